@@ -1,0 +1,40 @@
+"""DynamoDB single-table design: declare entities and questions, get proven keys and a planned table."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from singletable.compiler import Plan
+    from singletable.errors import InputError
+    from singletable.findings import Finding, SchemaError
+    from singletable.project import plan
+    from singletable.schema import Attribute, Entity, Key, Pattern, Schema, load
+
+__all__ = [
+    "Attribute",
+    "Entity",
+    "Finding",
+    "InputError",
+    "Key",
+    "Pattern",
+    "Plan",
+    "Schema",
+    "SchemaError",
+    "load",
+    "plan",
+]
+
+_HOMES = {
+    "Finding": "findings",
+    "InputError": "errors",
+    "Plan": "compiler",
+    "SchemaError": "findings",
+    "plan": "project",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, so that `singletable.keys` loads nothing but the standard library.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'schema')}"), name)

@@ -1,0 +1,86 @@
+"""The one record of a finding, which every output renders, and the errors that carry it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Severity = Literal["error", "warning", "note"]
+Party = tuple[str, ...]
+"""The names by which a waiver may refer to one party to a finding, the preferred one first."""
+
+_RANK = {"error": 0, "warning": 1, "note": 2}
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """`path` is dotted: "entities.Order.key.sort". Lines and columns count from 1; `label` says what stands there."""
+
+    file: str | None
+    line: int | None
+    path: str
+    column: int | None = None
+    length: int | None = None
+    label: str | None = None
+
+    def __str__(self) -> str:
+        if self.file is None:
+            return self.path
+        return self.file if self.line is None else f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """`message` is the consequence, and the first location is where to mend it. Without parties it cannot be waived."""
+
+    rule: str
+    severity: Severity
+    message: str
+    locations: tuple[Location, ...] = ()
+    example: str | None = None
+    help: str | None = None
+    parties: tuple[Party, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "rule": self.rule,
+            "severity": self.severity,
+            "message": self.message,
+            "locations": [{"file": at.file, "line": at.line, "path": at.path} for at in self.locations],
+            "example": self.example,
+            "help": self.help,
+            "at": [party[0] for party in self.parties],
+        }
+
+    def __str__(self) -> str:
+        lines = [f"{self.severity}[{self.rule}]: {self.message}"]
+        lines += [f"  --> {at} ({at.label})" if at.label else f"  --> {at}" for at in self.locations]
+        lines += [f"  = {name}: {text}" for name, text in (("example", self.example), ("help", self.help)) if text]
+        return "\n".join(lines)
+
+
+def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Each finding once, errors first, in an order that does not depend on where things stand in a file."""
+    return tuple(
+        sorted(
+            dict.fromkeys(findings),
+            key=lambda found: (_RANK[found.severity], found.rule, found.message, [at.path for at in found.locations]),
+        )
+    )
+
+
+def errors_in(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(finding for finding in findings if finding.severity == "error")
+
+
+class SchemaError(Exception):
+    """The schema, its lock or its table has errors. `findings` holds all of them, with any warnings."""
+
+    def __init__(self, findings: Iterable[Finding]) -> None:
+        self.findings = in_order(findings)
+        super().__init__(self.findings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.findings,)
+
+    def __str__(self) -> str:
+        return "\n\n".join(str(finding) for finding in errors_in(self.findings) or self.findings)

@@ -1,0 +1,80 @@
+"""A valid schema with every default filled in and every template bound: the planner's input."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from singletable.findings import Finding, Location
+from singletable.model.attribute import Attribute
+from singletable.model.limits import DEFAULT_GLOBAL_INDEXES
+from singletable.model.question import Question, Settings, WrittenKey
+
+SchemaPath = tuple[str | int, ...]
+"""A place in the schema document: ("entities", "Order", "patterns", "recent", "key", "sort")."""
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    attributes: tuple[str, ...]
+    count: float
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    """Bytes, and counts a month; `peak_writes` is a second. None where the schema does not say."""
+
+    items: float | None = None
+    item_size: float | None = None
+    creates: float | None = None
+    deletes: float | None = None
+    updates: tuple[Update, ...] = ()
+    peak_writes: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What a schema says of a pattern that changes no key, and that the lock therefore leaves out."""
+
+    description: str | None = None
+    max_items: int | None = None
+    reads: float | None = None
+    page: float | None = None
+    share: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class DeclaredEntity:
+    """`attributes` and `questions` are sorted by name. `usage` has an entry for each question, by qualified name."""
+
+    name: str
+    attributes: Mapping[str, Attribute]
+    key: WrittenKey
+    questions: tuple[Question, ...] = ()
+    owner: str | None = None
+    usage: Mapping[str, Usage] = field(default_factory=dict)
+    sizes: Mapping[str, float] = field(default_factory=dict)
+    workload: Workload | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Waiver:
+    rule: str
+    at: tuple[str, ...]
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    """`entities` is sorted by name; `waivers` keeps the schema's order.
+
+    `locate` gives the file and line of a path, or of its nearest ancestor that the schema spells out.
+    `findings` are those that an importer made while reading a library's models.
+    """
+
+    name: str
+    settings: Settings
+    entities: Mapping[str, DeclaredEntity]
+    locate: Callable[[SchemaPath], Location]
+    waivers: tuple[Waiver, ...] = ()
+    max_indexes: int = DEFAULT_GLOBAL_INDEXES
+    index_charge: float = 5.0
+    findings: tuple[Finding, ...] = ()

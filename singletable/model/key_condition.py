@@ -1,0 +1,115 @@
+"""The key condition of a pattern or a collection. The proofs check exactly what the key builder sends."""
+
+from collections.abc import Collection, Sequence
+from os.path import commonprefix
+from typing import NamedTuple
+
+from singletable.model.layout import Key, KeyPart, Read
+from singletable.model.template import Slot, Template, fold
+
+
+class KeyCondition(NamedTuple):
+    """Equality on each of `equal`, then `begins_with` on `open`, whose template is the prefix and may be empty.
+
+    `open` is None where every sort attribute is given. A range applies to `open`.
+    """
+
+    equal: tuple[KeyPart, ...]
+    open: KeyPart | None
+
+    @property
+    def prefix(self) -> KeyPart | None:
+        """`open`, where there is a prefix to send."""
+        return self.open if self.open and self.open.template.parts else None
+
+    @property
+    def parts(self) -> tuple[KeyPart, ...]:
+        return (*self.equal, self.prefix) if self.prefix else self.equal
+
+    def __str__(self) -> str:
+        clauses = [f"{part.field} = {_shown(part)}" for part in self.equal]
+        if self.prefix:
+            clauses.append(f"begins_with({self.prefix.field}, {_shown(self.prefix)})")
+        return " AND ".join(clauses)
+
+
+def key_condition(key: Key, by: Collection[str]) -> KeyCondition:
+    equal = list(key.partition)
+    for part in key.sort:
+        known = part.template.up_to(by)
+        if len(known.parts) < len(part.template.parts):
+            return KeyCondition(tuple(equal), part._replace(template=known))
+        equal.append(part)
+    return KeyCondition(tuple(equal), None)
+
+
+def member_names(first: Read, member: Read) -> dict[str, str]:
+    """A collection member's `by` names, mapped to the first member's: by name where they agree, else by position."""
+    ours, theirs = first.question.by, member.question.by
+    return dict(zip(theirs, theirs if set(ours) == set(theirs) else ours, strict=False))
+
+
+def collection_condition(name: str, members: Sequence[Read]) -> KeyCondition:
+    """The partition and the members' longest common prefix, in the first member's attribute names."""
+    first = members[0]
+    key = first.key
+    sent = dict(first.question.collection_prefixes).get(name)
+    if sent is not None and key.sort:
+        return KeyCondition(key.partition, key.sort[0]._replace(template=Template.of([sent])))
+    equal = list(key.partition)
+    for position, part in enumerate(key.sort):
+        known = [_known_start(first, member, position) for member in members]
+        shared = _common_start([parts for parts, _ in known])
+        if not all(complete and parts == shared for parts, complete in known):
+            prefix = part.template._replace(parts=_in_own_types(shared, part.template) if part.type == "S" else ())
+            return KeyCondition(tuple(equal), part._replace(template=prefix))
+        equal.append(part)
+    return KeyCondition(tuple(equal), None)
+
+
+def rendering(template: Template, names: dict[str, str]) -> tuple[str | tuple[object, ...], ...]:
+    """What decides a template's text, with attributes renamed: equal renderings give equal keys for equal values."""
+    return tuple(
+        fold(part, template.case)
+        if isinstance(part, str)
+        else (
+            names.get(part.name, part.name),
+            part.escaped,
+            part.pad,
+            part.domain.width,
+            template.case or part.domain.case,
+        )
+        for part in template.parts
+    )
+
+
+def _known_start(first: Read, member: Read, position: int) -> tuple[tuple[str | tuple[object, ...], ...], bool]:
+    if position >= len(member.key.sort):
+        return (), False
+    template = member.key.sort[position].template
+    known = template.up_to(member.question.by)
+    return rendering(known, member_names(first, member)), known == template
+
+
+def _common_start(
+    sequences: list[tuple[str | tuple[object, ...], ...]],
+) -> tuple[str | tuple[object, ...], ...]:
+    shared: list[str | tuple[object, ...]] = []
+    for column in zip(*sequences, strict=False):
+        if len(set(column)) > 1:
+            literals = [part for part in column if isinstance(part, str)]
+            if len(literals) == len(column) and (start := commonprefix(literals)):
+                shared.append(start)
+            break
+        shared.append(column[0])
+    return tuple(shared)
+
+
+def _in_own_types(shared: tuple[str | tuple[object, ...], ...], template: Template) -> tuple[str | Slot, ...]:
+    return tuple(
+        common if isinstance(common, str) else own for common, own in zip(shared, template.parts, strict=False)
+    )
+
+
+def _shown(part: KeyPart) -> str:
+    return f'"{part.template.text}"' if part.type == "S" else part.template.text

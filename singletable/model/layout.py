@@ -1,0 +1,102 @@
+"""A layout fixes which indexes exist, which keys each entity writes, and which key each pattern reads."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from singletable.model.attribute import Attribute, Condition, KeyType
+from singletable.model.question import Question, Settings
+from singletable.model.table import Table
+from singletable.model.template import Slot, Template
+
+
+class KeyPart(NamedTuple):
+    field: str
+    type: KeyType
+    template: Template
+
+
+class Key(NamedTuple):
+    """An item has this key when `when` holds and it has every attribute in the templates.
+
+    A key names fields, not an index: an item is in every index whose key fields it carries. A part's field may be one
+    that the entity stores anyway (a table key or a plain attribute), and then outlives the key. With shards, the
+    partition holds the SHARD slot. `opaque` and `blank` are as in WrittenKey.
+    """
+
+    partition: tuple[KeyPart, ...]
+    sort: tuple[KeyPart, ...] = ()
+    when: tuple[Condition, ...] = ()
+    shards: int = 1
+    opaque: bool = False
+    blank: bool = False
+
+    @property
+    def parts(self) -> tuple[KeyPart, ...]:
+        return self.partition + self.sort
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return tuple([part.field for part in self.parts])
+
+    @property
+    def templates(self) -> tuple[Template, ...]:
+        return tuple([part.template for part in self.parts])
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The attributes in it, each once, in order."""
+        return tuple({name: None for part in self.parts for name in part.template.names})
+
+    def map_slots(self, change: Callable[[Slot], Slot]) -> "Key":
+        def changed(parts: tuple[KeyPart, ...]) -> tuple[KeyPart, ...]:
+            return tuple(part._replace(template=part.template.map_slots(change)) for part in parts)
+
+        return self._replace(partition=changed(self.partition), sort=changed(self.sort))
+
+
+class StoredEntity(NamedTuple):
+    """`key` is the table key; `keys` are the others that writers keep. `attributes` is sorted by name.
+
+    The last three are set only during a migration. `retired` keys are no longer written but may linger in items: those
+    of their fields that nothing else uses are to be removed. A `removed` entity can no longer be written, and stays
+    until its items are gone. `passing` names collections that it is joining or leaving: its items lie in their
+    partitions, and their queries drop them.
+    """
+
+    name: str
+    attributes: Mapping[str, Attribute]
+    key: Key
+    keys: tuple[Key, ...] = ()
+    owner: str | None = None
+    retired: tuple[Key, ...] = ()
+    removed: bool = False
+    passing: tuple[str, ...] = ()
+
+
+class Read(NamedTuple):
+    """How a question is answered: from `index` (None for the table), where the entity's items have `key`.
+
+    On the table, the question's `when` is a filter. A read that is not `ready` waits for a migration and is refused.
+    """
+
+    question: Question
+    index: str | None
+    key: Key
+    ready: bool = True
+
+
+class Layout(NamedTuple):
+    """`entities` and `reads` are sorted by name."""
+
+    settings: Settings
+    table: Table
+    entities: Mapping[str, StoredEntity]
+    reads: Mapping[str, Read]
+
+    def collections(self) -> dict[str, list[Read]]:
+        """Each collection's members, ready or not."""
+        members: dict[str, list[Read]] = {}
+        for read in self.reads.values():
+            for name in read.question.collections:
+                members.setdefault(name, []).append(read)
+        return dict(sorted(members.items()))

@@ -1,0 +1,68 @@
+"""What a lock file holds: the layout in force, and the steps of a migration that are still to come."""
+
+from typing import NamedTuple
+
+from singletable.model.layout import Layout
+
+
+class Step(NamedTuple):
+    """One deployment. It creates or drops at most one GSI.
+
+    `backfills`: entities whose items must all be brought up to this step's layout before the next step.
+    `cleans`: entities whose retired keys must be gone from the items (or, if removed, whose items must be gone).
+    `causes`: the schema changes that it serves.
+    """
+
+    description: str
+    creates: str | None = None
+    drops: str | None = None
+    backfills: tuple[str, ...] = ()
+    cleans: tuple[str, ...] = ()
+    causes: tuple[str, ...] = ()
+
+
+class Migration(NamedTuple):
+    """`position` counts from 1 into `steps`.
+
+    `ahead` has the layout of each later step, and then the one that is left when the last step has been verified.
+    """
+
+    position: int
+    steps: tuple[Step, ...]
+    ahead: tuple[Layout, ...]
+
+    @property
+    def current(self) -> Step:
+        return self.steps[self.position - 1]
+
+
+class Lock(NamedTuple):
+    """`step` is the number that tags the table: 0 until the first migration, and then it only grows.
+
+    `dropped` names the GSIs that migrations have dropped. Their names are not used again.
+    """
+
+    name: str
+    layout: Layout
+    step: int = 0
+    migration: Migration | None = None
+    dropped: tuple[str, ...] = ()
+
+    @property
+    def target(self) -> Layout:
+        """The layout that the schema asks for."""
+        return self.migration.ahead[-1] if self.migration else self.layout
+
+    def advanced(self) -> "Lock":
+        """The lock at the migration's next step, or with the migration finished."""
+        if self.migration is None:
+            return self
+        position, steps, (layout, *later) = self.migration
+        if not later:
+            return self._replace(layout=layout, migration=None)
+        migration = Migration(position + 1, steps, tuple(later))
+        dropped = (*self.dropped, migration.current.drops) if migration.current.drops else self.dropped
+        return Lock(self.name, layout, self.step + 1, migration, dropped)
+
+
+STEP_TAG = "singletable:step"

@@ -1,0 +1,145 @@
+"""Key templates: literal text around typed slots, and the one definition of the text that they render."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from singletable.model.attribute import Case, Domain, KeyType
+
+SHARD = "$shard"
+"""The slot that holds a shard's number. No attribute may have this name."""
+
+_TOKEN = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]|[^{}]+")
+
+
+class TemplateError(ValueError):
+    """A template's text is malformed."""
+
+
+class Slot(NamedTuple):
+    """A value inside a key. It carries its domain, so that a stored key keeps its meaning when the attribute changes.
+
+    `pad` is the (length, filler) of a library that left-pads any value and, unlike `width`, promises nothing about it.
+    """
+
+    name: str
+    domain: Domain
+    escaped: bool = False
+    pad: tuple[int, str] | None = None
+
+    def render(self, text: str, delimiter: str) -> str:
+        """What a value's canonical text becomes inside a key."""
+        text = fold(text, self.domain.case)
+        if self.domain.width is not None:
+            text = text.rjust(self.domain.width, "0")
+        if self.pad is not None:
+            length, filler = self.pad
+            # JavaScript's padStart, which counts UTF-16 units.
+            missing = max(0, length - len(text.encode("utf-16-le", "surrogatepass")) // 2)
+            text = (filler * missing)[:missing] + text
+        return escape(text, delimiter) if self.escaped else text
+
+
+class Template(NamedTuple):
+    """Build one with `Template.of` or `parse_template`, so that no literal is empty or next to another."""
+
+    parts: tuple[str | Slot, ...]
+    case: Case | None = None
+    delimiter: str = "#"
+
+    @staticmethod
+    def of(parts: Iterable[str | Slot], case: Case | None = None, delimiter: str = "#") -> "Template":
+        """Joins neighbouring literals, and turns the slots of `const` attributes into literals."""
+        joined: list[str | Slot] = []
+        for part in parts:
+            if isinstance(part, Slot) and part.domain.const is not None:
+                part = part.render(part.domain.const, delimiter)
+            if isinstance(part, str) and joined and isinstance(joined[-1], str):
+                joined[-1] += part
+            elif part:
+                joined.append(part)
+        return Template(tuple(joined), case, delimiter)
+
+    @property
+    def slots(self) -> tuple[Slot, ...]:
+        return tuple([part for part in self.parts if isinstance(part, Slot)])
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The attributes in it, each once, in order. The shard is not an attribute."""
+        return tuple({part.name: None for part in self.parts if isinstance(part, Slot) and part.name != SHARD})
+
+    @property
+    def leading_literal(self) -> str:
+        return self.parts[0] if self.parts and isinstance(self.parts[0], str) else ""
+
+    @property
+    def natural_type(self) -> KeyType:
+        """Exactly one number without a width is a Number key."""
+        only = self.parts[0] if len(self.parts) == 1 else None
+        return "N" if isinstance(only, Slot) and only.domain.is_unpadded_number else "S"
+
+    @property
+    def text(self) -> str:
+        """As a schema spells it."""
+        return "".join(_spell(part) for part in self.parts)
+
+    def render(self, texts: Mapping[str, str]) -> str:
+        """The key for these canonical texts, which are taken to keep their promises."""
+        pieces = [p if isinstance(p, str) else p.render(texts[p.name], self.delimiter) for p in self.parts]
+        return fold("".join(pieces), self.case)
+
+    def up_to(self, given: Iterable[str]) -> "Template":
+        """The template up to the first attribute that is not given."""
+        known = {SHARD, *given}
+        for position, part in enumerate(self.parts):
+            if isinstance(part, Slot) and part.name not in known:
+                return self._replace(parts=self.parts[:position])
+        return self
+
+    def map_slots(self, change: Callable[[Slot], Slot]) -> "Template":
+        parts = (part if isinstance(part, str) else change(part) for part in self.parts)
+        return Template.of(parts, self.case, self.delimiter)
+
+
+def parse_template(
+    text: str, domain_of: Callable[[str], Domain], case: Case | None = None, delimiter: str = "#"
+) -> Template:
+    """Raises TemplateError for bad syntax; what `domain_of` raises for an unknown name passes through."""
+    parts: list[str | Slot] = []
+    for token in _TOKEN.finditer(text):
+        if token[1] is not None:
+            name = token[1].removesuffix(":escaped")
+            if not name:
+                raise TemplateError(f'"{token[0]}" names no attribute')
+            parts.append(Slot(name, domain_of(name), escaped=name != token[1]))
+        elif token[0] in ("{", "}"):
+            raise TemplateError(f'an unmatched "{token[0]}"; write "{token[0] * 2}" for a literal brace')
+        else:
+            parts.append(token[0][0] if token[0] in ("{{", "}}") else token[0])
+    return Template.of(parts, case, delimiter)
+
+
+def shard_slot(shards: int) -> Slot:
+    return Slot(SHARD, Domain("integer", enum=tuple(sorted(str(number) for number in range(shards)))))
+
+
+def fold(text: str, case: Case | None) -> str:
+    if case is None:
+        return text
+    return text.lower() if case == "lower" else text.upper()
+
+
+def escape(text: str, delimiter: str) -> str:
+    """Percent-encodes the delimiter and every character up to `%`, so that a following `#` sorts before any text."""
+    if min(text, default="~") > "%" and delimiter not in text:
+        return text
+    return "".join(
+        "".join(f"%{byte:02X}" for byte in char.encode()) if char <= "%" or char == delimiter else char for char in text
+    )
+
+
+def _spell(part: str | Slot) -> str:
+    if isinstance(part, str):
+        return part.replace("{", "{{").replace("}", "}}")
+    return f"{{{part.name}:escaped}}" if part.escaped else f"{{{part.name}}}"

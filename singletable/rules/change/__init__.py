@@ -1,0 +1,1 @@
+"""Rules about a schema beside its lock."""

@@ -1,0 +1,1 @@
+"""Drift: is this table what the entities need?"""

@@ -1,0 +1,1 @@
+"""Rules about what was read: the schema and the models that it imports."""

@@ -1,0 +1,1 @@
+"""Preflight: can the plan be deployed over this table?"""

@@ -1,0 +1,54 @@
+"""Keeps every SDK on loopback, and gives tests a moto server and the corpus."""
+
+import logging
+import os
+from pathlib import Path
+
+import pytest
+
+# Set on import, before any SDK reads them. Until a test starts a server, the endpoint is a closed loopback port.
+os.environ.update(
+    AWS_ENDPOINT_URL="http://127.0.0.1:9",
+    AWS_ACCESS_KEY_ID="testing",
+    AWS_SECRET_ACCESS_KEY="testing",
+    AWS_DEFAULT_REGION="us-east-1",
+    AWS_EC2_METADATA_DISABLED="true",
+    CDK_DISABLE_CLI_TELEMETRY="true",
+    CDK_DISABLE_VERSION_CHECK="true",
+    JSII_SILENCE_WARNING_DEPRECATED_NODE_VERSION="true",
+)
+# With CI set, a missing lock is an error. Tests of that set it themselves.
+for name in ("CI", "AWS_PROFILE", "AWS_ENDPOINT_URL_DYNAMODB", "AWS_SESSION_TOKEN"):
+    os.environ.pop(name, None)
+
+CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if not CORPUS.is_dir():
+        pytest.skip("../shared/corpus is absent")
+    return CORPUS
+
+
+@pytest.fixture(scope="session")
+def moto_url():
+    from moto.server import ThreadedMotoServer
+
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = ThreadedMotoServer(ip_address="127.0.0.1", port=0, verbose=False)
+    server.start()
+    yield f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    server.stop()
+
+
+@pytest.fixture
+def dynamodb(moto_url, monkeypatch):
+    """A boto3 resource on moto, whose tables are deleted afterwards. Subprocesses inherit the endpoint."""
+    import boto3
+
+    monkeypatch.setenv("AWS_ENDPOINT_URL", moto_url)
+    resource = boto3.resource("dynamodb")
+    yield resource
+    for table in resource.tables.all():
+        table.delete()
