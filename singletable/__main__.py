@@ -1,0 +1,5 @@
+"""`python -m singletable`."""
+
+from singletable.cli import main
+
+main()

@@ -1,0 +1,69 @@
+"""Finds commands by their files, and imports only the one that is asked for."""
+
+import functools
+import importlib
+import io
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Any
+
+import typer
+
+from singletable.cli import commands
+from singletable.cli.outcome import Outcome, attempt, emit
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Runs one command line, and returns its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    app = _group(commands, arguments)
+    app.callback()(_root)
+    try:
+        typer.main.get_command(app).main(list(arguments), prog_name="singletable")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return 0
+
+
+def _group(package: ModuleType, arguments: Sequence[str]) -> typer.Typer:
+    """A folder is a group. All its commands are imported only for help, or to suggest one."""
+    app = typer.Typer(help=package.__doc__, no_args_is_help=True, add_completion=False, rich_markup_mode="markdown")
+    stems = sorted(path.stem for path in Path(package.__path__[0]).glob("[a-z]*"))
+    # `create_table.py` is `create-table`, and `import_` is `import`.
+    modules = {stem.rstrip("_").replace("_", "-"): stem for stem in stems}
+    asked = [name for name in arguments[:1] if name in modules]
+    for name in asked or ([] if "--version" in arguments[:1] else modules):
+        module = importlib.import_module(f"{package.__name__}.{modules[name]}")
+        if hasattr(module, "__path__"):
+            app.add_typer(_group(module, arguments[1:]), name=name)
+        else:
+            app.command(name)(_reporting(module.run))
+    return app
+
+
+def _reporting(command: Callable[..., Outcome]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def reported(**options: Any) -> None:
+        raise typer.Exit(emit(attempt(lambda: command(**options)), options.get("format")))
+
+    return reported
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"singletable {version('singletable')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass

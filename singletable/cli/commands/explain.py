@@ -1,0 +1,48 @@
+"""`singletable explain`."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from difflib import get_close_matches
+from typing import Annotated
+
+import typer
+
+from singletable.cli.options import Format, FormatOption
+from singletable.cli.outcome import Outcome
+from singletable.errors import InputError
+from singletable.output.reference import rule_page
+from singletable.rules.catalogue import all_rules
+from singletable.rules.rule import Rule
+
+
+def run(
+    rule: Annotated[str | None, typer.Argument(help="A rule's id, such as `key-collision`.")] = None,
+    format: FormatOption = Format.text,
+) -> Outcome:
+    """Say why a rule exists and how to satisfy it. With no rule, list them all."""
+    rules = all_rules()
+    if rule is None:
+        return Outcome(text=lambda: _listing(rules.values()), data={"rules": [asdict(one) for one in rules.values()]})
+    if rule not in rules:
+        nearest = get_close_matches(rule.lower(), rules, n=1) or [name for name in rules if rule.lower() in name]
+        advice = f"did you mean {' or '.join(nearest[:3])}?" if nearest else "`singletable explain` lists them"
+        raise InputError(f'there is no rule "{rule}"; {advice}')
+    return Outcome(text=lambda: _page(rules[rule]), data={"rules": [asdict(rules[rule])]})
+
+
+def _listing(rules: Iterable[Rule]) -> str:
+    from singletable.cli.console import grid, rendered, styled
+
+    table = grid("Rule", "Severity", "When")
+    table.columns[0].no_wrap = True
+    for rule in rules:
+        table.add_row(styled(rule.id, "bold"), rule.severity, rule.when)
+    return rendered(table)
+
+
+def _page(rule: Rule) -> str:
+    from rich.markdown import Markdown
+
+    from singletable.cli.console import rendered
+
+    return rendered(Markdown(rule_page(rule, level=3)))

@@ -1,0 +1,1 @@
+"""Write a schema out for another tool, to standard output."""

@@ -1,0 +1,39 @@
+"""`singletable export create-table`."""
+
+import re
+from typing import Annotated
+
+import typer
+
+from singletable.cli.options import LockOption, SchemaArgument
+from singletable.cli.outcome import Outcome, json_text
+from singletable.errors import InputError
+from singletable.model.limits import INDEX_NAME
+from singletable.model.lock import STEP_TAG
+from singletable.project import Project
+
+
+def run(
+    schema: SchemaArgument,
+    table: Annotated[
+        str | None, typer.Option("--table", metavar="NAME", help="The table's name, if it is not the schema's.")
+    ] = None,
+    lock: LockOption = None,
+) -> Outcome:
+    """The input for `aws dynamodb create-table --cli-input-json` and boto3's `create_table`."""
+    plan = Project.open(schema, lock).check()
+    if plan.errors:
+        return Outcome(plan.findings)
+    if table is not None and not re.fullmatch(INDEX_NAME, table):
+        raise InputError(f'"{table}" cannot name a table: DynamoDB wants 3 to 255 of a-z, A-Z, 0-9, "_", "." and "-"')
+    name = table or _table_name(plan.name)
+    request = {"TableName": name, "BillingMode": "PAY_PER_REQUEST", **plan.table.to_create_table()}
+    if plan.step:
+        request["Tags"] = [{"Key": STEP_TAG, "Value": str(plan.step)}]
+    return Outcome(plan.findings, document=json_text(request))
+
+
+def _table_name(schema_name: str) -> str:
+    """The schema's name, as far as DynamoDB allows it."""
+    name = re.sub(r"[^a-zA-Z0-9_.-]+", "-", schema_name)[:255]
+    return name if len(name) >= 3 else f"{name}-table".lstrip("-")

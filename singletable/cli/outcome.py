@@ -1,0 +1,102 @@
+"""What a command returns, and the one place where that becomes output and an exit status."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TextIO
+
+from singletable.errors import InputError
+from singletable.findings import Finding, SchemaError, in_order
+from singletable.output.terminal import findings_text, tally, visible, wants_colour
+from singletable.rules.input.unusable_input import RULE as UNUSABLE_INPUT
+
+_UNUSABLE = frozenset({"invalid-schema", UNUSABLE_INPUT.id})
+
+
+class Outcome(NamedTuple):
+    """A command prints nothing but progress itself, and lets InputError, SchemaError and OSError pass.
+
+    `text` stands above the findings: plain text, or a function that lays it out with `cli.console`, which is called
+    only for a person. `success` is the last line when the status is 0. `data` joins `findings` in the JSON object.
+    `document` is an export: UTF-8 whatever the terminal, and left out on failure. Where a command has no `--format`,
+    its findings go to standard error.
+    """
+
+    findings: Sequence[Finding] = ()
+    text: str | Callable[[], str] = ""
+    success: str = ""
+    data: Mapping[str, Any] = {}
+    document: str = ""
+    strict: bool = False
+
+    @property
+    def status(self) -> int:
+        if any(finding.rule in _UNUSABLE and finding.severity == "error" for finding in self.findings):
+            return 2
+        failing = ("error", "warning") if self.strict else ("error",)
+        return int(any(finding.severity in failing for finding in self.findings))
+
+
+def attempt(command: Callable[[], Outcome]) -> Outcome:
+    try:
+        return command()
+    except SchemaError as error:
+        return Outcome(error.findings)
+    except InputError as error:
+        return Outcome([UNUSABLE_INPUT.finding(str(error))])
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        return Outcome([UNUSABLE_INPUT.finding(cause)])
+
+
+def emit(outcome: Outcome, format: str | None) -> int:
+    """Prints the outcome, and returns the exit status."""
+    try:
+        if format in (None, "text"):
+            _print_for_people(outcome, sys.stdout if format else sys.stderr)
+        else:
+            sys.stdout.write(_for_machines(outcome, format))
+        if outcome.document and not outcome.status:
+            sys.stdout.flush()
+            sys.stdout.buffer.write(outcome.document.encode())
+        sys.stdout.flush()
+    except OSError as error:
+        # Python would flush the rest at exit, and fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            print(f"error: cannot write the output: {error.strerror}", file=sys.stderr)
+            return 2
+    return outcome.status
+
+
+def json_text(document: Any) -> str:
+    """ASCII, so that it is the same JSON on any terminal."""
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _for_machines(outcome: Outcome, format: str | None) -> str:
+    findings = in_order(outcome.findings)
+    if format == "sarif":
+        from singletable.output.sarif import sarif_log
+
+        return json_text(sarif_log(findings, completed=outcome.status != 2))
+    if format == "github":
+        from singletable.output.github import annotations
+
+        return annotations(findings)
+    return json_text({**outcome.data, "findings": [finding.to_json() for finding in findings]})
+
+
+def _print_for_people(outcome: Outcome, stream: TextIO) -> None:
+    text = outcome.text() if callable(outcome.text) else visible(outcome.text, lines=True)
+    findings = [finding for finding in in_order(outcome.findings) if finding.rule != UNUSABLE_INPUT.id]
+    if text:
+        print(text.rstrip("\n") + ("\n" if findings else ""), flush=True)
+    if findings:
+        print(findings_text(findings, colour=wants_colour(stream)), tally(findings), sep="\n\n", file=stream)
+    for finding in outcome.findings:
+        if finding.rule == UNUSABLE_INPUT.id:
+            print(f"error: {visible(finding.message)}", file=sys.stderr)
+    if outcome.success and not outcome.status:
+        print(visible(outcome.success, lines=True), file=sys.stderr if outcome.document else sys.stdout)

@@ -1,0 +1,148 @@
+"""A plan, laid out for a person."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.cells import cell_len
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from singletable.cli.console import console_on, grid, rendered, styled
+from singletable.cli.wording import headline
+from singletable.compiler import Plan, outlook
+from singletable.model.attribute import Condition
+from singletable.model.key_condition import KeyCondition, collection_condition, key_condition
+from singletable.model.layout import Key, KeyPart, Read
+from singletable.model.table import KeyField
+
+_BORDERS = 10
+"""The cells that a grid of three columns spends on lines and padding."""
+
+
+def plan_text(plan: Plan) -> str:
+    width = console_on(sys.stdout).width
+    layout, table = plan.layout, plan.table
+    reads: dict[str | None, list[Read]] = {}
+    for read in layout.reads.values():
+        reads.setdefault(read.index, []).append(read)
+    on_table = [(entity.name, entity.key) for entity in layout.entities.values()]
+    parts: list[RenderableType] = [styled(headline(plan), "bold")]
+    parts += _heading("Table", f"expires items at {table.ttl}" if table.ttl else "")
+    parts += [_keys(table.key_fields[:1], table.key_fields[1:], on_table, width), *_patterns(plan, reads.get(None, ()))]
+    for index in table.indexes:
+        parts += _heading(f"{'LSI' if index.local else 'GSI'} {index.name}", f"projects {index.projection}")
+        parts.append(_keys(index.partition, index.sort, plan.occupants.get(index.name, ()), width))
+        parts += _patterns(plan, reads.get(index.name, ()))
+    return rendered(*parts, *_collections(plan), *_remarks(plan))
+
+
+def _heading(title: str, detail: str = "") -> list[RenderableType]:
+    return ["", Text("  ", overflow="fold").join([styled(title, "bold magenta"), styled(detail)])]
+
+
+def _keys(
+    partition: Sequence[KeyField], sort: Sequence[KeyField], occupants: Sequence[tuple[str, Key]], width: int
+) -> RenderableType:
+    """Partition and sort side by side where they fit, and else one above the other, so that templates stay whole."""
+    headings = [", ".join(map(_field, fields)) for fields in (partition, sort)]
+    if not occupants:
+        return _indented(styled(f"Keyed on {', '.join(filter(None, headings))}. No entity is in it.", "dim"), 2)
+    rows = [(styled(name, "bold"), _templates(key.partition), _templates(key.sort)) for name, key in occupants]
+    texts = [("Entity", *headings), *([cell.plain for cell in row] for row in rows)]
+    needed = sum(max(map(cell_len, column)) for column in zip(*texts, strict=True)) + _BORDERS
+    beside = bool(sort) and needed <= width
+    table = grid("Entity", *headings) if beside else grid("Entity", " / ".join(filter(None, headings)))
+    table.show_lines = bool(sort) and not beside
+    for (name, first, second), (_, key) in zip(rows, occupants, strict=True):
+        notes = [styled(note, "dim") for note in _notes(key)]
+        if beside:
+            table.add_row(name, _lines([first, *notes]), second)
+        else:
+            table.add_row(name, _lines([first, second, *notes]))
+    return table
+
+
+def _field(field: KeyField) -> str:
+    return field.name if field.type == "S" else f"{field.name} ({field.type})"
+
+
+def _templates(parts: Sequence[KeyPart]) -> Text:
+    text = styled(", ".join(part.template.text for part in parts))
+    text.highlight_regex(r"\{[^{}]+\}", "cyan")
+    return text
+
+
+def _notes(key: Key) -> Iterator[str]:
+    if key.when:
+        yield f"when {_when(key.when)}"
+    if key.shards > 1:
+        yield f"{key.shards} shards"
+    for case in sorted({template.case for template in key.templates if template.case}):
+        yield f"{case} case"
+
+
+def _when(conditions: Iterable[Condition]) -> str:
+    return " and ".join(
+        f"{clause.attribute} is {' or '.join(clause.values or ['set']) if clause.exists else 'absent'}"
+        for clause in conditions
+    )
+
+
+def _patterns(plan: Plan, reads: Iterable[Read]) -> Iterator[RenderableType]:
+    for read in reads:
+        question = read.question
+        entity = plan.declaration.entities.get(question.entity)
+        usage = entity.usage.get(question.name) if entity else None
+        remarks = [plan.reasons.get(question.name, "")]
+        if question.order:
+            remarks.append(f"in order of {', '.join(question.order)}")
+        if question.when and read.index is None:
+            remarks.append(f"keeps items whose {_when(question.when)}")
+        if question.filter:
+            remarks.append(f"filters on {', '.join(question.filter)}")
+        if not read.ready:
+            remarks.append("cannot be queried until the migration has filled its key")
+        description = " ".join(((usage and usage.description) or "").split())
+        yield from _query(question.name, description, key_condition(read.key, question.by), remarks)
+
+
+def _collections(plan: Plan) -> Iterator[RenderableType]:
+    collections = plan.layout.collections()
+    if collections:
+        yield from _heading("Collections")
+    for name, members in collections.items():
+        names = ", ".join(member.question.name for member in members)
+        yield from _query(name, f"on {members[0].index or 'the table'}", collection_condition(name, members), [names])
+
+
+def _query(name: str, description: str, condition: KeyCondition, remarks: Iterable[str]) -> Iterator[RenderableType]:
+    yield _indented(Text("  ", overflow="fold").join([styled(name, "bold"), styled(description, "italic")]), 2)
+    clauses = styled(str(condition))
+    clauses.highlight_regex(r"\{[^{}]+\}", "cyan")
+    yield _indented(clauses, 4)
+    if remark := "; ".join(filter(None, remarks)):
+        yield _indented(styled(remark, "dim"), 4)
+
+
+def _remarks(plan: Plan) -> Iterator[RenderableType]:
+    if plan.index_reason:
+        yield from _paragraph("Why no fewer GSIs", plan.index_reason)
+    if migration := plan.lock.migration:
+        title = f"Migration, step {migration.position} of {len(migration.steps)}"
+        yield from _paragraph(title, f"{migration.current.description}\n`singletable migrate status` says what to do.")
+    if plan.locked and (repacked := outlook(plan)):
+        yield from _paragraph("Repacking", str(repacked))
+
+
+def _paragraph(title: str, text: str) -> Iterator[RenderableType]:
+    yield from _heading(title)
+    yield from (_indented(styled(line), 2) for line in text.split("\n"))
+
+
+def _lines(texts: Iterable[Text]) -> Text:
+    return Text("\n", overflow="fold").join(text for text in texts if text)
+
+
+def _indented(text: Text, cells: int) -> RenderableType:
+    return Padding(text, (0, 0, 0, cells), expand=False)

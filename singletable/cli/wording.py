@@ -1,0 +1,41 @@
+"""Phrases that several commands print."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from singletable.compiler import Change, Plan
+from singletable.model.lock import Migration
+from singletable.output.terminal import counted
+
+
+def headline(plan: Plan) -> str:
+    counts = (
+        counted(len(plan.declaration.entities), "entity", "entities"),
+        counted(sum(len(entity.questions) for entity in plan.declaration.entities.values()), "pattern"),
+        counted(len(plan.table.global_indexes), "GSI"),
+    )
+    return f"{plan.name}: {', '.join(counts)}"
+
+
+def step_list(migration: Migration) -> str:
+    """The steps, one a line, with the current one marked."""
+    width = len(str(len(migration.steps)))
+    return "\n".join(
+        f"{'done' if number < migration.position else 'now' if number == migration.position else '':>6}"
+        f"  {number:>{width}}. {step.description}"
+        for number, step in enumerate(migration.steps, 1)
+    )
+
+
+def change_list(changes: Sequence[Change]) -> str:
+    width = max(len(change.risk) for change in changes)
+    return "\n".join(
+        f"  {change.risk.replace('-', ' '):<{width}}  {change.subject}: {change.description}" for change in changes
+    )
+
+
+def migration_json(migration: Migration | None) -> dict[str, Any] | None:
+    if migration is None:
+        return None
+    details = [step._asdict() for step in migration.steps]
+    return {"step": migration.position, "steps": len(migration.steps), "details": details}

@@ -1,0 +1,1 @@
+"""Findings as terminal text, SARIF and GitHub annotations. Their JSON is `Finding.to_json`."""

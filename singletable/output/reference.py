@@ -1,0 +1,47 @@
+"""The rules' own words as Markdown. `python -m singletable.output.reference > docs/rules.md` writes the reference."""
+
+import importlib
+import re
+import textwrap
+
+from singletable.rules.catalogue import groups, modules_of
+from singletable.rules.rule import Rule
+
+_INTRODUCTION = """\
+<!-- Generated from singletable/rules/: python -m singletable.output.reference > docs/rules.md -->
+
+# Rules
+
+Every finding names one of these rules, and `singletable explain RULE` prints its entry. An error fails a command, a
+warning fails it only with `--strict`, and a note never does. The severity here is the usual one: an entry says where it
+differs."""
+
+
+def rule_page(rule: Rule, level: int = 1) -> str:
+    summary = f"**{rule.severity.capitalize()}** when {rule.when.rstrip('.')}."
+    paragraphs = (summary, rule.why, f"**What to do.** {rule.remedy}")
+    return "\n\n".join([f"{'#' * level} {rule.id}", *map(_wrapped, paragraphs)])
+
+
+def reference() -> str:
+    sections = [_INTRODUCTION]
+    for group in sorted(groups()):
+        rules: list[Rule] = sorted((module.RULE for module in modules_of(group)), key=lambda rule: rule.id)
+        rows = [f"| [`{rule.id}`](#{rule.id}) | {rule.severity} | {_cell(rule.when)} |" for rule in rules]
+        about = importlib.import_module(f"singletable.rules.{group}").__doc__ or ""
+        sections += [f"## {group.capitalize()}", re.split(r"(?<=\.)\s", about)[0]]
+        sections += ["\n".join(["| Rule | Severity | When |", "|---|---|---|", *rows])]
+        sections += [rule_page(rule, level=3) for rule in rules]
+    return "\n\n".join(sections) + "\n"
+
+
+def _cell(text: str) -> str:
+    return text.replace("|", "\\|")
+
+
+def _wrapped(text: str) -> str:
+    return text if "\n" in text else textwrap.fill(text, 120, break_long_words=False, break_on_hyphens=False)
+
+
+if __name__ == "__main__":
+    print(reference(), end="")
