@@ -1,0 +1,154 @@
+"""A JSON document as a `Lock`: the layouts, the table and the migration."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeVar
+
+from singletable.lock import shape
+from singletable.lock.decode_entity import decode_entity, decode_read, listed, texts
+from singletable.lock.patch import patched
+from singletable.lock.shape import Document, ShapeError, damaged
+from singletable.model.layout import Layout
+from singletable.model.lock import Lock, Migration, Step
+from singletable.model.question import DeclaredField, DeclaredIndex, Settings
+from singletable.model.table import ALL, KEYS_ONLY, Index, KeyField, Projection, Table
+
+T = TypeVar("T")
+
+
+class _OnDemand(Mapping[str, T]):
+    """A section's members by name, each decoded once, when it is first asked for."""
+
+    def __init__(self, members: Document, decode: Callable[[str, Any], T], source: str, section: str) -> None:
+        self._members, self._decode, self._source, self._section = members, decode, source, section
+        self._decoded: dict[str, T] = {}
+
+    def __getitem__(self, name: str) -> T:
+        if name not in self._decoded:
+            try:
+                self._decoded[name] = self._decode(name, self._members[name])
+            except ShapeError as error:
+                raise damaged(self._source, f"in {self._section} {name!r}, {error}") from None
+        return self._decoded[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._members))
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+
+def decode_layout(document: Document, source: str) -> Layout:
+    try:
+        return _layout(shape.LOCK.check(document), source)
+    except ShapeError as error:
+        raise damaged(source, str(error)) from None
+
+
+def decode_lock(document: Document, source: str) -> Lock:
+    layout = _whole(decode_layout(document, source))
+    try:
+        migration = _migration(document, source) if "migration" in document else None
+    except ShapeError as error:
+        raise damaged(source, f"in the migration, {error}") from None
+    except RecursionError:
+        raise damaged(source, "its migration is nested too deeply") from None
+    return Lock(document["name"], layout, document.get("step", 0), migration, tuple(document.get("dropped", ())))
+
+
+def _migration(document: Document, source: str) -> Migration:
+    migration = shape.MIGRATION.check(document["migration"])
+    position, steps, patches = migration["position"], migration["steps"], migration["ahead"]
+    if not 1 <= position <= len(steps):
+        raise ShapeError(f"position {position} is not one of its {len(steps)} steps")
+    if len(patches) != len(steps) - position + 1:
+        raise ShapeError(f"step {position} of {len(steps)} needs {len(steps) - position + 1} layouts ahead")
+    members = {name: document[name] for name in shape.LAYOUT.kinds if name in document}
+    ahead = []
+    for number, patch in enumerate(patches, position):
+        members = shape.LAYOUT.check(patched(members, patch))
+        ahead.append(_whole(_layout(members, f"{source} (after step {number})")))
+    return Migration(position, tuple(_step(shape.STEP.check(step)) for step in steps), tuple(ahead))
+
+
+def _step(step: Document) -> Step:
+    lists = (tuple(step.get(name, ())) for name in ("backfills", "cleans", "causes"))
+    return Step(step["description"], step.get("creates"), step.get("drops"), *lists)
+
+
+def _whole(layout: Layout) -> Layout:
+    return layout._replace(entities=dict(layout.entities), reads=dict(layout.reads))
+
+
+def _layout(members: Document, source: str) -> Layout:
+    settings = _settings(shape.SETTINGS.check(members.get("settings", {})))
+    table = _table(shape.TABLE.check(members["table"]))
+    delimiter = settings.delimiter
+    entities = _OnDemand(
+        members.get("entities", {}), lambda name, value: decode_entity(name, value, table, delimiter), source, "entity"
+    )
+    reads = _OnDemand(
+        members.get("patterns", {}),
+        lambda name, value: decode_read(name, value, entities, table, delimiter),
+        source,
+        "pattern",
+    )
+    return Layout(settings, table, entities, reads)
+
+
+def _settings(settings: Document) -> Settings:
+    sort_key = settings.get("sort_key", "sk")
+    if settings.get("delimiter") == "":
+        raise ShapeError("the delimiter is empty")
+    return Settings(
+        _declared_field(settings.get("partition_key", "pk")),
+        None if sort_key is False else _declared_field(sort_key),
+        settings.get("delimiter", "#"),
+        settings.get("overload", True),
+        settings.get("isolation", "partition"),
+        settings.get("ttl"),
+        tuple(_declared_index(shape.INDEX.check(index)) for index in settings.get("indexes", ())),
+        settings.get("library"),
+    )
+
+
+def _declared_index(index: Document) -> DeclaredIndex:
+    return DeclaredIndex(
+        index["name"],
+        tuple(map(_declared_field, listed(index["partition"]))),
+        tuple(map(_declared_field, listed(index.get("sort", [])))),
+        _projection(index["projection"]) if "projection" in index else None,
+        index.get("local", False),
+    )
+
+
+def _table(table: Document) -> Table:
+    indexes = tuple(_index(shape.INDEX.check(index)) for index in table.get("indexes", ()))
+    if len({index.name for index in indexes}) < len(indexes):
+        raise ShapeError("two indexes have one name")
+    sort = _key_field(table["sort"]) if "sort" in table else None
+    return Table(_key_field(table["partition"]), sort, indexes, table.get("ttl"))
+
+
+def _index(index: Document) -> Index:
+    partition = tuple(map(_key_field, listed(index["partition"])))
+    if not partition:
+        raise ShapeError(f"index {index['name']!r} has no partition key")
+    sort = tuple(map(_key_field, listed(index.get("sort", []))))
+    return Index(index["name"], partition, sort, _projection(index.get("projection")), index.get("local", False))
+
+
+def _declared_field(field: Any) -> DeclaredField:
+    if isinstance(field, str):
+        return DeclaredField(field)
+    return DeclaredField(shape.FIELD.check(field)["field"], field["type"])
+
+
+def _key_field(field: object) -> KeyField:
+    name, key_type = _declared_field(field)
+    return KeyField(name, key_type or "S")
+
+
+def _projection(projection: object) -> Projection:
+    if projection in ("all", "keys"):
+        return ALL if projection == "all" else KEYS_ONLY
+    return Projection("INCLUDE", texts(projection, 'a projection must be "all", "keys" or a list of fields'))

@@ -1,0 +1,113 @@
+"""Reads and writes lock files. The writer's modules load on demand, since a Lambda function only reads."""
+
+import json
+import os
+from typing import Any
+
+from singletable.errors import InputError
+from singletable.lock.decode import decode_layout, decode_lock
+from singletable.lock.shape import FORMAT_VERSION, Document, ShapeError, damaged
+from singletable.model.layout import Layout
+from singletable.model.lock import Lock
+
+MAX_CHARACTERS = 64 * 1024 * 1024
+
+
+def read_lock(path: str | os.PathLike[str]) -> Lock:
+    """The whole lock, checked. Raises InputError."""
+    return decode_lock(_read_document(os.fspath(path)), os.fspath(path))
+
+
+def read_layout(path: str | os.PathLike[str]) -> Layout:
+    """The layout in force. Each entity and pattern is decoded, and may raise InputError, when it is first used."""
+    return decode_layout(_read_document(os.fspath(path)), os.fspath(path))
+
+
+def lock_text(lock: Lock) -> str:
+    from singletable.lock.encode import encode_lock
+    from singletable.lock.pretty import pretty
+
+    return pretty(encode_lock(lock))
+
+
+def write_lock(path: str | os.PathLike[str], lock: Lock) -> None:
+    """Replaces the file in one step, through a symlink and with its permissions. Raises InputError."""
+    text = lock_text(lock)
+    # A lock that does not open would be worse than the one that it replaces.
+    decode_lock(json.loads(text), f"the new {os.fspath(path)}")
+    try:
+        _replace(os.path.realpath(path), text.encode(errors="backslashreplace"))
+    except OSError as error:
+        raise InputError(f"cannot write the lock {os.fspath(path)}: {error.strerror}") from error
+
+
+def _replace(target: str, content: bytes) -> None:
+    temporary = f"{target}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(temporary, "xb") as file:
+            if os.path.exists(target):
+                os.chmod(temporary, os.stat(target).st_mode & 0o7777)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, target)
+    finally:
+        if os.path.exists(temporary):
+            os.unlink(temporary)
+
+
+def _read_document(path: str) -> Document:
+    text = _read_text(path)
+    try:
+        document = json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise _syntax_error(path, text, error) from None
+    except RecursionError:
+        raise damaged(path, "it is nested too deeply") from None
+    except ValueError as error:
+        raise damaged(path, str(error)) from None
+    version = document.get("format_version") if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise InputError(f"{path} is not a singletable lock: it has no valid format_version")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has the newer lock format {version}, and this release reads format {FORMAT_VERSION}: "
+            "upgrade singletable"
+        )
+    return dict(document)
+
+
+def _read_text(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read(MAX_CHARACTERS + 1)
+    except OSError as error:
+        raise InputError(f"cannot read the lock {path}: {error.strerror}") from error
+    except UnicodeDecodeError:
+        raise damaged(path, "it is not UTF-8 text") from None
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"the lock {path} is larger than the limit of {MAX_CHARACTERS // 2**20} MB")
+    return text
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        names = sorted(name for name, _ in pairs)
+        repeated = next(name for position, name in enumerate(names) if name == names[position + 1])
+        raise ShapeError(f"{repeated!r} stands twice in one object")
+    return members
+
+
+def _syntax_error(path: str, text: str, error: json.JSONDecodeError) -> InputError:
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+            return InputError(
+                f"the lock {path} has merge conflict markers at line {number}: "
+                "take the side that is deployed, then run `singletable lock` on the merged schema"
+            )
+    if not text.strip():
+        return damaged(path, "it is empty")
+    if error.msg != "Extra data" and not text.endswith("\n}\n") and "\n" not in text[error.pos :].strip():
+        return damaged(path, f"it is truncated at line {error.lineno}")
+    return damaged(path, f"it is not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})")

@@ -1,0 +1,49 @@
+"""The fixtures are locks as released versions wrote them. They must open for ever: add files, never edit these."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from singletable.lock import lock_text, read_layout, read_lock, write_lock
+from tests.lock.samples import SAMPLES
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def fixture(name):
+    return FIXTURES / f"v1-{name}.lock.json"
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_format_1_opens_with_the_same_meaning(name):
+    assert read_lock(fixture(name)) == SAMPLES[name]
+    assert read_layout(fixture(name)) == SAMPLES[name].layout
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_the_text_does_not_change(name):
+    assert lock_text(SAMPLES[name]) == fixture(name).read_text(encoding="utf-8")
+
+
+def test_every_step_of_a_migration_round_trips(tmp_path):
+    lock, path = SAMPLES["migrating"], tmp_path / "shop.lock.json"
+    for _ in range(4):
+        lock = lock.advanced()
+        write_lock(path, lock)
+        assert read_lock(path) == lock
+    assert lock.migration is None
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_formatter_changes_nothing(name, tmp_path):
+    text = json.dumps(json.loads(lock_text(SAMPLES[name])), sort_keys=True, indent="\t")
+    path = tmp_path / "a folder with spaces.json"
+    path.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    assert read_lock(path) == SAMPLES[name]
+
+
+def test_the_order_of_entries_does_not_show():
+    lock = SAMPLES["migrating"]
+    backwards = {name: dict(reversed(getattr(lock.layout, name).items())) for name in ("entities", "reads")}
+    assert lock_text(lock._replace(layout=lock.layout._replace(**backwards))) == lock_text(lock)
