@@ -1,0 +1,144 @@
+"""What a month of an entity's workload puts on the table and on each index, by DynamoDB's billing rules."""
+
+from collections.abc import Iterable, Sequence
+from math import ceil
+from typing import NamedTuple
+
+from singletable.cost.sizes import Sizes
+from singletable.model.declaration import Declaration, DeclaredEntity, Workload
+from singletable.model.layout import Key
+from singletable.model.question import Question
+from singletable.model.table import ALL, Projection
+
+WRITE_UNIT_BYTES = 1024
+READ_UNIT_BYTES = 4096
+EVENTUALLY_CONSISTENT = 0.5
+STORAGE_OVERHEAD_BYTES = 100
+HOURS_A_MONTH = 730
+SECONDS_A_MONTH = HOURS_A_MONTH * 3600
+USUAL_PAGE = 20
+
+
+class Load(NamedTuple):
+    """Units a month in one Region. `write_rate` is units a second: at the peak if one is stated, else on average."""
+
+    write_units: float = 0
+    read_units: float = 0
+    stored_bytes: float = 0
+    write_rate: float = 0
+
+    @property
+    def read_rate(self) -> float:
+        return self.read_units / SECONDS_A_MONTH
+
+
+def total(loads: Iterable[Load]) -> Load:
+    return Load(*map(sum, zip(*loads, strict=True)))
+
+
+def writes_a_month(workload: Workload) -> float:
+    return (workload.creates or 0) + (workload.deletes or 0) + sum(update.count for update in workload.updates)
+
+
+def states_writes(entity: DeclaredEntity) -> bool:
+    workload = entity.workload or Workload()
+    return bool(workload.updates) or (workload.creates, workload.deletes, workload.peak_writes) != (None, None, None)
+
+
+def is_sparse(entity: DeclaredEntity, key: Key) -> bool:
+    optional = (entity.attributes[name].optional for name in key.names if name in entity.attributes)
+    return bool(key.when) or key.opaque or any(optional)
+
+
+def stated_share(entity: DeclaredEntity, questions: Iterable[Question]) -> float | None:
+    shares = (entity.usage[question.name].share for question in questions)
+    return max((share for share in shares if share is not None), default=None)
+
+
+def table_key_names(entity: DeclaredEntity) -> set[str]:
+    return {name for part in (entity.key.partition, entity.key.sort) if part for name in part.template.names}
+
+
+def items_a_read(entity: DeclaredEntity, question: Question) -> float:
+    usage = entity.usage[question.name]
+    if usage.page is not None:
+        return usage.page
+    return 1 if table_key_names(entity) <= set(question.by) else usage.max_items or USUAL_PAGE
+
+
+def query_units(size: float, shards: int = 1) -> float:
+    """Of reading `size` bytes in all. Each shard is a Query of its own, and even an empty one is billed."""
+    return shards * max(1, ceil(size / shards / READ_UNIT_BYTES)) * EVENTUALLY_CONSISTENT
+
+
+class KeyLoad:
+    """One entity's items under one key, and the questions that read them there."""
+
+    def __init__(self, declaration: Declaration, entity: str, key: Key, questions: Sequence[Question]) -> None:
+        self.entity = declaration.entities[entity]
+        self.key = key
+        self.workload = self.entity.workload or Workload()
+        self.questions = [question for question in questions if question.name in self.entity.usage]
+        self.sizes = Sizes(declaration, entity)
+        share = stated_share(self.entity, self.questions) if is_sparse(self.entity, key) else None
+        self.share = 1 if share is None else share
+        self._keys = self.sizes.keys_of(key)
+        self._identity = table_key_names(self.entity)
+
+    def on_table(self) -> Load:
+        # A table key cannot be updated: the item is deleted, and put again.
+        moves = sum(update.count for update in self.workload.updates if self._identity & set(update.attributes))
+        return self._load(writes_a_month(self.workload) + moves, self.sizes.item, share=1)
+
+    def on_index(self, projection: Projection, *, local: bool = False) -> Load:
+        workload = self.workload
+        writes = ((workload.creates or 0) + (workload.deletes or 0)) * self.share
+        writes += sum(
+            update.count * self._writes_an_update(update.attributes, projection) for update in workload.updates
+        )
+        load = self._load(writes, self.sizes.entry(self._keys, projection), self.share)
+        return load._replace(read_units=load.read_units + self._fetches(projection)) if local else load
+
+    def _load(self, writes: float, size: float, share: float) -> Load:
+        workload = self.workload
+        units, requests = ceil(size / WRITE_UNIT_BYTES), writes_a_month(workload)
+        # The peak has the month's mix of writes. Without a mix, it is all creates.
+        rate = max(workload.peak_writes or 0, requests / SECONDS_A_MONTH) * (writes / requests if requests else share)
+        reads = sum(
+            self._reads(question) * query_units(items_a_read(self.entity, question) * size, self.key.shards)
+            for question in self.questions
+        )
+        return Load(
+            writes * units, reads, (workload.items or 0) * share * (size + STORAGE_OVERHEAD_BYTES), rate * units
+        )
+
+    def _writes_an_update(self, attributes: Sequence[str], projection: Projection) -> float:
+        changed = set(attributes)
+        if changed.intersection(self.key.names) or changed & self._identity:
+            return 2 * self.share
+        if any(condition.attribute in changed for condition in self.key.when):
+            # It takes out the items that are in the index, and in a steady state brings as many in.
+            return min(1, 2 * self.share)
+        projected = projection == ALL or not self._fields_of(changed).isdisjoint(projection.fields)
+        return self.share if projected else 0
+
+    def _fetches(self, projection: Projection) -> float:
+        """An LSI reads what it does not project from the table, item by item."""
+        return sum(
+            self._reads(question) * items_a_read(self.entity, question) * query_units(self.sizes.item)
+            for question in self.questions
+            if not projection.covers(self._need(question))
+        )
+
+    def _need(self, question: Question) -> Projection:
+        if question.returns == "all":
+            return ALL
+        returned = () if question.returns == "keys" else question.returns
+        return Projection.of(self._fields_of((*returned, *question.filter))).without(self._keys)
+
+    def _fields_of(self, names: Iterable[str]) -> set[str]:
+        attributes = self.entity.attributes
+        return {field for name in names if name in attributes and (field := attributes[name].field)}
+
+    def _reads(self, question: Question) -> float:
+        return self.entity.usage[question.name].reads or 0

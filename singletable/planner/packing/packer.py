@@ -1,0 +1,73 @@
+"""Chooses the searches for a problem, and their budgets."""
+
+from collections.abc import Sequence
+
+from singletable.planner.packing.budget import Budget
+from singletable.planner.packing.colouring import colour, renumbered
+from singletable.planner.packing.exhaustive import ExhaustiveSearch
+from singletable.planner.packing.local_search import LocalSearch
+from singletable.planner.packing.objective import Objective
+from singletable.planner.packing.placement import Placement
+from singletable.planner.packing.problem import Packing, Problem
+
+EXHAUSTIVE_NODES = 14
+EXHAUSTIVE_STEPS = 2_000_000
+# Money is worth a longer search than a few projected attributes are.
+PRICED_STEPS, PRICED_PATIENCE = 400_000, 200
+UNPRICED_STEPS, UNPRICED_PATIENCE = 40_000, 25
+
+
+def pack(problem: Problem, *, new_bins: int | None = None) -> Packing:
+    """Puts each node in a bin, minimizing in turn: cost with index charges, new bins, excess, nodes away from home.
+
+    `new_bins` asks for exactly that many, and raises ValueError if no packing was found to have them.
+    """
+    packer = _Packer(problem)
+    fewest, free = packer.colouring.new_colours, len(packer.objective.free)
+    if new_bins is not None:
+        if not fewest <= new_bins <= free:
+            raise ValueError(f"these nodes fill from {fewest} to {free} new bins, not {new_bins}")
+        least = most = new_bins
+    else:
+        least = fewest if packer.colouring.proven else 0
+        affordable = free if problem.max_new is None else min(free, problem.max_new)
+        most = max(fewest, affordable) if packer.objective.priced else fewest
+    steps = PRICED_STEPS if packer.objective.priced else UNPRICED_STEPS
+    return packer.result(packer.search(packer.colouring.colour_of, least, most, steps))
+
+
+class _Packer:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.objective = Objective(problem)
+        self.colouring = colour(self.objective.choices, self.objective.order)
+
+    def search(self, start: Sequence[int], least: int, most: int, steps: int) -> Placement:
+        objective = self.objective
+        placement = Placement(objective, start, least, most, Budget(steps))
+        placement.open_up_to(least)
+        floor = sum(objective.floors) + objective.charge * least
+        search = LocalSearch(placement, floor)
+        search.descend()
+        if placement.weight <= floor or not objective.free:
+            return placement
+        if len(objective.free) <= EXHAUSTIVE_NODES:
+            exhaustive = ExhaustiveSearch(objective, placement.weight, Budget(EXHAUSTIVE_STEPS))
+            exhaustive.run(least, most)
+            placement.restore(exhaustive.best or list(placement.bin_of))
+            if not exhaustive.budget.spent:
+                return placement
+        search.explore(PRICED_PATIENCE if objective.priced else UNPRICED_PATIENCE)
+        return placement
+
+    def result(self, placement: Placement) -> Packing:
+        projections = [self.objective.masks.projection(contents.mask) for contents in placement.bins]
+        placed = zip(self.problem.nodes, placement.bin_of, strict=True)
+        return Packing(
+            bin_of=renumbered(placement.bin_of, self.objective.existing),
+            new_bins=len(placement.opened),
+            fewest=min(self.colouring.new_colours, len(placement.opened)),
+            proven=self.colouring.proven,
+            clique=self.colouring.clique,
+            cost=sum((node.cost(projections[number]) for node, number in placed if node.cost), 0.0),
+        )

@@ -1,0 +1,185 @@
+"""Nodes in bins, with the total weight kept up to date as they move."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from singletable.planner.packing.budget import Budget
+from singletable.planner.packing.objective import Objective, joined, union
+
+SHORTFALL = 1 << 200
+"""The weight of each new bin that was asked for and is empty."""
+
+
+class Exchange(NamedTuple):
+    """`there` go from the bin `source` to the bin `target`, and `back` come the other way."""
+
+    source: int
+    target: int
+    there: list[int]
+    back: list[int]
+
+
+class Contents:
+    """One bin. `needs` counts its members by their need, and `weight` is their sum under `mask`."""
+
+    __slots__ = ("fixed", "mask", "members", "needs", "objective", "weight")
+
+    def __init__(self, objective: Objective, fixed: int | None) -> None:
+        self.objective, self.fixed = objective, fixed
+        self.members: set[int] = set()
+        self.needs: dict[int, int] = {}
+        self.mask = fixed or 0
+        self.weight = 0
+
+    def mask_with(self, need: int) -> int:
+        return self.mask if self.fixed is not None else joined(self.mask, need)
+
+    def mask_after(self, leaving: Sequence[int], coming: Sequence[int]) -> int:
+        if self.fixed is not None:
+            return self.fixed
+        needs, mask = self.objective.needs, self.mask
+        left: dict[int, int] = {}
+        for node in leaving:
+            need = needs[node]
+            left[need] = left.get(need, self.needs[need]) - 1
+        if 0 in left.values():
+            mask = union(need for need in self.needs if left.get(need, 1))
+        for node in coming:
+            mask = joined(mask, needs[node])
+        return mask
+
+    def after(self, leaving: Sequence[int], coming: Sequence[int], budget: Budget) -> tuple[int, int]:
+        """The mask and the weight that it would have."""
+        mask, weight, weights = self.mask_after(leaving, coming), self.weight, self.objective.weights
+        if mask != self.mask:
+            budget.left -= len(self.members) // 2
+            weight = sum([weights[node][mask] for node in self.members])
+        for node in leaving:
+            weight -= weights[node][mask]
+        for node in coming:
+            weight += weights[node][mask]
+        return mask, weight
+
+    def change(self, leaving: Sequence[int], coming: Sequence[int], budget: Budget) -> None:
+        self.mask, self.weight = self.after(leaving, coming, budget)
+        self.members.difference_update(leaving)
+        self.members.update(coming)
+        needs = self.objective.needs
+        for node in coming:
+            self.needs[needs[node]] = self.needs.get(needs[node], 0) + 1
+        for node in leaving:
+            self.needs[needs[node]] -= 1
+            if not self.needs[needs[node]]:
+                del self.needs[needs[node]]
+
+
+class Placement:
+    """Free of conflicts at all times. It may use up to `most` new bins, and should use at least `least`."""
+
+    def __init__(self, objective: Objective, bin_of: Sequence[int], least: int, most: int, budget: Budget) -> None:
+        self.objective, self.least, self.most, self.budget = objective, least, most, budget
+        self.bin_of = list(bin_of)
+        self.bins = [Contents(objective, objective.fixed.get(number)) for number in range(objective.existing + most)]
+        members: dict[int, list[int]] = {}
+        for node, number in enumerate(bin_of):
+            members.setdefault(number, []).append(node)
+        for number, nodes in members.items():
+            self.bins[number].change((), nodes, budget)
+        self.opened = {number for number in members if number >= objective.existing}
+        self.away = sum(objective.away(node, number) for node, number in enumerate(bin_of))
+
+    @property
+    def weight(self) -> int:
+        return sum(self.bins[number].weight for number in self.in_use()) + self.away + self._charges(len(self.opened))
+
+    def in_use(self) -> list[int]:
+        return [*range(self.objective.existing), *sorted(self.opened)]
+
+    def vacant(self) -> int | None:
+        """An empty new bin, if another may be opened."""
+        numbers = range(self.objective.existing, len(self.bins))
+        return next((number for number in numbers if number not in self.opened), None)
+
+    def targets(self) -> list[int]:
+        vacant = self.vacant()
+        return self.in_use() if vacant is None else [*self.in_use(), vacant]
+
+    def chain(self, nodes: list[int], target: int) -> Exchange | None:
+        """The least exchange that takes nodes of one bin to `target` without a conflict (a Kempe chain), if allowed."""
+        source = self.bin_of[nodes[0]]
+        exchange = Exchange(source, target, list(nodes), [])
+        conflicts, admits = self.objective.conflicts, self.objective.admits
+        seen = set(nodes)
+        queue = list(nodes)
+        for node in queue:
+            self.budget.left -= 1
+            going, side = (target, exchange.back) if self.bin_of[node] == source else (source, exchange.there)
+            if not admits(going, node):
+                return None
+            displaced = (conflicts[node] & self.bins[going].members) - seen
+            seen |= displaced
+            side += displaced
+            queue += displaced
+        return exchange
+
+    def gain(self, exchange: Exchange) -> int:
+        """How much lighter the exchange would make it."""
+        source, target, there, back = exchange
+        giver, taker = self.bins[source], self.bins[target]
+        self.budget.left -= 4
+        after = giver.after(there, back, self.budget)[1] + taker.after(back, there, self.budget)[1]
+        gain = giver.weight + taker.weight - after - self._leaving_home(exchange)
+        closes = source in self.opened and not back and len(there) == len(giver.members)
+        opens = target >= self.objective.existing and not taker.members
+        if opens != closes:
+            gain += self._charges(len(self.opened)) - self._charges(len(self.opened) + opens - closes)
+        return gain
+
+    def apply(self, exchange: Exchange) -> None:
+        source, target, there, back = exchange
+        self.away += self._leaving_home(exchange)
+        self._change(source, there, back)
+        self._change(target, back, there)
+
+    def open_up_to(self, new_bins: int) -> None:
+        """Gives the nodes that are worst off bins of their own, until that many are open."""
+        weights, floors = self.objective.weights, self.objective.floors
+        if len(self.opened) >= new_bins:
+            return
+        for node in sorted(self.objective.free, key=lambda n: floors[n] - weights[n][self.bins[self.bin_of[n]].mask]):
+            source, vacant = self.bin_of[node], self.vacant()
+            if vacant is None or len(self.opened) >= new_bins:
+                return
+            if source not in self.opened or len(self.bins[source].members) > 1:
+                self.apply(Exchange(source, vacant, [node], []))
+
+    def restore(self, bin_of: Sequence[int]) -> None:
+        changes: dict[int, tuple[list[int], list[int]]] = {}
+        for node, (now, then) in enumerate(zip(self.bin_of, bin_of, strict=True)):
+            if now != then:
+                changes.setdefault(now, ([], []))[0].append(node)
+                changes.setdefault(then, ([], []))[1].append(node)
+                self.away += self.objective.away(node, then) - self.objective.away(node, now)
+        for number, (leaving, coming) in changes.items():
+            self._change(number, leaving, coming)
+
+    def _change(self, number: int, leaving: Sequence[int], coming: Sequence[int]) -> None:
+        self.bins[number].change(leaving, coming, self.budget)
+        for node in coming:
+            self.bin_of[node] = number
+        if number >= self.objective.existing and self.bins[number].members:
+            self.opened.add(number)
+        else:
+            self.opened.discard(number)
+
+    def _leaving_home(self, exchange: Exchange) -> int:
+        source, target, there, back = exchange
+        if source >= self.objective.existing <= target:
+            return 0
+        homes = self.objective.homes
+        return sum((homes[node] == source) - (homes[node] == target) for node in there) + sum(
+            (homes[node] == target) - (homes[node] == source) for node in back
+        )
+
+    def _charges(self, opened: int) -> int:
+        return self.objective.charge * opened + SHORTFALL * max(0, self.least - opened)

@@ -1,0 +1,75 @@
+"""The graph problem that the planner poses, and its answer."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from singletable.model.limits import INCLUDED_PER_INDEX
+from singletable.model.table import ALL, Projection
+
+Conflicts = Sequence[frozenset[int]]
+"""For each node, the nodes that it cannot share a bin with. Symmetric."""
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A key that needs a GSI.
+
+    `cost` is its dollars a month, and `excess` how much more than it needs it projects, when its GSI has a given
+    projection. The search relies on neither falling as the projection widens.
+
+    `allowed` are the existing bins that it may join; new bins always are. It must be in `pinned`, and would rather be
+    in `home`.
+    """
+
+    name: str
+    need: Projection
+    cost: Callable[[Projection], float] | None
+    excess: Callable[[Projection], int]
+    allowed: frozenset[int]
+    pinned: int | None = None
+    home: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Bin:
+    """A GSI that is there anyway. Without a fixed `projection`, it projects what its nodes need."""
+
+    name: str
+    projection: Projection | None
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A conflict between two nodes that are pinned to one bin is ignored. Cost alone never opens more than `max_new`."""
+
+    nodes: Sequence[Node]
+    conflicts: Conflicts
+    bins: Sequence[Bin] = ()
+    index_charge: float = 5
+    max_new: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Packing:
+    """Numbers in `bin_of` from len(bins) up are new bins, in the order of their first node.
+
+    `fewest` is the least number of new bins found possible, and `proven` says that no fewer can do. `clique` is the
+    largest set found of nodes that all conflict. `cost` leaves the index charges out.
+    """
+
+    bin_of: tuple[int, ...]
+    new_bins: int
+    fewest: int
+    proven: bool
+    clique: tuple[int, ...]
+    cost: float
+
+
+def merged(needs: Iterable[Projection]) -> Projection:
+    """The narrowest projection that covers every need and that DynamoDB accepts."""
+    fields: set[str] = set()
+    for need in needs:
+        fields.update(need.fields)
+        if need.type == "ALL" or len(fields) > INCLUDED_PER_INDEX:
+            return ALL
+    return Projection.of(fields)

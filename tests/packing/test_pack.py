@@ -1,0 +1,99 @@
+from dataclasses import replace
+from itertools import combinations
+from random import Random
+
+import pytest
+
+from singletable.model.table import ALL, KEYS_ONLY, Projection
+from singletable.planner.packing import Bin, Problem, merged, pack
+from tests.packing.problems import (
+    entities_problem,
+    graph,
+    is_valid,
+    node,
+    placements,
+    projections,
+    random_problem,
+    score,
+)
+
+
+@pytest.mark.parametrize("priced", [False, True])
+@pytest.mark.parametrize("existing", [0, 1, 3])
+def test_agrees_with_exhaustive_search(priced, existing):
+    for seed in range(80):
+        rng = Random(seed)
+        problem = random_problem(rng, rng.randint(0, 7), priced=priced, existing=existing, names=rng.choice([6, 40]))
+        scores = [score(problem, placed) for placed in placements(problem)]
+        fewest = min(found[1] for found in scores)
+        most = max(fewest, len(problem.nodes) if problem.max_new is None else problem.max_new)
+        packing = pack(problem)
+        assert is_valid(problem, packing.bin_of), seed
+        best = min(found for found in scores if found[1] <= most)
+        assert score(problem, packing.bin_of) == best, seed
+        assert (packing.fewest, packing.proven, packing.new_bins) == (fewest, True, best[1]), seed
+        assert packing.cost == best[0] - problem.index_charge * best[1], seed
+        assert all(b in problem.conflicts[a] for a, b in combinations(packing.clique, 2)), seed
+        for count in {found[1] for found in scores}:
+            exactly = pack(problem, new_bins=count).bin_of
+            assert is_valid(problem, exactly), seed
+            assert score(problem, exactly) == min(found for found in scores if found[1] == count), seed
+
+
+def test_larger_packings_are_valid_and_repeatable():
+    for seed in range(12):
+        problem = random_problem(Random(seed), 24, priced=seed % 3 == 0, existing=seed % 4, names=30)
+        packing = pack(problem)
+        assert is_valid(problem, packing.bin_of), seed
+        assert packing == pack(problem)
+        assert packing.new_bins <= max(packing.fewest, problem.max_new or 24)
+        more = pack(problem, new_bins=packing.fewest + 2)
+        assert is_valid(problem, more.bin_of), seed
+        assert score(problem, more.bin_of)[1] == packing.fewest + 2
+
+
+def test_narrow_keys_go_together_in_a_large_problem():
+    rng = Random(1)
+    needs = [need for _ in range(1000) for need in rng.sample([ALL, KEYS_ONLY, Projection.of("a")], 3)]
+    edges = [pair for first in range(0, 3000, 3) for pair in combinations(range(first, first + 3), 2)]
+    problem = Problem([node(need) for need in needs], graph(3000, edges))
+    assert score(problem, pack(problem).bin_of)[1:3] == (3, 0)
+
+
+def test_a_bin_stays_narrow_where_every_entity_has_a_narrow_key():
+    problem = entities_problem(Random(2), 300)
+    nodes = [node(KEYS_ONLY) if at % 3 == at // 3 % 3 else this for at, this in enumerate(problem.nodes)]
+    problem = replace(problem, nodes=nodes)
+    assert KEYS_ONLY in projections(problem, pack(problem).bin_of).values()
+
+
+def test_a_large_clique():
+    packing = pack(Problem([node()] * 400, graph(400, combinations(range(400), 2))))
+    assert (packing.bin_of, packing.clique, packing.proven) == (tuple(range(400)), tuple(range(400)), True)
+
+
+def test_a_bin_is_opened_that_no_single_node_would_pay_for():
+    problem = Problem([node(ALL, rate=1)] + [node(KEYS_ONLY, rate=0.1)] * 20, graph(21, []))
+    assert pack(problem).bin_of == (0,) + (1,) * 20
+    assert pack(replace(problem, index_charge=11)).new_bins == 1
+    assert pack(replace(problem, max_new=1)).new_bins == 1
+
+
+def test_nodes_stay_at_home_when_nothing_is_gained():
+    problem = entities_problem(Random(3), 30)
+    homes = [(at + at // 3) % 3 for at in range(90)]
+    nodes = [node(allowed={0, 1, 2}, home=home) for home in homes]
+    assert list(pack(replace(problem, nodes=nodes, bins=[Bin("old", ALL)] * 3)).bin_of) == homes
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_an_impossible_number_of_bins_is_refused(count):
+    with pytest.raises(ValueError, match="from 2 to 3 new bins"):
+        pack(Problem([node()] * 3, graph(3, [(0, 1)])), new_bins=count)
+
+
+def test_merged_turns_to_all_past_twenty_names():
+    needs = [Projection.of([f"f{number}"]) for number in range(21)]
+    assert len(merged(needs[:20]).fields) == 20
+    assert merged(needs) == merged([KEYS_ONLY, ALL]) == ALL
+    assert merged([]) == KEYS_ONLY
