@@ -40,7 +40,7 @@ class Bin:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """A conflict between two nodes that are pinned to one bin is ignored. Cost alone never opens more than `max_new`."""
+    """A conflict between nodes that are pinned to one bin is ignored. Cost alone never opens more than `max_new`."""
 
     nodes: Sequence[Node]
     conflicts: Conflicts
