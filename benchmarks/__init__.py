@@ -1,0 +1,1 @@
+"""Each module with a `main` is a benchmark that prints its figures."""

@@ -1,0 +1,43 @@
+"""The schema: its models, how it is read from YAML, JSON and Python, and how it becomes a Declaration."""
+
+from singletable.schema.declaring import declare
+from singletable.schema.editor import json_schema
+from singletable.schema.loading import from_document, load, read
+from singletable.schema.models import (
+    Attribute,
+    Entity,
+    Exists,
+    Index,
+    Key,
+    KeyField,
+    KeyPart,
+    Pattern,
+    Schema,
+    Source,
+    TableOptions,
+    Update,
+    Waiver,
+    Workload,
+)
+
+__all__ = [
+    "Attribute",
+    "Entity",
+    "Exists",
+    "Index",
+    "Key",
+    "KeyField",
+    "KeyPart",
+    "Pattern",
+    "Schema",
+    "Source",
+    "TableOptions",
+    "Update",
+    "Waiver",
+    "Workload",
+    "declare",
+    "from_document",
+    "json_schema",
+    "load",
+    "read",
+]

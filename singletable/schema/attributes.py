@@ -1,0 +1,158 @@
+"""Resolves an entity's attributes, and the names by which its keys and patterns refer to them."""
+
+from collections.abc import Mapping, Sequence
+
+from singletable.model.attribute import TEMPLATE_TYPES, TYPES, Attribute, Domain
+from singletable.model.declaration import SchemaPath
+from singletable.model.template import SHARD
+from singletable.schema import models
+from singletable.schema.faults import Faults, quoted
+from singletable.schema.values import canonical
+
+_SHORTHANDS = {prefix + type: (Domain(type), bool(prefix)) for type in sorted(TYPES) for prefix in ("", "optional ")}
+_FAMILIAR_TYPES = {
+    "str": "string",
+    "text": "string",
+    "int": "integer",
+    "float": "number",
+    "decimal": "number",
+    "bool": "boolean",
+    "datetime": "timestamp",
+    "bytes": "binary",
+    "array": "list",
+    "object": "map",
+    "dict": "map",
+}
+_ONLY_FOR_KEY_TYPES = ("enum", "const", "pattern", "max_length", "case")
+
+
+class Scope:
+    """An entity's attributes. One that has an error of its own is left out, and no use of it is reported."""
+
+    def __init__(self, entity: str, given: Mapping[str, str | models.Attribute], delimiter: str, faults: Faults):
+        self.entity = entity
+        self.path: SchemaPath = ("entities", entity)
+        self.delimiter = delimiter
+        self.faults = faults
+        self.attributes: dict[str, Attribute] = {}
+        for name in sorted(given):
+            if attribute := self._resolve(name, given[name]):
+                self.attributes[name] = attribute
+            else:
+                faults.spoil(self.path_of(name))
+        self._check_fields()
+
+    def path_of(self, name: str) -> SchemaPath:
+        return (*self.path, "attributes", name)
+
+    def find(self, name: str, at: SchemaPath, *, is_name: bool = False) -> Attribute | None:
+        """The attribute, or None once the reason has been reported."""
+        attribute = self.attributes.get(name)
+        if attribute is None and not self.faults.is_doubtful(self.path_of(name)):
+            base, colon, modifier = name.rpartition(":")
+            if colon and base in self.attributes:
+                help: str | None = f"the only modifier in a template is escaped, not {modifier}: {{{base}:escaped}}"
+            else:
+                help = self.faults.suggest(name, self.attributes)
+            locate = self.faults.locate_name if is_name else self.faults.locate
+            self.faults.add_at([locate(at)], f"{self.entity} has no attribute {quoted(name)}", help)
+        return attribute
+
+    def find_all(self, names: Sequence[str], at: SchemaPath) -> list[Attribute]:
+        found = [self.find(name, (*at, position)) for position, name in enumerate(names)]
+        return [attribute for attribute in found if attribute]
+
+    def value(self, name: str, domain: Domain, text: str, at: SchemaPath) -> str | None:
+        """The canonical text of a value, or None once it has been reported."""
+        try:
+            return canonical(text, domain, self.delimiter)
+        except ValueError as error:
+            self.faults.add(at, f"{self.entity}.{name} can never be {quoted(text)}: that {error}")
+            return None
+
+    def _resolve(self, name: str, given: str | models.Attribute) -> Attribute | None:
+        if name == SHARD:
+            message = f"{self.entity} has an attribute named {SHARD}, which stands for a shard's number in keys"
+            self.faults.add(self.path_of(name), message, f'rename it, and keep its stored name with field: "{SHARD}"')
+            return None
+        if isinstance(given, str):
+            typed = _SHORTHANDS.get(given) or self._type(name, given, self.path_of(name))
+            return typed and Attribute(name, typed[0], name, typed[1])
+        path = self.path_of(name)
+        before = len(self.faults.findings)
+        typed = self._stated_type(name, given, path)
+        if typed is None:
+            return None
+        optional = typed[1] or given.optional
+        if optional and given.const is not None:
+            self.faults.add(path, f"{self.entity}.{name} is a const, which every item has, so it cannot be optional")
+        domain = self._domain(name, typed[0].type, given, path)
+        if len(self.faults.findings) > before or self.faults.is_doubtful(path):
+            return None
+        return Attribute(name, domain, name if given.field == "" else given.field, optional)
+
+    def _stated_type(self, name: str, given: models.Attribute, path: SchemaPath) -> tuple[Domain, bool] | None:
+        if given.type is not None:
+            return self._type(name, given.type, (*path, "type"))
+        if any(promise is not None for promise in (given.enum, given.const, given.pattern)):
+            return _SHORTHANDS["string"]
+        if not self.faults.is_doubtful(path):
+            self.faults.add(path, f"{self.entity}.{name} has no type", "add `type`, `enum`, `const` or `pattern`")
+        return None
+
+    def _type(self, name: str, text: str, at: SchemaPath) -> tuple[Domain, bool] | None:
+        words = text.split()
+        typed = _SHORTHANDS.get(" ".join(words))
+        if typed is None and not self.faults.is_lost(at):
+            *qualifier, last = words or [""]
+            meant = _FAMILIAR_TYPES.get(last.lower()) or self.faults.nearest(last, TYPES)
+            meant = meant and ("optional " if qualifier or last.endswith("?") else "") + meant
+            help = f"did you mean {quoted(meant)}?" if meant else self.faults.suggest(last, TYPES)
+            self.faults.add(at, f"{self.entity}.{name} has the unknown type {quoted(text)}", help)
+        return typed
+
+    def _domain(self, name: str, type: str, given: models.Attribute, path: SchemaPath) -> Domain:
+        subject = f"{self.entity}.{name}"
+        width = given.width if type == "integer" else None
+        if given.width != width:
+            message = f"{subject} has a width, which only an integer takes, but its type is {type}"
+            self.faults.add((*path, "width"), message, "remove `width`, or say `type: integer`")
+        if type not in TEMPLATE_TYPES:
+            for field in _ONLY_FOR_KEY_TYPES:
+                if getattr(given, field) is not None:
+                    self.faults.add((*path, field), f"{subject} is of type {type}, which takes no {field}")
+            return Domain(type)
+        pattern = given.pattern if given.pattern is None else self._pattern(subject, given.pattern, path)
+        domain = Domain(type, pattern=pattern, max_length=given.max_length, width=width, case=given.case)
+        if given.enum is not None:
+            if not given.enum:
+                self.faults.add((*path, "enum"), f"{subject} has an empty enum, so it could have no value")
+            texts = {self.value(name, domain, str(text), (*path, "enum", n)) for n, text in enumerate(given.enum)}
+            domain = domain._replace(enum=tuple(sorted(filter(None, texts))))
+        if given.const is not None:
+            const = self.value(name, domain, str(given.const), (*path, "const"))
+            if const and domain.enum and const not in domain.enum:
+                self.faults.add((*path, "const"), f"{subject} has the const {quoted(const)}, which its enum lacks")
+            domain = domain._replace(enum=None, const=const)
+        return domain
+
+    def _pattern(self, subject: str, source: str, path: SchemaPath) -> str | None:
+        from singletable.regex import check_pattern
+
+        try:
+            check_pattern(source)
+        except ValueError as error:
+            self.faults.add((*path, "pattern"), f"{subject} has a pattern that cannot be used: {error}")
+            return None
+        return source
+
+    def _check_fields(self) -> None:
+        stored: dict[str, str] = {}
+        for name, _, field, _ in self.attributes.values():
+            if field is not None and (first := stored.setdefault(field, name)) != name:
+                self.faults.add(
+                    (*self.path_of(name), "field"),
+                    f"{self.entity}.{name} and {self.entity}.{first} are both stored in the field {quoted(field)}",
+                    "give each its own `field`",
+                    also=(*self.path_of(first), "field"),
+                )

@@ -1,0 +1,76 @@
+"""Resolves one entity."""
+
+from collections.abc import Sequence
+
+from singletable.model.declaration import DeclaredEntity, Update, Usage, Workload
+from singletable.model.question import TABLE, Question, Settings, WrittenKey
+from singletable.schema import limits, models
+from singletable.schema.attributes import Scope
+from singletable.schema.faults import Faults
+from singletable.schema.patterns import PatternResolver
+from singletable.schema.scalars import listed
+from singletable.schema.written_keys import names_in, table_key
+
+
+def declare_entity(name: str, given: models.Entity, settings: Settings, faults: Faults) -> DeclaredEntity:
+    scope = Scope(name, given.attributes, settings.delimiter, faults)
+    key = table_key(given.key, scope, settings)
+    if len(given.patterns) > limits.PATTERNS_PER_ENTITY:
+        faults.add(
+            (*scope.path, "patterns"), f"{name} has more than the limit of {limits.PATTERNS_PER_ENTITY} patterns"
+        )
+    resolver = PatternResolver(scope, key, settings)
+    patterns = sorted(given.patterns.items())
+    questions = tuple(resolver.question(*entry) for entry in patterns)
+    _check_unstored(scope, key, questions)
+    return DeclaredEntity(
+        name=name,
+        attributes=scope.attributes,
+        key=key,
+        questions=questions,
+        owner=given.owner,
+        usage={f"{name}.{pattern}": _usage(stated) for pattern, stated in patterns},
+        sizes={
+            attribute: stated.size
+            for attribute, stated in given.attributes.items()
+            if not isinstance(stated, str) and stated.size is not None
+        },
+        workload=given.workload and declare_workload(given.workload, scope),
+    )
+
+
+def declare_workload(given: models.Workload, scope: Scope) -> Workload:
+    updates = []
+    for position, update in enumerate(given.updates):
+        at = (*scope.path, "workload", "updates", position, "attributes")
+        changed = {attribute.name for attribute in scope.find_all(listed(update.attributes), at)}
+        updates.append(Update(tuple(sorted(changed)), update.count))
+    return Workload(given.items, given.item_size, given.creates, given.deletes, tuple(updates), given.peak_writes)
+
+
+def _usage(given: models.Pattern) -> Usage:
+    return Usage(given.description, given.max_items, given.reads, given.page, given.share)
+
+
+def _check_unstored(scope: Scope, key: WrittenKey, questions: Sequence[Question]) -> None:
+    """A value without a field is read back out of a key, so every item that has the value must have that key."""
+    for name, domain, field, _ in scope.attributes.values():
+        if field is not None or domain.const is not None or name in names_in(key):
+            continue
+        if any(_always_holds(name, question, scope) for question in questions):
+            continue
+        if not any(scope.faults.is_doubtful((*scope.path, part)) for part in ("key", "patterns")):
+            scope.faults.add(
+                (*scope.path_of(name), "field"),
+                f"{scope.entity}.{name} has no field and is in no key that every item has, so its value would be lost",
+                "remove `field: null`, or put it in the table key",
+            )
+
+
+def _always_holds(name: str, question: Question, scope: Scope) -> bool:
+    if name not in names_in(question.key) or question.index == TABLE:
+        return False
+    needed = {*question.by, *question.order, *names_in(question.key)} - {name}
+    return not question.when and not any(
+        other in needed and found.optional for other, found in scope.attributes.items()
+    )

@@ -1,0 +1,86 @@
+"""Collects a schema's errors, and remembers which parts are spoilt so that one mistake gives one finding."""
+
+import json
+from collections.abc import Callable, Collection, Iterable
+
+from singletable.findings import Finding, Location, SchemaError
+from singletable.model.declaration import SchemaPath
+from singletable.rules.input.invalid_schema import RULE
+from singletable.schema import limits
+
+Locate = Callable[[SchemaPath], Location]
+
+_LISTED_CHOICES = 16
+_QUOTED_CHARACTERS = 80
+
+
+class Faults:
+    """`locate_name` finds a path's key where `locate` finds its value."""
+
+    def __init__(self, locate: Locate, locate_name: Locate | None = None) -> None:
+        self.locate = locate
+        self.locate_name = locate_name or locate
+        self.findings: list[Finding] = []
+        self._spoilt: set[SchemaPath] = set()
+        self._above_spoilt: set[SchemaPath] = set()
+
+    def add(self, path: SchemaPath, message: str, help: str | None = None, *, also: SchemaPath | None = None) -> None:
+        """`also` is the other party to a contradiction."""
+        self.add_at([self.locate(at) for at in (path, also) if at is not None], message, help)
+
+    def add_at(self, locations: Iterable[Location], message: str, help: str | None = None) -> None:
+        self.findings.append(RULE.finding(message, at=locations, help=help))
+
+    def spoil(self, path: SchemaPath) -> None:
+        """What stands at the path has been reported and cannot be used."""
+        self._spoilt.add(path)
+        self._above_spoilt.update(path[:length] for length in range(len(path)))
+
+    def is_lost(self, path: SchemaPath) -> bool:
+        """The path is spoilt, or lies inside something that is."""
+        return bool(self._spoilt) and any(path[:length] in self._spoilt for length in range(len(path) + 1))
+
+    def is_doubtful(self, path: SchemaPath) -> bool:
+        """The path is lost, or something inside it is."""
+        return path in self._above_spoilt or self.is_lost(path)
+
+    def nearest(self, word: str, choices: Collection[str], cutoff: float = 0.6) -> str | None:
+        if len(self.findings) >= limits.FINDINGS_WITH_SUGGESTIONS:
+            return None
+        from difflib import get_close_matches
+
+        folded = {choice.lower(): choice for choice in sorted(choices)}
+        close = get_close_matches(word[:_QUOTED_CHARACTERS].lower(), folded, n=1, cutoff=cutoff)
+        return folded[close[0]] if close else None
+
+    def suggest(self, word: str, choices: Collection[str]) -> str | None:
+        """Help for a word that is none of the choices."""
+        if nearest := self.nearest(word, choices):
+            return f"did you mean {quoted(nearest)}?"
+        return f"use {either(sorted(choices))}" if 0 < len(choices) <= _LISTED_CHOICES else None
+
+    def error(self) -> SchemaError:
+        return SchemaError(self.findings)
+
+    def raise_any(self) -> None:
+        if self.findings:
+            raise self.error()
+
+
+def quoted(text: str) -> str:
+    shown = text if len(text) <= _QUOTED_CHARACTERS else text[:_QUOTED_CHARACTERS] + "…"
+    return json.dumps(shown, ensure_ascii=False).encode(errors="backslashreplace").decode()
+
+
+def either(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def dotted(path: SchemaPath) -> str:
+    return ".".join(map(str, path)).encode(errors="backslashreplace").decode()
+
+
+def nowhere(path: SchemaPath) -> Location:
+    """The location of a path in data that came from no file."""
+    return Location(None, None, dotted(path))

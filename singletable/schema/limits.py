@@ -1,0 +1,17 @@
+"""What a schema may hold. Each limit is far above real use, and keeps a mistake from taking minutes or gigabytes."""
+
+FILE_BYTES = 16 * 1024 * 1024
+NESTING = 64
+VALUES = 2_000_000
+"""Keys, scalars, lists and mappings in a file, with its aliases expanded."""
+
+ENTITIES = 10_000
+PATTERNS_PER_ENTITY = 200
+NAME_CHARACTERS = 1024
+TEMPLATE_CHARACTERS = 4096
+SHARDS = 1000
+WIDTH = 38
+"""DynamoDB's numbers hold 38 digits."""
+
+FINDINGS_WITH_SUGGESTIONS = 200
+"""Looking for the nearest name takes a pass over all names, so later findings go without."""

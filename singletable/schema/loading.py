@@ -1,0 +1,88 @@
+"""Gets a schema from a file, a Python module or plain data."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from singletable.errors import InputError
+from singletable.findings import SchemaError
+from singletable.rules.input.invalid_schema import RULE
+from singletable.schema.declaring import declare, validate
+from singletable.schema.documents import Document, DocumentError, collector_paused, read_text
+from singletable.schema.faults import Faults, nowhere
+from singletable.schema.models import Schema
+from singletable.schema.plain import plain_data
+from singletable.schema.traps import blank_unquoted_templates, report_unquoted_templates
+
+
+def load(path: str | os.PathLike[str]) -> Schema:
+    """The schema in a YAML or JSON file, or in `module.py:NAME`.
+
+    Raises SchemaError with all of its errors, or InputError where it cannot be read.
+    """
+    schema = read(path)
+    declare(schema)
+    return schema
+
+
+def read(path: str | os.PathLike[str]) -> Schema:
+    """`load` for a caller that goes on to `declare`: a schema that has the right shape is checked no further."""
+    module, colon, name = os.fspath(path).rpartition(":")
+    if colon and module.endswith(".py"):
+        from singletable.schema.modules import schema_in_module
+
+        return schema_in_module(Path(module), name)
+    if name.endswith(".py"):
+        raise InputError(f"name the Schema object in that module: {os.fspath(path)}:NAME")
+    with collector_paused():
+        return _read_file(Path(path))
+
+
+def from_document(data: Mapping[str, Any], name: str = "schema") -> Schema:
+    """The schema in plain data, of the shape that a file has. `name` is for one that names itself nothing."""
+    schema = _named(validate(data, Faults(nowhere)), name)
+    declare(schema)
+    return schema
+
+
+def _read_file(path: Path) -> Schema:
+    is_json = path.suffix.lower() == ".json"
+    document, unparsed = _parse(read_text(path), str(path), is_json)
+    faults = Faults(document.locate, partial(document.locate, name=True))
+    if not is_json:
+        report_unquoted_templates(document, faults)
+    if unparsed and not faults.findings:
+        raise unparsed
+    data = plain_data(document, faults)
+    if isinstance(data, dict):
+        # Editors read `$schema`, and `x-` sections hold anchors.
+        data = {name: value for name, value in data.items() if name != "$schema" and not name.startswith("x-")}
+    schema = _named(validate(data, faults), path.stem)
+    schema._path, schema._document = path, document
+    return schema
+
+
+def _parse(text: str, file: str, is_json: bool) -> tuple[Document, SchemaError | None]:
+    """Where YAML parses only without its unquoted templates: that document, and the parser's own error."""
+    try:
+        return Document(text, file, json=is_json), None
+    except DocumentError as error:
+        unparsed = _as_schema_error(error)
+    if is_json or (blanked := blank_unquoted_templates(text)) == text:
+        raise unparsed
+    try:
+        document = Document(blanked, file)
+    except DocumentError as error:
+        raise _as_schema_error(error) from None
+    document.text = text
+    return document, unparsed
+
+
+def _as_schema_error(error: DocumentError) -> SchemaError:
+    return SchemaError([RULE.finding(error.reason, at=[error.location])])
+
+
+def _named(schema: Schema, name: str) -> Schema:
+    return schema.model_copy(update={"name": name}) if schema.name is None else schema

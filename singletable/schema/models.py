@@ -1,0 +1,256 @@
+"""The schema as its author writes it: the Python API, the shape of a file and the source of the JSON Schema."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, PrivateAttr
+
+from singletable.model.attribute import Case
+from singletable.model.limits import DEFAULT_GLOBAL_INDEXES
+from singletable.schema import limits
+from singletable.schema.faults import Faults
+from singletable.schema.part import Part, locate_in
+from singletable.schema.scalars import (
+    Amount,
+    Count,
+    FieldName,
+    MayBeBlank,
+    Name,
+    Names,
+    Quota,
+    Shards,
+    Share,
+    TemplateText,
+    TypeName,
+    Value,
+    Width,
+)
+
+
+class Attribute(Part):
+    """A promise about an attribute's values: the proofs rely on it and the key builder enforces it."""
+
+    type: TypeName | None = None
+    """With `enum`, `const` or `pattern`, the default is `string`."""
+    optional: bool = False
+    """Some items lack it."""
+    enum: Sequence[Value] | None = None
+    """The only values that it takes."""
+    const: Value | None = None
+    """Its one value, written on every item: a type marker."""
+    pattern: str | None = None
+    """A regular expression that the whole value matches."""
+    max_length: Count | None = None
+    """In characters."""
+    width: Width | None = None
+    """Makes an integer non-negative, and pads it with zeros to this many digits inside keys."""
+    case: Case | None = None
+    """Folds the value inside keys."""
+    size: Amount | None = None
+    """Average bytes, for the cost model."""
+    field: FieldName | None = ""
+    """The stored name, where it differs. Null for a value that lives only inside keys."""
+
+
+class KeyPart(Part):
+    """A partition or sort key that needs more than a template."""
+
+    template: TemplateText
+    """Literal text with `{attribute}` or `{attribute:escaped}`. Quote it in YAML."""
+    case: Case | None = None
+    """Folds the whole key."""
+    field: Name | None = None
+    """The field that stores it, where the index does not decide."""
+
+
+class Key(Part):
+    """Key templates. A part whose field the entity writes already, as an LSI's partition, is left out."""
+
+    partition: TemplateText | KeyPart | None = None
+    """Such as "CUSTOMER#{customer_id}". Quote it in YAML."""
+    sort: TemplateText | KeyPart | None = None
+    """Such as "ORDER#{order_id}". Quote it in YAML."""
+
+
+class Exists(Part):
+    """A `when` clause on whether an item has the attribute."""
+
+    exists: bool
+
+
+class Pattern(Part):
+    """One question that one Query answers."""
+
+    description: str | None = None
+    """Who asks it and why."""
+    by: Names | None = None
+    """Attributes given by equality. The default is the partition attributes of `key`, else none."""
+    order: Names = ()
+    """Attributes that results are sorted by. The first may be given a range or a prefix."""
+    returns: Names = "all"
+    """`all`, `keys`, or the attributes that the caller reads."""
+    when: Mapping[Name, Value | Sequence[Value] | Exists] = Field(default_factory=dict)
+    """Makes it sparse: `{status: [open, held], deleted_at: {exists: false}}`. With `index: table` it is a filter."""
+    filter: Names = ()
+    """Attributes filtered after the read."""
+    max_items: Count | None = None
+    """How many items a filtered read touches at most."""
+    key: Key | None = None
+    """Templates written by hand, which the planner never alters."""
+    index: Name | None = None
+    """Pins it to a named index, or to `table`."""
+    collection: Names = ()
+    """Patterns that share a collection share a partition on purpose, and its name is a query for them all."""
+    shards: Shards = 1
+    """Spreads a derived partition over this many."""
+    dedicated: bool = False
+    """It shares no key and no GSI."""
+    reads: Amount | None = None
+    """Queries a month."""
+    page: Amount | None = None
+    """Items that one query reads."""
+    share: Share | None = None
+    """The share of the entity's items that a sparse key holds, from 0 to 1."""
+
+
+class Update(Part):
+    """One kind of update."""
+
+    attributes: Names
+    """The attributes that it changes."""
+    count: Amount
+    """Updates a month."""
+
+
+class Workload(Part):
+    """What an entity stores and how often it is written, for the cost model."""
+
+    items: Amount | None = None
+    """Items stored."""
+    item_size: Amount | None = None
+    """Average bytes."""
+    creates: Amount | None = None
+    """Items created a month."""
+    deletes: Amount | None = None
+    """Items deleted a month."""
+    updates: Sequence[Update] = ()
+    """Each kind of update, with the attributes that it changes."""
+    peak_writes: Amount | None = None
+    """Writes a second at the peak."""
+
+
+class Entity(Part):
+    """One kind of item. In a schema with `source`, it only refines the entity that the library defines."""
+
+    attributes: MayBeBlank[Mapping[Name, TypeName | Attribute]] = Field(default_factory=dict)
+    """Each is `TYPE`, `optional TYPE` or a mapping."""
+    key: Key | None = None
+    """The table key."""
+    patterns: MayBeBlank[Mapping[Name, Pattern]] = Field(default_factory=dict)
+    """The questions that the application asks of it."""
+    owner: Name | None = None
+    """Entities with different owners share no GSI."""
+    workload: Workload | None = None
+    """Sizes and rates, for the cost model."""
+
+
+class KeyField(Part):
+    """A key's stored field, with its type."""
+
+    field: Name
+    type: Literal["S", "N", "B", "string", "number", "binary"] | None = None
+
+
+class Index(Part):
+    """An index that exists already, or that the team shapes itself."""
+
+    partition_key: Name | KeyField | Sequence[Name | KeyField] | None = None
+    """A field, or several for a multi-attribute GSI. The default is NAMEpk, or the table's for an LSI."""
+    sort_key: FieldName | KeyField | Sequence[Name | KeyField] | None = ""
+    """The default is NAMEsk, or none for a GSI that names its `partition_key`."""
+    projection: Names | None = None
+    """`all`, `keys`, or a list of stored fields. It is planned when left out."""
+    local: bool = False
+    """It is an LSI."""
+
+
+class TableOptions(Part):
+    """The table's own keys, and how the planner may use its indexes."""
+
+    partition_key: Name | KeyField = "pk"
+    """The field of the table's partition key."""
+    sort_key: Name | KeyField | None = "sk"
+    """The field of the table's sort key, or null for a table without one."""
+    delimiter: str = "#"
+    """The character between the values of a key. An `id` never holds it."""
+    overload: bool = True
+    """False gives every key its own GSI."""
+    isolation: Literal["partition", "prefix"] = "partition"
+    """`prefix` lets entities share a GSI's partitions, for readers that always send the sort prefix."""
+    max_indexes: Quota = DEFAULT_GLOBAL_INDEXES
+    """The account's quota of GSIs for a table."""
+    index_charge: Amount = 5.0
+    """Dollars a month that one more GSI must save to be worth having."""
+    ttl: Name | None = None
+    """The numeric attribute at which items expire."""
+    indexes: MayBeBlank[Mapping[Name, MayBeBlank[Index]]] = Field(default_factory=dict)
+    """Indexes that exist already, or that the team shapes itself."""
+
+
+class Waiver(Part):
+    """Accepts one rule's findings about the named parties."""
+
+    rule: Name
+    """The rule's id."""
+    at: Names
+    """Every party to the finding: entities, patterns or an index."""
+    reason: str
+    """Why it is acceptable."""
+
+
+class Source(Part):
+    """The JSON file, relative to the schema, in which a library defines the entities. Give one."""
+
+    electrodb: str | None = None
+    onetable: str | None = None
+
+
+class Schema(Part):
+    """A table's entities and the questions asked of them."""
+
+    name: str | None = None
+    """Names the lock file. The default is the file's stem, or `schema` for a Python object."""
+    source: Source | None = None
+    """Where a library defines the entities; `entities` then only refines them."""
+    table: MayBeBlank[TableOptions] = Field(default_factory=lambda: TableOptions.model_construct())
+    """The table's own keys and declared indexes."""
+    entities: MayBeBlank[Mapping[Name, Entity]] = Field(default_factory=dict, max_length=limits.ENTITIES)
+    """Each kind of item, by name."""
+    waivers: Annotated[Sequence[Waiver], BeforeValidator(lambda value: () if value is None else value)] = ()
+    """Findings that the team accepts, each with a reason."""
+
+    _path: Path | None = PrivateAttr(None)
+    _document: Any = PrivateAttr(None)
+
+    @property
+    def path(self) -> Path | None:
+        """The YAML or JSON file that it came from."""
+        return self._path
+
+    def new_faults(self) -> Faults:
+        """A collector of errors that knows where this schema's parts stand."""
+        if self._document is None:
+            return Faults(partial(locate_in, self, None))
+        return Faults(self._document.locate, partial(self._document.locate, name=True))
+
+    def __eq__(self, other: object) -> bool:
+        """Where a schema came from is no part of its meaning."""
+        return isinstance(other, Schema) and vars(self) == vars(other)
+
+    @classmethod
+    def _explain(cls, fields: dict[str, Any], faults: Faults) -> None:
+        from singletable.schema.declaring import validate
+
+        validate(fields, faults)

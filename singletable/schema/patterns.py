@@ -1,0 +1,139 @@
+"""Resolves a pattern into the question that it asks."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from singletable.model.attribute import TEMPLATE_TYPES
+from singletable.model.declaration import SchemaPath
+from singletable.model.question import TABLE, DeclaredIndex, Question, Settings, WrittenKey
+from singletable.schema.attributes import Scope
+from singletable.schema.conditions import conditions
+from singletable.schema.faults import quoted
+from singletable.schema.models import Key, Pattern
+from singletable.schema.scalars import listed
+from singletable.schema.written_keys import names_in, written_key
+
+_NEARLY_THE_SAME = 0.85
+
+
+class PatternResolver:
+    """Resolves the patterns of one entity."""
+
+    def __init__(self, scope: Scope, table_key: WrittenKey, settings: Settings) -> None:
+        self.scope = scope
+        self.faults = scope.faults
+        self.table_key = table_key
+        self.settings = settings
+
+    def question(self, name: str, given: Pattern) -> Question:
+        scope = self.scope
+        path, subject = (*scope.path, "patterns", name), f"{scope.entity}.{name}"
+        index = self._pinned_index(subject, given.index, path) if given.index else None
+        key = self._key(subject, given.key, given.index, index, path) if given.key else None
+        by = self._partition_names(key, given.index, index) if given.by is None else listed(given.by)
+        order = listed(given.order)
+        self._check_key_attributes(subject, () if given.by is None else by, order, index, path)
+        if given.shards > 1 and (key or given.index == TABLE):
+            reason = "a key written by hand" if key else "the table key"
+            message = f"{subject} has shards, but the planner shards only keys that it derives, never {reason}"
+            self.faults.add((*path, "shards"), message, f"remove `shards`, or `{'key' if key else 'index'}`")
+        when = conditions(given.when, {*by, *order, *names_in(key)}, scope, (*path, "when")) if given.when else ()
+        return Question(
+            name=subject,
+            entity=scope.entity,
+            by=by,
+            order=order,
+            returns=self._returns(given.returns, (*path, "returns")),
+            when=tuple(when),
+            filter=self._sorted_names(given.filter, (*path, "filter")),
+            key=key,
+            index=given.index,
+            collections=tuple(sorted(set(listed(given.collection)))),
+            shards=given.shards,
+            dedicated=given.dedicated,
+        )
+
+    def _pinned_index(self, subject: str, pin: str, path: SchemaPath) -> DeclaredIndex | None:
+        """The declared index of that name. The planner creates any other, unless the name looks like a slip."""
+        declared = {index.name: index for index in self.settings.indexes}
+        if pin in declared or pin == TABLE or re.fullmatch("gsi[0-9]+", pin):
+            return declared.get(pin)
+        meant = self.faults.nearest(pin, [*declared, TABLE], _NEARLY_THE_SAME)
+        if meant and not self.faults.is_doubtful(("table", "indexes", pin)):
+            message = f"{subject} is pinned to {quoted(pin)}, which is not declared and would become a new GSI"
+            help = f"did you mean {quoted(meant)}? If not, declare {quoted(pin)} under table.indexes"
+            self.faults.add((*path, "index"), message, help)
+        return None
+
+    def _key(
+        self, subject: str, given: Key, pin: str | None, index: DeclaredIndex | None, path: SchemaPath
+    ) -> WrittenKey:
+        at = (*path, "key")
+        has_sort = bool(index.sort) if index else pin != TABLE or self.settings.sort_key is not None
+        key = written_key(given, self.scope, at, has_sort=has_sort)
+        if self.faults.is_doubtful(at) or self.faults.is_lost((*path, "index")):
+            return key
+        if key.partition is None and pin is None:
+            help = "add `partition`, or pin the pattern with `index` to one whose partition the entity writes already"
+            self.faults.add(at, f"{subject}'s key has no partition", help)
+        elif pin == TABLE and not self._is_table_key(key) and not self.faults.is_doubtful((*self.scope.path, "key")):
+            message = f"{subject} is pinned to the table, but its key is not {self.scope.entity}'s table key"
+            self.faults.add(at, message, "remove `key`, or `index: table`", also=(*self.scope.path, "key"))
+        return key
+
+    def _is_table_key(self, key: WrittenKey) -> bool:
+        pairs = ((key.partition, self.table_key.partition), (key.sort, self.table_key.sort))
+        return all(part is None or (own is not None and part.template == own.template) for part, own in pairs)
+
+    def _partition_names(self, key: WrittenKey | None, pin: str | None, index: DeclaredIndex | None) -> tuple[str, ...]:
+        """The attributes of the key's partition. One that is left out is what the entity writes in that field."""
+        if key is None:
+            return ()
+        if key.partition:
+            return key.partition.template.names
+        fields = index.partition if index else (self.settings.partition_key,) if pin == TABLE else ()
+        return tuple(dict.fromkeys(name for field in fields for name in self._names_stored_in(field.name)))
+
+    def _names_stored_in(self, field: str) -> tuple[str, ...]:
+        table_fields = (self.settings.partition_key, self.settings.sort_key)
+        for declared, part in zip(table_fields, (self.table_key.partition, self.table_key.sort), strict=True):
+            if declared and part and declared.name == field:
+                return part.template.names
+        attributes = self.scope.attributes.values()
+        return tuple(found.name for found in attributes if found.field == field and found.domain.const is None)
+
+    def _check_key_attributes(
+        self, subject: str, by: Sequence[str], order: Sequence[str], index: DeclaredIndex | None, path: SchemaPath
+    ) -> None:
+        seen: dict[str, str] = {}
+        for role, names in (("by", by), ("order", order)):
+            for position, name in enumerate(names):
+                at = (*path, role, position)
+                if name in seen:
+                    where = f"twice in `{role}`" if seen[name] == role else "in both `by` and `order`"
+                    self.faults.add(at, f"{subject} has {name} {where}", "name it once")
+                    continue
+                seen[name] = role
+                attribute = self.scope.find(name, at)
+                if attribute is None or (type := attribute.domain.type) in TEMPLATE_TYPES:
+                    continue
+                if type != "binary" or index is None:
+                    help = "pin the pattern to a declared index on it" if type == "binary" else "use `filter` for it"
+                    self.faults.add(at, f"{subject} has {name} in `{role}`, but no key can hold its type, {type}", help)
+
+    def _returns(self, given: str | Sequence[str], at: SchemaPath) -> Literal["all", "keys"] | tuple[str, ...]:
+        if given == "all":
+            return "all"
+        if given == "keys":
+            return "keys"
+        if isinstance(given, str) and given not in self.scope.attributes:
+            meant = self.faults.nearest(given.lower().removesuffix("_only"), ("all", "keys"))
+            if meant and not self.faults.is_doubtful(self.scope.path_of(given)):
+                message = f"`returns` is all, keys or a list of attributes, not {quoted(given)}"
+                self.faults.add(at, message, f"did you mean {quoted(meant)}?")
+                return "all"
+        return self._sorted_names(given, at) or "keys"
+
+    def _sorted_names(self, given: str | Sequence[str], at: SchemaPath) -> tuple[str, ...]:
+        return tuple(sorted({found.name for found in self.scope.find_all(listed(given), at)})) if given else ()

@@ -1,0 +1,135 @@
+"""Resolves `table:`."""
+
+from collections.abc import Mapping, Sequence
+
+from singletable.model.attribute import NUMERIC_TYPES, Attribute, KeyType
+from singletable.model.declaration import DeclaredEntity
+from singletable.model.question import TABLE, DeclaredField, DeclaredIndex, Settings
+from singletable.model.table import ALL, KEYS_ONLY, Projection
+from singletable.schema.faults import Faults, quoted
+from singletable.schema.models import Index, KeyField, TableOptions
+from singletable.schema.scalars import listed
+
+_KEY_TYPES: dict[str | None, KeyType] = {"S": "S", "N": "N", "B": "B", "string": "S", "number": "N", "binary": "B"}
+_PROJECTIONS = {"all": ALL, "ALL": ALL, "keys": KEYS_ONLY, "KEYS_ONLY": KEYS_ONLY, "keys_only": KEYS_ONLY}
+
+
+def declare_settings(given: TableOptions, faults: Faults) -> Settings:
+    """`ttl` and projections still hold the names that were written: `with_stored_fields` needs the entities."""
+    partition = _field(given.partition_key)
+    sort = None if given.sort_key is None else _field(given.sort_key)
+    if sort and sort.name == partition.name:
+        faults.add(("table", "sort_key"), f"the table's partition key and sort key are both {quoted(sort.name)}")
+    settings = Settings(
+        partition, sort, _delimiter(given.delimiter, faults), given.overload, given.isolation, given.ttl
+    )
+    indexes = tuple(_index(name, given.indexes[name], settings, faults) for name in sorted(given.indexes))
+    return settings._replace(indexes=indexes)
+
+
+def with_stored_fields(settings: Settings, entities: Mapping[str, DeclaredEntity], faults: Faults) -> Settings:
+    """Turns attribute names in `ttl` and in projections into the fields that store them."""
+    if settings.ttl is None and not any(index.projection and index.projection.fields for index in settings.indexes):
+        return settings
+    attributes = [(entity.name, attribute) for entity in entities.values() for attribute in entity.attributes.values()]
+    stored = {attribute.field for _, attribute in attributes}
+    renamed: dict[str, set[str]] = {}
+    for _, (name, _, field, _) in attributes:
+        if field is not None and name not in stored:
+            renamed.setdefault(name, set()).add(field)
+    return settings._replace(
+        ttl=settings.ttl and _ttl(settings.ttl, attributes, faults),
+        indexes=tuple(_with_renamed_projection(index, renamed) for index in settings.indexes),
+    )
+
+
+def _delimiter(text: str, faults: Faults) -> str:
+    if len(text) != 1 or "\ud800" <= text <= "\udfff":
+        problem = "is not one character"
+    elif text.isalnum() or text in "%{}":
+        problem = "is a letter, a digit, % or a brace, which values, escapes and templates need for themselves"
+    else:
+        return text
+    faults.add(("table", "delimiter"), f"the delimiter {quoted(text)} {problem}", 'use one such as "#", "|" or "/"')
+    return "#"
+
+
+def _field(given: str | KeyField) -> DeclaredField:
+    return DeclaredField(given) if isinstance(given, str) else DeclaredField(given.field, _KEY_TYPES.get(given.type))
+
+
+def _fields(given: str | KeyField | Sequence[str | KeyField] | None) -> tuple[DeclaredField, ...]:
+    if not given:
+        return ()
+    return (_field(given),) if isinstance(given, str | KeyField) else tuple(map(_field, given))
+
+
+def _index(name: str, given: Index, settings: Settings, faults: Faults) -> DeclaredIndex:
+    path = ("table", "indexes", name)
+    if name == TABLE:
+        faults.add(path, 'an index cannot be named "table": `index: table` means the table\'s own key')
+    default_partition = settings.partition_key if given.local else DeclaredField(f"{name}pk")
+    partition, sort = _fields(given.partition_key) or (default_partition,), _fields(given.sort_key)
+    if given.sort_key == "" and (given.local or given.partition_key is None):
+        sort = (DeclaredField(f"{name}sk"),)
+    index = DeclaredIndex(name, partition, sort, _projection(given.projection), given.local)
+    if not faults.is_doubtful(path):
+        if given.partition_key is not None and not given.partition_key:
+            faults.add((*path, "partition_key"), f"the index {name} has an empty partition_key")
+        fields = [field.name for field in partition + sort]
+        if len(set(fields)) < len(fields):
+            faults.add(path, f"the index {name} has one field twice among its keys")
+        if given.local:
+            _check_local(index, settings, faults)
+    return index
+
+
+def _check_local(index: DeclaredIndex, settings: Settings, faults: Faults) -> None:
+    path, own = ("table", "indexes", index.name), settings.partition_key.name
+    if [field.name for field in index.partition] != [own] and not faults.is_doubtful(("table", "partition_key")):
+        message = f"the LSI {index.name} must have the table's partition key, {own}"
+        faults.add((*path, "partition_key"), message, "remove `partition_key`, or `local` to make it a GSI")
+    if settings.sort_key is None:
+        message = f"{index.name} is an LSI, which a table without a sort key cannot have"
+        faults.add((*path, "local"), message, "remove `local` to make it a GSI", also=("table", "sort_key"))
+    if not index.sort:
+        faults.add((*path, "sort_key"), f"the LSI {index.name} has no sort key", "name its `sort_key`")
+
+
+def _projection(given: str | Sequence[str] | None) -> Projection | None:
+    if given is None:
+        return None
+    return _PROJECTIONS[given] if isinstance(given, str) and given in _PROJECTIONS else Projection.of(listed(given))
+
+
+def _with_renamed_projection(index: DeclaredIndex, renamed: Mapping[str, set[str]]) -> DeclaredIndex:
+    if index.projection is None or not index.projection.fields:
+        return index
+    fields = (field for name in index.projection.fields for field in renamed.get(name, (name,)))
+    return index._replace(projection=Projection.of(fields))
+
+
+def _ttl(name: str, attributes: list[tuple[str, Attribute]], faults: Faults) -> str | None:
+    path = ("table", "ttl")
+    holders = [entry for entry in attributes if entry[1].name == name]
+    holders = holders or [entry for entry in attributes if entry[1].field == name]
+    if not holders:
+        if not faults.is_doubtful(("entities",)):
+            help = faults.suggest(name, {attribute.name for _, attribute in attributes})
+            faults.add(path, f"the table's ttl is {quoted(name)}, but no entity has that attribute", help)
+        return None
+    first, field = holders[0][0], holders[0][1].field
+    for entity, attribute in holders:
+        subject, at = (
+            f"{entity}.{attribute.name} is the table's ttl",
+            ("entities", entity, "attributes", attribute.name),
+        )
+        if attribute.domain.type not in NUMERIC_TYPES:
+            message = f"{subject}, but its type is {attribute.domain.type}: DynamoDB would never expire these items"
+            faults.add(at, message, "make it an integer, of seconds since 1970", also=path)
+        elif attribute.field is None:
+            faults.add(at, f"{subject}, but it is not stored", "remove `field: null`", also=path)
+        elif field is not None and attribute.field != field:
+            message = f"{subject}, but {first} stores it in another field, and a table expires items by one"
+            faults.add(at, message, f"store it in {quoted(field)} too", also=path)
+    return field

@@ -1,0 +1,88 @@
+"""Finds templates that YAML misreads for want of quotes.
+
+`{a}#{b}` is a mapping to YAML, `#META` is nothing, `A #{b}` is cut short, and `{sort: A#{b}}` does not parse.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+
+from yaml.nodes import MappingNode, Node, ScalarNode
+
+from singletable.findings import Location
+from singletable.model.declaration import SchemaPath
+from singletable.schema import limits
+from singletable.schema.documents import Document
+from singletable.schema.faults import Faults, dotted
+from singletable.schema.nodes import PLAIN, TEXT, entries
+
+_SLOT = r"\{[^\s{},:]+(?::escaped)?\}"
+_TEMPLATE = re.compile(rf"(?:\{{\{{|{_SLOT}|[^\s{{}},]| (?=[^\s#}}]|#\S))++")
+_AFTER_FIELD = re.compile(r"\b(?:partition|sort|template): +(?=[^\s\"'])")
+_BREAKS_THE_PARSER = re.compile(rf"[#@%`]|(?![&!*]\S+ ).*{_SLOT}")
+_CUT_OFF = re.compile(rf" #[^\s#]+\s*$| +#\S*?{_SLOT}| # {_SLOT}\S*\s*$")
+_COLON = re.compile(r"\s*:\s*")
+
+
+def blank_unquoted_templates(text: str) -> str:
+    """For a file that does not parse: the same text, with those templates blanked so that the rest can be read."""
+    pieces, done = [], 0
+    for field in _AFTER_FIELD.finditer(text):
+        if field.start() < done:
+            continue
+        template = _TEMPLATE.match(text, field.end(), field.end() + limits.TEMPLATE_CHARACTERS)
+        if template and not template[0].startswith("# ") and _BREAKS_THE_PARSER.match(template[0]):
+            pieces += [text[done : template.start()], "~".ljust(len(template[0]))]
+            done = template.end()
+    return "".join([*pieces, text[done:]])
+
+
+def report_unquoted_templates(document: Document, faults: Faults) -> None:
+    """`document.lines` must be the file as it was typed."""
+    for path, key, node in _templates(document.root):
+        if node.tag == TEXT or not _is_misread(key, node, document):
+            continue
+        line = document.lines[key.end_mark.line]
+        colon = _COLON.match(line, key.end_mark.column)
+        typed = _TEMPLATE.match(line, colon.end()) if colon else None
+        if typed is None or typed[0] == "~" or typed[0] == "#":
+            continue
+        at = Location(document.file, key.end_mark.line + 1, dotted(path), typed.start() + 1, len(typed[0]))
+        message = f"quote this template: without quotes, YAML does not read {typed[0]} as text"
+        faults.add_at([at], message, f"write {key.value}: {json.dumps(typed[0], ensure_ascii=False)}")
+        faults.spoil(path)
+
+
+def _is_misread(key: Node, node: Node, document: Document) -> bool:
+    if isinstance(node, MappingNode):
+        return bool(node.flow_style and node.value) and all(value.value == "" for _, value in node.value)
+    if not isinstance(node, ScalarNode) or node.tag != PLAIN:
+        return True
+    if node.value in ("", "~"):
+        return True
+    return bool(_CUT_OFF.match(document.lines[node.end_mark.line], node.end_mark.column))
+
+
+def _templates(root: Node | None) -> Iterator[tuple[SchemaPath, Node, Node]]:
+    for entity, (_, body) in _entries(_child(root, "entities")).items():
+        fields = _entries(body)
+        if "key" in fields:
+            yield from _parts(fields["key"][1], ("entities", entity, "key"))
+        if "patterns" in fields:
+            for pattern, (_, question) in _entries(fields["patterns"][1]).items():
+                yield from _parts(_child(question, "key"), ("entities", entity, "patterns", pattern, "key"))
+
+
+def _parts(key: Node | None, path: SchemaPath) -> Iterator[tuple[SchemaPath, Node, Node]]:
+    for role, (name, part) in _entries(key).items():
+        if role in ("partition", "sort"):
+            inner = _entries(part).get("template")
+            yield ((*path, role, "template"), *inner) if inner else ((*path, role), name, part)
+
+
+def _entries(node: Node | None) -> dict[str, tuple[Node, Node]]:
+    return entries(node) if isinstance(node, MappingNode) else {}
+
+
+def _child(node: Node | None, name: str) -> Node | None:
+    return _entries(node).get(name, (None, None))[1]
