@@ -1,0 +1,1 @@
+"""CloudFormation templates, and what is built on them: SAM, the Serverless Framework and `cdk.out`."""

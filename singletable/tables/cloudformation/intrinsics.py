@@ -1,0 +1,213 @@
+"""Evaluates a template's parameters, conditions and functions, as far as they can be known before a deployment."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from singletable.errors import InputError
+from singletable.tables.reading.node import Branch, Malformed, Node, Scope, Unresolvable
+
+MAX_STEPS = 200_000
+MAX_TEXT = 100_000
+
+Parameters = Mapping[str, str | Node]
+"""Values from the user, or from a parent stack's template."""
+
+
+class TemplateScope(Scope):
+    """A parameter that is not given has its default, as in a deployment. `assumed` records those that were read."""
+
+    def __init__(self, template: Branch, parameters: Parameters) -> None:
+        self.template = self.node(template)
+        self.parameters = parameters
+        self.assumed: dict[str, str] = {}
+        self._conditions: dict[str, bool | Unresolvable] = {}
+        self._steps = 0
+
+    def expand(self, branch: Branch) -> list[Branch]:
+        self._steps += 1
+        if self._steps > MAX_STEPS:
+            raise InputError(f"{branch.at}: the table takes more than {MAX_STEPS:,} steps to resolve")
+        value = branch.value
+        if isinstance(value, str) and "{{resolve:" in value:
+            raise Unresolvable("it is a dynamic reference, which only a deployment resolves", branch.at)
+        function = _function_in(value)
+        if function is None:
+            return super().expand(branch)
+        if function not in _FUNCTIONS:
+            raise Unresolvable(f"it comes from {function}, which only a deployment resolves", branch.at)
+        return _FUNCTIONS[function](self, branch.child(function))
+
+    def holds(self, condition: Node) -> bool:
+        """Whether the condition with this name is true."""
+        name = condition.required()
+        if name not in self._conditions:
+            self._conditions[name] = Malformed(f"the condition {name} depends on itself", condition.at)
+            try:
+                definition = self.template["Conditions"].branches[0]
+                if not isinstance(definition.value, dict) or name not in definition.value:
+                    raise Malformed(f"the condition {name} is not defined", condition.at)
+                self._conditions[name] = self.node(_as_condition(definition.child(name))).flag()
+            except Unresolvable as error:
+                self._conditions[name] = error
+        verdict = self._conditions[name]
+        if isinstance(verdict, Unresolvable):
+            raise verdict
+        return verdict
+
+    def reference(self, name: str, where: Branch) -> list[Branch]:
+        if name == "AWS::NoValue":
+            return _yields(where, None)
+        declared = self.template["Parameters"][name]
+        if declared.absent and not name.startswith("AWS::"):
+            raise Unresolvable(f"it refers to {name}, which only a deployment resolves", where.at)
+        text, type = self._parameter(name, declared, where), declared["Type"].text()
+        is_list = "List" in type
+        return _yields(where, [entry.strip() for entry in text.split(",")] if is_list else text)
+
+    def _parameter(self, name: str, declared: Node, where: Branch) -> str:
+        if name in self.parameters:
+            given = self.parameters[name]
+            return given if isinstance(given, str) else given.text()
+        # The default of an SSM parameter is the name that its value is stored under.
+        if declared["Default"].absent or declared["Type"].text().startswith("AWS::SSM::Parameter::Value"):
+            raise Unresolvable(f"it depends on the parameter {name}", where.at, f"pass --parameter {name}=VALUE")
+        self.assumed[name] = declared["Default"].text()
+        return self.assumed[name]
+
+
+def _function_in(value: object) -> str | None:
+    if not isinstance(value, dict):
+        return None
+    if len(value) == 1 and next(iter(value)) in ("Ref", _CONDITION):
+        return str(next(iter(value)))
+    functions = [key for key in value if key.startswith("Fn::")]
+    if len(value) > 1:
+        # A macro or a loop among other keys can add to them, or replace them.
+        return next((key for key in functions if key not in _FUNCTIONS), None)
+    return functions[0] if functions else None
+
+
+def _yields(where: Branch, value: object) -> list[Branch]:
+    if isinstance(value, str) and len(value) > MAX_TEXT:
+        raise where.malformed(f"makes more than {MAX_TEXT:,} characters")
+    return [where._replace(value=value)]
+
+
+def _arguments(where: Branch, *counts: int) -> list[Branch]:
+    if not isinstance(where.value, list) or len(where.value) not in counts:
+        number = counts[0] if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+        raise where.malformed(f"takes a list of {number}")
+    return [where.child(position) for position in range(len(where.value))]
+
+
+def _as_condition(branch: Branch) -> Branch:
+    """`Condition` is a function only inside conditions. Elsewhere it is an ordinary key."""
+    if isinstance(branch.value, dict) and list(branch.value) == ["Condition"]:
+        return branch._replace(value={_CONDITION: branch.child("Condition")})
+    return branch
+
+
+def _if(scope: TemplateScope, where: Branch) -> list[Branch]:
+    condition, then, otherwise = _arguments(where, 3)
+    try:
+        holds = scope.holds(scope.node(condition))
+    except Malformed:
+        raise
+    except Unresolvable as error:
+        doubt = Unresolvable(error.reason, where.at, error.help)
+        return [found for arm in (then, otherwise) for found in scope.expand(arm._replace(doubt=doubt))]
+    return scope.expand(then if holds else otherwise)
+
+
+def _junction(decisive: bool) -> Callable[[TemplateScope, Branch], list[Branch]]:
+    """One decisive operand settles it, even beside unknown ones."""
+
+    def evaluate(scope: TemplateScope, where: Branch) -> list[Branch]:
+        unknown: Unresolvable | None = None
+        for operand in _arguments(where, *range(1, 11)):
+            try:
+                if scope.node(_as_condition(operand)).flag() == decisive:
+                    return _yields(where, decisive)
+            except Unresolvable as error:
+                unknown = unknown or error
+        if unknown:
+            raise unknown
+        return _yields(where, not decisive)
+
+    return evaluate
+
+
+def _not(scope: TemplateScope, where: Branch) -> list[Branch]:
+    (operand,) = _arguments(where, 1)
+    return _yields(where, not scope.node(_as_condition(operand)).flag())
+
+
+def _equals(scope: TemplateScope, where: Branch) -> list[Branch]:
+    left, right = (scope.node(operand).text() for operand in _arguments(where, 2))
+    return _yields(where, left == right)
+
+
+def _join(scope: TemplateScope, where: Branch) -> list[Branch]:
+    separator, pieces = map(scope.node, _arguments(where, 2))
+    return _yields(where, separator.text().join(piece.text() for piece in pieces.items()))
+
+
+def _split(scope: TemplateScope, where: Branch) -> list[Branch]:
+    separator, text = map(scope.node, _arguments(where, 2))
+    return _yields(where, text.text().split(separator.required()))
+
+
+def _select(scope: TemplateScope, where: Branch) -> list[Branch]:
+    position, choices = map(scope.node, _arguments(where, 2))
+    number = int(position.text()) if re.fullmatch(r"[0-9]{1,9}", position.text()) else -1
+    if not all(isinstance(one.value, list) and 0 <= number < len(one.value) for one in choices.branches):
+        raise where.malformed(f"has no entry {position.text()}")
+    return scope.node(*(one.child(number) for one in choices.branches)).branches
+
+
+def _sub(scope: TemplateScope, where: Branch) -> list[Branch]:
+    listed = _arguments(where, 1, 2) if isinstance(where.value, list) else [where]
+    variables = scope.node(listed[1]).members() if len(listed) > 1 else {}
+
+    def substitute(found: re.Match[str]) -> str:
+        name = found[1].strip()
+        if name.startswith("!"):
+            return "${" + found[1][1:] + "}"
+        return (variables[name] if name in variables else scope.node(*scope.reference(name, where))).text()
+
+    return _yields(where, re.sub(r"\$\{([^${}]*)\}", substitute, scope.node(listed[0]).text()))
+
+
+def _find_in_map(scope: TemplateScope, where: Branch) -> list[Branch]:
+    name, top, second, *options = map(scope.node, _arguments(where, 3, 4))
+    mapping = scope.template["Mappings"][name.required()]
+    try:
+        rows, doubt = [mapping[top.required()]], where.doubt
+    except Unresolvable as error:
+        # Whichever row is meant, they may all agree.
+        rows, doubt = list(mapping.members().values()), error
+        if not rows or options or isinstance(error, Malformed):
+            raise
+    found = [row[second.required()] for row in rows]
+    if any(value.absent for value in found):
+        if not options:
+            raise doubt or where.malformed(f"finds nothing in {name.text()}")
+        found = [options[0]["DefaultValue"]]
+    return [branch._replace(doubt=doubt or branch.doubt) for value in found for branch in value.branches]
+
+
+_CONDITION = "!Condition"
+_FUNCTIONS: dict[str, Callable[[TemplateScope, Branch], list[Branch]]] = {
+    _CONDITION: lambda scope, where: _yields(where, scope.holds(scope.node(where))),
+    "Ref": lambda scope, where: scope.reference(scope.node(where).required(), where),
+    "Fn::And": _junction(False),
+    "Fn::Equals": _equals,
+    "Fn::FindInMap": _find_in_map,
+    "Fn::If": _if,
+    "Fn::Join": _join,
+    "Fn::Not": _not,
+    "Fn::Or": _junction(True),
+    "Fn::Select": _select,
+    "Fn::Split": _split,
+    "Fn::Sub": _sub,
+}

@@ -1,0 +1,98 @@
+"""One table resource of a template."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from singletable.model.lock import STEP_TAG
+from singletable.tables.cloudformation.intrinsics import TemplateScope
+from singletable.tables.description import listed_tags, read_shape, specified_ttl, survey_of
+from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE, Observed
+from singletable.tables.reading.node import Node, Unresolvable, known
+from singletable.tables.reading.survey import Survey, mapped_tags
+
+SIMPLE_TABLE = "AWS::Serverless::SimpleTable"
+TABLE_TYPES = (CFN_TABLE, CFN_GLOBAL_TABLE, SIMPLE_TABLE)
+
+_SIMPLE_TYPES = {"String": "S", "Number": "N", "Binary": "B"}
+
+
+def read_resource(scope: TemplateScope, logical_id: str, resource: Node, conditions: list[Node]) -> Observed | None:
+    """None where one of `conditions`, its own and its parent stacks', is false."""
+    type, properties = resource["Type"].text(), resource["Properties"]
+    described = _as_described(scope, properties) if type == SIMPLE_TABLE else properties
+    survey = survey_of(described)
+    if any(survey.attempt("existence", partial(_holds, condition)) is False for condition in conditions):
+        return None
+    shape = read_shape(survey, described, logical_id)
+    if type == CFN_GLOBAL_TABLE and not properties["GlobalTableSourceArn"].surely_absent and shape.key is None:
+        reason = "the table takes its keys and indexes from GlobalTableSourceArn"
+        survey.unresolved = [replace(doubt, reason=reason, malformed=False) for doubt in survey.unresolved]
+    ttl = survey.attempt("TTL", lambda: specified_ttl(properties["TimeToLiveSpecification"]))
+    assumed = dict(sorted(scope.assumed.items()))
+    return replace(
+        shape,
+        at=resource.at,
+        name=known(properties["TableName"].text) or None,
+        names=tuple(filter(None, (logical_id, known(resource["Metadata"]["aws:cdk:path"].text)))),
+        resource_type=CFN_TABLE if type == SIMPLE_TABLE else type,
+        ttl=ttl or None,
+        shows_ttl=ttl is not None,
+        ttl_at=properties["TimeToLiveSpecification"].at,
+        tags=survey.attempt("step", lambda: _tags(type, properties)),
+        recovery=survey.attempt("recovery", lambda: all(map(_recovers, _regions(type, properties)))),
+        retained=_retained(survey, type, resource),
+        assumed=assumed,
+        unresolved=tuple(survey.unresolved),
+    )
+
+
+def _holds(condition: Node) -> bool:
+    assert isinstance(condition.scope, TemplateScope)
+    return condition.absent or condition.scope.holds(condition)
+
+
+def _as_described(scope: TemplateScope, properties: Node) -> Node:
+    """A SimpleTable's key, in the properties of the table that SAM makes of it."""
+
+    def written() -> list[Any]:
+        primary = properties["PrimaryKey"]
+        name = "id" if primary.absent else primary["Name"].required()
+        type = "String" if primary.absent else primary["Type"].one_of(tuple(_SIMPLE_TYPES))
+        described = {
+            "KeySchema": [{"AttributeName": name, "KeyType": "HASH"}],
+            "AttributeDefinitions": [{"AttributeName": name, "AttributeType": _SIMPLE_TYPES[type]}],
+        }
+        return [primary.branches[0]._replace(value=described)]
+
+    return Node(scope, written)
+
+
+def _regions(type: str, properties: Node) -> list[Node]:
+    """Where the settings stand that each replica of a GlobalTable has for itself."""
+    return (properties["Replicas"].items() or [properties]) if type == CFN_GLOBAL_TABLE else [properties]
+
+
+def _tags(type: str, properties: Node) -> Mapping[str, str]:
+    if type == SIMPLE_TABLE:
+        return mapped_tags(properties["Tags"])
+    regions = [listed_tags(region["Tags"]) for region in _regions(type, properties)]
+    # A replica without the step tag says nothing against one with it: a construct may tag only its own Region.
+    if len({tags[STEP_TAG] for tags in regions if STEP_TAG in tags}) > 1:
+        raise Unresolvable(f"the replicas differ in the tag {STEP_TAG}", properties["Replicas"].at)
+    return {key: value for tags in regions for key, value in tags.items()}
+
+
+def _recovers(region: Node) -> bool:
+    return region["PointInTimeRecoverySpecification"]["PointInTimeRecoveryEnabled"].flag()
+
+
+def _retained(survey: Survey, type: str, resource: Node) -> bool | None:
+    def by_policy() -> bool:
+        return all(resource[policy].text().startswith("Retain") for policy in ("DeletionPolicy", "UpdateReplacePolicy"))
+
+    def by_protection() -> bool:
+        return all(region["DeletionProtectionEnabled"].flag() for region in _regions(type, resource["Properties"]))
+
+    return known(by_protection) or survey.attempt("retention", lambda: by_policy() or by_protection())

@@ -1,0 +1,116 @@
+"""Finds the tables of a template and of its nested stacks."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from singletable.errors import InputError
+from singletable.tables.cloudformation.intrinsics import Parameters, TemplateScope
+from singletable.tables.cloudformation.resource import TABLE_TYPES, read_resource
+from singletable.tables.observed import Observed
+from singletable.tables.reading.document import Document, read_document
+from singletable.tables.reading.node import Branch, Node, Scope, known
+
+MAX_STACKS = 2500
+_STACK_TYPES = {"AWS::CloudFormation::Stack": "TemplateURL", "AWS::Serverless::Application": "Location"}
+
+
+def from_cloudformation(
+    template: dict[str, Any],
+    parameters: Mapping[str, str] | None = None,
+    *,
+    file: str | None = None,
+    every_table: bool = False,
+) -> list[Observed]:
+    """The tables of one template, each labelled with its logical id. An odd table raises nothing: it is unresolved.
+
+    With `every_table`, a table is read whatever its Condition.
+    """
+    return Stack.of(Document(template, file), parameters or {}).own_tables(every_table)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """`trail` has the logical ids of the nested stacks that lead to this one, and `conditions` their conditions."""
+
+    template: Branch
+    parameters: Parameters
+    new_scope: Callable[[Branch, Parameters], TemplateScope] = TemplateScope
+    trail: tuple[str, ...] = ()
+    conditions: list[Node] = field(default_factory=list)
+
+    @staticmethod
+    def of(document: Document, parameters: Parameters) -> "Stack":
+        return Stack(Branch(document.data, document), parameters)
+
+    def own_tables(self, every_table: bool = False) -> list[Observed]:
+        tables = []
+        for logical_id, scope, resource in self._resources(TABLE_TYPES):
+            conditions = [] if every_table else [*self.conditions, resource["Condition"]]
+            table = read_resource(scope, logical_id, resource, conditions)
+            if table:
+                tables.append(replace(table, label="/".join((*self.trail, logical_id))))
+        return tables
+
+    def with_nested(self, find: Callable[["Stack", Node], Path | None]) -> list["Stack"]:
+        """`find` gives the file of a nested stack's template, where there is one."""
+        stacks = [self]
+        for stack in stacks:
+            for logical_id, _, resource in stack._resources(tuple(_STACK_TYPES)):
+                if path := find(stack, resource):
+                    stacks.append(stack._nested(logical_id, resource, read_document(path)))
+            if len(stacks) > MAX_STACKS or len(stack.trail) > 20:
+                raise InputError(f"{stack.template.document.file}: its nested stacks include each other")
+        return stacks
+
+    def declared_parameters(self) -> dict[str, Node]:
+        return known(self.new_scope(self.template, self.parameters).template["Parameters"].members) or {}
+
+    def _nested(self, logical_id: str, resource: Node, document: Document) -> "Stack":
+        passed = resource["Properties"]["Parameters"]
+        nested = Stack.of(document, {})
+        parameters: dict[str, str | Node] = {name: self.parameters[name] for name in self.parameters if "::" in name}
+        parameters |= {name: passed[name] for name in nested.declared_parameters() if not passed[name].surely_absent}
+        conditions = [*self.conditions, resource["Condition"]]
+        return replace(nested, parameters=parameters, trail=(*self.trail, logical_id), conditions=conditions)
+
+    def _resources(self, types: Sequence[str]) -> Iterator[tuple[str, TemplateScope, Node]]:
+        """Each in a scope of its own, which then knows the defaults that this resource relies on."""
+        written = Scope().node(self.template)["Resources"]
+        for logical_id in sorted(known(written.members) or ()):
+            scope = self.new_scope(self.template, self.parameters)
+            resource = scope.node(written.branches[0].child(logical_id))
+            if known(resource["Type"].text) in types:
+                yield logical_id, scope, resource
+
+
+def local_template(stack: Stack, resource: Node) -> Path | None:
+    """Before `sam build` or `cloudformation package`, a nested stack names a file."""
+    location = known(resource["Properties"][_STACK_TYPES[resource["Type"].text()]].text)
+    if not location or "://" in location:
+        return None
+    path = Path(stack.template.document.file or "").parent / location
+    return path if path.is_file() else None
+
+
+def check_parameters(stacks: Sequence[Stack], given: Mapping[str, str]) -> None:
+    """A misspelt name or value would leave a default in force, or a condition false, without a word."""
+    declared = [pair for stack in stacks for pair in stack.declared_parameters().items()]
+    for name, value in given.items():
+        same = [parameter for other, parameter in declared if other == name]
+        if not same and not name.startswith("AWS::"):
+            near = get_close_matches(name, [other for other, _ in declared], 1)
+            raise InputError(f"the source has no parameter {name}" + (f"; did you mean {near[0]}?" if near else ""))
+        choices = [_allowed(parameter) for parameter in same]
+        if choices and all(allowed and value not in allowed for allowed in choices):
+            raise InputError(f'the parameter {name} cannot be "{value}"; it allows {", ".join(choices[0])}')
+
+
+def _allowed(parameter: Node) -> list[str]:
+    def read() -> list[str]:
+        plain = parameter["Type"].text() in ("String", "Number")
+        return [value.text() for value in parameter["AllowedValues"].items()] if plain else []
+
+    return known(read) or []

@@ -1,0 +1,50 @@
+"""A table as DynamoDB describes it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from singletable.aws import Connection, error_code, reporting_errors
+from singletable.tables.description import from_description
+from singletable.tables.observed import Observed, Part, Unresolved
+from singletable.tables.reading.document import Document
+from singletable.tables.reading.node import Branch, Scope
+
+_DENIED = ("AccessDeniedException", "AccessDenied")
+# What emulators answer to a call that they lack.
+_UNSUPPORTED = ("UnknownOperationException",)
+
+
+def describe_live(name: str, connection: Connection | None = None, *, client: Any = None) -> Observed:
+    """`name` may be an ARN. `client` is a DynamoDB client to use instead of one from `connection`.
+
+    Raises InputError where the table cannot be described. TTL or tags that may not be read are unresolved.
+    """
+    client = client or (connection or Connection()).client("dynamodb")
+    denied: list[tuple[Part, str]] = []
+
+    def optional(part: Part, action: str, call: Callable[[], Any]) -> Any:
+        try:
+            return call()
+        except client.exceptions.ClientError as error:
+            if error_code(error) in _DENIED:
+                denied.append((part, action))
+            elif error_code(error) not in _UNSUPPORTED:
+                raise
+            return None
+
+    def tags() -> list[Any]:
+        pages = client.get_paginator("list_tags_of_resource").paginate(ResourceArn=table["TableArn"])
+        return [tag for page in pages for tag in page.get("Tags", ())]
+
+    with reporting_errors(client, name):
+        table = client.describe_table(TableName=name).get("Table", {})
+        ttl = optional("TTL", "DescribeTimeToLive", lambda: client.describe_time_to_live(TableName=name))
+        table["TimeToLiveDescription"] = ttl and ttl.get("TimeToLiveDescription")
+        table["Tags"] = optional("step", "ListTagsOfResource", tags) if "TableArn" in table else None
+    observed = from_description(Scope().node(Branch(table, Document(table), (name,))))
+    doubts = [
+        Unresolved(part, f"dynamodb:{action} was denied", observed.at, help=f"allow dynamodb:{action} on the table")
+        for part, action in denied
+    ]
+    return replace(observed, unresolved=(*observed.unresolved, *doubts))

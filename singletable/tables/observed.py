@@ -1,0 +1,167 @@
+"""A table as some source shows it, with an account of what the source leaves open."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from singletable.errors import InputError
+from singletable.findings import Location
+from singletable.model.attribute import KeyType
+from singletable.model.lock import STEP_TAG
+from singletable.model.table import Index, KeyField, Projection, Table
+
+CFN_TABLE = "AWS::DynamoDB::Table"
+CFN_GLOBAL_TABLE = "AWS::DynamoDB::GlobalTable"
+
+Part = Literal["existence", "key", "GSIs", "LSIs", "index key", "projection", "TTL", "step", "recovery", "retention"]
+SHAPE: tuple[Part, ...] = ("key", "GSIs", "LSIs", "index key", "projection")
+
+
+@dataclass(frozen=True, slots=True)
+class Unresolved:
+    """A part that the source has, but whose value cannot be told. With `malformed`, no deployment could tell it."""
+
+    part: Part
+    reason: str
+    at: Location
+    index: str | None = None
+    help: str | None = None
+    malformed: bool = False
+
+    def __str__(self) -> str:
+        subjects = {
+            "existence": "whether the table is created",
+            "GSIs": "which GSIs the table has",
+            "LSIs": "which LSIs the table has",
+            "index key": f"the key of {self.index}",
+            "projection": f"the projection of {self.index}",
+            "step": "the table's migration step",
+            "recovery": "whether the table has point-in-time recovery",
+            "retention": "whether the table is retained",
+        }
+        subject = subjects.get(self.part, f"the table's {self.part}")
+        return f"cannot tell {subject}: {self.reason}"
+
+
+class SeenField(NamedTuple):
+    """`type` is None where it is unresolved."""
+
+    name: str
+    type: KeyType | None
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.type})" if self.type else self.name
+
+
+class SeenKey(NamedTuple):
+    partition: tuple[SeenField, ...]
+    sort: tuple[SeenField, ...]
+
+    @staticmethod
+    def of(keyed: Table | Index) -> "SeenKey":
+        fields = tuple(SeenField(*key_field) for key_field in keyed.key_fields)
+        split = len(keyed.partition) if isinstance(keyed, Index) else 1
+        return SeenKey(fields[:split], fields[split:])
+
+    @property
+    def fields(self) -> tuple[SeenField, ...]:
+        return self.partition + self.sort
+
+    @property
+    def names(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(tuple(name for name, _ in part) for part in self)
+
+    def differs(self, other: "SeenKey") -> bool:
+        """For certain: in names, in their order, or in a type that both know."""
+        return self.names != other.names or bool(self.retyped(other))
+
+    def retyped(self, other: "SeenKey") -> list[str]:
+        """The fields that both have, with different types."""
+        theirs = dict(other.fields)
+        return [name for name, type in self.fields if type and theirs.get(name) not in (None, type)]
+
+    def __str__(self) -> str:
+        return " / ".join(" + ".join(map(str, part)) for part in self if part)
+
+
+@dataclass(frozen=True, slots=True)
+class SeenIndex:
+    """`key` and `projection` are None where unresolved. `state` is None unless the source is a table's description.
+
+    `state` is DynamoDB's IndexStatus, or BACKFILLING.
+    """
+
+    name: str
+    local: bool
+    key: SeenKey | None
+    projection: Projection | None
+    at: Location
+    key_at: Location
+    projection_at: Location
+    state: str | None = None
+
+    @property
+    def kind(self) -> str:
+        return "LSI" if self.local else "GSI"
+
+    @property
+    def ready(self) -> bool:
+        return self.state in (None, "ACTIVE")
+
+
+@dataclass(frozen=True, slots=True)
+class Observed:
+    """`label` tells it from the source's other tables, and `names` are the other ways to pick it.
+
+    `name` is the table's own, where known. `resource_type` is the type that deploys it. `indexes` is sorted by name.
+    `ttl` counts only with `shows_ttl`. `tags`, `recovery` and `retained` are None where the source does not show them
+    or they are unresolved; a tag with an unresolved value is left out. `assumed` holds the parameters whose defaults
+    were taken. In a Terraform plan or a Pulumi preview, `before` is the table as it is deployed now.
+    """
+
+    label: str
+    at: Location
+    key: SeenKey | None
+    key_at: Location
+    indexes: tuple[SeenIndex, ...] = ()
+    name: str | None = None
+    names: tuple[str, ...] = ()
+    resource_type: str | None = None
+    ttl: str | None = None
+    shows_ttl: bool = False
+    ttl_at: Location | None = None
+    tags: Mapping[str, str] | None = None
+    recovery: bool | None = None
+    retained: bool | None = None
+    unresolved: tuple[Unresolved, ...] = ()
+    assumed: Mapping[str, str] = field(default_factory=dict)
+    before: "Observed | None" = None
+
+    @property
+    def table(self) -> Table:
+        """Raises InputError where keys, indexes or projections are unresolved. An unknown TTL is None."""
+        for doubt in self.doubts(*SHAPE):
+            raise InputError("; ".join(filter(None, (f"{doubt.at}: {doubt}", doubt.help))))
+        assert self.key
+        indexes = tuple(
+            Index(index.name, _typed(index.key.partition), _typed(index.key.sort), index.projection, index.local)
+            for index in self.indexes
+            if index.key and index.projection and index.state != "DELETING"
+        )
+        partition, *sort = _typed(self.key.fields)
+        return Table(partition, sort[0] if sort else None, indexes, self.ttl)
+
+    @property
+    def step(self) -> int | None:
+        """The migration step that is deployed, where the source shows tags."""
+        return None if self.tags is None else int(self.tags.get(STEP_TAG, 0))
+
+    def index_named(self, name: str) -> SeenIndex | None:
+        return next((index for index in self.indexes if index.name == name), None)
+
+    def doubts(self, *parts: Part) -> list[Unresolved]:
+        return [doubt for doubt in self.unresolved if doubt.part in parts]
+
+
+def _typed(fields: Sequence[SeenField]) -> tuple[KeyField, ...]:
+    return tuple(KeyField(name, type) for name, type in fields if type)

@@ -1,0 +1,1 @@
+"""Terraform and Pulumi, which describe a table in the terms of one provider."""

@@ -1,0 +1,109 @@
+"""Pulumi: `stack export`, `preview --json`, and the inputs that a program or a policy holds."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from singletable.tables.observed import Observed
+from singletable.tables.provider.resource import Resource, read_resources, with_before
+from singletable.tables.reading.document import Document
+from singletable.tables.reading.node import Branch, Node, Scope, Unresolvable, known
+
+TABLE = "aws:dynamodb/table:Table"
+INDEX = "aws:dynamodb/globalSecondaryIndex:GlobalSecondaryIndex"
+
+# The engine's stand-ins for an unknown string, boolean, number, list and mapping.
+_UNKNOWNS = (
+    "04da6b54-80e4-46f7-96ec-b56ff0331ba9",
+    "1c4a061d-8072-4f0a-a4cb-0ff528b18fe7",
+    "3eeb2bf0-c639-47a8-9e75-3b44932eb421",
+    "6a19a0b0-7e62-4c92-b797-7f8e31da9cc2",
+    "dd056dcd-154b-4c76-9bd3-c8f88648b5ff",
+)
+_SIGNATURE = "4dabf18193072939515e22adb298388d"
+_REMOVALS = ("delete", "delete-replaced", "discard", "discard-replaced", "remove-pending-replace")
+
+
+class PulumiScope(Scope):
+    def expand(self, branch: Branch) -> list[Branch]:
+        value = branch.value
+        if isinstance(value, str) and value in _UNKNOWNS:
+            raise Unresolvable("it is known only after the update", branch.at)
+        wrapped = isinstance(value, dict) and _SIGNATURE in value
+        if wrapped and "value" in value:
+            return self.expand(branch.child("value"))
+        if wrapped and isinstance(value.get("plaintext"), str):
+            try:
+                return self.expand(branch._replace(value=json.loads(value["plaintext"])))
+            except ValueError:
+                raise branch.malformed("has a plaintext that is not JSON") from None
+        if wrapped or value == "[secret]":
+            raise Unresolvable("it is a secret", branch.at, "run pulumi with --show-secrets")
+        return super().expand(branch)
+
+
+def from_pulumi_inputs(props: Mapping[str, Any], *, name: str = "the table", protect: bool = False) -> Observed:
+    """`props` are as the engine has them: camelCase, with its stand-ins for unknown values."""
+    return replace(from_pulumi_resources([(TABLE, name, props, protect)])[0], label=name)
+
+
+def from_pulumi_resources(
+    resources: Iterable[tuple[str, str, Mapping[str, Any], bool]], uses: Mapping[str, Iterable[str]] | None = None
+) -> list[Observed]:
+    """The tables among a stack's (type, name or URN, props, protect), joined by their separate GSIs.
+
+    A GSI is matched by its table's name. While that is unknown, `uses` says which resources its `tableName` depends on.
+    """
+    found = []
+    for type, id, props, protect in resources:
+        if type in (TABLE, INDEX):
+            values = PulumiScope().node(Branch(dict(props), Document(props), (id.rpartition("::")[2],)))
+            used = tuple((uses or {}).get(id, ()))
+            found.append(Resource(id, type, type == INDEX, values, values.at, uses=used, kept=protect))
+    return read_resources(found)
+
+
+def from_export(deployment: Node) -> list[Observed]:
+    states = [state for state in deployment["resources"].items() if _is_ours(state) and not state["delete"].flag()]
+    return _labelled(read_resources([_resource(state, deployed=True) for state in states]))
+
+
+def from_preview(preview: Node) -> list[Observed]:
+    """A replacement is up to three steps with one URN."""
+    after: dict[str, Resource] = {}
+    before: dict[str, Resource] = {}
+    for step in preview["steps"].items():
+        old, new = step["oldState"], step["newState"]
+        if _is_ours(old) and not (old["delete"].flag() and step["op"].text() == "delete"):
+            before[step["urn"].text()] = _resource(old, deployed=True)._replace(id=step["urn"].text())
+        if _is_ours(new) and step["op"].text() not in _REMOVALS:
+            resource = _resource(new, deployed=new["external"].flag())
+            after[step["urn"].text()] = resource._replace(id=step["urn"].text())
+    return _labelled(with_before(list(after.values()), list(before.values())))
+
+
+def _is_ours(state: Node) -> bool:
+    return state["type"].text() in (TABLE, INDEX)
+
+
+def _resource(state: Node, *, deployed: bool) -> Resource:
+    """Outputs say what the provider found, and inputs only what the program asked for."""
+    type, outputs = state["type"].text(), state["outputs"]
+    shown = deployed and not outputs["indexName" if type == INDEX else "hashKey"].surely_absent
+    uses = known(lambda: tuple(urn.text() for urn in state["propertyDependencies"]["tableName"].items()))
+    kept = state["protect"].flag() or state["retainOnDelete"].flag()
+    values = outputs if shown else state["inputs"]
+    return Resource(state["urn"].text(), type, type == INDEX, values, state["urn"].at, uses=uses or (), kept=kept)
+
+
+def _labelled(tables: list[Observed]) -> list[Observed]:
+    """By the resource's name, unless two have the same."""
+    names = [table.label.split("::", 3)[-1] for table in tables]
+    labels = [name if names.count(name) == 1 else table.label for name, table in zip(names, tables, strict=True)]
+    return [
+        replace(
+            table, label=label, names=(table.label, name), before=table.before and replace(table.before, label=label)
+        )
+        for table, name, label in zip(tables, names, labels, strict=True)
+    ]

@@ -1,0 +1,113 @@
+"""A source file as plain data, with the line of any path in it."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from singletable.errors import InputError
+from singletable.findings import Location
+
+DocumentPath = tuple[str | int, ...]
+Span = tuple[int, int, int]
+"""Line, column and length."""
+
+# A state file describes a whole estate. CloudFormation takes templates of up to 1 MB.
+MAX_BYTES = 256 * 2**20
+_PUNCTUATION = re.compile(r"[\s,:]*")
+
+
+class Unknown(NamedTuple):
+    """Stands in a document for a value that cannot be told."""
+
+    reason: str
+    help: str | None = None
+
+
+class Document(NamedTuple):
+    """`span_of` finds a path, or its nearest ancestor that is written out."""
+
+    data: Any
+    file: str | None = None
+    span_of: Callable[[DocumentPath], Span | None] = lambda path: None
+
+    def locate(self, path: DocumentPath) -> Location:
+        line, column, length = self.span_of(path) or (None, None, None)
+        return Location(self.file, line, ".".join(map(str, path)), column, length)
+
+
+def written_twice(key: str) -> Unknown:
+    return Unknown(f"{key} is written twice", "remove one of them")
+
+
+def read_document(path: Path) -> Document:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MB, the most that is read")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8, and a Terraform plan as JSON") from None
+    return parse_document(text, str(path))
+
+
+def parse_document(text: str, file: str) -> Document:
+    if text.lstrip().startswith("{") and not file.endswith((".yaml", ".yml")):
+        return _json_document(text, file)
+    from singletable.tables.reading.yaml_document import yaml_document
+
+    return yaml_document(text, file)
+
+
+def _json_document(text: str, file: str) -> Document:
+    # Numbers stay text, as in YAML: all that is read of them is their spelling.
+    decoder = json.JSONDecoder(object_pairs_hook=_mapping, parse_int=str, parse_float=str)
+    try:
+        data = decoder.decode(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{file}:{error.lineno}: not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise InputError(f"{file} is nested too deeply") from None
+
+    @cache
+    def members(start: int) -> dict[str | int, tuple[int, int, int]]:
+        """For each member of a container: where its key starts and ends, and where its value starts."""
+        found: dict[str | int, tuple[int, int, int]] = {}
+        position = _skip(text, start + 1)
+        while text[position] not in "]}":
+            token, end = decoder.raw_decode(text, position)
+            if text[start] == "{":
+                found[token] = (position, end, _skip(text, end))
+                _, end = decoder.raw_decode(text, _skip(text, end))
+            else:
+                found[len(found)] = (position, position + 1, position)
+            position = _skip(text, end)
+        return found
+
+    def span_of(path: DocumentPath) -> Span:
+        start = value = text.index("{")
+        end = start + 1
+        for key in path:
+            if text[value] not in "[{" or key not in members(value):
+                break
+            start, end, value = members(value)[key]
+        return text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start), end - start
+
+    return Document(data, file, span_of)
+
+
+def _skip(text: str, position: int) -> int:
+    match = _PUNCTUATION.match(text, position)
+    return match.end() if match else position
+
+
+def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        counts = Counter(key for key, _ in pairs)
+        mapping.update({key: written_twice(key) for key, count in counts.items() if count > 1})
+    return mapping

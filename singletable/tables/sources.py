@@ -1,0 +1,106 @@
+"""Tells a source's kind from its content, and picks one of its tables."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from singletable.errors import InputError
+from singletable.tables.cloudformation.assembly import MANIFEST, from_assembly
+from singletable.tables.cloudformation.serverless import serverless_stack
+from singletable.tables.cloudformation.template import Stack, check_parameters, local_template
+from singletable.tables.description import from_description
+from singletable.tables.observed import SHAPE, Observed
+from singletable.tables.provider import pulumi, terraform
+from singletable.tables.reading.document import Document, parse_document, read_document
+from singletable.tables.reading.node import Branch, Scope, Unresolvable
+
+_KINDS = "a template, a Terraform state or JSON plan, a Pulumi export or preview, or a table's description"
+
+
+def read_tables(source: Path, parameters: Mapping[str, str] | None = None) -> list[Observed]:
+    """At least one table, in the order of their labels. Raises InputError for a source that cannot be used."""
+    source, given = Path(source), parameters or {}
+    try:
+        if source.is_dir() or source.name == MANIFEST:
+            tables, hint = from_assembly(source if source.is_dir() else source.parent, given), ""
+        else:
+            tables, hint = _in_document(read_document(source), given)
+    except Unresolvable as error:
+        raise InputError(f"{error.at}: {error.reason}") from None
+    except RecursionError:
+        raise InputError(f"{source} has a value that refers to itself, or is nested too deeply") from None
+    if not tables:
+        raise InputError(f"{source} has no DynamoDB table{hint}")
+    return sorted(tables, key=lambda table: table.label)
+
+
+def select_table(tables: Sequence[Observed], resource: str | None) -> Observed:
+    """By label, else by logical id, resource name or table name, else by the end of a construct's path."""
+    chosen = list(tables)
+    if resource is not None:
+        wanted = resource.strip("/")
+        chosen = (
+            [table for table in tables if table.label == wanted]
+            or [table for table in tables if wanted in (*table.names, table.name)]
+            or [table for table in tables if table.label.endswith(f"/{wanted}")]
+        )
+        if not chosen:
+            raise InputError(f"no table is named {resource}; the source has {_listed(tables)}")
+    if len(chosen) != 1:
+        subject = f"{resource} names" if resource else "the source has"
+        raise InputError(f"{subject} {len(chosen)} tables; pick one with --resource: {_listed(chosen)}")
+    for doubt in chosen[0].doubts("existence", *SHAPE):
+        if doubt.malformed:
+            raise InputError(f"{doubt.at}: {doubt.reason}")
+    return chosen[0]
+
+
+def _listed(tables: Sequence[Observed]) -> str:
+    return ", ".join(
+        f"{table.label} ({table.name})" if table.name not in (None, table.label) else table.label for table in tables
+    )
+
+
+def _in_document(document: Document, parameters: Mapping[str, str]) -> tuple[list[Observed], str]:
+    """The tables, and what to add to the news that there are none."""
+    data = document.data if isinstance(document.data, dict) else {}
+    root = Branch(data, document)
+    if "TemplateBody" in data:
+        # What `aws cloudformation get-template` prints. A YAML template is one string in it.
+        root = root.child("TemplateBody")
+        if isinstance(root.value, str):
+            body = parse_document(root.value, f"{document.file} (TemplateBody)")
+            root = Branch(body.data, Document(body.data, document.file))
+    if "Resources" in data or "TemplateBody" in data:
+        stack = Stack(root, parameters)
+        check_parameters([stack], parameters)
+        tables = [table for each in stack.with_nested(local_template) for table in each.own_tables()]
+        switched_off = ", ".join(table.label for table in stack.own_tables(every_table=True)) if not tables else ""
+        return tables, switched_off and f" with these parameters: the Condition of {switched_off} is false"
+    if "service" in data or "provider" in data:
+        return serverless_stack(document, parameters).own_tables(), " in the `resources` that can be resolved"
+    found = _without_parameters(document, data)
+    if parameters:
+        raise InputError(f"{document.file} is not a template, so it takes no --parameter")
+    return found
+
+
+def _without_parameters(document: Document, data: Mapping[str, object]) -> tuple[list[Observed], str]:
+    root, in_pulumi = Scope().root(document), pulumi.PulumiScope().root(document)
+    if "deployment" in data:
+        return pulumi.from_export(in_pulumi["deployment"]), ""
+    if "checkpoint" in data:
+        return pulumi.from_export(in_pulumi["checkpoint"]["latest"]), ""
+    if "steps" in data:
+        return pulumi.from_preview(in_pulumi), "; a preview lists an unchanged one only with --show-sames"
+    if "resource_changes" in data or "planned_values" in data:
+        return terraform.from_plan(root), ""
+    if "format_version" in data and ("values" in data or len(data) == 1):
+        return terraform.from_shown_state(root), ""
+    if "terraform_version" in data or ("version" in data and "resources" in data):
+        return terraform.from_state(root), ""
+    for wrapper in ("Table", "TableDescription"):
+        if wrapper in data:
+            return [from_description(root[wrapper])], ""
+    if "KeySchema" in data:
+        return [from_description(root)], ""
+    return [], f": it is not {_KINDS}"
