@@ -1,0 +1,76 @@
+"""Options that name a physical table, in a file or on AWS, for every command that reads one."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from singletable.aws import Connection
+from singletable.errors import InputError
+
+if TYPE_CHECKING:
+    from singletable.tables import Observed
+
+SourceArgument = Annotated[
+    Path | None,
+    typer.Argument(
+        metavar="[SOURCE]",
+        help="A template, `cdk.out`, a Terraform state or plan, a Pulumi export or preview, or a table's description.",
+        show_default=False,
+    ),
+]
+TableOption = Annotated[str | None, typer.Option("--table", metavar="NAME", help="A live table's name or ARN.")]
+ResourceOption = Annotated[
+    str | None,
+    typer.Option(
+        "--resource", metavar="NAME", help="Picks one of several tables: a logical id, path, address or table name."
+    ),
+]
+ParameterOption = Annotated[
+    list[str] | None,
+    typer.Option("--parameter", metavar="KEY=VALUE", help="The value of a template's parameter. Repeatable."),
+]
+ProfileOption = Annotated[str | None, typer.Option("--profile", metavar="NAME", help="The AWS profile.")]
+RegionOption = Annotated[str | None, typer.Option("--region", metavar="NAME", help="The AWS Region.")]
+EndpointOption = Annotated[
+    str | None, typer.Option("--endpoint-url", metavar="URL", help="Another endpoint than AWS's, such as an emulator.")
+]
+
+
+def observe(
+    source: Path | None,
+    table: str | None = None,
+    resource: str | None = None,
+    parameters: Sequence[str] | None = None,
+    connection: Connection | None = None,
+) -> "Observed":
+    """The one table that the options name."""
+    from singletable.tables import describe_live, read_tables, select_table
+
+    if source is not None and table is not None:
+        raise InputError("give a source or --table, not both; --resource picks a table within a source")
+    if source is not None:
+        return select_table(read_tables(source, _pairs(parameters or ())), resource)
+    if not table:
+        raise InputError("name the table: give a template, a state file or cdk.out, or --table NAME for a live one")
+    if resource or parameters:
+        raise InputError("--resource and --parameter apply to a source file, not to --table")
+    return describe_live(table, connection)
+
+
+def assumptions(observed: "Observed") -> str:
+    """A line that names the defaults on which a verdict rests, if any."""
+    taken = ", ".join(f'{name}="{value}"' for name, value in observed.assumed.items())
+    return taken and f"Defaults were taken for {taken}. Pass --parameter where a deployment sets another value."
+
+
+def _pairs(parameters: Sequence[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for parameter in parameters:
+        name, equals, value = parameter.partition("=")
+        if not (name and equals):
+            raise InputError(f'--parameter takes KEY=VALUE, not "{parameter}"')
+        if pairs.setdefault(name, value) != value:
+            raise InputError(f"--parameter gives {name} two values")
+    return pairs
