@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from singletable.aws import Connection
+from singletable.cli.outcome import Outcome
 from singletable.errors import InputError
+from singletable.findings import Finding
 
 if TYPE_CHECKING:
     from singletable.tables import Observed
@@ -59,10 +61,11 @@ def observe(
     return describe_live(table, connection)
 
 
-def assumptions(observed: "Observed") -> str:
-    """A line that names the defaults on which a verdict rests, if any."""
+def verdict(observed: "Observed", findings: Sequence[Finding], success: str, strict: bool) -> Outcome:
+    """It names the defaults that it rests on."""
     taken = ", ".join(f'{name}="{value}"' for name, value in observed.assumed.items())
-    return taken and f"Defaults were taken for {taken}. Pass --parameter where a deployment sets another value."
+    text = taken and f"Defaults were taken for {taken}. Pass --parameter where a deployment sets another value."
+    return Outcome(findings, text, success, {"resource": observed.label, "defaults": observed.assumed}, strict=strict)
 
 
 def _pairs(parameters: Sequence[str]) -> dict[str, str]:

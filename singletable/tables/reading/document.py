@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from singletable.errors import InputError
 from singletable.findings import Location
+from singletable.schema.documents import read_text
 
 DocumentPath = tuple[str | int, ...]
 Span = tuple[int, int, int]
@@ -44,15 +45,7 @@ def written_twice(key: str) -> Unknown:
 
 
 def read_document(path: Path) -> Document:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MB, the most that is read")
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8, and a Terraform plan as JSON") from None
-    return parse_document(text, str(path))
+    return parse_document(read_text(path, MAX_BYTES), str(path))
 
 
 def parse_document(text: str, file: str) -> Document:
@@ -64,6 +57,7 @@ def parse_document(text: str, file: str) -> Document:
 
 
 def _json_document(text: str, file: str) -> Document:
+    """States are large, so the C parser reads them, and a line is looked for only when it is asked for."""
     # Numbers stay text, as in YAML: all that is read of them is their spelling.
     decoder = json.JSONDecoder(object_pairs_hook=_mapping, parse_int=str, parse_float=str)
     try:

@@ -1,0 +1,38 @@
+"""`singletable drift`."""
+
+from singletable.aws import Connection
+from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
+from singletable.cli.outcome import Outcome
+from singletable.cli.sources import (
+    EndpointOption,
+    ParameterOption,
+    ProfileOption,
+    RegionOption,
+    ResourceOption,
+    SourceArgument,
+    TableOption,
+    observe,
+    verdict,
+)
+from singletable.project import Project
+from singletable.tables.compare import drift
+
+
+def run(
+    schema: SchemaArgument,
+    source: SourceArgument = None,
+    table: TableOption = None,
+    resource: ResourceOption = None,
+    parameter: ParameterOption = None,
+    profile: ProfileOption = None,
+    region: RegionOption = None,
+    endpoint_url: EndpointOption = None,
+    strict: StrictOption = False,
+    lock: LockOption = None,
+    format: CheckFormatOption = CheckFormat.text,
+) -> Outcome:
+    """Check that a table is what the schema's entities need."""
+    plan = Project.open(schema, lock).check()
+    observed = observe(source, table, resource, parameter, Connection(profile, region, endpoint_url))
+    findings = (*plan.findings, *drift(plan, observed))
+    return verdict(observed, findings, f"{observed.label} is what {plan.name} needs.", strict)

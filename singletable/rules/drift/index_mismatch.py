@@ -1,0 +1,37 @@
+"""An index whose keys are not the planned ones."""
+
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.rules.rule import Rule
+from singletable.tables.comparison import Comparison, kind_of, labelled
+from singletable.tables.observed import SeenKey
+
+RULE = Rule(
+    "index-mismatch",
+    "error",
+    when="an index has other key names, key types or key order than the plan's, or is local where that is global",
+    why="Items never enter an index whose key fields they lack, and its queries fail. With another type under the "
+    "same name, DynamoDB refuses the whole write, so that finding cannot be waived.",
+    remedy="An index's keys cannot be edited. Describe the index as it is in `table.indexes`, or create the planned "
+    "one under a new name.",
+)
+
+
+def check(comparison: Comparison) -> Iterator[Finding]:
+    for planned, seen in comparison.matched:
+        wanted = SeenKey.of(planned)
+        retyped = seen.key.retyped(wanted) if seen.key else []
+        if seen.key and seen.key.differs(wanted):
+            consequence = f"writes with {', '.join(retyped)} are refused" if retyped else "its queries fail"
+            message = f"{seen.name} is keyed on {seen.key}, but the plan has {wanted}, so {consequence}"
+        elif seen.local != planned.local:
+            message = f"{seen.name} is the table's {seen.kind}, but the plan's {kind_of(planned)}"
+        else:
+            continue
+        yield RULE.finding(
+            message,
+            at=[labelled(seen.key_at, f"the key of {seen.name}"), *comparison.at_index(seen.name, f"needs {wanted}")],
+            help=f"correct the table, or if it is deployed, describe {seen.name} as it is in `table.indexes`",
+            parties=[] if retyped else [(seen.name,)],
+        )

@@ -1,0 +1,45 @@
+"""An index that the plan has and the table lacks."""
+
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.model.table import Index
+from singletable.rules.rule import Rule
+from singletable.tables.comparison import Comparison, kind_of, labelled
+from singletable.tables.observed import SeenKey
+from singletable.wording import listed
+
+RULE = Rule(
+    "missing-index",
+    "error",
+    when="the plan has an index that the table lacks",
+    why="Writes succeed, so nothing shows the fault until a query on that index fails.",
+    remedy="Add the index. Where the table has its keys under another name, use that name in the schema instead: "
+    "renaming an index drops and rebuilds it.",
+)
+
+
+def check(comparison: Comparison) -> Iterator[Finding]:
+    for index in comparison.missing:
+        readers = listed([read.question.name for read in comparison.readers(index.name)])
+        consequence = f", so queries fail for {readers}" if readers else ", which the plan has"
+        yield RULE.finding(
+            f"the table has no {kind_of(index)} {index.name}{consequence}",
+            at=[
+                labelled(comparison.observed.at, f"has no {index.name}"),
+                *comparison.at_index(index.name, f"needs {index.name}"),
+            ],
+            help=_help(comparison, index),
+            parties=[(index.name,)],
+        )
+
+
+def _help(comparison: Comparison, index: Index) -> str:
+    key = SeenKey.of(index)
+    # An index that the plan does not use comes first: it is most likely the one that was meant.
+    for other in (*comparison.extra, *comparison.present.values()):
+        if other.key and not other.key.differs(key):
+            return f"{other.name} has the same keys, {key}: use that name for {index.name} in the schema"
+    if index.local:
+        return f"an LSI can be made only with its table; for a table that exists, make {index.name} a GSI"
+    return f"add a GSI {index.name} on {key} that projects {index.projection}"

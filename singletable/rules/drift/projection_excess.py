@@ -1,0 +1,47 @@
+"""An index that projects more than the plan's."""
+
+from collections.abc import Iterator
+
+from singletable.analysis.projections import needed_projection
+from singletable.findings import Finding
+from singletable.model.table import Index, Projection
+from singletable.rules.rule import Rule
+from singletable.tables.comparison import Comparison, labelled
+
+RULE = Rule(
+    "projection-excess",
+    "warning",
+    when="an index projects attributes that the plan does not",
+    why="Each projected attribute is stored twice, and each change to one is a write to the index too.",
+    remedy="Narrow the projection before the index is deployed. A deployed one cannot be edited: to keep it, state "
+    "its `projection` in `table.indexes`.",
+)
+
+
+def check(comparison: Comparison) -> Iterator[Finding]:
+    for planned, seen in comparison.matched:
+        if seen.projection is None:
+            continue
+        projected, wanted = (
+            seen.projection.without(comparison.always_projected(planned, seen)),
+            _wanted(comparison, planned),
+        )
+        if not wanted.covers(projected):
+            excess = ", ".join(projected.without(wanted.fields).fields) or "every attribute"
+            yield RULE.finding(
+                f"{seen.name} pays to store and update {excess}, where {wanted} would do",
+                at=[
+                    labelled(seen.projection_at, f"projects {seen.projection}"),
+                    *comparison.at_index(seen.name, f"needs {wanted}"),
+                ],
+                help=f"project {wanted}, or to keep a deployed index, state its `projection` in `table.indexes`",
+                parties=[(seen.name,)],
+            )
+
+
+def _wanted(comparison: Comparison, planned: Index) -> Projection:
+    wanted = planned.projection
+    for read in comparison.readers(planned.name):
+        entity = comparison.plan.layout.entities[read.question.entity]
+        wanted = wanted.union(needed_projection(read.question, entity.attributes, (entity.key, read.key)))
+    return wanted

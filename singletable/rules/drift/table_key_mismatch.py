@@ -1,0 +1,31 @@
+"""The table's own key."""
+
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.rules.rule import Rule
+from singletable.tables.comparison import Comparison, labelled
+from singletable.tables.observed import SeenKey
+
+RULE = Rule(
+    "table-key-mismatch",
+    "error",
+    when="the table's key has other names or types than the schema writes",
+    why="DynamoDB refuses every write that lacks one of the table's key attributes, or gives it another type.",
+    remedy="A table's key cannot be changed. For a table that exists, name its fields in `table.partition_key` and "
+    "`table.sort_key` (`null` where it has none). Otherwise correct the table's definition.",
+)
+
+
+def check(comparison: Comparison) -> Iterator[Finding]:
+    observed, planned = comparison.observed, SeenKey.of(comparison.plan.table)
+    if observed.key and observed.key.differs(planned):
+        partition, *sort = (field.name for field in observed.key.fields)
+        settings = f"table: {{partition_key: {partition}, sort_key: {sort[0] if sort else 'null'}}}"
+        yield RULE.finding(
+            f"the table is keyed on {observed.key}, but the entities write {planned}",
+            at=[labelled(observed.key_at, "the table's key"), comparison.at_table_key(f"is written as {planned}")],
+            help="a lone number in a template is a Number key, and any other template is text: make the types agree"
+            if observed.key.names == planned.names
+            else f"if the table holds data, give the schema its fields: `{settings}`; otherwise correct the table",
+        )

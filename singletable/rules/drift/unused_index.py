@@ -1,0 +1,31 @@
+"""An index that the table has and the plan lacks."""
+
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.rules.rule import Rule
+from singletable.tables.comparison import Comparison, labelled
+
+RULE = Rule(
+    "unused-index",
+    "error",
+    when="the table has a GSI that the plan lacks; for an LSI, which cannot be removed, a warning",
+    why="Nothing has proved what lies in that index. Every item with its key attributes is written to it and paid "
+    "for, and a write fails if one of them has another type.",
+    remedy="Remove the index if nothing reads it. Otherwise declare it in `table.indexes`, with the patterns that "
+    "read it.",
+)
+
+
+def check(comparison: Comparison) -> Iterator[Finding]:
+    for index in comparison.extra:
+        declare = f"declare {index.name} in `table.indexes`"
+        yield RULE.finding(
+            f"the table has the {index.kind} {index.name}, which the schema knows nothing of",
+            at=[labelled(index.at, "is not in the plan")],
+            help=f"an LSI cannot be removed: {declare}"
+            if index.local
+            else f"remove it if nothing reads it, or {declare}",
+            parties=[(index.name,)],
+            severity="warning" if index.local else None,
+        )

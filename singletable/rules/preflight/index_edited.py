@@ -1,0 +1,27 @@
+"""A GSI that changes under one name."""
+
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.rules.rule import Rule
+from singletable.tables.comparison import Comparison, labelled
+
+RULE = Rule(
+    "index-edited",
+    "error",
+    when="the plan gives a deployed GSI other keys or another projection",
+    why="CloudFormation fails and rolls back. Pulumi and Terraform show an update in place, then drop the index and "
+    "build it again, and its queries fail until it is full.",
+    remedy="Let a migration make the change, on a new GSI: restore the lock that was deployed, or write one with "
+    "`lock --adopt`, and then run `singletable lock`.",
+)
+
+
+def check(comparison: Comparison) -> Iterator[Finding]:
+    for planned, seen in comparison.matched:
+        if not (planned.local or seen.local) and (edits := comparison.edits(planned, seen)):
+            yield RULE.finding(
+                f"deploying would fail, or drop and rebuild {seen.name}, which would go {edits}",
+                at=[*comparison.at_index(seen.name, "the planned index"), labelled(seen.at, "the deployed index")],
+                help="restore the lock that was deployed and run `singletable lock`, which moves to a new GSI in steps",
+            )

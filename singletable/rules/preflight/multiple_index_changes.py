@@ -1,0 +1,29 @@
+"""More GSI changes than one deployment can make."""
+
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.rules.rule import Rule
+from singletable.tables.comparison import Comparison
+
+RULE = Rule(
+    "multiple-index-changes",
+    "error",
+    when="deploying the plan would create or drop more than one GSI",
+    why="CloudFormation makes one such change in an update, and rolls back on two. Pulumi and Terraform drop first, "
+    "before anything has taken the old index's place. A rename is two changes.",
+    remedy="Deploy the lock's steps to this environment one at a time, from the commits that hold them.",
+)
+
+
+def check(comparison: Comparison) -> Iterator[Finding]:
+    changes = [f"create {name}" for name in comparison.created] + [f"drop {name}" for name in comparison.dropped]
+    if len(changes) > 1:
+        yield RULE.finding(
+            f"deploying would make {len(changes)} GSI changes, where one update takes one: {', '.join(changes)}",
+            at=[
+                comparison.observed.at,
+                *(at for name in comparison.created for at in comparison.at_index(name, "is new")),
+            ],
+            help="deploy the earlier steps of the lock to this environment first, one at a time",
+        )

@@ -1,0 +1,28 @@
+"""A source that cannot show the step tag."""
+
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.model.lock import STEP_TAG
+from singletable.rules.rule import Rule
+from singletable.tables.comparison import WHOLE_TABLE, Comparison
+
+RULE = Rule(
+    "step-unknown",
+    "warning",
+    when="the lock has had a migration, and the source cannot show the table's tags",
+    why=f"The tag `{STEP_TAG}` is the only record of the step that an environment has reached. Without it, a skipped "
+    "step goes unseen.",
+    remedy="Check the live table with `--table`, or a template or state that holds its tags.",
+)
+
+
+def check(comparison: Comparison) -> Iterator[Finding]:
+    observed, step = comparison.observed, comparison.plan.lock.step
+    if step and observed.step is None and not observed.doubts("step"):
+        yield RULE.finding(
+            f"the source shows no tags, so it was not checked that the table has reached step {step - 1} or {step}",
+            at=[observed.at],
+            help="check the live table with --table",
+            parties=[WHOLE_TABLE],
+        )

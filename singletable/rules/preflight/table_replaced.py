@@ -1,0 +1,65 @@
+"""A change that only a new table can take."""
+
+from collections.abc import Iterator
+
+from singletable.findings import Finding, Location
+from singletable.rules.rule import Rule
+from singletable.tables.comparison import Comparison, labelled
+from singletable.tables.observed import SeenKey
+
+RULE = Rule(
+    "table-replaced",
+    "error",
+    when="the plan changes the table's key, a key attribute's type, its LSIs or its resource type",
+    why="None of these can change in place. The deployment fails, or makes a new, empty table and may delete the old "
+    "one with its items.",
+    remedy="Make the schema describe the table as it is, and keep the construct that deployed it: `SingleTableV1` for "
+    "an `AWS::DynamoDB::Table`, `SingleTable` for a `GlobalTable`. For a real change, copy the items to a new table.",
+)
+
+_KEEP = "describe the table as it is in the schema's `table:`, or copy the items to a new table"
+
+
+def check(comparison: Comparison) -> Iterator[Finding]:
+    for change, at in (*_keys(comparison), *_local_indexes(comparison)):
+        yield RULE.finding(f"deploying would replace the table, as {change}", at=at, help=_KEEP)
+    deployed, coming = comparison.observed.resource_type, comparison.resource_type
+    if deployed and coming and deployed != coming:
+        yield RULE.finding(
+            f"deploying could delete the table, as its resource type changes from {deployed} to {coming}",
+            at=[labelled(comparison.observed.at, f"is deployed as {deployed}")],
+            help="keep the type: SingleTableV1 is a Table, and SingleTable a GlobalTable",
+        )
+
+
+def _keys(comparison: Comparison) -> Iterator[tuple[str, list[Location]]]:
+    observed, table = comparison.observed, comparison.plan.table
+    planned = SeenKey.of(table)
+    if observed.key and observed.key.differs(planned):
+        at = [comparison.at_table_key(f"is written as {planned}"), labelled(observed.key_at, "the deployed key")]
+        yield f"its key changes from {observed.key} to {planned}", at
+    types = dict(table.attribute_definitions)
+    reported = {field.name for field in observed.key.fields} if observed.key else set()
+    reported &= {field.name for field in table.key_fields}
+    for index in comparison.present.values():
+        for name, type in index.key.fields if index.key else ():
+            if type and types.get(name, type) != type and name not in reported:
+                reported.add(name)
+                at = [
+                    *comparison.at_index(index.name, f"makes it {types[name]}"),
+                    labelled(index.key_at, f"has {type}"),
+                ]
+                yield f"the type of {name} changes from {type} to {types[name]}", at
+
+
+def _local_indexes(comparison: Comparison) -> Iterator[tuple[str, list[Location]]]:
+    for index in comparison.missing:
+        if index.local:
+            yield f"it lacks the LSI {index.name}", [*comparison.at_index(index.name, "is new"), comparison.observed.at]
+    for seen in comparison.extra:
+        if seen.local:
+            yield f"the plan lacks the LSI {seen.name}", [labelled(seen.at, "is not in the plan")]
+    for planned, seen in comparison.matched:
+        if (planned.local or seen.local) and (edits := comparison.edits(planned, seen)):
+            at = [*comparison.at_index(seen.name, "the planned index"), labelled(seen.at, "the deployed index")]
+            yield f"an LSI cannot change: {seen.name} would go {edits}", at

@@ -1,0 +1,28 @@
+"""A GSI that would be dropped without a migration."""
+
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.rules.rule import Rule
+from singletable.tables.comparison import Comparison, labelled
+
+RULE = Rule(
+    "unplanned-index-drop",
+    "error",
+    when="the table has a GSI that the plan lacks, and no migration retired it",
+    why="Deploying the plan can drop it at once, although nothing has checked that it has no readers. Building it "
+    "again takes as long as it took the first time.",
+    remedy="Declare it in `table.indexes`. To be rid of it, remove it from there afterwards: `singletable lock` then "
+    "plans the drop, and `migrate next` checks that it is idle.",
+)
+
+
+def check(comparison: Comparison) -> Iterator[Finding]:
+    for name in comparison.dropped:
+        if name not in comparison.plan.lock.dropped:
+            yield RULE.finding(
+                f"deploying would drop {name}, which no migration has retired",
+                at=[labelled(comparison.present[name].at, "is not in the plan")],
+                help=f"declare {name} in `table.indexes` to keep it, or waive this if nothing reads it",
+                parties=[(name,)],
+            )

@@ -1,0 +1,27 @@
+"""A table that cannot be restored."""
+
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.rules.rule import Rule
+from singletable.tables.doubts import unproven
+from singletable.tables.observed import Observed
+
+RULE = Rule(
+    "missing-recovery",
+    "error",
+    when="a policy pack finds a table, or a replica, without point-in-time recovery",
+    why="One table holds every entity, so one bad deployment or script can damage them all. Point-in-time recovery "
+    "cannot reach back to before it was turned on.",
+    remedy="Turn point-in-time recovery on, as `SingleTable` does by default.",
+)
+
+
+def check(observed: Observed, governed: bool) -> Iterator[Finding]:
+    yield from unproven(observed.doubts("recovery"))
+    if observed.recovery is False:
+        yield RULE.finding(
+            "the table has no point-in-time recovery, so overwritten or deleted items cannot be restored",
+            at=[observed.at],
+            help="enable point-in-time recovery, on every replica",
+        )

@@ -1,0 +1,27 @@
+"""A table that a deployment can delete."""
+
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.rules.rule import Rule
+from singletable.tables.doubts import unproven
+from singletable.tables.observed import Observed
+
+RULE = Rule(
+    "missing-retention",
+    "error",
+    when="a policy pack finds a table that is neither retained nor protected from deletion",
+    why="Renaming the resource, changing its key or removing its stack then deletes the table and its items.",
+    remedy="Turn deletion protection on, or retain the table: `RemovalPolicy.RETAIN` in CDK, `protect` in Pulumi. "
+    "`SingleTable` is retained and protected by default.",
+)
+
+
+def check(observed: Observed, governed: bool) -> Iterator[Finding]:
+    yield from unproven(observed.doubts("retention"))
+    if observed.retained is False:
+        yield RULE.finding(
+            "the table is deleted with its items when its resource is removed or replaced",
+            at=[observed.at],
+            help="turn deletion protection on, or retain the table on both removal and replacement",
+        )

@@ -1,0 +1,30 @@
+"""A table with GSIs that nothing checks."""
+
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.rules.rule import Rule
+from singletable.tables.doubts import unproven
+from singletable.tables.observed import Observed
+
+RULE = Rule(
+    "ungoverned-table",
+    "error",
+    when="a policy pack finds a table with GSIs that no schema governs",
+    why="Nothing proves that its entities' keys stay apart, or that its indexes are the ones that they need.",
+    remedy="Build the table with `SingleTable`, or hold it to a schema with `enforce_schema`. In Pulumi, name it in "
+    "`policies(...)`.",
+)
+
+
+def check(observed: Observed, governed: bool) -> Iterator[Finding]:
+    if governed:
+        return
+    if names := [index.name for index in observed.indexes if not index.local]:
+        yield RULE.finding(
+            f"no schema governs this table, so nothing checks the keys on {', '.join(names)}",
+            at=[observed.at],
+            help="build it with SingleTable, or hold it to a schema with enforce_schema",
+        )
+    else:
+        yield from unproven(observed.doubts("GSIs"))
