@@ -15,12 +15,18 @@ MAX_CHARACTERS = 64 * 1024 * 1024
 
 def read_lock(path: str | os.PathLike[str]) -> Lock:
     """The whole lock, checked. Raises InputError."""
-    return decode_lock(_read_document(os.fspath(path)), os.fspath(path))
+    return parse_lock(_read_text(os.fspath(path)), os.fspath(path))
+
+
+def parse_lock(text: str, source: str = "text") -> Lock:
+    """`source` names the text in an InputError."""
+    return decode_lock(_document(text, source), source)
 
 
 def read_layout(path: str | os.PathLike[str]) -> Layout:
     """The layout in force. Each entity and pattern is decoded, and may raise InputError, when it is first used."""
-    return decode_layout(_read_document(os.fspath(path)), os.fspath(path))
+    source = os.fspath(path)
+    return decode_layout(_document(_read_text(source), source), source)
 
 
 def lock_text(lock: Lock) -> str:
@@ -34,7 +40,7 @@ def write_lock(path: str | os.PathLike[str], lock: Lock) -> None:
     """Replaces the file in one step, through a symlink and with its permissions. Raises InputError."""
     text = lock_text(lock)
     # A lock that does not open would be worse than the one that it replaces.
-    decode_lock(json.loads(text), f"the new {os.fspath(path)}")
+    parse_lock(text, f"meant for {os.fspath(path)}")
     try:
         _replace(os.path.realpath(path), text.encode(errors="backslashreplace"))
     except OSError as error:
@@ -56,8 +62,7 @@ def _replace(target: str, content: bytes) -> None:
             os.unlink(temporary)
 
 
-def _read_document(path: str) -> Document:
-    text = _read_text(path)
+def _document(text: str, path: str) -> Document:
     try:
         document = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:

@@ -1,0 +1,130 @@
+"""One entity of a layout, prepared: checks its values and builds its items."""
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+
+from singletable.keys.refusals import RefusedValueError
+from singletable.keys.rendering import Item, PreparedKey, Texts, byte_limits, check_size, size_of
+from singletable.keys.values import converter, typed
+from singletable.model.layout import Layout, StoredEntity
+from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
+from singletable.model.table import KeyField, Table
+
+_KEY_VALUES: dict[str, tuple[Any, str]] = {"S": (str, "text"), "N": (int | Decimal, "a number"), "B": (bytes, "bytes")}
+
+
+class PreparedEntity:
+    def __init__(self, entity: StoredEntity, layout: Layout) -> None:
+        self.stored, self.name, self.attributes = entity, entity.name, entity.attributes
+        self.limits = byte_limits(layout.table)
+        self.table_key = PreparedKey(entity.key, entity, self.limits)
+        self.keys = [PreparedKey(key, entity, self.limits) for key in entity.keys]
+        self.retired = [PreparedKey(key, entity, self.limits) for key in entity.retired]
+
+        attributes = entity.attributes.values()
+        self.field_of = {attribute.name: attribute.field for attribute in attributes}
+        self.name_of = {attribute.field: attribute.name for attribute in attributes if attribute.field is not None}
+        self.consts = {name: domain.const for name, domain, _, _ in attributes if domain.const is not None}
+        self.markers = {
+            field: typed(domain.const, domain)
+            for _, domain, field, _ in attributes
+            if field and domain.const is not None
+        }
+        self.required = frozenset(name for name, _, _, optional in attributes if not optional)
+        self.key_only = [name for name, field in self.field_of.items() if field is None and name not in self.consts]
+
+        # The fields that exist only for the sake of a key: a key that goes takes these with it, and no others.
+        lasting = {*self.name_of, *entity.key.fields}
+        self.index_fields = [f for f in _fields(self.keys) if f not in lasting]
+        self.retired_fields = [f for f in _fields(self.retired) if f not in lasting and f not in self.index_fields]
+        self.key_fields = frozenset([*entity.key.fields, *self.index_fields, *self.retired_fields])
+
+        in_keys = self.table_key.names.union(*[key.names for key in self.keys])
+        self.deciding = in_keys.union(*[key.needs for key in (*self.keys, *self.retired)])
+        self._converters = {
+            name: converter(domain, layout.settings.delimiter, in_key=name in in_keys)
+            for name, domain, _, _ in attributes
+        }
+        self._guards = _guards(layout.table, self.name_of)
+        self._may_be_lost = [name for name in self.key_only if name not in self.table_key.names]
+
+    def convert(self, name: str, value: object) -> tuple[Any, str]:
+        """An attribute's stored value and canonical text."""
+        try:
+            return self._converters[name](value)
+        except ValueError as error:
+            raise RefusedValueError(self.name, name, str(error)) from None
+
+    def item(self, values: Mapping[str, Any], recovered: Texts) -> Item:
+        """`values` has attribute names only. `recovered` holds what was read back out of an item's keys."""
+        item, texts = self.markers.copy(), {**self.consts, **recovered}
+        converters, field_of = self._converters, self.field_of
+        try:
+            for name, value in values.items():
+                if value is not None:
+                    stored, texts[name] = converters[name](value)
+                    if field := field_of[name]:
+                        item[field] = stored
+        except ValueError as error:
+            raise RefusedValueError(self.name, name, str(error)) from None
+        if not texts.keys() >= self.required:
+            raise self.lacks(self.required.difference(texts))
+        self.table_key.write(texts, item)
+        for key in self.keys:
+            if key.holds(texts):
+                key.write(texts, item)
+        if self._guards:
+            self.check_index_values(item)
+        if self._may_be_lost:
+            self.check_nothing_is_lost(texts)
+        return item
+
+    def key(self, texts: Texts) -> Item:
+        if missing := self.table_key.names.difference(texts):
+            raise self.lacks(missing)
+        key: Item = {}
+        self.table_key.write(texts, key)
+        return key
+
+    def lacks(self, names: Iterable[str]) -> ValueError:
+        return ValueError(f"{self.name} lacks a value for {', '.join(sorted(names))}")
+
+    def check_index_values(self, item: Mapping[str, Any]) -> None:
+        """Checks the plain attributes that an index is keyed on, whether or not this entity means to be in it."""
+        for fields, limit in self._guards:
+            total = 0
+            for field, key_type in fields:
+                if (value := item.get(field)) is None:
+                    continue
+                kind, what = _KEY_VALUES[key_type]
+                try:
+                    if not isinstance(value, kind) or isinstance(value, bool):
+                        raise ValueError(f"must be {what}, since an index is keyed on it")
+                    size = size_of(value)
+                    total += size
+                    check_size(field, size and total, limit)
+                except ValueError as error:
+                    raise RefusedValueError(self.name, self.name_of[field], str(error)) from None
+
+    def check_nothing_is_lost(self, texts: Texts) -> None:
+        for name in self._may_be_lost:
+            if name in texts and not any(name in key.names and key.holds(texts) for key in self.keys):
+                raise self.would_lose(name)
+
+    def would_lose(self, name: str) -> RefusedValueError:
+        return RefusedValueError(self.name, name, "would be lost: it lives only in keys that this item is not to have")
+
+
+def _fields(keys: list[PreparedKey]) -> Iterable[str]:
+    return dict.fromkeys(part.field for key in keys for part in key.parts)
+
+
+def _guards(table: Table, plain: Mapping[str, str]) -> list[tuple[tuple[KeyField, ...], int]]:
+    """The plain fields of each index's partition and sort key, and the bytes that they may have between them."""
+    roles = [
+        (tuple(field for field in fields if field.name in plain), limit)
+        for index in table.indexes
+        for fields, limit in ((index.partition, PARTITION_KEY_BYTES), (index.sort, SORT_KEY_BYTES))
+    ]
+    return [role for role in dict.fromkeys(roles) if role[0]]

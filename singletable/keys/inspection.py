@@ -1,0 +1,161 @@
+"""Compares a stored item with the layout, for an audit, and repairs its keys, for a backfill."""
+
+from typing import Any, NamedTuple
+
+from singletable.keys.expression import Expression
+from singletable.keys.reading import Reader, Reading, Row
+from singletable.keys.refusals import RefusedValueError
+from singletable.keys.rendering import Item, PreparedKey, Texts
+from singletable.keys.values import text_check
+from singletable.model.layout import Layout
+
+
+class Inspection(NamedTuple):
+    """What is wrong with a stored item. `entity` is None if it matches none; a `removed` one is not examined.
+
+    `broken` holds (attribute, reason) pairs, and `missing_attributes` the required ones that it lacks. Either stops a
+    repair, and then the keys are not judged. The others are stored fields. `missing_keys` includes const attributes.
+    `stale_keys` have the wrong value or should be gone. `stray_keys` put the item into an index where its entity has no
+    key; a repair leaves them, since they may be a newer deployment's.
+    """
+
+    entity: str | None
+    removed: bool = False
+    broken: tuple[tuple[str, str], ...] = ()
+    missing_attributes: tuple[str, ...] = ()
+    missing_keys: tuple[str, ...] = ()
+    stale_keys: tuple[str, ...] = ()
+    retired_keys: tuple[str, ...] = ()
+    stray_keys: tuple[str, ...] = ()
+
+    @property
+    def repairable(self) -> bool:
+        return bool(self.missing_keys or self.stale_keys or self.retired_keys)
+
+    @property
+    def blocked(self) -> bool:
+        return bool(self.broken or self.missing_attributes)
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        """A line for each, without any of the item's values, so that equal problems can be counted. Empty if clean."""
+        if self.entity is None:
+            return ("matches no entity",)
+        lines = [
+            *(["is an entity that was removed"] if self.removed else []),
+            *(f"{name} {reason}" for name, reason in self.broken),
+            *(f"{name} is required but missing" for name in self.missing_attributes),
+            *(f"{field} is missing" for field in self.missing_keys),
+            *(f"{field} is stale" for field in self.stale_keys),
+            *(f"{field} is a retired key" for field in self.retired_keys),
+            *(f"{field} belongs to none of its keys" for field in self.stray_keys),
+        ]
+        return tuple(f"{self.entity}: {line}" for line in lines)
+
+
+class Examination:
+    def __init__(self, reader: Reader, layout: Layout, row: Row) -> None:
+        self._reader, self._entity, self._layout, self._row = reader, reader.entity, layout, row
+        self._changes: Item = {}
+        self.inspection = (
+            Inspection(self._entity.name, removed=True) if self._entity.stored.removed else self._inspect()
+        )
+
+    def repair(self, keep_retired: bool) -> dict[str, Any] | None:
+        """Conditional on every field that the new keys were made from, and on every field that it changes."""
+        entity, row = self._entity, self._row
+        kept = entity.retired_fields if keep_retired else ()
+        changes = {field: value for field, value in self._changes.items() if field not in kept}
+        if not changes:
+            return None
+        grounds = dict.fromkeys(changes)
+        keys = [key for key in entity.keys if any(field in changes for field in key.key.fields)]
+        for name in sorted(set().union(*[key.needs for key in keys])):
+            field = entity.field_of.get(name)
+            grounds.update(dict.fromkeys([field] if field else self._reader.fields_holding(name)))
+        key = {field: row[field] for field in entity.stored.key.fields}
+        expression = Expression()
+        conditions = [expression.equals(field, row.get(field)) for field in grounds if field not in key]
+        return expression.update(key, changes, conditions)
+
+    def _inspect(self) -> Inspection:
+        entity, row = self._entity, self._row
+        reading = self._reader.read(row)
+        broken = self._broken_in_table_key(reading) | reading.broken
+        missing = sorted(entity.required.difference(reading.texts, broken))
+        if not broken and not missing:
+            try:
+                self._changes = self._differences(reading.texts)
+            except RefusedValueError as error:
+                broken[error.args[1]] = error.args[2]
+        retired = [field for field in self._changes if field in entity.retired_fields]
+        return Inspection(
+            entity.name,
+            broken=tuple(sorted(broken.items())),
+            missing_attributes=tuple(missing),
+            missing_keys=tuple(field for field in self._changes if field not in row),
+            stale_keys=tuple(field for field in self._changes if field in row and field not in retired),
+            retired_keys=tuple(retired),
+            stray_keys=self._strays(),
+        )
+
+    def _broken_in_table_key(self, reading: Reading) -> dict[str, str]:
+        entity, broken = self._entity, {}
+        for name in entity.table_key.names.intersection(reading.in_keys, entity.attributes):
+            found = reading.in_keys[name]
+            if name in reading.stored:
+                if reading.stored[name] != found.text:
+                    broken[name] = "differs from its value in the table key"
+            elif name in entity.key_only:
+                domain = entity.attributes[name].domain
+                promise = domain if found.lossless else domain._replace(pattern=None, max_length=None)
+                if reason := text_check(promise, self._layout.settings.delimiter)(found.text):
+                    broken[name] = reason
+        return broken
+
+    def _differences(self, texts: Texts) -> Item:
+        """The new value of each field that is not as it should be; None for one that should be gone."""
+        entity, row = self._entity, self._row
+        entity.check_index_values({field: _plain(row.get(field)) for field in entity.name_of})
+        entity.check_nothing_is_lost(texts)
+        wanted = {field: row[field] for field in entity.stored.key.fields}
+        for key in entity.keys:
+            if key.holds(texts):
+                key.write(texts, wanted)
+        changes = {field: value for field, value in entity.markers.items() if row.get(field) is None}
+        for field in (*entity.index_fields, *entity.retired_fields):
+            value = wanted.get(field)
+            if (field in row) if value is None else (_plain(row.get(field)) != value):
+                changes[field] = value
+        for key in entity.keys:
+            for field in self._left_to_the_library(key, texts, changes):
+                del changes[field]
+        return changes
+
+    def _left_to_the_library(self, key: PreparedKey, texts: Texts, changes: Item) -> list[str]:
+        """The changes that would second-guess the library that writes the items."""
+        parts = [part for part in key.parts if part.field in changes and part.field in self._entity.index_fields]
+        if key.key.opaque:
+            return [part.field for part in parts if part.field not in self._row or changes[part.field] is None]
+        if not self._layout.settings.library or texts.keys() >= key.names:
+            return []
+        # When a value is removed, the library removes only the field that held it, and later counts on the other.
+        whole = [part for part in key.parts if texts.keys() >= set(part.names)]
+        if not any(self._row.get(part.field) == part.value(texts) for part in whole):
+            return []
+        return [part.field for part in parts if (part.field in self._row) == (part in whole)]
+
+    def _strays(self) -> tuple[str, ...]:
+        entity = self._entity
+        fields = [
+            field.name
+            for index in self._layout.table.indexes
+            if all(field.name in self._row for field in index.key_fields)
+            for field in index.key_fields
+        ]
+        return tuple(field for field in dict.fromkeys(fields) if field not in entity.key_fields | entity.name_of.keys())
+
+
+def _plain(value: Any) -> Any:
+    """Without boto3's wrapper for binaries."""
+    return bytes(value) if hasattr(value, "__bytes__") else value

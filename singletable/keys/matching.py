@@ -1,0 +1,166 @@
+"""The inverse of a template: the values that give a key's text."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from singletable.keys.rendering import Texts
+from singletable.keys.values import text_check
+from singletable.model.attribute import NUMERIC_TYPES
+from singletable.model.template import Slot, Template, fold
+
+_MAX_STEPS = 20_000
+_MAX_READINGS = 16
+_OWN_CASE = {"ulid": "upper", "timestamp": "upper", "uuid": "lower", "boolean": "lower", "binary": "lower"}
+_FREE_TEXT = ("id", "string", "email")
+
+
+def is_lossless(slot: Slot, template: Template) -> bool:
+    """Whether a key gives the value back as it was, and not merely one that makes the same key."""
+    if slot.domain.enum is not None:
+        return len({_rendered(slot, template, text) for text in slot.domain.enum}) == len(slot.domain.enum)
+    return slot.domain.type not in _FREE_TEXT or not (slot.domain.case or template.case or slot.pad)
+
+
+def _comparable(text: str, template: Template) -> str:
+    # Whether a capital sigma becomes a final one depends on its neighbours, which a piece of a key does not show.
+    return text.lower().replace("ς", "σ") if template.case == "lower" else fold(text, template.case)
+
+
+def _rendered(slot: Slot, template: Template, text: str) -> str:
+    return _comparable(slot.render(text, template.delimiter), template)
+
+
+class _SlotReader:
+    def __init__(self, slot: Slot, template: Template) -> None:
+        self.slot, self.template, self.lossless = slot, template, is_lossless(slot, template)
+        domain = slot.domain
+        self._members = domain.enum and {_rendered(slot, template, text): text for text in reversed(domain.enum)}
+        # A folded value need not look like the one that kept the promise.
+        promise = domain if self.lossless else domain._replace(pattern=None, max_length=None)
+        self._fault = text_check(promise, template.delimiter)
+        self._may_hold_delimiter = domain.type in ("string", "email") and not slot.escaped
+
+    def value(self, piece: str, loose: bool) -> str | None:
+        """The canonical text that renders as the piece. With `loose`, it need not keep the promise."""
+        if self._members and (member := self._members.get(_comparable(piece, self.template))):
+            return member
+        text = self._unwrapped(piece)
+        if not self._members and not self._fault(text) and self._renders_as(text, piece):
+            return text
+        return text if loose and (self._may_hold_delimiter or self.template.delimiter not in piece) else None
+
+    def _renders_as(self, text: str, piece: str) -> bool:
+        rendered = fold(self.slot.render(text, self.template.delimiter), self.template.case)
+        return rendered == piece
+
+    def _unwrapped(self, text: str) -> str:
+        slot = self.slot
+        if slot.escaped and "%" in text:
+            text = re.sub("(?:%[0-9A-Fa-f]{2})+", _unescaped, text)
+        if slot.pad and slot.pad[1] and len(text) <= slot.pad[0]:
+            text = text.lstrip(fold(slot.pad[1], self.template.case)) or text[-1:]
+        if slot.domain.width is not None:
+            text = text.lstrip("0") or text[-1:]
+        if slot.pad and slot.domain.type in NUMERIC_TYPES and text.startswith("."):
+            return f"0{text}"
+        if (slot.domain.case or self.template.case) and (own := _OWN_CASE.get(slot.domain.type)):
+            return text.upper() if own == "upper" else text.lower()
+        return text
+
+
+def _unescaped(run: re.Match[str]) -> str:
+    return bytes.fromhex(run[0].replace("%", "")).decode(errors="replace")
+
+
+class Match(NamedTuple):
+    """`values` are the same in every reading of the key. It is not `complete` if there are several."""
+
+    values: dict[str, str]
+    complete: bool
+
+
+class Matcher:
+    def __init__(self, template: Template) -> None:
+        self.template = template
+        self._tokens = [
+            _comparable(part, template) if isinstance(part, str) else _SlotReader(part, template)
+            for part in template.parts
+        ]
+        readers = [token for token in self._tokens if isinstance(token, _SlotReader)]
+        self.lossless = frozenset(reader.slot.name for reader in readers if reader.lossless)
+
+    def match(self, key: str, known: Texts, loose: bool = False) -> Match | None:
+        """None if no values that agree with `known` give the key, or none were found within the budget of steps."""
+        search = _Search(self, key, loose)
+        search.run([_with_known(token, known) for token in self._tokens])
+        if not search.readings:
+            return None
+        first, *others = search.readings
+        given = {name: known[name] for name in self.template.names if name in known}
+        if search.cut_short:
+            return Match(given, False)
+        values = {name: text for name, text in first.items() if all(other[name] == text for other in others)}
+        return Match(given | values, len(values) == len(first))
+
+
+def _with_known(token: str | _SlotReader, known: Texts) -> str | _SlotReader:
+    if isinstance(token, str) or token.slot.name not in known:
+        return token
+    return _rendered(token.slot, token.template, known[token.slot.name])
+
+
+class _Search:
+    """Every way to cut a key into a template's pieces, depth first."""
+
+    def __init__(self, matcher: Matcher, key: str, loose: bool) -> None:
+        self._template, self._key, self._loose = matcher.template, key, loose
+        self._comparable = key.replace("ς", "σ") if matcher.template.case == "lower" else key
+        self._steps = 0
+        self.readings: list[dict[str, str]] = []
+        self.cut_short = False
+
+    def run(self, tokens: list[str | _SlotReader]) -> None:
+        if tokens and isinstance(tokens[-1], str) and not self._comparable.endswith(tokens[-1]):
+            return
+        pending: list[tuple[int, int, dict[str, str]]] = [(0, 0, {})]
+        while pending:
+            if self._steps > _MAX_STEPS or len(self.readings) > _MAX_READINGS:
+                self.cut_short = True
+                return
+            position, start, values = pending.pop()
+            if position == len(tokens):
+                if start == len(self._key):
+                    self.readings.append(values)
+            elif isinstance(token := tokens[position], str):
+                if self._comparable.startswith(token, start):
+                    pending.append((position + 1, start + len(token), values))
+            else:
+                for end in self._ends(start, tokens[position + 1 :]):
+                    self._steps += 1
+                    text = token.value(self._key[start:end], self._loose)
+                    if text is not None and (bound := _bound(values, token, text)) is not None:
+                        pending.append((position + 1, end, bound))
+
+    def _ends(self, start: int, rest: list[str | _SlotReader]) -> Iterable[int]:
+        literals = [token for token in rest if isinstance(token, str)]
+        if len(literals) == len(rest):
+            end = len(self._key) - sum(map(len, literals))
+            return [end] if end >= start else []
+        if not isinstance(rest[0], str):
+            return range(start + 1, len(self._key))
+        ends = []
+        end = self._comparable.find(rest[0], start)
+        while end >= 0:
+            ends.append(end)
+            end = self._comparable.find(rest[0], end + 1)
+        return ends
+
+
+def _bound(values: dict[str, str], reader: _SlotReader, text: str) -> dict[str, str] | None:
+    """The values with one more, or None if the template has given that attribute another."""
+    earlier = values.get(reader.slot.name, text)
+    if earlier == text:
+        return {**values, reader.slot.name: text}
+    same = _rendered(reader.slot, reader.template, earlier) == _rendered(reader.slot, reader.template, text)
+    return values if same else None

@@ -1,0 +1,100 @@
+"""What an update takes an item's values to be, and the conditions that make sure of it."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from singletable.keys.expression import Expression
+from singletable.keys.reading import Reader, Row
+from singletable.keys.refusals import RefusedValueError
+from singletable.keys.values import typed
+from singletable.model.attribute import Condition
+
+
+class Belief(NamedTuple):
+    """An attribute's text after the update, which is right as long as the fields have the values in `grounds`."""
+
+    text: str | None
+    grounds: Mapping[str, Any]
+
+
+class Premises:
+    """The row may be partial or out of date. So nothing is taken from it without a condition, except its table key."""
+
+    def __init__(self, reader: Reader, row: Row, changes: Mapping[str, str | None]) -> None:
+        self._reader, self._entity, self._row, self._changes = reader, reader.entity, row, changes
+        self.reading = reader.read(row, reader.entity.deciding)
+        self._equal: dict[str, Any] = {}
+        self._clauses: dict[tuple[str, Condition], bool] = {}
+
+    def value(self, name: str) -> str | None:
+        belief = self._belief(name)
+        self._equal.update(belief.grounds)
+        return belief.text
+
+    def all_hold(self, conditions: list[Condition]) -> bool:
+        """One clause that fails is reason enough, and best one that no other writer can change."""
+        beliefs, doubt = [], None
+        for condition in conditions:
+            if condition != Condition(condition.attribute) or condition.attribute not in self._entity.required:
+                try:
+                    beliefs.append((condition, self._belief(condition.attribute)))
+                except RefusedValueError as error:
+                    doubt = error
+        failing = [(condition, belief) for condition, belief in beliefs if not condition.holds(belief.text)]
+        if failing:
+            # Next best is a value that was seen: an absence may only mean that the row is partial.
+            self._rely(*min(failing, key=lambda pair: (bool(pair[1].grounds), pair[1].text is None)), holds=False)
+            return False
+        if doubt:
+            raise doubt
+        for condition, belief in beliefs:
+            self._rely(condition, belief, holds=True)
+        return True
+
+    def conditions(self, expression: Expression) -> list[str]:
+        return [expression.equals(field, value) for field, value in self._equal.items()] + [
+            expression.clause(field, self._entity.attributes[condition.attribute].domain, condition, holds)
+            for (field, condition), holds in self._clauses.items()
+            if field not in self._equal
+        ]
+
+    def _rely(self, condition: Condition, belief: Belief, holds: bool) -> None:
+        field = self._entity.field_of.get(condition.attribute)
+        if field and belief.grounds:
+            self._clauses[field, condition] = holds
+        else:
+            self._equal.update(belief.grounds)
+
+    def _belief(self, name: str) -> Belief:
+        entity, reading = self._entity, self.reading
+        if name in self._changes:
+            return Belief(self._changes[name], {})
+        if name in entity.consts or name not in entity.attributes:
+            return Belief(entity.consts.get(name), {})
+        field, found = entity.field_of[name], reading.in_keys.get(name)
+        in_table_key = found is not None and found.field in entity.stored.key.fields
+        if found and in_table_key and (found.lossless or field is None):
+            return Belief(found.text, {})
+        if name in reading.broken:
+            raise RefusedValueError(entity.name, name, reading.broken[name])
+        if field is None:
+            if found:
+                return Belief(found.text, {found.field: self._row[found.field]})
+            return self._absent(name, self._reader.fields_holding(name))
+        if name in reading.stored:
+            return Belief(reading.stored[name], {field: self._row[field]})
+        if found and in_table_key and entity.attributes[name].domain.case:
+            return Belief(found.text, {})
+        if found and found.lossless and self._is_partial():
+            return Belief(found.text, {field: typed(found.text, entity.attributes[name].domain)})
+        return self._absent(name, [field])
+
+    def _absent(self, name: str, fields: list[str]) -> Belief:
+        if name in self._entity.required:
+            reason = "is needed for a key that this update rewrites: pass the whole item, or set it too"
+            raise RefusedValueError(self._entity.name, name, reason)
+        return Belief(None, {field: self._row.get(field) for field in fields})
+
+    def _is_partial(self) -> bool:
+        entity = self._entity
+        return any(name in entity.required and field not in self._row for field, name in entity.name_of.items())

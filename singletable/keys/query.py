@@ -1,0 +1,139 @@
+"""Runs a query's requests: pages through each shard, merges them in order, and resumes from a cursor."""
+
+import json
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple, Protocol
+
+from singletable.keys.reading import Row
+from singletable.keys.rendering import Item
+from singletable.keys.selection import sortable
+from singletable.keys.values import text_of, typed
+from singletable.model.attribute import Domain
+from singletable.model.table import KeyField
+
+_DOMAINS = {"S": Domain("string"), "N": Domain("number"), "B": Domain("binary")}
+_MAX_LIMIT = 1_000_000
+
+
+class Queryable(Protocol):
+    """boto3's Table."""
+
+    @property
+    def query(self) -> Callable[..., Any]: ...
+
+
+class Page(NamedTuple):
+    """`cursor` resumes after these items. It is None when there are no more."""
+
+    items: list[Item]
+    cursor: str | None
+
+
+class _Shard:
+    """`position` is the key of the last row that was taken, which may be behind the last that was fetched."""
+
+    def __init__(self, table: Queryable, request: dict[str, Any], limit: int | None) -> None:
+        self._table, self._request, self._limit = table, request, limit
+        self.rows: deque[Item] = deque()
+        self.position: Row | None = None
+        self.next_start: Row | None = None
+        self.has_more = True
+
+    def has_row(self) -> bool:
+        while not self.rows and self.has_more:
+            paging = {"ExclusiveStartKey": self.next_start, "Limit": self._limit}
+            response = self._table.query(**self._request, **{name: value for name, value in paging.items() if value})
+            self.rows.extend(response["Items"])
+            self.next_start = response.get("LastEvaluatedKey")
+            self.has_more = self.next_start is not None
+            # Limit counts rows before any filter, so a first page that was not enough calls for a larger one.
+            self._limit = self._limit and min(self._limit * 2, _MAX_LIMIT)
+        return bool(self.rows)
+
+
+class Query:
+    """`requests` are Table.query's arguments, one for each shard, and none where nothing can match."""
+
+    def __init__(
+        self,
+        requests: list[dict[str, Any]],
+        sort_fields: Sequence[str],
+        key_fields: Sequence[KeyField],
+        descending: bool,
+        keeps: Callable[[Row], bool],
+    ) -> None:
+        self.requests = requests
+        self._sort_fields, self._key_fields, self._descending, self._keeps = sort_fields, key_fields, descending, keeps
+
+    def run(
+        self, table: Queryable, *, limit: int | None = None, cursor: str | None = None, consistent: bool = False
+    ) -> Iterator[Item]:
+        """The items in order, fetched as they are needed."""
+        return islice(self._merged(self._shards(table, limit, cursor, consistent)), limit)
+
+    def page(self, table: Queryable, limit: int, cursor: str | None = None, *, consistent: bool = False) -> Page:
+        """Up to `limit` items, and the cursor that gives the next ones to the same query."""
+        shards = self._shards(table, limit, cursor, consistent)
+        items = list(islice(self._merged(shards), limit))
+        return Page(items, self._cursor(shards) if any(shard.rows or shard.has_more for shard in shards) else None)
+
+    def _shards(self, table: Queryable, limit: int | None, cursor: str | None, consistent: bool) -> list[_Shard]:
+        if limit is not None and (type(limit) is not int or limit < 0):
+            raise ValueError("limit must be a whole number, and not negative")
+        options = {"ConsistentRead": True} if consistent else {}
+        shards = [_Shard(table, request | options, limit and min(limit, _MAX_LIMIT)) for request in self.requests]
+        if cursor is not None:
+            self._resume(shards, cursor)
+        return shards
+
+    def _merged(self, shards: list[_Shard]) -> Iterator[Item]:
+        first = max if self._descending else min
+        while live := [shard for shard in shards if shard.has_row()]:
+            shard = live[0] if len(live) == 1 else first(live, key=self._rank)
+            row = shard.rows.popleft()
+            shard.position = row
+            if self._keeps(row):
+                yield row
+
+    def _rank(self, shard: _Shard) -> list[Any]:
+        return [sortable(shard.rows[0][field]) for field in self._sort_fields]
+
+    def _cursor(self, shards: list[_Shard]) -> str:
+        from base64 import urlsafe_b64encode
+
+        # For each shard: false if it is finished, null if it is untouched, else the key to go on after.
+        places = [
+            bool(shard.rows or shard.has_more)
+            and shard.position
+            and [text_of(shard.position[field.name]) for field in self._key_fields]
+            for shard in shards
+        ]
+        text = json.dumps([self._fingerprint(), *places], ensure_ascii=False, separators=(",", ":"))
+        return urlsafe_b64encode(text.encode()).decode().rstrip("=")
+
+    def _resume(self, shards: list[_Shard], cursor: str) -> None:
+        from base64 import urlsafe_b64decode
+
+        try:
+            fingerprint, *places = json.loads(urlsafe_b64decode(cursor + "=="))
+            if fingerprint != self._fingerprint():
+                raise ValueError
+            for shard, place in zip(shards, places, strict=True):
+                shard.has_more = place is not False
+                if place:
+                    shard.position = shard.next_start = self._start_key(place)
+        except (ValueError, TypeError, RecursionError):
+            raise ValueError("the cursor is not one that this query gave: start again without it") from None
+
+    def _start_key(self, texts: list[object]) -> Row:
+        if not all(isinstance(text, str) and text.encode() for text in texts):
+            raise ValueError
+        pairs = zip(self._key_fields, texts, strict=True)
+        return {field.name: typed(str(text), _DOMAINS[field.type]) for field, text in pairs}
+
+    def _fingerprint(self) -> str:
+        import hashlib
+
+        return hashlib.sha256(json.dumps(self.requests, sort_keys=True, default=text_of).encode()).hexdigest()[:12]

@@ -1,0 +1,150 @@
+"""Reads a stored item of one entity: its attributes, and the values inside its keys."""
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from singletable.keys.entity import PreparedEntity
+from singletable.keys.matching import Match, Matcher
+from singletable.keys.refusals import RefusedValueError
+from singletable.keys.rendering import Part, Texts
+from singletable.keys.values import text_of
+from singletable.model.layout import Layout
+from singletable.model.template import SHARD
+
+Row = Mapping[str, Any]
+"""An item under its stored names, whole or as an index projects it."""
+
+
+class Found(NamedTuple):
+    """A value inside the key in `field`. Unless `lossless`, the key alone gives only a folded or unpadded form."""
+
+    text: str
+    field: str
+    lossless: bool
+
+
+class Reading(NamedTuple):
+    """`stored` are the attributes that keep their promises, and `broken` the reasons why the others do not."""
+
+    stored: dict[str, str]
+    broken: dict[str, str]
+    in_keys: dict[str, Found]
+    texts: dict[str, str]
+    """The item's values: the stored ones, consts, and those that live only inside keys."""
+
+    @property
+    def key_texts(self) -> dict[str, str]:
+        return {name: found.text for name, found in self.in_keys.items()}
+
+
+class Reader:
+    def __init__(self, entity: PreparedEntity, layout: Layout) -> None:
+        self.entity = entity
+        self._table_parts = [(part, Matcher(part.template)) for part in entity.table_key.parts]
+        keys = entity.keys
+        if entity.key_only and len(keys) > 1:
+            # A key that is being brought in may be stale, so the ones that readers use have the first word.
+            read = [r.key for r in layout.reads.values() if r.ready and r.question.entity == entity.name]
+            keys = sorted(keys, key=lambda key: key.key not in read)
+        parts: dict[str, Part] = {}
+        for part in [part for key in (*keys, *entity.retired) for part in key.parts]:
+            if part.field not in entity.stored.key.fields:
+                parts.setdefault(part.field, part)
+        self._index_parts = [(part, Matcher(part.template)) for part in parts.values()]
+        self._blank_fields = {field for key in entity.stored.keys if key.blank for field in key.fields}
+
+    def read(self, row: Row, names: Iterable[str] | None = None) -> Reading:
+        """Of the stored attributes it reads `names`, or all."""
+        entity = self.entity
+        stored, broken = self._attributes(row, entity.attributes if names is None else names)
+        in_keys = self.table_key(row, stored)
+        if in_keys is None:
+            in_keys = self.table_key(row, self.raw_texts(row), loose=True) or {}
+        unread = self._read_index_keys(row, stored, in_keys)
+        texts = {**entity.consts, **stored}
+        for name in entity.key_only:
+            if name in in_keys:
+                texts[name] = in_keys[name].text
+            elif name in unread or name in entity.table_key.names:
+                broken[name] = "lives only inside keys, and cannot be read back out of them"
+        return Reading(stored, broken, in_keys, texts)
+
+    def fields_holding(self, name: str) -> list[str]:
+        return [part.field for part, _ in self._index_parts if name in part.names]
+
+    def raw_texts(self, row: Row) -> dict[str, str]:
+        """The table key's attributes as they are stored, whether or not they keep their promises."""
+        fields = [(name, self.entity.field_of.get(name)) for name in self.entity.table_key.names]
+        return {name: text for name, field in fields if field and (text := text_of(row.get(field))) is not None}
+
+    def table_key(self, row: Row, hints: Texts, loose: bool = False) -> dict[str, Found] | None:
+        """The values inside the table key, or None if it is not one of this entity's."""
+        found: dict[str, Found] = {}
+        pending = self._table_parts
+        for _ in self._table_parts:  # One part's values may settle how the other is to be read.
+            unsettled = []
+            for part, matcher in pending:
+                match = _match(part, matcher, row, [hints, {}], found, loose)
+                if match is None or not _record(match, part, matcher, found):
+                    return None
+                if not match.complete:
+                    unsettled.append((part, matcher))
+            pending = unsettled
+        return found
+
+    def _attributes(self, row: Row, names: Iterable[str]) -> tuple[dict[str, str], dict[str, str]]:
+        stored, broken = {}, {}
+        for name in names:
+            field = self.entity.field_of.get(name)
+            if field and (value := row.get(field)) is not None:
+                try:
+                    stored[name] = self.entity.convert(name, value)[1]
+                except RefusedValueError as error:
+                    broken[name] = error.args[2]
+        return stored, broken
+
+    def _read_index_keys(self, row: Row, hints: Texts, found: dict[str, Found]) -> set[str]:
+        """Adds to `found`, and gives the attributes of the keys that could not be read in full."""
+        pending = [(part, matcher) for part, matcher in self._index_parts if row.get(part.field) is not None]
+        while True:
+            unsettled = []
+            for part, matcher in pending:
+                match = _match(part, matcher, row, [hints, {}], found) or _match(part, matcher, row, [{}], {})
+                if match:
+                    _record(match, part, matcher, found)
+                if not match or not match.complete:
+                    unsettled.append((part, matcher))
+            if len(unsettled) in (0, len(pending)):
+                return {name for part, _ in unsettled if part.field not in self._blank_fields for name in part.names}
+            pending = unsettled
+
+
+def _match(
+    part: Part, matcher: Matcher, row: Row, attempts: list[Texts], found: Mapping[str, Found], loose: bool = False
+) -> Match | None:
+    value = row.get(part.field)
+    key_type = "S" if isinstance(value, str) else "N" if isinstance(value, int | Decimal) else "B"
+    if key_type != part.type or (key := text_of(value)) is None:
+        return None
+    settled = {name: found[name].text for name in part.names if name in found and found[name].lossless}
+    if key_type == "N":
+        key = key.rjust(max([slot.domain.width or 0 for slot in part.template.slots], default=0), "0")
+    for hints in attempts:
+        if match := matcher.match(key, {**hints, **settled}, loose):
+            return match
+        if not hints:
+            break
+    return None
+
+
+def _record(match: Match, part: Part, matcher: Matcher, found: dict[str, Found]) -> bool:
+    """Keeps each value's first or fullest form. False if the part contradicts what was found before."""
+    agrees = True
+    for name, text in match.values.items():
+        earlier, lossless = found.get(name), name in matcher.lossless
+        if earlier and earlier.text.upper().casefold() != text.upper().casefold():
+            agrees = False
+        elif name != SHARD and (not earlier or (lossless and not earlier.lossless)):
+            found[name] = Found(text, part.field, lossless)
+    return agrees

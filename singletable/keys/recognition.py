@@ -1,0 +1,92 @@
+"""Tells which entity a stored item is, by its table key."""
+
+from collections import Counter
+from collections.abc import Callable
+from enum import IntEnum
+
+from singletable.keys.reading import Reader, Row
+from singletable.keys.values import text_of
+from singletable.model.layout import Layout, StoredEntity
+from singletable.model.template import Slot, fold
+
+_Word = tuple[str, str]
+"""A key field, and a literal that stands alone in it between delimiters."""
+
+
+class Fit(IntEnum):
+    LOOSE = 1
+    """The key has the entity's literals, around values that break their promises."""
+    VOUCHED = 2
+    """The item's own attributes give the key, though they break their promises."""
+    EXACT = 3
+
+
+class Recognizer:
+    """Files each entity under its rarest word, so that a row is tried against a few entities however many there are."""
+
+    def __init__(self, layout: Layout, reader_of: Callable[[str], Reader]) -> None:
+        self._reader_of = reader_of
+        self._delimiter = layout.settings.delimiter
+        self._fields = [field.name for field in layout.table.key_fields]
+        words = {name: _words(entity, self._delimiter) for name, entity in layout.entities.items()}
+        counts = Counter(word for own in words.values() for word in own)
+        self._by_word: dict[_Word | None, list[str]] = {}
+        for name, own in words.items():
+            self._by_word.setdefault(min(own, key=counts.__getitem__, default=None), []).append(name)
+
+    def recognize(self, row: Row, least: Fit) -> Reader | None:
+        """None if no entity fits, or two fit equally well."""
+        readers = [self._reader_of(name) for name in self._candidates(row)]
+        exact = [reader for reader in readers if reader.table_key(row, {}) is not None]
+        if len(exact) == 1 and _markers(exact[0], row) >= 0:
+            return exact[0]
+        fits = [(Fit.EXACT if reader in exact else _lesser_fit(reader, row), reader) for reader in readers]
+        ranks = [
+            ((_markers(reader, row), fit, -_absences(reader, row)), reader)
+            for fit, reader in fits
+            if fit and fit >= least
+        ]
+        best = max([rank for rank, _ in ranks], default=None)
+        winners = [reader for rank, reader in ranks if rank == best]
+        return winners[0] if len(winners) == 1 else None
+
+    def _candidates(self, row: Row) -> list[str]:
+        names = list(self._by_word.get(None, ()))
+        for field in self._fields:
+            if isinstance(key := row.get(field), str):
+                for word in dict.fromkeys(key.split(self._delimiter)):
+                    names += self._by_word.get((field, word), ())
+        return names
+
+
+def _words(entity: StoredEntity, delimiter: str) -> list[_Word]:
+    words = []
+    for field, key_type, template in entity.key.parts:
+        for position, part in enumerate(template.parts):
+            if key_type == "S" and not isinstance(part, Slot):
+                pieces = fold(part, template.case).split(delimiter)
+                whole = pieces[1 if position else 0 : None if position == len(template.parts) - 1 else -1]
+                words += [(field, piece) for piece in whole]
+    return words
+
+
+def _lesser_fit(reader: Reader, row: Row) -> Fit | None:
+    key, raw = reader.entity.stored.key, reader.raw_texts(row)
+    if raw.keys() >= set(key.names) and all(p.template.render(raw) == text_of(row.get(p.field)) for p in key.parts):
+        return Fit.VOUCHED
+    # A key of nothing but values would loosely fit every row.
+    has_literals = any(isinstance(part, str) for template in key.templates for part in template.parts)
+    if (has_literals or _markers(reader, row) > 0) and reader.table_key(row, raw, loose=True) is not None:
+        return Fit.LOOSE
+    return None
+
+
+def _markers(reader: Reader, row: Row) -> int:
+    """1 if the row's const attributes are the entity's, -1 if one is not, and 0 if it has none."""
+    agree = [row[field] == value for field, value in reader.entity.markers.items() if row.get(field) is not None]
+    return 0 if not agree else 1 if all(agree) else -1
+
+
+def _absences(reader: Reader, row: Row) -> int:
+    entity = reader.entity
+    return sum(1 for field, name in entity.name_of.items() if name in entity.required and field not in row)

@@ -1,0 +1,162 @@
+"""Builds the Query of a pattern or a collection."""
+
+from collections.abc import Callable, Mapping, Sequence
+from os.path import commonprefix
+from typing import Any
+
+from singletable.keys.bounds import Span
+from singletable.keys.expression import Expression
+from singletable.keys.query import Query
+from singletable.keys.reading import Reader, Row
+from singletable.keys.refusals import unknown_name
+from singletable.keys.selection import Bounds, Filter, Selection
+from singletable.model.key_condition import KeyCondition, collection_condition, member_names
+from singletable.model.layout import Layout, Read
+from singletable.model.table import ALL, Projection
+from singletable.model.template import SHARD
+
+
+class QueryBuilder:
+    def __init__(
+        self, layout: Layout, reader_of: Callable[[str], Reader], entity_of: Callable[[Row], str | None]
+    ) -> None:
+        self._layout, self._reader_of, self._entity_of = layout, reader_of, entity_of
+        self._collections: dict[str, list[Read]] | None = None
+
+    def query(self, name: str, values: Mapping[str, Any], bounds: Bounds, descending: bool) -> Query:
+        if bounds.prefix is not None and (bounds.start is not None or bounds.end is not None):
+            raise ValueError("give either prefix, or start and end")
+        given = {attribute: value for attribute, value in values.items() if value is not None}
+        if name in self._layout.reads:
+            return self._of_pattern(_ready(name, [self._layout.reads[name]])[0], given, bounds, descending)
+        if self._collections is None:
+            self._collections = self._layout.collections()
+        if name not in self._collections:
+            raise unknown_name("there is no pattern or collection", name, [*self._layout.reads, *self._collections])
+        return self._of_collection(name, _ready(name, self._collections[name]), given, bounds, descending)
+
+    def _of_pattern(self, read: Read, values: Mapping[str, Any], bounds: Bounds, descending: bool) -> Query:
+        question = read.question
+        consts = self._reader_of(question.entity).entity.consts
+        _check_names(question.name, values, set(question.by).difference(consts), [*question.filter, *consts])
+        selection = self._select(read, values, bounds)
+
+        def keeps(row: Row) -> bool:
+            return (not question.drops_mates or self._entity_of(row) == question.entity) and selection.passes_checks(
+                row
+            )
+
+        return self._query([selection], selection.condition, selection.span, selection.filters, descending, keeps)
+
+    def _of_collection(
+        self, name: str, members: list[Read], values: Mapping[str, Any], bounds: Bounds, descending: bool
+    ) -> Query:
+        first = members[0]
+        condition = collection_condition(name, members)
+        needed = {attribute for part in condition.parts for attribute in part.template.names}
+        renamings = [member_names(first, member) for member in members]
+        # Where members name their `by` differently, any member's names will do.
+        aliases = {own: common for names in renamings for own, common in names.items() if own not in first.question.by}
+        values = {aliases.get(attribute, attribute): value for attribute, value in values.items()}
+        filters = set(first.question.filter).intersection(*[member.question.filter for member in members])
+        _check_names(name, values, needed, [*first.question.by, *filters])
+        selections = []
+        for member, names in zip(members, renamings, strict=True):
+            own = {attribute: values[common] for attribute, common in names.items() if common in values}
+            selections.append(self._select(member, {f: values[f] for f in filters if f in values} | own, bounds))
+        shared = [found for found in selections[0].filters if all(found in other.filters for other in selections)]
+        for selection in selections:
+            selection.checks += [found.condition for found in selection.filters if found not in shared]
+        wanted = [selection for selection in selections if not selection.span.is_empty]
+
+        def keeps(row: Row) -> bool:
+            entity = self._entity_of(row)
+            return any(s.read.question.entity == entity and s.is_in_span(row) and s.passes_checks(row) for s in wanted)
+
+        if not wanted:
+            span = selections[0].span
+        elif bounds.given and condition.open and all(len(s.condition.equal) == len(condition.equal) for s in wanted):
+            span = _around([selection.span for selection in wanted])
+        else:
+            span = Span(prefix=selections[0].value(condition.prefix) if condition.prefix else None)
+        return self._query(selections, condition, span, shared, descending, keeps)
+
+    def _select(self, read: Read, values: Mapping[str, Any], bounds: Bounds) -> Selection:
+        return Selection(read, self._reader_of(read.question.entity), values, bounds, self._layout.settings.delimiter)
+
+    def _query(
+        self,
+        selections: list[Selection],
+        condition: KeyCondition,
+        span: Span,
+        filters: list[Filter],
+        descending: bool,
+        keeps: Callable[[Row], bool],
+    ) -> Query:
+        first, table = selections[0], self._layout.table
+        requests = []
+        for shard in range(0 if span.is_empty else first.read.key.shards):
+            expression, texts = Expression(), {**first.texts, SHARD: str(shard)}
+            clauses = [expression.equals(part.field, first.value(part, texts)) for part in condition.equal]
+            if condition.open:
+                clauses += _span_clause(expression, condition.open.field, span)
+            requests.append(
+                expression.request(
+                    IndexName=first.read.index,
+                    KeyConditionExpression=" AND ".join(clauses),
+                    FilterExpression=" AND ".join([expression.clause(*found) for found in filters]),
+                    Select="ALL_ATTRIBUTES" if any(map(self._must_fetch, selections)) else None,
+                    ScanIndexForward=False if descending else None,
+                )
+            )
+        index = table.index_named(first.read.index)
+        sort = index.sort if index else table.key_fields[1:]
+        position = tuple(dict.fromkeys(table.key_fields + (index.key_fields if index else ())))
+        return Query(requests, [field.name for field in sort], position, descending, keeps)
+
+    def _must_fetch(self, selection: Selection) -> bool:
+        """Whether an LSI lacks something that the pattern reads, which DynamoDB then fetches from the table."""
+        question, table, entity = selection.read.question, self._layout.table, selection.reader.entity
+        index = table.index_named(selection.read.index)
+        if index is None or not index.local:
+            return False
+        names = [*question.filter, *(question.returns if isinstance(question.returns, tuple) else ())]
+        fields = [field for name in names if (field := entity.field_of.get(name))]
+        need = ALL if question.returns == "all" else Projection.of(fields)
+        return not index.projection.covers(need.without(field.name for field in table.key_fields + index.key_fields))
+
+
+def _ready(name: str, reads: list[Read]) -> list[Read]:
+    if ready := [read for read in reads if read.ready]:
+        return ready
+    raise ValueError(
+        f"{name} cannot be queried yet: it would miss items until its migration reaches it. "
+        "`singletable migrate status` says what to do next; then deploy with the new lock"
+    )
+
+
+def _check_names(name: str, values: Mapping[str, Any], needed: set[str], optional: Sequence[str]) -> None:
+    for attribute in values:
+        if attribute not in needed and attribute not in optional:
+            raise unknown_name(f"{name} is not asked by or filtered on", attribute, [*needed, *optional])
+    if missing := needed.difference(values):
+        raise ValueError(f"{name} lacks a value for {', '.join(sorted(missing))}")
+
+
+def _around(spans: list[Span]) -> Span:
+    """The least span that covers them all."""
+    lows, highs, prefixes = zip(*spans, strict=True)
+    if None not in prefixes:
+        return Span(prefix=commonprefix(prefixes) or None)  # noqa: RUF071 (these are keys, not paths)
+    return Span(None if None in lows else min(lows), None if None in highs else max(highs))
+
+
+def _span_clause(expression: Expression, field: str, span: Span) -> list[str]:
+    low, high, prefix = (None if bound is None else expression.value(bound) for bound in span)
+    if prefix:
+        return [f"begins_with({expression.name(field)}, {prefix})"]
+    if low and high:
+        return [f"{expression.name(field)} BETWEEN {low} AND {high}"]
+    if low or high:
+        return [f"{expression.name(field)} {'>=' if low else '<='} {low or high}"]
+    return []

@@ -1,0 +1,144 @@
+"""update_item arguments that change attributes and keep every key right."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from singletable.keys.entity import PreparedEntity
+from singletable.keys.expression import Expression
+from singletable.keys.given import Given, table_key_of
+from singletable.keys.premises import Premises
+from singletable.keys.reading import Reader
+from singletable.keys.refusals import RefusedValueError, unknown_name
+from singletable.keys.rendering import Item, PreparedKey
+from singletable.keys.values import text_of
+
+
+def update_arguments(reader: Reader, given: Given, sets: Mapping[str, Any], removes: Iterable[str]) -> dict[str, Any]:
+    entity = reader.entity
+    key = table_key_of(reader, given)
+    if any(text_of(given.row.get(field, value)) != text_of(value) for field, value in key.items()):
+        raise ValueError(f"the item's table key is not the one that its values give as {entity.name}")
+    stored, texts = _changes(entity, sets, removes)
+    row = _keys_implied(entity, given, key) | given.row | key
+    premises = Premises(reader, row, texts)
+    _check_table_key_stays(entity, key, texts, premises)
+    entity.check_index_values(stored)
+    fields = stored | _Rewrite(entity, key, texts, premises).fields()
+    expression = Expression()
+    changes = {field: value for field, value in fields.items() if field not in key}
+    return expression.update(key, changes, premises.conditions(expression))
+
+
+def _changes(
+    entity: PreparedEntity, sets: Mapping[str, Any], removes: Iterable[str]
+) -> tuple[Item, dict[str, str | None]]:
+    """The new values by field, and their texts by attribute. None removes."""
+    stored: Item = {}
+    texts: dict[str, str | None] = {}
+    for given, value in [*sets.items(), *((name, None) for name in dict.fromkeys(removes))]:
+        name = given if given in entity.attributes else entity.name_of.get(given)
+        if name is None:
+            raise unknown_name(f"{entity.name} has no attribute", given, entity.attributes)
+        if name in texts:
+            raise RefusedValueError(entity.name, name, "is changed twice in one update")
+        if value is None and (name in entity.required or name in entity.consts):
+            raise RefusedValueError(entity.name, name, "is required, so it cannot be removed")
+        new, texts[name] = (None, None) if value is None else entity.convert(name, value)
+        if field := entity.field_of[name]:
+            stored[field] = new
+    return stored, texts
+
+
+def _keys_implied(entity: PreparedEntity, given: Given, key: Item) -> Item:
+    """Where the caller names a value that lives only inside keys, the keys that the item must then have."""
+    row = dict(key)
+    if any(given.named.get(name) is not None for name in entity.key_only if name not in entity.table_key.names):
+        named = {name: value for name, value in given.named.items() if value is not None and name in entity.deciding}
+        texts = entity.consts | {name: entity.convert(name, value)[1] for name, value in named.items()}
+        for index_key in entity.keys:
+            if index_key.holds(texts):
+                index_key.write(texts, row)
+    return row
+
+
+def _check_table_key_stays(
+    entity: PreparedEntity, key: Item, changes: Mapping[str, str | None], premises: Premises
+) -> None:
+    before = premises.reading.key_texts
+    for name in entity.stored.key.names:
+        if (text := changes.get(name)) is not None and entity.key({**before, name: text}) != key:
+            reason = "is part of the table key, which cannot change: put a new item and delete this one"
+            raise RefusedValueError(entity.name, name, reason)
+
+
+class _Rewrite:
+    """The key fields that an update sets and removes."""
+
+    def __init__(
+        self, entity: PreparedEntity, key: Item, changes: Mapping[str, str | None], premises: Premises
+    ) -> None:
+        self._entity, self._key, self._changes, self._premises = entity, key, changes, premises
+        self._fields: Item = dict.fromkeys(entity.retired_fields)
+
+    def fields(self) -> Item:
+        touched = [key for key in self._entity.keys if not key.needs.isdisjoint(self._changes)]
+        for key in touched:
+            self._rewrite(key)
+        for key in self._entity.keys:
+            if key not in touched:
+                self._spare_fields_of(key)
+        for name in self._entity.key_only:
+            if name not in self._entity.table_key.names:
+                self._keep(name)
+        return self._fields
+
+    def _holds(self, key: PreparedKey) -> bool:
+        if not key.key.blank:
+            return self._premises.all_hold(key.conditions())
+        return key.holds(self._texts(key.needs))
+
+    def _texts(self, names: Iterable[str]) -> dict[str, str]:
+        return {name: text for name in sorted(names) if (text := self._premises.value(name)) is not None}
+
+    def _rewrite(self, key: PreparedKey) -> None:
+        """All of its fields, changed or not, since the item may be older than the key."""
+        entity = self._entity
+        own = [part for part in key.parts if part.field in entity.index_fields]
+        # A library folds an attribute that is itself a key where it is stored.
+        plain = [p for p in key.parts if p not in own and p.names and all(self._changes.get(n) for n in p.names)]
+        if own and not self._holds(key):
+            for part in own:
+                self._fields.setdefault(part.field, None)
+            return
+        for part in own + plain:
+            value = part.cut(key.with_shard(self._texts(part.names), self._key))
+            if value is not None or part.field not in self._fields:
+                self._fields[part.field] = value
+
+    def _spare_fields_of(self, key: PreparedKey) -> None:
+        shared = [field for field in key.key.fields if self._is_removed(field)]
+        if shared and self._holds(key):
+            for field in shared:
+                del self._fields[field]
+
+    def _is_removed(self, field: str) -> bool:
+        return field in self._fields and self._fields[field] is None
+
+    def _keep(self, name: str) -> None:
+        """Makes sure that a value that lives only inside keys is still in one afterwards."""
+        entity = self._entity
+        holders = [key for key in entity.keys if name in key.names]
+        if any(self._fields.get(part.field) is not None for key in holders for part in key.parts if name in part.names):
+            return
+        found = self._premises.reading.in_keys.get(name)
+        parts = [part for key in (*holders, *entity.retired) for part in key.parts if name in part.names]
+        if found:
+            at_risk = self._is_removed(found.field)
+        else:
+            # A retired key that the row does not show was copied by the backfill that came before it retired.
+            at_risk = any(self._is_removed(part.field) and part.field in entity.index_fields for part in parts)
+        if (at_risk or name in self._changes) and self._premises.value(name) is not None:
+            holder = next((key for key in holders if self._holds(key)), None)
+            if holder is None:
+                raise entity.would_lose(name)
+            self._rewrite(holder)

@@ -1,0 +1,270 @@
+"""Enforces each type's promise, and turns Python values into what is stored and into canonical text."""
+
+import re
+from collections.abc import Callable, Mapping, Set
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Any
+
+from singletable.keys.numbers import integer, number, number_of
+from singletable.model.attribute import NUMERIC_TYPES, TEMPLATE_TYPES, Domain
+
+Converter = Callable[[Any], tuple[Any, str]]
+"""Gives the stored value and the canonical text, or raises a ValueError that reads on from the attribute's name.
+
+A binary's text is hexadecimal. A list, map, set or `any` has none, and gives "".
+"""
+
+_MAX_NESTING = 32
+_ULID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
+_UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_TIMESTAMP = _DATE + r"T(?:[01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2}\.[0-9]{3}Z"
+
+
+def converter(domain: Domain, delimiter: str, *, in_key: bool = True) -> Converter:
+    """Outside keys, a `string` may be empty."""
+    convert = _of_type(domain.type, delimiter, in_key)
+    checks = _checks(domain) if domain.type in TEMPLATE_TYPES else []
+    if not checks:
+        return convert
+
+    def checked(value: object) -> tuple[Any, str]:
+        converted = convert(value)
+        for keeps, reason in checks:
+            if not keeps(converted[1]):
+                raise ValueError(reason)
+        return converted
+
+    return checked
+
+
+def text_check(domain: Domain, delimiter: str) -> Callable[[str], str | None]:
+    """Gives the reason why a text is not the canonical text of one of the domain's values, or None."""
+    convert = converter(domain, delimiter)
+
+    def fault(text: str) -> str | None:
+        try:
+            return None if convert(typed(text, domain))[1] == text else f"is not a canonical {domain.type}"
+        except ValueError as error:
+            return str(error)
+
+    return fault
+
+
+def typed(text: str, domain: Domain) -> Any:
+    """The stored value that has this canonical text."""
+    if domain.type in NUMERIC_TYPES:
+        value = number_of(text)
+        return int(text) if domain.type == "integer" and len(text) <= 38 and text == str(int(value)) else value
+    if domain.type == "boolean":
+        return text == "true"
+    return bytes.fromhex(text) if domain.type == "binary" else text
+
+
+def text_of(stored: object) -> str | None:
+    """A stored scalar's text, whatever was promised of it."""
+    if isinstance(stored, str):
+        return stored
+    try:
+        return (_boolean if isinstance(stored, bool) else number if isinstance(stored, int | Decimal) else _binary)(
+            stored
+        )[1]
+    except ValueError:
+        return None
+
+
+def any_text(value: object) -> str:
+    if type(value) is not str:
+        value = _as_text(value)
+    if not value.isascii():
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise ValueError("holds a lone surrogate, which UTF-8 cannot encode") from None
+    return value
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, str):
+        return str.__str__(value)  # An enum's own __str__ would give its name.
+    import uuid
+
+    if isinstance(value, uuid.UUID):
+        return str(value)
+    raise ValueError(f"must be text, not {type(value).__name__}")
+
+
+def _checks(domain: Domain) -> list[tuple[Callable[[str], bool], str]]:
+    checks: list[tuple[Callable[[str], bool], str]] = []
+    _, enum, const, pattern, max_length, width, _ = domain
+    if const is not None:
+        checks.append((const.__eq__, f"is not its const, {const!r}"))
+    if enum is not None:
+        shown = ", ".join(enum[:10]) + (", ..." if len(enum) > 10 else "")
+        checks.append((frozenset(enum).__contains__, f"is not in its enum ({shown})"))
+    if max_length is not None:
+        checks.append((lambda text: len(text) <= max_length, f"is longer than its max_length of {max_length}"))
+    if width is not None:
+        reason = f"does not fit its width: a whole number from 0, of at most {width} digits"
+        checks.append((lambda text: len(text) <= width and text.isdigit(), reason))
+    if pattern is not None:
+        from singletable.regex import full_match
+
+        checks.append((lambda text: full_match(pattern, text), f"does not match its pattern, {pattern}"))
+    return checks
+
+
+def _of_type(type_name: str, delimiter: str, in_key: bool) -> Converter:
+    match type_name:
+        case "id":
+            return _id(delimiter)
+        case "string":
+            return _string if in_key else _string_or_empty
+        case "ulid":
+            return _shaped(_ULID, "is not a ULID in upper case")
+        case "uuid":
+            return _shaped(_UUID, "is not a UUID in lower case, with hyphens")
+        case "timestamp":
+            return _moment(_TIMESTAMP, _timestamp_text, "is not a real time in the form 2025-01-10T12:00:00.000Z")
+        case "date":
+            return _moment(_DATE, _date_text, "is not a real date in the form 2025-01-10")
+        case "list":
+            return _document(list | tuple, "a list")
+        case "map":
+            return _document(Mapping, "a mapping")
+        case "set":
+            return _document(Set, "a set")
+        case "any":
+            return _document(object, "a value")
+    return {"email": _email, "integer": integer, "number": number, "boolean": _boolean, "binary": _binary}[type_name]
+
+
+def _string_or_empty(value: object) -> tuple[str, str]:
+    text = value if type(value) is str and value.isascii() else any_text(value)
+    return text, text
+
+
+def _string(value: object) -> tuple[str, str]:
+    text = value if type(value) is str and value.isascii() else any_text(value)
+    if not text:
+        raise ValueError("is empty")
+    return text, text
+
+
+def _id(delimiter: str) -> Converter:
+    def convert(value: object) -> tuple[str, str]:
+        text = value if type(value) is str and value.isascii() else any_text(value)
+        if not text or delimiter in text:
+            raise ValueError(f"holds the delimiter {delimiter!r}, which an id may not" if text else "is empty")
+        return text, text
+
+    return convert
+
+
+def _email(value: object) -> tuple[str, str]:
+    text = any_text(value)
+    if "@" not in text[1:-1]:
+        raise ValueError("is not an email address: text@text")
+    return text, text
+
+
+def _shaped(shape: str, reason: str) -> Converter:
+    matches = re.compile(shape).fullmatch
+
+    def convert(value: object) -> tuple[str, str]:
+        text = value if type(value) is str else _as_text(value)
+        if not matches(text):
+            raise ValueError(reason)
+        return text, text
+
+    return convert
+
+
+def _moment(shape: str, text_from: Callable[[object], str], reason: str) -> Converter:
+    matches = re.compile(shape).fullmatch
+
+    def convert(value: object) -> tuple[str, str]:
+        if not isinstance(value, str):
+            value = text_from(value)
+            return value, value
+        try:
+            if matches(value) and datetime.fromisoformat(value):
+                return value, value
+        except ValueError:
+            pass
+        raise ValueError(reason)
+
+    return convert
+
+
+def _timestamp_text(value: object) -> str:
+    """Whatever is finer than a millisecond is cut off."""
+    if not isinstance(value, datetime):
+        raise ValueError(f"must be a datetime or text, not {type(value).__name__}")
+    if value.tzinfo is not UTC:
+        if value.utcoffset() is None:
+            raise ValueError("is a naive datetime, which could be in any time zone: give it a tzinfo")
+        try:
+            value = value.astimezone(UTC)
+        except OverflowError:
+            raise ValueError("is outside the years 1 to 9999 in UTC") from None
+    return datetime.isoformat(value)[:19] + f".{value.microsecond // 1000:03}Z"
+
+
+def _date_text(value: object) -> str:
+    if not isinstance(value, date) or isinstance(value, datetime):
+        raise ValueError(f"must be a date or text, not {type(value).__name__}")
+    return value.isoformat()
+
+
+def _boolean(value: object) -> tuple[bool, str]:
+    if not isinstance(value, bool):
+        raise ValueError(f"must be True or False, not {type(value).__name__}")
+    return value, "true" if value else "false"
+
+
+def _binary(value: Any) -> tuple[bytes, str]:
+    # boto3 reads binaries into a wrapper of its own, which has __bytes__.
+    if not isinstance(value, bytearray | memoryview) and not hasattr(value, "__bytes__"):
+        raise ValueError(f"must be bytes, not {type(value).__name__}")
+    return bytes(value), bytes(value).hex()
+
+
+def _document(kind: Any, what: str) -> Converter:
+    def convert(value: object) -> tuple[Any, str]:
+        if not isinstance(value, kind):
+            raise ValueError(f"must be {what}, not {type(value).__name__}")
+        return _storable(value, _MAX_NESTING), ""
+
+    return convert
+
+
+def _storable(value: object, depth: int) -> Any:
+    if isinstance(value, str):
+        return any_text(value)
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int | float | Decimal):
+        return number(value)[0]
+    if depth == 0 and isinstance(value, list | tuple | Mapping):
+        raise ValueError(f"is nested deeper than DynamoDB's {_MAX_NESTING} levels")
+    if isinstance(value, list | tuple):
+        return [_storable(element, depth - 1) for element in value]
+    if isinstance(value, Mapping):
+        if not all(isinstance(name, str) for name in value):
+            raise ValueError("holds a mapping whose keys are not all text")
+        return {any_text(name): _storable(element, depth - 1) for name, element in value.items()}
+    if isinstance(value, Set):
+        return _storable_set(value)
+    if isinstance(value, bytearray | memoryview) or hasattr(value, "__bytes__"):
+        return _binary(value)[0]
+    raise ValueError(f"holds a {type(value).__name__}, which DynamoDB cannot store")
+
+
+def _storable_set(value: Set[object]) -> set[Any]:
+    elements = [_storable(element, 0) for element in value]
+    kinds = {Decimal if type(element) is int else type(element) for element in elements}
+    if kinds not in ({str}, {Decimal}, {bytes}):
+        raise ValueError("must be a set of texts, of numbers or of bytes, and not empty")
+    return set(elements)
