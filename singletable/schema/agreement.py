@@ -7,6 +7,8 @@ from singletable.model.declaration import DeclaredEntity, SchemaPath
 from singletable.model.question import Question
 from singletable.schema.faults import Faults, quoted
 
+_DECIDING = ("by", "key", "index", "shards", "collection")
+
 
 def check_names(entities: Mapping[str, DeclaredEntity], faults: Faults) -> None:
     """Waivers and queries name entities, patterns and collections in one space."""
@@ -27,7 +29,7 @@ def check_names(entities: Mapping[str, DeclaredEntity], faults: Faults) -> None:
 def check_collections(entities: Mapping[str, DeclaredEntity], faults: Faults) -> None:
     firsts: dict[str, Question] = {}
     for member in _questions(entities):
-        if member.collections and not faults.is_doubtful(_path(member)):
+        if member.collections and not any(faults.is_doubtful((*_path(member), field)) for field in _DECIDING):
             for name in member.collections:
                 first = firsts.setdefault(name, member)
                 if disagreement := _disagreement(first, member, entities):

@@ -45,7 +45,7 @@ class Scope:
     def path_of(self, name: str) -> SchemaPath:
         return (*self.path, "attributes", name)
 
-    def find(self, name: str, at: SchemaPath, *, is_name: bool = False) -> Attribute | None:
+    def find(self, name: str, at: SchemaPath, *, in_name: bool = False) -> Attribute | None:
         """The attribute, or None once the reason has been reported."""
         attribute = self.attributes.get(name)
         if attribute is None and not self.faults.is_doubtful(self.path_of(name)):
@@ -54,8 +54,7 @@ class Scope:
                 help: str | None = f"the only modifier in a template is escaped, not {modifier}: {{{base}:escaped}}"
             else:
                 help = self.faults.suggest(name, self.attributes)
-            locate = self.faults.locate_name if is_name else self.faults.locate
-            self.faults.add_at([locate(at)], f"{self.entity} has no attribute {quoted(name)}", help)
+            self.faults.add(at, f"{self.entity} has no attribute {quoted(name)}", help, in_name=in_name)
         return attribute
 
     def find_all(self, names: Sequence[str], at: SchemaPath) -> list[Attribute]:
@@ -73,7 +72,8 @@ class Scope:
     def _resolve(self, name: str, given: str | models.Attribute) -> Attribute | None:
         if name == SHARD:
             message = f"{self.entity} has an attribute named {SHARD}, which stands for a shard's number in keys"
-            self.faults.add(self.path_of(name), message, f'rename it, and keep its stored name with field: "{SHARD}"')
+            help = f'rename it, and keep its stored name with field: "{SHARD}"'
+            self.faults.add(self.path_of(name), message, help, in_name=True)
             return None
         if isinstance(given, str):
             typed = _SHORTHANDS.get(given) or self._type(name, given, self.path_of(name))
@@ -103,7 +103,7 @@ class Scope:
     def _type(self, name: str, text: str, at: SchemaPath) -> tuple[Domain, bool] | None:
         words = text.split()
         typed = _SHORTHANDS.get(" ".join(words))
-        if typed is None and not self.faults.is_lost(at):
+        if typed is None:
             *qualifier, last = words or [""]
             meant = _FAMILIAR_TYPES.get(last.lower()) or self.faults.nearest(last, TYPES)
             meant = meant and ("optional " if qualifier or last.endswith("?") else "") + meant

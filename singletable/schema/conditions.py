@@ -14,7 +14,7 @@ def conditions(when: Mapping[str, object], keyed: Collection[str], scope: Scope,
     found = []
     for name in sorted(when):
         at, given = (*path, name), when[name]
-        attribute = scope.find(name, at, is_name=True)
+        attribute = scope.find(name, at, in_name=True)
         if attribute is None:
             continue
         if not isinstance(given, Exists):

@@ -4,6 +4,7 @@ Scalars stay text. A tag that the file spells out is kept (`!Ref`); an untagged 
 """
 
 import gc
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from yaml._yaml import CParser
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from singletable.errors import InputError
@@ -32,13 +34,15 @@ class DocumentError(InputError):
 
 def read_text(path: Path, most_bytes: int = limits.FILE_BYTES) -> str:
     try:
-        if path.stat().st_size > most_bytes:
-            raise InputError(f"{path} is larger than the limit of {most_bytes // 2**20} MB")
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(most_bytes + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    if len(text.encode()) > most_bytes:
+        raise InputError(f"{path} is larger than the limit of {most_bytes // 2**20} MB")
+    return text
 
 
 class Document:
@@ -55,8 +59,7 @@ class Document:
             at = Location(file, error.lineno, "", error.colno, 1)
             raise DocumentError(f"this is not valid JSON: {error.msg.removesuffix(' at')}", at) from None
         except yaml.MarkedYAMLError as error:
-            reason = ", ".join(filter(None, (error.context, error.problem)))
-            raise DocumentError(f"this is not valid YAML: {reason}", self._at(error.problem_mark)) from None
+            raise self._malformed_yaml(error) from None
         except yaml.reader.ReaderError as error:
             line = text.encode()[: error.position].count(b"\n") + 1
             raise DocumentError(f"this is not valid YAML: {error.reason}", Location(file, line, "")) from None
@@ -66,7 +69,7 @@ class Document:
     @cached_property
     def lines(self) -> list[str]:
         """As YAML counts them."""
-        return self.text.translate(dict.fromkeys(map(ord, "\x85\u2028\u2029"), "\n")).split("\n")
+        return re.split("[\n\x85\u2028\u2029]", self.text)
 
     def locate(self, path: Sequence[str | int], *, name: bool = False) -> Location:
         """Where the path stands, or its nearest ancestor. With `name`, its key is meant and not its value."""
@@ -101,6 +104,15 @@ class Document:
             self._entries[node] = entries(node)
         return self._entries[node]
 
+    def _malformed_yaml(self, error: yaml.MarkedYAMLError) -> DocumentError:
+        at = self._at(error.problem_mark)
+        reason = ", ".join(filter(None, (error.context, error.problem)))
+        if at.line and self.lines[at.line - 1].lstrip(" ").startswith("\t"):
+            reason = "this line is indented with a tab; use spaces"
+        elif error.context and error.context_mark and error.context_mark.line + 1 != at.line:
+            reason = f"{error.context} that starts on line {error.context_mark.line + 1}, {error.problem}"
+        return DocumentError(f"this is not valid YAML: {reason}", at)
+
     def _at(self, mark: Any) -> Location:
         if mark is None:
             return Location(self.file, None, "")
@@ -125,7 +137,7 @@ def _is_short_value(node: Node) -> bool:
     return isinstance(node, SequenceNode) and node.start_mark.line == node.end_mark.line
 
 
-class _Composer(yaml.cyaml.CParser):
+class _Composer(CParser):
     """libyaml's composer recurses on the C stack, and calls these hooks for each node: they stop it in time."""
 
     def __init__(self, text: str) -> None:

@@ -35,7 +35,7 @@ def declare_entity(name: str, given: models.Entity, settings: Settings, faults: 
             for attribute, stated in given.attributes.items()
             if not isinstance(stated, str) and stated.size is not None
         },
-        workload=given.workload and declare_workload(given.workload, scope),
+        workload=declare_workload(given.workload, scope) if given.workload else None,
     )
 
 

@@ -24,9 +24,19 @@ class Faults:
         self._spoilt: set[SchemaPath] = set()
         self._above_spoilt: set[SchemaPath] = set()
 
-    def add(self, path: SchemaPath, message: str, help: str | None = None, *, also: SchemaPath | None = None) -> None:
-        """`also` is the other party to a contradiction."""
-        self.add_at([self.locate(at) for at in (path, also) if at is not None], message, help)
+    def add(
+        self,
+        path: SchemaPath,
+        message: str,
+        help: str | None = None,
+        *,
+        also: SchemaPath | None = None,
+        in_name: bool = False,
+    ) -> None:
+        """Silent where the path is lost. `also` is the other party to a contradiction; `in_name` blames the key."""
+        if not self.is_lost(path):
+            here = self.locate_name(path) if in_name else self.locate(path)
+            self.add_at([here, self.locate(also)] if also else [here], message, help)
 
     def add_at(self, locations: Iterable[Location], message: str, help: str | None = None) -> None:
         self.findings.append(RULE.finding(message, at=locations, help=help))
@@ -43,6 +53,16 @@ class Faults:
     def is_doubtful(self, path: SchemaPath) -> bool:
         """The path is lost, or something inside it is."""
         return path in self._above_spoilt or self.is_lost(path)
+
+    def may_hide_attribute(self, name: str) -> bool:
+        """Some entity may have an attribute of this name that could not be read."""
+        return any(
+            all(
+                wanted in (None, step)
+                for wanted, step in zip(("entities", None, "attributes", name), path, strict=False)
+            )
+            for path in self._spoilt
+        )
 
     def nearest(self, word: str, choices: Collection[str], cutoff: float = 0.6) -> str | None:
         if len(self.findings) >= limits.FINDINGS_WITH_SUGGESTIONS:

@@ -1,18 +1,19 @@
 """Gets a schema from a file, a Python module or plain data."""
 
 import os
+import re
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from singletable.errors import InputError
-from singletable.findings import SchemaError
+from singletable.findings import Location, SchemaError
 from singletable.rules.input.invalid_schema import RULE
 from singletable.schema.declaring import declare, validate
 from singletable.schema.documents import Document, DocumentError, collector_paused, read_text
 from singletable.schema.faults import Faults, nowhere
-from singletable.schema.models import Schema
+from singletable.schema.models import IGNORED_SECTIONS, Schema
 from singletable.schema.plain import plain_data
 from singletable.schema.traps import blank_unquoted_templates, report_unquoted_templates
 
@@ -42,7 +43,7 @@ def read(path: str | os.PathLike[str]) -> Schema:
 
 def from_document(data: Mapping[str, Any], name: str = "schema") -> Schema:
     """The schema in plain data, of the shape that a file has. `name` is for one that names itself nothing."""
-    schema = _named(validate(data, Faults(nowhere)), name)
+    schema = _validated(data, name, Faults(nowhere))
     declare(schema)
     return schema
 
@@ -55,11 +56,7 @@ def _read_file(path: Path) -> Schema:
         report_unquoted_templates(document, faults)
     if unparsed and not faults.findings:
         raise unparsed
-    data = plain_data(document, faults)
-    if isinstance(data, dict):
-        # Editors read `$schema`, and `x-` sections hold anchors.
-        data = {name: value for name, value in data.items() if name != "$schema" and not name.startswith("x-")}
-    schema = _named(validate(data, faults), path.stem)
+    schema = _validated(plain_data(document, faults), path.stem, faults)
     schema._path, schema._document = path, document
     return schema
 
@@ -70,6 +67,9 @@ def _parse(text: str, file: str, is_json: bool) -> tuple[Document, SchemaError |
         return Document(text, file, json=is_json), None
     except DocumentError as error:
         unparsed = _as_schema_error(error)
+    if marker := re.search("^<<<<<<< ", text, re.MULTILINE):
+        at = Location(file, text.count("\n", 0, marker.start()) + 1, "", 1, 7)
+        raise _as_schema_error(DocumentError("the file has merge conflict markers", at))
     if is_json or (blanked := blank_unquoted_templates(text)) == text:
         raise unparsed
     try:
@@ -84,5 +84,8 @@ def _as_schema_error(error: DocumentError) -> SchemaError:
     return SchemaError([RULE.finding(error.reason, at=[error.location])])
 
 
-def _named(schema: Schema, name: str) -> Schema:
-    return schema.model_copy(update={"name": name}) if schema.name is None else schema
+def _validated(data: object, default_name: str, faults: Faults) -> Schema:
+    if isinstance(data, Mapping):
+        data = {name: value for name, value in data.items() if not re.match(IGNORED_SECTIONS, str(name))}
+    schema = validate(data, faults)
+    return schema.model_copy(update={"name": default_name}) if schema.name is None else schema

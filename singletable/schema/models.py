@@ -23,10 +23,14 @@ from singletable.schema.scalars import (
     Shards,
     Share,
     TemplateText,
+    Text,
     TypeName,
     Value,
     Width,
 )
+
+IGNORED_SECTIONS = r"^(\$schema$|x-)"
+"""At the top of a file: editors read `$schema`, and `x-` sections hold YAML anchors."""
 
 
 class Attribute(Part):
@@ -40,7 +44,7 @@ class Attribute(Part):
     """The only values that it takes."""
     const: Value | None = None
     """Its one value, written on every item: a type marker."""
-    pattern: str | None = None
+    pattern: Text | None = None
     """A regular expression that the whole value matches."""
     max_length: Count | None = None
     """In characters."""
@@ -78,12 +82,13 @@ class Exists(Part):
     """A `when` clause on whether an item has the attribute."""
 
     exists: bool
+    """False asks for the items that lack it."""
 
 
 class Pattern(Part):
     """One question that one Query answers."""
 
-    description: str | None = None
+    description: Text | None = None
     """Who asks it and why."""
     by: Names | None = None
     """Attributes given by equality. The default is the partition attributes of `key`, else none."""
@@ -160,7 +165,9 @@ class KeyField(Part):
     """A key's stored field, with its type."""
 
     field: Name
+    """Its stored name."""
     type: Literal["S", "N", "B", "string", "number", "binary"] | None = None
+    """The entities decide it when it is left out."""
 
 
 class Index(Part):
@@ -206,15 +213,17 @@ class Waiver(Part):
     """The rule's id."""
     at: Names
     """Every party to the finding: entities, patterns or an index."""
-    reason: str
+    reason: Text
     """Why it is acceptable."""
 
 
 class Source(Part):
     """The JSON file, relative to the schema, in which a library defines the entities. Give one."""
 
-    electrodb: str | None = None
-    onetable: str | None = None
+    electrodb: Name | None = None
+    """ElectroDB's entities."""
+    onetable: Name | None = None
+    """A OneTable schema."""
 
 
 class Schema(Part):

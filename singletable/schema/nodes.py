@@ -11,6 +11,7 @@ PLAIN = "?"
 
 TEXT = "tag:yaml.org,2002:str"
 NULL = "tag:yaml.org,2002:null"
+NULL_WORDS = ("null", "Null", "NULL")
 UNTAGGED: dict[type[Node], str] = {
     ScalarNode: TEXT,
     SequenceNode: "tag:yaml.org,2002:seq",
@@ -40,12 +41,13 @@ def merged_nodes(value: Node) -> list[Node]:
 def entries(node: MappingNode) -> dict[str, tuple[Node, Node]]:
     """A mapping's keys and values by name, with merge keys applied. Keys that are not scalars are left out."""
     own: dict[str, tuple[Node, Node]] = {}
-    merged: dict[str, tuple[Node, Node]] = {}
+    sources: list[Node] = []
     for key, value in node.value:
         if is_merge(key):
-            for source in merged_nodes(value):
-                if isinstance(source, MappingNode):
-                    merged = entries(source) | merged
+            sources += merged_nodes(value)
         elif isinstance(key, ScalarNode):
             own[key.value] = key, value
-    return merged | own if merged else own
+    for source in sources:
+        for name, entry in entries(source).items() if isinstance(source, MappingNode) else ():
+            own.setdefault(name, entry)
+    return own

@@ -1,5 +1,6 @@
 """Turns a schema file's nodes into plain data. Every scalar stays the text that was typed, until a model reads it."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -8,13 +9,13 @@ from yaml.nodes import MappingNode, Node, ScalarNode
 from singletable.model.declaration import SchemaPath
 from singletable.schema.documents import Document
 from singletable.schema.faults import Faults, dotted, quoted
-from singletable.schema.nodes import NULL, PLAIN, UNTAGGED, is_merge, merged_nodes
-
-NULL_WORDS = frozenset({"null", "Null", "NULL"})
+from singletable.schema.nodes import NULL, NULL_WORDS, PLAIN, UNTAGGED, entries, is_merge, merged_nodes
 
 _KNOWN_TAGS = frozenset({PLAIN, *UNTAGGED.values(), *(f"tag:yaml.org,2002:{t}" for t in ("int", "float", "bool"))})
-_NOTHING = NULL_WORDS | {"", "~"}
+_NOTHING = frozenset({"", "~", *NULL_WORDS})
 _TEXT_FIELDS = frozenset({"const", "name", "partition", "sort", "template"})
+_NAMING_FIELDS = frozenset({"const", "delimiter", "field", "pattern", "partition_key", "sort_key"})
+_VALUE_AS_COMMENT = re.compile(r" *(#\S+|#$)")
 
 
 def plain_data(document: Document, faults: Faults) -> Any:
@@ -32,36 +33,46 @@ class _Reader:
                 self._refuse(node, path, f"YAML reads {quoted(node.tag)} as a tag, and a schema has none", "quote it")
             return None
         if isinstance(node, ScalarNode):
-            return None if node.tag == PLAIN and _is_nothing(node.value, path) else node.value
+            if node.value not in _NOTHING or node.tag != PLAIN:
+                return node.value
+            if not node.value and path and path[-1] in _NAMING_FIELDS:
+                self._check_not_a_comment(node, path)
+            return node.value if node.value in NULL_WORDS and _keeps_null_as_text(path) else None
         if isinstance(node, MappingNode):
             return self._mapping(node, path)
         return [self.value(item, (*path, position)) for position, item in enumerate(node.value)]
 
     def _mapping(self, node: MappingNode, path: SchemaPath) -> dict[str, Any]:
-        own: dict[str, Any] = {}
-        merged: dict[str, Any] = {}
-        keys: dict[str, Node] = {}
+        found = entries(node)
+        if len(found) != len(node.value) or any(key.value == "<<" for key, _ in node.value):
+            self._check_keys(node, path)
+        return {name: self.value(value, (*path, name)) for name, (_, value) in found.items()}
+
+    def _check_keys(self, node: MappingNode, path: SchemaPath) -> None:
+        seen: dict[str, Node] = {}
         for key, value in node.value:
-            name = key.value
-            if not isinstance(name, str):
+            if not isinstance(key, ScalarNode):
                 self._refuse(key, path, f"a name in {dotted(path) or 'the schema'} is a list or a mapping", "quote it")
             elif is_merge(key):
-                merged = self._merged(value, path) | merged
+                self._check_merge(value, path)
+            elif key.value in seen:
+                self._report_duplicate(seen[key.value], key, (*path, key.value))
             else:
-                if name in keys:
-                    self._report_duplicate(keys[name], key, (*path, name))
-                keys[name] = key
-                own[name] = self.value(value, (*path, name))
-        return merged | own if merged else own
+                seen[key.value] = key
 
-    def _merged(self, value: Node, path: SchemaPath) -> dict[str, Any]:
-        merged: dict[str, Any] = {}
+    def _check_merge(self, value: Node, path: SchemaPath) -> None:
         for source in merged_nodes(value):
             if isinstance(source, MappingNode):
-                merged = self._mapping(source, path) | merged
+                self._check_keys(source, path)
             else:
                 self._refuse(source, path, "`<<` merges only mappings", "give it an alias, such as `<<: *common`")
-        return merged
+
+    def _check_not_a_comment(self, node: Node, path: SchemaPath) -> None:
+        """`field: #id` would silently mean no field."""
+        line = self.document.lines[node.start_mark.line]
+        if comment := _VALUE_AS_COMMENT.match(line, node.start_mark.column):
+            message = f"quote this value: without quotes, YAML reads {comment[1]} as a comment"
+            self._refuse(node, path, message, f"write {path[-1]}: {quoted(comment[1])}")
 
     def _report_duplicate(self, first: Node, again: Node, path: SchemaPath) -> None:
         places = [
@@ -77,10 +88,6 @@ class _Reader:
             self.faults.spoil(path)
 
 
-def _is_nothing(text: str, path: SchemaPath) -> bool:
-    """The word `null` is text in a list, a `when`, a template, a const and a name."""
-    if text not in _NOTHING:
-        return False
-    if text not in NULL_WORDS or not path:
-        return True
-    return not (isinstance(path[-1], int) or path[-1] in _TEXT_FIELDS or path[-2:-1] == ("when",))
+def _keeps_null_as_text(path: SchemaPath) -> bool:
+    """In a list, a `when`, a template, a const and a name."""
+    return bool(path) and (isinstance(path[-1], int) or path[-1] in _TEXT_FIELDS or path[-2:-1] == ("when",))

@@ -39,6 +39,8 @@ def _empty_for_none(value: object) -> object:
     return {} if value is None else value
 
 
+# Pydantic refuses half a surrogate pair, which could be neither printed nor stored, only in text with a constraint.
+Text = Annotated[str, Field(max_length=limits.FILE_BYTES)]
 Name = Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARACTERS)]
 Names = Name | Sequence[Name]
 FieldName = Annotated[str, Field(max_length=limits.NAME_CHARACTERS)]

@@ -114,7 +114,7 @@ def _ttl(name: str, attributes: list[tuple[str, Attribute]], faults: Faults) -> 
     holders = [entry for entry in attributes if entry[1].name == name]
     holders = holders or [entry for entry in attributes if entry[1].field == name]
     if not holders:
-        if not faults.is_doubtful(("entities",)):
+        if not faults.may_hide_attribute(name):
             help = faults.suggest(name, {attribute.name for _, attribute in attributes})
             faults.add(path, f"the table's ttl is {quoted(name)}, but no entity has that attribute", help)
         return None

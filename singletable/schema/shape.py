@@ -1,7 +1,6 @@
 """Says in plain words where data does not fit a model, and salvages the rest for the checks that follow."""
 
-from collections.abc import Mapping, Sequence
-from itertools import groupby
+from collections.abc import Container, Mapping, Sequence
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
@@ -13,6 +12,7 @@ from singletable.schema.faults import Faults, dotted, either, quoted
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
+_FITS_ANY_SCALAR = "1"
 _EXPECTED = {
     "string_type": "text",
     "scalar_type": "a single value",
@@ -39,12 +39,11 @@ _COMPLAINTS = {
     "string_too_long": "is longer than the limit of {max_length:,} characters",
     "string_unicode": "holds half of a surrogate pair, which is no character",
     "too_long": "has more than the limit of {max_length:,} entries",
-    "invalid_key": "must be named by text",
 }
 
 
 class _Misfit(NamedTuple):
-    """`within` is the type that should stand at the path, or for an unknown field the model that lacks it."""
+    """`within` is the type that should stand at the path. For an unknown field, it and the input are its owner's."""
 
     path: SchemaPath
     within: Any
@@ -53,24 +52,18 @@ class _Misfit(NamedTuple):
 
 
 def salvage(model: type[_Model], data: object, faults: Faults) -> _Model | None:
-    """Reports and spoils each part that does not fit, and returns the model without those parts if anything is left."""
-    report = True
+    """Reports and spoils each part that does not fit. Returns the model without those parts, unless nothing fits."""
     while True:
         try:
             return model.model_validate(data)
         except ValidationError as error:
             misfits = _misfits(model, data, error)
-        spoilt = []
         for path, group in misfits.items():
-            if report and not faults.is_lost(path):
-                _report(group, faults)
-            spoilt.append(_removable(group[0]))
-        for path in spoilt:
+            _report(group, faults)
             faults.spoil(path)
-        if () in spoilt:
+        if () in misfits:
             return None
-        # Later rounds only find what the removals left incomplete.
-        data, report = _without(data, spoilt), False
+        data = _mended(data, [(path, _stand_in(group[0])) for path, group in misfits.items()])
 
 
 def _misfits(model: type[BaseModel], data: object, error: ValidationError) -> dict[SchemaPath, list[_Misfit]]:
@@ -104,10 +97,9 @@ def _follow(model: type[BaseModel], data: Any, error: ErrorDetails) -> _Misfit:
         path.append(step)
         if steps == ["[key]"] and error["input"] == step:
             return _Misfit(tuple(path), None, True, error)
-        if not _is_model(kind):
-            kind = get_args(kind)[-1]
-        elif step in kind.model_fields:
-            kind = kind.model_fields[step].annotation
+        if _is_model(kind) and step not in kind.model_fields:
+            return _Misfit(tuple(path), kind, True, error | {"input": data})
+        kind = kind.model_fields[step].annotation if _is_model(kind) else get_args(kind)[-1]
         data = data.get(step) if isinstance(data, Mapping) else data[step]
     return _Misfit(tuple(path), kind, False, error)
 
@@ -137,7 +129,7 @@ def _report(group: list[_Misfit], faults: Faults) -> None:
     problem, given = error["type"], error["input"]
     subject = dotted(path) or "the schema"
     if problem == "extra_forbidden":
-        _report_unknown_field(path, within, faults)
+        _report_unknown_field(path, within, error["input"], faults)
     elif problem == "missing":
         faults.add(path, f"{dotted(path[:-1]) or 'this'} has no {path[-1]}", f"add `{path[-1]}`")
     elif problem == "literal_error":
@@ -146,22 +138,35 @@ def _report(group: list[_Misfit], faults: Faults) -> None:
         faults.add(path, f"{subject} must be {either(choices)}, but it is {_described(given)}", help)
     elif in_name and problem != "invalid_key":
         complaint = _COMPLAINTS.get(problem, "is not text").format_map(error.get("ctx", {}))
-        faults.add_at([faults.locate_name(path)], f"a name in {dotted(path[:-1])} {complaint}")
+        faults.add(path, f"a name in {dotted(path[:-1])} {complaint}", in_name=True)
     elif problem == "invalid_key":
         faults.add(path, f"{subject} has a name that is not text")
     elif problem in _COMPLAINTS:
         faults.add(path, f"{subject} {_COMPLAINTS[problem].format_map(error.get('ctx', {}))}")
     else:
         expected = dict.fromkeys(_EXPECTED.get(misfit.error["type"], "something else") for misfit in group)
-        faults.add(path, f"{subject} must be {either(expected)}, but it is {_described(given)}")
+        faults.add(path, f"{subject} must be {either(expected)}, but it is {_described(given)}", _hint(within, given))
 
 
-def _report_unknown_field(path: SchemaPath, model: type[BaseModel], faults: Faults) -> None:
+def _hint(kind: Any, given: object) -> str | None:
+    members = _members(kind)
+    if len(members) == 1 and _is_model(members[0]):
+        return f"its fields are {', '.join(members[0].model_fields)}"
+    if members == [str] and isinstance(given, list | dict):
+        return "in YAML, quote text that starts with [ or {"
+    return None
+
+
+def _report_unknown_field(path: SchemaPath, model: type[BaseModel], siblings: Container[str], faults: Faults) -> None:
     name = str(path[-1])
     owner = dotted(path[:-1]) or f"the {model.__name__.lower()}"
     message = f"{owner} has an unknown field {quoted(name)}"
-    faults.add_at([faults.locate_name(path)], message, faults.suggest(name, model.model_fields))
-    if meant := faults.nearest(name, model.model_fields):
+    meant = faults.nearest(name, model.model_fields)
+    help = faults.suggest(name, model.model_fields)
+    if help and not meant and len(path) == 1 and "entities" in model.model_fields:
+        help += "; a section that only holds YAML anchors needs a name that starts with x-"
+    faults.add(path, message, help, in_name=True)
+    if meant and meant not in siblings:
         faults.spoil((*path[:-1], meant))
 
 
@@ -177,22 +182,25 @@ def _described(value: object) -> str:
     return repr(value) if isinstance(value, bool | float) else f"a Python {type(value).__name__}"
 
 
-def _removable(misfit: _Misfit) -> SchemaPath:
-    return misfit.path[:-1] if misfit.error["type"] == "missing" else misfit.path
+def _stand_in(misfit: _Misfit) -> object:
+    """None removes the part. A required field must stay, and so must a list's item, for the others' positions."""
+    if misfit.error["type"] == "missing":
+        return _FITS_ANY_SCALAR
+    if isinstance(misfit.path[-1], int) and not misfit.in_name:
+        return {} if _is_model(misfit.within) else _FITS_ANY_SCALAR
+    return None
 
 
-def _without(data: Any, paths: list[SchemaPath]) -> Any:
-    """A copy that lacks those paths. A list's items keep their places, so one that is removed takes the list along."""
-    by_step = {
-        step: [path[1:] for path in group]
-        for step, group in groupby(sorted(paths, key=lambda path: repr(path[0])), key=lambda path: path[0])
-    }
-    kept = {}
-    for step, value in data.items() if isinstance(data, Mapping) else enumerate(data):
-        if step not in by_step:
-            kept[step] = value
-        elif () not in by_step[step] and (rest := _without(value, by_step[step])) is not None:
-            kept[step] = rest
-    if isinstance(data, Mapping):
-        return kept
-    return list(kept.values()) if len(kept) == len(data) else None
+def _mended(data: Any, stand_ins: list[tuple[SchemaPath, object]]) -> Any:
+    """A copy with each stand-in at its path."""
+    by_step: dict[str | int, list[tuple[SchemaPath, object]]] = {}
+    for path, stand_in in stand_ins:
+        if not path:
+            return stand_in
+        by_step.setdefault(path[0], []).append((path[1:], stand_in))
+    entries = dict(data.items() if isinstance(data, Mapping) else enumerate(data))
+    for step, inner in by_step.items():
+        entries[step] = _mended(entries.get(step), inner)
+        if entries[step] is None:
+            del entries[step]
+    return entries if isinstance(data, Mapping) else list(entries.values())

@@ -16,12 +16,13 @@ from singletable.schema.documents import Document
 from singletable.schema.faults import Faults, dotted
 from singletable.schema.nodes import PLAIN, TEXT, entries
 
-_SLOT = r"\{[^\s{},:]+(?::escaped)?\}"
-_TEMPLATE = re.compile(rf"(?:\{{\{{|{_SLOT}|[^\s{{}},]| (?=[^\s#}}]|#\S))++")
-_AFTER_FIELD = re.compile(r"\b(?:partition|sort|template): +(?=[^\s\"'])")
-_BREAKS_THE_PARSER = re.compile(rf"[#@%`]|(?![&!*]\S+ ).*{_SLOT}")
+_SLOT = r"\{[^\n{},:]+(?::escaped)?\}"
+_TEMPLATE = re.compile(rf"(?:\{{\{{[^\n{{}}]*\}}\}}|{_SLOT}|[^\s{{}},]|,(?!\s|\w+: )| (?=[^\s#}}]|#\S))++")
+_AFTER_FIELD = re.compile(r"([{,] *)?\b(?:partition|sort|template): +(?=[^\s\"'])")
+_BREAKS_THE_PARSER = re.compile(rf"[@%`]|!\S*$|(?![&!*]\S+ |#).*?{_SLOT}")
 _CUT_OFF = re.compile(rf" #[^\s#]+\s*$| +#\S*?{_SLOT}| # {_SLOT}\S*\s*$")
 _COLON = re.compile(r"\s*:\s*")
+_COMMENT = re.compile(r"#(?: |$)")
 
 
 def blank_unquoted_templates(text: str) -> str:
@@ -31,7 +32,10 @@ def blank_unquoted_templates(text: str) -> str:
         if field.start() < done:
             continue
         template = _TEMPLATE.match(text, field.end(), field.end() + limits.TEMPLATE_CHARACTERS)
-        if template and not template[0].startswith("# ") and _BREAKS_THE_PARSER.match(template[0]):
+        if template is None or _COMMENT.match(template[0]):
+            continue
+        # Between braces, a comment also takes the closing one.
+        if _BREAKS_THE_PARSER.match(template[0]) or (field[1] and "#" in template[0]):
             pieces += [text[done : template.start()], "~".ljust(len(template[0]))]
             done = template.end()
     return "".join([*pieces, text[done:]])
@@ -40,12 +44,12 @@ def blank_unquoted_templates(text: str) -> str:
 def report_unquoted_templates(document: Document, faults: Faults) -> None:
     """`document.lines` must be the file as it was typed."""
     for path, key, node in _templates(document.root):
-        if node.tag == TEXT or not _is_misread(key, node, document):
+        if node.tag == TEXT or not _is_misread(node, document):
             continue
         line = document.lines[key.end_mark.line]
         colon = _COLON.match(line, key.end_mark.column)
-        typed = _TEMPLATE.match(line, colon.end()) if colon else None
-        if typed is None or typed[0] == "~" or typed[0] == "#":
+        typed = _TEMPLATE.match(line, colon.end(), colon.end() + limits.TEMPLATE_CHARACTERS) if colon else None
+        if typed is None or typed[0] == "~" or _COMMENT.match(typed[0]):
             continue
         at = Location(document.file, key.end_mark.line + 1, dotted(path), typed.start() + 1, len(typed[0]))
         message = f"quote this template: without quotes, YAML does not read {typed[0]} as text"
@@ -53,14 +57,21 @@ def report_unquoted_templates(document: Document, faults: Faults) -> None:
         faults.spoil(path)
 
 
-def _is_misread(key: Node, node: Node, document: Document) -> bool:
+def _is_misread(node: Node, document: Document) -> bool:
     if isinstance(node, MappingNode):
-        return bool(node.flow_style and node.value) and all(value.value == "" for _, value in node.value)
+        return _is_slot(node)
     if not isinstance(node, ScalarNode) or node.tag != PLAIN:
         return True
     if node.value in ("", "~"):
         return True
-    return bool(_CUT_OFF.match(document.lines[node.end_mark.line], node.end_mark.column))
+    end = node.end_mark
+    return bool(_CUT_OFF.match(document.lines[end.line], end.column, end.column + limits.TEMPLATE_CHARACTERS))
+
+
+def _is_slot(node: Node) -> bool:
+    """`{id}` is a mapping of `id` to nothing."""
+    is_braced = isinstance(node, MappingNode) and node.flow_style and node.value
+    return bool(is_braced) and all(value.value == "" for _, value in node.value)
 
 
 def _templates(root: Node | None) -> Iterator[tuple[SchemaPath, Node, Node]]:
@@ -76,7 +87,7 @@ def _templates(root: Node | None) -> Iterator[tuple[SchemaPath, Node, Node]]:
 def _parts(key: Node | None, path: SchemaPath) -> Iterator[tuple[SchemaPath, Node, Node]]:
     for role, (name, part) in _entries(key).items():
         if role in ("partition", "sort"):
-            inner = _entries(part).get("template")
+            inner = None if _is_slot(part) else _entries(part).get("template")
             yield ((*path, role, "template"), *inner) if inner else ((*path, role), name, part)
 
 

@@ -7,21 +7,20 @@ from singletable.model.template import TemplateError, parse_template
 from singletable.schema import models
 from singletable.schema.attributes import Scope
 from singletable.schema.faults import quoted
+from singletable.schema.nodes import NULL_WORDS
 
 _STAND_IN = Domain("string")
-_NULL_WORDS = ("null", "Null", "NULL")
 
 
 def table_key(given: models.Key | None, scope: Scope, settings: Settings) -> WrittenKey:
     path, faults, entity = (*scope.path, "key"), scope.faults, scope.entity
     if given is None:
-        if not faults.is_lost(path):
-            example = f'{{partition: "{entity.upper()}#{{id}}", sort: {entity.upper()}}}'
-            faults.add(path, f"{entity} has no key", f"add its table key, such as key: {example}")
+        example = f'{{partition: "{entity.upper()}#{{id}}", sort: {entity.upper()}}}'
+        faults.add(path, f"{entity} has no key", f"add its table key, such as key: {example}")
         faults.spoil(path)
         return WrittenKey(None, None)
     key = written_key(given, scope, path, has_sort=settings.sort_key is not None)
-    if key.partition is None and not faults.is_doubtful(path):
+    if key.partition is None and not faults.is_doubtful((*path, "partition")):
         faults.add(path, f"{entity}'s key has no partition", "add `partition`")
     if not faults.is_doubtful(("table", "sort_key")) and not faults.is_doubtful((*path, "sort")):
         _check_sort(key, scope, settings)
@@ -39,7 +38,7 @@ def table_key(given: models.Key | None, scope: Scope, settings: Settings) -> Wri
 
 def written_key(given: models.Key, scope: Scope, path: SchemaPath, *, has_sort: bool = True) -> WrittenKey:
     # A file keeps the word `null` as a template's text, but where there is no sort key it can only mean none.
-    sort = None if not has_sort and given.sort in _NULL_WORDS else given.sort
+    sort = None if not has_sort and given.sort in NULL_WORDS else given.sort
     return WrittenKey(_part(given.partition, scope, (*path, "partition")), _part(sort, scope, (*path, "sort")))
 
 
@@ -60,7 +59,7 @@ def _check_sort(key: WrittenKey, scope: Scope, settings: Settings) -> None:
 
 
 def _part(given: str | models.KeyPart | None, scope: Scope, path: SchemaPath) -> WrittenPart | None:
-    if given is None or scope.faults.is_lost(path):
+    if given is None:
         return None
     if isinstance(given, str):
         text, case, field, at = given, None, None, path
