@@ -153,7 +153,7 @@ class _Parser(Scanner):
             return body
         if self.match(r"[aimsx]+\)"):
             self.fail("flags for the whole pattern must stand at its start")
-        self.fail('an unknown or unfinished "(?" group')
+        return self.fail('an unknown or unfinished "(?" group')
 
     def _earlier_group(self, name: str) -> Group:
         number = int(name) if name.isdecimal() else self.numbers.get(name, 0)

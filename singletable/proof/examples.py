@@ -1,0 +1,97 @@
+"""Chooses among the values that a search found, and makes them pleasant to read."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import islice, product
+
+from singletable.model.attribute import Domain
+from singletable.model.template import Template
+from singletable.proof.samples import sample
+from singletable.proof.values import admits
+from singletable.proof.verdict import Verdict
+
+LEFT, RIGHT = 0, 1
+Owner = tuple[int, str]
+"""An attribute of the left or of the right item."""
+Values = dict[Owner, str]
+
+_COMBINATIONS = 32
+
+
+class Claim:
+    """What an example must show. `shows` is given both items, and renders them through the real templates."""
+
+    def __init__(
+        self,
+        left: Sequence[Template],
+        right: Sequence[Template],
+        shows: Callable[[dict[str, str], dict[str, str]], bool],
+    ) -> None:
+        self._shows = shows
+        self.domains: dict[Owner, tuple[Domain, str]] = {
+            (side, slot.name): (slot.domain, template.delimiter)
+            for side, templates in enumerate((left, right))
+            for template in templates
+            for slot in template.slots
+        }
+
+    def admits(self, owner: Owner, value: str) -> bool:
+        domain, delimiter = self.domains[owner]
+        return admits(domain, value, delimiter)
+
+    def holds(self, values: Values) -> bool:
+        return self._shows(*_items(values)) and all(self.admits(owner, value) for owner, value in values.items())
+
+    def choose(self, candidates: Mapping[Owner, Collection[str]]) -> Values | None:
+        """One value for each attribute that makes an example. An attribute with no candidates is free."""
+        options = [candidates.get(owner) or [sample(*self.domains[owner])] for owner in self.domains]
+        choices = (dict(zip(self.domains, choice, strict=True)) for choice in product(*options))
+        return next(filter(self.holds, islice(choices, _COMBINATIONS)), None)
+
+    def verdict(self, values: Values, keep: Collection[Owner] = ()) -> Verdict:
+        """Swaps the search's values for plausible ones wherever the example survives it."""
+        done = set(keep)
+        turns: dict[str, int] = {}
+        for owner in values:
+            if owner not in done:
+                kind = self.domains[owner][0].type
+                for changed in self._swaps(values, owner, turns.get(kind, 0), done):
+                    if self.holds(values | changed):
+                        values = values | changed
+                        done.update(changed)
+                        turns[kind] = turns.get(kind, 0) + 1
+                        break
+        for owner in values:
+            values = next(filter(self.holds, _completed(values, values[owner])), values)
+        return Verdict("unsafe", *_items(values))
+
+    def _swaps(self, values: Values, owner: Owner, nth: int, done: set[Owner]) -> Iterator[Values]:
+        old = values[owner]
+        equal = [other for other in values if values[other] == old and other not in done]
+        namesakes = [other for other in equal if other[1] == owner[1]]
+        inside = [other for other in values if old.lower() in values[other].lower() and other not in done]
+        for group in (namesakes, *([owner, other] for other in equal if other[0] != owner[0]), equal):
+            for member in group:
+                yield dict.fromkeys(group, sample(*self.domains[member], nth))
+        new = sample(*self.domains[owner], nth)
+        for group in (*([owner, other] for other in inside if other[0] != owner[0]), inside):
+            yield {other: _replaced(values[other], old, new) for other in group}
+
+
+def _replaced(text: str, old: str, new: str) -> str:
+    for case in (str, str.lower, str.upper):
+        if case(old) in text:
+            return text.replace(case(old), case(new), 1)
+    return text
+
+
+def _completed(values: Values, old: str) -> Iterator[Values]:
+    """`a#b` reads better than `a#`."""
+    before, after = "a" * (not old[0].isalnum()), "b" * (not old[-1].isalnum())
+    for new in dict.fromkeys([before + old + after, old + after, before + old]):
+        if new != old:
+            yield {owner: new if value == old else value for owner, value in values.items()}
+
+
+def _items(values: Values) -> tuple[dict[str, str], dict[str, str]]:
+    left, right = ({name: text for (side, name), text in values.items() if side == own} for own in (LEFT, RIGHT))
+    return left, right

@@ -1,0 +1,141 @@
+"""Facts about one domain or one key."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import product
+
+from singletable.model.attribute import NUMERIC_TYPES, TEXT_TYPES, Domain
+from singletable.model.template import Slot, Template, fold
+from singletable.proof.budget import Budget, OutOfSteps
+from singletable.proof.form import Form, form_of
+from singletable.proof.goals import Twins
+from singletable.proof.samples import all_values, samples
+from singletable.proof.search import search
+from singletable.proof.survey import fewest_bytes, first_texts, lies_within
+from singletable.proof.values import admits, ignores_pattern, listed_values, longest_value, values_of
+
+_FEW = 256
+
+
+@lru_cache(maxsize=4096)
+def includes(wide: Domain, narrow: Domain, delimiter: str) -> bool:
+    """True only if every value of `narrow` is proved to be one of `wide`. A number is not its text."""
+    if wide == narrow or wide.type == "any":
+        return True
+    if _kind(wide) != _kind(narrow):
+        return False
+    if (listed := listed_values(narrow)) is not None:
+        return all(admits(wide, text, delimiter) for text in listed if admits(narrow, text, delimiter))
+    if wide.pattern == narrow.pattern:
+        wide = wide._replace(pattern=None)
+    longest, allowed = longest_value(narrow), wide.max_length
+    if longest is not None and allowed is not None and longest <= allowed:
+        wide = wide._replace(max_length=None)
+    with suppress(OutOfSteps):
+        return not ignores_pattern(wide) and lies_within(values_of(narrow, delimiter), values_of(wide, delimiter))
+    return False
+
+
+def _kind(domain: Domain) -> str:
+    return "text" if domain.type in TEXT_TYPES else "number" if domain.type in NUMERIC_TYPES else domain.type
+
+
+def may_hold(domain: Domain, char: str, delimiter: str) -> bool:
+    """Whether a value, folded and padded as its attribute says, may have this character. False is proved."""
+    return _bare(domain, delimiter).may_hold(char)
+
+
+def fixed_width(domain: Domain) -> bool:
+    """Whether all values are proved to have the same number of characters in a key."""
+    # No delimiter is given; a surrogate is in no value, so it rules none out.
+    outline = _bare(domain, "\ud800").outline
+    return outline.width is not None or (domain.case is None and outline.shortest == domain.max_length)
+
+
+def _bare(domain: Domain, delimiter: str) -> Form:
+    return form_of(Slot("", domain), Template((), None, delimiter))
+
+
+def shortest_bytes(template: Template) -> int:
+    """No key is shorter than this in UTF-8."""
+    return sum(
+        len(fold(part, template.case).encode()) if isinstance(part, str) else _fewest_bytes(form_of(part, template))
+        for part in template.parts
+    )
+
+
+@lru_cache(maxsize=4096)
+def _fewest_bytes(form: Form) -> int:
+    with suppress(OutOfSteps):
+        return fewest_bytes(form.language)
+    return form.outline.shortest
+
+
+def count_keys(templates: Sequence[Template], limit: int) -> int | None:
+    """How many different tuples the templates render, or None if that may be more than the limit."""
+    forms: dict[str, dict[Form, None]] = {}
+    for template in templates:
+        for slot in template.slots:
+            forms.setdefault(slot.name, {})[form_of(slot, template)] = None
+    options = []
+    for used in forms.values():
+        values = _distinguishable(tuple(used), limit)
+        if values is None:
+            return None
+        options.append(values)
+    keys = set()
+    with suppress(OutOfSteps):
+        budget = Budget()
+        for choice in product(*options):
+            budget.spend(1)
+            item = dict(zip(forms, choice, strict=True))
+            keys.add(tuple([template.render(item) for template in templates]))
+            if len(keys) > limit:
+                return None
+        return len(keys)
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _distinguishable(forms: tuple[Form, ...], limit: int) -> tuple[str, ...] | None:
+    """A value for each way in which an attribute can appear in a key."""
+    first = forms[0]
+    with suppress(OutOfSteps):
+        texts = first_texts(first.language, limit + 1)
+        if len(texts) > limit and not ignores_pattern(first.domain):
+            return None
+        values = all_values(first.domain, first.delimiter, max(_FEW, limit, len(first.domain.enum or ())))
+        if values is not None:
+            return tuple({tuple([form.render(value) for form in forms]): value for value in values}.values())
+        if len(forms) == 1 and len(texts) <= limit:
+            budget = Budget()
+            return tuple(filter(None, [first.value_of(text, budget) for text in texts]))
+    return None
+
+
+def folds(slot: Slot, template: Template) -> tuple[str, str] | None:
+    """Two values that the template's case merges, and the attribute's own does not."""
+    return _twins(form_of(slot, template)) if template.case else None
+
+
+@lru_cache(maxsize=4096)
+def _twins(form: Form) -> tuple[str, str] | None:
+    domain, delimiter = form.domain, form.delimiter
+    values = all_values(domain, delimiter, max(_FEW, len(domain.enum or ())))
+    if values is None:
+        # The attribute's own case leaves only such oddities as the long s to be merged.
+        if domain.case or form.case is None:
+            return None
+        values = tuple([text for word in samples(domain, delimiter, 4) for text in (word, word.capitalize())])
+        with suppress(OutOfSteps):
+            language = values_of(domain, delimiter, True)
+            if witness := search([language], [language], Twins(form.case), Budget()):
+                values += (witness.value(0), witness.value(1))
+    seen: dict[str, str] = {}
+    for value in values:
+        if admits(domain, value, delimiter):
+            first = seen.setdefault(form.render(value), value)
+            if fold(first, domain.case) != fold(value, domain.case) and form.folded(first) == form.folded(value):
+                return first, value
+    return None

@@ -1,0 +1,111 @@
+"""A slot as the proofs see it: the texts that it can put into a key, whatever its name."""
+
+from functools import cached_property, lru_cache
+
+from singletable.model.attribute import NUMERIC_TYPES, Case, Domain
+from singletable.model.template import Slot, Template, fold
+from singletable.proof.budget import Budget
+from singletable.proof.language import Language, Words
+from singletable.proof.search import Equal, search
+from singletable.proof.spelling import Padded, Respelling, Respelt, blurred
+from singletable.proof.survey import Outline, outline
+from singletable.proof.values import longest_value, values_of
+from singletable.regex.chars import holds
+
+
+class Form:
+    """Get one from `form_of`, so that equal forms are one object and share their work."""
+
+    def __init__(self, slot: Slot, case: Case | None, delimiter: str, blur: bool, relaxed: bool) -> None:
+        self.slot, self.case, self.delimiter, self.blur, self.relaxed = slot, case, delimiter, blur, relaxed
+        self.domain = slot.domain
+        self._shaping = (slot.domain.width, slot.pad, delimiter if slot.escaped else None)
+        self._folding = (slot.domain.case, case)
+
+    @cached_property
+    def language(self) -> Language:
+        domain = self.domain
+        language = values_of(domain, self.delimiter, self.relaxed)
+        if domain.case:
+            language = Respelt(language, Respelling(domain.case))
+        if domain.width is not None:
+            language = Padded(language, domain.width, "0", overflows=False)
+        if self.slot.pad:
+            length, filler = self.slot.pad
+            longest = domain.width or longest_value(domain)
+            bounded = domain.type in NUMERIC_TYPES and longest is not None and longest <= length
+            language = Padded(language, length, filler, overflows=not bounded)
+        last = Respelling(self.case, self.delimiter if self.slot.escaped else None, self.blur)
+        return language if last == Respelling(None) else Respelt(language, last)
+
+    @cached_property
+    def outline(self) -> Outline:
+        return outline(self.language)
+
+    @cached_property
+    def is_faithful(self) -> bool:
+        """Whether values with the same text count as equal. Padding gives `7` and `07` the same text."""
+        if not self.slot.pad or (self.domain.type in NUMERIC_TYPES and self.slot.pad[1] == "0"):
+            return True
+        length, filler = self.slot.pad
+        bare = self.changed(pad=None, escaped=False).outline
+        return (
+            bare.shortest >= length
+            or not holds(bare.alphabet, blurred(fold(filler[0], self.case)))
+            or (bare.width is not None and bare.alphabet[-1] <= 128)
+        )
+
+    def changed(self, *, pad: tuple[int, str] | None, escaped: bool) -> "Form":
+        return _form(self.domain, escaped, pad, self.case, self.delimiter, self.blur, self.relaxed)
+
+    def may_hold(self, char: str) -> bool:
+        return holds(self.outline.alphabet, char)
+
+    def render(self, value: str) -> str:
+        text = fold(self.slot.render(value, self.delimiter), self.case)
+        return blurred(text) if self.blur else text
+
+    def folded(self, value: str) -> str:
+        return fold(fold(value, self.domain.case), self.case)
+
+    def value_of(self, text: str, budget: Budget) -> str | None:
+        """A value that has this text."""
+        witness = search([self.language], [Words(text)], Equal(), budget)
+        return witness.value(0) if witness else None
+
+    def spells_like(self, other: "Form") -> bool:
+        """Whether a value has the same text in both."""
+        return self._shaping == other._shaping and self._folding == other._folding
+
+    def agrees_with(self, other: "Form") -> bool:
+        """Whether a value in this form and one in the other count as equal when their texts are."""
+        if self.slot.pad:
+            return self.spells_like(other) and self.domain == other.domain and self.is_faithful
+        cases = {*self._folding, *other._folding} - {None}
+        alike = self._folding == other._folding or len(cases) == 1
+        return alike and self._shaping == other._shaping
+
+    def decides(self, other: "Form") -> bool:
+        """Whether a value's text in this form fixes its text in the other."""
+        if not self.is_faithful or self.domain.case != other.domain.case:
+            return False
+        # An escaped letter and a pad's length both tell apart values that the template's case merges.
+        caseless = not other.slot.pad and not (other.slot.escaped and other.delimiter.isalpha())
+        return self.case is None or (self.case == other.case and caseless)
+
+
+def form_of(slot: Slot, template: Template, *, blur: bool = False, relaxed: bool = False) -> Form:
+    return _form(slot.domain, slot.escaped, slot.pad, template.case, template.delimiter, blur, relaxed)
+
+
+@lru_cache(maxsize=8192)
+def _form(
+    domain: Domain,
+    escaped: bool,
+    pad: tuple[int, str] | None,
+    case: Case | None,
+    delimiter: str,
+    blur: bool,
+    relaxed: bool,
+) -> Form:
+    return Form(Slot("", domain, escaped, pad if pad and pad[1] else None), case, delimiter, blur, relaxed)

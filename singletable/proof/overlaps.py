@@ -1,0 +1,170 @@
+"""Can two items have equal keys, or one's key start with the other's?"""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from os.path import commonprefix
+from typing import NamedTuple
+
+from singletable.model.template import Slot, Template, fold
+from singletable.proof.budget import OutOfSteps
+from singletable.proof.equations import Equation, Terms, Unknown
+from singletable.proof.examples import LEFT, RIGHT, Claim
+from singletable.proof.form import form_of
+from singletable.proof.shapes import Aliases
+from singletable.proof.solver import Outcome, Solver
+from singletable.proof.spelling import blurred
+from singletable.proof.values import ignores_pattern
+from singletable.proof.verdict import SAFE, UNPROVEN, Verdict, unproven
+
+
+def overlap(
+    left: Sequence[Template], right: Sequence[Template], *, prefix: bool = False, differ: Collection[str] = ()
+) -> Verdict:
+    """Can independent items make `left[i] == right[i]` for every i?
+
+    With `prefix`, the last of `left` only has to start its counterpart, and `right` may have more templates. With
+    `differ`, the items must differ in one of those attributes after case folding; one that is in no template can.
+    """
+    if any(map(_start_differently, left, right)):
+        return SAFE
+    open_names = set(differ)
+    for position, (ours, theirs) in enumerate(zip(left, right, strict=False) if differ else ()):
+        open_names.difference_update(_lined_up(ours, theirs, prefix and position == len(left) - 1))
+        if not open_names:
+            return SAFE
+    question = _Question(tuple(left), tuple(right), prefix, tuple(sorted(open_names)))
+    shape, aliases = question.shape()
+    verdict = _decide(shape)
+    if verdict.safe:
+        return SAFE
+    verdict = verdict.renamed(aliases.names)
+    if verdict.unsafe and not question.is_shown_by(verdict.left, verdict.right):
+        # The literal that the shape leaves out can turn a sigma after it into a final one.
+        verdict = _decide.__wrapped__(question._replace(differ=tuple([aliases.names[n] for n in shape.differ])))
+    return unproven([*left, *right]) if verdict.status == "unproven" else verdict
+
+
+def _start_differently(ours: Template, theirs: Template) -> bool:
+    one, other = blurred(fold(ours.leading_literal, ours.case)), blurred(fold(theirs.leading_literal, theirs.case))
+    return not (one.startswith(other) or other.startswith(one))
+
+
+def _lined_up(ours: Template, theirs: Template, prefix: bool) -> Iterator[str]:
+    """The attributes that are plainly equal when the keys are: they start at one place, and must end at one."""
+    if ours.case != theirs.case or ours.delimiter != theirs.delimiter:
+        return
+    for position, (part, other) in enumerate(zip(ours.parts, theirs.parts, strict=False), 1):
+        if part != other:
+            return
+        if isinstance(part, Slot):
+            form = form_of(part, ours, blur=ours.case == "lower")
+            following = _next_char(ours, position)
+            ends = following is not None and following == _next_char(theirs, position)
+            if not (form.outline.width or (ends and (not form.may_hold(following) if following else not prefix))):
+                return
+            if form.is_faithful:
+                yield part.name
+
+
+def _next_char(template: Template, position: int) -> str | None:
+    """Empty at the template's end, and None before a slot."""
+    if position == len(template.parts):
+        return ""
+    part = template.parts[position]
+    if isinstance(part, Slot):
+        return None
+    return blurred(part[0].lower()[0]) if template.case == "lower" else fold(part[0], template.case)[0]
+
+
+class _Question(NamedTuple):
+    left: tuple[Template, ...]
+    right: tuple[Template, ...]
+    prefix: bool
+    differ: tuple[str, ...]
+
+    def shape(self) -> tuple["_Question", Aliases]:
+        aliases = Aliases()
+        pairs = [_without_common_start(ours, theirs) for ours, theirs in zip(self.left, self.right, strict=False)]
+        left = tuple([aliases.shape(ours) for ours, _ in pairs])
+        right = tuple(map(aliases.shape, [*(theirs for _, theirs in pairs), *self.right[len(pairs) :]]))
+        constrained = all(name in aliases for name in self.differ)
+        differ = tuple(sorted(map(aliases.of, self.differ))) if constrained else ()
+        return _Question(left, right, self.prefix, differ), aliases
+
+    def is_shown_by(self, left: dict[str, str], right: dict[str, str]) -> bool:
+        for position, (ours, theirs) in enumerate(zip(self.left, self.right, strict=False), 1):
+            one, other = ours.render(left), theirs.render(right)
+            if not (other.startswith(one) if self.prefix and position == len(self.left) else one == other):
+                return False
+        return not self.differ or any(name not in left or self._differs(name, left, right) for name in self.differ)
+
+    def _differs(self, name: str, left: dict[str, str], right: dict[str, str]) -> bool:
+        forms = [form_of(slot, template) for slot, template in self.uses(name)]
+        one, other = left[name], right[name]
+        return all(
+            blurred(form.folded(one)) != blurred(form.folded(other)) if form.case or form.domain.case else one != other
+            for form in forms
+        )
+
+    def uses(self, name: str) -> list[tuple[Slot, Template]]:
+        return [(slot, template) for template in self.left + self.right for slot in template.slots if slot.name == name]
+
+    @property
+    def blurs(self) -> bool:
+        templates = self.left + self.right
+        return any("lower" in (t.case, *(slot.domain.case for slot in t.slots)) for t in templates)
+
+
+def _without_common_start(ours: Template, theirs: Template) -> tuple[Template, Template]:
+    shared = commonprefix([ours.leading_literal, theirs.leading_literal])  # noqa: RUF071
+    if not shared or ours.case != theirs.case or (ours.case and "Σ" in ours.leading_literal + theirs.leading_literal):
+        return ours, theirs
+    one, other = (
+        t._replace(parts=tuple(filter(None, (t.leading_literal[len(shared) :], *t.parts[1:])))) for t in (ours, theirs)
+    )
+    return one, other
+
+
+@lru_cache(maxsize=16384)
+def _decide(question: _Question) -> Verdict:
+    verdict = SAFE
+    for name in question.differ or (None,):
+        claim = Claim(question.left, question.right, question.is_shown_by)
+        for differing in question.differ:
+            # An attribute that only one key holds is still an attribute of both items.
+            slot, template = question.uses(differing)[0]
+            for side in (LEFT, RIGHT):
+                claim.domains.setdefault((side, differing), (slot.domain, template.delimiter))
+        outcome = _solve(question, name, claim, relaxed=False)
+        if outcome == "unproven" and any(ignores_pattern(domain) for domain, _ in claim.domains.values()):
+            relaxed = _solve(question, name, claim, relaxed=True)
+            outcome = relaxed if isinstance(relaxed, dict) else outcome
+        if isinstance(outcome, dict):
+            return claim.verdict(outcome)
+        if outcome == "unproven":
+            verdict = UNPROVEN
+    return verdict
+
+
+def _solve(question: _Question, name: str | None, claim: Claim, *, relaxed: bool) -> Outcome:
+    blur = question.blurs
+
+    def unknown(side: int, slot: Slot, template: Template) -> Unknown:
+        return Unknown((side, slot.name), form_of(slot, template, blur=blur, relaxed=relaxed))
+
+    def terms(side: int, template: Template) -> Terms:
+        folded = (fold(part, template.case) if isinstance(part, str) else part for part in template.parts)
+        return tuple([unknown(side, p, template) if isinstance(p, Slot) else blurred(p) if blur else p for p in folded])
+
+    equations = [
+        Equation(terms(LEFT, ours), terms(RIGHT, theirs), question.prefix and position == len(question.left))
+        for position, (ours, theirs) in enumerate(zip(question.left, question.right, strict=False), 1)
+    ]
+    spare = [unknown(RIGHT, slot, t) for t in question.right[len(question.left) :] for slot in t.slots]
+    for side, templates in enumerate((question.left, question.right)):
+        held = {slot.name for template in templates for slot in template.slots}
+        spare += [unknown(side, *use) for other in question.differ if other not in held for use in question.uses(other)]
+    with suppress(OutOfSteps):
+        return Solver(equations, spare, None if name is None else ((LEFT, name), (RIGHT, name)), claim).solve({})
+    return "unproven"

@@ -1,0 +1,162 @@
+"""The lazy product: reads two keys side by side, and finds the most readable pair of texts that meets a goal."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from heapq import heappop, heappush
+from itertools import count
+from operator import le
+from typing import NamedTuple, Protocol
+
+from singletable.proof.budget import Budget
+from singletable.proof.language import ANYTHING, Counts, Language, Move
+from singletable.proof.readable import awkwardness, pick
+from singletable.regex.chars import Chars, common
+
+SETTLED = -1
+"""The phase in which the goal is met, and each key only has to be completed. A search starts in phase 0."""
+
+
+class Goal(Protocol):
+    def pairs(
+        self, phase: int, terms: tuple[int, int], left: Chars, right: Chars
+    ) -> Iterable[tuple[Chars, Chars, int]]:
+        """What the keys may read at once, in these terms and with these characters on offer, and the next phase."""
+
+    def is_met(self, phase: int, left_ended: bool, right_ended: bool) -> bool: ...
+
+
+class Equal(NamedTuple):
+    """The keys are equal. With `apart`, that left term and that right term do not cover the same stretch of them."""
+
+    apart: tuple[int, int] | None = None
+
+    def pairs(
+        self, phase: int, terms: tuple[int, int], left: Chars, right: Chars
+    ) -> Iterable[tuple[Chars, Chars, int]]:
+        if both := common(left, right):
+            shifted = self.apart is not None and (terms[0] == self.apart[0]) != (terms[1] == self.apart[1])
+            yield both, both, phase or int(shifted)
+
+    def is_met(self, phase: int, left_ended: bool, right_ended: bool) -> bool:
+        return left_ended and right_ended and (self.apart is None or phase == 1)
+
+
+class Reading(NamedTuple):
+    term: int
+    chars: Chars
+    move: Move
+
+
+_Step = tuple[Reading | None, Reading | None]
+
+
+class Witness(NamedTuple):
+    """A path through the product. Any choice among the characters of each step gives a pair of texts."""
+
+    steps: tuple[_Step, ...]
+
+    def texts(self, side: int, terms: int, stride: int = 0) -> list[str]:
+        """The text of each term of one side. A stride varies the letters that are free."""
+        texts = [""] * terms
+        for reading, char in self._chars(side, stride):
+            texts[reading.term] += char
+        return texts
+
+    def value(self, side: int, stride: int = 0) -> str:
+        """The value that a side of one term was spelt from."""
+        return "".join(reading.move.source(char) for reading, char in self._chars(side, stride))
+
+    def _chars(self, side: int, stride: int) -> Iterator[tuple[Reading, str]]:
+        turn = 0
+        for step in self.steps:
+            if reading := step[side]:
+                yield reading, pick(reading.chars, turn)
+            first = step[0] or step[1]
+            if first and first.chars[-1] - first.chars[0] > 1:
+                turn = (turn + stride) % 1024
+
+
+class _Cursor(NamedTuple):
+    term: int
+    state: Hashable
+    counts: Counts
+
+
+class _Trail(NamedTuple):
+    step: _Step
+    before: "_Trail | None"
+
+
+_Node = tuple[_Cursor, _Cursor, int]
+
+
+def search(left: Sequence[Language], right: Sequence[Language], goal: Goal, budget: Budget) -> Witness | None:
+    """None is a proof that there is no such pair. Each key is its terms, one after another."""
+    ticket = count()
+    queue: list[tuple[int, int, _Node, _Trail | None]] = [(0, 0, (_enter(left, 0), _enter(right, 0), 0), None)]
+    reached: dict[Hashable, list[Counts]] = {}
+    while queue:
+        cost, _, node, trail = heappop(queue)
+        ours, theirs, phase = node
+        counts = ours.counts + theirs.counts
+        earlier = reached.setdefault((ours.term, ours.state, theirs.term, theirs.state, phase), [])
+        budget.spend(1 + len(earlier) // 8)
+        if any(all(map(le, other, counts)) for other in earlier):
+            continue
+        earlier.append(counts)
+        if phase == SETTLED and ours.term == len(left) and theirs.term == len(right):
+            return Witness(_unwind(trail))
+        for following, step, price in _successors(left, right, goal, node, budget):
+            heappush(queue, (cost + price, next(ticket), following, _Trail(step, trail) if step else trail))
+    return None
+
+
+def any_text(language: Language, budget: Budget) -> Witness | None:
+    return search([language], [ANYTHING], Equal(), budget)
+
+
+def _successors(
+    left: Sequence[Language], right: Sequence[Language], goal: Goal, node: _Node, budget: Budget
+) -> Iterator[tuple[_Node, _Step | None, int]]:
+    ours, theirs, phase = node
+    left_ended, right_ended = ours.term == len(left), theirs.term == len(right)
+    if not left_ended and left[ours.term].accepts(ours.state):
+        yield (_enter(left, ours.term + 1), theirs, phase), None, 0
+    if not right_ended and right[theirs.term].accepts(theirs.state):
+        yield (ours, _enter(right, theirs.term + 1), phase), None, 0
+    our_moves, their_moves = _moves(left, ours), _moves(right, theirs)
+    if phase == SETTLED:
+        for move, after in their_moves if left_ended else our_moves:
+            reading, price = Reading(after.term, move.chars, move), max(move.penalty, awkwardness(move.chars))
+            if left_ended:
+                yield (ours, after, phase), (None, reading), price
+            else:
+                yield (after, theirs, phase), (reading, None), price
+        return
+    if goal.is_met(phase, left_ended, right_ended):
+        yield (ours, theirs, SETTLED), None, 0
+    budget.spend(len(our_moves) * len(their_moves))
+    for a, after_a in our_moves:
+        for b, after_b in their_moves:
+            for chars_a, chars_b, next_phase in goal.pairs(phase, (ours.term, theirs.term), a.chars, b.chars):
+                step = Reading(ours.term, chars_a, a), Reading(theirs.term, chars_b, b)
+                price = max(a.penalty, b.penalty, awkwardness(chars_a), awkwardness(chars_b))
+                yield (after_a, after_b, next_phase), step, price
+
+
+def _enter(terms: Sequence[Language], term: int) -> _Cursor:
+    return _Cursor(term, terms[term].start, terms[term].unspent) if term < len(terms) else _Cursor(term, None, ())
+
+
+def _moves(terms: Sequence[Language], cursor: _Cursor) -> list[tuple[Move, _Cursor]]:
+    if cursor.term == len(terms):
+        return []
+    affordable = terms[cursor.term].affordable(cursor.state, cursor.counts)
+    return [(move, _Cursor(cursor.term, move.target, counts)) for move, counts in affordable]
+
+
+def _unwind(trail: _Trail | None) -> tuple[_Step, ...]:
+    steps = []
+    while trail:
+        steps.append(trail.step)
+        trail = trail.before
+    return tuple(reversed(steps))

@@ -1,0 +1,154 @@
+"""Solves the equations of two keys: unify, search what remains, check the example, and else fix a value and go on."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import Literal
+
+from singletable.proof.budget import Budget
+from singletable.proof.equations import Contradiction, Equation, System, Terms, Unknown
+from singletable.proof.examples import Claim, Owner, Values
+from singletable.proof.language import ANYTHING, AllBut, Both, Language, Words
+from singletable.proof.samples import all_values, samples
+from singletable.proof.search import Equal, Witness, search
+
+Outcome = Values | Literal["safe", "unproven"]
+_Candidates = dict[Owner, list[str]]
+
+_CASES = 64
+"""A domain with no more values than this is tried in full."""
+_ATTEMPT_STEPS = 200
+
+
+class Solver:
+    """`distinct` names two attributes that must not count as equal. `spare` unknowns are in no equation."""
+
+    def __init__(
+        self,
+        equations: Sequence[Equation],
+        spare: Sequence[Unknown],
+        distinct: tuple[Owner, Owner] | None,
+        claim: Claim,
+    ) -> None:
+        self._equations = equations
+        used = [term for equation in equations for term in equation.left + equation.right if isinstance(term, Unknown)]
+        self._unknowns = list(dict.fromkeys([*used, *spare]))
+        self._distinct = distinct
+        self._claim = claim
+        self._budget = Budget()
+
+    def solve(self, fixed: Values) -> Outcome:
+        """Raises OutOfSteps."""
+        self._budget.spend(_ATTEMPT_STEPS)
+        try:
+            system = self._unified(fixed)
+            example, candidates = self._search(system, fixed)
+            if example is None and len(system.remaining) > 1:
+                system.substitute()
+                example, _ = self._search(system, fixed)
+        except Contradiction:
+            return "safe"
+        return self._by_cases(candidates, fixed) if example is None else example
+
+    def _unified(self, fixed: Values) -> System:
+        system = System(self._unknowns, self._budget)
+        known = [Equation((u,), (u.form.render(fixed[u.owner]),)) for u in self._unknowns if u.owner in fixed]
+        system.solve([*self._equations, *known])
+        return system
+
+    def _search(self, system: System, fixed: Values) -> tuple[Values | None, _Candidates]:
+        """Each use of an unknown is searched as if it were independent, so a Contradiction is a proof."""
+        unequal = list(self._unequal(system))
+        languages = _languages(system, unequal)
+        used = {term for equation in system.remaining for term in equation.left + equation.right}
+        alone = [
+            Equation((leader,), (system.texts[leader],)) if leader in system.texts else Equation((), (leader,), True)
+            for leader in system.groups
+            if leader not in used
+        ]
+        equations = alone + sorted(system.remaining, key=lambda equation: len(equation.left + equation.right))
+        witnesses = [(equation, self._witness(equation, languages, unequal)) for equation in equations]
+        # Varied letters read better, but the same letter throughout is likelier to suit an unknown's other uses.
+        for stride in (1, 0):
+            candidates = self._candidates(system, witnesses, stride) | {owner: [fixed[owner]] for owner in fixed}
+            if (example := self._claim.choose(candidates)) is not None:
+                break
+        return example, candidates
+
+    def _unequal(self, system: System) -> Iterator[tuple[Unknown, Unknown]]:
+        """Groups whose texts must differ."""
+        if self._distinct:
+            for a in system.unknowns_of(self._distinct[0]):
+                for b in system.unknowns_of(self._distinct[1]):
+                    if a.form.agrees_with(b.form):
+                        one, other = system.leader[a], system.leader[b]
+                        if one == other:
+                            raise Contradiction
+                        yield from ((one, other), (other, one))
+
+    def _witness(
+        self, equation: Equation, languages: dict[Unknown, Language], unequal: list[tuple[Unknown, Unknown]]
+    ) -> Witness:
+        left, right, prefix = equation
+        # Two texts that cover the same stretch of equal keys are equal, so unequal ones must be apart.
+        apart = [(left.index(a), right.index(b)) for a, b in unequal if a in left and b in right]
+        ours, theirs = _terms(left, languages) + [ANYTHING] * prefix, _terms(right, languages)
+        witness = search(ours, theirs, Equal(apart[0] if apart else None), self._budget)
+        if witness is None:
+            raise Contradiction
+        return witness
+
+    def _candidates(self, system: System, witnesses: list[tuple[Equation, Witness]], stride: int) -> _Candidates:
+        spelt: dict[tuple[Unknown, str], None] = {}
+        for equation, witness in witnesses:
+            for side, terms in enumerate(equation[:2]):
+                for term, text in zip(terms, witness.texts(side, len(terms) + 1, stride), strict=False):
+                    if isinstance(term, Unknown):
+                        spelt |= {(member, text): None for member in system.groups[term]}
+        candidates: _Candidates = {}
+        for unknown, text in spelt:
+            values = candidates.setdefault(unknown.owner, [])
+            if (value := unknown.form.value_of(text, self._budget)) and value not in values:
+                values.append(value)
+        return candidates
+
+    def _by_cases(self, candidates: _Candidates, fixed: Values) -> Outcome:
+        """Fixes one attribute that spoilt the example. Only trying all its values can prove anything."""
+        spoilt = [o for o, found in candidates.items() if len(found) != 1 or not self._claim.admits(o, found[0])]
+        suspects = [owner for owner in [*spoilt, *(self._distinct or ())] if owner not in fixed]
+        suspects = suspects or [owner for owner in candidates if owner not in fixed and self._is_small(owner)]
+        if not suspects:
+            return "safe" if len(fixed) == len(self._claim.domains) else "unproven"
+        owner = next(filter(self._is_small, suspects), suspects[0])
+        every = all_values(*self._claim.domains[owner], _CASES)
+        outcome: Outcome = "unproven" if every is None else "safe"
+        for value in self._guesses(owner, candidates, fixed) if every is None else every:
+            found = self.solve(fixed | {owner: value})
+            if isinstance(found, dict):
+                return found
+            if found == "unproven":
+                outcome = found
+        return outcome
+
+    def _is_small(self, owner: Owner) -> bool:
+        return all_values(*self._claim.domains[owner], _CASES) is not None
+
+    def _guesses(self, owner: Owner, candidates: _Candidates, fixed: Values) -> list[str]:
+        found = candidates[owner]
+        guesses = [*found, *(value + value[-1] for value in found), *samples(*self._claim.domains[owner], 2)]
+        for pad in [unknown.form.slot.pad for unknown in self._unknowns if unknown.owner == owner]:
+            if pad:
+                guesses += [pad[1][0] + value for value in fixed.values()] + [value[-1] for value in found]
+        return [value for value in dict.fromkeys(guesses) if self._claim.admits(owner, value)]
+
+
+def _languages(system: System, unequal: list[tuple[Unknown, Unknown]]) -> dict[Unknown, Language]:
+    languages = {}
+    for leader, members in system.groups.items():
+        parts = list(dict.fromkeys(member.form.language for member in members))
+        parts += [AllBut(system.texts[other]) for one, other in unequal if one == leader and other in system.texts]
+        languages[leader] = reduce(Both, parts)
+    return languages
+
+
+def _terms(terms: Terms, languages: dict[Unknown, Language]) -> list[Language]:
+    return [Words(term) if isinstance(term, str) else languages[term] for term in terms]

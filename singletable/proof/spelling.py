@@ -1,0 +1,127 @@
+"""What case folding, escaping and padding do to a language."""
+
+from collections.abc import Hashable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from singletable.model.attribute import Case
+from singletable.model.template import escape, fold
+from singletable.proof.language import Language, Move
+from singletable.proof.readable import awkwardness
+from singletable.regex.chars import Chars, between, cased_letters, chars_of, common, holds, members, without
+
+_ONE_UNIT: Chars = (0, 0x10000)
+
+_Endings = tuple[tuple[str, str], ...]
+"""The ways to finish a longer spelling: the text still to read, and the piece of the value that it stands for."""
+
+
+def blurred(text: str) -> str:
+    """Takes the two small sigmas as one letter. Lower-casing then does not depend on a letter's neighbours."""
+    return text.replace("ς", "σ")
+
+
+class Respelling(NamedTuple):
+    """A change that is made to each character on its own: escaping, then folding, then blurring."""
+
+    case: Case | None
+    escaped_delimiter: str | None = None
+    blur: bool = False
+
+    def spellings(self, char: str) -> list[str]:
+        text = escape(char, self.escaped_delimiter) if self.escaped_delimiter else char
+        options = ["σ", "ς"] if text == "Σ" and self.case == "lower" else [fold(text, self.case)]
+        return [blurred(options[0])] if self.blur else options
+
+
+class Respelt(Language):
+    """A state is the inner state to reach, and the endings of the spelling that is being read, if any."""
+
+    def __init__(self, inner: Language, respelling: Respelling) -> None:
+        super().__init__((inner.start, ()), inner.limits)
+        self._inner = inner
+        self._respelling = respelling
+
+    def accepts(self, state: tuple[Hashable, _Endings]) -> bool:
+        return not state[1] and self._inner.accepts(state[0])
+
+    def _moves(self, state: tuple[Hashable, _Endings]) -> Iterator[Move]:
+        inner, endings = state
+        if endings:
+            yield from _continue(inner, endings, self.unspent)
+            return
+        for move in self._inner.moves(inner):
+            kept, changed = _sort_out(move.chars, self._respelling)
+            yield move._replace(chars=kept, target=(move.target, ()))
+            yield from _continue(move.target, tuple([(text, move.source(char)) for text, char in changed]), move.spent)
+
+
+def _continue(target: Hashable, endings: _Endings, spent: tuple[int, ...]) -> Iterator[Move]:
+    by_penalty: dict[int, dict[str, str]] = {}
+    longer: dict[str, list[tuple[str, str]]] = {}
+    for text, piece in endings:
+        if len(text) == 1:
+            by_penalty.setdefault(awkwardness(chars_of(piece or "a")), {}).setdefault(text, piece)
+        else:
+            longer.setdefault(text[0], []).append((text[1:], piece))
+    for penalty, pieces in by_penalty.items():
+        yield Move(chars_of(pieces), (target, ()), spent, pieces.__getitem__, penalty)
+    for char, rest in longer.items():
+        yield Move(chars_of(char), (target, tuple(rest)), spent, _nothing)
+
+
+@lru_cache(maxsize=4096)
+def _sort_out(chars: Chars, respelling: Respelling) -> tuple[Chars, tuple[tuple[str, str], ...]]:
+    """The characters that stay as they are, and each new spelling with the character that gives it."""
+    changing = common(chars, _changed_by(respelling, chars[-1] <= 128))
+    kept = without(chars, changing)
+    spelt = ((text, char) for char in members(changing) for text in respelling.spellings(char))
+    return kept, tuple([(text, char) for text, char in spelt if len(text) > 1 or not holds(kept, text)])
+
+
+@lru_cache(maxsize=64)
+def _changed_by(respelling: Respelling, ascii_only: bool) -> Chars:
+    suspects = "".join(members(between("\0", "\x7f"))) + "ς" + (respelling.escaped_delimiter or "")
+    if respelling.case and not ascii_only:
+        suspects += cased_letters()
+    return chars_of(char for char in suspects if respelling.spellings(char) != [char])
+
+
+def _nothing(char: str) -> str:
+    return ""
+
+
+class _Filling(NamedTuple):
+    written: int
+
+
+class _Reading(NamedTuple):
+    """`missing` is how many more UTF-16 units the value needs: exactly so many if it was padded, else at least."""
+
+    inner: Hashable
+    missing: int
+    exact: bool
+
+
+class Padded(Language):
+    """Texts filled on the left to a length. Unless `overflows`, none is known to be longer."""
+
+    def __init__(self, inner: Language, length: int, filler: str, *, overflows: bool) -> None:
+        super().__init__(_Filling(0), inner.limits)
+        self._inner, self._length, self._filler, self._overflows = inner, length, filler, overflows
+
+    def accepts(self, state: _Filling | _Reading) -> bool:
+        return isinstance(state, _Reading) and not state.missing and self._inner.accepts(state.inner)
+
+    def _moves(self, state: _Filling | _Reading) -> Iterator[Move]:
+        if isinstance(state, _Filling):
+            written = state.written
+            if written + 1 < self._length:
+                filler = chars_of(self._filler[written % len(self._filler)])
+                yield Move(filler, _Filling(written + 1), self.unspent, _nothing)
+            state = _Reading(self._inner.start, self._length - written, exact=written > 0 or not self._overflows)
+        for move in self._inner.moves(state.inner):
+            for units, chars in ((1, common(move.chars, _ONE_UNIT)), (2, without(move.chars, _ONE_UNIT))):
+                if units <= state.missing or not state.exact:
+                    target = _Reading(move.target, max(state.missing - units, 0), state.exact)
+                    yield move._replace(chars=chars, target=target)

@@ -1,0 +1,133 @@
+"""Finds the few keys that may overlap a key, without comparing it with them all.
+
+A key is cut into segments at the delimiter, counted from its start and from its end for as long as no value can hold
+one. Each place, such as the start of the second segment, has a trie of what the stored keys have there: literal
+text, then a placeholder or the segment's end. A set of stored keys is the bits of an integer, and the candidates are
+those that fit in every place. So a placeholder that all keys share costs no more than a literal that they share.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Generic, TypeVar
+
+from singletable.model.template import Template
+from singletable.proof.segments import Clue, Place, Segments, Span, segments_of
+from singletable.regex.chars import Chars, holds
+
+T = TypeVar("T")
+
+_FEW = 2
+"""So few candidates are quicker to prove apart than to sift further."""
+
+
+class _Node:
+    __slots__ = ("below", "children", "stops")
+
+    def __init__(self) -> None:
+        self.children: dict[str, _Node] = {}
+        self.below = 0
+        self.stops: dict[Chars | None, int] = {}
+        """The keys whose literal ends here, by the characters of the placeholder that follows, if any."""
+
+    def add(self, clue: Clue, bit: int) -> None:
+        node = self
+        for char in clue.literal:
+            node = node.children.get(char) or node.children.setdefault(char, _Node())
+            node.below |= bit
+        node.stops[clue.then] = node.stops.get(clue.then, 0) | bit
+
+    def fitting(self, clue: Clue) -> int:
+        found, node = 0, self
+        for char in clue.literal:
+            for then, keys in node.stops.items():
+                if then is not None and holds(then, char):
+                    found |= keys
+            if char not in node.children:
+                return found
+            node = node.children[char]
+        for then, keys in node.stops.items():
+            if clue.meets(then):
+                found |= keys
+        for char, child in node.children.items() if clue.then else ():
+            if holds(clue.then or (), char):
+                found |= child.below
+        return found
+
+
+class _Column:
+    """One place of the stored keys. It is filled in only when a query needs it."""
+
+    def __init__(self) -> None:
+        self.filled = 0
+        self.unknown = 0
+        self.root = _Node()
+        self.spans: dict[Span, int] = {}
+
+    def add(self, known: Span | list[Clue] | None) -> None:
+        bit = 1 << self.filled
+        self.filled += 1
+        if known is None:
+            self.unknown |= bit
+        elif isinstance(known, Span):
+            self.spans[known] = self.spans.get(known, 0) | bit
+        else:
+            for clue in known:
+                self.root.add(clue, bit)
+
+    def fitting(self, known: Span | list[Clue]) -> int:
+        found = self.unknown
+        if isinstance(known, Span):
+            for span, keys in self.spans.items():
+                if span.meets(known):
+                    found |= keys
+        else:
+            for clue in known:
+                found |= self.root.fitting(clue)
+        return found
+
+
+class KeyTrie(Generic[T]):
+    def __init__(self) -> None:
+        self._items: list[T] = []
+        self._keys: list[Sequence[Template]] = []
+        self._columns: dict[tuple[int, Place], _Column] = {}
+        self._delimiter = ""
+
+    def add(self, templates: Sequence[Template], item: T) -> None:
+        if templates and not self._delimiter:
+            self._delimiter = templates[0].delimiter
+        self._keys.append(tuple(templates))
+        self._items.append(item)
+
+    def candidates(self, templates: Sequence[Template], *, prefix: bool = False) -> list[T]:
+        """In the order of adding: at least the items for which `overlap(templates, stored)` is not safe."""
+        found = (1 << len(self._items)) - 1
+        for position, place, known in self._questions(templates, prefix) if self._delimiter else ():
+            found &= self._column(position, place).fitting(known)
+            if found.bit_count() < _FEW:
+                break
+        return [self._items[number] for number in _numbers(found)]
+
+    def _questions(self, templates: Sequence[Template], prefix: bool) -> Iterator[tuple[int, Place, Span | list[Clue]]]:
+        keys: list[Segments] = [
+            segments_of(template, self._delimiter, prefix and position == len(templates))
+            for position, template in enumerate(templates, 1)
+        ]
+        for telling in (True, False):
+            for position, key in enumerate(keys):
+                for place in key.starts() if telling else key.other_places():
+                    if (known := key.at(place)) is not None:
+                        yield position, place, known
+
+    def _column(self, position: int, place: Place) -> _Column:
+        column = self._columns.get((position, place)) or self._columns.setdefault((position, place), _Column())
+        for key in self._keys[column.filled :]:
+            column.add(segments_of(key[position], self._delimiter, False).at(place) if position < len(key) else None)
+        return column
+
+
+def _numbers(bits: int) -> Iterator[int]:
+    digits = f"{bits:b}"[::-1]
+    number = digits.find("1")
+    while number >= 0:
+        yield number
+        number = digits.find("1", number + 1)

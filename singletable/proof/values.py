@@ -1,0 +1,111 @@
+"""The values that a domain promises, as canonical texts."""
+
+from functools import lru_cache
+
+from singletable.model.attribute import NUMERIC_TYPES, Domain
+from singletable.proof.budget import OutOfSteps
+from singletable.proof.language import AtMost, Both, Language, Matching, Words
+from singletable.regex import full_match
+from singletable.regex.parser import parse
+from singletable.regex.program import Program
+from singletable.regex.tree import Anchor, OneOf, Repeat, Series, Tree
+
+_YEAR = r"([1-9]\d{3}|0[1-9]\d\d|00[1-9]\d|000[1-9])"
+_FOURTH = r"(0[48]|[2468][048]|[13579][26])"
+_DAY = r"((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
+_DATE = rf"({_YEAR}-{_DAY}|(\d\d{_FOURTH}|{_FOURTH}00)-02-29)"
+_ANY_TEXT = r"(?s).+"
+_FORMATS = {
+    "email": r"(?s).+@.+",
+    "ulid": r"[0-7][0-9A-HJKMNP-TV-Z]{25}",
+    "uuid": r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+    "date": _DATE,
+    "timestamp": rf"{_DATE}T([01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{{3}}Z",
+    "integer": r"0|-?[1-9]\d*",
+    "number": r"0|-?([1-9]\d*|(0|[1-9]\d*)\.\d*[1-9])",
+    "boolean": "false|true",
+}
+_SIGNIFICANT_DIGITS = 38
+_LONG_RANGE = 8
+
+
+def admits(domain: Domain, text: str, delimiter: str) -> bool:
+    """Whether the text keeps every promise of the domain."""
+    listed = listed_values(domain)
+    if listed is not None and text not in listed:
+        return False
+    return _fits(domain, text, delimiter)
+
+
+def listed_values(domain: Domain) -> tuple[str, ...] | None:
+    return domain.enum if domain.const is None else (domain.const,)
+
+
+@lru_cache(maxsize=4096)
+def values_of(domain: Domain, delimiter: str, relaxed: bool = False) -> Language:
+    """A pattern that the proofs cannot read is left out, or, if `relaxed`, replaced by one that resembles it."""
+    listed = listed_values(domain)
+    if listed is not None:
+        return Words(*[text for text in listed if _fits(domain, text, delimiter)])
+    language = _matching(_format(domain, delimiter), False)
+    assert language is not None
+    if domain.pattern is not None and (narrower := _matching(domain.pattern, relaxed)):
+        language = Both(language, narrower)
+    longest = longest_value(domain)
+    return language if longest is None else AtMost(language, longest)
+
+
+def longest_value(domain: Domain) -> int | None:
+    return min((length for length in (domain.max_length, domain.width) if length is not None), default=None)
+
+
+def ignores_pattern(domain: Domain) -> bool:
+    """Whether `values_of` is wider than the domain."""
+    return domain.pattern is not None and listed_values(domain) is None and not _matching(domain.pattern, False)
+
+
+def _fits(domain: Domain, text: str, delimiter: str) -> bool:
+    longest = longest_value(domain)
+    if (longest is not None and len(text) > longest) or any("\ud800" <= char <= "\udfff" for char in text):
+        return False
+    if domain.type in NUMERIC_TYPES and len(text.replace(".", "").strip("-0")) > _SIGNIFICANT_DIGITS:
+        return False
+    try:
+        return full_match(_format(domain, delimiter), text) and (
+            domain.pattern is None or full_match(domain.pattern, text)
+        )
+    except ValueError:  # The match ran out of steps, so the key builder refuses the value too.
+        return False
+
+
+def _format(domain: Domain, delimiter: str) -> str:
+    if domain.type == "id":
+        return f"[^\\U{ord(delimiter):08x}]+"
+    signed = _FORMATS.get(domain.type, _ANY_TEXT)
+    return signed if domain.width is None else signed.replace("-?", "")
+
+
+@lru_cache(maxsize=1024)
+def _matching(pattern: str, relaxed: bool) -> Language | None:
+    tree, longest = _without_upper_count(parse(pattern))
+    try:
+        program = Program(tree, relaxed=relaxed)
+        language = Matching(program) if program.is_regular else None
+    except (OutOfSteps, ValueError):  # The latter: a relaxed program copies groups, and may grow past the limit.
+        return None
+    return language if language is None or longest is None else AtMost(language, longest)
+
+
+def _without_upper_count(tree: Tree) -> tuple[Tree, int | None]:
+    """`[a-z]{3,255}` is `[a-z]{3,}` with a maximum length, which is far cheaper to search."""
+    items = list(tree.root.items) if isinstance(tree.root, Series) else [tree.root]
+    if items[:1] == [Anchor("start")]:
+        del items[0]
+    if items[-1:] == [Anchor("end")]:
+        del items[-1]
+    varying = [item for item in items if not isinstance(item, OneOf)]
+    match varying:
+        case [Repeat(OneOf(), least, int(most)) as repeat] if most - least > _LONG_RANGE:
+            opened = tuple([repeat._replace(most=None) if item is repeat else item for item in items])
+            return Tree(Series(opened)), most + len(items) - 1
+    return tree, None
