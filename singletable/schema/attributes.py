@@ -70,9 +70,9 @@ class Scope:
             return None
 
     def _resolve(self, name: str, given: str | models.Attribute) -> Attribute | None:
-        if name == SHARD:
-            message = f"{self.entity} has an attribute named {SHARD}, which stands for a shard's number in keys"
-            help = f'rename it, and keep its stored name with field: "{SHARD}"'
+        if name == SHARD or "{" in name or "}" in name or name.endswith(":escaped"):
+            message = f"{self.entity} has an attribute named {name}, which means something else inside a template"
+            help = f"rename it, and keep its stored name with field: {quoted(name)}"
             self.faults.add(self.path_of(name), message, help, in_name=True)
             return None
         if isinstance(given, str):

@@ -57,7 +57,7 @@ class Document:
                 self.root = compose_json(text) if json else _compose_yaml(text)
         except JSONDecodeError as error:
             at = Location(file, error.lineno, "", error.colno, 1)
-            raise DocumentError(f"this is not valid JSON: {error.msg.removesuffix(' at')}", at) from None
+            raise DocumentError(f"this is not valid JSON: {_json_problem(error)}", at) from None
         except yaml.MarkedYAMLError as error:
             raise self._malformed_yaml(error) from None
         except yaml.reader.ReaderError as error:
@@ -106,11 +106,15 @@ class Document:
 
     def _malformed_yaml(self, error: yaml.MarkedYAMLError) -> DocumentError:
         at = self._at(error.problem_mark)
-        reason = ", ".join(filter(None, (error.context, error.problem)))
-        if at.line and self.lines[at.line - 1].lstrip(" ").startswith("\t"):
+        line = at.line or 1
+        if self.lines[line - 1].lstrip(" ").startswith("\t"):
             reason = "this line is indented with a tab; use spaces"
-        elif error.context and error.context_mark and error.context_mark.line + 1 != at.line:
+        elif pasted := next((near for near in (line, line - 1) if near and "\xa0" in self.lines[near - 1]), None):
+            reason = f"{error.problem}; line {pasted} has a no-break space, which is no space to YAML"
+        elif error.context and error.context_mark and error.context_mark.line + 1 != line:
             reason = f"{error.context} that starts on line {error.context_mark.line + 1}, {error.problem}"
+        else:
+            reason = ", ".join(filter(None, (error.context, error.problem)))
         return DocumentError(f"this is not valid YAML: {reason}", at)
 
     def _at(self, mark: Any) -> Location:
@@ -129,6 +133,15 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def _json_problem(error: JSONDecodeError) -> str:
+    found = error.doc[error.pos : error.pos + 1]
+    if found == "/":
+        return "it allows no comments"
+    if found in ("]", "}") and error.doc[: error.pos].rstrip().endswith(","):
+        return f"it allows no comma before {found}"
+    return error.msg.removesuffix(" at")
 
 
 def _is_short_value(node: Node) -> bool:

@@ -3,6 +3,7 @@
 import runpy
 import sys
 import traceback
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from singletable.errors import InputError
@@ -29,7 +30,9 @@ def _run(path: Path) -> dict[str, object]:
     search_path = sys.path[:]
     sys.path[:0] = [str(path.resolve().parent), str(Path.cwd())]
     try:
-        return runpy.run_path(str(path))
+        # What it prints must not end up inside a command's JSON.
+        with redirect_stdout(sys.stderr):
+            return runpy.run_path(str(path))
     except SchemaError:
         raise
     except (Exception, SystemExit) as error:

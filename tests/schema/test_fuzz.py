@@ -81,7 +81,7 @@ def check_file(folder, text, name):
         for finding in error.findings:
             assert finding.locations[0].file == str(folder / name)
             assert finding.locations[0].line >= 1
-            assert "something else" not in finding.message.partition("must be")[2]
+            assert "something else, but" not in finding.message
         return False
     return True
 

@@ -119,6 +119,11 @@ def test_a_module_may_import_its_neighbours(tmp_path, monkeypatch):
     assert (list(schema.entities), schema.path, sys.path) == (["Order"], None, search_path)
 
 
+def test_what_a_module_prints_stays_out_of_standard_output(tmp_path, capsys):
+    load(f"{written(tmp_path, MODULE + 'print(7)', 'app.py')}:shop")
+    assert capsys.readouterr() == ("", "7\n")
+
+
 @pytest.mark.parametrize(
     ("text", "name", "cause"),
     [

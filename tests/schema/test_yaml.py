@@ -180,6 +180,8 @@ def test_json_escapes_and_numbers(tmp_path):
         ("a.yaml", "entities: {[a]: 3}", 1, "is a list or a mapping"),
         ("a.yaml", "name: a\n<<<<<<< HEAD\nx: 1\n=======\nx: 2\n>>>>>>> b\n", 2, "merge conflict markers"),
         ("a.json", '{\n"entities": {},\n}', 3, "not valid JSON"),
+        ("a.json", "// shop\n{}", 1, "allows no comments"),
+        ("a.yaml", "table:\n  ttl:\xa0a\n  overload: no", 3, "line 2 has a no-break space"),
         ("a.json", "", 1, "not valid JSON"),
         ("a.json", '{\n"name": "\\ud83d"}', 2, "half of a surrogate pair"),
     ],
