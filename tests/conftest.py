@@ -15,7 +15,7 @@ os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
     CDK_DISABLE_CLI_TELEMETRY="true",
     CDK_DISABLE_VERSION_CHECK="true",
-    JSII_SILENCE_WARNING_DEPRECATED_NODE_VERSION="true",
+    JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION="20",
 )
 # With CI set, a missing lock is an error. Tests of that set it themselves.
 for name in ("CI", "AWS_PROFILE", "AWS_ENDPOINT_URL_DYNAMODB", "AWS_SESSION_TOKEN"):

@@ -50,7 +50,7 @@ class Attribute(NamedTuple):
 
 
 class Condition(NamedTuple):
-    """One clause of a `when`: the attribute is absent, or present, with one of `values` (sorted, canonical) if given."""
+    """A clause of a `when`: the attribute is absent, or present, with one of `values` (sorted, canonical) if given."""
 
     attribute: str
     exists: bool = True

@@ -78,3 +78,7 @@ class Declaration:
     max_indexes: int = DEFAULT_GLOBAL_INDEXES
     index_charge: float = 5.0
     findings: tuple[Finding, ...] = ()
+
+
+def pattern_path(question: Question) -> SchemaPath:
+    return ("entities", question.entity, "patterns", question.name.removeprefix(f"{question.entity}."))

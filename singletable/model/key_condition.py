@@ -98,7 +98,7 @@ def _common_start(
     for column in zip(*sequences, strict=False):
         if len(set(column)) > 1:
             literals = [part for part in column if isinstance(part, str)]
-            if len(literals) == len(column) and (start := commonprefix(literals)):
+            if len(literals) == len(column) and (start := commonprefix(literals)):  # noqa: RUF071 (text, not paths)
                 shared.append(start)
             break
         shared.append(column[0])

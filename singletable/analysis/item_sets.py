@@ -1,0 +1,54 @@
+"""Which of an entity's items a key holds or a question asks for, in a form that can be compared."""
+
+from collections.abc import Iterable, Mapping
+
+from singletable.model.attribute import Attribute, Condition
+from singletable.model.layout import Key
+from singletable.model.question import Question
+
+Attributes = Mapping[str, Attribute]
+ItemSet = frozenset[Condition]
+"""The clauses that an item must meet, without those that every item meets."""
+
+
+def item_set(attributes: Attributes, when: Iterable[Condition], present: Iterable[str] = ()) -> ItemSet:
+    clauses = {name: Condition(name) for name in present}
+    for clause in when:
+        known = clauses.get(clause.attribute)
+        if known and known.values is not None and clause.exists:
+            clause = clause._replace(values=tuple(value for value in known.values if clause.holds(value)))
+        clauses[clause.attribute] = clause
+    simplified = (_simplified(clause, attributes.get(clause.attribute)) for clause in clauses.values())
+    return frozenset(clause for clause in simplified if clause)
+
+
+def held_by(key: Key, attributes: Attributes) -> ItemSet:
+    return item_set(attributes, key.when, key.names)
+
+
+def asked_by(question: Question, attributes: Attributes) -> ItemSet:
+    parts = (question.key.partition, question.key.sort) if question.key else ()
+    written = [name for part in parts if part for name in part.template.names]
+    return item_set(attributes, question.when, (*question.by, *question.order, *written))
+
+
+def in_clause_order(clauses: Iterable[Condition]) -> tuple[Condition, ...]:
+    return tuple(sorted(clauses, key=lambda clause: (clause.attribute, clause.exists, clause.values or ())))
+
+
+def describe(clause: Condition) -> str:
+    if clause.values is not None:
+        return f"{clause.attribute} is {' or '.join(clause.values)}"
+    return f"{clause.attribute} is {'set' if clause.exists else 'absent'}"
+
+
+def _simplified(clause: Condition, attribute: Attribute | None) -> Condition | None:
+    if attribute is None or not clause.exists:
+        return clause
+    domain = attribute.domain
+    every = (domain.const,) if domain.const is not None else domain.enum
+    if every is None and domain.type == "boolean":
+        every = ("false", "true")
+    if clause.values is not None and (every is None or not set(every) <= set(clause.values)):
+        return clause
+    return Condition(clause.attribute) if attribute.optional else None

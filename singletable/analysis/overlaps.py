@@ -1,0 +1,107 @@
+"""Puts the proofs to keys: can two be equal, can a condition match one, does one keep an order."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import product
+from typing import Generic, TypeVar
+
+from singletable.analysis.item_sets import Attributes
+from singletable.model.attribute import Condition
+from singletable.model.key_condition import KeyCondition, key_condition
+from singletable.model.layout import Key
+from singletable.model.template import Slot, Template
+from singletable.proof import KeyTrie, Verdict, misorder, overlap
+
+T = TypeVar("T")
+
+
+def narrowed(key: Key, when: Iterable[Condition] = ()) -> Key:
+    """The key with each slot cut down to the values that its `when` lets in."""
+    allowed = {clause.attribute: clause.values for clause in (*key.when, *when) if clause.values is not None}
+    if not allowed:
+        return key
+
+    def narrow(slot: Slot) -> Slot:
+        return slot._replace(domain=slot.domain._replace(enum=allowed[slot.name])) if slot.name in allowed else slot
+
+    return key.map_slots(narrow)
+
+
+def forms(key: Key, attributes: Attributes) -> list[Key]:
+    """Every shape in which the key can be stored: a `blank` one may be cut at any optional value."""
+    key = narrowed(key)
+    if not key.blank:
+        return [key]
+    choices = []
+    for part in key.parts:
+        names = part.template.names
+        cuts = [part.template.up_to(names[:at]) for at, name in enumerate(names) if attributes[name].optional]
+        choices.append([part, *(part._replace(template=cut) for cut in cuts if cut.parts)])
+    split = len(key.partition)
+    return [key._replace(partition=parts[:split], sort=parts[split:]) for parts in product(*choices)]
+
+
+def partition_overlap(one: Key, other: Key) -> Verdict:
+    return overlap(_partition(one), _partition(other))
+
+
+def matches(condition: KeyCondition, key: Key, differ: Sequence[str] = ()) -> Verdict:
+    sent = [part.template for part in condition.parts]
+    return overlap(sent, key.templates[: len(sent)], prefix=condition.prefix is not None, differ=differ)
+
+
+def matches_other_values(key: Key, by: Sequence[str]) -> Verdict | None:
+    """Can the key condition match this entity's items with other `by` values? None where it gives no values."""
+    key = narrowed(key)
+    condition = key_condition(key, by)
+    sent = list({name: None for part in condition.parts for name in part.template.names})
+    return matches(condition, key, differ=sent) if sent else None
+
+
+def breaks_order(key: Key, by: Sequence[str], order: Sequence[str]) -> Verdict | None:
+    """Can text in the sort key disagree with `order`? None where DynamoDB orders the values themselves."""
+    if not order or len(key.sort) != 1 or key.sort[0].type != "S":
+        return None
+    template = narrowed(key).sort[0].template
+    return misorder(template, [name for name in by if name in template.names], order)
+
+
+class Crowd(Generic[T]):
+    """Keys that lie in one index, each with an owner, searchable without comparing every pair."""
+
+    def __init__(self, members: Iterable[tuple[T, Key]]) -> None:
+        self.members = list(members)
+
+    def equal_pairs(self, *, partitions_only: bool = False) -> Iterator[tuple[tuple[T, Key], tuple[T, Key]]]:
+        """The pairs of members, earlier first, whose keys (or partitions) might be equal."""
+        trie = self._partitions if partitions_only else self._whole_keys
+        for later, member in enumerate(self.members):
+            found = trie.candidates(_partition(member[1]) if partitions_only else member[1].templates)
+            yield from ((self.members[earlier], member) for earlier in sorted(found) if earlier < later)
+
+    def near(self, condition: KeyCondition) -> list[tuple[T, Key]]:
+        """The members that the condition might match."""
+        sent = [part.template for part in condition.parts]
+        if condition.open and not condition.prefix:
+            sent.append(condition.open.template)
+        found = self._whole_keys.candidates(sent, prefix=condition.open is not None)
+        return [self.members[at] for at in sorted(found) if len(self.members[at][1].parts) >= len(sent)]
+
+    @cached_property
+    def _partitions(self) -> KeyTrie[int]:
+        return _trie(_partition(key) for _, key in self.members)
+
+    @cached_property
+    def _whole_keys(self) -> KeyTrie[int]:
+        return _trie(key.templates for _, key in self.members)
+
+
+def _partition(key: Key) -> list[Template]:
+    return [part.template for part in key.partition]
+
+
+def _trie(sequences: Iterable[Sequence[Template]]) -> KeyTrie[int]:
+    trie: KeyTrie[int] = KeyTrie()
+    for position, templates in enumerate(sequences):
+        trie.add(templates, position)
+    return trie

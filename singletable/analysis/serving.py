@@ -1,0 +1,93 @@
+"""Whether a key answers a question, leaving other entities aside."""
+
+from typing import NamedTuple
+
+from singletable.analysis.item_sets import Attributes, asked_by, held_by, in_clause_order, item_set
+from singletable.analysis.overlaps import breaks_order, matches_other_values
+from singletable.model.attribute import Condition
+from singletable.model.key_condition import member_names, rendering
+from singletable.model.layout import Key, Read
+from singletable.model.question import TABLE, Question
+from singletable.model.template import Template
+
+
+class Misfit(NamedTuple):
+    """How a key's attributes and items fall short of a question. False when they do not."""
+
+    ungiven: tuple[str, ...]
+    """Partition attributes that `by` lacks."""
+    absent: tuple[str, ...]
+    """Attributes of `by` and `order` that the key lacks."""
+    unreached: tuple[str, ...]
+    """Attributes of `by` that stand behind one that is not given."""
+    misplaced_order: bool
+    missed: tuple[Condition, ...]
+    """The key's clauses that an item asked for need not meet."""
+    unasked: tuple[Condition, ...]
+    """The question's clauses that an item with the key need not meet."""
+
+    def __bool__(self) -> bool:
+        return any(self[:])
+
+
+def given(question: Question, attributes: Attributes) -> tuple[str, ...]:
+    """`by` without constants, which every key already spells out."""
+    return tuple(name for name in question.by if attributes[name].domain.const is None)
+
+
+def ordering(question: Question, attributes: Attributes) -> tuple[str, ...]:
+    """`order` without the attributes that all results share."""
+    return tuple(n for n in question.order if n not in question.by and attributes[n].domain.const is None)
+
+
+def misfit(key: Key, question: Question, attributes: Attributes) -> Misfit:
+    by, order, names = given(question, attributes), ordering(question, attributes), key.names
+    partition = [name for part in key.partition for name in part.template.names]
+    sort = [name for name in names if name not in partition]
+    reach = next((at for at, name in enumerate(sort) if name not in by), len(sort))
+    free = tuple(name for name in sort if name not in by)
+    held, asked = held_by(key, attributes), asked_by(question, attributes)
+    if question.index == TABLE:
+        held = item_set(attributes, question.when, names)
+    return Misfit(
+        ungiven=tuple(name for name in partition if name not in by),
+        absent=tuple(name for name in (*by, *order) if name not in names),
+        unreached=tuple(name for name in sort[reach:] if name in by),
+        misplaced_order=free[: len(order)] != order,
+        missed=in_clause_order(held - asked),
+        unasked=in_clause_order(asked - held),
+    )
+
+
+def fits(key: Key, question: Question, attributes: Attributes) -> bool:
+    # Most keys fail on their partition, which is the cheapest thing to look at.
+    if any(name not in question.by for part in key.partition for name in part.template.names):
+        return False
+    return key.shards == question.shards and not misfit(key, question, attributes)
+
+
+def is_exact(key: Key, question: Question, attributes: Attributes) -> bool:
+    """Whether a key that fits is proved to return only the values asked for, and in order."""
+    verdicts = (
+        matches_other_values(key, question.by),
+        breaks_order(key, question.by, ordering(question, attributes)),
+    )
+    return all(verdict is None or verdict.safe for verdict in verdicts)
+
+
+def share_partition(first: Read, member: Read) -> bool:
+    """Whether two members of a collection build the same partition value from the same `by` values."""
+    names = member_names(first, member)
+    return [rendering(part.template, {}) for part in first.key.partition] == [
+        rendering(part.template, names) for part in member.key.partition
+    ]
+
+
+def stored_form(key: Key, attributes: Attributes) -> tuple[object, ...]:
+    """Keys with equal forms put the same values on the same items, whatever fields they go into."""
+    parts = tuple((part.type, rendering(part.template, {}), _escapes(part.template)) for part in key.parts)
+    return len(key.partition), parts, held_by(key, attributes), key.shards
+
+
+def _escapes(template: Template) -> str | None:
+    return template.delimiter if any(slot.escaped for slot in template.slots) else None

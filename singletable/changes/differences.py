@@ -1,0 +1,146 @@
+"""Lists what changes between two layouts, each with its risk."""
+
+from collections.abc import Iterator
+
+from singletable.changes.change import Change, Risk
+from singletable.changes.entity_change import EntityChange
+from singletable.changes.transition import Transition
+from singletable.model.attribute import Attribute
+from singletable.model.declaration import Declaration, pattern_path
+from singletable.model.layout import Layout, Read
+from singletable.model.question import Question, WrittenPart
+from singletable.planner.keyring import table_key
+from singletable.wording import listed
+
+_SPELLED = {"collections": "collection", "drops_mates": "collection", "collection_prefixes": "collection"}
+
+
+def is_current(declaration: Declaration, layout: Layout) -> bool:
+    """Compares what was declared and never plans, so that a new release of the planner cannot make a lock stale."""
+    questions = {question.name: question for entity in declaration.entities.values() for question in entity.questions}
+    return (
+        declaration.settings == layout.settings
+        and questions == {name: read.question for name, read in layout.reads.items()}
+        and {n: (e.attributes, e.owner, table_key(e, layout.settings)) for n, e in declaration.entities.items()}
+        == {name: (entity.attributes, entity.owner, entity.key) for name, entity in layout.entities.items()}
+    )
+
+
+def differences(transition: Transition) -> Iterator[Change]:
+    old, new = transition.old, transition.new
+    yield from _settings(transition)
+    for name in new.entities.keys() - old.entities.keys():
+        yield Change(name, "new entity", "safe", ("entities", name))
+    for name in old.entities.keys() - new.entities.keys():
+        if transition.stages_items:
+            yield Change(
+                name, "removed; it stays in the proofs until its items are gone", "several-deployments", ("entities",)
+            )
+        else:
+            yield Change(name, "removed", "safe", ("entities",))
+    for change in transition.entities.values():
+        yield from _entity(change, transition.stages_items)
+    for name, read in new.reads.items():
+        yield from _pattern(transition, old.reads.get(name), read)
+    for name, read in old.reads.items():
+        if name not in new.reads and read.question.entity in new.entities:
+            yield _removed_pattern(transition, read)
+
+
+def _settings(transition: Transition) -> Iterator[Change]:
+    old, new = transition.old.settings, transition.new.settings
+    for name in ("partition_key", "sort_key", "delimiter", "overload", "isolation", "ttl", "library"):
+        if getattr(old, name) != getattr(new, name):
+            note = "; DynamoDB will delete the items whose time has passed" if name == "ttl" and new.ttl else ""
+            yield Change("table", f"`{name}` changes{note}", "safe", ("table", name))
+    created, dropped = ({index.name: index for index in some} for some in (transition.creates, transition.drops))
+    for name, index in created.items():
+        twin = next((other for other in dropped.values() if other.key_fields == index.key_fields), None)
+        what = f"replaces {twin.name} on the same fields" if twin else "new GSI"
+        yield Change(name, f"{what}, projecting {index.projection}", "several-deployments", ("table", "indexes", name))
+    for name in dropped:
+        yield Change(name, "no longer needed, so it is dropped", "several-deployments", ("table", "indexes"))
+    for name in {index.name for index in {*old.indexes} ^ {*new.indexes}} - created.keys() - dropped.keys():
+        yield Change(name, "its declaration changes", "safe", ("table", "indexes", name))
+
+
+def _entity(change: EntityChange, stages_items: bool) -> Iterator[Change]:
+    old, new = change.old, change.new
+    path = ("entities", new.name)
+    if old.owner != new.owner:
+        yield Change(new.name, "its owner changes", "safe", (*path, "owner"))
+    if old.key != new.key and old.attributes == new.attributes:
+        yield Change(new.name, "its table key is spelled differently, with the same values", "safe", (*path, "key"))
+    for name in change.attributes:
+        before, after = old.attributes.get(name), new.attributes.get(name)
+        if before == after:
+            continue
+        description = _attribute(before, after)
+        risk: Risk = "safe"
+        if stages_items and name in change.tightened:
+            description, risk = f"{description}, which stored items may not satisfy", "needs-backfill"
+        yield Change(f"{new.name}.{name}", description, risk, (*path, "attributes", name))
+
+
+def _attribute(before: Attribute | None, after: Attribute | None) -> str:
+    if after is None:
+        return "attribute removed"
+    if before is None:
+        return f"new {'optional' if after.optional else 'required'} attribute"
+    aspects = [
+        f"`{name}`"
+        for name, was, now in zip(after.domain._fields, before.domain, after.domain, strict=True)
+        if was != now
+    ]
+    what = [f"the attribute has another {listed(aspects)}"] if aspects else []
+    what += [f"it becomes {'optional' if after.optional else 'required'}"] if before.optional != after.optional else []
+    return " and ".join(what)
+
+
+def _pattern(transition: Transition, old: Read | None, new: Read) -> Iterator[Change]:
+    question, place = new.question, new.index or "the table"
+    risk: Risk = "safe"
+    if question.name in transition.waiting:
+        risk = "needs-backfill" if transition.lacks_in_items(new) else "several-deployments"
+    if old is None:
+        yield Change(question.name, f"new pattern, on {place}", risk, pattern_path(question))
+        return
+    aspects = _aspects(old.question, question)
+    what = [f"its {listed(aspects)} change{'s' if len(aspects) == 1 else ''}"] if aspects else []
+    if old.index != new.index:
+        what.append(f"it moves from {old.index or 'the table'} to {place}")
+    if risk == "safe" and _retires_key(transition, old):
+        risk = "several-deployments"
+    if what:
+        yield Change(question.name, ", and ".join(what), risk, pattern_path(question))
+
+
+def _aspects(old: Question, new: Question) -> list[str]:
+    """A written key holds its attributes' types, whose changes are listed with the attributes."""
+
+    def spelling(part: WrittenPart | None) -> tuple[object, ...] | None:
+        return part and (
+            part.template.text,
+            part.template.case,
+            part.field,
+            part.type,
+            [s.pad for s in part.template.slots],
+        )
+
+    def comparable(question: Question) -> dict[str, object]:
+        key = question.key and (spelling(question.key.partition), spelling(question.key.sort), *question.key[2:])
+        return {**question._asdict(), "key": key}
+
+    before, after = comparable(old), comparable(new)
+    return list({f"`{_SPELLED.get(name, name)}`": None for name in after if before[name] != after[name]})
+
+
+def _removed_pattern(transition: Transition, read: Read) -> Change:
+    path = ("entities", read.question.entity, "patterns")
+    if _retires_key(transition, read):
+        return Change(read.question.name, "pattern removed, and its key with it", "several-deployments", path)
+    return Change(read.question.name, "pattern removed", "safe", path)
+
+
+def _retires_key(transition: Transition, read: Read) -> bool:
+    return transition.stages_items and read.key in transition.entities[read.question.entity].dropped

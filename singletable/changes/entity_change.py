@@ -1,0 +1,96 @@
+"""What it takes to bring one entity's stored items from the locked layout to the new one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from singletable.analysis.item_sets import Attributes
+from singletable.analysis.membership import stored_fields
+from singletable.analysis.serving import is_exact, stored_form
+from singletable.model.attribute import Attribute
+from singletable.model.layout import Key, Read, StoredEntity
+from singletable.planner.locked_keys import rebound
+from singletable.proof import includes
+
+
+@dataclass(frozen=True)
+class EntityChange:
+    """`moved`: its items have new table keys, and so belong in other shards."""
+
+    old: StoredEntity
+    new: StoredEntity
+    old_reads: Sequence[Read]
+    delimiter: str
+    moved: bool = False
+
+    @cached_property
+    def attributes(self) -> Attributes:
+        """The new attributes, and the old ones, which a key on its way out may still need."""
+        in_keys = {name for key in self.old.keys for name in (*key.names, *(clause.attribute for clause in key.when))}
+        taken = {one.field for one in self.new.attributes.values()}
+        leaving = {
+            name: one if name in in_keys else one._replace(optional=True)
+            for name, one in self.old.attributes.items()
+            if name not in self.new.attributes
+        }
+        leaving = {name: one._replace(field=None) if one.field in taken else one for name, one in leaving.items()}
+        return dict(sorted({**leaving, **self.new.attributes}.items()))
+
+    @cached_property
+    def added(self) -> list[Key]:
+        return [key for key in self.new.keys if not any(self.same(key, other) for other in self.old.keys)]
+
+    @cached_property
+    def dropped(self) -> list[Key]:
+        return [key for key in self.old.keys if not any(self.same(key, other) for other in self.new.keys)]
+
+    @cached_property
+    def tightened(self) -> list[str]:
+        """The attributes whose new promise a stored item may break."""
+        return [
+            name for name, one in self.new.attributes.items() if self._is_tighter(one, self.old.attributes.get(name))
+        ]
+
+    @property
+    def needs_backfill(self) -> bool:
+        return bool(self.added or self.tightened) or any(map(self._is_reshuffled, self.new.keys))
+
+    def same(self, one: Key, other: Key) -> bool:
+        return one == other or (
+            one.fields == other.fields and stored_form(one, self.attributes) == stored_form(other, self.attributes)
+        )
+
+    def lacks_in_items(self, key: Key) -> bool:
+        """Whether stored items may be without this key, as a read sees it, until a backfill."""
+        stored = stored_fields(self.new, self.delimiter)
+        own = {field for field in key.fields if not stored.outlives_keys(field)}
+        return self._is_reshuffled(key) or any(own.intersection(added.fields) for added in self.added)
+
+    def in_transit(self, key: Key) -> Key:
+        """An old key as writers keep it until readers have left it: under the new types, where those suit it."""
+        return key if self._holds_types_back else rebound(key, self.attributes, self.delimiter) or key
+
+    def shadows(self) -> list[Key]:
+        """Old keys under their old types: what the proofs must reckon with until the items have been checked."""
+        keys = (self.old.key, *self.old.keys)
+        return [key for key in keys if not set(self.tightened).isdisjoint(key.names) and self.in_transit(key) != key]
+
+    @cached_property
+    def _holds_types_back(self) -> bool:
+        """A wider type would make an old pattern leak, so its keys go on refusing the new values."""
+        for read in self.old_reads:
+            key = rebound(read.key, self.attributes, self.delimiter)
+            if not key or key == read.key or is_exact(key, read.question, self.attributes):
+                continue
+            if is_exact(read.key, read.question, self.attributes):
+                return True
+        return False
+
+    def _is_reshuffled(self, key: Key) -> bool:
+        return self.moved and key.shards > 1
+
+    def _is_tighter(self, new: Attribute, old: Attribute | None) -> bool:
+        if old is None or (old.optional and not new.optional):
+            return not new.optional or new.domain.const is not None
+        wide, narrow = (one.domain._replace(case=None) for one in (new, old))
+        return wide != narrow and not includes(wide, narrow, self.delimiter)

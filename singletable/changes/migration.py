@@ -1,0 +1,88 @@
+"""Plans a schema against its lock: the new layout, the changes, and the proved steps that lead there."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from singletable.changes.change import Change
+from singletable.changes.differences import differences
+from singletable.changes.moved_items import follow_moves
+from singletable.changes.obstacles import obstacles
+from singletable.changes.renames import follow_renames
+from singletable.changes.staging import layout_at, reads_before, with_passers
+from singletable.changes.timeline import Timeline, describe_steps
+from singletable.changes.transition import Transition
+from singletable.findings import Finding
+from singletable.model.declaration import Declaration
+from singletable.model.layout import Layout
+from singletable.model.lock import Lock, Migration
+from singletable.planner import Design, design
+from singletable.rules.change.breaking_change import breaking
+from singletable.rules.design.subject import Subject
+from singletable.rules.review import review_step
+
+_RISK_ORDER = ("breaking", "needs-backfill", "several-deployments", "safe")
+
+
+@dataclass(frozen=True)
+class Relock:
+    """`lock` is what would be written. `findings` are not yet waived."""
+
+    design: Design
+    lock: Lock
+    changes: tuple[Change, ...]
+    findings: Sequence[Finding]
+
+
+def relock(declaration: Declaration, lock: Lock, *, repack: bool, allow_breaking: Collection[str]) -> Relock:
+    old, renames = follow_renames(lock.target, declaration)
+    old, moves = follow_moves(old, declaration)
+    planned = design(declaration, old, dropped=lock.dropped, repack=repack)
+    transition = Transition(old, planned.layout, {change.entity for change in moves if change.entity})
+    blocked = [*moves, *obstacles(transition)]
+    said = {change.path for change in blocked}
+    others = [change for change in (*renames, *differences(transition)) if change.path not in said]
+    changes = tuple(sorted((*blocked, *others), key=lambda c: (_RISK_ORDER.index(c.risk), c.subject, c.description)))
+    unstaged = Lock(declaration.name, planned.layout, lock.step, None, lock.dropped)
+    if refused := [breaking(declaration, change) for change in blocked if change.entity not in allow_breaking]:
+        return Relock(planned, unstaged, changes, refused)
+
+    timeline = Timeline.of(transition)
+    layouts = [layout_at(transition, timeline, step) for step in range(1, max(timeline.length, 1) + 1)]
+    findings = _findings_on_the_way(declaration, transition, layouts)
+    if not timeline.length:
+        return Relock(planned, unstaged, changes, findings)
+    migration = Migration(1, describe_steps(transition, timeline, changes), (*layouts[1:], planned.layout))
+    return Relock(
+        planned, Lock(declaration.name, layouts[0], lock.step + 1, migration, lock.dropped), changes, findings
+    )
+
+
+def _findings_on_the_way(declaration: Declaration, transition: Transition, layouts: Sequence[Layout]) -> list[Finding]:
+    """What is wrong with a step, but not with the schema itself."""
+
+    def reviewed(layout: Layout) -> list[Finding]:
+        return review_step(Subject(declaration, layout, settled=transition.old.entities, in_transit=True))
+
+    def identity(finding: Finding) -> object:
+        parties = frozenset(party[0] for party in finding.parties)
+        return finding.rule, parties or finding.locations[0].path
+
+    found: dict[object, Finding] = {}
+    for moment, layout in _moments(transition, layouts):
+        for finding in reviewed(layout):
+            help = f"make the change in two edits, finishing one migration before the next; or {finding.help}"
+            found.setdefault(identity(finding), replace(finding, message=f"{moment}, {finding.message}", help=help))
+    for finding in reviewed(transition.new) if found else ():
+        found.pop(identity(finding), None)
+    return list(found.values())
+
+
+def _moments(transition: Transition, layouts: Sequence[Layout]) -> Iterator[tuple[str, Layout]]:
+    """Each step, and each step's items as the readers that are one deployment behind find them."""
+    behind = reads_before(transition) if transition.stages_items else {}
+    for number, layout in enumerate(layouts, 1):
+        if layout != transition.new:
+            yield f"at step {number} of the migration", layout
+        if any(read.ready and layout.reads.get(name) != read for name, read in behind.items()):
+            yield "while the previous release still runs", with_passers(layout._replace(reads=behind), transition)
+        behind = dict(layout.reads)

@@ -1,0 +1,77 @@
+"""The layout at each step of a migration."""
+
+from singletable.changes.entity_change import EntityChange
+from singletable.changes.timeline import Timeline
+from singletable.changes.transition import Transition
+from singletable.model.layout import Layout, Read, StoredEntity
+from singletable.planner.assembly import natural_order
+
+
+def layout_at(transition: Transition, timeline: Timeline, step: int) -> Layout:
+    old, new = transition.old, transition.new
+    dropped = max(0, step - timeline.first_drop + 1) if timeline.first_drop else 0
+    absent = {index.name for index in (*transition.creates[step:], *transition.drops[:dropped])}
+    indexes = sorted((*new.table.indexes, *transition.drops), key=lambda index: natural_order(index.name))
+    table = new.table._replace(indexes=tuple(index for index in indexes if index.name not in absent))
+    reads = {name: _read_at(transition, read, switched=step >= timeline.switch) for name, read in new.reads.items()}
+    entities = dict(new.entities)
+    if transition.stages_items:
+        entities |= {name: _entity_at(change, timeline, step) for name, change in transition.entities.items()}
+        if step <= timeline.clean:
+            entities |= {name: old.entities[name]._replace(removed=True) for name in transition.removed}
+    # Old keys were proved under the old isolation, and share their GSIs until they are gone.
+    settings = new.settings._replace(isolation="prefix") if old.settings.isolation == "prefix" else new.settings
+    layout = Layout(settings, table, dict(sorted(entities.items())), reads)
+    return with_passers(layout, transition)
+
+
+def with_passers(layout: Layout, transition: Transition) -> Layout:
+    """Marks the entities whose items may lie in a collection's partition without being read with it there."""
+    memberships = [_memberships(one) for one in (transition.old, transition.new)]
+    passing: dict[str, set[str]] = {}
+    for entity, collection, _ in set.union(*memberships) - _memberships(layout):
+        passing.setdefault(entity, set()).add(collection)
+    entities = {
+        name: entity._replace(passing=tuple(sorted(passing.get(name, ())))) for name, entity in layout.entities.items()
+    }
+    return layout._replace(entities=entities)
+
+
+def _memberships(layout: Layout) -> set[tuple[str, str, str | None]]:
+    reads = [read for read in layout.reads.values() if read.ready]
+    return {(read.question.entity, name, read.index) for read in reads for name in read.question.collections}
+
+
+def reads_before(transition: Transition) -> dict[str, Read]:
+    """The locked reads, as code that is one deployment behind the first step sends them."""
+    return {name: _lingering(transition, read) for name, read in transition.old.reads.items()}
+
+
+def _read_at(transition: Transition, read: Read, *, switched: bool) -> Read:
+    name = read.question.name
+    if switched or name not in transition.waiting:
+        return read
+    old = transition.old.reads.get(name)
+    keeps_old_meaning = old and transition.stages_items and not transition.stays(name)
+    return _lingering(transition, old) if old and keeps_old_meaning else read._replace(ready=False)
+
+
+def _lingering(transition: Transition, read: Read) -> Read:
+    change = transition.entities.get(read.question.entity)
+    return read._replace(key=change.in_transit(read.key)) if change else read
+
+
+def _entity_at(change: EntityChange, timeline: Timeline, step: int) -> StoredEntity:
+    new = change.new
+    shadows = change.shadows() if step <= timeline.backfill else []
+    if step <= max(timeline.switch, 1):
+        keys = (*map(change.in_transit, change.old.keys), *change.added)
+        key = change.in_transit(change.old.key)
+        return new._replace(attributes=change.attributes, key=key, keys=keys, retired=tuple(shadows))
+    retired = [change.in_transit(key) for key in change.dropped] if step <= timeline.clean else []
+    if not retired and not shadows:
+        return new
+    attributes = {
+        name: one if name in new.attributes else one._replace(optional=True) for name, one in change.attributes.items()
+    }
+    return new._replace(attributes=attributes, retired=(*shadows, *retired))

@@ -1,0 +1,97 @@
+"""What it takes to bring a table from the locked layout to the new one."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from singletable.changes.entity_change import EntityChange
+from singletable.model.layout import Layout, Read
+from singletable.model.table import Index
+
+
+@dataclass(frozen=True)
+class Transition:
+    """Where a library writes the items, it also changes them, and only GSIs are staged."""
+
+    old: Layout
+    new: Layout
+    moved: Collection[str] = ()
+
+    @cached_property
+    def entities(self) -> dict[str, EntityChange]:
+        """Those that are in both layouts."""
+        reads: dict[str, list[Read]] = {}
+        for read in self.old.reads.values():
+            reads.setdefault(read.question.entity, []).append(read)
+        delimiter = self.new.settings.delimiter
+        return {
+            name: EntityChange(self.old.entities[name], entity, reads.get(name, ()), delimiter, name in self.moved)
+            for name, entity in self.new.entities.items()
+            if name in self.old.entities
+        }
+
+    @property
+    def stages_items(self) -> bool:
+        return self.new.settings.library is None
+
+    @cached_property
+    def creates(self) -> list[Index]:
+        return [index for index in self.new.table.global_indexes if not self.old.table.index_named(index.name)]
+
+    @cached_property
+    def drops(self) -> list[Index]:
+        return [index for index in self.old.table.global_indexes if not self.new.table.index_named(index.name)]
+
+    @cached_property
+    def backfills(self) -> tuple[str, ...]:
+        return tuple(name for name, one in self.entities.items() if self.stages_items and one.needs_backfill)
+
+    @cached_property
+    def retiring(self) -> tuple[str, ...]:
+        """The entities that give up a key."""
+        return tuple(name for name, one in self.entities.items() if self.stages_items and one.dropped)
+
+    @cached_property
+    def removed(self) -> tuple[str, ...]:
+        return tuple(name for name in self.old.entities if self.stages_items and name not in self.new.entities)
+
+    @cached_property
+    def waiting(self) -> set[str]:
+        """The patterns that cannot be read as the schema now has them until the switch."""
+        waiting = {name for name, read in self.new.reads.items() if self._must_wait(read)}
+        # A collection is one query, so its changed members switch together.
+        families = [{read.question.name for read in reads} for reads in self.new.collections().values()]
+        families += [{read.question.name for read in reads} for reads in self.old.collections().values()]
+        while joined := {
+            name
+            for family in families
+            if family & waiting
+            for name in family - waiting
+            if name in self.new.reads and not self.stays(name)
+        }:
+            waiting |= joined
+        return waiting
+
+    def stays(self, pattern: str) -> bool:
+        """Whether the pattern reads the same stored key as before, in the same way."""
+        old, new = self.old.reads.get(pattern), self.new.reads[pattern]
+        return (
+            old is not None
+            and old.index == new.index
+            and (old.question.by, old.question.order) == (new.question.by, new.question.order)
+            and old.question.collections == new.question.collections
+            and self.entities[new.question.entity].same(old.key, new.key)
+        )
+
+    def lacks_in_items(self, read: Read) -> bool:
+        change = self.entities.get(read.question.entity)
+        return self.stages_items and change is not None and change.lacks_in_items(read.key)
+
+    def _must_wait(self, read: Read) -> bool:
+        if read.index and not self.old.table.index_named(read.index):
+            return True
+        change = self.entities.get(read.question.entity)
+        if change is None or not self.stages_items:
+            return False
+        relies_on_new_promise = not set(change.tightened).isdisjoint(read.key.names)
+        return self.lacks_in_items(read) or (relies_on_new_promise and not self.stays(read.question.name))

@@ -1,0 +1,137 @@
+"""The indexes that keys can go to: declared, pinned, locked, or made by the planner."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
+
+from singletable.model.attribute import KeyType
+from singletable.model.declaration import Declaration
+from singletable.model.layout import Key, Layout
+from singletable.model.question import TABLE, DeclaredField
+from singletable.model.table import Projection
+
+Shape = tuple[tuple[KeyType, ...], tuple[KeyType, ...]]
+
+
+@dataclass(eq=False)
+class Site:
+    """`projection` is None while the planner is free to choose it.
+
+    A `named` site is one that the schema declares or pins, so the planner never replaces it.
+    """
+
+    name: str
+    partition: tuple[str, ...]
+    sort: tuple[str, ...]
+    projection: Projection | None = None
+    local: bool = False
+    declared: bool = False
+    named: bool = False
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return self.partition + self.sort
+
+    def holding(self, key: Key) -> Key:
+        """The key, in this site's fields."""
+        return key._replace(
+            partition=tuple(p._replace(field=f) for p, f in zip(key.partition, self.partition, strict=True)),
+            sort=tuple(part._replace(field=field) for part, field in zip(key.sort, self.sort, strict=True)),
+        )
+
+
+def shape_of(key: Key) -> Shape:
+    return tuple(part.type for part in key.partition), tuple(part.type for part in key.sort)
+
+
+class Sites:
+    def __init__(self, declaration: Declaration, locked: Layout | None, dropped: Iterable[str]) -> None:
+        settings = declaration.settings
+        table_fields = [field for field in (settings.partition_key, settings.sort_key) if field]
+        self.table = Site(TABLE, _names(table_fields[:1]), _names(table_fields[1:]), named=True)
+        self.types: dict[str, KeyType] = {}
+        self.locked_indexes = locked.table.indexes if locked else ()
+        self._sites: dict[str, Site] = {}
+        self._attribute_fields = {
+            attribute.field for entity in declaration.entities.values() for attribute in entity.attributes.values()
+        }
+        questions = [question for entity in declaration.entities.values() for question in entity.questions]
+        self._pins = {question.index for question in questions if question.index}
+        self._spent_names = {*dropped, *self._pins}
+        self._spent_fields = {
+            part.field for q in questions if q.key for part in (q.key.partition, q.key.sort) if part and part.field
+        } | set(self.table.fields)
+        if locked:
+            self._add_locked(locked)
+        for index in settings.indexes:
+            before = self._sites.get(index.name)
+            projection = index.projection or (before.projection if before else None)
+            partition, sort = _names(index.partition), _names(index.sort)
+            self._add(Site(index.name, partition, sort, projection, index.local, declared=True, named=True))
+        for field in (*table_fields, *(field for index in settings.indexes for field in index.partition + index.sort)):
+            if field.type:
+                self.types[field.name] = field.type
+
+    def __iter__(self) -> Iterator[Site]:
+        return iter(list(self._sites.values()))
+
+    def named(self, name: str) -> Site | None:
+        return self.table if name == TABLE else self._sites.get(name)
+
+    def is_attribute(self, field: str) -> bool:
+        return field in self._attribute_fields
+
+    def create(self, name: str | None, partition: str | None, sort: str | None, *, sorted_: bool) -> Site:
+        """A new GSI. What is not given follows from its name, which is the first free gsiN."""
+        name = name or self._free_name()
+        fields = (sort or f"{name}sk",) if sorted_ else ()
+        return self._add(Site(name, (partition or f"{name}pk",), fields, named=name in self._pins))
+
+    def replace(self, site: Site) -> None:
+        """Makes the site a new GSI on the same fields, whose projection is planned afresh."""
+        del self._sites[site.name]
+        site.name, site.projection = self._free_name(), None
+        self._add(site)
+
+    def accepts(self, site: Site, shape: Shape) -> bool:
+        if (len(site.partition), len(site.sort)) != (len(shape[0]), len(shape[1])):
+            return False
+        return all(self.types.get(field, t) == t for field, t in zip(site.fields, shape[0] + shape[1], strict=True))
+
+    def overloadable(self) -> list[Site]:
+        """The GSIs whose fields serve nothing else, so that any key can be written into them."""
+        uses = Counter(field for site in (self.table, *self) for field in site.fields)
+        return [site for site in self if all(uses[f] == 1 and not self.is_attribute(f) for f in site.fields)]
+
+    def note_types(self, key: Key) -> None:
+        """The first key in a field decides its type, unless the schema or the lock has."""
+        for part in key.parts:
+            self.types.setdefault(part.field, part.type)
+
+    def _add_locked(self, locked: Layout) -> None:
+        table_fields = {field.name for field in locked.table.key_fields}
+        for index in locked.table.indexes:
+            partition, sort = (tuple(field.name for field in fields) for fields in (index.partition, index.sort))
+            pinned = index.name in self._pins
+            self._add(Site(index.name, partition, sort, index.projection, index.local, named=pinned))
+            self.types |= {field.name: field.type for field in index.key_fields if field.name not in table_fields}
+
+    def _add(self, site: Site) -> Site:
+        self._sites[site.name] = site
+        self._spent_names.add(site.name)
+        self._spent_fields.update(site.fields)
+        return site
+
+    def _free_name(self) -> str:
+        def is_free(name: str) -> bool:
+            fields = (f"{name}pk", f"{name}sk")
+            return name not in self._spent_names and not any(
+                field in self._spent_fields or self.is_attribute(field) for field in fields
+            )
+
+        return next(filter(is_free, (f"gsi{number}" for number in count(1))))
+
+
+def _names(fields: Iterable[DeclaredField]) -> tuple[str, ...]:
+    return tuple(field.name for field in fields)

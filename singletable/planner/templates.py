@@ -1,0 +1,98 @@
+"""Spells the templates of derived keys."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from itertools import count
+
+from singletable.analysis.item_sets import Attributes
+from singletable.model.attribute import Domain
+from singletable.model.template import Slot, Template, shard_slot
+from singletable.proof import KeyTrie, fixed_width, may_hold, misorder, overlap
+
+_FOLLOWER = Slot("follower", Domain("id"))
+
+
+class Speller:
+    """Gives each derived partition a token of its own, which no key written by hand or locked can start with."""
+
+    def __init__(self, delimiter: str, entities: Iterable[str], partitions: Iterable[Template]) -> None:
+        self._delimiter = delimiter
+        self._tokens: set[str] = set()
+        self._taken: KeyTrie[Template] = KeyTrie()
+        for template in partitions:
+            self._taken.add([template], template)
+        self._entity_tokens: dict[str, str] = {}
+        used: set[str] = set()
+        for entity in entities:
+            self._entity_tokens[entity] = next(word for word in _numbered(self.word(entity)) if word not in used)
+            used.add(self._entity_tokens[entity])
+
+    def word(self, name: str) -> str:
+        return name.upper().replace(self._delimiter, "." if self._delimiter == "_" else "_")
+
+    def entity_prefix(self, entity: str) -> str:
+        return self._entity_tokens[entity] + self._delimiter
+
+    def partition(self, owner: str, names: Sequence[str], attributes: Attributes, shards: int) -> Template:
+        token = self._new_token(self.word(f"{owner}_BY_{'_'.join(names)}" if names else f"{owner}_LIST"))
+        parts: list[str | Slot] = [token]
+        if shards > 1:
+            parts += [shard_slot(shards), self._delimiter if names else ""]
+        return Template.of([*parts, *self._joined(names, attributes, ())], None, self._delimiter)
+
+    def sort(self, prefix: str, names: Sequence[str], attributes: Attributes, ordered: Collection[str]) -> Template:
+        return Template.of([prefix, *self._joined(names, attributes, ordered)], None, self._delimiter)
+
+    def _joined(self, names: Sequence[str], attributes: Attributes, ordered: Collection[str]) -> list[str | Slot]:
+        parts: list[str | Slot] = []
+        for name in names[:-1]:
+            domain = attributes[name].domain
+            spelling = order_keeping(domain, self._delimiter) if name in ordered else None
+            escaped, separator = spelling or (can_blur(domain, self._delimiter), self._delimiter)
+            parts += [Slot(name, domain, escaped), separator]
+        return [*parts, *(Slot(name, attributes[name].domain) for name in names[-1:])]
+
+    def _new_token(self, stem: str) -> str:
+        # A bare `{string}` partition can start with anything. No token helps there, and packing keeps them apart.
+        rivals = self._rivals(stem + self._delimiter)
+        if any(len(rival.leading_literal) in range(1, len(stem) + 1) for rival in rivals):
+            stem = self.word("KEY_") + stem
+        candidates = (word + self._delimiter for word in _numbered(stem))
+        token = next(
+            token
+            for token in candidates
+            if token not in self._tokens and all(len(r.leading_literal) <= len(stem) for r in self._rivals(token))
+        )
+        self._tokens.add(token)
+        return token
+
+    def _rivals(self, token: str) -> list[Template]:
+        start = [Template.of([token], None, self._delimiter)]
+        found = self._taken.candidates(start, prefix=True)
+        return [template for template in found if not overlap(start, [template], prefix=True).safe]
+
+
+def can_blur(domain: Domain, delimiter: str) -> bool:
+    """Whether a reader could mistake where such a value ends when the delimiter follows it."""
+    return not fixed_width(domain) and may_hold(domain, delimiter, delimiter)
+
+
+@cache
+def orders_as_text(domain: Domain, delimiter: str) -> bool:
+    """Whether the value sorts rightly as the end of a text key."""
+    return misorder(Template.of([Slot("value", domain)], None, delimiter), (), ["value"]).safe
+
+
+@cache
+def order_keeping(domain: Domain, delimiter: str) -> tuple[bool, str] | None:
+    """Whether to escape, and which separator to use, so that the value sorts rightly with more key behind it."""
+    plain = [] if can_blur(domain, delimiter) else [(False, delimiter)]
+    for escaped, separator in (*plain, (True, delimiter), (True, "#")):
+        template = Template.of([Slot("value", domain, escaped), separator, _FOLLOWER], None, delimiter)
+        if misorder(template, (), ["value"]).safe:
+            return escaped, separator
+    return None
+
+
+def _numbered(word: str) -> Iterable[str]:
+    return (word if number == 1 else f"{word}{number}" for number in count(1))

@@ -1,0 +1,103 @@
+"""A schema together with its lock file."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+from singletable.compiler import Plan, compile_plan
+from singletable.errors import InputError
+from singletable.findings import Finding, SchemaError, in_order
+from singletable.lock import read_lock, write_lock
+from singletable.model.declaration import Declaration
+from singletable.model.lock import Lock
+from singletable.model.table import Table
+from singletable.rules.change.stale_lock import stale
+from singletable.schema import Schema, declare, read
+from singletable.wording import listed
+
+SchemaSource = Schema | str | PathLike[str]
+LockChoice = str | PathLike[str] | Literal[False] | None
+"""A path; None for NAME.lock.json beside the schema (for a Python object, in the working directory); False for none."""
+Adoption = Callable[[Plan], tuple[Table, Iterable[Finding]]]
+"""Gives the table that exists, and its drift from the plan."""
+
+
+@dataclass(frozen=True)
+class Project:
+    schema: Schema
+    declaration: Declaration
+    lock_path: Path | None
+    lock: Lock | None
+
+    @staticmethod
+    def open(schema: SchemaSource, lock: LockChoice = None) -> "Project":
+        schema = schema if isinstance(schema, Schema) else read(schema)
+        declaration = declare(schema)
+        if lock is False:
+            return Project(schema, declaration, None, None)
+        folder = schema.path.parent if schema.path else Path()
+        path = folder / f"{declaration.name}.lock.json" if lock is None else Path(lock)
+        return Project(schema, declaration, path, read_lock(path) if path.exists() else None)
+
+    def check(self) -> Plan:
+        """The plan under the lock, if there is one, with `stale-lock` where the schema differs from it."""
+        plan = compile_plan(self.declaration, self.lock)
+        return _with(plan, [stale(self.declaration, plan.changes)]) if plan.changes else plan
+
+    def accept(
+        self,
+        *,
+        reset: bool = False,
+        repack: bool = False,
+        allow_breaking: Collection[str] = (),
+        adopt: Adoption | None = None,
+    ) -> Plan:
+        """Writes the lock, unless the plan has errors."""
+        if unknown := sorted(set(allow_breaking) - self.declaration.entities.keys()):
+            raise InputError(f"--allow-breaking names {listed(unknown)}, but the schema has no such entity")
+        if adopt and self.lock and not reset:
+            raise InputError(
+                f"{self.lock_path} exists, and --adopt writes only a first lock; add --reset to replace it"
+            )
+        plan = compile_plan(
+            self.declaration, None if reset else self.lock, repack=repack, allow_breaking=allow_breaking
+        )
+        if adopt:
+            plan = _adopting(plan, *adopt(plan))
+        if self.lock_path and not plan.errors and plan.lock != self.lock:
+            write_lock(self.lock_path, plan.lock)
+        return plan
+
+    def advance(self) -> Lock:
+        """Moves the lock to its migration's next step. The caller has checked the current one."""
+        if not (self.lock_path and self.lock and self.lock.migration):
+            raise InputError("no migration is under way")
+        advanced = self.lock.advanced()
+        write_lock(self.lock_path, advanced)
+        return advanced
+
+
+def plan(schema: SchemaSource, *, lock: LockChoice = None) -> Plan:
+    """Proves and plans a schema, under its lock if it has one. Writes nothing; raises SchemaError on any error."""
+    result = Project.open(schema, lock).check()
+    if result.errors:
+        raise SchemaError(result.findings)
+    return result
+
+
+def _with(plan: Plan, findings: Iterable[Finding]) -> Plan:
+    return replace(plan, findings=in_order((*plan.findings, *findings)))
+
+
+def _adopting(plan: Plan, existing: Table, drift: Iterable[Finding]) -> Plan:
+    """Locks what the table has beyond the plan's needs too: narrowing a projection or losing an LSI would rebuild it."""
+    planned = {index.name for index in plan.table.indexes}
+    indexes = [existing.index_named(index.name) or index for index in plan.table.indexes]
+    indexes += [index for index in existing.indexes if index.name not in planned]
+    result = _with(plan, drift)
+    if result.errors:
+        return result
+    layout = plan.layout._replace(table=plan.table._replace(indexes=tuple(indexes)))
+    return replace(result, lock=plan.lock._replace(layout=layout))

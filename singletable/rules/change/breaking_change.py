@@ -1,0 +1,22 @@
+from singletable.changes.change import Change
+from singletable.findings import Finding
+from singletable.model.declaration import Declaration
+from singletable.rules.rule import Rule
+
+RULE = Rule(
+    id="breaking-change",
+    severity="error",
+    when="a change would strand stored items or replace the table, and no migration can stage it",
+    why="An item's table key cannot be updated, an LSI exists only from the table's creation, a GSI cannot be edited "
+    "under its name, and one field cannot hold an old and a new key at once.",
+    remedy="Follow the finding's help. For an entity's table key or stored fields, move the items yourself and say so "
+    "with `singletable lock --allow-breaking ENTITY`. If nothing is deployed yet, `singletable lock --reset`.",
+)
+
+
+def breaking(declaration: Declaration, change: Change) -> Finding:
+    return RULE.finding(
+        f"{change.subject}: {change.description}",
+        at=[declaration.locate(change.path)],
+        help=f"{change.way_on}; or, if nothing is deployed yet, `singletable lock --reset`",
+    )

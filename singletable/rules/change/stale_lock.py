@@ -1,0 +1,28 @@
+from collections.abc import Sequence
+
+from singletable.changes.change import Change
+from singletable.findings import Finding
+from singletable.model.declaration import Declaration
+from singletable.rules.rule import Rule
+
+RULE = Rule(
+    id="stale-lock",
+    severity="error",
+    when="a schema's keys, types, patterns or indexes differ from its lock",
+    why="The lock records where stored items are. What it holds never moves by itself, so a change takes effect only "
+    "when someone accepts it and commits the result.",
+    remedy="`singletable diff` shows each change with its risk, and `singletable lock` accepts them, as a migration "
+    "where one is needed. If nothing is deployed yet, `singletable lock --reset` plans afresh.",
+)
+_SHOWN = 20
+
+
+def stale(declaration: Declaration, changes: Sequence[Change]) -> Finding:
+    lines = [f"{change.subject}: {change.description}" for change in changes[:_SHOWN]]
+    lines += [f"and {len(changes) - _SHOWN} more"] if len(changes) > _SHOWN else []
+    return RULE.finding(
+        f"the schema differs from its lock: {'; '.join(lines)}",
+        at=dict.fromkeys(declaration.locate(change.path) for change in changes[:3]),
+        help="`singletable lock` accepts the changes; `singletable lock --reset` plans afresh, "
+        "if nothing is deployed yet",
+    )

@@ -1,0 +1,46 @@
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.model.layout import Key
+from singletable.model.question import TABLE
+from singletable.proof import Verdict, overlap
+from singletable.rules.design import examples
+from singletable.rules.design.repairs import separation
+from singletable.rules.design.subject import Role, Subject
+from singletable.rules.design.unproven import undecided
+from singletable.rules.rule import Rule
+
+RULE = Rule(
+    id="ambiguous-key",
+    severity="error",
+    when="two items of one entity that differ in a key attribute can have the same table key",
+    why='With `{room}#{label}`, the values ("a#b", "c") and ("a", "b#c") give one key, so one '
+    "item overwrites the other.",
+    remedy="Write `{room:escaped}`, put a delimiter between neighbouring values, or use a type such as `id` that "
+    "cannot hold the delimiter.",
+)
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    for name, entity in subject.layout.entities.items():
+        key = entity.key
+        if not key.names or (verdict := _confusion(key)).safe:
+            continue
+        role: Role = "sort" if key.sort and len(key.sort[0].template.slots) > 1 else "partition"
+        at = [subject.at_key(name, TABLE, role, "different values give one key")]
+        message = f"one {name} can overwrite another"
+        if not verdict.unsafe:
+            yield undecided(message, verdict, at, [(name,)])
+            continue
+        yield RULE.finding(
+            message,
+            at=at,
+            example=f"{examples.item(name, verdict.left)} and {examples.item(name, verdict.right)} "
+            f"are both stored at {examples.stored(key.parts, verdict.left)}",
+            help=separation(subject, key, lambda new: _confusion(new).safe),
+            parties=[(name,)],
+        )
+
+
+def _confusion(key: Key) -> Verdict:
+    return overlap(key.templates, key.templates, differ=key.names)

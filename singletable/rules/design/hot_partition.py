@@ -1,0 +1,136 @@
+from collections.abc import Iterator
+from math import ceil
+from typing import NamedTuple
+
+from singletable.analysis.membership import Occupant
+from singletable.analysis.overlaps import narrowed, partition_templates
+from singletable.cost.load import KeyLoad, Load, has_numbers, states_writes, total
+from singletable.findings import Finding, Location, Party
+from singletable.model.layout import Key
+from singletable.model.limits import PARTITION_READ_UNITS, PARTITION_WRITE_UNITS
+from singletable.model.question import TABLE
+from singletable.model.table import Index
+from singletable.proof import count_keys
+from singletable.rules.design.subject import Subject
+from singletable.rules.rule import Rule
+from singletable.wording import counted, listed
+
+FEW_VALUES = 10
+MOST_COUNTED = 10_000
+RULE = Rule(
+    id="hot-partition",
+    severity="warning",
+    when=f"a partition key has {FEW_VALUES} values or fewer and no shards; with a workload, an error when its rate "
+    "passes a partition's limit, and silent otherwise",
+    why=f"One partition takes {PARTITION_WRITE_UNITS:,} write units and {PARTITION_READ_UNITS:,} read units a second, "
+    "however much capacity the table has. A GSI that is throttled throttles writes to the table too. Rates are taken "
+    "to be spread evenly over the key's values, so a skewed key is hotter than is reported.",
+    remedy="State the entity's `workload`, so that the real rate is checked. If that is too high, give a derived key "
+    "`shards`, or put an attribute with many values in the partition.",
+)
+
+
+class Use(NamedTuple):
+    """An entity's key in an index, or on the table where `index` is None."""
+
+    entity: str
+    index: Index | None
+    key: Key
+
+    @property
+    def place(self) -> str:
+        return self.index.name if self.index else TABLE
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    sharing: dict[tuple[object, ...], list[Use]] = {}
+    for index in (None, *subject.layout.table.indexes):
+        for occupant in subject.occupants[index.name if index else TABLE]:
+            if use := _use(subject, index, occupant):
+                entity = subject.declaration.entities[use.entity]
+                if not states_writes(entity) and not (index and index.local):
+                    yield from _few_values(subject, use)
+                if has_numbers(entity):
+                    sharing.setdefault(_partitions(use), []).append(use)
+    for uses in sharing.values():
+        yield from _over_limit(subject, uses)
+
+
+def _use(subject: Subject, index: Index | None, occupant: Occupant) -> Use | None:
+    known = not occupant.retired and occupant.entity in subject.declaration.entities
+    return Use(occupant.entity, index, narrowed(occupant.key)) if known else None
+
+
+def _partitions(use: Use) -> tuple[object, ...]:
+    """Equal for keys that fill the same partitions. An LSI lies in the table's."""
+    pieces = (piece for part in use.key.partition for piece in part.template.parts)
+    place = TABLE if use.index and use.index.local else use.place
+    return place, *(piece if isinstance(piece, str) else piece.domain for piece in pieces)
+
+
+def _few_values(subject: Subject, use: Use) -> Iterator[Finding]:
+    values = count_keys(partition_templates(use.key), FEW_VALUES) if use.key.shards == 1 else None
+    if values and count_keys(subject.layout.entities[use.entity].key.templates, 1) != 1:
+        yield RULE.finding(
+            f"{_named(subject, use)} puts its items in {_spread(use, values)}, which limits {use.entity} to"
+            f" {values * PARTITION_WRITE_UNITS:,} write units a second",
+            at=[_at(subject, use)],
+            help=f"state {use.entity}'s `workload` to have its real rate checked, or "
+            + ("give the pattern `shards`" if _is_derived(subject, use) else "put more values in the partition"),
+            parties=[_party(subject, use)],
+        )
+
+
+def _over_limit(subject: Subject, uses: list[Use]) -> Iterator[Finding]:
+    loads = {use: _load(subject, use) for use in uses}
+    load = total(loads.values())
+    demands = [(load.write_rate, PARTITION_WRITE_UNITS, "write"), (load.read_rate, PARTITION_READ_UNITS, "read")]
+    rate, limit, kind = max(demands, key=lambda demand: demand[0] / demand[1])
+    needed = ceil(round(rate / limit, 9))
+    values = count_keys(partition_templates(uses[0].key), min(needed - 1, MOST_COUNTED)) if needed > 1 else None
+    if not values:
+        return
+    busy = [use for use in uses if loads[use].write_rate or loads[use].read_units]
+    first, shards = busy[0], ceil(needed * uses[0].key.shards / values)
+    yield RULE.finding(
+        f"{listed(list(dict.fromkeys(_named(subject, use) for use in busy)))} would be throttled: {rate:,.0f} {kind} "
+        "units"
+        f" a second fall on {_spread(first, values)}, and a partition takes {limit:,}",
+        severity="error",
+        at=[_at(subject, use) for use in busy],
+        help=f"it needs at least {shards} shards: "
+        + (
+            f"set `shards: {shards}`"
+            if _is_derived(subject, first)
+            else "put an attribute with that many evenly used values in the partition"
+        ),
+        parties=[_party(subject, use) for use in busy],
+    )
+
+
+def _load(subject: Subject, use: Use) -> Load:
+    questions = [read.question for read in subject.reads_of(use.entity, use.place)]
+    source = KeyLoad(subject.declaration, use.entity, use.key, questions)
+    return source.on_index(use.index.projection, local=use.index.local) if use.index else source.on_table()
+
+
+def _spread(use: Use, values: int) -> str:
+    return f"{counted(values, 'partition')} of {use.index.name if use.index else 'the table'}"
+
+
+def _is_derived(subject: Subject, use: Use) -> bool:
+    reads = subject.reads_of(use.entity, use.place)
+    return use.index is not None and bool(reads) and not any(read.question.key or read.question.index for read in reads)
+
+
+def _party(subject: Subject, use: Use) -> Party:
+    entity, *patterns = subject.party(use.entity, use.place)
+    return (*patterns, entity, use.place) if use.index else (entity, *patterns)
+
+
+def _named(subject: Subject, use: Use) -> str:
+    return _party(subject, use)[0]
+
+
+def _at(subject: Subject, use: Use) -> Location:
+    return subject.at_key(use.entity, use.place, "partition")

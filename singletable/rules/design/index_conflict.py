@@ -1,0 +1,170 @@
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+from singletable.analysis.membership import attribute_part
+from singletable.analysis.serving import stored_form
+from singletable.findings import Finding, Location
+from singletable.model.attribute import KeyType
+from singletable.model.layout import Key, KeyPart, Read, StoredEntity
+from singletable.model.question import TABLE
+from singletable.model.table import Index, KeyField
+from singletable.rules.design.subject import Subject
+from singletable.rules.rule import Rule
+from singletable.wording import listed, quoted
+
+RULE = Rule(
+    id="index-conflict",
+    severity="error",
+    when="one entity has two keys on an index or two values for one stored field, or entities disagree on an index's "
+    "key fields or types",
+    why="A field holds one value, so an item is in an index at most once. A key in the wrong field never enters the "
+    "index, and one of the wrong type makes DynamoDB refuse the whole write. Pins that put different owners, or a "
+    "`dedicated` pattern and another, on one GSI contradict the schema.",
+    remedy="Remove a pin, or pin one of the patterns to another index. Where a field is the "
+    "cause, rename it with `field`.",
+)
+GUARDS_STEPS = True
+_TYPE_WORDS = {"S": "a String", "N": "a Number", "B": "Binary"}
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    table = subject.layout.table
+    types = {field.name: field.type for field in table.attribute_definitions}
+    yield from _declared_types(subject, types)
+    for entity in subject.layout.entities.values():
+        if entity.key.fields != tuple(field.name for field in table.key_fields):
+            yield _wrong_fields(
+                entity.name,
+                entity.key,
+                "the table",
+                table.key_fields,
+                [subject.at_key(entity.name, TABLE, "partition")],
+            )
+        yield from _two_values(subject, entity)
+        yield from _wrong_types(subject, entity, types)
+    for index in table.indexes:
+        reads = [read for read in subject.layout.reads.values() if read.index == index.name]
+        for read in reads:
+            if (read.key.fields, len(read.key.partition)) != (_names(index.key_fields), len(index.partition)):
+                at = [subject.at_pattern(read.question, "key"), subject.at_index(index.name)]
+                yield _wrong_fields(read.question.name, read.key, index.name, index.key_fields, at)
+        if not index.local and not subject.in_transit:
+            yield from _unwilling_neighbours(subject, index, reads)
+
+
+def _names(fields: Iterable[KeyField]) -> tuple[str, ...]:
+    return tuple(field.name for field in fields)
+
+
+def _wrong_fields(owner: str, key: Key, place: str, fields: Iterable[KeyField], at: list[Location]) -> Finding:
+    return RULE.finding(
+        f"{owner}'s key does not fit {place}: it is written to {listed(key.fields)}, "
+        f"but {place} is keyed on {listed(_names(fields))}",
+        at=at,
+        help=f"give the key one part for each of {place}'s fields, and no other `field`",
+        parties=[(owner,)],
+    )
+
+
+def _two_values(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
+    twins = [(one, other) for one, other in combinations(entity.keys, 2) if one.fields == other.fields]
+    for one, other in twins:
+        reads = [read for key in (one, other) for read in _readers(subject, entity, key)[:1]]
+        names = [read.question.name for read in reads]
+        index = next((read.index for read in reads if read.index), listed(one.fields))
+        yield RULE.finding(
+            f"{listed(names) or entity.name} need two keys in {index}, where an item has only one",
+            at=[subject.at_pattern(read.question, "index") for read in reads],
+            help="remove one pin, or pin one of them to another index",
+            parties=[(name, entity.name) for name in names],
+        )
+    delimiter = subject.layout.settings.delimiter
+    reported = {field for one, _ in twins for field in one.fields}
+    plain = {attribute.field: attribute for attribute in entity.attributes.values()}
+    values: dict[str, KeyPart] = {}
+    for key in (entity.key, *entity.keys):
+        for part in key.parts:
+            if part.field in plain:
+                values.setdefault(part.field, attribute_part(plain[part.field], delimiter))
+            first = values.setdefault(part.field, part)
+            if first is part or part.field in reported or _same_value(first, part, entity):
+                continue
+            reported.add(part.field)
+            readers = _readers(subject, entity, key) if key is not entity.key else []
+            at = (
+                subject.at_pattern(readers[0].question, "key")
+                if readers
+                else subject.at("entities", entity.name, "key")
+            )
+            held = f"the attribute {plain[part.field].name}" if part.field in plain else quoted(first.template.text)
+            yield RULE.finding(
+                f"{entity.name}'s field {part.field} would have to hold both {held} and the key "
+                f"{quoted(part.template.text)}",
+                at=[at],
+                help="store one of them under another `field`",
+                parties=[(entity.name,)],
+            )
+
+
+def _same_value(one: KeyPart, other: KeyPart, entity: StoredEntity) -> bool:
+    return stored_form(Key((one,)), entity.attributes) == stored_form(Key((other,)), entity.attributes)
+
+
+def _readers(subject: Subject, entity: StoredEntity, key: Key) -> list[Read]:
+    reads = (read for index in subject.layout.table.indexes for read in subject.reads_of(entity.name, index.name))
+    return [read for read in reads if read.key == key]
+
+
+def _wrong_types(subject: Subject, entity: StoredEntity, types: dict[str, KeyType]) -> Iterator[Finding]:
+    written: dict[str, tuple[str, Location]] = {}
+    for attribute in entity.attributes.values():
+        domain = attribute.domain
+        if attribute.field in types and domain.type != "any" and domain.stored_type != types[attribute.field]:
+            at = subject.at("entities", entity.name, "attributes", attribute.name)
+            written[attribute.field] = (f"of type {domain.type}", at)
+    plain = {attribute.field for attribute in entity.attributes.values()}
+    for key in (entity.key, *entity.keys):
+        for part in key.parts:
+            if part.field not in plain and types.get(part.field, part.type) != part.type:
+                index = next((read.index for read in _readers(subject, entity, key) if read.index), TABLE)
+                at = subject.at_key(entity.name, index, "sort" if part in key.sort else "partition")
+                written[part.field] = (_TYPE_WORDS[part.type], at)
+    for field, (actual, at) in written.items():
+        yield RULE.finding(
+            f"DynamoDB would refuse {entity.name} items: their {field} is {actual}, "
+            f"but as a key {field} is {_TYPE_WORDS[types[field]]}",
+            at=[at],
+            help="give every entity one type in that field, or use another field. A template that is exactly one "
+            "number is a Number key; a prefix or a `width` makes it text",
+        )
+
+
+def _declared_types(subject: Subject, types: dict[str, KeyType]) -> Iterator[Finding]:
+    settings = subject.layout.settings
+    fields = [settings.partition_key, settings.sort_key, *(f for i in settings.indexes for f in i.partition + i.sort)]
+    for name in sorted({f.name for f in fields if f and f.type and types.get(f.name, f.type) != f.type}):
+        yield RULE.finding(
+            f"DynamoDB would refuse the table: the key field {name} is declared with two types",
+            at=[subject.at("table", "indexes")],
+            help=f"give {name} one type wherever it is a key",
+        )
+
+
+def _unwilling_neighbours(subject: Subject, index: Index, reads: list[Read]) -> Iterator[Finding]:
+    """The planner keeps these apart, so only a pin or a collection brings them together."""
+    owners = {subject.layout.entities[read.question.entity].owner: read for read in reversed(reads)}
+    pairs = [(one, other, "have different owners") for one, other in combinations(owners.values(), 2)]
+    pairs += [
+        (one, other, "are not to share one: the first is `dedicated`")
+        for one in reads
+        if one.question.dedicated
+        for other in reads
+        if other is not one and set(one.question.collections).isdisjoint(other.question.collections)
+    ]
+    for one, other, cause in pairs:
+        yield RULE.finding(
+            f"{one.question.name} and {other.question.name} are both on {index.name}, but {cause}",
+            at=[subject.at_pattern(read.question) for read in (one, other)],
+            help="remove the pin or the collection that brings them together",
+            parties=[subject.party(read.question.entity, index.name) for read in (one, other)],
+        )

@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.model.layout import Key
+from singletable.model.question import TABLE
+from singletable.proof import overlap
+from singletable.rules.design import examples
+from singletable.rules.design.repairs import own_prefix, to_mend_first
+from singletable.rules.design.subject import Role, Subject
+from singletable.rules.design.unproven import undecided
+from singletable.rules.rule import Rule
+from singletable.wording import an
+
+RULE = Rule(
+    id="key-collision",
+    severity="error",
+    when="two entities can have the same table key",
+    why="A put replaces whatever lies at its key. When two entities can build the same one, writing the second "
+    "destroys the first, and DynamoDB reports nothing.",
+    remedy="Give one of the keys a prefix of its own, or narrow the types so that the values cannot meet: a `ulid` is "
+    "never a `uuid`, and enums with no common value never agree.",
+)
+GUARDS_STEPS = True
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    for (one, left), (other, right) in subject.crowds[TABLE].equal_pairs():
+        if one.entity != other.entity and not overlap(left.templates, right.templates).safe:
+            pair = [(one.entity, left), (other.entity, right)]
+            yield _finding(subject, *(pair if to_mend_first(subject, *pair) else reversed(pair)))
+
+
+def _finding(subject: Subject, culprit: tuple[str, Key], victim: tuple[str, Key]) -> Finding:
+    (entity, key), (other, other_key) = culprit, victim
+    role: Role = "sort" if key.sort else "partition"
+    at = [
+        subject.at_key(entity, TABLE, role, "can have the same value"),
+        subject.at_key(other, TABLE, role, f"{other}'s {role} key"),
+    ]
+    parties = sorted([(entity,), (other,)])
+    verdict = overlap(key.templates, other_key.templates)
+    if not verdict.unsafe:
+        return undecided(f"{an(entity)} can overwrite {an(other)}", verdict, at, parties)
+    return RULE.finding(
+        f"{an(entity)} can overwrite {an(other)}",
+        at=at,
+        example=f"{examples.item(other, verdict.right)} and {examples.item(entity, verdict.left)} "
+        f"are both stored at {examples.stored(key.parts, verdict.left)}",
+        help=own_prefix(
+            entity, key, ("sort", "partition"), lambda new: overlap(new.templates, other_key.templates).safe
+        ),
+        parties=parties,
+    )

@@ -1,0 +1,101 @@
+import re
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.model import limits
+from singletable.model.question import TABLE
+from singletable.model.table import Index, Table
+from singletable.proof import shortest_bytes
+from singletable.rules.design.subject import Role, Subject
+from singletable.rules.rule import Rule
+from singletable.wording import listed, quoted
+
+RULE = Rule(
+    id="limit-exceeded",
+    severity="error",
+    when="the table passes one of DynamoDB's limits",
+    why="DynamoDB would refuse the table or the item, in the middle of a deployment. Some of these limits are checked "
+    "by neither CDK nor cfn-lint. A key's length is the key builder's to check, unless even the shortest is too long.",
+    remedy="Follow the finding's help. It cannot be waived. If AWS has raised your quota of GSIs, set `max_indexes` "
+    "under `table`.",
+)
+GUARDS_STEPS = True
+_KEY_BYTES: dict[Role, int] = {"partition": limits.PARTITION_KEY_BYTES, "sort": limits.SORT_KEY_BYTES}
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    table = subject.layout.table
+    if (count := len(table.global_indexes)) > subject.declaration.max_indexes:
+        yield RULE.finding(
+            f"the table needs {count} GSIs, but may have {subject.declaration.max_indexes}. {subject.index_reason}".strip(),
+            at=[subject.at("table", "max_indexes")],
+            help="remove or merge some of those patterns, or have AWS raise the quota and set `max_indexes`",
+        )
+    for index, message, help in table_breaches(table):
+        yield RULE.finding(message, at=[subject.at_index(index) if index else subject.at("table")], help=help)
+    yield from _long_keys(subject)
+
+
+def table_breaches(table: Table) -> Iterator[tuple[str | None, str, str]]:
+    """The limits that no quota lifts, each as (index, message, help)."""
+    if len(table.local_indexes) > limits.LOCAL_INDEXES:
+        yield None, f"the table has {len(table.local_indexes)} LSIs; the limit is {limits.LOCAL_INDEXES}", "use GSIs"
+    included = sum(len(index.projection.fields) for index in table.indexes)
+    if included > limits.INCLUDED_PER_TABLE:
+        yield (
+            None,
+            f"the indexes INCLUDE {included} attributes in all; the limit is {limits.INCLUDED_PER_TABLE}",
+            "project ALL on the widest; a name counts once for each index that has it",
+        )
+    yield from ((None, *breach) for breach in _bad_fields("the table", [field.name for field in table.key_fields], ()))
+    for index in table.indexes:
+        yield from ((index.name, *breach) for breach in _index_breaches(index))
+
+
+def _index_breaches(index: Index) -> Iterator[tuple[str, str]]:
+    name, included = index.name, len(index.projection.fields)
+    if not re.fullmatch(limits.INDEX_NAME, name):
+        yield f"DynamoDB refuses the index name {quoted(name)}", "use 3 to 255 of a-z, A-Z, 0-9, `_`, `.` and `-`"
+    if included > limits.INCLUDED_PER_INDEX:
+        yield (
+            f"{name} INCLUDEs {included} attributes; the limit is {limits.INCLUDED_PER_INDEX}",
+            "project ALL, or fewer",
+        )
+    if index.projection.type == "INCLUDE" and not included:
+        yield f"{name} INCLUDEs no attribute, which DynamoDB refuses", "project KEYS_ONLY"
+    if index.local and len(index.sort) != 1:
+        yield f"the LSI {name} must have exactly one sort attribute", "give it one, or make it a GSI"
+    for role, fields in (("partition", index.partition), ("sort", index.sort)):
+        if len(fields) > limits.ATTRIBUTES_PER_KEY:
+            yield (
+                f"{name}'s {role} key has {len(fields)} attributes; the limit is {limits.ATTRIBUTES_PER_KEY}",
+                "join some of them in a template",
+            )
+    yield from _bad_fields(name, [field.name for field in index.key_fields], index.projection.fields)
+
+
+def _bad_fields(owner: str, keys: list[str], included: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    if repeated := sorted({name for name in keys if keys.count(name) > 1}):
+        yield f"{owner} has {listed(repeated)} twice in its key", "use each field once"
+    for name in (*keys, *included):
+        if not 0 < len(name.encode()) <= limits.FIELD_NAME_BYTES:
+            yield (
+                f"{owner}'s field {quoted(name[:40])} has a name of {len(name.encode())} bytes; "
+                f"the limit is 1 to {limits.FIELD_NAME_BYTES}",
+                "store it under a shorter `field`",
+            )
+
+
+def _long_keys(subject: Subject) -> Iterator[Finding]:
+    for index, occupants in subject.occupants.items():
+        for entity, key, _ in occupants:
+            for role, limit in _KEY_BYTES.items():
+                parts = key.partition if role == "partition" else key.sort
+                shortest = sum(shortest_bytes(part.template) for part in parts if part.type != "N")
+                if shortest > limit:
+                    yield RULE.finding(
+                        f"no {entity} can be stored: its {role} key in {'the table' if index == TABLE else index} "
+                        f"has at least {shortest:,} bytes, and the limit is {limit:,}",
+                        at=[subject.at_key(entity, index, role)],
+                        help="shorten the template or its values",
+                    )

@@ -1,0 +1,67 @@
+from collections.abc import Iterator
+
+from singletable.analysis.overlaps import partition_overlap
+from singletable.findings import Finding
+from singletable.model.layout import Key
+from singletable.rules.design import examples
+from singletable.rules.design.repairs import own_prefix, to_mend_first
+from singletable.rules.design.subject import Subject
+from singletable.rules.design.unproven import undecided
+from singletable.rules.rule import Rule
+
+RULE = Rule(
+    id="partition-collision",
+    severity="error",
+    when="two entities' keys on one GSI can have the same partition value, and share no collection",
+    why="A reader that sends only the partition gets both entities' items. An item is in an index whenever it carries "
+    "the index's key fields, so an entity can collide there without a pattern of its own. Two entities that no "
+    "pattern reads from that index are left alone.",
+    remedy="Give one partition its own prefix; or name a `collection` on both patterns, if they share the partition on "
+    "purpose; or set `isolation: prefix` under `table`, if every reader sends the sort "
+    "prefix, as the key builder does.",
+)
+GUARDS_STEPS = True
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    if subject.layout.settings.isolation == "prefix":
+        return
+    for index in subject.layout.table.global_indexes:
+        for (one, left), (other, right) in subject.crowds[index.name].equal_pairs(partitions_only=True):
+            if _are_rivals(subject, index.name, one.entity, other.entity) and not partition_overlap(left, right).safe:
+                pair = [(one.entity, left), (other.entity, right)]
+                yield _finding(subject, index.name, *(pair if to_mend_first(subject, *pair) else reversed(pair)))
+
+
+def _are_rivals(subject: Subject, index: str, one: str, other: str) -> bool:
+    return (
+        one != other
+        and bool(subject.reads_of(one, index) or subject.reads_of(other, index))
+        and subject.collections_of(one, index).isdisjoint(subject.collections_of(other, index))
+    )
+
+
+def _finding(subject: Subject, index: str, culprit: tuple[str, Key], victim: tuple[str, Key]) -> Finding:
+    (entity, key), (other, other_key) = culprit, victim
+    at = [
+        subject.at_key(entity, index, "partition", "can have the same value"),
+        subject.at_key(other, index, "partition", f"{other}'s partition"),
+    ]
+    parties = sorted([subject.party(entity, index), subject.party(other, index)])
+    message = f"a partition of {index} can hold both {entity} and {other} items"
+    verdict = partition_overlap(key, other_key)
+    if not verdict.unsafe:
+        return undecided(message, verdict, at, parties)
+    if any(read.question.key and read.question.key.partition for read in subject.reads_of(entity, index)):
+        apart = own_prefix(entity, key, ("partition",), lambda new: partition_overlap(new, other_key).safe)
+    else:
+        apart = f"give {entity}'s {', '.join(part.field for part in key.partition)} its own prefix or field"
+    return RULE.finding(
+        message,
+        at=at,
+        example=f"{examples.item(other, verdict.right)} and {examples.item(entity, verdict.left)} "
+        f"both have {examples.stored(key.partition, verdict.left)}",
+        help=f"{apart}; or give both patterns one `collection`, if they share the partition on purpose; "
+        "or set `isolation: prefix`, if every reader sends the sort prefix",
+        parties=parties,
+    )

@@ -1,0 +1,36 @@
+from collections.abc import Iterator
+
+from singletable.analysis.projections import lost_by
+from singletable.findings import Finding
+from singletable.rules.design.subject import Subject
+from singletable.rules.rule import Rule
+from singletable.wording import listed
+
+RULE = Rule(
+    id="projection-gap",
+    severity="error",
+    when="a fixed projection lacks what a pattern returns or filters on (on an LSI, a warning)",
+    why="A GSI returns only what it projects, and says nothing of the rest: the attribute is simply missing, and a "
+    "filter on it matches no item. An LSI fetches the rest from the table, at the price of a read for each item.",
+    remedy="Narrow the pattern's `returns`. A deployed index cannot be widened in place: remove the pin, or declare an "
+    "index with a new name and the wider projection, and pin the pattern to that.",
+)
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    layout = subject.layout
+    indexes = {index.name: index for index in layout.table.indexes}
+    for name, read in layout.reads.items():
+        index = indexes.get(read.index or "")
+        if index is None or not (lost := lost_by(read, layout, index.projection)):
+            continue
+        consequence = "costs a table read for each item" if index.local else f"would not get {listed(lost)}"
+        cause = f"does not project {listed(lost)}" if index.local else f"projects {index.projection}"
+        yield RULE.finding(
+            f"{name} {consequence}: {index.name} {cause}",
+            at=[subject.at_pattern(read.question, "returns"), subject.at_index(index.name, "projection")],
+            help=f"name in `returns` only what {name} needs; or, since a deployed index keeps its projection, "
+            "move the pattern to a new one",
+            parties=[(name, index.name)],
+            severity="warning" if index.local else None,
+        )

@@ -1,0 +1,131 @@
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from singletable.analysis.item_sets import asked_by, held_by, item_set
+from singletable.analysis.projections import unprojected
+from singletable.analysis.serving import misfit
+from singletable.cost.load import KeyLoad, Load, items_a_read, query_units, writes_a_month
+from singletable.cost.prices import list_prices
+from singletable.cost.pricing import Tariff, money
+from singletable.findings import Finding
+from singletable.model.attribute import Attribute
+from singletable.model.declaration import DeclaredEntity
+from singletable.model.key_condition import key_condition
+from singletable.model.layout import Key
+from singletable.model.question import TABLE, Question
+from singletable.model.table import ALL, Index
+from singletable.rules.design.subject import Subject
+from singletable.rules.rule import Rule
+from singletable.wording import listed
+
+LEAST_SAVING = 0.01
+RULE = Rule(
+    id="rare-index",
+    severity="warning",
+    when="a key costs more to write than reading its parent and filtering would",
+    why="A key is paid for on every write, however seldom it is read. Its parent is another key of the entity whose "
+    "partition the pattern also gives, and which holds all the items asked for. The rule needs the entity's `workload` "
+    "and the `reads` of each pattern on the key.",
+    remedy="Ask the question of the parent: keep in `by` what that key selects on, and move the rest to `filter`. "
+    "Waive the warning where the longer read would be too slow.",
+)
+
+
+class Detour(NamedTuple):
+    """A question asked of a parent key instead, reading `items` each time."""
+
+    read_units: float
+    items: float
+    place: str
+    filtered: tuple[str, ...]
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    for entity in subject.declaration.entities.values():
+        if entity.workload and writes_a_month(entity.workload):
+            keys = {
+                index: _source(subject, entity, reads[0].key, index.name)
+                for index in subject.layout.table.indexes
+                if (reads := subject.reads_of(entity.name, index.name))
+            }
+            table = _source(subject, entity, subject.layout.entities[entity.name].key, TABLE)
+            for index, source in keys.items():
+                parents = {None: table, **{other: parent for other, parent in keys.items() if other != index}}
+                yield from _check_key(subject, index, source, parents)
+
+
+def _source(subject: Subject, entity: DeclaredEntity, key: Key, place: str) -> KeyLoad:
+    questions = [read.question for read in subject.reads_of(entity.name, place)]
+    return KeyLoad(subject.declaration, entity.name, key, questions)
+
+
+def _check_key(
+    subject: Subject, index: Index, source: KeyLoad, parents: dict[Index | None, KeyLoad]
+) -> Iterator[Finding]:
+    detours = []
+    for question in source.questions:
+        found = [_detour(question, source, place, parent, parents[None].key) for place, parent in parents.items()]
+        if not any(found):
+            return
+        detours.append(min(filter(None, found)))
+    tariff = Tariff(list_prices())
+    writing = tariff.dollars(Load(write_units=source.on_index(index.projection).write_units))
+    reading = tariff.dollars(Load(read_units=sum(detour.read_units for detour in detours)))
+    if detours and writing >= reading + LEAST_SAVING:
+        names = [question.name for question in source.questions]
+        yield RULE.finding(
+            f"the key for {listed(names)} costs {money(writing)} a month to write, and reading its parent and"
+            f" filtering would cost {money(reading)}",
+            at=[subject.at_pattern(question, "reads") for question in source.questions],
+            help="; ".join(map(_advice, names, detours)),
+            parties=[(*names, source.entity.name)],
+        )
+
+
+def _detour(question: Question, own: KeyLoad, index: Index | None, parent: KeyLoad, table_key: Key) -> Detour | None:
+    """None where `parent` is no parent of the question, or where the schema lacks the numbers."""
+    entity, attributes = own.entity, own.entity.attributes
+    reads, asked = entity.usage[question.name].reads, asked_by(question, attributes)
+    fit = misfit(parent.key, question, attributes)
+    holds_all = item_set(attributes, (*asked, *held_by(parent.key, attributes))) == asked
+    if reads is None or question.collections or fit.ungiven or not holds_all:
+        return None
+    selected = {name for part in key_condition(parent.key, question.by).parts for name in part.template.names}
+    unselected = [name for name in question.by if name not in selected]
+    filtered = tuple(dict.fromkeys([*unselected, *(clause.attribute for clause in fit.unasked)]))
+    projection = index.projection if index else ALL
+    wanted = question._replace(filter=(*question.filter, *filtered, *question.order))
+    if unprojected(wanted, attributes, (table_key, parent.key), projection):
+        return None
+
+    found = own.share / parent.share if parent.share else 0
+    for name in unselected:
+        found *= _share_of_one_value(attributes[name])
+    # In another order, or without a known share of matches, a page is found only by reading the parent through.
+    least = items_a_read(entity, question) / found if found else items_a_read(entity, question)
+    through = _parent_size(parent, selected)
+    if not found or fit.misplaced_order:
+        if through is None:
+            return None
+        least = max(least, through)
+    units = query_units(least * parent.entry_bytes(projection), parent.key.shards)
+    return Detour(reads * units, least, index.name if index else "the table", filtered)
+
+
+def _share_of_one_value(attribute: Attribute) -> float:
+    """Zero where the type has no short list of values."""
+    domain = attribute.domain
+    values = 1 if domain.const is not None else len(domain.enum or ()) or 2 * (domain.type == "boolean")
+    return 1 / values if values else 0
+
+
+def _parent_size(parent: KeyLoad, selected: set[str]) -> float | None:
+    """What the parent's own pattern says that it reads, or else every item of the entity."""
+    usages = [parent.entity.usage[one.name] for one in parent.questions if set(one.by) <= selected]
+    stated = [size for usage in usages for size in (usage.max_items, usage.page) if size is not None]
+    return max(stated, default=parent.workload.items)
+
+
+def _advice(name: str, detour: Detour) -> str:
+    rest = f"filter on {listed(detour.filtered)}" if detour.filtered else "sort in the application"
+    return f"let {name} read about {detour.items:,.0f} items from {detour.place} and {rest}"

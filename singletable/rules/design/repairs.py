@@ -1,0 +1,70 @@
+"""Works out the templates that the rules suggest. Each is proved before it is offered."""
+
+from collections.abc import Callable, Iterator
+
+from singletable.model.layout import Key, KeyPart
+from singletable.model.template import Slot, Template
+from singletable.planner.templates import can_blur
+from singletable.rules.design.subject import Role, Subject
+from singletable.wording import quoted
+
+
+def to_mend_first(subject: Subject, one: tuple[str, Key], other: tuple[str, Key]) -> bool:
+    """Whether `one` is the better key to change: it has no stored items, or does not carry its entity's name."""
+
+    def resistance(entity: str, key: Key) -> tuple[bool, bool]:
+        literals = "".join(part for template in key.templates for part in template.parts if isinstance(part, str))
+        return entity in subject.settled, entity.upper() in literals.upper()
+
+    return resistance(*one) <= resistance(*other)
+
+
+def own_prefix(entity: str, key: Key, roles: tuple[Role, ...], is_safe: Callable[[Key], bool]) -> str:
+    """Advice that gives the key a prefix under which `is_safe` holds."""
+    for role in roles:
+        parts = key.partition if role == "partition" else key.sort
+        if len(parts) != 1 or parts[0].type != "S":
+            continue
+        for template in _prefixed(entity, parts[0].template):
+            if is_safe(_with(key, role, parts[0]._replace(template=template))):
+                return f"give {entity}'s {role} key its own prefix: {quoted(template.text)}"
+    return f"give {entity}'s key a prefix that the other cannot start with, or narrow the types of the values in them"
+
+
+def separated(template: Template) -> Template:
+    """The template with a delimiter after each value that more follows, and those that may hold one escaped."""
+    delimiter = template.delimiter
+    parts: list[str | Slot] = []
+    for part, following in zip(template.parts, (*template.parts[1:], None), strict=True):
+        if isinstance(part, Slot) and following is not None:
+            parts.append(part._replace(escaped=part.escaped or can_blur(part.domain, delimiter)))
+            if not (isinstance(following, str) and following.startswith(delimiter)):
+                parts.append(delimiter)
+        else:
+            parts.append(part)
+    return Template.of(parts, template.case, delimiter)
+
+
+def separation(subject: Subject, key: Key, is_safe: Callable[[Key], bool]) -> str:
+    """Advice that makes each value in the key end where a reader expects."""
+    narrowing = "narrow the values' types, so that none can hold the text that follows it"
+    partition, sort = (
+        tuple(part._replace(template=separated(part.template)) for part in parts) for parts in (key.partition, key.sort)
+    )
+    mended = key._replace(partition=partition, sort=sort)
+    changed = [quoted(new.text) for old, new in zip(key.templates, mended.templates, strict=True) if new != old]
+    if subject.layout.settings.library or not changed or not is_safe(mended):
+        return narrowing
+    return f"write {' and '.join(changed)}, or {narrowing}"
+
+
+def _prefixed(entity: str, template: Template) -> Iterator[Template]:
+    delimiter = template.delimiter
+    rest = template.parts[1:] if template.leading_literal else template.parts
+    for token in (entity.upper(), f"{entity.upper()}_ITEM"):
+        yield Template.of([token + delimiter, *rest] if rest else [token], template.case, delimiter)
+        yield Template.of([token + delimiter, *template.parts], template.case, delimiter)
+
+
+def _with(key: Key, role: Role, part: KeyPart) -> Key:
+    return key._replace(partition=(part,)) if role == "partition" else key._replace(sort=(part,))

@@ -1,0 +1,126 @@
+"""What the design rules look at: a layout, the schema that it came from, and who lies in each index."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from singletable.analysis.item_sets import Attributes
+from singletable.analysis.membership import Occupant, occupants_of
+from singletable.analysis.overlaps import Crowd, forms
+from singletable.analysis.serving import Misfit, misfit
+from singletable.findings import Location, Party
+from singletable.model.declaration import Declaration, SchemaPath, pattern_path
+from singletable.model.layout import Layout, Read
+from singletable.model.question import TABLE, Question, WrittenKey, WrittenPart
+from singletable.planner.refusals import Refusal
+
+Role = Literal["partition", "sort"]
+
+
+class Written(NamedTuple):
+    """A key part that the schema or its library spells out. `owner` is the entity for a table key, else the pattern."""
+
+    entity: str
+    owner: str
+    role: Role
+    part: WrittenPart
+    path: SchemaPath
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`settled` names the entities that may have stored items already, whose keys are the dearer ones to change.
+
+    A layout `in_transit` is a step of a migration: it may hold what the schema no longer has.
+    """
+
+    declaration: Declaration
+    layout: Layout
+    refusals: Sequence[Refusal] = ()
+    index_reason: str = ""
+    settled: Collection[str] = ()
+    in_transit: bool = False
+
+    @cached_property
+    def occupants(self) -> dict[str, list[Occupant]]:
+        """By index name, with the table itself under TABLE."""
+        return occupants_of(self.layout)
+
+    @cached_property
+    def crowds(self) -> dict[str, Crowd[Occupant]]:
+        return {
+            index: Crowd((one, form) for one in occupants for form in forms(one.key, self.attributes(one.entity)))
+            for index, occupants in self.occupants.items()
+        }
+
+    @cached_property
+    def misfits(self) -> dict[str, Misfit]:
+        reads = self.layout.reads.items()
+        return {name: misfit(read.key, read.question, self.attributes(read.question.entity)) for name, read in reads}
+
+    @cached_property
+    def written(self) -> list[Written]:
+        """Each part once: an entity's patterns often repeat one."""
+        found: dict[tuple[object, ...], Written] = {}
+        for entity in self.declaration.entities.values():
+            keys: list[tuple[str, WrittenKey, SchemaPath]] = [(entity.name, entity.key, ("entities", entity.name))]
+            keys += [(q.name, q.key, pattern_path(q)) for q in entity.questions if q.key and q.index != TABLE]
+            for owner, key, path in keys:
+                for role, part in _parts(key):
+                    written = Written(entity.name, owner, role, part, (*path, "key", role))
+                    found.setdefault((entity.name, role, part.template), written)
+        return list(found.values())
+
+    def attributes(self, entity: str) -> Attributes:
+        return self.layout.entities[entity].attributes
+
+    def reads_of(self, entity: str, index: str) -> Sequence[Read]:
+        """The entity's patterns on an index, or on TABLE."""
+        return self._reads.get((entity, index), ())
+
+    def collections_of(self, entity: str, index: str) -> set[str]:
+        member_of = {name for read in self.reads_of(entity, index) for name in read.question.collections}
+        return member_of.union(self.layout.entities[entity].passing)
+
+    def party(self, entity: str, index: str) -> Party:
+        """An entity's key in an index goes by the entity's name, or by that of a pattern that reads it."""
+        return (entity, *(read.question.name for read in self.reads_of(entity, index)))
+
+    def at(self, *path: str | int, label: str | None = None) -> Location:
+        return replace(self.declaration.locate(path), label=label)
+
+    def at_pattern(self, question: Question, *inner: str, label: str | None = None) -> Location:
+        return self.at(*pattern_path(question), *inner, label=label)
+
+    def at_key(self, entity: str, index: str, role: Role, label: str | None = None) -> Location:
+        """Where the entity's key in an index is written, or else the nearest thing that decides it."""
+        if index == TABLE:
+            return self.at("entities", entity, "key", role, label=label)
+        questions = [read.question for read in self.reads_of(entity, index)]
+        for question in questions:
+            if question.key:
+                return self.at_pattern(question, "key", role, label=label)
+        return self.at_pattern(questions[0], label=label) if questions else self.at("entities", entity, label=label)
+
+    def at_index(self, name: str, *inner: str, label: str | None = None) -> Location:
+        """Its declaration, or else the first pattern on it."""
+        if all(index.name != name for index in self.layout.settings.indexes):
+            for read in self.layout.reads.values():
+                if read.index == name:
+                    return self.at_pattern(read.question, "index", label=label)
+        return self.at("table", "indexes", name, *inner, label=label)
+
+    @cached_property
+    def _reads(self) -> dict[tuple[str, str], list[Read]]:
+        grouped: dict[tuple[str, str], list[Read]] = {}
+        for read in self.layout.reads.values():
+            grouped.setdefault((read.question.entity, read.index or TABLE), []).append(read)
+        return grouped
+
+
+def _parts(key: WrittenKey) -> Iterator[tuple[Role, WrittenPart]]:
+    if key.partition:
+        yield "partition", key.partition
+    if key.sort:
+        yield "sort", key.sort

@@ -1,0 +1,30 @@
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.rules.design.subject import Subject
+from singletable.rules.rule import Rule
+from singletable.wording import listed
+
+RULE = Rule(
+    id="unpadded-number",
+    severity="warning",
+    when="a number without `width` stands inside a text sort key",
+    why="As text, 10 sorts before 9. No pattern may rely on that order yet, but a stored key is hard to change when "
+    "one does. Where a pattern declares the order, `sort-order` fails it.",
+    remedy="Make the attribute an `integer` with a `width`, or make it the whole sort key, which is then a Number.",
+)
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    for written in subject.written:
+        if written.role != "sort" or written.part.type != "S":
+            continue
+        if names := [
+            slot.name for slot in written.part.template.slots if slot.domain.is_unpadded_number and not slot.pad
+        ]:
+            yield RULE.finding(
+                f"{written.owner}'s sort key orders {listed(names)} as text, where 10 comes before 9",
+                at=[subject.at(*written.path)],
+                help=f"give {listed(names)} " + ("padding" if subject.layout.settings.library else "a `width`"),
+                parties=[(written.owner,)],
+            )

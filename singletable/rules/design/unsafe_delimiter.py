@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.model.template import Slot
+from singletable.planner.templates import can_blur
+from singletable.rules.design.repairs import separated
+from singletable.rules.design.subject import Subject
+from singletable.rules.rule import Rule
+from singletable.wording import listed, quoted
+
+RULE = Rule(
+    id="unsafe-delimiter",
+    severity="warning",
+    when="a value that may hold the delimiter is followed by more key text",
+    why="Code that splits the key at the delimiter cuts such a value in two, and a later pattern that selects by it "
+    "would leak. Where that happens today, `ambiguous-key` or `query-leak` says so as well.",
+    remedy="Write `{name:escaped}`, or give the attribute a type that cannot hold the delimiter, such as `id`.",
+)
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    for written in subject.written:
+        template = written.part.template
+        exposed = [
+            part.name
+            for part in template.parts[:-1]
+            if isinstance(part, Slot) and not part.escaped and can_blur(part.domain, template.delimiter)
+        ]
+        if not exposed:
+            continue
+        retype = f"make {listed(exposed)} an `id`"
+        yield RULE.finding(
+            f"{written.owner}'s {written.role} key cannot be split safely: "
+            f"{listed(exposed)} may hold {quoted(template.delimiter)}, and more follows",
+            at=[subject.at(*written.path)],
+            help=retype
+            if subject.layout.settings.library
+            else f"write {quoted(separated(template).text)}, or {retype}",
+            parties=[(written.owner,)],
+        )

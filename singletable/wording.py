@@ -1,0 +1,23 @@
+"""Small pieces of English for messages."""
+
+import json
+from collections.abc import Sequence
+
+
+def listed(names: Sequence[str], *, most: int = 8) -> str:
+    """ "a, b and c", cut short where there are many."""
+    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def an(name: str) -> str:
+    """By spelling, so "U" is left out: "a User" is far more common than "an Upload"."""
+    return f"{'an' if name[:1].lower() in 'aeio' else 'a'} {name}"
+
+
+def quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
