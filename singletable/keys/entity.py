@@ -40,14 +40,30 @@ class PreparedEntity:
         self.retired_fields = [f for f in _fields(self.retired) if f not in lasting and f not in self.index_fields]
         self.key_fields = frozenset([*entity.key.fields, *self.index_fields, *self.retired_fields])
 
+        self.clashing_names = frozenset(
+            name
+            for name, field in self.field_of.items()
+            if field != name and (name in self.name_of or name in self.key_fields)
+        )
+        """The attributes whose names are also the stored name of something else."""
+        self.plain_names = frozenset(self.field_of).difference(self.clashing_names)
+
         in_keys = self.table_key.names.union(*[key.names for key in self.keys])
         self.deciding = in_keys.union(*[key.needs for key in (*self.keys, *self.retired)])
         self._converters = {
             name: converter(domain, layout.settings.delimiter, in_key=name in in_keys)
             for name, domain, _, _ in attributes
         }
+        self._written = [(key, bool(key.key.when or key.names - self.required)) for key in (self.table_key, *self.keys)]
         self._guards = _guards(layout.table, self.name_of)
         self._may_be_lost = [name for name in self.key_only if name not in self.table_key.names]
+
+    def is_whole(self, row: Mapping[str, Any]) -> bool:
+        """As far as can be told: an index may project all that is required, and leave out the rest."""
+        return not self.absences(row)
+
+    def absences(self, row: Mapping[str, Any]) -> int:
+        return sum(1 for field, name in self.name_of.items() if name in self.required and field not in row)
 
     def convert(self, name: str, value: object) -> tuple[Any, str]:
         """An attribute's stored value and canonical text."""
@@ -56,9 +72,9 @@ class PreparedEntity:
         except ValueError as error:
             raise RefusedValueError(self.name, name, str(error)) from None
 
-    def item(self, values: Mapping[str, Any], recovered: Texts) -> Item:
+    def item(self, values: Mapping[str, Any], recovered: Texts | None = None) -> Item:
         """`values` has attribute names only. `recovered` holds what was read back out of an item's keys."""
-        item, texts = self.markers.copy(), {**self.consts, **recovered}
+        item, texts = self.markers.copy(), {**self.consts, **recovered} if recovered else self.consts.copy()
         converters, field_of = self._converters, self.field_of
         try:
             for name, value in values.items():
@@ -70,9 +86,8 @@ class PreparedEntity:
             raise RefusedValueError(self.name, name, str(error)) from None
         if not texts.keys() >= self.required:
             raise self.lacks(self.required.difference(texts))
-        self.table_key.write(texts, item)
-        for key in self.keys:
-            if key.holds(texts):
+        for key, is_sparse in self._written:
+            if not is_sparse or key.holds(texts):
                 key.write(texts, item)
         if self._guards:
             self.check_index_values(item)

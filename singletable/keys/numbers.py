@@ -12,7 +12,9 @@ _CONTEXT = Context(prec=_DIGITS, Emin=-999, Emax=999, traps=[])
 def number(value: object) -> tuple[int | Decimal, str]:
     """The value as boto3 takes it, and its text: plain decimal, with no exponent, trailing zeros or -0."""
     if isinstance(value, Decimal):
-        exact = value
+        exact, text = value, str(value)
+        if len(text) <= _DIGITS and text.replace(".", "").isdigit():
+            return value, text.rstrip("0").removesuffix(".") if "." in text else text
     elif isinstance(value, float):
         exact = Decimal(float.__repr__(value))
     elif isinstance(value, int) and not isinstance(value, bool):

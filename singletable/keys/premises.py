@@ -85,7 +85,7 @@ class Premises:
             return Belief(reading.stored[name], {field: self._row[field]})
         if found and in_table_key and entity.attributes[name].domain.case:
             return Belief(found.text, {})
-        if found and found.lossless and self._is_partial():
+        if found and found.lossless and not entity.is_whole(self._row):
             return Belief(found.text, {field: typed(found.text, entity.attributes[name].domain)})
         return self._absent(name, [field])
 
@@ -94,7 +94,3 @@ class Premises:
             reason = "is needed for a key that this update rewrites: pass the whole item, or set it too"
             raise RefusedValueError(self._entity.name, name, reason)
         return Belief(None, {field: self._row.get(field) for field in fields})
-
-    def _is_partial(self) -> bool:
-        entity = self._entity
-        return any(name in entity.required and field not in self._row for field, name in entity.name_of.items())

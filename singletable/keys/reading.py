@@ -8,7 +8,7 @@ from singletable.keys.entity import PreparedEntity
 from singletable.keys.matching import Match, Matcher
 from singletable.keys.refusals import RefusedValueError
 from singletable.keys.rendering import Part, Texts
-from singletable.keys.values import text_of
+from singletable.keys.values import text_of, typed
 from singletable.model.layout import Layout
 from singletable.model.template import SHARD
 
@@ -69,6 +69,18 @@ class Reader:
             elif name in unread or name in entity.table_key.names:
                 broken[name] = "lives only inside keys, and cannot be read back out of them"
         return Reading(stored, broken, in_keys, texts)
+
+    def inside_keys(self, row: Row) -> dict[str, Any]:
+        attributes = self.entity.attributes
+        texts = self.read(row, self.entity.deciding).key_texts
+        return {name: typed(text, attributes[name].domain) for name, text in texts.items() if name in attributes}
+
+    def values(self, row: Row) -> dict[str, Any]:
+        entity, inside = self.entity, self.inside_keys(row)
+        # In a whole item an attribute speaks for itself, even by its absence: a key that says otherwise is stale.
+        if entity.is_whole(row):
+            inside = {name: value for name, value in inside.items() if name in entity.key_only}
+        return inside | {name: row[field] for field, name in entity.name_of.items() if field in row}
 
     def fields_holding(self, name: str) -> list[str]:
         return [part.field for part, _ in self._index_parts if name in part.names]

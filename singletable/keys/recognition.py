@@ -34,15 +34,27 @@ class Recognizer:
         for name, own in words.items():
             self._by_word.setdefault(min(own, key=counts.__getitem__, default=None), []).append(name)
 
-    def recognize(self, row: Row, least: Fit) -> Reader | None:
+    def require(self, row: Row) -> Reader:
+        if reader := self.recognize(row):
+            return reader
+        if missing := [field for field in self._fields if field not in row]:
+            raise ValueError(f"the item lacks its table key: {', '.join(missing)}")
+        raise ValueError("the item's table key matches no entity, or several equally well")
+
+    def entity_of(self, row: Row) -> str | None:
+        reader = self.recognize(row)
+        return reader.entity.name if reader else None
+
+    def recognize(self, row: Row, *, loosely: bool = False) -> Reader | None:
         """None if no entity fits, or two fit equally well."""
+        least = Fit.LOOSE if loosely else Fit.VOUCHED
         readers = [self._reader_of(name) for name in self._candidates(row)]
         exact = [reader for reader in readers if reader.table_key(row, {}) is not None]
         if len(exact) == 1 and _markers(exact[0], row) >= 0:
             return exact[0]
         fits = [(Fit.EXACT if reader in exact else _lesser_fit(reader, row), reader) for reader in readers]
         ranks = [
-            ((_markers(reader, row), fit, -_absences(reader, row)), reader)
+            ((_markers(reader, row), fit, -reader.entity.absences(row)), reader)
             for fit, reader in fits
             if fit and fit >= least
         ]
@@ -85,8 +97,3 @@ def _markers(reader: Reader, row: Row) -> int:
     """1 if the row's const attributes are the entity's, -1 if one is not, and 0 if it has none."""
     agree = [row[field] == value for field, value in reader.entity.markers.items() if row.get(field) is not None]
     return 0 if not agree else 1 if all(agree) else -1
-
-
-def _absences(reader: Reader, row: Row) -> int:
-    entity = reader.entity
-    return sum(1 for field, name in entity.name_of.items() if name in entity.required and field not in row)

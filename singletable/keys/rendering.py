@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from operator import itemgetter
 from typing import Any
+from zlib import crc32
 
 from singletable.keys.numbers import number_of
 from singletable.keys.refusals import RefusedValueError
@@ -21,10 +21,8 @@ Texts = Mapping[str, str]
 
 def shard_of(table_key: Iterable[object], shards: int) -> int:
     """Stored keys depend on this, so it must never change. docs/keys.md defines it for other languages."""
-    import hashlib
-
-    digest = hashlib.sha256("\0".join([text_of(value) or "" for value in table_key]).encode()).digest()
-    return int.from_bytes(digest[:4], "big") % shards
+    texts = [value if type(value) is str else text_of(value) or "" for value in table_key]
+    return crc32("\0".join(texts).encode()) % shards
 
 
 def byte_limits(table: Table) -> dict[str, int]:
@@ -49,20 +47,14 @@ class Part:
             for slot in slots
             if slot.name in entity.attributes and slot.domain != entity.attributes[slot.name].domain
         ]
-        self._format = _format_of(part.template)
-        self._pick = itemgetter(*[slot.name for slot in slots]) if slots else None
+        self.format = _format_of(part.template) if part.type == "S" and not self._own_promises else None
 
     def value(self, texts: Texts) -> str | Decimal | bytes:
         for name, fault in self._own_promises:
             if name in texts and (reason := fault(texts[name])):
                 raise RefusedValueError(self._entity, name, f"{reason}, as the key in {self.field} still needs")
-        if self._format is None:
-            text = self.template.render(texts)
-        else:
-            text = self._format % (self._pick(texts) if self._pick else ())
-        if self.type == "S" and len(text) * 4 <= self.limit:
-            return text
-        return self._checked(text, texts)
+        text = self.template.render(texts)
+        return text if self.type == "S" and 0 < len(text) * 4 <= self.limit else self._checked(text, texts)
 
     def cut(self, texts: Texts) -> str | Decimal | bytes | None:
         """The value up to the first missing attribute, as ElectroDB writes it."""
@@ -95,10 +87,12 @@ def check_size(field: str, size: int, limit: int) -> None:
 
 
 def _format_of(template: Template) -> str | None:
-    """A %-format that gives what `Template.render` gives, where every value goes in as it is."""
-    if template.case or any(s.escaped or s.pad or s.domain.case or s.domain.width for s in template.slots):
-        return None
-    return "".join(["%s" if isinstance(part, Slot) else part.replace("%", "%%") for part in template.parts])
+    """A %-format that gives what `Template.render` gives, only faster, where every value goes in as it is."""
+    for name, domain, escaped, pad in template.slots:
+        if escaped or pad or domain.case or domain.width or "(" in name or ")" in name:
+            return None
+    pieces = [f"%({part.name})s" if isinstance(part, Slot) else part.replace("%", "%%") for part in template.parts]
+    return None if template.case else "".join(pieces)
 
 
 class PreparedKey:
@@ -110,7 +104,9 @@ class PreparedKey:
         self.parts = [Part(part, entity, limits.get(part.field, limit)) for parts, limit in roles for part in parts]
         self.names = frozenset(key.names)
         self.needs = self.names.union(condition.attribute for condition in key.when)
-        self._table_fields = entity.key.fields
+        self._table_fields, self._is_plain = entity.key.fields, key.shards == 1 and not key.blank
+        # No text of this many characters can pass the limit in bytes.
+        self._quick = [(part.field, part.format, part.limit // 4, part) for part in self.parts]
 
     def holds(self, texts: Texts) -> bool:
         for condition in self.key.when:
@@ -124,13 +120,13 @@ class PreparedKey:
 
     def write(self, texts: Texts, item: Item) -> None:
         """Adds its fields to an item that has its table key and for which it holds."""
-        if self.key.shards > 1:
+        if not self._is_plain:
             texts = self.with_shard(texts, item)
-        if self.key.blank:
-            item.update({part.field: value for part in self.parts if (value := part.cut(texts)) is not None})
-            return
-        for part in self.parts:
-            item[part.field] = part.value(texts)
+            if self.key.blank:
+                item.update({part.field: value for part in self.parts if (value := part.cut(texts)) is not None})
+                return
+        for field, form, short, part in self._quick:
+            item[field] = text if form and len(text := form % texts) <= short else part.value(texts)
 
     def with_shard(self, texts: Texts, item: Mapping[str, Any]) -> Texts:
         if self.key.shards == 1:

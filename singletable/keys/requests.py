@@ -5,52 +5,47 @@ from os.path import commonprefix
 from typing import Any
 
 from singletable.keys.bounds import Span
+from singletable.keys.catalogue import Catalogue
 from singletable.keys.expression import Expression
 from singletable.keys.query import Query
-from singletable.keys.reading import Reader, Row
+from singletable.keys.reading import Row
 from singletable.keys.refusals import unknown_name
 from singletable.keys.selection import Bounds, Filter, Selection
 from singletable.model.key_condition import KeyCondition, collection_condition, member_names
-from singletable.model.layout import Layout, Read
+from singletable.model.layout import Read
 from singletable.model.table import ALL, Projection
 from singletable.model.template import SHARD
 
 
 class QueryBuilder:
-    def __init__(
-        self, layout: Layout, reader_of: Callable[[str], Reader], entity_of: Callable[[Row], str | None]
-    ) -> None:
-        self._layout, self._reader_of, self._entity_of = layout, reader_of, entity_of
-        self._collections: dict[str, list[Read]] | None = None
-
-    def query(self, name: str, values: Mapping[str, Any], bounds: Bounds, descending: bool) -> Query:
+    def __init__(self, catalogue: Catalogue, bounds: Bounds, descending: bool) -> None:
         if bounds.prefix is not None and (bounds.start is not None or bounds.end is not None):
             raise ValueError("give either prefix, or start and end")
+        self._catalogue, self._layout, self._bounds, self._descending = catalogue, catalogue.layout, bounds, descending
+
+    def query(self, name: str, values: Mapping[str, Any]) -> Query:
         given = {attribute: value for attribute, value in values.items() if value is not None}
         if name in self._layout.reads:
-            return self._of_pattern(_ready(name, [self._layout.reads[name]])[0], given, bounds, descending)
-        if self._collections is None:
-            self._collections = self._layout.collections()
-        if name not in self._collections:
-            raise unknown_name("there is no pattern or collection", name, [*self._layout.reads, *self._collections])
-        return self._of_collection(name, _ready(name, self._collections[name]), given, bounds, descending)
+            return self._of_pattern(_ready(name, [self._layout.reads[name]])[0], given)
+        collections = self._catalogue.collections
+        if name not in collections:
+            raise unknown_name("there is no pattern or collection", name, [*self._layout.reads, *collections])
+        return self._of_collection(name, _ready(name, collections[name]), given)
 
-    def _of_pattern(self, read: Read, values: Mapping[str, Any], bounds: Bounds, descending: bool) -> Query:
+    def _of_pattern(self, read: Read, values: Mapping[str, Any]) -> Query:
         question = read.question
-        consts = self._reader_of(question.entity).entity.consts
+        consts = self._catalogue.entity(question.entity).consts
         _check_names(question.name, values, set(question.by).difference(consts), [*question.filter, *consts])
-        selection = self._select(read, values, bounds)
+        selection = self._select(read, values)
 
         def keeps(row: Row) -> bool:
-            return (not question.drops_mates or self._entity_of(row) == question.entity) and selection.passes_checks(
-                row
-            )
+            return (
+                not question.drops_mates or self._catalogue.recognizer.entity_of(row) == question.entity
+            ) and selection.passes_checks(row)
 
-        return self._query([selection], selection.condition, selection.span, selection.filters, descending, keeps)
+        return self._query([selection], selection.condition, selection.span, selection.filters, keeps)
 
-    def _of_collection(
-        self, name: str, members: list[Read], values: Mapping[str, Any], bounds: Bounds, descending: bool
-    ) -> Query:
+    def _of_collection(self, name: str, members: list[Read], values: Mapping[str, Any]) -> Query:
         first = members[0]
         condition = collection_condition(name, members)
         needed = {attribute for part in condition.parts for attribute in part.template.names}
@@ -63,26 +58,31 @@ class QueryBuilder:
         selections = []
         for member, names in zip(members, renamings, strict=True):
             own = {attribute: values[common] for attribute, common in names.items() if common in values}
-            selections.append(self._select(member, {f: values[f] for f in filters if f in values} | own, bounds))
+            selections.append(self._select(member, {f: values[f] for f in filters if f in values} | own))
         shared = [found for found in selections[0].filters if all(found in other.filters for other in selections)]
         for selection in selections:
             selection.checks += [found.condition for found in selection.filters if found not in shared]
         wanted = [selection for selection in selections if not selection.span.is_empty]
 
         def keeps(row: Row) -> bool:
-            entity = self._entity_of(row)
+            entity = self._catalogue.recognizer.entity_of(row)
             return any(s.read.question.entity == entity and s.is_in_span(row) and s.passes_checks(row) for s in wanted)
 
         if not wanted:
             span = selections[0].span
-        elif bounds.given and condition.open and all(len(s.condition.equal) == len(condition.equal) for s in wanted):
+        elif (
+            self._bounds.given
+            and condition.open
+            and all(len(s.condition.equal) == len(condition.equal) for s in wanted)
+        ):
             span = _around([selection.span for selection in wanted])
         else:
             span = Span(prefix=selections[0].value(condition.prefix) if condition.prefix else None)
-        return self._query(selections, condition, span, shared, descending, keeps)
+        return self._query(selections, condition, span, shared, keeps)
 
-    def _select(self, read: Read, values: Mapping[str, Any], bounds: Bounds) -> Selection:
-        return Selection(read, self._reader_of(read.question.entity), values, bounds, self._layout.settings.delimiter)
+    def _select(self, read: Read, values: Mapping[str, Any]) -> Selection:
+        reader = self._catalogue.reader(read.question.entity)
+        return Selection(read, reader, values, self._bounds, self._layout.settings.delimiter)
 
     def _query(
         self,
@@ -90,7 +90,6 @@ class QueryBuilder:
         condition: KeyCondition,
         span: Span,
         filters: list[Filter],
-        descending: bool,
         keeps: Callable[[Row], bool],
     ) -> Query:
         first, table = selections[0], self._layout.table
@@ -106,13 +105,13 @@ class QueryBuilder:
                     KeyConditionExpression=" AND ".join(clauses),
                     FilterExpression=" AND ".join([expression.clause(*found) for found in filters]),
                     Select="ALL_ATTRIBUTES" if any(map(self._must_fetch, selections)) else None,
-                    ScanIndexForward=False if descending else None,
+                    ScanIndexForward=False if self._descending else None,
                 )
             )
         index = table.index_named(first.read.index)
         sort = index.sort if index else table.key_fields[1:]
         position = tuple(dict.fromkeys(table.key_fields + (index.key_fields if index else ())))
-        return Query(requests, [field.name for field in sort], position, descending, keeps)
+        return Query(requests, [field.name for field in sort], position, self._descending, keeps)
 
     def _must_fetch(self, selection: Selection) -> bool:
         """Whether an LSI lacks something that the pattern reads, which DynamoDB then fetches from the table."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from singletable.keys.entity import PreparedEntity
 from singletable.keys.expression import Expression
-from singletable.keys.given import Given, table_key_of
+from singletable.keys.given import Given, sort_out, table_key_of
 from singletable.keys.premises import Premises
 from singletable.keys.reading import Reader
 from singletable.keys.refusals import RefusedValueError, unknown_name
@@ -13,8 +13,10 @@ from singletable.keys.rendering import Item, PreparedKey
 from singletable.keys.values import text_of
 
 
-def update_arguments(reader: Reader, given: Given, sets: Mapping[str, Any], removes: Iterable[str]) -> dict[str, Any]:
-    entity = reader.entity
+def update_arguments(
+    reader: Reader, item: Mapping[str, Any], sets: Mapping[str, Any], removes: Iterable[str]
+) -> dict[str, Any]:
+    entity, given = reader.entity, sort_out(reader, item)
     key = table_key_of(reader, given)
     if any(text_of(given.row.get(field, value)) != text_of(value) for field, value in key.items()):
         raise ValueError(f"the item's table key is not the one that its values give as {entity.name}")

@@ -36,7 +36,10 @@ def converter(domain: Domain, delimiter: str, *, in_key: bool = True) -> Convert
                 raise ValueError(reason)
         return converted
 
-    return checked
+    if domain.enum is None or domain.type != "string" or len(checks) > 1:
+        return checked
+    members = {text: (text, text) for text in domain.enum if text}
+    return lambda value: (type(value) is str and members.get(value)) or checked(value)
 
 
 def text_check(domain: Domain, delimiter: str) -> Callable[[str], str | None]:
@@ -209,7 +212,7 @@ def _timestamp_text(value: object) -> str:
             value = value.astimezone(UTC)
         except OverflowError:
             raise ValueError("is outside the years 1 to 9999 in UTC") from None
-    return datetime.isoformat(value)[:19] + f".{value.microsecond // 1000:03}Z"
+    return datetime.isoformat(value, "T", "milliseconds")[:23] + "Z"
 
 
 def _date_text(value: object) -> str:
