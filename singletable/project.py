@@ -59,7 +59,7 @@ class Project:
             raise InputError(f"--allow-breaking names {listed(unknown)}, but the schema has no such entity")
         if adopt and self.lock and not reset:
             raise InputError(
-                f"{self.lock_path} exists, and --adopt writes only a first lock; add --reset to replace it"
+                f"{self.lock_path} exists; --adopt writes only a first lock, unless you add --reset"
             )
         plan = compile_plan(
             self.declaration, None if reset else self.lock, repack=repack, allow_breaking=allow_breaking

@@ -42,7 +42,7 @@ def forms(key: Key, attributes: Attributes) -> list[Key]:
 
 
 def partition_overlap(one: Key, other: Key) -> Verdict:
-    return overlap(_partition(one), _partition(other))
+    return overlap(partition_templates(one), partition_templates(other))
 
 
 def matches(condition: KeyCondition, key: Key, differ: Sequence[str] = ()) -> Verdict:
@@ -76,7 +76,7 @@ class Crowd(Generic[T]):
         """The pairs of members, earlier first, whose keys (or partitions) might be equal."""
         trie = self._partitions if partitions_only else self._whole_keys
         for later, member in enumerate(self.members):
-            found = trie.candidates(_partition(member[1]) if partitions_only else member[1].templates)
+            found = trie.candidates(partition_templates(member[1]) if partitions_only else member[1].templates)
             yield from ((self.members[earlier], member) for earlier in sorted(found) if earlier < later)
 
     def near(self, condition: KeyCondition) -> list[tuple[T, Key]]:
@@ -89,14 +89,14 @@ class Crowd(Generic[T]):
 
     @cached_property
     def _partitions(self) -> KeyTrie[int]:
-        return _trie(_partition(key) for _, key in self.members)
+        return _trie(partition_templates(key) for _, key in self.members)
 
     @cached_property
     def _whole_keys(self) -> KeyTrie[int]:
         return _trie(key.templates for _, key in self.members)
 
 
-def _partition(key: Key) -> list[Template]:
+def partition_templates(key: Key) -> list[Template]:
     return [part.template for part in key.partition]
 
 

@@ -25,9 +25,10 @@ _KEY_BYTES: dict[Role, int] = {"partition": limits.PARTITION_KEY_BYTES, "sort": 
 
 def check(subject: Subject) -> Iterator[Finding]:
     table = subject.layout.table
-    if (count := len(table.global_indexes)) > subject.declaration.max_indexes:
+    count, quota = len(table.global_indexes), subject.declaration.max_indexes
+    if count > quota:
         yield RULE.finding(
-            f"the table needs {count} GSIs, but may have {subject.declaration.max_indexes}. {subject.index_reason}".strip(),
+            f"the table needs {count} GSIs, but may have {quota}. {subject.index_reason}".strip(),
             at=[subject.at("table", "max_indexes")],
             help="remove or merge some of those patterns, or have AWS raise the quota and set `max_indexes`",
         )
