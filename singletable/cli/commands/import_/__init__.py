@@ -1,0 +1,1 @@
+"""Make a schema from entities that are defined elsewhere."""

@@ -1,0 +1,33 @@
+"""`singletable import workbench`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from singletable.cli.importing import AdoptOption, ModelsOfOption, OutputOption, finish, table_to_adopt
+from singletable.cli.options import Format, FormatOption
+from singletable.cli.outcome import Outcome
+from singletable.cli.sources import ParameterOption, ResourceOption
+from singletable.wording import listed
+
+
+def run(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A model exported as JSON.", show_default=False)],
+    output: OutputOption,
+    adopt: AdoptOption = None,
+    models_of: ModelsOfOption = None,
+    resource: ResourceOption = None,
+    parameter: ParameterOption = None,
+    format: FormatOption = Format.text,
+) -> Outcome:
+    """Convert a NoSQL Workbench model into a schema, once."""
+    from singletable.importers.workbench.converter import write_schema
+
+    observed = table_to_adopt(adopt, resource, parameter)
+    entities = write_schema(file, output, models_of)
+    notes = [
+        f"Found {listed(entities)}.",
+        "Templates and types fit the sample rows, and may be narrower than your data: do read them.",
+    ]
+    return finish(output, observed, [output], notes)

@@ -1,0 +1,121 @@
+"""What the `import` commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from singletable.cli.options import Format, FormatOption
+from singletable.cli.outcome import Outcome
+from singletable.cli.sources import ParameterOption, ResourceOption, observe
+from singletable.errors import InputError
+from singletable.wording import listed
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from singletable.importers.importing import Import
+    from singletable.importers.models import Library
+    from singletable.tables import Observed
+
+FilesArgument = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE...", help="JSON, or TypeScript or JavaScript modules that export the models.", show_default=False
+    ),
+]
+OutputOption = Annotated[
+    Path,
+    typer.Option("--output", "-o", metavar="SCHEMA", help="The schema to write, in YAML or JSON.", show_default=False),
+]
+AdoptOption = Annotated[
+    Path | None,
+    typer.Option("--adopt", metavar="SOURCE", help="Copy the indexes, key types and TTL of the table in this file."),
+]
+CheckOption = Annotated[bool, typer.Option("--check", help="Write nothing, and fail if the models' JSON is stale.")]
+ModelsOfOption = Annotated[
+    str | None, typer.Option("--models-of", metavar="TABLE", help="Picks one table, where the models are for several.")
+]
+
+
+def library_command(library: "Library", summary: str) -> "Callable[..., Outcome]":
+    def run(
+        files: FilesArgument,
+        output: OutputOption,
+        adopt: AdoptOption = None,
+        check: CheckOption = False,
+        models_of: ModelsOfOption = None,
+        resource: ResourceOption = None,
+        parameter: ParameterOption = None,
+        format: FormatOption = Format.text,
+    ) -> Outcome:
+        from singletable.importers.importing import Import
+
+        if check and adopt:
+            raise InputError("--check writes nothing, so it cannot --adopt; `singletable drift` checks a table")
+        observed = table_to_adopt(adopt, resource, parameter)
+        imported = Import(library, files, output, models_of)
+        return _checked(imported) if check else _written(imported, observed)
+
+    run.__doc__ = summary
+    return run
+
+
+def table_to_adopt(source: Path | None, resource: str | None, parameters: list[str] | None) -> "Observed | None":
+    if source is None:
+        if resource or parameters:
+            raise InputError("--resource and --parameter apply to the source that --adopt names")
+        return None
+    observed = observe(source, None, resource, parameters)
+    # A table that cannot be resolved stops the import before anything is written.
+    _ = observed.table
+    return observed
+
+
+def finish(schema: Path, observed: "Observed | None", written: list[Path], lines: list[str]) -> Outcome:
+    """Adopts the table, if there is one, and says what was done and what comes next."""
+    from singletable.importers.adopting import adopt, bystanders, construct_for, disagreements
+    from singletable.project import Project
+
+    findings = []
+    if observed:
+        written = [*written, schema] if adopt(schema, observed.table) else written
+        plan = Project.open(schema, False).check()
+        findings = disagreements(plan, observed)
+        lines = [*lines, f"Adopted the table {observed.label}. {construct_for(observed)}", *bystanders(plan)]
+    names = list(dict.fromkeys(map(str, written)))
+    lines = [f"Wrote {listed(names)}." if names else f"{schema} is up to date.", *lines]
+    if any(finding.severity == "error" for finding in findings):
+        lines.append("The entities and the table disagree. Mend the errors below first, and import again.")
+    then = ", and then `singletable lock --adopt` with the same source" if observed else ""
+    success = f"Next: `singletable check {schema}`, with --baseline to accept today's findings{then}."
+    return Outcome(findings, "\n".join(lines), success, {"schema": str(schema), "written": names, "notes": lines[1:]})
+
+
+def _checked(imported: "Import") -> Outcome:
+    from singletable.findings import Location
+    from singletable.rules.input.stale_import import RULE
+
+    stale = imported.stale_file()
+    if stale is None:
+        return Outcome(success=f"The models that {imported.schema_path} imports are up to date.")
+    message = f"{stale} does not hold the models as they are now, so the checks do not see the keys that are written"
+    help = "run this command without --check, and commit the file"
+    return Outcome([RULE.finding(message, at=[Location(str(stale), None, "")], help=help)])
+
+
+def _written(imported: "Import", observed: "Observed | None") -> Outcome:
+    from singletable.schema import declare, read
+
+    written = imported.write()
+    declaration = declare(read(imported.schema_path))
+    entities = declaration.entities.values()
+    lines = [f"Imported {listed(list(declaration.entities))}."]
+    if any(attribute.domain.type == "id" for entity in entities for attribute in entity.attributes.values()):
+        lines.append(
+            f'Strings in keys come in as `id`: never empty, and without "{declaration.settings.delimiter}". '
+            "Refine any that is not, and test the promise on your data with `singletable audit`."
+        )
+    if not imported.models.shows_callbacks:
+        lines.append("JSON shows no callbacks or computed defaults. Import the module itself to have them checked.")
+    return finish(imported.schema_path, observed, written, lines)

@@ -1,0 +1,1 @@
+"""Writes a plan in the form that another tool takes."""

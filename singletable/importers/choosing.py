@@ -1,0 +1,27 @@
+"""A schema describes one table, and a file may define the entities of several."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from singletable.errors import InputError
+
+
+def one_table(names: Iterable[str], wanted: str | None) -> str:
+    tables = sorted(set(names))
+    if wanted is None and len(tables) == 1:
+        return tables[0]
+    if wanted is not None and wanted in tables:
+        return wanted
+    if wanted is None:
+        raise InputError(f"the models are for several tables: pick one of {', '.join(tables)} with --models-of")
+    raise InputError(
+        f'no model is for the table "{wanted}"; ' + (f"use {', '.join(tables)}" if tables else "none names one")
+    )
+
+
+def of_one_table(found: list[dict[str, Any]], wanted: str | None) -> list[dict[str, Any]]:
+    """The names are dropped: they often come from the environment, and would make the JSON differ between stages."""
+    names = {str(each["table"]) for each in found if each.get("table")}
+    chosen = one_table(names, wanted) if names or wanted else None
+    kept = [each for each in found if each.get("table") == chosen or (len(names) < 2 and not each.get("table"))]
+    return [{name: value for name, value in each.items() if name != "table"} for each in kept]

@@ -1,0 +1,115 @@
+"""Joins a library's models and the schema that refines them into the planner's input."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from singletable.findings import Location
+from singletable.importers.models import TITLES, Models, parts_of
+from singletable.importers.refining import Refiner
+from singletable.importers.remarks import remarks
+from singletable.importers.source import SourceFile
+from singletable.model.declaration import Declaration, DeclaredEntity, SchemaPath
+from singletable.model.question import DeclaredField, DeclaredIndex, Settings
+from singletable.schema import Entity, Schema, TableOptions
+from singletable.schema.agreement import check_names
+from singletable.schema.declaring import declare_name, declare_waivers
+from singletable.schema.faults import Faults, dotted, quoted
+from singletable.schema.settings import declare_settings, with_stored_fields
+
+
+def declare_imported(schema: Schema) -> Declaration:
+    """Raises SchemaError for refinements that do not fit the models, and InputError where those cannot be read."""
+    source = SourceFile.of(schema)
+    return declare_models(schema, source.models(), source)
+
+
+def declare_models(schema: Schema, models: Models, source: SourceFile) -> Declaration:
+    faults = schema.new_faults()
+    settings = _settings(schema.table, models, faults)
+    for name in sorted(schema.entities.keys() - models.entities.keys()):
+        message = f"{source.path.name} defines no entity {quoted(name)} to refine"
+        faults.add_at([faults.locate_name(("entities", name))], message, faults.suggest(name, models.entities))
+    refiners = {
+        name: Refiner(models, model, schema.entities.get(name) or Entity(), settings, faults)
+        for name, model in models.entities.items()
+    }
+    entities = {name: refiner.entity() for name, refiner in refiners.items()}
+    check_names(entities, faults)
+    locate = partial(_locate, schema, models, source, faults)
+    declaration = Declaration(
+        name=declare_name(schema, faults),
+        settings=_with_stored_fields(settings, entities, faults),
+        entities=entities,
+        locate=locate,
+        waivers=declare_waivers(schema.waivers, faults),
+        max_indexes=schema.table.max_indexes,
+        index_charge=schema.table.index_charge,
+    )
+    faults.raise_any()
+    found = (
+        finding
+        for name, refiner in refiners.items()
+        for finding in remarks(declaration, models.entities[name], refiner.typed)
+    )
+    return replace(declaration, findings=tuple(found))
+
+
+def _settings(table: TableOptions, models: Models, faults: Faults) -> Settings:
+    """What the schema leaves out comes from the models."""
+    defaults = {
+        "partition_key": models.partition_key.name,
+        "sort_key": models.sort_key and models.sort_key.name,
+        "delimiter": models.delimiter,
+        "isolation": "prefix",
+    }
+    unstated = {name: value for name, value in defaults.items() if name not in table.model_fields_set}
+    settings = declare_settings(table.model_copy(update=unstated), faults)
+    for role, stated in (("partition_key", settings.partition_key), ("sort_key", settings.sort_key)):
+        if (stated and stated.name) != defaults[role]:
+            message = f"the {TITLES[models.library]} models have {defaults[role] or 'no field'} for the table's {role}"
+            faults.add(("table", role), message, f"remove `{role}`, or change the models")
+    indexes = {index.name: index for index in models.indexes}
+    for index in settings.indexes:
+        known = indexes.get(index.name) or _as_pinned(index.name, models)
+        says_keys = table.indexes[index.name].model_fields_set - {"projection"}
+        indexes[index.name] = index if says_keys or not known else known._replace(projection=index.projection)
+    return settings._replace(indexes=tuple(indexes[name] for name in sorted(indexes)), library=models.library)
+
+
+def _as_pinned(name: str, models: Models) -> DeclaredIndex | None:
+    for model in models.entities.values():
+        for question in model.patterns.values():
+            if question.index == name and question.key:
+                partition, *sort = (DeclaredField(str(part.field)) for part in parts_of(question.key))
+                return DeclaredIndex(name, (partition,), tuple(sort))
+    return None
+
+
+def _with_stored_fields(settings: Settings, entities: Mapping[str, DeclaredEntity], faults: Faults) -> Settings:
+    """A table that exists may expire items by a field that no model names."""
+    attributes = [attribute for entity in entities.values() for attribute in entity.attributes.values()]
+    ttl = settings.ttl
+    if all(attribute.field != ttl for attribute in attributes):
+        ttl = next((attribute.field for attribute in attributes if attribute.name == ttl and attribute.field), ttl)
+    return with_stored_fields(settings._replace(ttl=None), entities, faults)._replace(ttl=ttl)
+
+
+def _locate(schema: Schema, models: Models, source: SourceFile, faults: Faults, path: SchemaPath) -> Location:
+    """In the schema for what it spells out, else in the models."""
+    model = models.entities.get(str(path[1])) if path[:1] == ("entities",) and len(path) > 1 else None
+    if model is None or _is_refined(schema.entities.get(model.name), path[2:]):
+        return faults.locate(path)
+    place = next(model.places[path[2:end]] for end in range(len(path), 1, -1) if path[2:end] in model.places)
+    return replace(source.locate(place), path=dotted(path))
+
+
+def _is_refined(entity: Entity | None, path: SchemaPath) -> bool:
+    match path:
+        case ("attributes", name, *_):
+            return entity is not None and name in entity.attributes
+        case ("patterns", str(name), field, *_):
+            return entity is not None and name in entity.patterns and field in entity.patterns[name].model_fields_set
+        case ("owner" | "workload", *_):
+            return entity is not None
+    return False

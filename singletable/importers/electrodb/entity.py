@@ -1,0 +1,178 @@
+"""Turns one ElectroDB model into attributes, a table key and a pattern for each of its indexes."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+from singletable.errors import InputError
+from singletable.importers.electrodb.keys import KeyWriter, composites
+from singletable.importers.electrodb.shapes import AttributeShape, IndexShape, ModelShape
+from singletable.importers.models import Doubt, Model, enum_domain, javascript_text, parts_of
+from singletable.importers.regexp import whole_value_pattern
+from singletable.model.attribute import TEMPLATE_TYPES, Attribute, Domain
+from singletable.model.declaration import SchemaPath
+from singletable.model.question import TABLE, Question, WrittenKey, WrittenPart
+from singletable.model.template import Slot
+
+_PLAIN_TYPES = ("string", "number", "boolean", "map", "list", "set")
+
+
+def read_model(name: str, shape: ModelShape, path: SchemaPath, collections: Mapping[str, str]) -> Model:
+    """`collections` gives the name that each of the model's collections has in the schema."""
+    primary = primary_index(shape)
+    attributes = _attributes(shape, primary)
+    writer = KeyWriter(shape, {each: attribute.domain for each, attribute in attributes.items()})
+    keys = {
+        pattern: WrittenKey(*writer.parts(index), opaque=index.has_condition)
+        for pattern, index in shape.indexes.items()
+        if index.type != "composite"
+    }
+    markers = _markers(shape)
+    parts = [part for key in keys.values() for part in parts_of(key)]
+    attributes = _as_stored(attributes, parts, markers)
+    patterns = {
+        pattern: Question(
+            f"{name}.{pattern}",
+            name,
+            by=tuple(dict.fromkeys(composites(shape, index.pk))),
+            returns=_returns(index, attributes),
+            key=keys.get(pattern),
+            index=index.index or TABLE,
+            collections=tuple(sorted({collections[each] for each in index.collection})),
+            drops_mates=True,
+            collection_prefixes=tuple(
+                sorted((collections[each], prefix) for each, prefix in writer.collection_prefixes(index).items())
+            ),
+        )
+        for pattern, index in sorted(shape.indexes.items())
+    }
+    return Model(
+        name,
+        dict(sorted(attributes.items())),
+        keys[primary],
+        patterns,
+        _places(shape, primary, path),
+        markers=tuple(markers),
+        doubts=(*_attribute_doubts(name, shape, parts), *_sample_doubts(name, shape, keys)),
+        read_only=frozenset(each for each, given in shape.attributes.items() if given.read_only),
+    )
+
+
+def primary_index(shape: ModelShape) -> str:
+    unnamed = [pattern for pattern, index in shape.indexes.items() if not index.index]
+    if len(unnamed) != 1 or shape.indexes[unnamed[0]].type == "composite":
+        raise InputError("exactly one of its indexes must be the table's own, with key fields and no `index` name")
+    return unnamed[0]
+
+
+def _used_by(shape: ModelShape, index: IndexShape) -> list[str]:
+    return composites(shape, index.pk) + composites(shape, index.sk)
+
+
+def _attributes(shape: ModelShape, primary: str) -> dict[str, Attribute]:
+    in_text = {name for index in shape.indexes.values() if index.type != "composite" for name in _used_by(shape, index)}
+    in_table_key = _used_by(shape, shape.indexes[primary])
+    attributes = {}
+    for name, given in shape.attributes.items():
+        domain = _domain(given, name in in_text)
+        if name in in_text and domain.type not in TEMPLATE_TYPES:
+            raise InputError(f'"{name}" is in a key, but is not a string, number, boolean or enum')
+        always = given.required or given.default is not None or name in in_table_key
+        attributes[name] = Attribute(name, domain, given.field or name, optional=not always)
+    return attributes
+
+
+def _domain(given: AttributeShape, in_key: bool) -> Domain:
+    if isinstance(given.type, list):
+        return enum_domain(given.type)
+    if given.type == "string" and in_key:
+        # A setter runs after `validate`, so what it stores need not match.
+        return Domain("id", pattern=whole_value_pattern(given.check) if given.set is None else None)
+    return Domain(given.type if given.type in _PLAIN_TYPES else "any")
+
+
+def _markers(shape: ModelShape) -> dict[str, Attribute]:
+    """The two identifiers. One that shares its name with an attribute is listed under a name of its own."""
+    texts = {shape.identifiers.entity: shape.model.entity, shape.identifiers.version: shape.model.version}
+    used = {name for index in shape.indexes.values() for name in _used_by(shape, index)}
+    names = {field: f"__{field}__" if field in used else field for field in texts}
+    return {names[field]: Attribute(names[field], Domain("string", const=text), field) for field, text in texts.items()}
+
+
+def _as_stored(
+    attributes: Mapping[str, Attribute], parts: list[WrittenPart], markers: Mapping[str, Attribute]
+) -> dict[str, Attribute]:
+    """A key or an identifier overwrites the attribute that shares its field, which then lives only inside keys."""
+    in_keys = {name for part in parts for name in part.template.names}
+    overwritten = {marker.field for marker in markers.values()}
+    owners = {attribute.field: attribute for attribute in attributes.values()}
+    overwritten |= {part.field for part in parts if part.field in owners and not _keeps(part, owners[part.field])}
+    kept = {
+        name: attribute._replace(field=None) if attribute.field in overwritten else attribute
+        for name, attribute in attributes.items()
+    }
+    return {name: each for name, each in kept.items() if each.field or name in in_keys} | dict(markers)
+
+
+def _keeps(part: WrittenPart, attribute: Attribute) -> bool:
+    bare = part.template.parts == (Slot(attribute.name, attribute.domain),)
+    return bare and part.template.case is None and part.type == attribute.domain.stored_type
+
+
+def _returns(index: IndexShape, attributes: Mapping[str, Attribute]) -> Literal["all", "keys"] | tuple[str, ...]:
+    if index.index and isinstance(index.projection, list):
+        return tuple(sorted(attributes.keys() & set(index.projection)))
+    return "keys" if index.index and str(index.projection).lower() == "keys_only" else "all"
+
+
+def _attribute_doubts(entity: str, shape: ModelShape, parts: list[WrittenPart]) -> Iterator[Doubt]:
+    for name in sorted({name for part in parts for name in part.template.names}):
+        given = shape.attributes[name]
+        if given.set is not None:
+            yield Doubt(
+                "attributes",
+                name,
+                f"a `set` callback decides what {entity}.{name} puts in keys, and it cannot be read",
+                f"say what it returns under the entity's attributes, as in `{name}: {_likely_type(given)}`",
+                settled_by_type=True,
+            )
+        if given.type != "number" and any(part.type == "N" and name in part.template.names for part in parts):
+            yield Doubt(
+                "attributes",
+                name,
+                f"{entity}.{name} is a {given.type} that is cast to a Number key, which the proofs cannot follow",
+                "make it a number in the model, or waive this if no two of its values give the same number",
+            )
+
+
+def _likely_type(given: AttributeShape) -> str:
+    if isinstance(given.type, list):
+        return "{enum: [...]}"
+    return "id" if given.type == "string" else given.type
+
+
+def _sample_doubts(entity: str, shape: ModelShape, keys: Mapping[str, WrittenKey]) -> Iterator[Doubt]:
+    """Another release of ElectroDB may build keys in another way. The samples that it wrote would show it."""
+    for pattern, sample in sorted(shape.samples.items()):
+        texts = {name: javascript_text(value) for name, value in sample.values.items()}
+        parts = parts_of(keys[pattern]) if pattern in keys else []
+        for part, theirs in zip(parts, map(javascript_text, sample.keys), strict=False):
+            if part.type == "S" and texts.keys() >= set(part.template.names) and part.template.render(texts) != theirs:
+                yield Doubt(
+                    "patterns",
+                    pattern,
+                    f'your ElectroDB built "{theirs}" for {entity}.{pattern}, not "{part.template.render(texts)}"',
+                    "run `singletable import` again; if this stays, this release of ElectroDB is not supported",
+                )
+
+
+def _places(shape: ModelShape, primary: str, path: SchemaPath) -> dict[SchemaPath, SchemaPath]:
+    places: dict[SchemaPath, SchemaPath] = {(): path}
+    places |= {("attributes", name): (*path, "attributes", name) for name in shape.attributes}
+    homes: list[tuple[SchemaPath, str]] = [(("patterns", pattern, "key"), pattern) for pattern in shape.indexes]
+    for key, pattern in [(("key",), primary), *homes]:
+        index = (*path, "indexes", pattern)
+        places |= {key: index, (*key, "partition"): (*index, "pk"), (*key, "sort"): (*index, "sk")}
+    for pattern in shape.indexes:
+        index = (*path, "indexes", pattern)
+        places |= {("patterns", pattern): index, ("patterns", pattern, "index"): (*index, "index")}
+    return places

@@ -1,0 +1,128 @@
+"""The text that ElectroDB puts in each key field."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from singletable.errors import InputError
+from singletable.importers.electrodb.shapes import IndexShape, KeyShape, ModelShape
+from singletable.model.attribute import Case, Domain
+from singletable.model.question import WrittenPart
+from singletable.model.template import Slot, Template, fold
+
+_PLACEHOLDER = re.compile(r"\$\{([^}]*)\}?")
+_CASES: Mapping[str | None, Case | None] = {"none": None, "upper": "upper"}
+_BIT = Domain("integer", enum=("0", "1"))
+
+
+class _Fixings(NamedTuple):
+    prefix: str
+    postfix: str
+    numeric: bool
+
+
+class KeyWriter:
+    """Builds one model's key parts. Ask for its indexes in the model's order: the first to use a field defines it."""
+
+    def __init__(self, shape: ModelShape, domains: Mapping[str, Domain]) -> None:
+        self._shape = shape
+        self._domains = domains
+        self._fixings: dict[str, _Fixings] = {}
+
+    def parts(self, index: IndexShape) -> tuple[WrittenPart, WrittenPart | None]:
+        prefix, postfix = self._sort_fixings(index)
+        partition = self._part(index.pk, self._partition_prefix(index), "", in_sort=False)
+        return partition, index.sk and self._part(index.sk, prefix, postfix, in_sort=True)
+
+    def collection_prefixes(self, index: IndexShape) -> dict[str, str]:
+        """What the query of each of the index's collections sends to begins_with. It ends in no delimiter."""
+        fixings = self._fixings.get(index.sk.field or "") if index.sk else None
+        if index.sk is None or fixings is None:
+            return {}
+        if fixings.numeric or template_of(self._shape, index.sk):
+            return dict.fromkeys(index.collection, "")
+        paths = {name: _collection_path(index.collection[: at + 1]) for at, name in enumerate(index.collection)}
+        is_clustered = index.type == "clustered"
+        return {name: fold(fixings.prefix if is_clustered else path, case_of(index.sk)) for name, path in paths.items()}
+
+    def _sort_fixings(self, index: IndexShape) -> tuple[str, str]:
+        names = self._shape.model
+        collection = _collection_path(index.collection)
+        entity = f"{'#' if collection else '$'}{names.entity}{'' if self._shape.beta else f'_{names.version}'}"
+        return (collection, entity) if index.type == "clustered" else (collection + entity, "")
+
+    def _partition_prefix(self, index: IndexShape) -> str:
+        names = self._shape.model
+        prefix = f"${names.service}_{names.version}" if self._shape.beta else f"${names.service}"
+        if index.sk is None:
+            prefix += "".join(self._sort_fixings(index))
+        return f"{prefix}_{index.scope}" if index.scope else prefix
+
+    def _part(self, key: KeyShape, prefix: str, postfix: str, *, in_sort: bool) -> WrittenPart:
+        if not key.field:
+            raise InputError("a key has no field")
+        template = template_of(self._shape, key)
+        names = composites(self._shape, key)
+        fixings = self._fixings.setdefault(key.field, _Fixings(prefix, postfix, self._is_numeric(key)))
+        if fixings.numeric and names:
+            domain = self._domains[names[0]]
+            slot = Slot(names[0], _BIT if domain.type == "boolean" else domain)
+            return WrittenPart(Template.of([slot]), "N", key.field)
+        pieces: list[str | Slot] = []
+        if template:
+            pieces += [self._slot(text) if odd % 2 else text for odd, text in enumerate(_PLACEHOLDER.split(template))]
+        else:
+            labelled = [piece for name in names for piece in (f"#{self._label(name, in_sort)}_", self._slot(name))]
+            pieces += [fixings.prefix, *labelled, fixings.postfix]
+        # Literals are folded here as well, so that plans and findings show them as they are stored.
+        case = case_of(key)
+        folded = [fold(piece, case) if isinstance(piece, str) and piece.isascii() else piece for piece in pieces]
+        return WrittenPart(Template.of(folded, case), "S", key.field)
+
+    def _is_numeric(self, key: KeyShape) -> bool:
+        names = composites(self._shape, key)
+        if key.cast == "number" and len(names) > 1:
+            raise InputError(f'"{key.field}" is cast to a number, but has several composites')
+        kind = self._shape.attributes[names[0]].type if len(names) == 1 else None
+        if key.cast is None:
+            return kind == "number" and template_of(self._shape, key) == f"${{{names[0]}}}"
+        return key.cast == "number" and kind in ("number", "string", "boolean")
+
+    def _label(self, name: str, in_sort: bool) -> str:
+        """An empty label counts in a sort key, and not in a partition key."""
+        label = self._shape.attributes[name].label
+        return name if label is None or (not label and not in_sort) else label
+
+    def _slot(self, name: str) -> Slot:
+        padding = self._shape.attributes[name].padding
+        pad = (padding.length, padding.char) if padding and padding.length > 0 and padding.char else None
+        return Slot(name, self._domains[name], pad=pad)
+
+
+def template_of(shape: ModelShape, key: KeyShape) -> str | None:
+    """None for a default key. A key whose field is its one attribute has that attribute for a template."""
+    layout = key.layout
+    if isinstance(layout, str):
+        return layout or None
+    stored = {attribute.field or name for name, attribute in shape.attributes.items()}
+    return f"${{{key.field}}}" if layout == [key.field] and key.field in stored else None
+
+
+def composites(shape: ModelShape, key: KeyShape | None) -> list[str]:
+    if key is None:
+        return []
+    if key.layout is None:
+        raise InputError(f'"{key.field}" has neither composite nor template')
+    names = _PLACEHOLDER.findall(key.layout) if isinstance(key.layout, str) else key.layout
+    for name in names:
+        if name not in shape.attributes:
+            raise InputError(f'a key uses "{name}", which is not an attribute')
+    return names
+
+
+def case_of(key: KeyShape) -> Case | None:
+    return _CASES.get(key.casing, "lower")
+
+
+def _collection_path(names: list[str]) -> str:
+    return "$" + "#".join(names) if names else ""

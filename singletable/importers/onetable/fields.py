@@ -1,0 +1,158 @@
+"""One OneTable model's fields: the attributes that they are, and the templates that they write."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from singletable.errors import InputError
+from singletable.importers.models import Doubt, enum_domain
+from singletable.importers.onetable.shapes import FieldShape, Params
+from singletable.importers.regexp import whole_value_pattern
+from singletable.model.attribute import TEMPLATE_TYPES, Attribute, Domain
+from singletable.model.question import WrittenPart
+from singletable.model.template import Slot, Template
+
+_PLACEHOLDER = re.compile(r"\$\{(.*?)\}")
+_TYPES = {"string": "string", "number": "number", "boolean": "boolean", "object": "map", "array": "list", "set": "set"}
+_LONGEST_KEY = 2048
+
+
+class Fields:
+    """Ask for every key `part` first: `attributes` then knows which values stand in keys."""
+
+    def __init__(self, model: str, fields: Mapping[str, FieldShape], params: Params) -> None:
+        self.model = model
+        self.doubts: dict[str, Doubt] = {}
+        self._params = params
+        self._fields = {params.type_field: FieldShape(type="string"), **fields}
+        for name, mode in ((params.created_field, "create"), (params.updated_field, "update")):
+            if params.timestamps in (True, mode):
+                self._fields[name] = self._fields.get(name, FieldShape(type="date")).model_copy(
+                    update={"required": True}
+                )
+        self._in_keys: dict[str, Domain] = {}
+        self._key_fields: set[str] = set()
+
+    def named(self, stored: str) -> str | None:
+        """The field that is stored under this name."""
+        return next((name for name, field in self._fields.items() if (field.map or name) == stored), None)
+
+    def is_template(self, name: str) -> bool:
+        return isinstance(self._fields[name].value, str) and bool(self._fields[name].value)
+
+    def part(self, stored: str) -> WrittenPart:
+        name = self.named(stored)
+        if name is None:
+            raise InputError(f'it has no field for the table\'s key "{stored}"')
+        field = self._fields[name]
+        if not self.is_template(name):
+            slot = self._slot(name, field)
+            return WrittenPart(Template.of([slot]), slot.domain.stored_type or "S", stored)
+        self._key_fields.add(name)
+        template = Template.of(self._expand(name, ()))
+        return WrittenPart(template, "N" if field.kind == "number" else "S", stored)
+
+    def attributes(self, table_key: Collection[str]) -> dict[str, Attribute]:
+        found = {}
+        for name in {*self._fields, *self._in_keys} - self._key_fields:
+            path = self._path(name)
+            always = name in table_key or name == self._params.type_field or all(map(_is_always_there, path))
+            domain = self._in_keys.get(name) or self._domain(name, path[-1], path[-1])
+            found[name] = Attribute(name, domain, self._stored_name(name), optional=not always)
+        for carrier in set(self.carriers().values()) - found.keys():
+            found[carrier] = Attribute(carrier, Domain("map"), carrier, optional=True)
+        return dict(sorted(found.items()))
+
+    def carriers(self) -> dict[str, str]:
+        """Fields that are packed into a map, and nested values that a key uses, each with that map."""
+        paths = {name: field.map for name, field in self._fields.items() if field.map and "." in field.map}
+        paths |= {name: name for name in self._in_keys if name not in self._fields}
+        return {name: path.partition(".")[0] for name, path in paths.items()}
+
+    def _stored_name(self, name: str) -> str | None:
+        """None where the item has no attribute of its own with the value that the keys hold."""
+        field = self._fields.get(name)
+        if field is None or field.encode or "." in (field.map or "") or (field.crypt and name in self._in_keys):
+            return None
+        return field.map or name
+
+    def _expand(self, name: str, through: tuple[str, ...]) -> list[str | Slot]:
+        if name in through:
+            raise InputError(f'the value template of "{name}" refers to itself')
+        field = self._fields[name]
+        pieces: list[str | Slot] = []
+        for position, text in enumerate(_PLACEHOLDER.split(str(field.value))):
+            used, pad = _placeholder(text) if position % 2 else ("", None)
+            if not position % 2:
+                pieces.append(text)
+            elif used in self._fields and self.is_template(used) and pad is None:
+                pieces += self._expand(used, (*through, name))
+            else:
+                pieces.append(self._slot(used, field)._replace(pad=pad))
+            if len(pieces) > _LONGEST_KEY:
+                raise InputError(f'the value template of "{name}" is longer than any key')
+        return pieces
+
+    def _slot(self, name: str, key_field: FieldShape) -> Slot:
+        field = self._path(name)[-1]
+        # A date takes the format of the key's field, not its own.
+        domain = self._domain(name, field, key_field)
+        if domain.type == "string" and domain.enum is None and domain.const is None:
+            domain = Domain("id", pattern=whole_value_pattern(field.check))
+        if domain.type not in TEMPLATE_TYPES:
+            raise InputError(f'"{name}" is in a key, but has the type {field.kind}')
+        if doubt := self._doubt(name, field, key_field):
+            self.doubts[name] = doubt
+        return Slot(name, self._in_keys.setdefault(name, domain))
+
+    def _domain(self, name: str, field: FieldShape, formatted_as: FieldShape) -> Domain:
+        if name == self._params.type_field:
+            return Domain("string", const=self.model)
+        if field.enum:
+            return enum_domain(field.enum)
+        if field.kind == "date":
+            return Domain("timestamp" if self._date_format(formatted_as) == "text" else "integer")
+        return Domain(_TYPES.get(field.kind, "any"))
+
+    def _date_format(self, field: FieldShape) -> str:
+        return "seconds" if field.ttl else "text" if field.iso_dates or self._params.iso_dates else "milliseconds"
+
+    def _doubt(self, name: str, field: FieldShape, key_field: FieldShape) -> Doubt | None:
+        subject = f"{self.model}.{name}"
+        if field.kind == "date" and self._date_format(field) != self._date_format(key_field):
+            stored, keyed = self._date_format(field), self._date_format(key_field)
+            message = f"{subject} is stored as {stored}, but a key holds it as {keyed}, which the proofs cannot follow"
+            return Doubt("attributes", name, message, "give the key's field the same `isoDates` and `ttl`")
+        if field.value:
+            message = f"{subject} is computed, so the text that it puts in a key cannot be read"
+        elif field.type is None:
+            message = f"{subject} is in a key, but the schema gives it no type"
+        else:
+            return None
+        return Doubt("attributes", name, message, describe_it(name), settled_by_type=True)
+
+    def _path(self, name: str) -> list[FieldShape]:
+        """The field, after those that it is nested in. A template may also use a value that no field declares."""
+        if name in self._fields:
+            return [self._fields[name]]
+        path: list[FieldShape] = []
+        for step in name.split("."):
+            path.append(((path[-1].nested or {}) if path else self._fields).get(step, FieldShape()))
+        return path
+
+
+def describe_it(name: str) -> str:
+    return f'say what it holds, as in `{name}: {{pattern: "..."}}` under the entity\'s attributes'
+
+
+def _is_always_there(field: FieldShape) -> bool:
+    return field.required or field.default is not None or bool(field.generate or field.uuid)
+
+
+def _placeholder(text: str) -> tuple[str, tuple[int, str] | None]:
+    """`name`, `name:length` or `name:length:filler`."""
+    name, length, filler, *_ = [*text.split(":"), "", ""]
+    if not (length.isascii() and length.isdigit() and length.strip("0")):
+        return name, None
+    if len(filler) > 1 or len(length) > len(str(_LONGEST_KEY)):
+        raise InputError(f'"${{{text}}}" is not supported: pad with one character, to the length of a key at most')
+    return name, (int(length), filler or "0")

@@ -1,0 +1,114 @@
+"""Turns a OneTable schema into entities, with a pattern for each index that a model is in."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from singletable.errors import InputError
+from singletable.importers.models import Doubt, Model, Models, parts_of, validated
+from singletable.importers.onetable.fields import Fields, describe_it
+from singletable.importers.onetable.shapes import IndexShape, SchemaShape
+from singletable.model.attribute import Attribute
+from singletable.model.declaration import SchemaPath
+from singletable.model.question import TABLE, DeclaredField, DeclaredIndex, Question, WrittenKey
+from singletable.model.table import ALL, KEYS_ONLY, Projection
+
+_PRIMARY = "primary"
+
+
+def read_onetable(document: Any) -> Models:
+    shape = validated(SchemaShape, document, "the OneTable schema")
+    primary = shape.indexes.get(_PRIMARY)
+    if primary is None or not primary.hash:
+        raise InputError("the OneTable schema has no `indexes.primary.hash`")
+    if not shape.models:
+        raise InputError("the OneTable schema has no models")
+    indexes = {name: _declared(name, index, primary) for name, index in sorted(shape.indexes.items())}
+    all_fields = [Fields(name, fields, shape.params) for name, fields in sorted(shape.models.items())]
+    templated = any((name := fields.named(primary.hash)) and fields.is_template(name) for fields in all_fields)
+    entities = {}
+    for fields in all_fields:
+        try:
+            entities[fields.model] = _model(fields, shape, indexes, templated)
+        except InputError as error:
+            raise InputError(f'OneTable model "{fields.model}": {error}') from None
+    table = indexes.pop(_PRIMARY)
+    return Models(
+        "onetable",
+        entities,
+        table.partition[0],
+        table.sort[0] if table.sort else None,
+        tuple(indexes.values()),
+        shows_callbacks=True,
+        separator=shape.params.separator,
+    )
+
+
+def _declared(name: str, index: IndexShape, primary: IndexShape) -> DeclaredIndex:
+    """The index that OneTable's own `createTable` would make."""
+    projection = KEYS_ONLY if index.project == "keys" else ALL
+    if isinstance(index.project, list):
+        projection = Projection.of(index.project).without(filter(None, (primary.hash, primary.sort)))
+    partition = (DeclaredField(index.hash or str(primary.hash)),)
+    sort = (DeclaredField(index.sort),) if index.sort else ()
+    return DeclaredIndex(name, partition, sort, projection, local=index.type == "local" or not index.hash)
+
+
+def _model(fields: Fields, shape: SchemaShape, indexes: Mapping[str, DeclaredIndex], templated: bool) -> Model:
+    keys = {
+        name: WrittenKey(fields.part(index.partition[0].name), fields.part(index.sort[0].name) if index.sort else None)
+        for name, index in indexes.items()
+        if name == _PRIMARY or all(fields.named(field.name) for field in index.partition + index.sort)
+    }
+    attributes = fields.attributes({name for part in parts_of(keys[_PRIMARY]) for name in part.template.names})
+    patterns = {
+        name: Question(
+            f"{fields.model}.{name}",
+            fields.model,
+            by=parts_of(key)[0].template.names,
+            returns="keys" if shape.indexes[name].follow else _returns(indexes[name], attributes),
+            key=key,
+            index=TABLE if name == _PRIMARY else name,
+        )
+        for name, key in keys.items()
+    }
+    doubts = (_hand_built(fields, keys[_PRIMARY]) if templated else {}) | fields.doubts
+    return Model(
+        fields.model,
+        attributes,
+        keys[_PRIMARY],
+        patterns,
+        _places(fields, keys, attributes),
+        carriers=fields.carriers(),
+        doubts=tuple(doubts.values()),
+    )
+
+
+def _returns(index: DeclaredIndex, attributes: Mapping[str, Attribute]) -> Literal["all", "keys"] | tuple[str, ...]:
+    """OneTable returns whatever the index projects."""
+    if index.projection is None or index.projection == ALL:
+        return "all"
+    return tuple(name for name, each in attributes.items() if each.field in index.projection.fields) or "keys"
+
+
+def _hand_built(fields: Fields, key: WrittenKey) -> dict[str, Doubt]:
+    """Where other models have a template for the partition key, the application builds this one's by itself."""
+    name = fields.named(str(parts_of(key)[0].field))
+    if name is None or fields.is_template(name):
+        return {}
+    message = f"the application builds {fields.model}.{name} by itself, so it may equal another model's key"
+    return {name: Doubt("attributes", name, message, describe_it(name), settled_by_type=True)}
+
+
+def _places(
+    fields: Fields, keys: Mapping[str, WrittenKey], attributes: Mapping[str, Attribute]
+) -> dict[SchemaPath, SchemaPath]:
+    model = ("models", fields.model)
+    places: dict[SchemaPath, SchemaPath] = {(): model}
+    places |= {("attributes", name): (*model, name) for name in attributes}
+    for index, key in keys.items():
+        written = [(*model, str(fields.named(str(part.field)))) for part in parts_of(key)]
+        homes: list[SchemaPath] = [("patterns", index, "key"), *([("key",)] if index == _PRIMARY else [])]
+        for home in homes:
+            places |= {home: written[0], (*home, "partition"): written[0], (*home, "sort"): written[-1]}
+        places |= {("patterns", index): written[-1], ("patterns", index, "index"): ("indexes", index)}
+    return places

@@ -1,0 +1,52 @@
+"""The parts of a OneTable schema that decide its keys, as they stand in JSON."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+from pydantic import Field as Described
+
+
+class FieldShape(BaseModel):
+    """`type` is None where JSON.stringify dropped a constructor. A `value` of true is computed by a callback."""
+
+    type: str | None = None
+    value: str | bool | None = None
+    map: str | None = None
+    required: bool = False
+    default: Any = None
+    generate: Any = None
+    uuid: Any = None
+    enum: list[str | bool | int | float] | None = None
+    check: Any = Described(default=None, alias="validate")
+    crypt: bool = False
+    encode: Any = None
+    ttl: bool = False
+    iso_dates: bool | None = Described(default=None, alias="isoDates")
+    nested: dict[str, "FieldShape"] | None = Described(default=None, alias="schema")
+
+    @property
+    def kind(self) -> str:
+        return (self.type or "string").lower()
+
+
+class IndexShape(BaseModel):
+    hash: str | None = None
+    sort: str | None = None
+    type: str | None = None
+    project: str | list[str] | None = None
+    follow: bool = False
+
+
+class Params(BaseModel):
+    type_field: str = Described(default="_type", alias="typeField")
+    created_field: str = Described(default="created", alias="createdField")
+    updated_field: str = Described(default="updated", alias="updatedField")
+    iso_dates: bool = Described(default=False, alias="isoDates")
+    timestamps: bool | Literal["create", "update"] = False
+    separator: str | None = None
+
+
+class SchemaShape(BaseModel):
+    indexes: dict[str, IndexShape]
+    models: dict[str, dict[str, FieldShape]]
+    params: Params = Params()

@@ -1,0 +1,110 @@
+"""Sorts a model's sample rows into entities, and tells the labels in their keys from the values."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from singletable.importers.workbench.shapes import Aliases, Row, TableShape, text_of
+
+_MARKER = re.compile(r"_*(entity|item|record|object)?[_-]?(type|typename|kind|entity|et)_*", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d][^\W\d]*([ -][^\W\d]+)*")
+_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?"
+_USUAL_LABELS = frozenset({"meta", "metadata", "profile", "info", "detail", "details", "root", "summary", "config"})
+
+
+class Segment(NamedTuple):
+    text: str
+    is_label: bool
+
+
+class Group(NamedTuple):
+    """`listed` are the attributes that a facet names, whether or not its rows have them."""
+
+    name: str
+    rows: list[Row]
+    aliases: Aliases = Aliases()
+    listed: tuple[str, ...] = ()
+
+
+class Rows:
+    """`marker` is the attribute that names each row's entity, if there is one."""
+
+    def __init__(self, table: TableShape) -> None:
+        self.table = table
+        self._key_fields = table.key_attributes.fields
+        self.marker = self._find_marker()
+        self.delimiter = self._find_delimiter()
+        self._segment = re.compile(f"(?:{_TIME}|[^{re.escape(self.delimiter)}])*")
+        self._uses = Counter((field, text_of(row, field)) for row in table.rows for field in row)
+
+    def groups(self) -> list[Group]:
+        facets = [
+            Group(facet.facet_name, facet.table_data, facet.key_attribute_alias, tuple(facet.non_key_attributes))
+            for facet in self.table.table_facets
+        ]
+        by_kind = {self._kind(row): group for group in facets for row in group.rows}
+        groups = list(facets)
+        for row in self.table.table_data:
+            if (kind := self._kind(row)) not in by_kind:
+                by_kind[kind] = Group(self._name(row), [])
+                groups.append(by_kind[kind])
+            if row not in by_kind[kind].rows:
+                by_kind[kind].rows.append(row)
+        listed = tuple(each.attribute_name for each in self.table.non_key_attributes)
+        return groups or [Group(self.table.table_name, [], listed=listed)]
+
+    def segments(self, row: Row, field: str) -> list[Segment]:
+        """A word is a label unless it follows one, or is the value of one of the row's attributes."""
+        values = {text_of(row, name) for name in row if name not in (field, self.marker, *self._key_fields)}
+        texts = self._split(text_of(row, field) or "")
+        found: list[Segment] = []
+        for position, text in enumerate(texts):
+            is_last, after_label = position == len(texts) - 1, bool(found and found[-1].is_label and found[-1].text)
+            if not _WORD.fullmatch(text) or (text in values and (is_last or field not in self._key_fields[:1])):
+                is_label = not text
+            elif after_label or is_last:
+                repeats = not after_label and field != self._key_fields[0] and self._uses[field, text] > 1
+                is_label = text.lower() in _USUAL_LABELS or repeats or (text.isupper() and not after_label)
+            else:
+                is_label = True
+            found.append(Segment(text, is_label))
+        return found
+
+    def _split(self, text: str) -> list[str]:
+        """At each delimiter, but for those inside a time."""
+        texts, position = [], 0
+        while position <= len(text) and (found := self._segment.match(text, position)):
+            texts.append(found[0])
+            position = found.end() + 1
+        return texts
+
+    def _kind(self, row: Row) -> object:
+        if self.marker:
+            return text_of(row, self.marker)
+        return tuple(tuple(each.is_label and each.text for each in self.segments(row, key)) for key in self._key_fields)
+
+    def _name(self, row: Row) -> str:
+        if self.marker:
+            return str(text_of(row, self.marker))
+        labels = [each.text for key in self._key_fields for each in self.segments(row, key) if each.is_label]
+        words = list(dict.fromkeys(label.title() for label in labels if label))
+        is_last_a_value = not self.segments(row, self._key_fields[-1])[-1].is_label
+        return "".join(words[-1:] if is_last_a_value else words) or self.table.table_name
+
+    def _find_marker(self) -> str | None:
+        rows = self.table.rows
+        for name in sorted(rows[0] if rows else (), key=lambda name: (name.lower() in ("type", "kind"), name)):
+            if (
+                _MARKER.fullmatch(name)
+                and name not in self._key_fields
+                and all(row.get(name, {}).get("S") for row in rows)
+            ):
+                return name
+        return None
+
+    def _find_delimiter(self) -> str:
+        texts = [text_of(row, key.attribute_name) or "" for row in self.table.rows for key in self.table.keys]
+        if any("#" in text for text in texts):
+            return "#"
+        after_label = Counter(found[1] for text in texts if (found := re.match(r"[^\W\d]+([:|])", text)))
+        return max("#:|", key=after_label.__getitem__)

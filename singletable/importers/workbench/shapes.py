@@ -1,0 +1,86 @@
+"""The parts of a NoSQL Workbench model that describe tables and their sample rows."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.alias_generators import to_pascal
+
+Row = dict[str, Annotated[dict[str, Any], Field(min_length=1, max_length=1)]]
+"""An item in DynamoDB's own JSON: {"PK": {"S": "USER#1"}}."""
+
+
+class _Shape(BaseModel):
+    model_config = ConfigDict(alias_generator=to_pascal)
+
+
+class NamedType(_Shape):
+    attribute_name: str = Field(min_length=1)
+    attribute_type: str = "S"
+
+
+def _as_list(given: Any) -> Any:
+    return given if isinstance(given, list) else [given] if given else []
+
+
+class KeyAttributes(_Shape):
+    partition_key: Annotated[list[NamedType], BeforeValidator(_as_list), Field(min_length=1)]
+    sort_key: Annotated[list[NamedType], BeforeValidator(_as_list)] = []
+
+    @property
+    def all(self) -> list[NamedType]:
+        return self.partition_key + self.sort_key
+
+    @property
+    def fields(self) -> list[str]:
+        return [key.attribute_name for key in self.all]
+
+
+class ProjectionShape(_Shape):
+    projection_type: str = "ALL"
+    non_key_attributes: list[str] = []
+
+
+class IndexShape(_Shape):
+    index_name: str
+    key_attributes: KeyAttributes
+    projection: ProjectionShape = ProjectionShape()
+
+
+class Aliases(_Shape):
+    partition_key_alias: str = ""
+    sort_key_alias: str = ""
+
+
+class Facet(_Shape):
+    facet_name: str = Field(min_length=1)
+    key_attribute_alias: Aliases = Aliases()
+    non_key_attributes: list[str] = []
+    table_data: list[Row] = []
+
+
+class TableShape(_Shape):
+    table_name: str = Field(min_length=1)
+    key_attributes: KeyAttributes
+    non_key_attributes: list[NamedType] = []
+    global_secondary_indexes: list[IndexShape] = []
+    table_facets: list[Facet] = []
+    table_data: list[Row] = []
+
+    @property
+    def rows(self) -> list[Row]:
+        return [*(row for facet in self.table_facets for row in facet.table_data), *self.table_data]
+
+    @property
+    def keys(self) -> list[NamedType]:
+        """Of the table, and then of its indexes."""
+        return [key for keyed in (self, *self.global_secondary_indexes) for key in keyed.key_attributes.all]
+
+
+class ModelShape(_Shape):
+    data_model: list[TableShape] = Field(min_length=1)
+
+
+def text_of(row: Row, field: str) -> str | None:
+    """The value, where it is text or a number."""
+    value = row.get(field, {})
+    return next((str(value[tag]) for tag in ("S", "N") if tag in value), None)
