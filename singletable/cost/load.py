@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import ceil
 from typing import NamedTuple
 
+from singletable.analysis.item_sets import held_by
 from singletable.cost.sizes import Sizes
 from singletable.model.declaration import Declaration, DeclaredEntity, Workload
 from singletable.model.layout import Key
@@ -40,19 +41,13 @@ def writes_a_month(workload: Workload) -> float:
     return (workload.creates or 0) + (workload.deletes or 0) + sum(update.count for update in workload.updates)
 
 
+def has_numbers(entity: DeclaredEntity) -> bool:
+    return entity.workload is not None or any(usage.reads for usage in entity.usage.values())
+
+
 def states_writes(entity: DeclaredEntity) -> bool:
     workload = entity.workload or Workload()
     return bool(workload.updates) or (workload.creates, workload.deletes, workload.peak_writes) != (None, None, None)
-
-
-def is_sparse(entity: DeclaredEntity, key: Key) -> bool:
-    optional = (entity.attributes[name].optional for name in key.names if name in entity.attributes)
-    return bool(key.when) or key.opaque or any(optional)
-
-
-def stated_share(entity: DeclaredEntity, questions: Iterable[Question]) -> float | None:
-    shares = (entity.usage[question.name].share for question in questions)
-    return max((share for share in shares if share is not None), default=None)
 
 
 def table_key_names(entity: DeclaredEntity) -> set[str]:
@@ -80,8 +75,10 @@ class KeyLoad:
         self.workload = self.entity.workload or Workload()
         self.questions = [question for question in questions if question.name in self.entity.usage]
         self.sizes = Sizes(declaration, entity)
-        share = stated_share(self.entity, self.questions) if is_sparse(self.entity, key) else None
-        self.share = 1 if share is None else share
+        shares = (self.entity.usage[question.name].share for question in self.questions)
+        self.stated_share = max((share for share in shares if share is not None), default=None)
+        self.is_sparse = key.opaque or bool(held_by(key, self.entity.attributes))
+        self.share = self.stated_share if self.is_sparse and self.stated_share is not None else 1
         self._keys = self.sizes.keys_of(key)
         self._identity = table_key_names(self.entity)
 
@@ -96,8 +93,11 @@ class KeyLoad:
         writes += sum(
             update.count * self._writes_an_update(update.attributes, projection) for update in workload.updates
         )
-        load = self._load(writes, self.sizes.entry(self._keys, projection), self.share)
+        load = self._load(writes, self.entry_bytes(projection), self.share)
         return load._replace(read_units=load.read_units + self._fetches(projection)) if local else load
+
+    def entry_bytes(self, projection: Projection) -> float:
+        return self.sizes.entry(self._keys, projection)
 
     def _load(self, writes: float, size: float, share: float) -> Load:
         workload = self.workload

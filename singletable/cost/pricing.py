@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from math import ceil
 from typing import Literal, NamedTuple
 
-from singletable.cost.load import HOURS_A_MONTH, KeyLoad, Load
+from singletable.cost.load import HOURS_A_MONTH, KeyLoad, Load, has_numbers
 from singletable.cost.prices import Prices, list_prices
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Key
@@ -52,12 +52,15 @@ class Tariff(NamedTuple):
         return hourly * HOURS_A_MONTH * self.regions + self.dollars(Load(stored_bytes=load.stored_bytes))
 
 
+def money(dollars: float) -> str:
+    return f"${dollars:,.2f}"
+
+
 def key_pricer(
     declaration: Declaration, entity: str, key: Key, questions: Sequence[Question]
 ) -> Callable[[Projection], float] | None:
     """The key's dollars a month on a GSI with a given projection, on demand at list prices. None without numbers."""
-    declared = declaration.entities[entity]
-    if declared.workload is None and not any(usage.reads for usage in declared.usage.values()):
+    if not has_numbers(declaration.entities[entity]):
         return None
     load, tariff = KeyLoad(declaration, entity, key, questions), Tariff(list_prices())
     return lambda projection: tariff.dollars(load.on_index(projection))

@@ -46,6 +46,12 @@ class Sizes:
             sum((self._fields | self._table_key).values()) + KEY_BYTES_A_PATTERN * len(entity.questions)
         )
 
+    def is_known(self, name: str) -> bool:
+        """Whether the schema gives an attribute's size, or its type all but fixes it."""
+        domain = self._entity.attributes[name].domain
+        open_ended = domain.type in ("id", "string") or domain.type not in USUAL_BYTES
+        return name in self._entity.sizes or not open_ended or domain.enum is not None or domain.const is not None
+
     def keys_of(self, key: Key) -> dict[str, float]:
         """The fields that an index on this key always projects."""
         return {part.field: _length(part.field) + self._text(part.template) for part in key.parts} | self._table_key

@@ -14,6 +14,8 @@ EVERYTHING = -1
 EXCESS = 1 << 20
 BIN = 1 << 56
 NANODOLLAR = 1 << 76
+NAME_TOO_MANY = 1 << 200
+BIN_TOO_FEW = 1 << 240
 
 
 def joined(mask: int, other: int) -> int:
@@ -32,6 +34,10 @@ def union(masks: Iterable[int]) -> int:
 
 def width(mask: int) -> int:
     return INCLUDED_PER_INDEX + 1 if mask < 0 else mask.bit_count()
+
+
+def names_in(mask: int) -> int:
+    return 0 if mask < 0 else mask.bit_count()
 
 
 def in_units(dollars: float) -> int:
@@ -91,6 +97,11 @@ class Objective:
         self.floors = [self._floor(node) for node in range(len(nodes))]
         self.priced = any(node.cost for node in nodes)
         self.charge = BIN + in_units(problem.index_charge)
+        self.max_names = problem.max_names
+
+    def overflow(self, names: int) -> int:
+        """Past the table's limit on names some index falls back to ALL, which undoes what its narrowness saved."""
+        return NAME_TOO_MANY * (names - self.max_names) if self.priced and names > self.max_names else 0
 
     def admits(self, number: int, node: int) -> bool:
         return number in self.lists[node] if number < self.existing else node not in self.pinned

@@ -1,12 +1,12 @@
 """Chooses the searches for a problem, and their budgets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from singletable.planner.packing.budget import Budget
 from singletable.planner.packing.colouring import colour, renumbered
 from singletable.planner.packing.exhaustive import ExhaustiveSearch
 from singletable.planner.packing.local_search import LocalSearch
-from singletable.planner.packing.objective import Objective
+from singletable.planner.packing.objective import NANODOLLAR, Objective
 from singletable.planner.packing.placement import Placement
 from singletable.planner.packing.problem import Packing, Problem
 
@@ -15,6 +15,7 @@ EXHAUSTIVE_STEPS = 2_000_000
 # Money is worth a longer search than a few projected attributes are.
 PRICED_STEPS, PRICED_PATIENCE = 400_000, 200
 UNPRICED_STEPS, UNPRICED_PATIENCE = 40_000, 25
+STALLED_BINS = 4
 
 
 def pack(problem: Problem, *, new_bins: int | None = None) -> Packing:
@@ -34,6 +35,27 @@ def pack(problem: Problem, *, new_bins: int | None = None) -> Packing:
         most = max(fewest, affordable) if packer.objective.priced else fewest
     steps = PRICED_STEPS if packer.objective.priced else UNPRICED_STEPS
     return packer.result(packer.search(packer.colouring.colour_of, least, most, steps))
+
+
+def pack_each(problem: Problem) -> Iterator[Packing]:
+    """The best packing found for each number of new bins, from the fewest up, until more bins stop saving money.
+
+    Each search starts from the one before, and so needs fewer steps.
+    """
+    packer = _Packer(problem)
+    objective, start = packer.objective, packer.colouring.colour_of
+    cheapest = sum(objective.floors) // NANODOLLAR
+    costs: list[float] = []
+    for new_bins in range(packer.colouring.new_colours, len(objective.free) + 1):
+        steps = PRICED_STEPS // (len(costs) + 1) if objective.priced else 0
+        placement = packer.search(start, new_bins, new_bins, steps)
+        packing = packer.result(placement)
+        yield packing
+        start = placement.bin_of
+        costs.append(packing.cost)
+        stalled = len(costs) > STALLED_BINS and costs[-1] >= costs[-1 - STALLED_BINS]
+        if stalled or sum(contents.weight for contents in placement.bins) // NANODOLLAR <= cheapest:
+            return
 
 
 class _Packer:

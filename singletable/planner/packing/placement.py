@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from singletable.planner.packing.budget import Budget
-from singletable.planner.packing.objective import Objective, joined, union
-
-SHORTFALL = 1 << 200
-"""The weight of each new bin that was asked for and is empty."""
+from singletable.planner.packing.objective import BIN_TOO_FEW, Objective, joined, names_in, union
 
 
 class Exchange(NamedTuple):
@@ -87,10 +84,12 @@ class Placement:
             self.bins[number].change((), nodes, budget)
         self.opened = {number for number in members if number >= objective.existing}
         self.away = sum(objective.away(node, number) for node, number in enumerate(bin_of))
+        self.names = sum(names_in(contents.mask) for contents in self.bins)
 
     @property
     def weight(self) -> int:
-        return sum(self.bins[number].weight for number in self.in_use()) + self.away + self._charges(len(self.opened))
+        nodes = sum(self.bins[number].weight for number in self.in_use()) + self.away
+        return nodes + self._charges(len(self.opened)) + self.objective.overflow(self.names)
 
     def in_use(self) -> list[int]:
         return [*range(self.objective.existing), *sorted(self.opened)]
@@ -127,8 +126,12 @@ class Placement:
         source, target, there, back = exchange
         giver, taker = self.bins[source], self.bins[target]
         self.budget.left -= 4
-        after = giver.after(there, back, self.budget)[1] + taker.after(back, there, self.budget)[1]
-        gain = giver.weight + taker.weight - after - self._leaving_home(exchange)
+        giver_mask, giver_weight = giver.after(there, back, self.budget)
+        taker_mask, taker_weight = taker.after(back, there, self.budget)
+        gain = giver.weight + taker.weight - giver_weight - taker_weight - self._leaving_home(exchange)
+        if giver_mask != giver.mask or taker_mask != taker.mask:
+            more = names_in(giver_mask) + names_in(taker_mask) - names_in(giver.mask) - names_in(taker.mask)
+            gain += self.objective.overflow(self.names) - self.objective.overflow(self.names + more)
         closes = source in self.opened and not back and len(there) == len(giver.members)
         opens = target >= self.objective.existing and not taker.members
         if opens != closes:
@@ -164,7 +167,9 @@ class Placement:
             self._change(number, leaving, coming)
 
     def _change(self, number: int, leaving: Sequence[int], coming: Sequence[int]) -> None:
+        self.names -= names_in(self.bins[number].mask)
         self.bins[number].change(leaving, coming, self.budget)
+        self.names += names_in(self.bins[number].mask)
         for node in coming:
             self.bin_of[node] = number
         if number >= self.objective.existing and self.bins[number].members:
@@ -182,4 +187,4 @@ class Placement:
         )
 
     def _charges(self, opened: int) -> int:
-        return self.objective.charge * opened + SHORTFALL * max(0, self.least - opened)
+        return self.objective.charge * opened + BIN_TOO_FEW * max(0, self.least - opened)

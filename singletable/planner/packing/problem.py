@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from singletable.model.limits import INCLUDED_PER_INDEX
+from singletable.model.limits import INCLUDED_PER_INDEX, INCLUDED_PER_TABLE
 from singletable.model.table import ALL, Projection
 
 Conflicts = Sequence[frozenset[int]]
@@ -40,13 +40,17 @@ class Bin:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """A conflict between nodes that are pinned to one bin is ignored. Cost alone never opens more than `max_new`."""
+    """A conflict between nodes that are pinned to one bin is ignored.
+
+    Cost alone never opens more than `max_new` bins, or makes all the bins INCLUDE more than `max_names` names.
+    """
 
     nodes: Sequence[Node]
     conflicts: Conflicts
     bins: Sequence[Bin] = ()
     index_charge: float = 5
     max_new: int | None = None
+    max_names: int = INCLUDED_PER_TABLE
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,15 +1,16 @@
 from collections.abc import Iterator
+from dataclasses import dataclass
 from math import ceil
-from typing import NamedTuple
 
 from singletable.analysis.membership import Occupant
-from singletable.analysis.overlaps import narrowed, partition_templates
+from singletable.analysis.overlaps import narrowed
 from singletable.cost.load import KeyLoad, Load, has_numbers, states_writes, total
 from singletable.findings import Finding, Location, Party
 from singletable.model.layout import Key
 from singletable.model.limits import PARTITION_READ_UNITS, PARTITION_WRITE_UNITS
 from singletable.model.question import TABLE
 from singletable.model.table import Index
+from singletable.model.template import Template
 from singletable.proof import count_keys
 from singletable.rules.design.subject import Subject
 from singletable.rules.rule import Rule
@@ -30,7 +31,8 @@ RULE = Rule(
 )
 
 
-class Use(NamedTuple):
+@dataclass(frozen=True)
+class Use:
     """An entity's key in an index, or on the table where `index` is None."""
 
     entity: str
@@ -40,6 +42,10 @@ class Use(NamedTuple):
     @property
     def place(self) -> str:
         return self.index.name if self.index else TABLE
+
+    @property
+    def partition(self) -> list[Template]:
+        return [part.template for part in self.key.partition]
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -63,13 +69,13 @@ def _use(subject: Subject, index: Index | None, occupant: Occupant) -> Use | Non
 
 def _partitions(use: Use) -> tuple[object, ...]:
     """Equal for keys that fill the same partitions. An LSI lies in the table's."""
-    pieces = (piece for part in use.key.partition for piece in part.template.parts)
+    pieces = (piece for template in use.partition for piece in template.parts)
     place = TABLE if use.index and use.index.local else use.place
     return place, *(piece if isinstance(piece, str) else piece.domain for piece in pieces)
 
 
 def _few_values(subject: Subject, use: Use) -> Iterator[Finding]:
-    values = count_keys(partition_templates(use.key), FEW_VALUES) if use.key.shards == 1 else None
+    values = count_keys(use.partition, FEW_VALUES) if use.key.shards == 1 else None
     if values and count_keys(subject.layout.entities[use.entity].key.templates, 1) != 1:
         yield RULE.finding(
             f"{_named(subject, use)} puts its items in {_spread(use, values)}, which limits {use.entity} to"
@@ -87,7 +93,7 @@ def _over_limit(subject: Subject, uses: list[Use]) -> Iterator[Finding]:
     demands = [(load.write_rate, PARTITION_WRITE_UNITS, "write"), (load.read_rate, PARTITION_READ_UNITS, "read")]
     rate, limit, kind = max(demands, key=lambda demand: demand[0] / demand[1])
     needed = ceil(round(rate / limit, 9))
-    values = count_keys(partition_templates(uses[0].key), min(needed - 1, MOST_COUNTED)) if needed > 1 else None
+    values = count_keys(uses[0].partition, min(needed - 1, MOST_COUNTED)) if needed > 1 else None
     if not values:
         return
     busy = [use for use in uses if loads[use].write_rate or loads[use].read_units]

@@ -50,8 +50,8 @@ def check(subject: Subject) -> Iterator[Finding]:
             }
             table = _source(subject, entity, subject.layout.entities[entity.name].key, TABLE)
             for index, source in keys.items():
-                parents = {None: table, **{other: parent for other, parent in keys.items() if other != index}}
-                yield from _check_key(subject, index, source, parents)
+                parents: dict[Index | None, KeyLoad] = {other: one for other, one in keys.items() if other != index}
+                yield from _check_key(subject, index, source, {None: table} | parents)
 
 
 def _source(subject: Subject, entity: DeclaredEntity, key: Key, place: str) -> KeyLoad:
