@@ -50,7 +50,7 @@ class Connection:
 
 def error_code(error: Exception) -> str:
     """Empty unless AWS answered."""
-    return str(getattr(error, "response", {}).get("Error", {}).get("Code", ""))
+    return str((getattr(error, "response", None) or {}).get("Error", {}).get("Code", ""))
 
 
 @contextmanager

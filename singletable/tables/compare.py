@@ -1,13 +1,15 @@
 """Runs the rules that look at a physical table. A plan's own findings are not repeated here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from singletable.findings import Finding, in_order
 from singletable.rules.catalogue import modules_of
+from singletable.rules.design.stale_waiver import RULE as STALE
+from singletable.rules.drift.ttl_mismatch import RULE as TTL
 from singletable.rules.waivers import apply_waivers
 from singletable.tables.comparison import Comparison
-from singletable.tables.observed import Observed
+from singletable.tables.observed import SHAPE, Observed
 
 if TYPE_CHECKING:
     from singletable.compiler import Plan
@@ -31,7 +33,26 @@ def policy(observed: Observed, governed: bool) -> tuple[Finding, ...]:
     return in_order(finding for module in modules_of("table") for finding in module.check(observed, governed))
 
 
+def stale_waivers(plan: "Plan", observed: Observed) -> Iterator[Finding]:
+    """Waivers of drift's own rules that this table does not need. Not for synthesis: they may be for a live one."""
+    if observed.doubts(*SHAPE):
+        return
+    shared = {module.RULE.id for module in modules_of("design")}
+    ran = {module.RULE.id for module in modules_of("drift")} - shared - (set() if observed.shows_ttl else {TTL.id})
+    _, used = apply_waivers(_found("drift", Comparison(plan, observed)), plan.declaration.waivers)
+    for position, waiver in enumerate(plan.declaration.waivers):
+        if waiver.rule in ran and waiver not in used:
+            yield STALE.finding(
+                f"the waiver of {waiver.rule} at {', '.join(waiver.at)} matches no finding on {observed.label}",
+                at=[plan.declaration.locate(("waivers", position))],
+                help="delete it, unless another environment's table still needs it",
+            )
+
+
+def _found(group: str, comparison: Comparison) -> list[Finding]:
+    return [finding for module in modules_of(group) for finding in module.check(comparison)]
+
+
 def _judged(group: str, comparison: Comparison) -> tuple[Finding, ...]:
-    findings: Iterable[Finding] = (finding for module in modules_of(group) for finding in module.check(comparison))
-    standing, _ = apply_waivers(findings, comparison.plan.declaration.waivers)
+    standing, _ = apply_waivers(_found(group, comparison), comparison.plan.declaration.waivers)
     return in_order(standing)

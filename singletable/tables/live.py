@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from singletable.aws import Connection, error_code, reporting_errors
+from singletable.errors import InputError
 from singletable.tables.description import from_description
 from singletable.tables.observed import Observed, Part, Unresolved
 from singletable.tables.reading.document import Document
@@ -20,7 +21,7 @@ def describe_live(name: str, connection: Connection | None = None, *, client: An
 
     Raises InputError where the table cannot be described. TTL or tags that may not be read are unresolved.
     """
-    client = client or (connection or Connection()).client("dynamodb")
+    client = client or (connection or Connection()).client("dynamodb", read_timeout=4)
     denied: list[tuple[Part, str]] = []
 
     def optional(part: Part, action: str, call: Callable[[], Any]) -> Any:
@@ -38,7 +39,9 @@ def describe_live(name: str, connection: Connection | None = None, *, client: An
         return [tag for page in pages for tag in page.get("Tags", ())]
 
     with reporting_errors(client, name):
-        table = client.describe_table(TableName=name).get("Table", {})
+        table = client.describe_table(TableName=name).get("Table")
+        if not table:
+            raise InputError(f"{client.meta.endpoint_url} does not answer as DynamoDB does")
         ttl = optional("TTL", "DescribeTimeToLive", lambda: client.describe_time_to_live(TableName=name))
         table["TimeToLiveDescription"] = ttl and ttl.get("TimeToLiveDescription")
         table["Tags"] = optional("step", "ListTagsOfResource", tags) if "TableArn" in table else None

@@ -27,14 +27,14 @@ def read_tables(source: Path, parameters: Mapping[str, str] | None = None) -> li
     except Unresolvable as error:
         raise InputError(f"{error.at}: {error.reason}") from None
     except RecursionError:
-        raise InputError(f"{source} has a value that refers to itself, or is nested too deeply") from None
+        raise InputError(f"{source} is nested too deeply") from None
     if not tables:
         raise InputError(f"{source} has no DynamoDB table{hint}")
     return sorted(tables, key=lambda table: table.label)
 
 
 def select_table(tables: Sequence[Observed], resource: str | None) -> Observed:
-    """By label, else by logical id, resource name or table name, else by the end of a construct's path."""
+    """By label, else by logical id, resource name or table name, else by a part of a construct's path."""
     chosen = list(tables)
     if resource is not None:
         wanted = resource.strip("/")
@@ -42,6 +42,7 @@ def select_table(tables: Sequence[Observed], resource: str | None) -> Observed:
             [table for table in tables if table.label == wanted]
             or [table for table in tables if wanted in (*table.names, table.name)]
             or [table for table in tables if table.label.endswith(f"/{wanted}")]
+            or [table for table in tables if f"/{wanted}/" in f"/{table.label}"]
         )
         if not chosen:
             raise InputError(f"no table is named {resource}; the source has {_listed(tables)}")

@@ -15,7 +15,7 @@ from singletable.cli.sources import (
     verdict,
 )
 from singletable.project import Project
-from singletable.tables.compare import drift
+from singletable.tables.compare import drift, stale_waivers
 
 
 def run(
@@ -34,5 +34,5 @@ def run(
     """Check that a table is what the schema's entities need."""
     plan = Project.open(schema, lock).check()
     observed = observe(source, table, resource, parameter, Connection(profile, region, endpoint_url))
-    findings = (*plan.findings, *drift(plan, observed))
+    findings = (*plan.findings, *drift(plan, observed), *stale_waivers(plan, observed))
     return verdict(observed, findings, f"{observed.label} is what {plan.name} needs.", strict)

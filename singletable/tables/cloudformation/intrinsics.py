@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from singletable.errors import InputError
 from singletable.tables.reading.node import Branch, Malformed, Node, Scope, Unresolvable
 
-MAX_STEPS = 200_000
+MAX_STEPS = 50_000
+MAX_DEPTH = 40
 MAX_TEXT = 100_000
 
 Parameters = Mapping[str, str | Node]
@@ -21,12 +22,21 @@ class TemplateScope(Scope):
         self.parameters = parameters
         self.assumed: dict[str, str] = {}
         self._conditions: dict[str, bool | Unresolvable] = {}
-        self._steps = 0
+        self._steps = self._depth = 0
 
     def expand(self, branch: Branch) -> list[Branch]:
         self._steps += 1
         if self._steps > MAX_STEPS:
             raise InputError(f"{branch.at}: the table takes more than {MAX_STEPS:,} steps to resolve")
+        if self._depth == MAX_DEPTH:
+            raise branch.malformed(f"refers to itself, or through more than {MAX_DEPTH} other values")
+        self._depth += 1
+        try:
+            return self.evaluate(branch)
+        finally:
+            self._depth -= 1
+
+    def evaluate(self, branch: Branch) -> list[Branch]:
         value = branch.value
         if isinstance(value, str) and "{{resolve:" in value:
             raise Unresolvable("it is a dynamic reference, which only a deployment resolves", branch.at)

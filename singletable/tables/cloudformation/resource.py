@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from singletable.model.lock import STEP_TAG
 from singletable.tables.cloudformation.intrinsics import TemplateScope
 from singletable.tables.description import listed_tags, read_shape, specified_ttl, survey_of
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE, Observed
-from singletable.tables.reading.node import Node, Unresolvable, known
+from singletable.tables.reading.node import Branch, Node, Unresolvable, known
 from singletable.tables.reading.survey import Survey, mapped_tags
 
 SIMPLE_TABLE = "AWS::Serverless::SimpleTable"
@@ -30,7 +29,8 @@ def read_resource(scope: TemplateScope, logical_id: str, resource: Node, conditi
         reason = "the table takes its keys and indexes from GlobalTableSourceArn"
         survey.unresolved = [replace(doubt, reason=reason, malformed=False) for doubt in survey.unresolved]
     ttl = survey.attempt("TTL", lambda: specified_ttl(properties["TimeToLiveSpecification"]))
-    assumed = dict(sorted(scope.assumed.items()))
+    scopes = [*(_scope_of(condition) for condition in conditions), scope]
+    assumed = dict(sorted(pair for one in scopes for pair in one.assumed.items()))
     return replace(
         shape,
         at=resource.at,
@@ -49,14 +49,18 @@ def read_resource(scope: TemplateScope, logical_id: str, resource: Node, conditi
 
 
 def _holds(condition: Node) -> bool:
-    assert isinstance(condition.scope, TemplateScope)
-    return condition.absent or condition.scope.holds(condition)
+    return condition.absent or _scope_of(condition).holds(condition)
+
+
+def _scope_of(node: Node) -> TemplateScope:
+    assert isinstance(node.scope, TemplateScope)
+    return node.scope
 
 
 def _as_described(scope: TemplateScope, properties: Node) -> Node:
     """A SimpleTable's key, in the properties of the table that SAM makes of it."""
 
-    def written() -> list[Any]:
+    def written() -> list[Branch]:
         primary = properties["PrimaryKey"]
         name = "id" if primary.absent else primary["Name"].required()
         type = "String" if primary.absent else primary["Type"].one_of(tuple(_SIMPLE_TYPES))

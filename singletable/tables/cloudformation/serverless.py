@@ -9,7 +9,7 @@ from typing import Any
 from singletable.errors import InputError
 from singletable.tables.cloudformation.intrinsics import MAX_TEXT, Parameters, TemplateScope
 from singletable.tables.cloudformation.template import Stack
-from singletable.tables.reading.document import Document, read_document
+from singletable.tables.reading.document import Document, Unknown, read_document
 from singletable.tables.reading.node import Branch, Node, Unresolvable, known
 
 # Not `${AWS::Region}` or `${Table.Arn}`, which are Fn::Sub's.
@@ -49,10 +49,12 @@ def _extended(resources: Node, resource: Branch, extension: Branch) -> Branch:
 
     try:
         return merge()
-    except Unresolvable:
+    except Unresolvable as error:
         # The type stays, so that a table is still found, and reported as unresolved.
         kept = known(lambda: _entries(resources.scope.node(resource))) or {}
-        return resource._replace(value={**kept, "Properties": extension._replace(value={"Fn::Transform": None})})
+        return resource._replace(
+            value={**kept, "Properties": extension._replace(value=Unknown(error.reason, error.help))}
+        )
 
 
 class _ServiceScope(TemplateScope):
@@ -66,10 +68,10 @@ class _ServiceScope(TemplateScope):
         self._folder = Path(service.file or "").parent
         self._read = read
 
-    def expand(self, branch: Branch) -> list[Branch]:
+    def evaluate(self, branch: Branch) -> list[Branch]:
         text = branch.value
         if not isinstance(text, str) or not (start := _VARIABLE.search(text)):
-            return super().expand(branch)
+            return super().evaluate(branch)
         alternatives, end = _alternatives(text, start.end(), branch)
         found = self._first_of(alternatives, branch)
         if (start.start(), end) == (0, len(text)):
@@ -77,7 +79,7 @@ class _ServiceScope(TemplateScope):
         joined = text[: start.start()] + found.text() + self.node(branch._replace(value=text[end:])).text()
         if len(joined) > MAX_TEXT:
             raise branch.malformed(f"makes more than {MAX_TEXT:,} characters")
-        return super().expand(branch._replace(value=joined))
+        return super().evaluate(branch._replace(value=joined))
 
     def _first_of(self, alternatives: list[str], where: Branch) -> Node:
         passed_over: list[str] = []

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from singletable.tables.reading.document import Document, read_document
 from singletable.tables.reading.node import Branch, Node, Scope, known
 
 MAX_STACKS = 2500
+MAX_NESTING = 20
 _STACK_TYPES = {"AWS::CloudFormation::Stack": "TemplateURL", "AWS::Serverless::Application": "Location"}
 
 
@@ -56,12 +58,12 @@ class Stack:
 
     def with_nested(self, find: Callable[["Stack", Node], Path | None]) -> list["Stack"]:
         """`find` gives the file of a nested stack's template, where there is one."""
-        stacks = [self]
+        stacks, read = [self], cache(read_document)
         for stack in stacks:
             for logical_id, _, resource in stack._resources(tuple(_STACK_TYPES)):
                 if path := find(stack, resource):
-                    stacks.append(stack._nested(logical_id, resource, read_document(path)))
-            if len(stacks) > MAX_STACKS or len(stack.trail) > 20:
+                    stacks.append(stack._nested(logical_id, resource, read(path)))
+            if len(stacks) > MAX_STACKS or len(stack.trail) > MAX_NESTING:
                 raise InputError(f"{stack.template.document.file}: its nested stacks include each other")
         return stacks
 

@@ -58,8 +58,13 @@ def _table(table: Resource, separate: Sequence[Resource], removed: Sequence[Reso
     key = survey.key(field(values, "hash_key"), lambda: _hash_and_range(values, values))
     own = [index for gsi in separate if (index := survey.attempt("GSIs", partial(_separate, survey, table, gsi)))]
     elsewhere = {index.name for index in own}
-    elsewhere |= {known(field(gsi.values, "index_name").text) or "" for gsi in removed if _may_belong(gsi, table)}
-    inline = partial(_inline, survey, values)
+    elsewhere |= {
+        name for gsi in removed if _may_belong(gsi, table) and (name := known(field(gsi.values, "index_name").text))
+    }
+
+    def inline(entry: Node, local: bool) -> SeenIndex | None:
+        return None if entry["name"].text() in elsewhere else _inline(survey, values, entry, local)
+
     listed = survey.indexes(field(values, "global_secondary_index"), False, inline)
     listed += survey.indexes(field(values, "local_secondary_index"), True, inline)
     ttl = survey.attempt("TTL", lambda: _ttl(_block(values, "ttl")))
@@ -68,7 +73,7 @@ def _table(table: Resource, separate: Sequence[Resource], removed: Sequence[Reso
         table.at,
         key,
         field(values, "hash_key").at,
-        survey.by_name([*own, *(index for index in listed if index.name not in elsewhere)]),
+        survey.by_name(own + listed),
         name=known(values["name"].text) or None,
         names=table.names,
         resource_type=table.type,

@@ -45,11 +45,13 @@ def written_twice(key: str) -> Unknown:
 
 
 def read_document(path: Path) -> Document:
+    if re.search("[\0\ud800-\udc7f\udd00-\udfff]", str(path)):
+        raise InputError(f"{str(path)!a} cannot be a file's name")
     return parse_document(read_text(path, MAX_BYTES), str(path))
 
 
 def parse_document(text: str, file: str) -> Document:
-    if text.lstrip().startswith("{") and not file.endswith((".yaml", ".yml")):
+    if file.endswith(".json") or (text.lstrip().startswith("{") and not file.endswith((".yaml", ".yml"))):
         return _json_document(text, file)
     from singletable.tables.reading.yaml_document import yaml_document
 
@@ -83,7 +85,7 @@ def _json_document(text: str, file: str) -> Document:
         return found
 
     def span_of(path: DocumentPath) -> Span:
-        start = value = text.index("{")
+        start = value = _skip(text, 0)
         end = start + 1
         for key in path:
             if text[value] not in "[{" or key not in members(value):

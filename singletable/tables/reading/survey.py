@@ -73,7 +73,7 @@ class Survey:
 
         return self.attempt("projection", read, index)
 
-    def indexes(self, entries: Node, local: bool, read: Callable[[Node, bool], SeenIndex]) -> list[SeenIndex]:
+    def indexes(self, entries: Node, local: bool, read: Callable[[Node, bool], SeenIndex | None]) -> list[SeenIndex]:
         part: Part = "LSIs" if local else "GSIs"
         listed = self.attempt(part, entries.items) or []
         found = [self.attempt(part, partial(read, entry, local)) for entry in listed]

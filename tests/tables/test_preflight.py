@@ -1,0 +1,119 @@
+import pytest
+
+from singletable.lock import read_lock, write_lock
+from tests.cli.running import singletable
+from tests.tables import test_provider as provider
+from tests.tables.shop import GSI, NEAR, SCHEMA, SPARE, found, run, schema_in, stack, table, waiving
+from tests.tables.sources import index, saved
+
+OLD = index("old", "x")
+
+
+def busy(gsi, status="CREATING", **more):
+    return {**gsi, "IndexStatus": status, **more}
+
+
+@pytest.mark.parametrize(
+    ("source", "lock", "rule", "phrase"),
+    [
+        (stack(key=("pk", "id")), {}, "table-replaced", "from pk (S) / id (S) to pk (S) / sk (S)"),
+        (stack(types={"sk": "N"}), {}, "table-replaced", "its key changes"),
+        (stack(lsis=()), {}, "table-replaced", "lacks the LSI near"),
+        (stack(lsis=[NEAR, index("old", "pk", "x")]), {}, "table-replaced", "plan lacks the LSI old"),
+        (stack(lsis=[index("near", "pk", "near_sk")]), {}, "table-replaced", "from ALL to INCLUDE total"),
+        (stack(GSI, SPARE, NEAR, lsis=()), {}, "table-replaced", "from GSI to LSI"),
+        (stack(GSI, index("spare", "a", "b")), {}, "index-edited", "from ALL to KEYS_ONLY"),
+        (stack(GSI, index("spare", "a", "", "KEYS_ONLY")), {}, "index-edited", "from a (S) to a (S) / b (S)"),
+        (stack(GSI, OLD), {"dropped": ("old",)}, "multiple-index-changes", "create spare, drop old"),
+        (stack(GSI, SPARE, OLD), {}, "unplanned-index-drop", "would drop old"),
+        (stack(SPARE), {}, "index-not-ready", "only starts to build gsi1"),
+        (table(busy(GSI), SPARE), {}, "index-not-ready", "gsi1 is CREATING, so queries can fail for Order.in_region"),
+        (table(busy(GSI, "ACTIVE", Backfilling=True), SPARE), {}, "index-not-ready", "gsi1 is BACKFILLING"),
+        (table(GSI, busy(OLD, "DELETING")), {}, "index-not-ready", "cannot change spare. wait until old is gone"),
+        (stack(), {"step": 2}, "step-skipped", "skip step 1."),
+        (stack(step=1), {"step": 5}, "step-skipped", "skip steps 2 to 4"),
+        (stack(step=3), {"step": 2}, "step-skipped", "ahead of the lock"),
+        (stack(step=1), {}, "step-skipped", "ahead of the lock"),
+        (stack(step="x"), {"step": 1}, "unproven", "no step number"),
+        (stack(GSI, SPARE, {**OLD, "IndexName": {"Ref": "AWS::Region"}}), {}, "unproven", "which GSIs"),
+    ],
+)
+def test_a_deployment_that_must_be_stopped(tmp_path, source, lock, rule, phrase):
+    result = run("preflight", tmp_path, source, **lock)
+    assert (result.status, result.rules) == (1, [rule])
+    assert phrase in found(result)[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "lock"),
+    [
+        (stack(), {}),
+        (table(), {}),
+        (stack(ttl={"Fn::ImportValue": "x"}), {}),
+        (stack(GSI), {}),
+        (stack(GSI, SPARE, OLD), {"dropped": ("old",)}),
+        (table(busy(GSI, "ACTIVE", Backfilling=False), busy(SPARE)), {}),
+        (table(GSI, SPARE, busy(OLD, "DELETING")), {}),
+        (stack(), {"step": 1}),
+        (stack(step=4), {"step": 5}),
+        (stack(step=5), {"step": 5}),
+    ],
+)
+def test_a_deployment_that_may_go_ahead(tmp_path, source, lock):
+    result = run("preflight", tmp_path, source, **lock)
+    assert (result.status, result.rules) == (0, [])
+
+
+def test_a_gsi_s_key_type_replaces_the_table(tmp_path):
+    result = run("preflight", tmp_path, stack(types={"gsi1sk": "N"}))
+    assert result.rules == ["index-edited", "table-replaced"]
+    assert "the type of gsi1sk changes from N to S" in found(result)[1]
+
+
+def test_a_source_without_tags_is_a_warning_once_there_are_steps(tmp_path):
+    result = run("preflight", tmp_path, table(), step=1)
+    assert (result.status, result.rules) == (0, ["step-unknown"])
+    assert run("preflight", tmp_path, table(), "--strict").status == 1
+
+
+def test_the_resource_type(tmp_path):
+    def rules(source, construct):
+        return run("preflight", tmp_path, source, "--construct", construct).rules
+
+    assert rules(stack(), "SingleTable") == ["table-replaced"]
+    assert rules(stack(), "SingleTableV1") == []
+    assert rules(table(), "SingleTable") == ["unproven"]
+
+
+def test_a_drop_can_be_waived_but_a_replacement_cannot(tmp_path):
+    dropping = run("preflight", tmp_path, stack(GSI, SPARE, OLD), schema=waiving("unplanned-index-drop", "old"))
+    assert dropping.rules == []
+    assert run("preflight", tmp_path, stack(lsis=()), schema=waiving("table-replaced", "near")).status != 0
+
+
+def test_of_a_preview_it_is_the_old_state_that_counts(tmp_path):
+    schema = "entities: {Item: {attributes: {id: ulid}, key: {partition: 'I#{id}', sort: ITEM}}}"
+    new = {"hashKey": "pk", "rangeKey": "sk", "attributes": [*provider.ATTRIBUTES, {"name": "sk", "type": "S"}]}
+    old = provider.state(new | {"globalSecondaryIndexes": [provider.GSI]})
+    preview = {"steps": [provider.step("update", provider.state(new), old)]}
+    assert run("drift", tmp_path, preview, schema=schema).rules == []
+    assert run("preflight", tmp_path, preview, schema=schema).rules == ["unplanned-index-drop"]
+
+
+def test_each_step_of_a_real_migration_deploys_over_the_one_before_and_no_other(tmp_path):
+    schema = schema_in(tmp_path, step=0)
+    locks = [read_lock(tmp_path / "shop.lock.json")]
+    schema_in(tmp_path, SCHEMA.replace("returns: [status, total]", "returns: [status, total, expires]"))
+    assert singletable("lock", schema).status == 0
+    locks.append(read_lock(tmp_path / "shop.lock.json"))
+    while locks[-1].migration:
+        locks.append(locks[-1].advanced())
+    assert locks[-1].step >= 3
+
+    for coming in locks[1:]:
+        write_lock(tmp_path / "shop.lock.json", coming)
+        for deployed in locks:
+            tags = [{"Key": "singletable:step", "Value": str(deployed.step)}]
+            source = saved(tmp_path, deployed.layout.table.to_create_table() | {"Tags": tags})
+            rules = singletable("preflight", schema, source, "--format", "json").rules
+            assert rules == [] if coming.step - deployed.step in (0, 1) else "step-skipped" in rules
