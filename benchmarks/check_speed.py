@@ -128,10 +128,10 @@ def _app_by_hand(table: dict[str, Any]) -> str:
 def _print_rows(family: Family, entities: int, result: Result) -> None:
     for lock, run in result.checks.items():
         ratio = run.seconds / result.baseline.seconds
-        met = ratio <= TARGETS[entities] and run.megabytes < MOST_MEGABYTES
+        missed = "" if ratio <= TARGETS[entities] and run.megabytes < MOST_MEGABYTES else "  MISSED"
         print(
             f"{family:9} {entities:8,} {result.indexes:5}  {lock:8} {result.baseline.seconds:6.2f} s"
-            f" {run.seconds:6.2f} s {ratio:6.3f} {TARGETS[entities]:7.2f} {run.megabytes:8.0f}{'' if met else '  MISSED'}",
+            f" {run.seconds:6.2f} s {ratio:6.3f} {TARGETS[entities]:7.2f} {run.megabytes:8.0f}{missed}",
             flush=True,
         )
 
