@@ -3,6 +3,7 @@
 import functools
 import importlib
 import io
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,9 +11,10 @@ from types import ModuleType
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from singletable.cli import commands
-from singletable.cli.outcome import Outcome, attempt, emit
+from singletable.cli.outcome import Outcome, attempt, emit, unusable
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -41,8 +43,20 @@ def _group(package: ModuleType, arguments: Sequence[str]) -> typer.Typer:
         if hasattr(module, "__path__"):
             app.add_typer(_group(module, arguments[1:]), name=name)
         else:
-            app.command(name)(_reporting(module.run))
+            app.command(name, cls=_Command)(_reporting(module.run))
     return app
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """A pipeline that asked for JSON gets it, even where an argument is missing or wrong."""
+        asked = re.search(r"(?:^| )--format[ =](json|sarif|github)(?: |$)", " ".join(args))
+        try:
+            return super().parse_args(ctx, args)
+        except typer.BadParameter as error:
+            if asked is None:
+                raise
+            raise typer.Exit(emit(unusable(error.format_message()), asked[1])) from None
 
 
 def _reporting(command: Callable[..., Outcome]) -> Callable[..., None]:

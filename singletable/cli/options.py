@@ -19,12 +19,15 @@ class CheckFormat(StrEnum):
     github = "github"
 
 
+LOCK_HELP = "The lock file, if it is not `NAME.lock.json` beside the schema."
+
 SchemaArgument = Annotated[
     str, typer.Argument(metavar="SCHEMA", help="A YAML or JSON schema, or `module.py:NAME`.", show_default=False)
 ]
 LockOption = Annotated[
     Path | None,
-    typer.Option("--lock", metavar="PATH", help="The lock file, if it is not `NAME.lock.json` beside the schema."),
+    # A mistyped path must not pass for a schema that has no lock.
+    typer.Option("--lock", metavar="PATH", exists=True, dir_okay=False, help=LOCK_HELP),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
 CheckFormatOption = Annotated[CheckFormat, typer.Option("--format", help="How to print the result.")]

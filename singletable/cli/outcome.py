@@ -29,13 +29,20 @@ class Outcome(NamedTuple):
     data: Mapping[str, Any] = {}
     document: str = ""
     strict: bool = False
+    interrupted: bool = False
 
     @property
     def status(self) -> int:
+        if self.interrupted:
+            return 130
         if any(finding.rule in _UNUSABLE and finding.severity == "error" for finding in self.findings):
             return 2
         failing = ("error", "warning") if self.strict else ("error",)
         return int(any(finding.severity in failing for finding in self.findings))
+
+
+def unusable(cause: str) -> Outcome:
+    return Outcome([UNUSABLE_INPUT.finding(cause)])
 
 
 def attempt(command: Callable[[], Outcome]) -> Outcome:
@@ -44,10 +51,11 @@ def attempt(command: Callable[[], Outcome]) -> Outcome:
     except SchemaError as error:
         return Outcome(error.findings)
     except InputError as error:
-        return Outcome([UNUSABLE_INPUT.finding(str(error))])
+        return unusable(str(error))
     except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-        return Outcome([UNUSABLE_INPUT.finding(cause)])
+        return unusable(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except KeyboardInterrupt as interruption:
+        return unusable(str(interruption) or "interrupted")._replace(interrupted=True)
 
 
 def emit(outcome: Outcome, format: str | None) -> int:
@@ -80,7 +88,7 @@ def _for_machines(outcome: Outcome, format: str | None) -> str:
     if format == "sarif":
         from singletable.output.sarif import sarif_log
 
-        return json_text(sarif_log(findings, completed=outcome.status != 2))
+        return json_text(sarif_log(findings, completed=outcome.status < 2))
     if format == "github":
         from singletable.output.github import annotations
 

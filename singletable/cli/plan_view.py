@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.console import RenderableType
@@ -10,17 +11,21 @@ from rich.text import Text
 
 from singletable.cli.console import console_on, grid, rendered, styled
 from singletable.cli.wording import headline
-from singletable.compiler import Plan, outlook
+from singletable.compiler import Plan
 from singletable.model.attribute import Condition
 from singletable.model.key_condition import KeyCondition, collection_condition, key_condition
 from singletable.model.layout import Key, KeyPart, Read
 from singletable.model.table import KeyField
+from singletable.outlook import outlook
+
+if TYPE_CHECKING:
+    from singletable.importers.overloading import Advice
 
 _BORDERS = 10
 """The cells that a grid of three columns spends on lines and padding."""
 
 
-def plan_text(plan: Plan) -> str:
+def plan_text(plan: Plan, advice: "Advice | None") -> str:
     width = console_on(sys.stdout).width
     layout, table = plan.layout, plan.table
     reads: dict[str | None, list[Read]] = {}
@@ -34,7 +39,7 @@ def plan_text(plan: Plan) -> str:
         parts += _heading(f"{'LSI' if index.local else 'GSI'} {index.name}", f"projects {index.projection}")
         parts.append(_keys(index.partition, index.sort, plan.occupants.get(index.name, ()), width))
         parts += _patterns(plan, reads.get(index.name, ()))
-    return rendered(*parts, *_collections(plan), *_remarks(plan))
+    return rendered(*parts, *_collections(plan), *_remarks(plan, advice))
 
 
 def _heading(title: str, detail: str = "") -> list[RenderableType]:
@@ -125,7 +130,7 @@ def _query(name: str, description: str, condition: KeyCondition, remarks: Iterab
         yield _indented(styled(remark, "dim"), 4)
 
 
-def _remarks(plan: Plan) -> Iterator[RenderableType]:
+def _remarks(plan: Plan, advice: "Advice | None") -> Iterator[RenderableType]:
     if plan.index_reason:
         yield from _paragraph("Why no fewer GSIs", plan.index_reason)
     if migration := plan.lock.migration:
@@ -133,6 +138,8 @@ def _remarks(plan: Plan) -> Iterator[RenderableType]:
         yield from _paragraph(title, f"{migration.current.description}\n`singletable migrate status` says what to do.")
     if plan.locked and (repacked := outlook(plan)):
         yield from _paragraph("Repacking", str(repacked))
+    if advice:
+        yield from _paragraph("Overloading", "\n".join([advice.summary, *map(str, advice.edits), advice.caveat]))
 
 
 def _paragraph(title: str, text: str) -> Iterator[RenderableType]:

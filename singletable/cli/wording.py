@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from singletable.compiler import Change, Plan
+from singletable.changes.change import Change
+from singletable.compiler import Plan
 from singletable.model.lock import Migration
-from singletable.output.terminal import counted
+from singletable.wording import counted
 
 
 def headline(plan: Plan) -> str:
     counts = (
-        counted(len(plan.declaration.entities), "entity", "entities"),
+        counted(len(plan.declaration.entities), "entity").replace("entitys", "entities"),
         counted(sum(len(entity.questions) for entity in plan.declaration.entities.values()), "pattern"),
         counted(len(plan.table.global_indexes), "GSI"),
     )

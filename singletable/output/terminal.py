@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from singletable.findings import Finding, Location
+from singletable.wording import counted
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "margin": "1;34", "strong": "1"}
 # Controls, line separators, the marks that reorder text, and lone surrogates.
@@ -29,10 +30,6 @@ def wants_colour(stream: TextIO) -> bool:
     if os.environ.get("NO_COLOR"):
         return False
     return bool(os.environ.get("FORCE_COLOR")) or (stream.isatty() and os.environ.get("TERM") != "dumb")
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def tally(findings: Iterable[Finding]) -> str:
@@ -108,14 +105,8 @@ def _split(line: str, at: Location) -> tuple[str, str, str]:
 
 def _width(text: str) -> int:
     """In terminal cells."""
-    return sum(
-        0
-        if unicodedata.category(char) in ("Mn", "Me", "Cf")
-        else 2
-        if unicodedata.east_asian_width(char) in "WF"
-        else 1
-        for char in text
-    )
+    spacing = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(char) in ("W", "F") else 1 for char in spacing)
 
 
 def _source_lines(file: str) -> list[str]:

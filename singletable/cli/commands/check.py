@@ -1,17 +1,41 @@
 """`singletable check`."""
 
+from typing import Annotated
+
+import typer
+
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.wording import headline
+from singletable.errors import InputError
 from singletable.project import Project
+from singletable.wording import counted
 
 
 def run(
     schema: SchemaArgument,
     strict: StrictOption = False,
+    baseline: Annotated[
+        bool, typer.Option("--baseline", help="Write waivers for today's findings, so that only new ones fail.")
+    ] = False,
     lock: LockOption = None,
     format: CheckFormatOption = CheckFormat.text,
 ) -> Outcome:
     """Prove a schema's keys safe, and check it against its lock."""
-    plan = Project.open(schema, lock).check()
-    return Outcome(plan.findings, success=f"{headline(plan)}. No errors.", strict=strict)
+    project = Project.open(schema, lock)
+    notice = ""
+    if baseline:
+        notice = _write_baseline(project)
+        project = Project.open(schema, lock)
+    plan = project.check()
+    return Outcome(plan.findings, notice, f"{headline(plan)}. No errors.", strict=strict)
+
+
+def _write_baseline(project: Project) -> str:
+    from singletable.baseline import write_baseline
+
+    path = project.schema.path
+    if path is None:
+        raise InputError("--baseline edits a YAML or JSON schema; in a Python one, add the waivers yourself")
+    waivers = write_baseline(path, project.check().findings)
+    return f"Added {counted(len(waivers), 'waiver')} to {path}."

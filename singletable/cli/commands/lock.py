@@ -1,14 +1,30 @@
 """`singletable lock`."""
 
-from typing import Annotated
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
+from singletable.aws import Connection
+from singletable.cli.options import LOCK_HELP, Format, FormatOption, SchemaArgument
 from singletable.cli.outcome import Outcome
+from singletable.cli.sources import (
+    EndpointOption,
+    ParameterOption,
+    ProfileOption,
+    RegionOption,
+    ResourceOption,
+    observe,
+)
 from singletable.cli.wording import change_list, headline, migration_json, step_list
 from singletable.compiler import Plan
+from singletable.findings import Finding
+from singletable.model.table import Table
 from singletable.project import Project
+
+if TYPE_CHECKING:
+    from singletable.tables import Observed
 
 
 def run(
@@ -19,13 +35,29 @@ def run(
         list[str] | None,
         typer.Option(metavar="ENTITY", help="Accept this entity's new table key: its items were moved. Repeatable."),
     ] = None,
-    lock: LockOption = None,
+    adopt: Annotated[
+        Path | None,
+        typer.Option(metavar="SOURCE", help="Write the first lock for the table that this file shows. Fails on drift."),
+    ] = None,
+    table: Annotated[
+        str | None, typer.Option("--table", metavar="NAME", help="As --adopt, for a live table's name or ARN.")
+    ] = None,
+    resource: ResourceOption = None,
+    parameter: ParameterOption = None,
+    profile: ProfileOption = None,
+    region: RegionOption = None,
+    endpoint_url: EndpointOption = None,
+    lock: Annotated[Path | None, typer.Option("--lock", metavar="PATH", help=LOCK_HELP)] = None,
     format: FormatOption = Format.text,
 ) -> Outcome:
     """Accept the schema's changes: write its lock, with a migration if stored items or the table need one."""
     project = Project.open(schema, lock)
     before = project.lock
-    plan = project.accept(reset=reset, repack=repack, allow_breaking=allow_breaking or ())
+    observed = None
+    if adopt or table or resource or parameter:
+        observed = observe(adopt, table, resource, parameter, Connection(profile, region, endpoint_url))
+    adopter = partial(_adopted, observed) if observed else None
+    plan = project.accept(reset=reset, repack=repack, allow_breaking=allow_breaking or (), adopt=adopter)
     written = not plan.errors and plan.lock != before
     data = {
         "lock": str(project.lock_path),
@@ -38,9 +70,19 @@ def run(
     if not written:
         return Outcome(plan.findings, success=f"{project.lock_path} is up to date.", data=data)
     success = f"Wrote {project.lock_path} ({headline(plan)}). Commit it."
-    if before is None or reset:
+    if observed:
+        from singletable.importers.adopting import construct_for
+
+        success += f"\nIt describes {observed.label} as it is. {construct_for(observed)}"
+    elif before is None or reset:
         success += "\nThe table is taken to be new. For one that exists, write the first lock with --adopt instead."
     return Outcome(plan.findings, _accepted(plan), success, data)
+
+
+def _adopted(observed: "Observed", plan: Plan) -> tuple[Table, tuple[Finding, ...]]:
+    from singletable.tables.compare import drift
+
+    return observed.table, drift(plan, observed)
 
 
 def _accepted(plan: Plan) -> str:

@@ -1,9 +1,14 @@
 """`singletable plan`."""
 
+from typing import TYPE_CHECKING
+
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.compiler import Plan
 from singletable.project import Project
+
+if TYPE_CHECKING:
+    from singletable.importers.overloading import Advice
 
 
 def run(
@@ -11,10 +16,18 @@ def run(
 ) -> Outcome:
     """Show the table and its GSIs, who is on each and why, and each pattern's key condition."""
     plan = Project.open(schema, lock).check()
-    return Outcome(plan.findings, lambda: _text(plan), data=plan.to_json(), strict=strict)
-
-
-def _text(plan: Plan) -> str:
+    advice = _overloading(plan)
+    if format is Format.json:
+        extra = {"overloading": advice.to_json()} if advice else {}
+        return Outcome(plan.findings, data=plan.to_json() | extra, strict=strict)
     from singletable.cli.plan_view import plan_text
 
-    return plan_text(plan)
+    return Outcome(plan.findings, lambda: plan_text(plan, advice), strict=strict)
+
+
+def _overloading(plan: Plan) -> "Advice | None":
+    if plan.layout.settings.library is None:
+        return None
+    from singletable.importers.overloading import advise
+
+    return advise(plan)

@@ -9,7 +9,6 @@ from singletable.cli.options import LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome, json_text
 from singletable.errors import InputError
 from singletable.model.limits import INDEX_NAME
-from singletable.model.lock import STEP_TAG
 from singletable.project import Project
 
 
@@ -28,12 +27,10 @@ def run(
         raise InputError(f'"{table}" cannot name a table: DynamoDB wants 3 to 255 of a-z, A-Z, 0-9, "_", "." and "-"')
     name = table or _table_name(plan.name)
     request = {"TableName": name, "BillingMode": "PAY_PER_REQUEST", **plan.table.to_create_table()}
-    if plan.step:
-        request["Tags"] = [{"Key": STEP_TAG, "Value": str(plan.step)}]
     return Outcome(plan.findings, document=json_text(request))
 
 
 def _table_name(schema_name: str) -> str:
     """The schema's name, as far as DynamoDB allows it."""
-    name = re.sub(r"[^a-zA-Z0-9_.-]+", "-", schema_name)[:255]
+    name = re.sub(r"[^a-zA-Z0-9_.-]+", "-", schema_name).strip("-")[:255]
     return name if len(name) >= 3 else f"{name}-table".lstrip("-")

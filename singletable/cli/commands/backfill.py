@@ -1,0 +1,157 @@
+"""`singletable backfill`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from singletable.aws import Connection
+from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
+from singletable.cli.outcome import Outcome
+from singletable.cli.scanning import MOST_THREADS, LiveTableOption, RateOption, progress_bar
+from singletable.cli.sources import EndpointOption, ProfileOption, RegionOption
+from singletable.compiler import Plan
+from singletable.cost.prices import Prices, list_prices, read_prices
+from singletable.errors import InputError
+from singletable.findings import Finding, SchemaError
+from singletable.keys import Keys
+from singletable.live.backfill import WORKERS, Backfill
+from singletable.live.checkpoint import Checkpoint, write_checkpoint
+from singletable.live.faults import findings_of, groups_json
+from singletable.live.preconditions import current_lock, require_known_keys, require_same_key
+from singletable.live.resuming import default_path, starting_point
+from singletable.live.scope import Scope, scope_of
+from singletable.live.table import LiveTable
+from singletable.live.tally import Tally
+from singletable.model.lock import Lock
+from singletable.project import Project
+from singletable.rules.gate import step_not_deployed, unchecked_gate
+from singletable.rules.waivers import apply_waivers
+from singletable.wording import counted, listed
+
+
+def run(
+    schema: SchemaArgument,
+    table: LiveTableOption,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing; count the writes and price them.")] = False,
+    rate: RateOption = None,
+    segments: Annotated[
+        int | None,
+        typer.Option(min=1, max=MOST_THREADS, help="Parts of the table to read at once: the checkpoint's, or 8."),
+    ] = None,
+    workers: Annotated[int, typer.Option(min=1, max=MOST_THREADS, help="Writes to have under way at once.")] = WORKERS,
+    checkpoint: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Where to keep the progress, if not in this folder.")
+    ] = None,
+    prices: Annotated[Path | None, typer.Option(metavar="PATH", help="A JSON file of prices for --dry-run.")] = None,
+    assume_one_region: Annotated[
+        bool, typer.Option("--assume-one-region", help="For a global table: only this Region takes writes meanwhile.")
+    ] = False,
+    profile: ProfileOption = None,
+    region: RegionOption = None,
+    endpoint_url: EndpointOption = None,
+    lock: LockOption = None,
+    format: FormatOption = Format.text,
+) -> Outcome:
+    """Add missing keys to a live table's items, correct stale ones and remove retired ones. It resumes if stopped."""
+    plan, in_force = current_lock(Project.open(schema, lock))
+    require_known_keys(plan, in_force.layout)
+    price_list = read_prices(prices) if prices else list_prices()
+    connection = Connection(profile, region, endpoint_url)
+    live = LiveTable(table, connection, rate=rate, connections=workers + (segments or MOST_THREADS))
+    warnings = _admitted(live, in_force)
+    scope = scope_of(in_force)
+    if scope.idle:
+        return Outcome(success=f"Nothing to do yet: {scope.idle}.", data=_data(live, Tally()) | {"idle": scope.idle})
+    if not (live.conditions_hold_everywhere or assume_one_region or dry_run):
+        raise InputError(
+            f"{live.own_name} is also in {listed(live.other_regions)}, where a backfill's conditions do not hold: it "
+            "could undo a write made there. Send all writes to this Region meanwhile, and pass --assume-one-region"
+        )
+    path = None if dry_run else checkpoint or default_path(live)
+    start, notice = starting_point(path, live, in_force, segments)
+    _carry_out(Backfill(live, Keys(in_force.layout), scope, dry_run), start, path, workers)
+    tally, data = start.tally, _data(live, start.tally)
+    if dry_run:
+        data |= _price(tally, price_list, regions=1 + len(live.other_regions))
+    lines = [notice, _estimate(data, price_list) if dry_run else _summary(data), *_left_for_later(scope)]
+    return Outcome([*warnings, *_remaining(tally, live, plan, scope)], "\n".join(filter(None, lines)), data=data)
+
+
+def _admitted(live: LiveTable, lock: Lock) -> list[Finding]:
+    observed = live.observe()
+    require_same_key(lock.layout.table, observed)
+    if refusals := list(step_not_deployed.check_tag(lock, observed)):
+        raise SchemaError(refusals)
+    return list(unchecked_gate.check_tag(lock, observed))
+
+
+def _carry_out(backfill: Backfill, start: Checkpoint, path: Path | None, workers: int) -> None:
+    with progress_bar(backfill.table) as progress:
+
+        def advanced(reached: Checkpoint) -> None:
+            if path:
+                write_checkpoint(path, reached)
+            progress(reached.tally)
+
+        # A checkpoint that cannot be written should stop the run before its first write.
+        advanced(start)
+        try:
+            backfill.run(start, advanced, workers)
+        except (KeyboardInterrupt, InputError) as stop:
+            if path is None:
+                raise
+            raise type(stop)(f"{str(stop) or 'interrupted'}; the same command goes on from {path}") from None
+    if path:
+        path.unlink(missing_ok=True)
+
+
+def _remaining(tally: Tally, live: LiveTable, plan: Plan, scope: Scope) -> list[Finding]:
+    """An item of no entity was never the backfill's to repair."""
+    findings = (
+        finding if fault.entity else replace(finding, severity="warning")
+        for fault, finding in findings_of(tally, live.own_name, plan.declaration, scope)
+    )
+    return apply_waivers(findings, plan.declaration.waivers)[0]
+
+
+def _data(live: LiveTable, tally: Tally) -> dict[str, Any]:
+    totals = {name: tally.totals[name] for name in ("read", "written", "changed", "deleted")}
+    return {"table": live.own_name, **totals, "faults": groups_json(tally)}
+
+
+def _price(tally: Tally, prices: Prices, regions: int) -> dict[str, Any]:
+    reads, writes = tally.totals["read_units"], tally.totals["write_units"] * regions
+    usd = (reads * prices.million_reads + writes * prices.million_writes) / 1e6
+    return {
+        "written": 0,
+        "would_write": tally.totals["written"],
+        "read_units": reads,
+        "write_units": writes,
+        "usd": usd,
+    }
+
+
+def _summary(data: dict[str, Any]) -> str:
+    text = f"Read {counted(data['read'], 'item')} of {data['table']} and repaired {data['written']:,}."
+    if data["changed"] or data["deleted"]:
+        text += f" Meanwhile {data['changed']:,} changed and were read again, and {data['deleted']:,} were deleted."
+    return text
+
+
+def _estimate(data: dict[str, Any], prices: Prices) -> str:
+    dollars = f"about ${data['usd']:,.2f}" if data["usd"] >= 0.01 else "under $0.01"
+    return (
+        f"Dry run: read {counted(data['read'], 'item')} of {data['table']}, and would repair {data['would_write']:,}.\n"
+        f"That takes {counted(data['read_units'], 'read unit')} and {counted(data['write_units'], 'write unit')}, "
+        f"indexes included: {dollars} on demand ({prices})."
+    )
+
+
+def _left_for_later(scope: Scope) -> Iterator[str]:
+    if scope.waiting:
+        yield f"Left for a later step: the items of {listed(sorted(scope.waiting))}."
+    if scope.lingering:
+        yield f"Left for a later step: what is retired of {listed(sorted(scope.lingering))}."

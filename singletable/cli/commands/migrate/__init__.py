@@ -1,0 +1,1 @@
+"""Take a migration through its steps, one deployment at a time."""

@@ -1,0 +1,87 @@
+"""`singletable migrate next`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from singletable.aws import Connection
+from singletable.cli.instructions import command_tail, to_do_text
+from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
+from singletable.cli.outcome import Outcome
+from singletable.cli.scanning import RateOption, SegmentsOption, progress_bar
+from singletable.cli.sources import EndpointOption, ProfileOption, RegionOption
+from singletable.cli.wording import migration_json
+from singletable.errors import InputError
+from singletable.findings import errors_in
+from singletable.live.gates import IDLE_HOURS, Gates
+from singletable.live.preconditions import current_lock
+from singletable.live.scan import SEGMENTS
+from singletable.live.table import LiveTable
+from singletable.model.lock import Lock
+from singletable.project import Project
+from singletable.rules.gate import unchecked_gate
+
+_RETAINED_HOURS = 455 * 24
+
+
+def run(
+    schema: SchemaArgument,
+    table: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A live table's name or ARN, once for each environment.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the step, and leave the lock alone.")] = False,
+    assume_migrated: Annotated[
+        list[str] | None, typer.Option(metavar="ENTITY", help="Do not check this entity's items. Repeatable.")
+    ] = None,
+    assume_idle: Annotated[
+        list[str] | None, typer.Option(metavar="INDEX", help="Do not ask CloudWatch whether this GSI is read.")
+    ] = None,
+    idle_hours: Annotated[
+        int, typer.Option(min=1, max=_RETAINED_HOURS, help="How long a GSI must have gone unread before its drop.")
+    ] = IDLE_HOURS,
+    unchecked: Annotated[bool, typer.Option("--unchecked", help="Go on without any check.")] = False,
+    rate: RateOption = None,
+    segments: SegmentsOption = SEGMENTS,
+    profile: ProfileOption = None,
+    region: RegionOption = None,
+    endpoint_url: EndpointOption = None,
+    lock: LockOption = None,
+    format: FormatOption = Format.text,
+) -> Outcome:
+    """Check the current step on each environment's table, and then move the lock to the next step."""
+    project = Project.open(schema, lock)
+    plan, in_force = current_lock(project)
+    migration = in_force.migration
+    if migration is None:
+        return Outcome(success="No migration is under way.", data={"advanced": False, "migration": None})
+    if unchecked == bool(table):
+        raise InputError("give either --table NAME, once for each environment, or --unchecked to skip every check")
+    assumed = frozenset(assume_migrated or ()), frozenset(assume_idle or ())
+    gates = Gates(plan, in_force, migration, *assumed, idle_hours, segments)
+    step = f"step {migration.position} of {len(migration.steps)}"
+    findings, lines = list(gates.assumptions()), []
+    if unchecked:
+        findings.append(unchecked_gate.RULE.finding(f"nothing of {step} was checked, because of --unchecked"))
+    connection = Connection(profile, region, endpoint_url)
+    for live in [LiveTable(name, connection, rate=rate, connections=segments) for name in dict.fromkeys(table or ())]:
+        with progress_bar(live) as progress:
+            found, passed = gates.check(live, progress)
+        findings += found
+        lines += [f"{live.name}: {line}." for line in passed]
+    if errors_in(findings) or dry_run:
+        lines.append(f"The lock stays at {step}.")
+        return Outcome(findings, "\n".join(lines), data={"advanced": False, "migration": migration_json(migration)})
+    # A Scan can take hours, and what it checked is the lock that was read before it.
+    if Project.open(schema, lock).lock != in_force:
+        raise InputError(f"{project.lock_path} changed while the step was being checked; run the command again")
+    after = project.advance()
+    data = {"advanced": True, "migration": migration_json(after.migration)}
+    return Outcome(findings, "\n".join(lines), _what_follows(after, schema, lock), data)
+
+
+def _what_follows(after: Lock, schema: str, lock: Path | None) -> str:
+    if (migration := after.migration) is None:
+        return "The migration is finished. Commit the lock."
+    heading = f"The lock is now at step {migration.position} of {len(migration.steps)}: {migration.current.description}"
+    return f"{heading}\n\n{to_do_text(after, migration, command_tail(schema, lock))}"

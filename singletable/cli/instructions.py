@@ -1,0 +1,40 @@
+"""What a team has to do at a migration's current step."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from singletable.live.scope import next_drop
+from singletable.model.lock import Lock, Migration
+from singletable.wording import listed
+
+
+def command_tail(schema: str, lock: Path | None) -> str:
+    return shlex.join([schema, *(["--lock", str(lock)] if lock else []), "--table", "NAME"])
+
+
+def instructions(lock: Lock, migration: Migration, tail: str) -> Iterator[str]:
+    """`tail` is what follows a command's name."""
+    step = migration.current
+    effect = f" It creates {step.creates}." if step.creates else f" It drops {step.drops}." if step.drops else ""
+    yield f"Commit the lock. Deploy it to every environment: the table, and all code that uses it.{effect}"
+    if step.creates:
+        yield f"Wait until {step.creates} is ACTIVE."
+    removed = [name for name in step.cleans if name in lock.layout.entities and lock.layout.entities[name].removed]
+    retiring = [name for name in step.cleans if name not in removed]
+    if step.backfills or retiring:
+        aims = [
+            *([f"bring the items of {listed(step.backfills)} up to date"] if step.backfills else []),
+            *([f"remove the old keys of {listed(retiring)}"] if retiring else []),
+        ]
+        yield f"In each environment, {' and '.join(aims)}: singletable backfill {tail}"
+    if removed:
+        yield f"Delete the items of {listed(removed)} yourself: those for which `keys.inspect(item).removed` is true."
+    if index := next_drop(migration):
+        yield f"Let {index} go unread for a day: the next step drops it."
+    yield f"Check the step and go on, with one --table for each environment: singletable migrate next {tail}"
+
+
+def to_do_text(lock: Lock, migration: Migration, tail: str) -> str:
+    lines = (f"  {number}. {line}" for number, line in enumerate(instructions(lock, migration, tail), 1))
+    return "\n".join(["To do now:", *(line.replace(": singletable ", ":\n       singletable ") for line in lines)])

@@ -1,0 +1,49 @@
+"""Reads a table, or a sample of it, and counts the items that are not as the layout says."""
+
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+from singletable.keys import Keys
+from singletable.live.faults import faults_of
+from singletable.live.scan import SEGMENTS, sample, scan
+from singletable.live.table import LiveTable, Page
+from singletable.live.tally import Tally
+from singletable.live.values import key_text
+from singletable.model.layout import Layout
+
+Progress = Callable[[Tally], None]
+"""Is given the running tally after each page."""
+
+
+class Audit(NamedTuple):
+    tally: Tally
+    complete: bool
+
+
+def audit(
+    table: LiveTable,
+    layout: Layout,
+    *,
+    segments: int = SEGMENTS,
+    sample_size: int | None = None,
+    progress: Progress = lambda _: None,
+) -> Audit:
+    keys, tally, mutex = Keys(layout), Tally(), threading.Lock()
+    fields = [field.name for field in layout.table.key_fields]
+
+    def examine(_segment: int, page: Page) -> None:
+        found = Tally()
+        found.totals["read"] = len(page.items)
+        for item in page.items:
+            table.pace.take_turn()
+            if faults := faults_of(keys.inspect(item)):
+                found.record(faults, key_text(item, fields))
+        with mutex:
+            tally.merge(found)
+            progress(tally)
+
+    if sample_size is None:
+        scan(table, segments, dict.fromkeys(range(segments)), examine)
+        return Audit(tally, complete=True)
+    return Audit(tally, sample(table, sample_size, examine))

@@ -1,0 +1,111 @@
+"""How far a backfill has come, in a file that is replaced in one step and checked before it is believed."""
+
+import base64
+import hashlib
+import json
+import os
+import tempfile
+from collections import Counter
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from singletable.errors import InputError
+from singletable.live.tally import Fault, Tally
+from singletable.live.values import Item
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Checkpoint:
+    """`table` tells a table from a later one of its name. `lock` is a digest of what the items are brought up to.
+
+    `positions` has the last finished key of each segment that is not finished, and `tally` counts exactly those items.
+    """
+
+    table: str
+    lock: str
+    segments: int
+    positions: dict[int, Item | None]
+    tally: Tally = field(default_factory=Tally)
+
+    def advance(self, segment: int, last_key: Item | None, page: Tally) -> None:
+        self.tally.merge(page)
+        if last_key is None:
+            del self.positions[segment]
+        else:
+            self.positions[segment] = last_key
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
+
+
+def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+    """It holds items' keys, so only its owner may read it."""
+    tally = checkpoint.tally
+    body = {
+        "table": checkpoint.table,
+        "lock": checkpoint.lock,
+        "segments": checkpoint.segments,
+        "positions": [[segment, key and _encoded(key)] for segment, key in checkpoint.positions.items()],
+        "totals": tally.totals,
+        "faults": [[*fault, count, tally.examples[fault]] for fault, count in sorted(tally.faults.items())],
+    }
+    document = {"format_version": FORMAT_VERSION, "checksum": _checksum(body), "backfill": body}
+    try:
+        descriptor, temporary = tempfile.mkstemp(".tmp", path.name, path.parent)
+        try:
+            with open(descriptor, "w", encoding="ascii") as file:
+                file.write(json.dumps(document) + "\n")
+                file.flush()
+                os.fsync(descriptor)
+            os.replace(temporary, path)
+        finally:
+            Path(temporary).unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write the checkpoint {path}: {error.strerror}; choose a --checkpoint") from error
+
+
+def read_checkpoint(path: Path) -> Checkpoint | None:
+    """None where there is no file. One that cannot be believed may be somebody's other file, so it is an error."""
+    try:
+        document = json.loads(path.read_bytes())
+        newer = document["format_version"] > FORMAT_VERSION
+        if document["format_version"] == FORMAT_VERSION and document["checksum"] == _checksum(document["backfill"]):
+            return _decoded_checkpoint(document["backfill"])
+    except FileNotFoundError:
+        return None
+    except (ValueError, LookupError, TypeError, RecursionError):
+        newer = False
+    cause = "is from a newer release: upgrade singletable, or" if newer else "is damaged, or is no checkpoint:"
+    raise InputError(f"the checkpoint {path} {cause} delete it to start from the beginning, which is safe")
+
+
+def _checksum(body: Any) -> str:
+    return digest(json.dumps(body, sort_keys=True))
+
+
+def _decoded_checkpoint(body: dict[str, Any]) -> Checkpoint:
+    tally = Tally(Counter(body["totals"]))
+    for rule, entity, cause, count, examples in body["faults"]:
+        fault = Fault(rule, entity, tuple(cause))
+        tally.faults[fault], tally.examples[fault] = count, examples
+    positions = {segment: key and _decoded(key) for segment, key in body["positions"]}
+    return Checkpoint(body["table"], body["lock"], body["segments"], positions, tally)
+
+
+def _encoded(key: Item) -> dict[str, list[str]]:
+    def typed(value: Any) -> list[str]:
+        if isinstance(value, str):
+            return ["S", value]
+        return ["N", str(value)] if isinstance(value, Decimal) else ["B", base64.b64encode(bytes(value)).decode()]
+
+    return {name: typed(value) for name, value in key.items()}
+
+
+def _decoded(key: dict[str, list[str]]) -> Item:
+    readers: dict[str, Any] = {"S": str, "N": Decimal, "B": base64.b64decode}
+    return {name: readers[kind](text) for name, (kind, text) in key.items()}

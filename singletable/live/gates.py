@@ -1,0 +1,114 @@
+"""Checks a migration's current step on one table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from singletable.compiler import Plan
+from singletable.errors import InputError
+from singletable.findings import Finding, errors_in
+from singletable.live.audit import Progress, audit
+from singletable.live.faults import findings_of
+from singletable.live.metrics import index_reads
+from singletable.live.preconditions import decided_by_library
+from singletable.live.scan import SEGMENTS
+from singletable.live.scope import Scope, next_drop
+from singletable.live.table import LiveTable
+from singletable.live.tally import Fault
+from singletable.model.lock import Lock, Migration
+from singletable.rules.drift import ttl_mismatch
+from singletable.rules.gate import index_in_use, step_not_deployed, unchecked_gate
+from singletable.tables.compare import drift
+from singletable.wording import counted, listed
+
+IDLE_HOURS = 24
+# An item with a broken or missing value is not judged further, so it may have any of the other faults too.
+_UNJUDGED = frozenset({"broken-promise", "missing-attribute"})
+_NOT_BACKFILLED = _UNJUDGED | {"missing-key", "stale-key"}
+_NOT_CLEANED = _UNJUDGED | {"retired-key", "leftover-item"}
+_SUSPECT = frozenset({"unknown-item", "stray-key"})
+
+
+@dataclass(frozen=True)
+class Gates:
+    """`assume_migrated` names entities, and `assume_idle` indexes, whose checks the user takes upon themselves."""
+
+    plan: Plan
+    lock: Lock
+    migration: Migration
+    assume_migrated: frozenset[str] = field(default_factory=frozenset)
+    assume_idle: frozenset[str] = field(default_factory=frozenset)
+    idle_hours: int = IDLE_HOURS
+    segments: int = SEGMENTS
+
+    def __post_init__(self) -> None:
+        # An option that is left in a script must not open a later gate unnoticed, nor a typo pass for one.
+        step = self.migration.current
+        for name in sorted(self.assume_migrated.difference(step.backfills, step.cleans)):
+            raise InputError(f"--assume-migrated {name}: this step does not check items of that entity")
+        for name in sorted(self.assume_idle - {next_drop(self.migration)}):
+            raise InputError(f"--assume-idle {name}: the next step does not drop that index")
+
+    def assumptions(self) -> Iterator[Finding]:
+        for name in self.assume_migrated:
+            yield unchecked_gate.RULE.finding(f"the items of {name} were not checked, because of --assume-migrated")
+        for name in self.assume_idle:
+            yield unchecked_gate.RULE.finding(f"reads of {name} were not checked, because of --assume-idle")
+
+    def check(self, table: LiveTable, progress: Progress) -> tuple[list[Finding], list[str]]:
+        """The findings, and a line for each gate that was passed. A wrong table is not worth the price of a Scan."""
+        findings = list(self._deployment(table))
+        if errors_in(findings):
+            return findings, []
+        passed = ["its indexes are this step's, and ACTIVE"]
+        if (index := next_drop(self.migration)) and index not in self.assume_idle:
+            findings += (reads := list(self._reads(table, index)))
+            passed += [] if reads else [f"{index} had no reads in the last {counted(self.idle_hours, 'hour')}"]
+        step = self.migration.current
+        if entities := sorted({*step.backfills, *step.cleans} - self.assume_migrated):
+            found, read = self._items(table, entities, progress)
+            findings += found
+            verdict = f"of {counted(read, 'item')} read, those of {listed(entities)} are as this step needs them"
+            passed += [] if errors_in(found) else [verdict]
+        return findings, passed
+
+    def _deployment(self, table: LiveTable) -> Iterator[Finding]:
+        observed = table.observe()
+        yield from step_not_deployed.check_tag(self.lock, observed)
+        yield from unchecked_gate.check_tag(self.lock, observed)
+        yield from step_not_deployed.check_indexes(self.lock, observed)
+        # No step rests on the TTL, and an index that is still to be dropped has had its finding.
+        indexes = tuple(index for index in observed.indexes if self._is_expected(index.name))
+        unresolved = tuple(doubt for doubt in observed.unresolved if doubt.part not in ("TTL", "step"))
+        shape = drift(self.plan, replace(observed, indexes=indexes, unresolved=unresolved))
+        yield from (finding for finding in errors_in(shape) if finding.rule != ttl_mismatch.RULE.id)
+
+    def _is_expected(self, index: str) -> bool:
+        return index not in self.lock.dropped or self.lock.layout.table.index_named(index) is not None
+
+    def _reads(self, table: LiveTable, index: str) -> Iterator[Finding]:
+        for region in (table.client.meta.region_name, *table.other_regions):
+            reads = index_reads(table, index, region, self.idle_hours)
+            yield from index_in_use.check(index, f"{table.own_name} in {region}", self.idle_hours, reads)
+
+    def _items(self, table: LiveTable, entities: list[str], progress: Progress) -> tuple[list[Finding], int]:
+        """Waivers do not count here: one written for old items would hide every later unfinished backfill."""
+        for name in decided_by_library(self.lock.layout):
+            if name in entities and name in self.migration.current.backfills:
+                raise InputError(
+                    f"a callback decides which indexes the items of {name} are in, so they cannot be checked; "
+                    f"once they have all been written again, pass --assume-migrated {name}"
+                )
+        tally = audit(table, self.lock.layout, segments=self.segments, progress=progress).tally
+        findings = []
+        for fault, finding in findings_of(tally, table.own_name, self.plan.declaration, Scope()):
+            if fault.entity in entities and self._holds_back(fault):
+                findings.append(finding)
+            elif fault.rule in _SUSPECT:
+                findings.append(replace(finding, severity="warning"))
+        return findings, tally.totals["read"]
+
+    def _holds_back(self, fault: Fault) -> bool:
+        step = self.migration.current
+        return (fault.entity in step.backfills and fault.rule in _NOT_BACKFILLED) or (
+            fault.entity in step.cleans and fault.rule in _NOT_CLEANED
+        )

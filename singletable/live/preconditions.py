@@ -1,0 +1,47 @@
+"""What must hold before a table's items are judged or written. Each raises InputError or SchemaError."""
+
+from singletable.compiler import Plan
+from singletable.errors import InputError
+from singletable.findings import SchemaError
+from singletable.model.layout import Layout
+from singletable.model.lock import Lock
+from singletable.model.table import Table
+from singletable.project import Project
+from singletable.tables.observed import Observed, SeenKey
+from singletable.wording import listed
+
+
+def current_lock(project: Project) -> tuple[Plan, Lock]:
+    """The lock as it is on disk, which is what deployed code runs with, provided that the schema agrees with it."""
+    if project.lock is None:
+        raise InputError(
+            f"there is no lock at {project.lock_path}, so the keys that are deployed are not known; "
+            "pass --lock, or write one with `singletable lock --adopt SOURCE`"
+        )
+    plan = project.check()
+    if plan.errors:
+        raise SchemaError(plan.errors)
+    return plan, project.lock
+
+
+def require_same_key(table: Table, observed: Observed) -> None:
+    if observed.key is None or observed.key.differs(SeenKey.of(table)):
+        raise InputError(
+            f"{observed.label} is keyed on {observed.key}, and the schema's table on {SeenKey.of(table)}: "
+            "it is another table"
+        )
+
+
+def decided_by_library(layout: Layout) -> list[str]:
+    """The entities of which only a callback knows whether an item belongs in an index."""
+    return [name for name, entity in layout.entities.items() if any(key.opaque for key in entity.keys)]
+
+
+def require_known_keys(plan: Plan, layout: Layout) -> None:
+    """A waiver may let a guess pass a check, but not be written to items."""
+    library = layout.settings.library
+    advice = f"so a backfill could write wrong keys; write the items again with {library} itself"
+    if opaque := decided_by_library(layout):
+        raise InputError(f"a callback decides which indexes the items of {listed(opaque)} are in, {advice}")
+    if any(finding.rule == "unproven" for finding in plan.declaration.findings):
+        raise InputError(f"part of the {library} models could not be read, {advice}")

@@ -1,0 +1,52 @@
+"""A parallel, strongly consistent Scan that holds one page of each segment in memory."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+from singletable.live.table import LiveTable, Page
+from singletable.live.values import Item
+
+SEGMENTS = 8
+_PAGE_ITEMS = 1000
+_SAMPLE_SEGMENTS = 32
+
+Positions = Mapping[int, Item | None]
+"""For each segment that is not finished, the last key that was dealt with; None before the first."""
+
+
+def scan(table: LiveTable, segments: int, positions: Positions, on_page: Callable[[int, Page], None]) -> None:
+    """Calls `on_page` from each segment's own thread. The first error, or Ctrl-C, stops all of them."""
+    # Under a rate cap, a page holds about a second's work, so that the reads are as even as the writes.
+    rate = table.pace.rate
+    limit = _PAGE_ITEMS if rate is None else max(1, min(_PAGE_ITEMS, int(rate / segments)))
+
+    def read(segment: int, start: Item | None) -> None:
+        while True:
+            page = table.page(segment, segments, start, limit)
+            on_page(segment, page)
+            if (start := page.last_key) is None:
+                return
+
+    with ThreadPoolExecutor(segments) as readers:
+        try:
+            for reader in as_completed([readers.submit(read, *position) for position in list(positions.items())]):
+                reader.result()
+        except BaseException:
+            table.pace.stop()
+            raise
+
+
+def sample(table: LiveTable, size: int, on_page: Callable[[int, Page], None]) -> bool:
+    """Reads up to `size` items from the starts of many segments, and tells whether that was the whole table."""
+    positions: dict[int, Item | None] = dict.fromkeys(range(_SAMPLE_SEGMENTS))
+    while positions and size:
+        share = min(_PAGE_ITEMS, -(-size // len(positions)))
+        for segment, start in list(positions.items()):
+            if size:
+                page = table.page(segment, _SAMPLE_SEGMENTS, start, min(share, size))
+                on_page(segment, page)
+                size -= len(page.items)
+                positions[segment] = page.last_key
+                if page.last_key is None:
+                    del positions[segment]
+    return not positions

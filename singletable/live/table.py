@@ -1,0 +1,128 @@
+"""The calls that audit and backfill make: one thread-safe client, plain values, and patience under throttling."""
+
+from typing import Any, NamedTuple
+
+from singletable.aws import Connection, error_code, reporting_errors
+from singletable.live.pace import Pace
+from singletable.live.values import Item, plain, typed
+from singletable.tables.live import describe_live
+from singletable.tables.observed import Observed
+
+_PASSING = frozenset(
+    {
+        "InternalServerError",
+        "ProvisionedThroughputExceededException",
+        "ReplicatedWriteConflictException",
+        "RequestLimitExceeded",
+        "ServiceUnavailable",
+        "ThrottlingException",
+        "TransactionConflictException",
+    }
+)
+_ABOUT_THE_ITEM = frozenset({"ItemCollectionSizeLimitExceededException", "ValidationException"})
+_ATTEMPTS = 100
+"""About eight minutes of refusals of one request."""
+
+
+class Page(NamedTuple):
+    items: list[Item]
+    last_key: Item | None
+    read_units: float
+
+
+class ItemChanged(Exception):
+    """The item is no longer as it was read."""
+
+
+class ItemRefused(Exception):
+    """DynamoDB will not take this item's update, however often it is sent."""
+
+
+class LiveTable:
+    """`name` may be an ARN, whose Region then applies. `connections` is how many threads will use it."""
+
+    def __init__(self, name: str, connection: Connection, *, rate: float | None = None, connections: int = 16) -> None:
+        if name.startswith("arn:") and name.count(":") >= 5:
+            connection = Connection(connection.profile, name.split(":")[3], connection.endpoint_url)
+        self.name = name
+        self.connection = connection
+        self.pace = Pace(rate)
+        # The requests are ours and well formed, and checking them again would take a tenth of the processor's time.
+        self.client = connection.client("dynamodb", max_pool_connections=connections, parameter_validation=False)
+        self._description = self._call("describe_table", TableName=name)["Table"]
+
+    @property
+    def own_name(self) -> str:
+        return str(self._description["TableName"])
+
+    @property
+    def identity(self) -> str:
+        """It differs for a table that was deleted and made again, or restored, under the same name."""
+        described = self._description
+        created = described["CreationDateTime"].timestamp()
+        return f"{described.get('TableArn', self.name)} {described.get('TableId', '')} {created}"
+
+    @property
+    def approximate_items(self) -> int:
+        """Up to six hours old: good for a progress bar and for nothing else."""
+        return int(self._description.get("ItemCount", 0))
+
+    @property
+    def other_regions(self) -> list[str]:
+        regions = {replica["RegionName"] for replica in self._description.get("Replicas", ())}
+        return sorted(regions - {self.client.meta.region_name})
+
+    @property
+    def conditions_hold_everywhere(self) -> bool:
+        """An eventually consistent global table checks a condition in one Region, and then the last writer wins."""
+        return not self.other_regions or self._description.get("MultiRegionConsistency") == "STRONG"
+
+    def observe(self) -> Observed:
+        return describe_live(self.name, client=self.client)
+
+    def page(self, segment: int, segments: int, start: Item | None, limit: int) -> Page:
+        reply = self._call(
+            "scan",
+            TableName=self.name,
+            Segment=segment,
+            TotalSegments=segments,
+            Limit=limit,
+            ConsistentRead=True,
+            ReturnConsumedCapacity="TOTAL",
+            **({"ExclusiveStartKey": typed(start)} if start else {}),
+        )
+        last_key = reply.get("LastEvaluatedKey")
+        return Page(
+            [plain(item) for item in reply["Items"]],
+            plain(last_key) if last_key else None,
+            reply.get("ConsumedCapacity", {}).get("CapacityUnits", 0),
+        )
+
+    def get(self, key: Item) -> Item | None:
+        item = self._call("get_item", TableName=self.name, Key=typed(key), ConsistentRead=True).get("Item")
+        return plain(item) if item else None
+
+    def update(self, arguments: dict[str, Any]) -> None:
+        """Takes the arguments of boto3's `Table.update_item`. Raises ItemChanged or ItemRefused."""
+        valued = ("Key", "ExpressionAttributeValues")
+        request = {name: typed(value) if name in valued else value for name, value in arguments.items()}
+        self._call("update_item", TableName=self.name, **request)
+
+    def _call(self, operation: str, **request: Any) -> Any:
+        # botocore's retries share a quota, which a table that stays throttled soon uses up.
+        attempt = 0
+        with reporting_errors(self.client, self.name):
+            while True:
+                attempt += 1
+                self.pace.check()
+                try:
+                    return getattr(self.client, operation)(**request)
+                except self.client.exceptions.ClientError as error:
+                    code = error_code(error)
+                    if code == "ConditionalCheckFailedException":
+                        raise ItemChanged from None
+                    if code in _ABOUT_THE_ITEM and operation == "update_item":
+                        raise ItemRefused(error.response["Error"].get("Message", code)) from None
+                    if code not in _PASSING or attempt == _ATTEMPTS:
+                        raise
+                self.pace.back_off(attempt)

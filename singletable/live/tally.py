@@ -1,0 +1,41 @@
+"""Counts faults by entity and cause. Its size depends on the schema, never on the table."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from singletable.rules.data.group import Cause
+
+_EXAMPLES = 3
+
+
+class Fault(NamedTuple):
+    """`entity` is empty for an item that matches none."""
+
+    rule: str
+    entity: str
+    cause: Cause
+
+
+@dataclass
+class Tally:
+    """`totals` has named counts, such as "read" and "written". `examples` has each fault's first few table keys."""
+
+    totals: Counter[str] = field(default_factory=Counter)
+    faults: Counter[Fault] = field(default_factory=Counter)
+    examples: dict[Fault, list[str]] = field(default_factory=dict)
+
+    def record(self, faults: Iterable[Fault], key: str) -> None:
+        for fault in faults:
+            self._add(fault, 1, [key])
+
+    def merge(self, other: "Tally") -> None:
+        self.totals.update(other.totals)
+        for fault, count in other.faults.items():
+            self._add(fault, count, other.examples[fault])
+
+    def _add(self, fault: Fault, count: int, keys: list[str]) -> None:
+        self.faults[fault] += count
+        # The least keys, so that the report does not depend on which thread came first.
+        self.examples[fault] = sorted([*self.examples.get(fault, ()), *keys])[:_EXAMPLES]

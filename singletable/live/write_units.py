@@ -1,0 +1,41 @@
+"""What one update of an item is billed."""
+
+import re
+from typing import Any
+
+from singletable.live.values import Item, size_of
+from singletable.model.table import Index, Table
+
+_UNIT_BYTES = 1024
+
+
+def write_units(table: Table, before: Item, update: dict[str, Any]) -> int:
+    """On the table and all its indexes, in one Region. `update` sets and removes whole fields, as a repair does."""
+    after = dict(before)
+    for name, value in re.findall(r"(#\w+)(?: = (:\w+))?", update["UpdateExpression"]):
+        field = update["ExpressionAttributeNames"][name]
+        if value:
+            after[field] = update["ExpressionAttributeValues"][value]
+        else:
+            after.pop(field, None)
+    units = max(_units(before), _units(after))
+    for index in table.indexes:
+        old, new = _entry(table, index, before), _entry(table, index, after)
+        if old != new:
+            in_place = all(old.get(field.name) == new.get(field.name) for field in index.key_fields)
+            units += max(_units(old), _units(new)) if in_place else _units(old) + _units(new)
+    return units
+
+
+def _entry(table: Table, index: Index, item: Item) -> Item:
+    """Empty where the item is not in the index."""
+    if not all(field.name in item for field in index.key_fields):
+        return {}
+    if index.projection.type == "ALL":
+        return item
+    projected = {*index.projection.fields, *(field.name for field in table.key_fields + index.key_fields)}
+    return {name: value for name, value in item.items() if name in projected}
+
+
+def _units(item: Item) -> int:
+    return -(-size_of(item) // _UNIT_BYTES)

@@ -1,0 +1,26 @@
+"""A stored value that its type does not allow."""
+
+from singletable.findings import Finding
+from singletable.keys import Inspection
+from singletable.rules.data.group import Cause, Group
+from singletable.rules.rule import Rule
+
+RULE = Rule(
+    "broken-promise",
+    "error",
+    when="a stored value is not what its attribute's type promises, or disagrees with the table key",
+    why="The proofs hold only for values that keep their promises. An `id` with a `#` in it can collide with another "
+    "key, and a timestamp in another form sorts wrongly. The keys of such an item are neither judged nor "
+    "repaired.",
+    remedy="Correct the items, or widen the type to what is really stored and see whether `check` still passes.",
+)
+
+
+def causes(inspection: Inspection) -> list[Cause]:
+    return list(inspection.broken)
+
+
+def describe(group: Group) -> Finding:
+    attribute, reason = group.cause
+    advice = f"correct the items, or give {attribute} a type that fits them"
+    return group.finding(RULE, f"{attribute} {reason}", advice, attribute=attribute)

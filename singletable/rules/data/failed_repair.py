@@ -1,0 +1,18 @@
+"""An item whose repair was sent and did not succeed. Only a backfill can find this, so there is no `causes`."""
+
+from singletable.findings import Finding
+from singletable.rules.data.group import Group
+from singletable.rules.rule import Rule
+
+RULE = Rule(
+    "failed-repair",
+    "error",
+    when="DynamoDB refused a backfill's update of an item, or the item changed before every attempt",
+    why="The item keeps its old keys. DynamoDB refuses an update that would take an item past 400 KB, or an LSI's "
+    "partition past 10 GB.",
+    remedy="Mend the cause and run `singletable backfill` again. It writes only the items that still need it.",
+)
+
+
+def describe(group: Group) -> Finding:
+    return group.finding(RULE, f"not repaired: {group.cause[0]}", "mend the cause and run `singletable backfill` again")

@@ -1,0 +1,26 @@
+"""An item of an entity that was removed from the schema."""
+
+from singletable.findings import Finding
+from singletable.keys import Inspection
+from singletable.rules.data.group import Cause, Group
+from singletable.rules.rule import Rule
+
+RULE = Rule(
+    "leftover-item",
+    "error",
+    when="an entity was removed from the schema and its items are still stored; before the step that needs them gone, "
+    "a note",
+    why="When the migration ends, the entity leaves the proofs, and a later key could overwrite its items or return "
+    "them.",
+    remedy="Delete the items yourself: singletable never deletes one. Scan the table, and call `delete_item` for each "
+    "item where `keys.inspect(item).removed` is true.",
+)
+
+
+def causes(inspection: Inspection) -> list[Cause]:
+    return [()] if inspection.removed else []
+
+
+def describe(group: Group) -> Finding:
+    advice = "delete them: Scan the table, and delete each item for which `keys.inspect(item).removed` is true"
+    return group.finding(RULE, f"{group.entity} was removed from the schema", advice)

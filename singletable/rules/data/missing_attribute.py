@@ -1,0 +1,26 @@
+"""A stored item without a required attribute."""
+
+from singletable.findings import Finding
+from singletable.keys import Inspection
+from singletable.rules.data.group import Cause, Group
+from singletable.rules.rule import Rule
+
+RULE = Rule(
+    "missing-attribute",
+    "error",
+    when="a stored item lacks an attribute that is not optional",
+    why="No key can be made from a value that is not there, so patterns that promise every item silently miss this "
+    "one. Its keys are neither judged nor repaired.",
+    remedy="Write the attribute to those items and run `backfill`, or declare it `optional`, which makes the keys that "
+    "hold it sparse.",
+)
+
+
+def causes(inspection: Inspection) -> list[Cause]:
+    return [(name,) for name in inspection.missing_attributes]
+
+
+def describe(group: Group) -> Finding:
+    (attribute,) = group.cause
+    advice = f"write {attribute} to them and run `singletable backfill`, or declare it optional"
+    return group.finding(RULE, f"{attribute} is required but missing", advice, attribute=attribute)

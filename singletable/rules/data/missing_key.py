@@ -1,0 +1,23 @@
+"""A stored item that is not in an index where it belongs."""
+
+from singletable.findings import Finding
+from singletable.keys import Inspection
+from singletable.rules.data.group import Cause, Group
+from singletable.rules.rule import Rule
+from singletable.wording import listed
+
+RULE = Rule(
+    "missing-key",
+    "error",
+    when="a stored item lacks an index key or a `const` attribute; before a migration's backfill, a note",
+    why="An item without an index's key attributes is not in that index, so queries miss it without an error.",
+    remedy="Run `singletable backfill`. If the fault returns, some writer does not build its items with `Keys`.",
+)
+
+
+def causes(inspection: Inspection) -> list[Cause]:
+    return [inspection.missing_keys] if inspection.missing_keys else []
+
+
+def describe(group: Group) -> Finding:
+    return group.finding(RULE, f"no {listed(group.cause)}, so queries can miss them", "run `singletable backfill`")

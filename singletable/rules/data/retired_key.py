@@ -1,0 +1,24 @@
+"""A key that a migration has stopped writing, and that an item still has."""
+
+from singletable.findings import Finding
+from singletable.keys import Inspection
+from singletable.rules.data.group import Cause, Group
+from singletable.rules.rule import Rule
+from singletable.wording import listed
+
+RULE = Rule(
+    "retired-key",
+    "error",
+    when="a stored item still has a key that a migration retired; before the step that removes it, a note",
+    why="While the fields are there, the item stays in their index, is billed for it, and would reappear in any later"
+    " index on those fields.",
+    remedy="Run `singletable backfill` at the step that removes old keys.",
+)
+
+
+def causes(inspection: Inspection) -> list[Cause]:
+    return [inspection.retired_keys] if inspection.retired_keys else []
+
+
+def describe(group: Group) -> Finding:
+    return group.finding(RULE, f"still the retired {listed(group.cause)}", "run `singletable backfill`")

@@ -1,0 +1,25 @@
+"""An item in an index where its entity has no key."""
+
+from singletable.findings import Finding
+from singletable.keys import Inspection
+from singletable.rules.data.group import Cause, Group
+from singletable.rules.rule import Rule
+from singletable.wording import listed
+
+RULE = Rule(
+    "stray-key",
+    "error",
+    when="a stored item has the key attributes of an index that its entity is not in",
+    why="Nothing has proved where the item lies in that index, so it may turn up in other entities' queries. "
+    "`backfill` leaves such fields alone: the lock knows nothing of them, and they may be somebody's data.",
+    remedy="Declare the pattern that they serve, or remove the fields from the items.",
+)
+
+
+def causes(inspection: Inspection) -> list[Cause]:
+    return [inspection.stray_keys] if inspection.stray_keys else []
+
+
+def describe(group: Group) -> Finding:
+    fault = f"undeclared {listed(group.cause)}, so they may turn up in other entities' queries"
+    return group.finding(RULE, fault, "declare the pattern that the fields serve, or remove them from the items")

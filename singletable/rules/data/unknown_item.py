@@ -1,0 +1,25 @@
+"""An item that is none of the schema's entities."""
+
+from singletable.findings import Finding
+from singletable.keys import Inspection
+from singletable.rules.data.group import Cause, Group
+from singletable.rules.rule import Rule
+
+RULE = Rule(
+    "unknown-item",
+    "error",
+    when="a stored item's table key matches no entity, or several equally well; in `backfill` and `migrate next`, a "
+    "warning",
+    why="The proofs cover only the entities that the schema declares. Nothing keeps another item out of their "
+    "queries, or keeps them from overwriting it.",
+    remedy="Declare its entity, or delete it. Where another application shares the table on purpose, waive the rule at "
+    "`table`.",
+)
+
+
+def causes(inspection: Inspection) -> list[Cause]:
+    return [()] if inspection.entity is None else []
+
+
+def describe(group: Group) -> Finding:
+    return group.finding(RULE, "the table key matches no one entity", "declare what they are, or delete them")

@@ -1,0 +1,1 @@
+"""What `migrate next` checks before a migration may go on, besides the stored items."""

@@ -1,0 +1,239 @@
+import uuid
+from datetime import UTC, datetime, timedelta
+
+import boto3
+import pytest
+
+from singletable.live.scope import next_drop
+from tests.cli.running import singletable
+from tests.live.shop import BY_COURIER, backfills, cleans, key_of, order
+
+
+def errors(result):
+    return [finding["rule"] for finding in result.json["findings"] if finding["severity"] == "error"]
+
+
+def assert_held(shop, rules, *options, **where):
+    before = shop.lock_path.read_bytes()
+    result = shop.run("migrate next", *options, **where)
+    assert (result.status, errors(result), shop.lock_path.read_bytes()) == (1, rules, before), result.out
+    return result
+
+
+def assert_passes(shop, *options, **where):
+    expected = shop.lock.advanced()
+    result = shop.run("migrate next", *options, **where)
+    assert (result.status, shop.lock) == (0, expected), result.out
+    return result
+
+
+@pytest.fixture
+def adding(shop):
+    """At the first step of a migration that adds a pattern on a new GSI."""
+    shop.put_orders(3)
+    shop.patterns["of_courier"] = BY_COURIER
+    shop.accept()
+    return shop
+
+
+@pytest.fixture
+def removing(shop):
+    """At the first step of a migration that removes the only pattern. CloudWatch outlives a test, so the name is new."""
+    shop.table = shop.create(f"shop-{uuid.uuid4()}")
+    shop.put_orders(3)
+    shop.patterns.clear()
+    shop.accept()
+    return shop
+
+
+def before_the_drop(shop):
+    shop.go_to(next_drop)
+    assert shop.run("backfill", table=shop.table.name).status == 0
+
+
+def report_reads(shop, units, *, hours_ago, region="us-east-1"):
+    dimensions = {"TableName": shop.table.name, "GlobalSecondaryIndexName": "gsi1"}
+    point = {
+        "MetricName": "ConsumedReadCapacityUnits",
+        "Dimensions": [{"Name": name, "Value": value} for name, value in dimensions.items()],
+        "Timestamp": datetime.now(UTC) - timedelta(hours=hours_ago),
+        "Value": units,
+    }
+    boto3.client("cloudwatch", region).put_metric_data(Namespace="AWS/DynamoDB", MetricData=[point])
+
+
+def test_the_steps_index_must_exist(adding):
+    assert_held(adding, ["missing-index"])
+    adding.deploy()
+    assert assert_passes(adding).rules == []
+
+
+@pytest.mark.parametrize("state", [{"IndexStatus": "CREATING"}, {"IndexStatus": "ACTIVE", "Backfilling": True}])
+def test_the_steps_index_must_be_active_and_full(adding, hook, state):
+    def building(parsed, **_):
+        parsed["Table"]["GlobalSecondaryIndexes"][-1].update(state)
+
+    adding.deploy()
+    hook("after-call.dynamodb.DescribeTable", building)
+    assert_held(adding, ["step-not-deployed"])
+    state.clear()
+    assert_passes(adding)
+
+
+@pytest.mark.parametrize("offset", [-1, 1])
+def test_the_tag_must_be_this_steps(adding, offset):
+    adding.go_to(backfills)
+    adding.run("backfill")
+    adding.tag(adding.lock.step + offset)
+    assert_held(adding, ["step-not-deployed"])
+    adding.deploy()
+    assert_passes(adding)
+
+
+def test_an_untagged_table_passes_and_is_told_so(adding):
+    adding.deploy(tagged=False)
+    result = assert_passes(adding)
+    assert result.rules == ["unchecked-gate"] and "has no singletable:step tag" in result.out
+
+
+def test_every_environment_must_pass(adding):
+    adding.create("staging")
+    assert_held(adding, ["missing-index"], "--table", "staging")
+    adding.deploy()
+    assert_passes(adding, "--table", "staging")
+
+
+def test_the_backfill_must_be_complete(adding):
+    adding.go_to(backfills)
+    assert_held(adding, ["missing-key"])
+    adding.run("backfill")
+    assert_passes(adding)
+
+
+@pytest.mark.parametrize(
+    ("damage", "rule"),
+    [
+        ({"courier": "bob"}, "stale-key"),
+        ({"courier": "a#b"}, "broken-promise"),
+        ({"courier": None}, "missing-attribute"),
+    ],
+)
+def test_one_wrong_item_holds_the_step_back_whatever_is_waived(adding, damage, rule):
+    adding.schema["waivers"] = [{"rule": rule, "at": "Order", "reason": "old items"}]
+    adding.save()
+    adding.go_to(backfills)
+    adding.run("backfill")
+    item = adding.stored(0) | damage
+    adding.table.put_item(Item={field: value for field, value in item.items() if value is not None})
+    assert_held(adding, [rule])
+    assert "--assume-migrated" in assert_passes(adding, "--assume-migrated", "Order").out
+
+
+def test_items_that_the_step_is_not_about_do_not_hold_it_back(adding):
+    adding.go_to(backfills)
+    adding.run("backfill")
+    adding.table.put_item(Item={"pk": "CUSTOMER#c1", "sk": "PROFILE"})
+    adding.table.put_item(Item={"pk": "OTHER", "sk": "1"})
+    assert assert_passes(adding).rules == ["unknown-item"]
+
+
+def test_retired_keys_must_be_gone(removing):
+    removing.go_to(cleans)
+    options = ["--assume-idle", "gsi1"] if next_drop(removing.lock.migration) else []
+    assert_held(removing, ["retired-key"], *options, table=removing.table.name)
+    removing.run("backfill", table=removing.table.name)
+    assert_passes(removing, *options, table=removing.table.name)
+
+
+def test_a_removed_entitys_items_must_be_deleted_by_the_team(shop):
+    profile = shop.keys.item("Customer", {"customer_id": "c1", "name": "Ann"})
+    shop.table.put_item(Item=profile)
+    del shop.schema["entities"]["Customer"]
+    shop.accept()
+    shop.go_to(cleans)
+    assert (shop.run("backfill").rules, shop.items()) == (["leftover-item"], [profile])
+    assert "keys.inspect(item).removed" in assert_held(shop, ["leftover-item"]).out
+    assert shop.keys.inspect(profile).removed
+    shop.table.delete_item(Key=shop.keys.key("Customer", profile))
+    assert_passes(shop)
+
+
+def test_no_datapoints_is_not_proof_of_no_reads(removing):
+    before_the_drop(removing)
+    assert "no datapoints" in assert_held(removing, ["index-in-use"], table=removing.table.name).out
+    assert assert_passes(removing, "--assume-idle", "gsi1", table=removing.table.name).rules == ["unchecked-gate"]
+
+
+def test_an_index_must_have_had_no_reads_for_the_stated_period(removing):
+    before_the_drop(removing)
+    report_reads(removing, 0.5, hours_ago=5)
+    report_reads(removing, 0, hours_ago=1)
+    assert "was read in the last 24 hours" in assert_held(removing, ["index-in-use"], table=removing.table.name).out
+    assert assert_passes(removing, "--idle-hours", 3, table=removing.table.name).rules == []
+
+
+def test_reads_of_a_replica_count(removing, hook):
+    before_the_drop(removing)
+    replicas = {"Replicas": [{"RegionName": "eu-west-1"}]}
+    hook("after-call.dynamodb.DescribeTable", lambda parsed, **_: parsed["Table"].update(replicas))
+    report_reads(removing, 0, hours_ago=1)
+    report_reads(removing, 3, hours_ago=1, region="eu-west-1")
+    assert "in eu-west-1 was read" in assert_held(removing, ["index-in-use"], table=removing.table.name).out
+
+
+def test_a_dropped_index_must_be_gone_and_then_the_migration_ends(removing):
+    before_the_drop(removing)
+    assert_passes(removing, "--assume-idle", "gsi1", table=removing.table.name)
+    removing.tag(removing.lock.step)
+    assert "still has gsi1" in assert_held(removing, ["step-not-deployed"], table=removing.table.name).out
+    removing.deploy()
+    assert_passes(removing, table=removing.table.name)
+    assert removing.lock.migration is None
+    assert removing.stored(0) == key_of(0) | order(0)
+    assert "No migration" in singletable("migrate", "status", removing.path).out
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        [],
+        ["--unchecked", "--table", "shop"],
+        ["--table", "shop", "--assume-idle", "gsi1"],
+        ["--table", "shop", "--assume-migrated", "Ordr"],
+        ["--table", "shop", "--table", "absent"],
+    ],
+)
+def test_options_that_do_not_fit_leave_the_lock_alone(adding, options):
+    adding.deploy()
+    before = adding.lock_path.read_bytes()
+    assert (singletable("migrate", "next", adding.path, *options).status, adding.lock_path.read_bytes()) == (2, before)
+
+
+def test_unchecked_goes_on_and_says_so(adding):
+    result = singletable("migrate", "next", adding.path, "--unchecked")
+    assert (result.status, adding.lock.migration.position) == (0, 2)
+    assert "nothing of step 1 of 3 was checked" in result.out
+
+
+def test_a_dry_run_checks_and_leaves_the_lock_alone(adding):
+    assert_held(adding, ["missing-index"], "--dry-run")
+    adding.deploy()
+    assert (adding.run("migrate next", "--dry-run").status, adding.lock.migration.position) == (0, 1)
+
+
+def test_a_lock_that_changes_during_the_check_is_not_overwritten(adding, hook):
+    earlier = adding.lock_path.read_bytes()
+    adding.go_to(backfills)
+    adding.run("backfill")
+    hook("after-call.dynamodb.Scan", lambda **_: adding.lock_path.write_bytes(earlier))
+    assert (adding.run("migrate next", "--segments", 1).status, adding.lock_path.read_bytes()) == (2, earlier)
+
+
+def test_status_says_what_to_do_and_how_much_is_left(adding):
+    first = singletable("migrate", "status", adding.path)
+    assert "step 1 of 3: 3 deployments to go" in first.out and "Wait until gsi2 is ACTIVE" in first.out
+    assert "singletable backfill" not in first.out
+    adding.go_to(backfills)
+    second = singletable("migrate", "status", adding.path, "--format", "json").json
+    assert (second["migration"]["step"], second["deployments_left"]) == (2, 2)
+    assert f"singletable backfill {adding.path} --table NAME" in second["to_do"][1]
