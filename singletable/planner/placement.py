@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Layout
+from singletable.model.limits import INCLUDED_PER_TABLE
+from singletable.model.table import Projection
 from singletable.planner.groups import Group, Kind, with_markers
 from singletable.planner.packing import Packing, Problem, merged, pack
 from singletable.planner.problems import ConflictGraph
@@ -59,7 +61,7 @@ class Placer:
     def _pack(self, kind: Kind, sites: list[Site], old: list[Site], max_new: int) -> Packed:
         groups = [group for group in self._groups if group.kind == kind and (not group.site or group.site in sites)]
         tenants = {site: self._tenants.get(site, []) for site in (*sites, *old)}
-        graph = ConflictGraph(groups, tenants, self._declaration)
+        graph = ConflictGraph(groups, tenants, self._declaration, INCLUDED_PER_TABLE - self._names_outside(sites))
         problem = graph.problem(sites, max_new)
         packed = Packed(kind, groups, problem, pack(problem))
         reused, packing = self._reusing(graph, sites, old, packed.packing)
@@ -71,6 +73,14 @@ class Placer:
             self._sites.note_types(group.keys[0].key)
         self._replace_outgrown(reused, also_for_cost=True)
         return packed
+
+    def _names_outside(self, sites: Sequence[Site]) -> int:
+        """How many attributes the other indexes INCLUDE, as far as they are known."""
+        needs: dict[Site, list[Projection]] = {site: [] for site in self._sites if site.declared}
+        for group in self._groups:
+            if group.site:
+                needs.setdefault(group.site, []).append(group.need)
+        return sum(len((site.projection or merged(on)).fields) for site, on in needs.items() if site not in sites)
 
     def _reusing(
         self, graph: ConflictGraph, sites: list[Site], old: list[Site], best: Packing

@@ -13,8 +13,11 @@ from singletable.planner.sites import Site
 class ConflictGraph:
     """The conflicts among some groups, and the locked GSIs from which those who are there now bar each."""
 
-    def __init__(self, groups: Sequence[Group], locked: Mapping[Site, list[Tenant]], declaration: Declaration) -> None:
+    def __init__(
+        self, groups: Sequence[Group], locked: Mapping[Site, list[Tenant]], declaration: Declaration, max_names: int
+    ) -> None:
         self.groups = groups
+        self._max_names = max_names
         self._declaration = declaration
         self._conflicts: list[set[int]] = [set() for _ in groups]
         self._barred: list[set[Site]] = [set() for _ in groups]
@@ -54,7 +57,7 @@ class ConflictGraph:
         ]
         bins = [*(Bin(site.name, site.projection) for site in sites), *(Bin(site.name, None) for site in reshaped)]
         conflicts = [frozenset(others) for others in self._conflicts]
-        return Problem(nodes, conflicts, bins, self._declaration.index_charge, max_new)
+        return Problem(nodes, conflicts, bins, self._declaration.index_charge, max_new, self._max_names)
 
 
 def _same_entity(tenants: Sequence[Tenant]) -> list[tuple[int, int]]:

@@ -17,10 +17,10 @@ class Speller:
 
     def __init__(self, delimiter: str, entities: Iterable[str], partitions: Iterable[Template]) -> None:
         self._delimiter = delimiter
-        self._tokens: set[str] = set()
-        self._taken: KeyTrie[Template] = KeyTrie()
-        for template in partitions:
-            self._taken.add([template], template)
+        self._words: set[str] = set()
+        self._heads: KeyTrie[Template] = KeyTrie()
+        for head in dict.fromkeys(map(_head, partitions)):
+            self._heads.add([head], head)
         self._entity_tokens: dict[str, str] = {}
         used: set[str] = set()
         for entity in entities:
@@ -53,23 +53,35 @@ class Speller:
         return [*parts, *(Slot(name, attributes[name].domain) for name in names[-1:])]
 
     def _new_token(self, stem: str) -> str:
-        # A bare `{string}` partition can start with anything. No token helps there, and packing keeps them apart.
-        rivals = self._rivals(stem + self._delimiter)
-        if any(len(rival.leading_literal) in range(1, len(stem) + 1) for rival in rivals):
-            stem = self.word("KEY_") + stem
-        candidates = (word + self._delimiter for word in _numbered(stem))
-        token = next(
-            token
-            for token in candidates
-            if token not in self._tokens and all(len(r.leading_literal) <= len(stem) for r in self._rivals(token))
+        # `{id}#…` can start with any word, but not with the delimiter. `{string}` can start with anything: no token
+        # helps there, and packing keeps the keys apart.
+        stems = (stem, self._delimiter + stem)
+        stem = next((one for one in stems if not any(rival.slots for rival in self._rivals(one))), stem)
+        word = next(
+            word
+            for word in _numbered(stem)
+            if word not in self._words and all(rival.slots for rival in self._rivals(word))
         )
-        self._tokens.add(token)
-        return token
+        self._words.add(word)
+        return word + self._delimiter
 
-    def _rivals(self, token: str) -> list[Template]:
-        start = [Template.of([token], None, self._delimiter)]
-        found = self._taken.candidates(start, prefix=True)
-        return [template for template in found if not overlap(start, [template], prefix=True).safe]
+    def _rivals(self, word: str) -> list[Template]:
+        token = [Template.of([word, self._delimiter], None, self._delimiter)]
+        found = self._heads.candidates(token, prefix=True)
+        return [head for head in found if not overlap(token, [head], prefix=True).safe]
+
+
+def _head(template: Template) -> Template:
+    """As much of a partition as could be taken for a token: up to the delimiter that ends its first word."""
+    parts: list[str | Slot] = []
+    for part in template.parts:
+        if isinstance(part, Slot):
+            parts.append(part._replace(name=f"value{len(parts)}"))
+        elif (end := part.find(template.delimiter, 0 if parts else 1)) >= 0:
+            return template._replace(parts=(*parts, part[: end + 1]))
+        else:
+            parts.append(part)
+    return template._replace(parts=tuple(parts))
 
 
 def can_blur(domain: Domain, delimiter: str) -> bool:

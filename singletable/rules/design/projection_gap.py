@@ -9,7 +9,7 @@ from singletable.wording import listed
 RULE = Rule(
     id="projection-gap",
     severity="error",
-    when="a fixed projection lacks what a pattern returns or filters on (on an LSI, a warning)",
+    when="a declared, locked or deployed projection lacks what a pattern returns or filters on (on an LSI, a warning)",
     why="A GSI returns only what it projects, and says nothing of the rest: the attribute is simply missing, and a "
     "filter on it matches no item. An LSI fetches the rest from the table, at the price of a read for each item.",
     remedy="Narrow the pattern's `returns`. A deployed index cannot be widened in place: remove the pin, or declare an "

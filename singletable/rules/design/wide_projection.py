@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from singletable.analysis.projections import markers, needed_projection
 from singletable.findings import Finding
-from singletable.model.table import Projection
+from singletable.model.table import Index, Projection
 from singletable.planner.packing import merged
 from singletable.rules.design.subject import Subject
 from singletable.rules.rule import Rule
@@ -23,27 +23,34 @@ def check(subject: Subject) -> Iterator[Finding]:
         readers = {one.entity for one in subject.occupants[index.name] if subject.reads_of(one.entity, index.name)}
         needs = {entity: _need(subject, entity, index.name) for entity in sorted(readers)}
         shared = merged(needs.values())
-        for entity, need in needs.items():
-            if need.covers(shared):
-                continue
-            stored, reads = subject.layout.entities[entity], subject.reads_of(entity, index.name)
-            wanted = {*need.fields, *stored.key.fields, *reads[0].key.fields, *markers(stored.attributes)}
-            extra = [
-                name
-                for name, attribute in stored.attributes.items()
-                if attribute.field
-                and attribute.field not in wanted
-                and all(one.covers(Projection.of([attribute.field])) for one in (shared, index.projection))
-            ]
-            if extra:
-                yield RULE.finding(
-                    f"{index.name} projects {index.projection.type} for others, so it also copies "
-                    f"{entity}'s {listed(extra)}",
-                    at=[subject.at_pattern(reads[0].question, "returns")],
-                    help=f"if {entity} is large or often written, state its `workload`, or "
-                    "mark the pattern `dedicated`",
-                    parties=[(*(read.question.name for read in reads), entity)],
-                )
+        widened = {
+            entity: extra
+            for entity, need in needs.items()
+            if not need.covers(shared) and (extra := _extra(subject, entity, index, need, shared))
+        }
+        if widened:
+            reads = [subject.reads_of(entity, index.name) for entity in widened]
+            copies = [f"{entity} ({', '.join(extra)})" for entity, extra in widened.items()]
+            yield RULE.finding(
+                f"{index.name} projects {index.projection.type} for others, and so copies more than is read of "
+                f"{listed(copies)}",
+                at=[subject.at_pattern(own[0].question, "returns") for own in reads[:3]],
+                help="if such an entity is large or often written, state its `workload`, or "
+                "mark its pattern `dedicated`",
+                parties=[(*(read.question.name for read in own), own[0].question.entity, index.name) for own in reads],
+            )
+
+
+def _extra(subject: Subject, entity: str, index: Index, need: Projection, shared: Projection) -> list[str]:
+    stored = subject.layout.entities[entity]
+    wanted = {None, *need.fields, *stored.key.fields, *markers(stored.attributes)}
+    wanted.update(field.name for field in index.key_fields)
+    return [
+        name
+        for name, attribute in stored.attributes.items()
+        if attribute.field not in wanted
+        and all(one.type == "ALL" or attribute.field in one.fields for one in (shared, index.projection))
+    ]
 
 
 def _need(subject: Subject, entity: str, index: str) -> Projection:

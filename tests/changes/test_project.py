@@ -1,0 +1,75 @@
+"""The lock as a file beside its schema."""
+
+import pytest
+
+import singletable
+from singletable.project import Project
+from tests.cli.running import singletable as cli
+
+SCHEMA = """
+entities:
+  Order:
+    attributes: {id: ulid, store: id}
+    key: {partition: "ORDER#{id}", sort: ORDER}
+    patterns:
+      of_store: {by: [store]}
+"""
+
+
+@pytest.fixture
+def locked(tmp_path):
+    path = tmp_path / "shop.yaml"
+    path.write_text(SCHEMA)
+    Project.open(path).accept()
+    return path, tmp_path / "shop.lock.json"
+
+
+def test_planning_writes_nothing(tmp_path):
+    path = tmp_path / "shop.yaml"
+    path.write_text(SCHEMA)
+    assert [index.name for index in singletable.plan(singletable.load(path)).table.indexes] == ["gsi1"]
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_stale_lock_lists_the_changes_and_both_ways_on(locked):
+    path, lock = locked
+    text = lock.read_text()
+    path.write_text(SCHEMA + "      one: {by: [id]}\n")
+    with pytest.raises(singletable.SchemaError) as raised:
+        singletable.plan(path)
+    (finding,) = raised.value.findings
+    assert (finding.rule, finding.locations[0].line) == ("stale-lock", 8)
+    assert "Order.one: new pattern" in finding.message
+    assert "`singletable lock`" in finding.help
+    assert "--reset" in finding.help
+    assert lock.read_text() == text
+    assert singletable.plan(path, lock=False).findings == ()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [("{id}", "{di}", 2), ("sort: ORDER", "sort: META", 1), ("[store]}", "[store], index: table}", 1)],
+)
+def test_a_schema_with_errors_leaves_the_lock_untouched(locked, old, new, status):
+    path, lock = locked
+    text = lock.read_text()
+    path.write_text(SCHEMA.replace(old, new))
+    assert cli("lock", path).status == status
+    assert lock.read_text() == text
+
+
+def test_a_python_schema_has_its_lock_in_the_working_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    order = singletable.Entity(attributes={"id": "ulid"}, key=singletable.Key(partition="ORDER#{id}", sort="ORDER"))
+    Project.open(singletable.Schema(name="shop", entities={"Order": order})).accept()
+    assert [path.name for path in tmp_path.iterdir()] == ["shop.lock.json"]
+
+
+def test_adopting_keeps_a_projection_that_is_wider_than_needed(locked):
+    path, lock = locked
+    existing = lock.with_name("table.json")
+    existing.write_text(cli("export", "create-table", path).out)
+    lock.unlink()
+    path.write_text(SCHEMA.replace("[store]}", "[store], returns: keys}"))
+    assert cli("lock", path, "--adopt", existing).status == 0
+    assert singletable.plan(path).table.indexes[0].projection.type == "ALL"

@@ -1,0 +1,62 @@
+"""The same schema gives the same bytes, and what is locked does not move."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+
+from singletable.lock import lock_text
+from tests.support.planning import plan_of
+from tests.support.schemas import random_entity, random_schema
+
+
+def shuffled(rng, data):
+    if not isinstance(data, dict):
+        return data
+    return {name: shuffled(rng, data[name]) for name in rng.sample(sorted(data), len(data))}
+
+
+def test_the_order_of_entries_changes_nothing():
+    for seed in range(40):
+        rng = random.Random(seed)
+        schema = random_schema(rng, entities=4)
+        one, other = plan_of(schema), plan_of(shuffled(rng, schema))
+        assert json.dumps(one.to_json()) == json.dumps(other.to_json()), seed
+        assert lock_text(one.lock) == lock_text(other.lock), seed
+
+
+def test_the_hash_seed_changes_nothing():
+    script = """
+import json, random
+from singletable.lock import lock_text
+from tests.changes.test_random_edits import random_change
+for seed in range(15):
+    for plan in random_change(random.Random(seed))[2:]:
+        print(json.dumps(plan.to_json()), lock_text(plan.lock), plan.changes)
+"""
+    outputs = {
+        subprocess.run(
+            [sys.executable, "-c", script], env={**os.environ, "PYTHONHASHSEED": seed}, capture_output=True, check=True
+        ).stdout
+        for seed in ("1", "2", "3")
+    }
+    assert len(outputs) == 1
+
+
+def test_adding_an_entity_moves_no_key():
+    moved_without_a_lock = 0
+    for seed in range(60):
+        rng = random.Random(seed)
+        schema = random_schema(rng, entities=3)
+        before = plan_of(schema)
+        schema["entities"]["Added"] = random_entity(rng, "Added")
+        after = plan_of(schema, before.lock)
+        assert not after.errors, seed
+        for layout in (after.layout, after.lock.target):
+            assert all(layout.reads[name] == read for name, read in before.layout.reads.items()), seed
+            assert all(layout.entities[name] == entity for name, entity in before.layout.entities.items()), seed
+            assert set(before.table.indexes) <= set(layout.table.indexes), seed
+        fresh = plan_of(schema).layout.reads
+        moved_without_a_lock += any(fresh[name] != read for name, read in before.layout.reads.items())
+    assert moved_without_a_lock > 10
