@@ -55,6 +55,8 @@ def _of_key(line: Line) -> Iterator[tuple[str, str]]:
         yield "No share, so every item is taken to be in the sparse key", f"{entity.name} on {line.index.name}"
     elif source.stated_share not in (None, source.share):
         yield "The key is not sparse, so share is ignored", f"{entity.name} on {line.index.name}"
+    elif source.share < 1:
+        yield "Writes reach a sparse key in proportion to its share", f"{entity.name} on {line.index.name}"
     if line.index.projection != ALL:
         for name, attribute in entity.attributes.items():
             if attribute.field in line.index.projection.fields and not source.sizes.is_known(name):

@@ -1,0 +1,45 @@
+"""`singletable report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
+from singletable.cli.outcome import Outcome
+from singletable.cli.tariff_options import (
+    Billing,
+    BillingOption,
+    PricesOption,
+    ReplicasOption,
+    UtilizationOption,
+    tariff_from,
+)
+from singletable.cost.estimate import estimate
+from singletable.errors import InputError
+from singletable.project import Project
+from singletable.report import html_page, markdown_page, review_of
+
+PAGES = {".html": html_page, ".htm": html_page, ".md": markdown_page}
+
+
+def run(
+    schema: SchemaArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="An .html or .md file to write.")],
+    billing: BillingOption = Billing.on_demand,
+    replicas: ReplicasOption = 0,
+    utilization: UtilizationOption = 70,
+    prices: PricesOption = None,
+    lock: LockOption = None,
+    format: FormatOption = Format.text,
+) -> Outcome:
+    """Write one page that a team can review the design on: keys, sample items, patterns, findings and cost."""
+    page = PAGES.get(output.suffix.lower())
+    if page is None:
+        raise InputError(f"{output} must end in .html or .md, which says what kind of report to write")
+    tariff = tariff_from(billing, replicas, utilization, prices)
+    plan = Project.open(schema, lock).check()
+    text = page(review_of(plan, estimate(plan, tariff)))
+    output.parent.mkdir(parents=True, exist_ok=True)
+    output.write_text(text, encoding="utf-8", newline="\n")
+    return Outcome(plan.findings, f"Wrote {output}.", data={"report": str(output)})

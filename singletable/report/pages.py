@@ -1,0 +1,58 @@
+"""Fills the templates. Every value is escaped on its way in, unless a filter here has already made it safe."""
+
+import re
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from singletable.output.terminal import visible
+from singletable.report.review import Review
+
+_MARKDOWN_MARKS = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-]|(?<=\s)#$")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
+_UNSAFE_IN_SPAN = re.compile(r"[`|<>\\]|^\s|\s$|^$")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def html_page(review: Review) -> str:
+    environment = _environment(autoescape=True)
+    environment.finalize = _html_text
+    return environment.get_template("page.html.j2").render(review=review)
+
+
+def markdown_page(review: Review) -> str:
+    environment = _environment(autoescape=False)
+    environment.finalize = _markdown_text
+    environment.filters["code"] = _markdown_code
+    return environment.get_template("comment.md.j2").render(review=review)
+
+
+def _environment(*, autoescape: bool) -> Environment:
+    return Environment(
+        loader=PackageLoader("singletable.report"),
+        autoescape=autoescape,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+
+def _html_text(value: object) -> str:
+    return value if isinstance(value, Markup) else visible(str(value), lines=True)
+
+
+def _markdown_text(value: object) -> str:
+    if isinstance(value, Markup):
+        return value
+    return _escaped(visible(re.sub(r"\s*\n\s*", " ", str(value)).strip()))
+
+
+def _markdown_code(value: object) -> Markup:
+    """A code span where one can hold the text in a table's cell, and else escaped text in a code element."""
+    text = visible(str(value))
+    return Markup(f"<code>{_escaped(text)}</code>" if _UNSAFE_IN_SPAN.search(text) else f"`{text}`")
+
+
+def _escaped(text: str) -> str:
+    return _LIST_NUMBER.sub(r"\1\\\2", _MARKDOWN_MARKS.sub(r"\\\g<0>", text)).translate(_ENTITIES)

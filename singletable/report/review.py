@@ -1,0 +1,212 @@
+"""Everything that a report shows, arranged so that its templates only lay it out."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from singletable.analysis.item_sets import describe
+from singletable.changes.change import Change
+from singletable.compiler import Plan
+from singletable.cost.estimate import ON_OVERLOADING, WITHOUT_NUMBERS, Estimate
+from singletable.cost.figures import Figures, by_count, by_entity, by_index
+from singletable.cost.pricing import money
+from singletable.findings import Finding
+from singletable.model.key_condition import collection_condition, key_condition
+from singletable.model.layout import Key, Layout, Read
+from singletable.model.lock import Migration
+from singletable.model.table import ALL, Index, KeyField
+from singletable.outlook import outlook
+from singletable.output.terminal import tally
+from singletable.report.chart import Chart, chart_of
+from singletable.report.partitions import Partition, Shelf, Trial
+from singletable.report.samples import Item, sample_items
+
+COLLISIONS = ("key-collision", "ambiguous-key", "partition-collision", "query-leak")
+
+
+class Numbered(NamedTuple):
+    number: int
+    finding: Finding
+
+
+Marks = dict[str | tuple[str, str | None], list[Numbered]]
+"""The errors and warnings about each pattern, and about each (entity, index)."""
+
+
+class Cell(NamedTuple):
+    """An entity's key in one index."""
+
+    key: Key
+    notes: list[str]
+    marks: Sequence[Numbered]
+
+
+class Query(NamedTuple):
+    """A pattern or a collection."""
+
+    name: str
+    entities: list[str]
+    description: str
+    condition: str
+    remarks: list[str]
+    trial: Trial | None
+    marks: Sequence[Numbered] = ()
+
+
+class Section(NamedTuple):
+    """The table or one index."""
+
+    name: str
+    kind: str
+    partition_fields: str
+    sort_fields: str
+    projects: str
+    cells: dict[str, list[Cell]]
+    queries: list[Query]
+    partitions: list[Partition]
+
+
+class Costs(NamedTuple):
+    dollars: str
+    billing: str
+    charge: str
+    chart: Chart
+    counts: Figures
+    tables: list[Figures]
+    assumptions: Sequence[str]
+    explanation: str = ON_OVERLOADING
+
+
+class Review(NamedTuple):
+    """`entities` gives each its hue."""
+
+    name: str
+    entities: dict[str, int]
+    patterns: int
+    indexes: int
+    tally: str
+    findings: list[Numbered]
+    sections: list[Section]
+    index_reason: str
+    repacking: str
+    costs: Costs | None
+    migration: Migration | None
+    changes: Sequence[Change]
+    without_numbers: str = WITHOUT_NUMBERS
+
+
+def review_of(plan: Plan, estimate: Estimate) -> Review:
+    ranked = sorted(plan.findings, key=lambda finding: finding.rule not in COLLISIONS)
+    findings = [Numbered(number, finding) for number, finding in enumerate(ranked, 1)]
+    marks, items = _marks(findings, plan.layout), sample_items(plan)
+    repacked = outlook(plan) if plan.locked else None
+    return Review(
+        name=plan.name,
+        # The golden angle keeps neighbours' hues far apart.
+        entities={name: (250 + 137 * place) % 360 for place, name in enumerate(plan.layout.entities)},
+        patterns=len(plan.layout.reads),
+        indexes=len(plan.table.global_indexes),
+        tally=tally(plan.findings),
+        findings=findings,
+        sections=[_section(plan, index, items, marks) for index in (None, *plan.table.indexes)],
+        index_reason=plan.index_reason,
+        repacking=str(repacked or ""),
+        costs=_costs(estimate) if estimate.has_numbers else None,
+        migration=plan.lock.migration,
+        changes=plan.changes,
+    )
+
+
+def _marks(findings: Sequence[Numbered], layout: Layout) -> Marks:
+    marks: Marks = {}
+    for numbered in findings:
+        places: dict[str | tuple[str, str | None], None] = {}
+        for party in numbered.finding.parties if numbered.finding.severity != "note" else ():
+            if read := next((layout.reads[name] for name in party if name in layout.reads), None):
+                places |= dict.fromkeys([read.question.name, (read.question.entity, read.index)])
+            elif party[0] in layout.entities:
+                places[party[0], None] = None
+        for place in places:
+            marks.setdefault(place, []).append(numbered)
+    return marks
+
+
+def _section(plan: Plan, index: Index | None, items: dict[str, list[Item]], marks: Marks) -> Section:
+    layout, name = plan.layout, index.name if index else None
+    on_table = [(entity.name, entity.key) for entity in layout.entities.values()]
+    occupants = plan.occupants.get(index.name, ()) if index else on_table
+    shelf = Shelf(occupants, items, index.projection if index else ALL)
+    reads = [read for read in layout.reads.values() if read.index == name]
+    readers = {read.question.entity for read in reads}
+    cells: dict[str, list[Cell]] = {}
+    for entity, key in occupants:
+        notes = [*_key_notes(key), *(["no pattern reads it here"] if index and entity not in readers else [])]
+        cells.setdefault(entity, []).append(Cell(key, notes, marks.get((entity, name), ())))
+    return Section(
+        name=name or "Table",
+        kind="" if index is None else "LSI" if index.local else "GSI",
+        partition_fields=_fields(index.partition if index else layout.table.key_fields[:1]),
+        sort_fields=_fields(index.sort if index else layout.table.key_fields[1:]),
+        projects=str(index.projection) if index else "",
+        cells=cells,
+        queries=[*(_pattern(plan, read, shelf, marks) for read in reads), *_collections(layout, name, shelf)],
+        partitions=shelf.partitions,
+    )
+
+
+def _fields(fields: Sequence[KeyField]) -> str:
+    return ", ".join(field.name if field.type == "S" else f"{field.name} ({field.type})" for field in fields)
+
+
+def _key_notes(key: Key) -> Iterator[str]:
+    if key.when:
+        yield f"when {' and '.join(map(describe, key.when))}"
+    if key.shards > 1:
+        yield f"{key.shards} shards"
+
+
+def _pattern(plan: Plan, read: Read, shelf: Shelf, marks: Marks) -> Query:
+    question = read.question
+    entity = plan.declaration.entities.get(question.entity)
+    usage = entity.usage.get(question.name) if entity else None
+    condition = key_condition(read.key, question.by)
+    filters = [*(map(describe, question.when) if read.index is None else ()), *question.filter]
+    returns = question.returns if isinstance(question.returns, str) else ", ".join(question.returns)
+    remarks = [
+        plan.reasons.get(question.name, ""),
+        f"in order of {', '.join(question.order)}" if question.order else "",
+        f"filter: {', '.join(filters)}" if filters else "",
+        f"returns {returns}" if question.returns != "all" else "",
+    ]
+    return Query(
+        question.name,
+        [question.entity],
+        (usage and usage.description) or "",
+        str(condition),
+        [remark for remark in remarks if remark],
+        shelf.trial(question.entity, read.key, condition),
+        marks.get(question.name, ()),
+    )
+
+
+def _collections(layout: Layout, index: str | None, shelf: Shelf) -> Iterator[Query]:
+    for name, members in layout.collections().items():
+        if members[0].index == index:
+            condition = collection_condition(name, members)
+            entities = [member.question.entity for member in members]
+            remark = f"a collection of {', '.join(member.question.name for member in members)}"
+            yield Query(
+                name, entities, "", str(condition), [remark], shelf.trial(entities[0], members[0].key, condition)
+            )
+
+
+def _costs(estimate: Estimate) -> Costs:
+    bill = estimate.bill
+    return Costs(
+        money(bill.dollars),
+        bill.tariff.billing,
+        money(estimate.index_charge),
+        chart_of(estimate),
+        by_count(estimate),
+        [by_index(estimate), by_entity(estimate)],
+        estimate.assumptions,
+    )

@@ -1,0 +1,116 @@
+"""A few items of each entity, chosen to show shared partitions, sort order and sparse keys."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from singletable.compiler import Plan
+from singletable.keys.rendering import shard_of
+from singletable.model.attribute import TEMPLATE_TYPES
+from singletable.model.layout import Key, StoredEntity
+from singletable.model.template import SHARD
+from singletable.proof import sample
+
+
+class Item(NamedTuple):
+    """`values` are canonical texts, by attribute."""
+
+    entity: StoredEntity
+    values: dict[str, str]
+
+    def has(self, key: Key) -> bool:
+        present = all(name in self.values for name in key.names)
+        return present and all(clause.holds(self.values.get(clause.attribute)) for clause in key.when)
+
+    def texts(self, key: Key) -> dict[str, str]:
+        """What the key's slots hold."""
+        if key.shards == 1:
+            return self.values
+        return self.values | {SHARD: str(shard_of(self.rendered(self.entity.key), key.shards))}
+
+    def rendered(self, key: Key) -> tuple[str, ...]:
+        texts = self.texts(key)
+        return tuple(template.render(texts) for template in key.templates)
+
+
+def sample_items(plan: Plan) -> dict[str, list[Item]]:
+    keys: dict[str, list[Key]] = {name: [entity.key] for name, entity in plan.layout.entities.items()}
+    for occupants in plan.occupants.values():
+        for name, key in occupants:
+            keys[name].append(key)
+    values = _Values(plan)
+    return {name: _items(entity, keys[name], values) for name, entity in plan.layout.entities.items()}
+
+
+class _Values:
+    """Gives different attributes different values, except those that put entities in one partition."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._delimiter = plan.layout.settings.delimiter
+        self._alias: dict[tuple[str, str], str] = {}
+        self._numbers: dict[tuple[str, str], int] = {}
+        self._counts = Counter[str]()
+        on_table = [(name, entity.key) for name, entity in plan.layout.entities.items()]
+        for occupants in (on_table, *plan.occupants.values()):
+            first: dict[object, list[str]] = {}
+            for entity, key in occupants:
+                parts = [piece for part in key.partition for piece in part.template.parts]
+                names = [self._name(entity, piece.name) for piece in parts if not isinstance(piece, str)]
+                shape = tuple(piece if isinstance(piece, str) else piece.domain for piece in parts)
+                for name, shared in zip(names, first.setdefault(shape, names), strict=True):
+                    self._alias.setdefault((entity, name), shared)
+
+    def of(self, entity: StoredEntity, name: str, variant: int) -> str:
+        domain = entity.attributes[name].domain
+        if domain.type not in TEMPLATE_TYPES:
+            return f"({domain.type})"
+        if domain.enum:
+            return domain.enum[variant % len(domain.enum)]
+        identity = (self._name(entity.name, name), domain.type)
+        if identity not in self._numbers:
+            self._numbers[identity] = self._counts[domain.type]
+            self._counts[domain.type] += 2
+        return sample(domain, self._delimiter, self._numbers[identity] + variant)
+
+    def _name(self, entity: str, attribute: str) -> str:
+        return self._alias.get((entity, attribute), attribute)
+
+
+def _items(entity: StoredEntity, keys: list[Key], values: _Values) -> list[Item]:
+    """Items with the same table key are one item, so an entity with a constant key has only one."""
+    items: dict[tuple[str, ...], Item] = {}
+    for item in _candidates(entity, keys, values):
+        stored = item.rendered(entity.key)
+        lacking = [key for key in keys if not any(other.has(key) for other in items.values())]
+        if stored not in items and (len(items) < 2 or any(map(item.has, lacking))):
+            items[stored] = item
+    return list(items.values())
+
+
+def _candidates(entity: StoredEntity, keys: list[Key], values: _Values) -> Iterator[Item]:
+    """A full item, one without optional attributes, and then one made to be in each key.
+
+    They share a partition wherever a sort key would tell them apart.
+    """
+    ordered = [key for key in keys if any(part.template.names for part in key.sort)]
+    shared = {name for key in ordered for part in key.partition for name in part.template.names}
+    identity = entity.key.names
+    own = [name for name in identity if name not in shared] or identity[-1:]
+
+    def item(variant: int, key: Key | None) -> Item:
+        texts = {
+            name: values.of(entity, name, variant if name in own or name not in shared else 0)
+            for name, attribute in entity.attributes.items()
+            if key or not attribute.optional
+        }
+        for clause in key.when if key else ():
+            if not clause.exists:
+                texts.pop(clause.attribute, None)
+            elif clause.values:
+                texts[clause.attribute] = clause.values[0]
+        return Item(entity, texts)
+
+    yield item(0, entity.key)
+    yield item(1, None)
+    for variant, key in enumerate(keys[1:], 2):
+        yield item(variant, key)

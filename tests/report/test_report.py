@@ -1,0 +1,107 @@
+import re
+from html import unescape
+
+import pytest
+from markdown_it import MarkdownIt
+
+import singletable as library
+from singletable.keys import Keys
+from singletable.report.partitions import Shelf
+from singletable.report.samples import sample_items
+from tests.cli.running import singletable
+from tests.cost.schemas import entity, save
+from tests.docs.blocks import ROOT, follow
+from tests.report.designs import MARKS, SCRIPT, colliding, hostile, report, shop
+
+OUR_TAGS = re.compile("h1|h2|p|ul|ol|li|strong|table|thead|tbody|tr|th|td|code|pre|br|details|summary")
+
+
+def as_html(path):
+    return MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(path.read_text(encoding="utf-8"))
+
+
+def cells(html):
+    return [
+        unescape(re.sub("<[^>]*>", "", cell.replace("<br>", "\n"))) for cell in re.findall("<td.*?>(.*?)</td>", html)
+    ]
+
+
+def test_the_manual(tmp_path):
+    assert len(follow("docs/report.md", tmp_path)) == 2
+    assert not list(tmp_path.glob("*.lock.json"))
+
+
+def test_markdown_has_every_section(tmp_path):
+    html = as_html(report(shop(tmp_path), ".md"))
+    shown = cells(html)
+    assert "CUSTOMER#{customer_id}\nORDER#{order_id}" in shown
+    assert 'pk = "CUSTOMER#{customer_id}" AND begins_with(sk, "ORDER#")' in shown
+    assert {"CUSTOMER#a1", "$172.34", "7.2 GB"} <= set(shown)
+    assert f"2  {'█' * 30}  $249.75" in html
+
+
+def test_markdown_flags_a_collision(tmp_path):
+    html = as_html(report(colliding(tmp_path), ".md", status=1))
+    assert cells(html).count("OWNER#{owner}\nDOC#{id}\n⚠ key-collision") == 2
+    assert "are both stored at" in html
+
+
+@pytest.mark.parametrize("text", [SCRIPT, MARKS, "```", "- x", "1) x", "a\\", "<!--", "$a$ ![x](y)"])
+def test_schema_text_stays_text_in_markdown(tmp_path, text):
+    html = as_html(report(hostile(tmp_path, text), ".md"))
+    assert all(map(OUR_TAGS.fullmatch, re.findall(r"<([^\s/>]+)", html)))
+    assert html.count("<h1>") == 1
+    assert {text, f"{text}#{{id}}\n{text}", f"{text}.{text}\n{text} # {text}"} <= set(cells(html))
+
+
+@pytest.mark.parametrize("suffix", [".html", ".md"])
+def test_a_migration_shows_its_steps(tmp_path, suffix):
+    schema = save(tmp_path, entity("A"))
+    assert singletable("lock", schema).status == 0
+    save(tmp_path, entity("A", {"mine": {"by": ["owner"], "order": ["at"]}}))
+    assert "that the lock does not hold yet" in report(schema, suffix, status=1).read_text(encoding="utf-8")
+    assert singletable("lock", schema).status == 0
+    steps = library.plan(schema).lock.migration.steps
+    output = report(schema, suffix)
+    page = unescape(as_html(output) if suffix == ".md" else output.read_text(encoding="utf-8"))
+    assert f"step 1 of {len(steps)}" in page
+    assert all(step.description in page for step in steps)
+
+
+def test_another_kind_of_file_is_refused_and_left_alone(tmp_path):
+    schema = shop(tmp_path)
+    before = schema.read_bytes()
+    result = singletable("report", schema, "-o", schema)
+    assert (result.status, "must end in .html or .md" in result.words, schema.read_bytes()) == (2, True, before)
+
+
+@pytest.mark.parametrize("example", ["blog", "events", "saas", "shop"])
+def test_each_key_of_an_example_has_a_sample(example):
+    plan = library.plan(ROOT / "examples" / example / f"{example}.yaml")
+    items = sample_items(plan)
+    assert all(any(item.has(key) for item in items[name]) for held in plan.occupants.values() for name, key in held)
+
+
+def test_samples_have_the_keys_that_the_key_builder_writes(tmp_path):
+    patterns = {
+        "spread": {"by": [], "order": ["at"], "shards": 7},
+        "titled": {"by": ["owner"], "order": ["title", "at"], "when": {"state": ["b"], "gone": {"exists": False}}},
+        "gone": {"by": ["gone"]},
+    }
+    plan = library.plan(save(tmp_path, entity("A", patterns, {"state": {"enum": ["a", "b"]}, "gone": "optional date"})))
+    keys = [key for held in plan.occupants.values() for _, key in held]
+    items = sample_items(plan)["A"]
+    assert [sum(item.has(key) for item in items) > 0 for key in keys] == [True] * 3
+    for item in items:
+        written = Keys(plan.layout).item("A", item.values)
+        for key in keys:
+            expected = item.rendered(key) if item.has(key) else (None, None)
+            assert tuple(map(written.get, key.fields)) == expected
+
+
+def test_number_keys_lie_in_numeric_order(tmp_path):
+    attributes = {"rank": {"type": "integer", "enum": [9, 10]}}
+    plan = library.plan(save(tmp_path, entity("A", {"ranked": {"by": ["owner"], "order": ["rank"]}}, attributes)))
+    (index,) = plan.table.indexes
+    (partition,) = Shelf(plan.occupants[index.name], sample_items(plan), index.projection).partitions
+    assert [row.sort for row in partition.rows] == [("9",), ("10",)]
