@@ -8,6 +8,7 @@ from singletable.model.layout import Read
 from singletable.model.table import Index, Projection
 from singletable.rules.design.projection_gap import RULE as RULE
 from singletable.tables.comparison import Comparison, labelled
+from singletable.wording import listed
 
 
 def check(comparison: Comparison) -> Iterator[Finding]:
@@ -23,7 +24,7 @@ def check(comparison: Comparison) -> Iterator[Finding]:
         verb = "must fetch from the table" if seen.local else "loses"
         lost = "; ".join(f"{read.question.name} {verb} {', '.join(names)}" for read, names in losses)
         lacking = wanted.without(seen.projection.fields)
-        readers = [comparison.at_pattern(read, f"needs {', '.join(names)}", "returns") for read, names in losses]
+        readers = [comparison.at_pattern(read, f"needs {listed(names, most=4)}", "returns") for read, names in losses]
         yield RULE.finding(
             f"{seen.name} projects {seen.projection}, so {lost}"
             if losses
@@ -32,8 +33,8 @@ def check(comparison: Comparison) -> Iterator[Finding]:
                 labelled(seen.projection_at, f"lacks {', '.join(lacking.fields) or 'the other attributes'}"),
                 *(readers or comparison.at_index(seen.name, f"is planned with {planned.projection}")),
             ],
-            help=f"project {planned.projection}; a deployed index cannot be edited, so there, narrow `returns` or "
-            "create another index",
+            help=f"project {planned.projection}; if the index is deployed, which fixes its projection, narrow "
+            "`returns` or create another index",
             parties=[(seen.name,)],
             severity="warning" if seen.local else None,
         )

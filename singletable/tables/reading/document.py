@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 
 from singletable.errors import InputError
 from singletable.findings import Location
-from singletable.schema.documents import read_text
+from singletable.schema.documents import collector_paused, read_text
 
 DocumentPath = tuple[str | int, ...]
 Span = tuple[int, int, int]
@@ -45,7 +46,7 @@ def written_twice(key: str) -> Unknown:
 
 
 def read_document(path: Path) -> Document:
-    if re.search("[\0\ud800-\udc7f\udd00-\udfff]", str(path)):
+    if "\0" in str(path):
         raise InputError(f"{str(path)!a} cannot be a file's name")
     return parse_document(read_text(path, MAX_BYTES), str(path))
 
@@ -60,40 +61,49 @@ def parse_document(text: str, file: str) -> Document:
 
 def _json_document(text: str, file: str) -> Document:
     """States are large, so the C parser reads them, and a line is looked for only when it is asked for."""
-    # Numbers stay text, as in YAML: all that is read of them is their spelling.
-    decoder = json.JSONDecoder(object_pairs_hook=_mapping, parse_int=str, parse_float=str)
     try:
-        data = decoder.decode(text)
+        # Numbers stay text, as in YAML: all that is read of them is their spelling.
+        with collector_paused():
+            data = json.loads(text, object_pairs_hook=_mapping, parse_int=str, parse_float=str)
     except json.JSONDecodeError as error:
-        raise InputError(f"{file}:{error.lineno}: not valid JSON: {error.msg}") from None
+        raise InputError(f"{file}:{error.lineno}: this is not valid JSON: {error.msg}") from None
     except RecursionError:
         raise InputError(f"{file} is nested too deeply") from None
+    return Document(data, file, _JsonSpans(text).span_of)
 
-    @cache
-    def members(start: int) -> dict[str | int, tuple[int, int, int]]:
+
+class _JsonSpans:
+    """Finds paths in valid JSON."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
+        self._members = cache(self._scan)
+
+    def span_of(self, path: DocumentPath) -> Span:
+        start = value = _skip(self._text, 0)
+        end = start + 1
+        for key in path:
+            if self._text[value] not in "[{" or key not in self._members(value):
+                break
+            start, end, value = self._members(value)[key]
+        line = bisect_right(self._line_starts, start)
+        return line, start - self._line_starts[line - 1] + 1, end - start
+
+    def _scan(self, start: int) -> dict[str | int, tuple[int, int, int]]:
         """For each member of a container: where its key starts and ends, and where its value starts."""
+        text, decode = self._text, json.JSONDecoder(object_hook=len, parse_int=str).raw_decode
         found: dict[str | int, tuple[int, int, int]] = {}
         position = _skip(text, start + 1)
         while text[position] not in "]}":
-            token, end = decoder.raw_decode(text, position)
+            token, end = decode(text, position)
             if text[start] == "{":
                 found[token] = (position, end, _skip(text, end))
-                _, end = decoder.raw_decode(text, _skip(text, end))
+                _, end = decode(text, _skip(text, end))
             else:
                 found[len(found)] = (position, position + 1, position)
             position = _skip(text, end)
         return found
-
-    def span_of(path: DocumentPath) -> Span:
-        start = value = _skip(text, 0)
-        end = start + 1
-        for key in path:
-            if text[value] not in "[{" or key not in members(value):
-                break
-            start, end, value = members(value)[key]
-        return text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start), end - start
-
-    return Document(data, file, span_of)
 
 
 def _skip(text: str, position: int) -> int:

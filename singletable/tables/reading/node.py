@@ -4,6 +4,7 @@ So an unknown that nobody reads, such as a capacity, never matters. Under an und
 branches, and whatever all of them agree on is still known.
 """
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -13,6 +14,8 @@ from singletable.tables.reading.document import Document, DocumentPath, Unknown
 
 T = TypeVar("T", bound=Hashable)
 R = TypeVar("R")
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Unresolvable(Exception):
@@ -167,7 +170,7 @@ def _as(kind: type, branch: Branch) -> Branch:
 
 def _text(branch: Branch) -> str:
     value = branch.value
-    if isinstance(value, dict | list):
+    if isinstance(value, dict | list) or (isinstance(value, str) and _LONE_SURROGATE.search(value)):
         raise branch.malformed("must be text")
     if isinstance(value, bool):
         return str(value).lower()
