@@ -35,6 +35,7 @@ class Scope:
         self.delimiter = delimiter
         self.faults = faults
         self.attributes: dict[str, Attribute] = {}
+        self._names = given.keys()
         for name in sorted(given):
             if attribute := self._resolve(name, given[name]):
                 self.attributes[name] = attribute
@@ -53,7 +54,7 @@ class Scope:
             if colon and base in self.attributes:
                 help: str | None = f"the only modifier in a template is escaped, not {modifier}: {{{base}:escaped}}"
             else:
-                help = self.faults.suggest(name, self.attributes)
+                help = self.faults.suggest(name, self._names)
             self.faults.add(at, f"{self.entity} has no attribute {quoted(name)}", help, in_name=in_name)
         return attribute
 

@@ -39,6 +39,9 @@ class Faults:
             self.add_at([here, self.locate(also)] if also else [here], message, help)
 
     def add_at(self, locations: Iterable[Location], message: str, help: str | None = None) -> None:
+        if len(self.findings) >= limits.FINDINGS:
+            message = f"the schema has more errors than the {limits.FINDINGS:,} that are listed"
+            raise SchemaError([*self.findings, RULE.finding(message, at=locations)]) from None
         self.findings.append(RULE.finding(message, at=locations, help=help))
 
     def spoil(self, path: SchemaPath) -> None:

@@ -2,7 +2,7 @@
 
 FILE_BYTES = 16 * 1024 * 1024
 NESTING = 64
-VALUES = 2_000_000
+VALUES = 1_000_000
 """Keys, scalars, lists and mappings in a file, with its aliases expanded."""
 
 ENTITIES = 10_000
@@ -13,5 +13,6 @@ SHARDS = 1000
 WIDTH = 38
 """DynamoDB's numbers hold 38 digits."""
 
+FINDINGS = 5000
 FINDINGS_WITH_SUGGESTIONS = 200
 """Looking for the nearest name takes a pass over all names, so later findings go without."""

@@ -27,18 +27,17 @@ _COMMENT = re.compile(r"#(?: |$)")
 
 def blank_unquoted_templates(text: str) -> str:
     """For a file that does not parse: the same text, with those templates blanked so that the rest can be read."""
-    pieces, done = [], 0
-    for field in _AFTER_FIELD.finditer(text):
-        if field.start() < done:
-            continue
+    pieces, kept, scanned = [], 0, 0
+    while field := _AFTER_FIELD.search(text, scanned):
         template = _TEMPLATE.match(text, field.end(), field.end() + limits.TEMPLATE_CHARACTERS)
+        scanned = (template or field).end()
         if template is None or _COMMENT.match(template[0]):
             continue
         # Between braces, a comment also takes the closing one.
         if _BREAKS_THE_PARSER.match(template[0]) or (field[1] and "#" in template[0]):
-            pieces += [text[done : template.start()], "~".ljust(len(template[0]))]
-            done = template.end()
-    return "".join([*pieces, text[done:]])
+            pieces += [text[kept : template.start()], "~".ljust(len(template[0]))]
+            kept = scanned
+    return "".join([*pieces, text[kept:]])
 
 
 def report_unquoted_templates(document: Document, faults: Faults) -> None:

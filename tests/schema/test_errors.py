@@ -231,3 +231,8 @@ def test_every_unknown_attribute_of_a_template_is_named(tmp_path):
 def test_a_broken_attribute_is_not_reported_again_where_it_is_used(tmp_path):
     text = order(attributes="a: nmber", key='{partition: "{a}", sort: A}', pattern="{by: a}", top="table: {ttl: a}")
     assert "unknown type" in only_error(tmp_path, text).message
+
+
+def test_an_attribute_with_an_error_of_its_own_is_still_suggested(tmp_path):
+    found = errors(tmp_path, order(attributes="email: text", pattern="{by: emial}"))
+    assert {finding.help for finding in found} == {'did you mean "email"?', 'did you mean "string"?'}

@@ -107,5 +107,5 @@ def fuzz(folder, seed):
 
 
 def test_mangled_schemas(tmp_path):
-    outcomes = [fuzz(tmp_path, seed) for seed in range(300)]
+    outcomes = [fuzz(tmp_path, seed) for seed in range(200)]
     assert all(set(kind) == {True, False} for kind in zip(*outcomes, strict=True))

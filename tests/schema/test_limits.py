@@ -64,3 +64,14 @@ def test_reading_leaves_the_collector_on(tmp_path):
     declared(tmp_path, order())
     only_error(tmp_path, "[")
     assert gc.isenabled()
+
+
+def test_a_flood_of_errors_is_cut_short_and_says_so():
+    attributes = dict.fromkeys(map(str, range(1000)), "?")
+    found = findings_of(lambda: from_document({"entities": {name: {"attributes": attributes} for name in "ABCDEFG"}}))
+    assert len(found) == limits.FINDINGS + 1
+    assert found[-1].message == "the schema has more errors than the 5,000 that are listed"
+
+
+def test_the_search_for_unquoted_templates_reads_a_long_line_once(tmp_path):
+    assert "not valid YAML" in only_error(tmp_path, "x: [ " + "sort: a#" * 200_000).message
