@@ -13,7 +13,7 @@ from singletable.schema.documents import collector_paused
 from singletable.schema.entities import declare_entity
 from singletable.schema.faults import Faults, quoted
 from singletable.schema.models import Schema
-from singletable.schema.scalars import listed
+from singletable.schema.scalars import as_tuple
 from singletable.schema.settings import declare_settings, with_stored_fields
 
 _UNSAFE_IN_A_FILE_NAME = r'[\x00-\x1f\x7f/\\:*?"<>|\ud800-\udfff]|\A[.\s]*\Z'
@@ -90,7 +90,7 @@ def declare_waivers(given: Sequence[models.Waiver], faults: Faults) -> tuple[Wai
             faults.add((*path, "reason"), f"{subject} has no reason", "say why the finding is acceptable")
         if not waiver.at:
             faults.add((*path, "at"), f"{subject} names no party", "name the finding's entities, patterns or index")
-    return tuple(Waiver(waiver.rule, listed(waiver.at), waiver.reason) for waiver in given)
+    return tuple(Waiver(waiver.rule, as_tuple(waiver.at), waiver.reason) for waiver in given)
 
 
 def _is_rule(id: str) -> bool:

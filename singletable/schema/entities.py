@@ -8,7 +8,7 @@ from singletable.schema import limits, models
 from singletable.schema.attributes import Scope
 from singletable.schema.faults import Faults
 from singletable.schema.patterns import PatternResolver
-from singletable.schema.scalars import listed
+from singletable.schema.scalars import as_tuple
 from singletable.schema.written_keys import names_in, table_key
 
 
@@ -43,7 +43,7 @@ def declare_workload(given: models.Workload, scope: Scope) -> Workload:
     updates = []
     for position, update in enumerate(given.updates):
         at = (*scope.path, "workload", "updates", position, "attributes")
-        changed = {attribute.name for attribute in scope.find_all(listed(update.attributes), at)}
+        changed = {attribute.name for attribute in scope.find_all(as_tuple(update.attributes), at)}
         updates.append(Update(tuple(sorted(changed)), update.count))
     return Workload(given.items, given.item_size, given.creates, given.deletes, tuple(updates), given.peak_writes)
 

@@ -1,8 +1,8 @@
 """Collects a schema's errors, and remembers which parts are spoilt so that one mistake gives one finding."""
 
-import json
 from collections.abc import Callable, Collection, Iterable
 
+from singletable import wording
 from singletable.findings import Finding, Location, SchemaError
 from singletable.model.declaration import SchemaPath
 from singletable.rules.input.invalid_schema import RULE
@@ -92,7 +92,7 @@ class Faults:
 
 def quoted(text: str) -> str:
     shown = text if len(text) <= _QUOTED_CHARACTERS else text[:_QUOTED_CHARACTERS] + "…"
-    return json.dumps(shown, ensure_ascii=False).encode(errors="backslashreplace").decode()
+    return wording.quoted(shown).encode(errors="backslashreplace").decode()
 
 
 def either(words: Iterable[str]) -> str:

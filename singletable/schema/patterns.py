@@ -11,7 +11,7 @@ from singletable.schema.attributes import Scope
 from singletable.schema.conditions import conditions
 from singletable.schema.faults import quoted
 from singletable.schema.models import Key, Pattern
-from singletable.schema.scalars import listed
+from singletable.schema.scalars import as_tuple
 from singletable.schema.written_keys import names_in, written_key
 
 _NEARLY_THE_SAME = 0.85
@@ -31,8 +31,8 @@ class PatternResolver:
         path, subject = (*scope.path, "patterns", name), f"{scope.entity}.{name}"
         index = self._pinned_index(subject, given.index, path) if given.index else None
         key = self._key(subject, given.key, given.index, index, path) if given.key else None
-        by = self._partition_names(key, given.index, index) if given.by is None else listed(given.by)
-        order = listed(given.order)
+        by = self._partition_names(key, given.index, index) if given.by is None else as_tuple(given.by)
+        order = as_tuple(given.order)
         self._check_key_attributes(subject, () if given.by is None else by, order, index, path)
         if given.shards > 1 and (key or given.index == TABLE):
             reason = "a key written by hand" if key else "the table key"
@@ -49,7 +49,7 @@ class PatternResolver:
             filter=self._sorted_names(given.filter, (*path, "filter")),
             key=key,
             index=given.index,
-            collections=tuple(sorted(set(listed(given.collection)))),
+            collections=tuple(sorted(set(as_tuple(given.collection)))),
             shards=given.shards,
             dedicated=given.dedicated,
         )
@@ -136,4 +136,4 @@ class PatternResolver:
         return self._sorted_names(given, at) or "keys"
 
     def _sorted_names(self, given: str | Sequence[str], at: SchemaPath) -> tuple[str, ...]:
-        return tuple(sorted({found.name for found in self.scope.find_all(listed(given), at)})) if given else ()
+        return tuple(sorted({found.name for found in self.scope.find_all(as_tuple(given), at)})) if given else ()

@@ -62,6 +62,6 @@ MayBeBlank = Annotated[_T, BeforeValidator(_empty_for_none)]
 """A YAML section with nothing under it, as when its entries are commented out, is empty."""
 
 
-def listed(value: str | Sequence[str] | None) -> tuple[str, ...]:
+def as_tuple(value: str | Sequence[str] | None) -> tuple[str, ...]:
     """One name where a list may stand is a list of one."""
     return (value,) if isinstance(value, str) else tuple(value or ())

@@ -8,7 +8,7 @@ from singletable.model.question import TABLE, DeclaredField, DeclaredIndex, Sett
 from singletable.model.table import ALL, KEYS_ONLY, Projection
 from singletable.schema.faults import Faults, quoted
 from singletable.schema.models import Index, KeyField, TableOptions
-from singletable.schema.scalars import listed
+from singletable.schema.scalars import as_tuple
 
 _KEY_TYPES: dict[str | None, KeyType] = {"S": "S", "N": "N", "B": "B", "string": "S", "number": "N", "binary": "B"}
 _PROJECTIONS = {"all": ALL, "ALL": ALL, "keys": KEYS_ONLY, "KEYS_ONLY": KEYS_ONLY, "keys_only": KEYS_ONLY}
@@ -99,7 +99,7 @@ def _check_local(index: DeclaredIndex, settings: Settings, faults: Faults) -> No
 def _projection(given: str | Sequence[str] | None) -> Projection | None:
     if given is None:
         return None
-    return _PROJECTIONS[given] if isinstance(given, str) and given in _PROJECTIONS else Projection.of(listed(given))
+    return _PROJECTIONS[given] if isinstance(given, str) and given in _PROJECTIONS else Projection.of(as_tuple(given))
 
 
 def _with_renamed_projection(index: DeclaredIndex, renamed: Mapping[str, set[str]]) -> DeclaredIndex:

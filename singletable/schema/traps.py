@@ -3,7 +3,6 @@
 `{a}#{b}` is a mapping to YAML, `#META` is nothing, `A #{b}` is cut short, and `{sort: A#{b}}` does not parse.
 """
 
-import json
 import re
 from collections.abc import Iterator
 
@@ -15,6 +14,7 @@ from singletable.schema import limits
 from singletable.schema.documents import Document
 from singletable.schema.faults import Faults, dotted
 from singletable.schema.nodes import PLAIN, TEXT, entries
+from singletable.wording import quoted
 
 _SLOT = r"\{[^\n{},:]+(?::escaped)?\}"
 _TEMPLATE = re.compile(rf"(?:\{{\{{[^\n{{}}]*\}}\}}|{_SLOT}|[^\s{{}},]|,(?!\s|\w+: )| (?=[^\s#}}]|#\S))++")
@@ -52,7 +52,7 @@ def report_unquoted_templates(document: Document, faults: Faults) -> None:
             continue
         at = Location(document.file, key.end_mark.line + 1, dotted(path), typed.start() + 1, len(typed[0]))
         message = f"quote this template: without quotes, YAML does not read {typed[0]} as text"
-        faults.add_at([at], message, f"write {key.value}: {json.dumps(typed[0], ensure_ascii=False)}")
+        faults.add_at([at], message, f"write {key.value}: {quoted(typed[0])}")
         faults.spoil(path)
 
 
