@@ -1,0 +1,48 @@
+"""Reads a table as it will stand in its stack's template, before that template is written.
+
+A node validation is the one check that stops `app.synth()`, `Template.from_stack` and `cdk synth` alike, in every kind
+of stack. It runs after the Aspects, but an L1's properties do not show its overrides. So the stack is rendered once
+more, into a scratch folder, by the one public synthesizer that writes a template and does nothing else.
+"""
+
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import jsii
+from aws_cdk import CfnResource, ISynthesisSession, NestedStackSynthesizer, Stack, cx_api
+
+from singletable.tables import Observed, from_cloudformation
+from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE
+
+
+@jsii.implements(ISynthesisSession)
+class _ScratchSession:
+    # jsii shows JavaScript only the members that the class declares, and keeps its own in __dict__.
+    __slots__ = ("__dict__", "assembly", "outdir", "validate_on_synth")
+
+    def __init__(self, folder: str) -> None:
+        self.assembly = cx_api.CloudAssemblyBuilder(folder)
+        self.outdir = folder
+        self.validate_on_synth: bool | None = False
+
+
+def is_table(resource: CfnResource) -> bool:
+    return resource.cfn_resource_type in (CFN_TABLE, CFN_GLOBAL_TABLE)
+
+
+def observe(resource: CfnResource) -> Observed | None:
+    """None if an override has made it something other than a table."""
+    logical_id = resource.stack.resolve(resource.logical_id)
+    tables = from_cloudformation(_final_template(resource.stack), every_table=True)
+    return next((table for table in tables if table.label == logical_id), None)
+
+
+def _final_template(stack: Stack) -> dict[str, Any]:
+    writer = NestedStackSynthesizer(stack.synthesizer)
+    writer.bind(stack)
+    with tempfile.TemporaryDirectory() as folder:
+        writer.synthesize(_ScratchSession(folder))
+        template: dict[str, Any] = json.loads(Path(folder, stack.template_file).read_text(encoding="utf-8"))
+    return template

@@ -1,0 +1,61 @@
+"""A `Table` whose keys and indexes come from a schema."""
+
+from collections.abc import Mapping
+from typing import Any, Unpack, cast
+
+from aws_cdk import aws_dynamodb as dynamodb
+from constructs import Construct
+
+from constructs_singletable.guard import Guard, annotate
+from constructs_singletable.late import is_retained, late
+from constructs_singletable.props import IndexOptionsV1, TableV1Props
+from constructs_singletable.translate import PLANNED_PROPS, global_index_props, local_index_props, table_props
+from singletable.compiler import Plan
+from singletable.model.lock import STEP_TAG
+from singletable.project import LockChoice, SchemaSource
+from singletable.synthesis import check_index_options, differences, plan_for_synthesis, refuse_planned
+
+
+class SingleTableV1(dynamodb.Table):
+    """`SingleTable` for an `AWS::DynamoDB::Table`. Turning a deployed one into a `TableV2` may delete it.
+
+    It takes every prop of `Table` but its keys and indexes. Unlike `Table`, it is billed on demand unless it is given a
+    capacity or a `billing_mode`.
+    """
+
+    plan: Plan
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        *,
+        schema: SchemaSource,
+        lock: LockChoice = None,
+        index_options: Mapping[str, IndexOptionsV1] | None = None,
+        **props: Unpack[TableV1Props],
+    ) -> None:
+        refuse_planned(props, PLANNED_PROPS)
+        plan, notice = plan_for_synthesis(schema, lock)
+        options = index_options or {}
+        check_index_options(plan, options, IndexOptionsV1.__optional_keys__)
+        merged = table_props(plan.table, props)
+        capacity: dict[str, Any] = {
+            name: merged[name] for name in ("read_capacity", "write_capacity") if name in merged
+        }
+        billing = dynamodb.BillingMode.PROVISIONED if capacity else dynamodb.BillingMode.PAY_PER_REQUEST
+        merged.setdefault("billing_mode", billing)
+        super().__init__(scope, id, **merged)
+        self.plan = plan
+        for index in plan.table.global_indexes:
+            settings: dict[str, Any] = {**capacity, **options.get(index.name, {})}
+            self.add_global_secondary_index(**global_index_props(index), **settings)
+        for index in plan.table.local_indexes:
+            self.add_local_secondary_index(**local_index_props(index))
+        resource = cast(dynamodb.CfnTable, self.node.default_child)
+        if "deletion_protection" not in merged:
+            resource.deletion_protection_enabled = late(lambda _: is_retained(resource))
+        if plan.step:
+            resource.tags.set_tag(STEP_TAG, str(plan.step))
+        annotate(self, plan.findings, notice)
+        Guard(resource, plan, lambda observed: (differences(plan, observed), None))

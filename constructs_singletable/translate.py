@@ -1,0 +1,54 @@
+"""A planned table, as the props that both of CDK's tables take."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from aws_cdk import aws_dynamodb as dynamodb
+
+from singletable.model.table import Index, KeyField, Table
+from singletable.synthesis import refuse_planned
+
+PLANNED_PROPS = ("partition_key", "sort_key", "global_secondary_indexes", "local_secondary_indexes")
+
+_TYPES = {"S": dynamodb.AttributeType.STRING, "N": dynamodb.AttributeType.NUMBER, "B": dynamodb.AttributeType.BINARY}
+
+
+def table_props(table: Table, props: Mapping[str, Any]) -> dict[str, Any]:
+    """The user's props, with the table's key, its TTL, and point-in-time recovery unless they chose otherwise."""
+    merged = {name: value for name, value in props.items() if value is not None}
+    merged["partition_key"] = _attribute(table.partition)
+    if table.sort:
+        merged["sort_key"] = _attribute(table.sort)
+    if table.ttl:
+        refuse_planned(props, ["time_to_live_attribute"])
+        merged["time_to_live_attribute"] = table.ttl
+    if "point_in_time_recovery" not in merged:
+        recovery = dynamodb.PointInTimeRecoverySpecification(point_in_time_recovery_enabled=True)
+        merged.setdefault("point_in_time_recovery_specification", recovery)
+    return merged
+
+
+def global_index_props(index: Index) -> dict[str, Any]:
+    props = _name_and_projection(index)
+    for name, fields in (("partition_key", index.partition), ("sort_key", index.sort)):
+        if len(fields) == 1:
+            props[name] = _attribute(fields[0])
+        elif fields:
+            props[f"{name}s"] = [_attribute(field) for field in fields]
+    return props
+
+
+def local_index_props(index: Index) -> dict[str, Any]:
+    return {**_name_and_projection(index), "sort_key": _attribute(index.sort[0])}
+
+
+def _name_and_projection(index: Index) -> dict[str, Any]:
+    return {
+        "index_name": index.name,
+        "projection_type": dynamodb.ProjectionType[index.projection.type],
+        "non_key_attributes": list(index.projection.fields) or None,
+    }
+
+
+def _attribute(field: KeyField) -> dynamodb.Attribute:
+    return dynamodb.Attribute(name=field.name, type=_TYPES[field.type])

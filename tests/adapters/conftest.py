@@ -1,0 +1,23 @@
+import os
+
+import pytest
+
+from tests.adapters.schemas import SHOP
+
+# CDK's own template validator is most of a small synthesis. The runs of the real CLI turn it on again.
+os.environ["CDK_VALIDATION"] = "false"
+
+
+@pytest.fixture
+def write_schema(tmp_path):
+    def write(text, name="shop"):
+        path = tmp_path / f"{name}.yaml"
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def shop(write_schema):
+    return write_schema(SHOP)
