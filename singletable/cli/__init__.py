@@ -1,12 +1,15 @@
 """The command line. A command is one module in `commands/`, whose `run` returns an `Outcome`."""
 
 import gc
+import os
 import sys
 
 
 def main() -> None:
-    # Importing and planning make many objects and almost no garbage, so collecting often is wasted time.
-    gc.set_threshold(200_000)
+    # Importing and planning make many objects and almost no garbage. A Scan turns the collector on again.
+    gc.disable()
+    # Looking for pydantic's plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     from singletable.cli.app import run
 
     status = run(sys.argv[1:])

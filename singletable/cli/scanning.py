@@ -1,5 +1,6 @@
 """Options and the progress bar of the commands that scan a live table."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,8 +33,9 @@ SegmentsOption = Annotated[
 
 
 @contextmanager
-def progress_bar(table: LiveTable) -> Iterator[Progress]:
-    """On standard error, and only for a terminal. The bar's length is DynamoDB's own rough count of the items."""
+def scanning(table: LiveTable) -> Iterator[Progress]:
+    """For the length of a Scan: collects garbage, and shows a progress bar if standard error is a terminal."""
+    gc.enable()
     if not sys.stderr.isatty():
         yield lambda _: None
         return

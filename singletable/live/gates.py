@@ -15,7 +15,7 @@ from singletable.live.scope import Scope, next_drop
 from singletable.live.table import LiveTable
 from singletable.live.tally import Fault
 from singletable.model.lock import Lock, Migration
-from singletable.rules.drift import ttl_mismatch
+from singletable.rules.drift import missing_index, ttl_mismatch
 from singletable.rules.gate import index_in_use, step_not_deployed, unchecked_gate
 from singletable.tables.compare import drift
 from singletable.wording import counted, listed
@@ -79,8 +79,11 @@ class Gates:
         # No step rests on the TTL, and an index that is still to be dropped has had its finding.
         indexes = tuple(index for index in observed.indexes if self._is_expected(index.name))
         unresolved = tuple(doubt for doubt in observed.unresolved if doubt.part not in ("TTL", "step"))
-        shape = drift(self.plan, replace(observed, indexes=indexes, unresolved=unresolved))
-        yield from (finding for finding in errors_in(shape) if finding.rule != ttl_mismatch.RULE.id)
+        for finding in errors_in(drift(self.plan, replace(observed, indexes=indexes, unresolved=unresolved))):
+            if finding.rule == missing_index.RULE.id:
+                yield replace(finding, help="deploy each step up to this one to that environment")
+            elif finding.rule != ttl_mismatch.RULE.id:
+                yield finding
 
     def _is_expected(self, index: str) -> bool:
         return index not in self.lock.dropped or self.lock.layout.table.index_named(index) is not None

@@ -47,7 +47,7 @@ class LiveTable:
         self.name = name
         self.connection = connection
         self.pace = Pace(rate)
-        # The requests are ours and well formed, and checking them again would take a tenth of the processor's time.
+        # The requests are ours and well formed, and the processor's time is what limits a backfill.
         self.client = connection.client("dynamodb", max_pool_connections=connections, parameter_validation=False)
         self._description = self._call("describe_table", TableName=name)["Table"]
 

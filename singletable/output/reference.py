@@ -7,6 +7,7 @@ import textwrap
 from singletable.rules.catalogue import groups, modules_of
 from singletable.rules.rule import Rule
 
+_FIRST = ("input", "design", "change", "drift", "preflight", "table")
 _INTRODUCTION = """\
 <!-- Generated from singletable/rules/: python -m singletable.output.reference > docs/rules.md -->
 
@@ -24,14 +25,16 @@ def rule_page(rule: Rule, level: int = 1) -> str:
 
 
 def reference() -> str:
-    sections = [_INTRODUCTION]
-    for group in sorted(groups()):
+    """A rule that several groups check is listed under each, and has its entry under the first."""
+    sections, entered = [_INTRODUCTION], set[Rule]()
+    for group in dict.fromkeys([*_FIRST, *sorted(groups())]):
         rules: list[Rule] = sorted((module.RULE for module in modules_of(group)), key=lambda rule: rule.id)
         rows = [f"| [`{rule.id}`](#{rule.id}) | {rule.severity} | {_cell(rule.when)} |" for rule in rules]
         about = importlib.import_module(f"singletable.rules.{group}").__doc__ or ""
         sections += [f"## {group.capitalize()}", re.split(r"(?<=\.)\s", about)[0]]
         sections += ["\n".join(["| Rule | Severity | When |", "|---|---|---|", *rows])]
-        sections += [rule_page(rule, level=3) for rule in rules]
+        sections += [rule_page(rule, level=3) for rule in rules if rule not in entered]
+        entered.update(rules)
     return "\n\n".join(sections) + "\n"
 
 

@@ -153,7 +153,7 @@ def test_the_checkpoint_never_passes_an_item_whose_write_failed(shop, hook):
 
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)])
 def test_a_killed_backfill_resumes_and_ends_with_a_clean_audit(shop, hook, how, status):
-    shop.put_orders(100, without=UNINDEXED)
+    shop.put_orders(60, without=UNINDEXED)
     path = Path("at.json")
     command = ["backfill", str(shop.path), "--table", "shop", "--checkpoint", str(path)]
     # A shell's background job ignores SIGINT, and its children would inherit that.
@@ -168,12 +168,12 @@ def test_a_killed_backfill_resumes_and_ends_with_a_clean_audit(shop, hook, how, 
     assert process.returncode == status
     assert complaint == ("error: interrupted; the same command goes on from at.json\n" if status == 130 else "")
     done, counts = read_checkpoint(path).tally.totals["read"], []
-    assert 10 <= done <= sum("gsi1pk" in item for item in shop.items()) < 100
+    assert 10 <= done <= sum("gsi1pk" in item for item in shop.items()) < 60
     hook("after-call.dynamodb.Scan", lambda parsed, **_: counts.append(parsed["Count"]))
     resumed = singletable(*command)
-    assert (resumed.status, sum(counts), path.exists()) == (0, 100 - done, False)
+    assert (resumed.status, sum(counts), path.exists()) == (0, 60 - done, False)
     assert f"Resumed from at.json, after {done} items." in resumed.out
-    assert_clean(shop, 100)
+    assert_clean(shop, 60)
 
 
 def stopped_at_the_end(shop, monkeypatch):
@@ -270,6 +270,16 @@ def test_a_table_at_another_step_is_refused(shop, offset, words):
     before, result = shop.items(), shop.run("backfill")
     assert (result.status, result.rules, shop.items()) == (1, ["step-not-deployed"], before)
     assert words in result.out
+
+
+def test_an_untagged_table_that_lacks_an_earlier_steps_index_keeps_its_old_keys(shop):
+    shop.put_orders(1)
+    shop.patterns["of_store"]["key"]["partition"] = "SHOP#{store}"
+    shop.accept()
+    while not cleans(shop.lock.migration):
+        singletable("migrate", "next", shop.path, "--unchecked")
+    before, result = shop.items(), shop.run("backfill")
+    assert (result.status, result.rules, shop.items()) == (1, ["step-not-deployed"], before)
 
 
 def test_a_stale_or_missing_lock_is_refused(shop):

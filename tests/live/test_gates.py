@@ -38,7 +38,7 @@ def adding(shop):
 
 @pytest.fixture
 def removing(shop):
-    """At the first step of a migration that removes the only pattern. CloudWatch outlives a test, so the name is new."""
+    """At the first step of a migration that removes the only pattern. The name is new: metrics outlive a test."""
     shop.table = shop.create(f"shop-{uuid.uuid4()}")
     shop.put_orders(3)
     shop.patterns.clear()

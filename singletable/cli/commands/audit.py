@@ -7,7 +7,7 @@ import typer
 from singletable.aws import Connection
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
-from singletable.cli.scanning import LiveTableOption, RateOption, SegmentsOption, progress_bar
+from singletable.cli.scanning import LiveTableOption, RateOption, SegmentsOption, scanning
 from singletable.cli.sources import EndpointOption, ProfileOption, RegionOption
 from singletable.live.audit import audit
 from singletable.live.faults import findings_of, groups_json
@@ -39,7 +39,7 @@ def run(
     in_force = project.lock or plan.lock
     live = LiveTable(table, Connection(profile, region, endpoint_url), rate=rate, connections=segments)
     require_same_key(in_force.layout.table, live.observe())
-    with progress_bar(live) as progress:
+    with scanning(live) as progress:
         tally, complete = audit(live, in_force.layout, segments=segments, sample_size=sample, progress=progress)
     found = (finding for _, finding in findings_of(tally, live.own_name, plan.declaration, scope_of(in_force)))
     findings, _ = apply_waivers(found, plan.declaration.waivers)

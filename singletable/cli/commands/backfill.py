@@ -10,7 +10,7 @@ import typer
 from singletable.aws import Connection
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.scanning import MOST_THREADS, LiveTableOption, RateOption, progress_bar
+from singletable.cli.scanning import MOST_THREADS, LiveTableOption, RateOption, scanning
 from singletable.cli.sources import EndpointOption, ProfileOption, RegionOption
 from singletable.compiler import Plan
 from singletable.cost.prices import Prices, list_prices, read_prices
@@ -83,13 +83,16 @@ def run(
 def _admitted(live: LiveTable, lock: Lock) -> list[Finding]:
     observed = live.observe()
     require_same_key(lock.layout.table, observed)
-    if refusals := list(step_not_deployed.check_tag(lock, observed)):
+    if refusals := [
+        *step_not_deployed.check_tag(lock, observed),
+        *step_not_deployed.check_earlier_steps(lock, observed),
+    ]:
         raise SchemaError(refusals)
     return list(unchecked_gate.check_tag(lock, observed))
 
 
 def _carry_out(backfill: Backfill, start: Checkpoint, path: Path | None, workers: int) -> None:
-    with progress_bar(backfill.table) as progress:
+    with scanning(backfill.table) as progress:
 
         def advanced(reached: Checkpoint) -> None:
             if path:

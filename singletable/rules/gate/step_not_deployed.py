@@ -12,8 +12,8 @@ RULE = Rule(
     "error",
     when="a table's step tag is not the lock's, a GSI is not yet ACTIVE, or one that the step drops is still there",
     why="Each step is safe only once the one before it runs everywhere. A backfill under older writers is erased by "
-    "them, and a query fails on a GSI that is still being built. `backfill` checks the tag, and "
-    "`migrate next` all three.",
+    "them, and a query fails on a GSI that is still being built. `backfill` refuses a table at another "
+    "step, and `migrate next` waits for the indexes too.",
     remedy="Deploy the step to this environment, and wait for its indexes. If you deploy by hand and the table has a "
     f"`{STEP_TAG}` tag, set the tag once the step's code is running.",
 )
@@ -30,6 +30,17 @@ def check_tag(lock: Lock, observed: Observed) -> Iterator[Finding]:
             if behind
             else "this lock is out of date: use the one that was deployed",
         )
+
+
+def check_earlier_steps(lock: Lock, observed: Observed) -> Iterator[Finding]:
+    """Where there is no tag, a GSI that is not there is the only sign of an environment that was left behind."""
+    earlier = lock.migration.steps[: lock.migration.position - 1] if lock.migration else ()
+    for number, step in enumerate(earlier, 1):
+        if step.creates and lock.layout.table.index_named(step.creates) and not observed.index_named(step.creates):
+            yield RULE.finding(
+                f"{observed.label} lacks {step.creates}, so it has not had step {number} of the migration",
+                help="deploy each step in turn to this environment",
+            )
 
 
 def check_indexes(lock: Lock, observed: Observed) -> Iterator[Finding]:

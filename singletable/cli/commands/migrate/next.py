@@ -9,7 +9,7 @@ from singletable.aws import Connection
 from singletable.cli.instructions import command_tail, to_do_text
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.scanning import RateOption, SegmentsOption, progress_bar
+from singletable.cli.scanning import RateOption, SegmentsOption, scanning
 from singletable.cli.sources import EndpointOption, ProfileOption, RegionOption
 from singletable.cli.wording import migration_json
 from singletable.errors import InputError
@@ -65,7 +65,7 @@ def run(
         findings.append(unchecked_gate.RULE.finding(f"nothing of {step} was checked, because of --unchecked"))
     connection = Connection(profile, region, endpoint_url)
     for live in [LiveTable(name, connection, rate=rate, connections=segments) for name in dict.fromkeys(table or ())]:
-        with progress_bar(live) as progress:
+        with scanning(live) as progress:
             found, passed = gates.check(live, progress)
         findings += found
         lines += [f"{live.name}: {line}." for line in passed]
