@@ -28,6 +28,10 @@ class Span(NamedTuple):
     def is_empty(self) -> bool:
         return self.low is not None and self.high is not None and self.low > self.high
 
+    def holds(self, key: Any) -> bool:
+        low, high, prefix = self
+        return (not prefix or key.startswith(prefix)) and (low is None or low <= key) and (high is None or key <= high)
+
 
 NOTHING = Span(1, 0)
 

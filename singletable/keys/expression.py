@@ -1,12 +1,28 @@
 """DynamoDB expressions. Every name and value is a placeholder, so reserved words and dots stay names."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from singletable.keys.values import typed
 from singletable.model.attribute import Condition, Domain
 
 _IN_OPERANDS = 100
+
+
+class Clause(NamedTuple):
+    """A `Condition` in stored terms: the field is absent, or present, with one of `values` if given."""
+
+    field: str
+    exists: bool = True
+    values: tuple[Any, ...] | None = None
+
+    @staticmethod
+    def of(condition: Condition, field: str, domain: Domain) -> "Clause":
+        return Clause(field, condition.exists, condition.values and tuple(typed(v, domain) for v in condition.values))
+
+    def holds(self, row: Mapping[str, Any]) -> bool:
+        value = row.get(self.field)
+        return not self.exists if value is None else self.exists and (self.values is None or value in self.values)
 
 
 class Expression:
@@ -30,12 +46,12 @@ class Expression:
             return f"(attribute_not_exists({self.name(field)}) OR {self._is_null(field)})"
         return f"{self.name(field)} = {self.value(value)}"
 
-    def clause(self, field: str, domain: Domain, condition: Condition, holds: bool = True) -> str:
-        """That a `when` clause holds, or that it does not."""
-        if condition.exists and condition.values is not None:
-            among = self._among(field, [typed(text, domain) for text in condition.values])
+    def clause(self, clause: Clause, holds: bool = True) -> str:
+        field, exists, values = clause
+        if exists and values is not None:
+            among = self._among(field, values)
             return f"({among})" if holds else f"NOT ({among})"
-        if condition.exists == holds:
+        if exists == holds:
             return f"attribute_exists({self.name(field)}) AND NOT {self._is_null(field)}"
         return self.equals(field, None)
 
@@ -59,7 +75,7 @@ class Expression:
     def _is_null(self, field: str) -> str:
         return f"attribute_type({self.name(field)}, {self.value('NULL')})"
 
-    def _among(self, field: str, values: list[Any]) -> str:
+    def _among(self, field: str, values: tuple[Any, ...]) -> str:
         if len(values) == 1:
             return self.equals(field, values[0])
         groups = [values[start : start + _IN_OPERANDS] for start in range(0, len(values), _IN_OPERANDS)]

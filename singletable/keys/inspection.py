@@ -6,7 +6,7 @@ from singletable.keys.expression import Expression
 from singletable.keys.reading import Reader, Reading, Row
 from singletable.keys.refusals import RefusedValueError
 from singletable.keys.rendering import Item, PreparedKey, Texts
-from singletable.keys.values import text_check
+from singletable.keys.values import text_check, unwrapped
 from singletable.model.layout import Layout
 
 
@@ -116,7 +116,7 @@ class Examination:
     def _differences(self, texts: Texts) -> Item:
         """The new value of each field that is not as it should be; None for one that should be gone."""
         entity, row = self._entity, self._row
-        entity.check_index_values({field: _plain(row.get(field)) for field in entity.name_of})
+        entity.check_index_values({field: unwrapped(row.get(field)) for field in entity.name_of})
         entity.check_nothing_is_lost(texts)
         wanted = {field: row[field] for field in entity.stored.key.fields}
         for key in entity.keys:
@@ -125,7 +125,7 @@ class Examination:
         changes = {field: value for field, value in entity.markers.items() if row.get(field) is None}
         for field in (*entity.index_fields, *entity.retired_fields):
             value = wanted.get(field)
-            if (field in row) if value is None else (_plain(row.get(field)) != value):
+            if (field in row) if value is None else (unwrapped(row.get(field)) != value):
                 changes[field] = value
         for key in entity.keys:
             for field in self._left_to_the_library(key, texts, changes):
@@ -154,8 +154,3 @@ class Examination:
             for field in index.key_fields
         ]
         return tuple(field for field in dict.fromkeys(fields) if field not in entity.key_fields | entity.name_of.keys())
-
-
-def _plain(value: Any) -> Any:
-    """Without boto3's wrapper for binaries."""
-    return bytes(value) if hasattr(value, "__bytes__") else value

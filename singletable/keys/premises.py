@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from singletable.keys.expression import Expression
+from singletable.keys.expression import Clause, Expression
 from singletable.keys.reading import Reader, Row
 from singletable.keys.refusals import RefusedValueError
 from singletable.keys.values import typed
@@ -24,7 +24,7 @@ class Premises:
         self._reader, self._entity, self._row, self._changes = reader, reader.entity, row, changes
         self.reading = reader.read(row, reader.entity.deciding)
         self._equal: dict[str, Any] = {}
-        self._clauses: dict[tuple[str, Condition], bool] = {}
+        self._clauses: dict[Clause, bool] = {}
 
     def value(self, name: str) -> str | None:
         belief = self._belief(name)
@@ -53,15 +53,15 @@ class Premises:
 
     def conditions(self, expression: Expression) -> list[str]:
         return [expression.equals(field, value) for field, value in self._equal.items()] + [
-            expression.clause(field, self._entity.attributes[condition.attribute].domain, condition, holds)
-            for (field, condition), holds in self._clauses.items()
-            if field not in self._equal
+            expression.clause(clause, holds)
+            for clause, holds in self._clauses.items()
+            if clause.field not in self._equal
         ]
 
     def _rely(self, condition: Condition, belief: Belief, holds: bool) -> None:
         field = self._entity.field_of.get(condition.attribute)
         if field and belief.grounds:
-            self._clauses[field, condition] = holds
+            self._clauses[Clause.of(condition, field, self._entity.attributes[condition.attribute].domain)] = holds
         else:
             self._equal.update(belief.grounds)
 

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from singletable.keys.reading import Row
 from singletable.keys.rendering import Item
-from singletable.keys.selection import sortable
-from singletable.keys.values import text_of, typed
+from singletable.keys.values import text_of, typed, unwrapped
 from singletable.model.attribute import Domain
 from singletable.model.table import KeyField
 
@@ -98,7 +97,8 @@ class Query:
                 yield row
 
     def _rank(self, shard: _Shard) -> list[Any]:
-        return [sortable(shard.rows[0][field]) for field in self._sort_fields]
+        # Python orders text by code point, which is also the order of its UTF-8 bytes.
+        return [unwrapped(shard.rows[0][field]) for field in self._sort_fields]
 
     def _cursor(self, shards: list[_Shard]) -> str:
         from base64 import urlsafe_b64encode

@@ -71,8 +71,10 @@ class Reader:
         return Reading(stored, broken, in_keys, texts)
 
     def inside_keys(self, row: Row) -> dict[str, Any]:
-        attributes = self.entity.attributes
-        texts = self.read(row, self.entity.deciding).key_texts
+        entity, attributes = self.entity, self.entity.attributes
+        indexed = [name for field, name in entity.name_of.items() if field in entity.limits]
+        reading = self.read(row, entity.deciding.union(indexed))
+        texts = reading.key_texts | {name: reading.stored[name] for name in indexed if reading.stored.get(name)}
         return {name: typed(text, attributes[name].domain) for name, text in texts.items() if name in attributes}
 
     def values(self, row: Row) -> dict[str, Any]:

@@ -99,7 +99,7 @@ class PreparedKey:
     """`needs` are the attributes whose values or presence decide it."""
 
     def __init__(self, key: Key, entity: StoredEntity, limits: Mapping[str, int]) -> None:
-        self.key = key
+        self.key, self._when = key, key.when
         roles = [(key.partition, PARTITION_KEY_BYTES), (key.sort, SORT_KEY_BYTES)]
         self.parts = [Part(part, entity, limits.get(part.field, limit)) for parts, limit in roles for part in parts]
         self.names = frozenset(key.names)
@@ -109,10 +109,12 @@ class PreparedKey:
         self._quick = [(part.field, part.format, part.limit // 4, part) for part in self.parts]
 
     def holds(self, texts: Texts) -> bool:
-        for condition in self.key.when:
+        if not texts.keys() >= self.names and (not self.key.blank or self.names.isdisjoint(texts)):
+            return False
+        for condition in self._when:  # noqa: SIM110 (a generator costs more than the rest of this)
             if not condition.holds(texts.get(condition.attribute)):
                 return False
-        return texts.keys() >= self.names or (self.key.blank and not self.names.isdisjoint(texts))
+        return True
 
     def conditions(self) -> list[Condition]:
         """What `holds` asks, clause by clause, of a key that is not `blank`."""

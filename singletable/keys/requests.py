@@ -6,11 +6,11 @@ from typing import Any
 
 from singletable.keys.bounds import Span
 from singletable.keys.catalogue import Catalogue
-from singletable.keys.expression import Expression
+from singletable.keys.expression import Clause, Expression
 from singletable.keys.query import Query
 from singletable.keys.reading import Row
 from singletable.keys.refusals import unknown_name
-from singletable.keys.selection import Bounds, Filter, Selection
+from singletable.keys.selection import Bounds, Selection
 from singletable.model.key_condition import KeyCondition, collection_condition, member_names
 from singletable.model.layout import Read
 from singletable.model.table import ALL, Projection
@@ -60,13 +60,11 @@ class QueryBuilder:
             own = {attribute: values[common] for attribute, common in names.items() if common in values}
             selections.append(self._select(member, {f: values[f] for f in filters if f in values} | own))
         shared = [found for found in selections[0].filters if all(found in other.filters for other in selections)]
-        for selection in selections:
-            selection.checks += [found.condition for found in selection.filters if found not in shared]
         wanted = [selection for selection in selections if not selection.span.is_empty]
 
         def keeps(row: Row) -> bool:
             entity = self._catalogue.recognizer.entity_of(row)
-            return any(s.read.question.entity == entity and s.is_in_span(row) and s.passes_checks(row) for s in wanted)
+            return any(selection.entity.name == entity and selection.takes(row) for selection in wanted)
 
         if not wanted:
             span = selections[0].span
@@ -89,7 +87,7 @@ class QueryBuilder:
         selections: list[Selection],
         condition: KeyCondition,
         span: Span,
-        filters: list[Filter],
+        filters: list[Clause],
         keeps: Callable[[Row], bool],
     ) -> Query:
         first, table = selections[0], self._layout.table
@@ -103,7 +101,7 @@ class QueryBuilder:
                 expression.request(
                     IndexName=first.read.index,
                     KeyConditionExpression=" AND ".join(clauses),
-                    FilterExpression=" AND ".join([expression.clause(*found) for found in filters]),
+                    FilterExpression=" AND ".join([expression.clause(clause) for clause in filters]),
                     Select="ALL_ATTRIBUTES" if any(map(self._must_fetch, selections)) else None,
                     ScanIndexForward=False if self._descending else None,
                 )
@@ -115,7 +113,7 @@ class QueryBuilder:
 
     def _must_fetch(self, selection: Selection) -> bool:
         """Whether an LSI lacks something that the pattern reads, which DynamoDB then fetches from the table."""
-        question, table, entity = selection.read.question, self._layout.table, selection.reader.entity
+        question, table, entity = selection.read.question, self._layout.table, selection.entity
         index = table.index_named(selection.read.index)
         if index is None or not index.local:
             return False

@@ -69,12 +69,16 @@ def text_of(stored: object) -> str | None:
     """A stored scalar's text, whatever was promised of it."""
     if isinstance(stored, str):
         return stored
+    convert = _boolean if isinstance(stored, bool) else number if isinstance(stored, int | Decimal) else _binary
     try:
-        return (_boolean if isinstance(stored, bool) else number if isinstance(stored, int | Decimal) else _binary)(
-            stored
-        )[1]
+        return convert(stored)[1]
     except ValueError:
         return None
+
+
+def unwrapped(stored: Any) -> Any:
+    """Without the wrapper that boto3 reads binaries into."""
+    return bytes(stored) if hasattr(stored, "__bytes__") else stored
 
 
 def any_text(value: object) -> str:
@@ -189,8 +193,8 @@ def _moment(shape: str, text_from: Callable[[object], str], reason: str) -> Conv
 
     def convert(value: object) -> tuple[str, str]:
         if not isinstance(value, str):
-            value = text_from(value)
-            return value, value
+            text = text_from(value)
+            return text, text
         try:
             if matches(value) and datetime.fromisoformat(value):
                 return value, value
@@ -228,10 +232,9 @@ def _boolean(value: object) -> tuple[bool, str]:
 
 
 def _binary(value: Any) -> tuple[bytes, str]:
-    # boto3 reads binaries into a wrapper of its own, which has __bytes__.
-    if not isinstance(value, bytearray | memoryview) and not hasattr(value, "__bytes__"):
+    if not isinstance(value := unwrapped(value), bytes | bytearray | memoryview):
         raise ValueError(f"must be bytes, not {type(value).__name__}")
-    return bytes(value), bytes(value).hex()
+    return bytes(value), value.hex()
 
 
 def _document(kind: Any, what: str) -> Converter:
@@ -260,7 +263,7 @@ def _storable(value: object, depth: int) -> Any:
         return {any_text(name): _storable(element, depth - 1) for name, element in value.items()}
     if isinstance(value, Set):
         return _storable_set(value)
-    if isinstance(value, bytearray | memoryview) or hasattr(value, "__bytes__"):
+    if isinstance(unwrapped(value), bytes | bytearray | memoryview):
         return _binary(value)[0]
     raise ValueError(f"holds a {type(value).__name__}, which DynamoDB cannot store")
 

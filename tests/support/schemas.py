@@ -177,6 +177,8 @@ def _add_local_index(rng, schema):
         schema["table"].setdefault("indexes", {})["local"] = index
         pattern = {"by": by, "order": order, "index": "local", "key": {"sort": _template(name, order)}}
         entity["patterns"]["local"] = _with_reads(rng, pattern, entity["attributes"])
+        if index["projection"] == "keys":  # moto does not fetch what an LSI lacks.
+            pattern.update(returns="keys", filter=[])
 
 
 def _add_multi_attribute_index(rng, schema):

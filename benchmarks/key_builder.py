@@ -1,0 +1,75 @@
+"""The key builder against boto3: building an item against serializing it, and a cold start against `import boto3`."""
+
+import compileall
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from collections.abc import Callable
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from boto3.dynamodb.types import TypeSerializer
+
+from benchmarks.schemas import realistic_schema
+from singletable.compiler import compile_plan
+from singletable.keys import Keys
+from singletable.lock import write_lock
+from singletable.schema import declare, from_document
+
+ROOT = Path(__file__).parents[1]
+ROUNDS = 25
+SERIALIZER = TypeSerializer()
+ULID = "01ARZ3NDEKTSV4RRFFQ69G5FAV"
+ORDER = {"customer_id": ULID, "order_id": ULID, "store_id": "oslo", "status": "pending", "total": Decimal("19.90")}
+NOON, NOON_TEXT = datetime(2025, 1, 10, 12, tzinfo=UTC), "2025-01-10T12:00:00.000Z"
+EVENT = {"event_id": ULID, "city": "Oslo", "venue": "Sentrum", "artist": "Aurora", "status": "on_sale", "title": "Live"}
+ITEMS: list[tuple[str, str, str, dict[str, Any]]] = [
+    ("an order with one index key", "shop", "Order", ORDER | {"placed_at": NOON_TEXT}),
+    ("the same from a datetime", "shop", "Order", ORDER | {"placed_at": NOON}),
+    ("an order that is also in a sharded queue", "shop", "Order", ORDER | {"placed_at": NOON, "flagged_at": NOON}),
+    ("an event with two index keys", "events", "Event", EVENT | {"starts_at": NOON_TEXT}),
+    ("an author with a folded email", "blog", "Author", {"author_id": ULID, "email": "Ann@Example.com", "name": "Ann"}),
+]
+
+
+def main() -> None:
+    print("keys.item against boto3's serialization of the same item (target: at most 1)")
+    for label, example, entity, values in ITEMS:
+        keys = Keys.load(ROOT / "examples" / example / f"{example}.lock.json")
+        build, serialize = partial(keys.item, entity, values), partial(_serialized, keys.item(entity, values))
+        ours, theirs = _least(partial(_per_call, build), partial(_per_call, serialize))
+        print(f"  {ours / theirs:.2f}  {label} ({ours * 1e6:.1f} against {theirs * 1e6:.1f} µs)")
+
+    print("A cold start with a 100-entity lock against `import boto3` (target: under 0.2)")
+    compileall.compile_dir(ROOT / "singletable", quiet=1)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "large.lock.json")
+        write_lock(path, compile_plan(declare(from_document(realistic_schema(100)))).lock)
+        load = f"from singletable.keys import Keys; Keys.load({str(path)!r})"
+        ours, theirs = _least(partial(_cold, load), partial(_cold, "import boto3"))
+    print(f"  {ours / theirs:.2f}  import and load ({ours * 1e3:.1f} against {theirs * 1e3:.1f} ms)")
+
+
+def _serialized(item: dict[str, Any]) -> dict[str, Any]:
+    return {name: SERIALIZER.serialize(value) for name, value in item.items()}
+
+
+def _least(ours: Callable[[], float], theirs: Callable[[], float]) -> tuple[float, float]:
+    """Taken in turns, so that a busy machine slows both alike."""
+    rounds = [(ours(), theirs()) for _ in range(ROUNDS)]
+    return min(pair[0] for pair in rounds), min(pair[1] for pair in rounds)
+
+
+def _per_call(call: Callable[[], object]) -> float:
+    return timeit.timeit(call, number=500, timer=time.process_time) / 500
+
+
+def _cold(statement: str) -> float:
+    """CPU seconds in a new interpreter, after its own start."""
+    program = f"import time; start = time.process_time(); {statement}; print(time.process_time() - start)"
+    return float(subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, check=True).stdout)
