@@ -7,7 +7,7 @@ from itertools import count
 from singletable.analysis.item_sets import Attributes
 from singletable.model.attribute import Domain
 from singletable.model.template import Slot, Template, shard_slot
-from singletable.proof import KeyTrie, fixed_width, may_hold, misorder, overlap
+from singletable.proof import KeyTrie, fixed_width, may_hold, misorder
 
 _FOLLOWER = Slot("follower", Domain("id"))
 
@@ -17,10 +17,13 @@ class Speller:
 
     def __init__(self, delimiter: str, entities: Iterable[str], partitions: Iterable[Template]) -> None:
         self._delimiter = delimiter
-        self._words: set[str] = set()
-        self._heads: KeyTrie[Template] = KeyTrie()
+        self._tokens: set[str] = set()
+        self._open_heads: KeyTrie[Template] = KeyTrie()
         for head in dict.fromkeys(map(_head, partitions)):
-            self._heads.add([head], head)
+            if head.slots:
+                self._open_heads.add([head], head)
+            else:
+                self._tokens.add(head.leading_literal.upper())
         self._entity_tokens: dict[str, str] = {}
         used: set[str] = set()
         for entity in entities:
@@ -56,19 +59,14 @@ class Speller:
         # `{id}#…` can start with any word, but not with the delimiter. `{string}` can start with anything: no token
         # helps there, and packing keeps the keys apart.
         stems = (stem, self._delimiter + stem)
-        stem = next((one for one in stems if not any(rival.slots for rival in self._rivals(one))), stem)
-        word = next(
-            word
-            for word in _numbered(stem)
-            if word not in self._words and all(rival.slots for rival in self._rivals(word))
-        )
-        self._words.add(word)
-        return word + self._delimiter
+        stem = next((one for one in stems if not self._could_be_a_value(one)), stem)
+        token = next(token for word in _numbered(stem) if (token := word + self._delimiter) not in self._tokens)
+        self._tokens.add(token)
+        return token
 
-    def _rivals(self, word: str) -> list[Template]:
-        token = [Template.of([word, self._delimiter], None, self._delimiter)]
-        found = self._heads.candidates(token, prefix=True)
-        return [head for head in found if not overlap(token, [head], prefix=True).safe]
+    def _could_be_a_value(self, word: str) -> bool:
+        token = Template.of([word, self._delimiter], None, self._delimiter)
+        return any(self._open_heads.candidates([token], prefix=True))
 
 
 def _head(template: Template) -> Template:
