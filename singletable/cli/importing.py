@@ -82,7 +82,7 @@ def finish(schema: Path, observed: "Observed | None", written: list[Path], lines
         written = [*written, schema] if adopt(schema, observed.table) else written
         plan = Project.open(schema, False).check()
         findings = disagreements(plan, observed)
-        lines = [*lines, f"Adopted the table {observed.label}. {construct_for(observed)}", *bystanders(plan)]
+        lines = [*lines, f"Adopted {observed.label}. {construct_for(observed)}", *bystanders(plan)]
     names = list(dict.fromkeys(map(str, written)))
     lines = [f"Wrote {listed(names)}." if names else f"{schema} is up to date.", *lines]
     if any(finding.severity == "error" for finding in findings):

@@ -15,7 +15,7 @@ from singletable.schema import Entity, Schema, TableOptions
 from singletable.schema.agreement import check_names
 from singletable.schema.declaring import declare_name, declare_waivers
 from singletable.schema.faults import Faults, dotted, quoted
-from singletable.schema.settings import declare_settings, with_stored_fields
+from singletable.schema.settings import declare_settings
 
 
 def declare_imported(schema: Schema) -> Declaration:
@@ -39,7 +39,7 @@ def declare_models(schema: Schema, models: Models, source: SourceFile) -> Declar
     locate = partial(_locate, schema, models, source, faults)
     declaration = Declaration(
         name=declare_name(schema, faults),
-        settings=_with_stored_fields(settings, entities, faults),
+        settings=settings._replace(ttl=_ttl_field(settings.ttl, entities)),
         entities=entities,
         locate=locate,
         waivers=declare_waivers(schema.waivers, faults),
@@ -86,13 +86,12 @@ def _as_pinned(name: str, models: Models) -> DeclaredIndex | None:
     return None
 
 
-def _with_stored_fields(settings: Settings, entities: Mapping[str, DeclaredEntity], faults: Faults) -> Settings:
+def _ttl_field(ttl: str | None, entities: Mapping[str, DeclaredEntity]) -> str | None:
     """A table that exists may expire items by a field that no model names."""
     attributes = [attribute for entity in entities.values() for attribute in entity.attributes.values()]
-    ttl = settings.ttl
-    if all(attribute.field != ttl for attribute in attributes):
-        ttl = next((attribute.field for attribute in attributes if attribute.name == ttl and attribute.field), ttl)
-    return with_stored_fields(settings._replace(ttl=None), entities, faults)._replace(ttl=ttl)
+    if any(attribute.field == ttl for attribute in attributes):
+        return ttl
+    return next((attribute.field for attribute in attributes if attribute.name == ttl and attribute.field), ttl)
 
 
 def _locate(schema: Schema, models: Models, source: SourceFile, faults: Faults, path: SchemaPath) -> Location:

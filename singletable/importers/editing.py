@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
@@ -179,7 +179,7 @@ def _fits_a_line(value: Any) -> bool:
 def _tree(text: str) -> _Node | None:
     open_nodes = [_Node("list", 0, 0, 0)]
     for event in yaml.parse(text, yaml.SafeLoader):
-        start, end = event.start_mark, event.end_mark
+        start, end = cast(yaml.Mark, event.start_mark), cast(yaml.Mark, event.end_mark)
         if isinstance(event, yaml.CollectionEndEvent):
             node = open_nodes.pop()
             node.end = end.index if node.flow else node.children[-1].end

@@ -99,7 +99,8 @@ def advise(plan: Plan) -> Advice | None:
 def _movable(layout: Layout) -> dict[str, Index]:
     """The GSIs whose fields hold nothing but their keys."""
     taken = {attribute.field for entity in layout.entities.values() for attribute in entity.attributes.values()}
-    taken |= {field.name for keyed in (layout.table, *layout.table.local_indexes) for field in keyed.key_fields}
+    taken |= {field.name for field in layout.table.key_fields}
+    taken |= {field.name for index in layout.table.local_indexes for field in index.key_fields}
     uses = Counter((read.question.entity, field) for read in layout.reads.values() for field in read.key.fields)
     taken |= {field for (_, field), count in uses.items() if count > 1}
     indexes = layout.table.global_indexes

@@ -50,7 +50,7 @@ class Refiner:
                 for name, each in stated.items()
             },
             sizes={name: size for name, size in sizes.items() if size is not None},
-            workload=given.workload and declare_workload(given.workload, self._scope),
+            workload=declare_workload(given.workload, self._scope) if given.workload else None,
         )
 
     def _refined_scope(self) -> Scope:

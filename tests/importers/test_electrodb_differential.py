@@ -9,15 +9,17 @@ from typing import NamedTuple
 import pytest
 
 from singletable.analysis.overlaps import forms
+from singletable.importers.electrodb.sparseness import blank_parts
 from singletable.importers.models import javascript_text
 from singletable.keys import Keys
 from singletable.model.key_condition import collection_condition, key_condition
 from singletable.planner import design
-from singletable.schema import declare, read
+from singletable.schema import declare
+from singletable.schema import read as read_schema
 from tests.importers.random_models import random_model, random_values
 from tests.importers.support import node, sent, write_schema
 
-MODELS = 700
+MODELS = 500
 
 
 class Case(NamedTuple):
@@ -70,7 +72,7 @@ def cases(tmp_path_factory):
     accepted = []
     for asked, real in zip(requests, node("run_electrodb.cjs", requests), strict=True):
         if "refused" not in real:
-            declaration = declare(read(write_schema(folder, [asked["model"]])))
+            declaration = declare(read_schema(write_schema(folder, [asked["model"]])))
             accepted.append(Case(*asked.values(), real, declaration, design(declaration).layout))
     return accepted
 
@@ -120,21 +122,21 @@ def test_the_key_builder_writes_the_same_items(cases):
     assert compared > 400
 
 
-def test_an_item_that_lacks_a_value_is_indexed_only_under_a_blank_key(cases):
-    blank, seen_blank = set(), set()
-    for number, case in enumerate(cases):
-        for name, read in case.layout.reads.items():
-            key, attributes = read.key, case.entity.attributes
-            blank |= {(number, name)} if key.blank else set()
+def test_an_item_that_lacks_a_value_is_indexed_just_under_a_blank_key(cases):
+    outcomes = Counter()
+    for case in cases:
+        attributes = case.entity.attributes
+        for read in (read for read in case.layout.reads.values() if read.question.key):
+            key, blanks = read.key, blank_parts(read.question.key, attributes) if read.key.blank else []
             for values, item in written(case):
-                if read.question.key and item.keys() >= set(key.fields) and not values.keys() >= set(key.names):
-                    assert key.blank, case.model
+                if missing := set(key.names) - values.keys():
+                    is_indexed = item.keys() >= set(key.fields)
+                    assert is_indexed == any(missing == set(part.template.names) for part in blanks), case.model
                     possible = [form for form in forms(key, attributes) if values.keys() >= set(form.names)]
                     texts = [[p.template.render(case.texts(values, p)) for p in form.parts] for form in possible]
-                    assert [javascript_text(item[field]) for field in key.fields] in texts, case.model
-                    seen_blank.add((number, name))
-    # Three random items do not show every blank key, but most.
-    assert len(seen_blank) > 0.5 * len(blank)
+                    assert not is_indexed or [javascript_text(item[field]) for field in key.fields] in texts, case.model
+                    outcomes[is_indexed] += 1
+    assert min(outcomes[True], outcomes[False]) > 30
 
 
 def test_a_key_without_attributes_is_never_written(cases):

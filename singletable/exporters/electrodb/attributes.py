@@ -32,7 +32,14 @@ def declaration(attribute: Attribute, delimiter: str, *, in_key: bool, in_text: 
     checks = _text_checks(domain, delimiter, in_key) if domain.type in TEXT_TYPES else _other_checks(domain, in_text)
     if checks:
         kind = "string" if domain.type in TEXT_TYPES else "boolean" if domain.type == "boolean" else "number"
-        declared["validate"] = Code(f"(value: {kind}) => {' && '.join(checks)}")
+        test = " && ".join(checks)
+        # ElectroDB also calls it for an optional attribute that is missing.
+        check = (
+            f"(value?: {kind}) => value === undefined || ({test})"
+            if attribute.optional
+            else f"(value: {kind}) => {test}"
+        )
+        declared["validate"] = Code(check)
     return declared
 
 

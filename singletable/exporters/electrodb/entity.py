@@ -1,7 +1,7 @@
 """One entity as the model that `new Entity` takes."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from singletable.compiler import Plan
 from singletable.exporters.electrodb import obstacles
@@ -18,7 +18,8 @@ from singletable.wording import listed, quoted
 IDENTIFIERS = ("__edb_e__", "__edb_v__")
 
 
-class Access(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Access:
     """The entity's key in one index. ElectroDB takes one name for it, so the first pattern's serves them all."""
 
     name: str
@@ -69,10 +70,15 @@ class EntityModel:
 
     def constant_sort_keys(self) -> Iterator[tuple[str, str]]:
         """The indexes whose sort key is constant while an update can touch their partition, each with that text."""
-        for _, index, key, _ in (access for access in self.accesses if not access.is_composite):
+        for index, key in ((access.index, access.key) for access in self.accesses if not access.is_composite):
             is_touched = key.when or not set(key.names) <= set(self._entity.key.names)
             if index and key.sort and not key.sort[0].template.names and is_touched:
                 yield index.name, key.sort[0].template.render({})
+
+    def aliases(self) -> dict[str, str]:
+        """The patterns that share another's key, each with the name that ElectroDB has for it."""
+        others = ((read.question.name, access.name) for access in self.accesses for read in access.reads[1:])
+        return {name.removeprefix(f"{self.name}."): first for name, first in others}
 
     def can_join_collections(self, access: Access) -> bool:
         is_attribute = any(field in self._by_field for field in access.key.fields)
@@ -111,8 +117,7 @@ class EntityModel:
                 yield f"{attribute.name} is its key field, and is constant or padded", "give the key a field of its own"
             elif attribute.domain.type == "binary":
                 yield f"{attribute.name} is binary", "key the index on text or a number"
-        fixed = set(self._entity.key.names)
-        if self._entered_by(key) and (not fixed or any(clause.attribute in fixed for clause in key.when)):
+        if self._entered_by(key) and any(clause.attribute in self._entity.key.names for clause in key.when):
             yield "an update would not write its constant partition", "add an attribute to `by`"
 
     def _in_text(self) -> set[str]:
@@ -141,16 +146,13 @@ class EntityModel:
 
     def _partition_writer(self, key: Key) -> Commented:
         names = [name for name in key.names if name not in self._entity.key.names]
-        tests = [f"{member('item', self._entity.key.names[0])} === undefined"]
-        tests += [self._test(clause) for clause in key.when if clause.values] or [
-            f"{member('item', names[0])} !== undefined"
-        ]
+        tests = [self._test(clause) for clause in key.when if clause.values]
+        test = " && ".join(tests) or f"{member('item', names[0])} !== undefined"
         constant = spell(key.partition[0].template.render({}))
-        setter = Code(f"(_: unknown, item: Record<string, unknown>) => ({' && '.join(tests)} ? {constant} : undefined)")
-        note = (
-            "ElectroDB writes a constant partition only with a whole item. This adds it to updates, which lack the key."
-        )
-        return Commented(note, {"type": "string", "hidden": True, "watch": names, "set": setter})
+        setter = Code(f"(_: unknown, item: Record<string, unknown>) => ({test} ? {constant} : undefined)")
+        note = "ElectroDB writes a constant partition only with a whole item. This writes it on updates too."
+        # Unless it is read-only, an upsert puts the template's text into it a second time.
+        return Commented(note, {"type": "string", "hidden": True, "readOnly": True, "watch": names, "set": setter})
 
     def _test(self, clause: Condition) -> str:
         domain = self._entity.attributes[clause.attribute].domain
@@ -164,7 +166,7 @@ class EntityModel:
         entry: dict[str, object] = {"index": index.name} if index else {}
         if access.reads and (collection := collections.get(access.reads[0].question.name)):
             entry["collection"] = collection
-        if index and index.projection.type != "ALL" and not index.local:
+        if index and index.projection.type != "ALL":
             entry["projection"] = self._projection(index)
         if access.is_composite:
             entry["type"] = "composite"

@@ -12,13 +12,20 @@ from singletable.findings import Finding, SchemaError
 from singletable.model.template import Template
 from singletable.rules.input.not_exportable import RULE
 
-_OWN_NAMES = ("CustomAttributeType", "Entity", "Service", "constantSortKey", "service", "table")
+_OWN_NAMES = ("CustomAttributeType", "Entity", "Service", "constantSortKey", "service", "table", "withAliases")
 _CONSTANT_SORT_KEY = """\
 // When an update rewrites a partition, ElectroDB 3.9 takes a constant sort key from its postfix, which it leaves
 // undefined for a template.
 function constantSortKey(entity: unknown, index: string, key: string): void {
   const { model } = entity as { model: { prefixes: Record<string, { sk: { postfix?: string } }> } };
   model.prefixes[index]!.sk.postfix = key;
+}"""
+_WITH_ALIASES = """\
+// ElectroDB takes one name for each index. Other patterns that the same key serves are added to `query` here.
+function withAliases<E extends { query: object }, A extends Record<string, keyof E["query"]>>(entity: E, aliases: A) {
+  const query = entity.query as Record<string, unknown>;
+  for (const name in aliases) query[name] = query[String(aliases[name])];
+  return entity as E & { query: { [Name in keyof A]: E["query"][A[Name]] } };
 }"""
 
 
@@ -33,20 +40,25 @@ def typescript(plan: Plan, table: str) -> str:
     collections = _collections(plan, models)
     domains = [each.domain for model in models for each in plan.layout.entities[model.name].attributes.values()]
     custom = "CustomAttributeType, " if any(domain.type in CUSTOM_TYPES for domain in domains) else ""
+    members = spell({name: Code(each) for name, each in names.items()})
     sections = [
         comment(f"Written by `singletable export electrodb` from {plan.name}. Change the schema, and export again.")
         + f'\nimport {{ {custom}Entity, Service }} from "electrodb";',
         f"const table = {text(table)};",
         *([_CONSTANT_SORT_KEY] if any(list(model.constant_sort_keys()) for model in models) else []),
+        *([_WITH_ALIASES] if any(model.aliases() for model in models) else []),
         *(_entity(names[model.name], model, collections) for model in models),
         "// `service.setClient(...)` and `service.setTableName(...)` configure every entity.\n"
-        f"export const service = new Service({spell({name: Code(each) for name, each in names.items()})}, {{ table }});",
+        f"export const service = new Service({members}, {{ table }});",
     ]
     return "\n\n".join(sections) + "\n"
 
 
 def _entity(variable: str, model: EntityModel, collections: dict[str, str]) -> str:
-    lines = [f"export const {variable} = new Entity({spell(model.model(collections))}, {{ table }});"]
+    entity = f"new Entity({spell(model.model(collections))}, {{ table }})"
+    if aliases := model.aliases():
+        entity = f"withAliases({entity}, {spell(aliases)})"
+    lines = [f"export const {variable} = {entity};"]
     lines += [f"constantSortKey({variable}, {text(index)}, {text(key)});" for index, key in model.constant_sort_keys()]
     return "\n".join(lines)
 

@@ -41,7 +41,8 @@ def member(holder: str, name: str) -> str:
 
 def identifiers(names: Iterable[str], taken: Iterable[str]) -> dict[str, str]:
     """A distinct variable name for each name, the same where it can be."""
-    used, chosen = {*_UNUSABLE.split(), *taken}, {}
+    used = {*_UNUSABLE.split(), *taken}
+    chosen: dict[str, str] = {}
     for name in sorted(names, key=lambda name: (not _NAME.fullmatch(name), name)):
         candidate = re.sub(r"[^A-Za-z0-9_$]|^(?=[0-9])", "_", name)
         while candidate in used:

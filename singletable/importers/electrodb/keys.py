@@ -32,7 +32,7 @@ class KeyWriter:
     def parts(self, index: IndexShape) -> tuple[WrittenPart, WrittenPart | None]:
         prefix, postfix = self._sort_fixings(index)
         partition = self._part(index.pk, self._partition_prefix(index), "", in_sort=False)
-        return partition, index.sk and self._part(index.sk, prefix, postfix, in_sort=True)
+        return partition, self._part(index.sk, prefix, postfix, in_sort=True) if index.sk else None
 
     def collection_prefixes(self, index: IndexShape) -> dict[str, str]:
         """What the query of each of the index's collections sends to begins_with. It ends in no delimiter."""

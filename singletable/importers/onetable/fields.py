@@ -55,7 +55,11 @@ class Fields:
         found = {}
         for name in {*self._fields, *self._in_keys} - self._key_fields:
             path = self._path(name)
-            always = name in table_key or name == self._params.type_field or all(map(_is_always_there, path))
+            always = (
+                name in table_key
+                or name == self._params.type_field
+                or all(_is_always_there(field, name in self._in_keys) for field in path)
+            )
             domain = self._in_keys.get(name) or self._domain(name, path[-1], path[-1])
             found[name] = Attribute(name, domain, self._stored_name(name), optional=not always)
         for carrier in set(self.carriers().values()) - found.keys():
@@ -124,6 +128,8 @@ class Fields:
             return Doubt("attributes", name, message, "give the key's field the same `isoDates` and `ttl`")
         if field.value:
             message = f"{subject} is computed, so the text that it puts in a key cannot be read"
+        elif name.partition(".")[0] not in self._fields:
+            message = f"a key of {self.model} uses {name}, which is none of its fields, so its type is unknown"
         elif field.type is None:
             message = f"{subject} is in a key, but the schema gives it no type"
         else:
@@ -144,8 +150,9 @@ def describe_it(name: str) -> str:
     return f'say what it holds, as in `{name}: {{pattern: "..."}}` under the entity\'s attributes'
 
 
-def _is_always_there(field: FieldShape) -> bool:
-    return field.required or field.default is not None or bool(field.generate or field.uuid)
+def _is_always_there(field: FieldShape, in_key: bool) -> bool:
+    """A default is often added to a model later, so it is relied on only where a key depends on it."""
+    return field.required or (in_key and (field.default is not None or bool(field.generate or field.uuid)))
 
 
 def _placeholder(text: str) -> tuple[str, tuple[int, str] | None]:

@@ -1,6 +1,7 @@
 """Turns a OneTable schema into entities, with a pattern for each index that a model is in."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 from singletable.errors import InputError
@@ -32,6 +33,7 @@ def read_onetable(document: Any) -> Models:
         except InputError as error:
             raise InputError(f'OneTable model "{fields.model}": {error}') from None
     table = indexes.pop(_PRIMARY)
+    entities = _with_shared_partitions(entities, {field.name for field in table.partition + table.sort})
     return Models(
         "onetable",
         entities,
@@ -68,6 +70,7 @@ def _model(fields: Fields, shape: SchemaShape, indexes: Mapping[str, DeclaredInd
             returns="keys" if shape.indexes[name].follow else _returns(indexes[name], attributes),
             key=key,
             index=TABLE if name == _PRIMARY else name,
+            drops_mates=True,
         )
         for name, key in keys.items()
     }
@@ -81,6 +84,26 @@ def _model(fields: Fields, shape: SchemaShape, indexes: Mapping[str, DeclaredInd
         carriers=fields.carriers(),
         doubts=tuple(doubts.values()),
     )
+
+
+def _with_shared_partitions(entities: Mapping[str, Model], table_fields: set[str]) -> dict[str, Model]:
+    """An index on plain attributes or on the table's keys takes in models that never asked for it.
+
+    Those that then have the same partitions are made a collection, since nothing says that each is queried alone.
+    """
+    groups: dict[tuple[str, tuple[str | None, ...]], list[str]] = {}
+    for model in entities.values():
+        stored = table_fields | {attribute.field for attribute in model.attributes.values()}
+        for index, question in model.patterns.items():
+            parts = parts_of(question.key or model.key)
+            if index != _PRIMARY and all(part.field in stored for part in parts):
+                literals = tuple(piece if isinstance(piece, str) else None for piece in parts[0].template.parts)
+                groups.setdefault((index, literals), []).append(model.name)
+    patterns = {name: dict(model.patterns) for name, model in entities.items()}
+    for (index, _), members in groups.items():
+        for name in members if len(members) > 1 else ():
+            patterns[name][index] = patterns[name][index]._replace(collections=(f"{index}_{members[0]}",))
+    return {name: replace(model, patterns=patterns[name]) for name, model in entities.items()}
 
 
 def _returns(index: DeclaredIndex, attributes: Mapping[str, Attribute]) -> Literal["all", "keys"] | tuple[str, ...]:

@@ -6,14 +6,13 @@ from itertools import pairwise, takewhile
 from typing import Any
 
 from singletable.errors import InputError
-from singletable.importers.workbench.grouping import Group, Rows
+from singletable.importers.workbench.grouping import GENERIC_FIELD, Group, Rows
 from singletable.importers.workbench.shapes import IndexShape, Row, text_of
 from singletable.model.attribute import Domain
 from singletable.schema.values import canonical
 
 _TYPES = {"S": "string", "N": "number", "B": "binary", "BOOL": "boolean", "L": "list", "M": "map"}
 _TYPES |= dict.fromkeys(("SS", "NS", "BS"), "set")
-_GENERIC_FIELD = re.compile(r"((gsi?|lsi?|index)[-_]?\d*[-_]?)?(pk|sk|hash|sort|partition_?key|sort_?key)\d*", re.I)
 _NAME = re.compile(r"[^\W\d]\w*")
 
 
@@ -60,7 +59,7 @@ class EntityDraft:
         if not rows:
             return not self._rows and field in self._own_fields
         parted = [self._samples.segments(row, field) for row in rows]
-        if _GENERIC_FIELD.fullmatch(field):
+        if GENERIC_FIELD.fullmatch(field):
             return True
         return all(len(each) > 1 for each in parted) or (
             field in self._own_fields and all(p[0].is_label for p in parted)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from singletable.importers.workbench.shapes import Aliases, Row, TableShape, text_of
 
+GENERIC_FIELD = re.compile(r"((gsi?|lsi?|index)[-_]?\d*[-_]?)?(pk|sk|hash|sort|partition_?key|sort_?key)\d*", re.I)
 _MARKER = re.compile(r"_*(entity|item|record|object)?[_-]?(type|typename|kind|entity|et)_*", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d][^\W\d]*([ -][^\W\d]+)*")
 _TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?"
@@ -50,12 +51,15 @@ class Rows:
                 groups.append(by_kind[kind])
             if row not in by_kind[kind].rows:
                 by_kind[kind].rows.append(row)
+        if len(groups) == 1 and not facets and len(groups[0].name) == 1:
+            return [groups[0]._replace(name=self.table.table_name)]
         listed = tuple(each.attribute_name for each in self.table.non_key_attributes)
         return groups or [Group(self.table.table_name, [], listed=listed)]
 
     def segments(self, row: Row, field: str) -> list[Segment]:
         """A word is a label unless it follows one, or is the value of one of the row's attributes."""
-        values = {text_of(row, name) for name in row if name not in (field, self.marker, *self._key_fields)}
+        others = row.keys() - {field, self.marker, *self._key_fields}
+        values = {text_of(row, name) for name in others if not GENERIC_FIELD.fullmatch(name)}
         texts = self._split(text_of(row, field) or "")
         found: list[Segment] = []
         for position, text in enumerate(texts):

@@ -73,7 +73,8 @@ class TableShape(_Shape):
     @property
     def keys(self) -> list[NamedType]:
         """Of the table, and then of its indexes."""
-        return [key for keyed in (self, *self.global_secondary_indexes) for key in keyed.key_attributes.all]
+        indexed = [key for index in self.global_secondary_indexes for key in index.key_attributes.all]
+        return self.key_attributes.all + indexed
 
 
 class ModelShape(_Shape):
