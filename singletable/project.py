@@ -58,9 +58,7 @@ class Project:
         if unknown := sorted(set(allow_breaking) - self.declaration.entities.keys()):
             raise InputError(f"--allow-breaking names {listed(unknown)}, but the schema has no such entity")
         if adopt and self.lock and not reset:
-            raise InputError(
-                f"{self.lock_path} exists; --adopt writes only a first lock, unless you add --reset"
-            )
+            raise InputError(f"{self.lock_path} exists; --adopt writes only a first lock, unless you add --reset")
         plan = compile_plan(
             self.declaration, None if reset else self.lock, repack=repack, allow_breaking=allow_breaking
         )
@@ -92,7 +90,7 @@ def _with(plan: Plan, findings: Iterable[Finding]) -> Plan:
 
 
 def _adopting(plan: Plan, existing: Table, drift: Iterable[Finding]) -> Plan:
-    """Locks what the table has beyond the plan's needs too: narrowing a projection or losing an LSI would rebuild it."""
+    """Also locks what the table has beyond the plan: narrowing a projection or losing an LSI would rebuild it."""
     planned = {index.name for index in plan.table.indexes}
     indexes = [existing.index_named(index.name) or index for index in plan.table.indexes]
     indexes += [index for index in existing.indexes if index.name not in planned]

@@ -21,6 +21,8 @@ class Misfit(NamedTuple):
     unreached: tuple[str, ...]
     """Attributes of `by` that stand behind one that is not given."""
     misplaced_order: bool
+    unfolded: tuple[str, ...]
+    """Attributes with a `case` that are themselves the key, and so stand in it as they were typed."""
     missed: tuple[Condition, ...]
     """The key's clauses that an item asked for need not meet."""
     unasked: tuple[Condition, ...]
@@ -54,6 +56,12 @@ def misfit(key: Key, question: Question, attributes: Attributes) -> Misfit:
         absent=tuple(name for name in (*by, *order) if name not in names),
         unreached=tuple(name for name in sort[reach:] if name in by),
         misplaced_order=free[: len(order)] != order,
+        unfolded=tuple(
+            slot.name
+            for template in key.templates
+            for slot in template.slots
+            if slot.name in (*by, *order) and attributes[slot.name].domain.case and not slot.domain.case
+        ),
         missed=in_clause_order(held - asked),
         unasked=in_clause_order(asked - held),
     )

@@ -93,6 +93,17 @@ def test_nothing_is_written_into_an_index_on_plain_attributes():
     assert (key_of(plan, "User.by_email")[0], key_of(plan, "Order.a")[0]) == ("by-mail", "gsi1")
 
 
+def test_an_index_on_the_stored_value_does_not_serve_a_lookup_that_folds_case():
+    schema = "table: {indexes: {by-mail: {partition_key: email}}}" + USER.replace(
+        ": email,", ": {type: email, case: lower},"
+    )
+    assert key_of(sound(schema), "User.by_email")[0] == "gsi1"
+    assert (
+        "does not fold"
+        in only(planned(schema.replace("[email],", "[email], index: by-mail,")), "unserved-pattern").message
+    )
+
+
 def test_generated_names_avoid_attributes():
     assert projections(sound(order("a: {by: [store]}", "gsi1pk: string"))) == {"gsi2": "ALL"}
 

@@ -52,6 +52,12 @@ def _shortfalls(subject: Subject, read: Read) -> Iterator[tuple[str, str]]:
             f"put {names} in the key or in `filter`, {_OR_DERIVE}",
         )
         return
+    if misfit.unfolded:
+        yield (
+            f"would miss items: {_place(read)} is keyed on {listed(misfit.unfolded)} as stored, "
+            "which `case` does not fold",
+            f"remove `case` and store the value folded, {_OR_DERIVE}",
+        )
     if misfit.missed:
         clauses = listed([describe(clause) for clause in misfit.missed])
         yield (
