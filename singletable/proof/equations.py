@@ -144,6 +144,8 @@ class System:
             ours, theirs = self._cut_at_length(left, width), self._cut_at_length(right, width)
             if ours and theirs and (prefix or ours[1] or theirs[1]):
                 return [Equation(ours[0], theirs[0]), Equation(ours[1], theirs[1], prefix)]
+        if len(left) > 1 and not prefix and _start_equally_long(left, right):
+            return [Equation(left[:1], right[:1]), Equation(left[1:], right[1:])]
         for separator in dict.fromkeys(char for term in left if isinstance(term, str) for char in term):
             ours, theirs = self._cut_at(left, separator), self._cut_at(right, separator)
             if ours and theirs:
@@ -206,6 +208,17 @@ def _trimmed_start(equation: Equation) -> Equation:
         else:
             break
     return Equation(left, right, prefix)
+
+
+def _start_equally_long(left: Terms, right: Terms) -> bool:
+    """Whether the lengths of the two sides can only be equal if those of their first terms are."""
+    lengths = Counter[Unknown | None]()
+    for sign, side in ((1, left), (-1, right)):
+        for term in side:
+            width = len(term) if isinstance(term, str) else term.form.outline.width
+            lengths[term if width is None and isinstance(term, Unknown) else None] += sign * (width or 1)
+    uneven = {term: times for term, times in lengths.items() if times}
+    return bool(right) and set(uneven) == {left[0], right[0]} and not sum(uneven.values())
 
 
 def _compare_letters(equation: Equation) -> None:

@@ -6,7 +6,7 @@ from itertools import islice, product
 from singletable.model.attribute import Domain
 from singletable.model.template import Template
 from singletable.proof.samples import sample
-from singletable.proof.values import admits
+from singletable.proof.values import FREE_TEXT, admits
 from singletable.proof.verdict import Verdict
 
 LEFT, RIGHT = 0, 1
@@ -39,7 +39,7 @@ class Claim:
         return admits(domain, value, delimiter)
 
     def holds(self, values: Values) -> bool:
-        return self._shows(*_items(values)) and all(self.admits(owner, value) for owner, value in values.items())
+        return all(self.admits(owner, value) for owner, value in values.items()) and self._shows(*items_of(values))
 
     def choose(self, candidates: Mapping[Owner, Collection[str]]) -> Values | None:
         """One value for each attribute that makes an example. An attribute with no candidates is free."""
@@ -51,18 +51,19 @@ class Claim:
         """Swaps the search's values for plausible ones wherever the example survives it."""
         done = set(keep)
         turns: dict[str, int] = {}
-        for owner in values:
+        for owner in sorted(values, key=lambda owner: self.domains[owner][0].type in FREE_TEXT):
             if owner not in done:
                 kind = self.domains[owner][0].type
                 for changed in self._swaps(values, owner, turns.get(kind, 0), done):
                     if self.holds(values | changed):
                         values = values | changed
-                        done.update(changed)
+                        done.update(other for other in changed if len(changed[other]) == len(changed[owner]))
                         turns[kind] = turns.get(kind, 0) + 1
                         break
         for owner in values:
-            values = next(filter(self.holds, _completed(values, values[owner])), values)
-        return Verdict("unsafe", *_items(values))
+            if not (values[owner][0] + values[owner][-1]).isalnum():
+                values = next(filter(self.holds, _completed(values, values[owner])), values)
+        return Verdict("unsafe", *items_of(values))
 
     def _swaps(self, values: Values, owner: Owner, nth: int, done: set[Owner]) -> Iterator[Values]:
         old = values[owner]
@@ -86,12 +87,15 @@ def _replaced(text: str, old: str, new: str) -> str:
 
 def _completed(values: Values, old: str) -> Iterator[Values]:
     """`a#b` reads better than `a#`."""
-    before, after = "a" * (not old[0].isalnum()), "b" * (not old[-1].isalnum())
-    for new in dict.fromkeys([before + old + after, old + after, before + old]):
-        if new != old:
-            yield {owner: new if value == old else value for owner, value in values.items()}
+    yield {owner: _wrapped(value) for owner, value in values.items()}
+    for new in (_wrapped(old), old + "b"):
+        yield {owner: new if value == old else value for owner, value in values.items()}
 
 
-def _items(values: Values) -> tuple[dict[str, str], dict[str, str]]:
+def _wrapped(text: str) -> str:
+    return "b" * (not text[0].isalnum()) + text + "b" * (not text[-1].isalnum())
+
+
+def items_of(values: Values) -> tuple[dict[str, str], dict[str, str]]:
     left, right = ({name: text for (side, name), text in values.items() if side == own} for own in (LEFT, RIGHT))
     return left, right

@@ -7,7 +7,7 @@ from itertools import product
 
 from singletable.model.attribute import NUMERIC_TYPES, TEXT_TYPES, Domain
 from singletable.model.template import Slot, Template, fold
-from singletable.proof.budget import Budget, OutOfSteps
+from singletable.proof.budget import STEPS, Budget, OutOfSteps
 from singletable.proof.form import Form, form_of
 from singletable.proof.goals import Twins
 from singletable.proof.samples import all_values, samples
@@ -101,6 +101,8 @@ def count_keys(templates: Sequence[Template], limit: int) -> int | None:
 def _distinguishable(forms: tuple[Form, ...], limit: int) -> tuple[str, ...] | None:
     """A value for each way in which an attribute can appear in a key."""
     first = forms[0]
+    if first.domain == Domain(first.domain.type) and first.domain.type != "boolean" and limit < STEPS:
+        return None
     with suppress(OutOfSteps):
         texts = first_texts(first.language, limit + 1)
         if len(texts) > limit and not ignores_pattern(first.domain):

@@ -9,7 +9,7 @@ from singletable.proof.language import Language, Words
 from singletable.proof.search import Equal, search
 from singletable.proof.spelling import Padded, Respelling, Respelt, blurred
 from singletable.proof.survey import Outline, outline
-from singletable.proof.values import longest_value, values_of
+from singletable.proof.values import FREE_TEXT, admits, longest_value, values_of
 from singletable.regex.chars import holds
 
 
@@ -35,7 +35,8 @@ class Form:
             longest = domain.width or longest_value(domain)
             bounded = domain.type in NUMERIC_TYPES and longest is not None and longest <= length
             language = Padded(language, length, filler, overflows=not bounded)
-        last = Respelling(self.case, self.delimiter if self.slot.escaped else None, self.blur)
+        blur = self.blur and (domain.type in FREE_TEXT or self.slot.pad is not None)
+        last = Respelling(self.case, self.delimiter if self.slot.escaped else None, blur)
         return language if last == Respelling(None) else Respelt(language, last)
 
     @cached_property
@@ -45,15 +46,21 @@ class Form:
     @cached_property
     def is_faithful(self) -> bool:
         """Whether values with the same text count as equal. Padding gives `7` and `07` the same text."""
-        if not self.slot.pad or (self.domain.type in NUMERIC_TYPES and self.slot.pad[1] == "0"):
+        if self.slot.pad is None or self.pads_evenly:
             return True
-        length, filler = self.slot.pad
-        bare = self.changed(pad=None, escaped=False).outline
-        return (
-            bare.shortest >= length
-            or not holds(bare.alphabet, blurred(fold(filler[0], self.case)))
-            or (bare.width is not None and bare.alphabet[-1] <= 128)
-        )
+        filler = self.slot.pad[1]
+        if self.domain.type in NUMERIC_TYPES and filler == "0":
+            return True
+        return not any(map(self.changed(pad=None, escaped=False).may_hold, blurred(fold(filler, self.case))))
+
+    @cached_property
+    def pads_evenly(self) -> bool:
+        """Whether every value is given the same padding, if any."""
+        if self.slot.pad is None:
+            return True
+        # Before the template's case, which can change a length.
+        bare = _form(self.domain, False, None, None, self.delimiter, False, False).outline
+        return bare.shortest >= self.slot.pad[0] or (bare.width is not None and bare.alphabet[-1] <= 0x10000)
 
     def changed(self, *, pad: tuple[int, str] | None, escaped: bool) -> "Form":
         return _form(self.domain, escaped, pad, self.case, self.delimiter, self.blur, self.relaxed)
@@ -70,6 +77,8 @@ class Form:
 
     def value_of(self, text: str, budget: Budget) -> str | None:
         """A value that has this text."""
+        if self.render(text) == text and admits(self.domain, text, self.delimiter):
+            return text
         witness = search([self.language], [Words(text)], Equal(), budget)
         return witness.value(0) if witness else None
 

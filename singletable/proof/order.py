@@ -10,11 +10,11 @@ from typing import NamedTuple
 from singletable.model.attribute import NUMERIC_TYPES
 from singletable.model.template import Slot, Template, fold
 from singletable.proof.budget import Budget, OutOfSteps
-from singletable.proof.examples import LEFT, RIGHT, Claim, Owner, Values
+from singletable.proof.examples import LEFT, RIGHT, Claim, Owner, Values, items_of
 from singletable.proof.form import Form, form_of
 from singletable.proof.goals import NotBelow
 from singletable.proof.language import Language, Words
-from singletable.proof.monotony import escape_inversion, is_monotone, is_single, probes, sigma_hazard
+from singletable.proof.monotony import is_monotone, is_single, probes, sigma_hazard
 from singletable.proof.samples import all_values, sample
 from singletable.proof.search import search
 from singletable.proof.shapes import Aliases
@@ -120,10 +120,7 @@ def _greatest_start(literal: str, template: Template) -> str:
 
 def _example(question: _Question, candidates: dict[Owner, list[str]]) -> Verdict | None:
     values = question.claim.choose(candidates)
-    if values is None:
-        return None
-    left, right = ({name: text for (own, name), text in values.items() if own == side} for side in (LEFT, RIGHT))
-    return Verdict("unsafe", left, right)
+    return None if values is None else Verdict("unsafe", *items_of(values))
 
 
 @lru_cache(maxsize=4096)
@@ -143,10 +140,9 @@ def _decide(question: _Question) -> Verdict:
                 verdict = verdict if verdict.unsafe else UNPROVEN
             if verdict != UNPROVEN:
                 return verdict
-        verdict = attempt.try_neighbours(escape_inversion(form) or ())
-        verdict = verdict if verdict.unsafe else attempt.try_neighbours(every or probes(form))
-        if verdict.unsafe:
-            return verdict
+        for values in probes(form):
+            if (verdict := attempt.try_neighbours(values)).unsafe:
+                return verdict
     return UNPROVEN
 
 
@@ -200,7 +196,7 @@ class _Attempt:
                 owners = [(LEFT, other), (RIGHT, other)] if other in known else [(side, other)]
                 every = all_values(*self._claim.domains[side, other], _CASES)
                 slot = template.slots[names.index(other)]
-                guesses = sorted(probes(form_of(slot, template)))
+                guesses = sorted(value for values in probes(form_of(slot, template)) for value in values)
                 result = SAFE if every is not None else UNPROVEN
                 for value in guesses[-1:] + guesses[:1] if every is None else every:
                     verdict = self.compare(fixed | dict.fromkeys(owners, value), goal, relaxed=relaxed)

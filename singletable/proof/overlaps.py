@@ -39,10 +39,9 @@ def overlap(
     if verdict.safe:
         return SAFE
     verdict = verdict.renamed(aliases.names)
-    if verdict.unsafe and not question.is_shown_by(verdict.left, verdict.right):
-        # The literal that the shape leaves out can turn a sigma after it into a final one.
-        verdict = _decide.__wrapped__(question._replace(differ=tuple([aliases.names[n] for n in shape.differ])))
-    return unproven([*left, *right]) if verdict.status == "unproven" else verdict
+    return (
+        verdict if verdict.unsafe and question.is_shown_by(verdict.left, verdict.right) else unproven([*left, *right])
+    )
 
 
 def _start_differently(ours: Template, theirs: Template) -> bool:
@@ -118,7 +117,10 @@ class _Question(NamedTuple):
 
 def _without_common_start(ours: Template, theirs: Template) -> tuple[Template, Template]:
     shared = commonprefix([ours.leading_literal, theirs.leading_literal])  # noqa: RUF071
-    if not shared or ours.case != theirs.case or (ours.case and "Σ" in ours.leading_literal + theirs.leading_literal):
+    if ours.case == "lower":
+        # How a sigma is lower-cased depends on the text before it, back to the last such character.
+        shared = shared[: max(map(shared.rfind, "#_-|/$0123456789")) + 1]
+    if not shared or ours.case != theirs.case:
         return ours, theirs
     one, other = (
         t._replace(parts=tuple(filter(None, (t.leading_literal[len(shared) :], *t.parts[1:])))) for t in (ours, theirs)

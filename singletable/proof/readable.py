@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
 
-from singletable.regex.chars import Chars, chars_of, common, holds, members, without
+from singletable.regex.chars import Chars, chars_of, common, members, without
 
 LOWER = "abcdefghijklmnopqrstuvwxyz"
 _PLAIN = LOWER + "1234567890" + LOWER.upper()
@@ -13,8 +12,13 @@ _ASCII = chars_of(_PLAIN + _PUNCTUATION)
 _LETTERS_AND_SIGNS: Chars = (0xC0, 0xD800)
 
 
+@lru_cache(maxsize=4096)
+def _printable_ascii(chars: Chars) -> list[str]:
+    return sorted(members(common(chars, _ASCII)), key=(_PLAIN + _PUNCTUATION).index)
+
+
 def by_preference(chars: Chars) -> Iterator[str]:
-    yield from (char for char in _PLAIN + _PUNCTUATION if holds(chars, char))
+    yield from _printable_ascii(chars)
     yield from members(common(chars, _LETTERS_AND_SIGNS))
     yield from members(without(without(chars, _ASCII), _LETTERS_AND_SIGNS))
 
@@ -22,9 +26,8 @@ def by_preference(chars: Chars) -> Iterator[str]:
 @lru_cache(maxsize=4096)
 def pick(chars: Chars, turn: int = 0) -> str:
     """Later turns give other letters or digits, where there are some."""
-    best = list(islice(by_preference(chars), len(_PLAIN)))
-    plain = [char for char in best if char in _PLAIN]
-    return plain[turn % len(plain)] if plain else best[0]
+    plain = [char for char in _printable_ascii(chars) if char.isalnum()]
+    return plain[turn % len(plain)] if plain else next(by_preference(chars))
 
 
 @lru_cache(maxsize=4096)

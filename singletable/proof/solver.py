@@ -39,6 +39,8 @@ class Solver:
     def solve(self, fixed: Values) -> Outcome:
         """Raises OutOfSteps."""
         self._budget.spend(_ATTEMPT_STEPS)
+        if self._distinct and self._distinct[0] in fixed and fixed[self._distinct[0]] == fixed.get(self._distinct[1]):
+            return "safe"
         try:
             system = self._unified(fixed)
             example, candidates = self._search(system, fixed)
@@ -121,8 +123,13 @@ class Solver:
         owner = next(filter(self._is_small, suspects), suspects[0])
         every = all_values(*self._claim.domains[owner], _CASES)
         outcome: Outcome = "unproven" if every is None else "safe"
-        for value in self._guesses(owner, candidates, fixed) if every is None else every:
-            found = self.solve(fixed | {owner: value})
+        tries = [(owner, value) for value in every or ()]
+        if every is None:
+            # At first, the others are worth a guess too.
+            owners = [owner] if fixed else list(dict.fromkeys([owner, *candidates]))
+            tries = [(other, value) for other in owners for value in self._guesses(other, candidates, fixed)]
+        for other, value in tries:
+            found = self.solve(fixed | {other: value})
             if isinstance(found, dict):
                 return found
             if found == "unproven":
@@ -134,7 +141,10 @@ class Solver:
 
     def _guesses(self, owner: Owner, candidates: _Candidates, fixed: Values) -> list[str]:
         found = candidates[owner]
-        guesses = [*found, *(value + value[-1] for value in found), *samples(*self._claim.domains[owner], 2)]
+        terms = [term for equation in self._equations for term in equation.left + equation.right]
+        literals = [term.strip(self._claim.domains[owner][1]) for term in terms if isinstance(term, str)]
+        joined = [one + other for one in found for other in found]
+        guesses = [*found, *joined, *literals, *samples(*self._claim.domains[owner], 2)]
         for pad in [unknown.form.slot.pad for unknown in self._unknowns if unknown.owner == owner]:
             if pad:
                 guesses += [pad[1][0] + value for value in fixed.values()] + [value[-1] for value in found]

@@ -1,13 +1,14 @@
 """Questions about one language: its outline, its first texts, and whether another holds it."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import count, islice
 from operator import le
 from typing import NamedTuple
 
 from singletable.proof.budget import Budget, OutOfSteps
-from singletable.proof.language import Counts, Language, Move
+from singletable.proof.language import Counts, Language
 from singletable.proof.readable import awkwardness, by_preference, pick
 from singletable.regex.chars import ENCODABLE, Chars, common, union, without
 
@@ -23,38 +24,42 @@ class Outline(NamedTuple):
     width: int | None
 
 
+@lru_cache(maxsize=4096)
 def outline(language: Language) -> Outline:
-    try:
-        depths, arrivals = _explore(language)
-    except OutOfSteps:
+    useful = _useful(language)
+    if useful is None:
         return Outline(ENCODABLE, 0, None)
-    ends = [state for state in depths if language.accepts(state)]
-    lengths = {depths[state] for state in ends}
-    live, used, uneven = set(ends), set(), len(lengths) != 1
-    while ends:
-        for origin, move in arrivals.get(ends.pop(), ()):
-            used.add(move.chars)
-            uneven = uneven or depths[origin] + 1 != depths[move.target]
-            if origin not in live:
-                live.add(origin)
-                ends.append(origin)
+    moves = [(state, move) for state in useful for move in language.moves(state) if move.target in useful]
+    lengths = {depth for state, depth in useful.items() if language.accepts(state)}
+    even = len(lengths) == 1 and all(useful[state] + 1 == useful[move.target] for state, move in moves)
     shortest = min(lengths, default=0)
-    return Outline(union(used), shortest, None if uneven else shortest)
+    return Outline(union({move.chars for _, move in moves}), shortest, shortest if even else None)
 
 
-def _explore(language: Language) -> tuple[dict[Hashable, int], dict[Hashable, list[tuple[Hashable, Move]]]]:
+@lru_cache(maxsize=4096)
+def _useful(language: Language) -> dict[Hashable, int] | None:
+    """The states that can lead to acceptance, each with its distance from the start. None if there are too many."""
     budget = Budget()
     depths = {language.start: 0}
-    arrivals: dict[Hashable, list[tuple[Hashable, Move]]] = {}
+    origins: dict[Hashable, list[Hashable]] = {}
     states = [language.start]
-    for state in states:
-        for move in language.moves(state):
-            budget.spend(1)
-            arrivals.setdefault(move.target, []).append((state, move))
-            if move.target not in depths:
-                depths[move.target] = depths[state] + 1
-                states.append(move.target)
-    return depths, arrivals
+    try:
+        for state in states:
+            for move in language.moves(state):
+                budget.spend(1)
+                origins.setdefault(move.target, []).append(state)
+                if move.target not in depths:
+                    depths[move.target] = depths[state] + 1
+                    states.append(move.target)
+    except OutOfSteps:
+        return None
+    useful = {}
+    pending = [state for state in states if language.accepts(state)]
+    while pending:
+        if (state := pending.pop()) not in useful:
+            useful[state] = depths[state]
+            pending += origins.get(state, ())
+    return useful
 
 
 def fewest_bytes(language: Language) -> int:
@@ -84,6 +89,7 @@ def first_texts(language: Language, wanted: int) -> list[str]:
     while level:
         following: dict[_Places, list[str]] = {}
         for places, texts in level.items():
+            budget.spend(10 + len(texts) * len(texts[0]) // 256)
             if any(language.accepts(state) for state, _ in places):
                 found += texts
                 if len(found) >= wanted:
@@ -119,10 +125,12 @@ def lies_within(narrow: Language, wide: Language) -> bool:
 def _branches(language: Language, places: _Places, budget: Budget) -> Iterator[tuple[Chars, _Places]]:
     """Disjoint sets of characters, the most readable first, and where each leads."""
     targets: dict[Chars, list[tuple[Hashable, Counts]]] = {}
+    useful = _useful(language)
     for state, counts in places:
         for move, after in language.affordable(state, counts):
             budget.spend(1)
-            targets.setdefault(move.chars, []).append((move.target, after))
+            if useful is None or move.target in useful:
+                targets.setdefault(move.chars, []).append((move.target, after))
     for chars, holders in sorted(_disjoint(list(targets), budget), key=lambda b: (awkwardness(b[0]), pick(b[0]))):
         yield chars, tuple(dict.fromkeys(place for holder in holders for place in targets[holder]))
 

@@ -20,36 +20,59 @@ _FEW = 2
 
 
 class _Node:
-    __slots__ = ("below", "children", "stops")
+    """Of a radix trie: `label` is the text between its parent and itself."""
 
-    def __init__(self) -> None:
+    __slots__ = ("below", "children", "label", "stops")
+
+    def __init__(self, label: str = "", below: int = 0) -> None:
+        self.label = label
+        self.below = below
         self.children: dict[str, _Node] = {}
-        self.below = 0
         self.stops: dict[Chars | None, int] = {}
         """The keys whose literal ends here, by the characters of the placeholder that follows, if any."""
 
     def add(self, clue: Clue, bit: int) -> None:
-        node = self
-        for char in clue.literal:
-            node = node.children.get(char) or node.children.setdefault(char, _Node())
-            node.below |= bit
+        node, rest = self, clue.literal
+        while rest:
+            child = node.children.get(rest[0])
+            if child is None:
+                child = node.children[rest[0]] = _Node(rest)
+            elif not rest.startswith(child.label):
+                child = node.children[rest[0]] = child._split(rest)
+            child.below |= bit
+            node, rest = child, rest[len(child.label) :]
         node.stops[clue.then] = node.stops.get(clue.then, 0) | bit
 
+    def _split(self, text: str) -> "_Node":
+        """A new parent, for as much of the label as the text shares."""
+        shared = 1
+        while text[shared : shared + 1] == self.label[shared]:
+            shared += 1
+        parent = _Node(self.label[:shared], self.below)
+        self.label = self.label[shared:]
+        parent.children[self.label[0]] = self
+        return parent
+
     def fitting(self, clue: Clue) -> int:
-        found, node = 0, self
-        for char in clue.literal:
+        found, node, rest = 0, self, clue.literal
+        while rest:
             for then, keys in node.stops.items():
-                if then is not None and holds(then, char):
+                if then is not None and holds(then, rest[0]):
                     found |= keys
-            if char not in node.children:
+            child = node.children.get(rest[0])
+            if child is None:
                 return found
-            node = node.children[char]
+            if not rest.startswith(child.label):
+                goes_on = clue.then and child.label.startswith(rest) and holds(clue.then, child.label[len(rest)])
+                return found | child.below if goes_on else found
+            node, rest = child, rest[len(child.label) :]
         for then, keys in node.stops.items():
             if clue.meets(then):
                 found |= keys
-        for char, child in node.children.items() if clue.then else ():
-            if holds(clue.then or (), char):
-                found |= child.below
+        if clue.then:
+            for char, child in node.children.items():
+                if holds(clue.then, char):
+                    found |= child.below
         return found
 
 

@@ -10,6 +10,8 @@ from singletable.regex.parser import parse
 from singletable.regex.program import Program
 from singletable.regex.tree import Anchor, OneOf, Repeat, Series, Tree
 
+FREE_TEXT = ("id", "string", "email", "binary")
+
 _YEAR = r"([1-9]\d{3}|0[1-9]\d\d|00[1-9]\d|000[1-9])"
 _FOURTH = r"(0[48]|[2468][048]|[13579][26])"
 _DAY = r"((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
@@ -29,6 +31,7 @@ _SIGNIFICANT_DIGITS = 38
 _LONG_RANGE = 8
 
 
+@lru_cache(maxsize=8192)
 def admits(domain: Domain, text: str, delimiter: str) -> bool:
     """Whether the text keeps every promise of the domain."""
     listed = listed_values(domain)

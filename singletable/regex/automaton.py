@@ -1,9 +1,8 @@
 """Matches a regular pattern in one pass, with a deterministic automaton that is built as texts need it."""
 
 from singletable.regex.chars import holds
-from singletable.regex.program import MATCH_STEPS, Closure, Program, out_of_steps
+from singletable.regex.program import Closure, Program, out_of_steps, step_budget
 
-_STEPS_PER_CHARACTER = 20
 _REMEMBERED = 50_000
 
 
@@ -22,7 +21,7 @@ class LazyAutomaton:
 
     def matches(self, text: str) -> bool:
         # A state costs the same whether or not it was remembered, so the outcome never depends on earlier calls.
-        steps = MATCH_STEPS + _STEPS_PER_CHARACTER * len(text)
+        steps = step_budget(text)
         state = self._start
         for char in text:
             state = state.after.get(char) or self._advance(state, char)

@@ -1,7 +1,7 @@
 """Matches a pattern that is not regular, within a budget of steps."""
 
 from singletable.regex.chars import WORD, chars_of, holds, in_either_case
-from singletable.regex.program import MATCH_STEPS, Instruction, Program, out_of_steps
+from singletable.regex.program import Instruction, Program, out_of_steps, step_budget
 from singletable.regex.tree import Anchor, Atomic, IfMatched, Look, Place, Reference
 
 _Registers = frozenset[tuple[int, int]]
@@ -17,7 +17,7 @@ class _Matcher:
     def __init__(self, program: Program, text: str) -> None:
         self.instructions = program.instructions
         self.text = text
-        self.steps = MATCH_STEPS
+        self.steps = step_budget(text)
 
     def run(self, first: _Thread, end: int | None = None) -> _Thread | None:
         """The first thread to match, in the pattern's order of preference."""

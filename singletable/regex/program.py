@@ -20,7 +20,6 @@ from singletable.regex.tree import (
 )
 
 MAX_SIZE = 20_000
-MATCH_STEPS = 2_000_000
 DONE = 0
 """The address at which a pattern, or the body of a lookaround or an atomic group, has matched."""
 
@@ -118,8 +117,10 @@ class Program:
         return self._resemble(node, then) if self._relaxed else self._irregular(node, then)
 
     def _repeat(self, node: Repeat, then: int) -> int:
+        always_reads = _always_reads(node.body)
+
         def optional(again: int) -> Instruction:
-            if isinstance(node.body, OneOf):
+            if always_reads:
                 body = self._compile(node.body, again)
             else:
                 # As in Python, a round that reads nothing is the last.
@@ -164,6 +165,20 @@ class Program:
         start = self._compile(group.body, then)
         self._referenced = referenced
         return start
+
+
+def _always_reads(node: Node) -> bool:
+    """A quick look, which may say False of a node that does."""
+    match node:
+        case Group(body) | Repeat(body, 1):
+            return _always_reads(body)
+        case Series((first, *_, last)):
+            return isinstance(first, OneOf) or _always_reads(last)
+    return isinstance(node, OneOf)
+
+
+def step_budget(text: str) -> int:
+    return 500_000 + 20 * len(text)
 
 
 def out_of_steps(text: str) -> ValueError:
