@@ -1,6 +1,6 @@
 """Keys, prepared to be rendered quickly and within DynamoDB's limits."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 from zlib import crc32
@@ -12,17 +12,20 @@ from singletable.model.attribute import Condition
 from singletable.model.layout import Key, KeyPart, StoredEntity
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
 from singletable.model.table import Table
-from singletable.model.template import SHARD, Slot, Template
+from singletable.model.template import SHARD, Slot, Template, fold
 
 Item = dict[str, Any]
 Texts = Mapping[str, str]
 """Canonical texts, by attribute name."""
 
 
-def shard_of(table_key: Iterable[object], shards: int) -> int:
+def shard_of(table_key: Sequence[Any], shards: int) -> int:
     """Stored keys depend on this, so it must never change. docs/keys.md defines it for other languages."""
-    texts = [value if type(value) is str else text_of(value) or "" for value in table_key]
-    return crc32("\0".join(texts).encode()) % shards
+    try:
+        text = "\0".join(table_key)
+    except TypeError:
+        text = "\0".join([text_of(value) or "" for value in table_key])
+    return crc32(text.encode()) % shards
 
 
 def byte_limits(table: Table) -> dict[str, int]:
@@ -47,13 +50,18 @@ class Part:
             for slot in slots
             if slot.name in entity.attributes and slot.domain != entity.attributes[slot.name].domain
         ]
-        self.format = _format_of(part.template) if part.type == "S" and not self._own_promises else None
+        self.format, self._shaped = _format_of(part.template)
+        self.is_plain = part.type == "S" and not (self._shaped or self._own_promises or part.template.case)
 
     def value(self, texts: Texts) -> str | Decimal | bytes:
         for name, fault in self._own_promises:
             if name in texts and (reason := fault(texts[name])):
                 raise RefusedValueError(self._entity, name, f"{reason}, as the key in {self.field} still needs")
-        text = self.template.render(texts)
+        _, case, delimiter = self.template
+        pieces = {**texts}
+        for label, slot in self._shaped:
+            pieces[label] = slot.render(texts[slot.name], delimiter)
+        text = fold(self.format % pieces, case) if case else self.format % pieces
         return text if self.type == "S" and 0 < len(text) * 4 <= self.limit else self._checked(text, texts)
 
     def cut(self, texts: Texts) -> str | Decimal | bytes | None:
@@ -86,13 +94,19 @@ def check_size(field: str, size: int, limit: int) -> None:
         raise ValueError(f"is too long: the key in {field} would be {size:,} bytes, and the limit is {limit:,}")
 
 
-def _format_of(template: Template) -> str | None:
-    """A %-format that gives what `Template.render` gives, only faster, where every value goes in as it is."""
-    for name, domain, escaped, pad in template.slots:
-        if escaped or pad or domain.case or domain.width or "(" in name or ")" in name:
-            return None
-    pieces = [f"%({part.name})s" if isinstance(part, Slot) else part.replace("%", "%%") for part in template.parts]
-    return None if template.case else "".join(pieces)
+def _format_of(template: Template) -> tuple[str, list[tuple[str, Slot]]]:
+    """A %-format, which is faster than `Template.render`, and the label in it of each slot that shapes its value."""
+    pieces, shaped = [], []
+    for position, part in enumerate(template.parts):
+        if isinstance(part, str):
+            pieces.append(part.replace("%", "%%"))
+        elif part.escaped or part.pad or part.domain.case or part.domain.width or {"(", ")"} & set(part.name):
+            # No attribute has a brace in its name.
+            shaped.append((f"{{{position}", part))
+            pieces.append(f"%({{{position})s")
+        else:
+            pieces.append(f"%({part.name})s")
+    return "".join(pieces), shaped
 
 
 class PreparedKey:
@@ -104,9 +118,9 @@ class PreparedKey:
         self.parts = [Part(part, entity, limits.get(part.field, limit)) for parts, limit in roles for part in parts]
         self.names = frozenset(key.names)
         self.needs = self.names.union(condition.attribute for condition in key.when)
-        self._table_fields, self._is_plain = entity.key.fields, key.shards == 1 and not key.blank
+        self._table_fields, self._is_usual = entity.key.fields, key.shards == 1 and not key.blank
         # No text of this many characters can pass the limit in bytes.
-        self._quick = [(part.field, part.format, part.limit // 4, part) for part in self.parts]
+        self._quick = [(part.field, part.is_plain and part.format, part.limit // 4, part) for part in self.parts]
 
     def holds(self, texts: Texts) -> bool:
         if not texts.keys() >= self.names and (not self.key.blank or self.names.isdisjoint(texts)):
@@ -122,7 +136,7 @@ class PreparedKey:
 
     def write(self, texts: Texts, item: Item) -> None:
         """Adds its fields to an item that has its table key and for which it holds."""
-        if not self._is_plain:
+        if not self._is_usual:
             texts = self.with_shard(texts, item)
             if self.key.blank:
                 item.update({part.field: value for part in self.parts if (value := part.cut(texts)) is not None})
@@ -131,6 +145,6 @@ class PreparedKey:
             item[field] = text if form and len(text := form % texts) <= short else part.value(texts)
 
     def with_shard(self, texts: Texts, item: Mapping[str, Any]) -> Texts:
-        if self.key.shards == 1:
+        if (shards := self.key.shards) == 1:
             return texts
-        return {**texts, SHARD: str(shard_of([item[field] for field in self._table_fields], self.key.shards))}
+        return {**texts, SHARD: str(shard_of(list(map(item.__getitem__, self._table_fields)), shards))}

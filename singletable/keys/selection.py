@@ -34,6 +34,10 @@ class Selection:
         converted = {name: self._convert(name, value, delimiter) for name, value in values.items()}
         self.texts = {name: text for name, (_, text) in converted.items()}
         self.condition = key_condition(read.key, [name for name in read.question.by if name in values])
+        if missing := {name for part in read.key.partition for name in part.template.names} - values.keys():
+            raise ValueError(
+                f"{read.question.name} cannot be queried: its `by` lacks {min(missing)}, which its key needs"
+            )
         self._equal = [(part.field, self.value(part)) for part in self.condition.equal[len(read.key.partition) :]]
         self.filters: list[Clause] = []
         self._checks: list[Condition] = []
@@ -106,6 +110,8 @@ class Selection:
         part, position, slot = self._next_slot()
         if question.order and (part is None or slot is None or slot.name != question.order[0]):
             # The key fixes the attribute, so every row is in the range or none is.
+            if question.order[0] not in self.entity.attributes:
+                raise ValueError(f"{question.name} takes no bounds: {question.order[0]} is no longer an attribute")
             domain = self.entity.attributes[question.order[0]].domain
             self._range = question.order[0], self._wanted(Slot(question.order[0], domain), None, bounds)
             return whole

@@ -216,7 +216,7 @@ def _timestamp_text(value: object) -> str:
             value = value.astimezone(UTC)
         except OverflowError:
             raise ValueError("is outside the years 1 to 9999 in UTC") from None
-    return datetime.isoformat(value, "T", "milliseconds")[:23] + "Z"
+    return f"{date.isoformat(value)}T{value.time().isoformat('milliseconds')}Z"
 
 
 def _date_text(value: object) -> str:

@@ -1,25 +1,29 @@
-"""Reads and writes lock files. The writer's modules load on demand, since a Lambda function only reads."""
+"""Reads and writes lock files. What `read_layout` does not need loads on demand, for short cold starts."""
 
 import json
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from singletable.errors import InputError
-from singletable.lock.decode import decode_layout, decode_lock
+from singletable.lock.decode_layout import decode_layout
 from singletable.lock.shape import FORMAT_VERSION, Document, ShapeError, damaged
 from singletable.model.layout import Layout
-from singletable.model.lock import Lock
+
+if TYPE_CHECKING:
+    from singletable.model.lock import Lock
 
 MAX_CHARACTERS = 64 * 1024 * 1024
 
 
-def read_lock(path: str | os.PathLike[str]) -> Lock:
+def read_lock(path: str | os.PathLike[str]) -> "Lock":
     """The whole lock, checked. Raises InputError."""
     return parse_lock(_read_text(os.fspath(path)), os.fspath(path))
 
 
-def parse_lock(text: str, source: str = "text") -> Lock:
+def parse_lock(text: str, source: str = "text") -> "Lock":
     """`source` names the text in an InputError."""
+    from singletable.lock.decode_lock import decode_lock
+
     return decode_lock(_document(text, source), source)
 
 
@@ -29,14 +33,14 @@ def read_layout(path: str | os.PathLike[str]) -> Layout:
     return decode_layout(_document(_read_text(source), source), source)
 
 
-def lock_text(lock: Lock) -> str:
+def lock_text(lock: "Lock") -> str:
     from singletable.lock.encode import encode_lock
     from singletable.lock.pretty import pretty
 
     return pretty(encode_lock(lock))
 
 
-def write_lock(path: str | os.PathLike[str], lock: Lock) -> None:
+def write_lock(path: str | os.PathLike[str], lock: "Lock") -> None:
     """Replaces the file in one step, through a symlink and with its permissions. Raises InputError."""
     text = lock_text(lock)
     # A lock that does not open would be worse than the one that it replaces.

@@ -211,3 +211,10 @@ def test_filters_on_a_document_and_on_the_sort_key(dynamodb):
     table = filled(dynamodb, keys, T=[{"data": "x", "state": "off"}, {"data": {"a": 1}, "state": "on"}])
     assert [column(keys.query("T.like", {"data": data}).run(table), "id") for data in ("x", {"a": 1})] == [["0"], ["1"]]
     assert column(keys.query("T.on").run(table), "id") == ["1"]
+
+
+@pytest.mark.parametrize(("edit", "message"), [({"by": ()}, "`by` lacks state"), ({"order": ("x",)}, "x is no longer")])
+def test_a_pattern_that_its_key_does_not_serve_is_refused(jobs, edit, message):
+    question = jobs.layout.reads["Job.due"].question._replace(**edit)
+    with pytest.raises(ValueError, match=message):
+        with_read(jobs, "Job.due", question=question).query("Job.due", dict.fromkeys(question.by, "due"), start=1)

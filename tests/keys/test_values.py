@@ -1,4 +1,5 @@
 import enum
+import random
 import subprocess
 import sys
 from collections import Counter
@@ -12,9 +13,12 @@ from uuid import UUID
 import pytest
 from boto3.dynamodb.types import Binary, TypeSerializer
 
-from singletable.keys.rendering import shard_of
+from singletable.keys.rendering import PreparedKey, shard_of
 from singletable.model.attribute import Domain
+from singletable.model.layout import Key, KeyPart
+from singletable.model.template import Slot, Template
 from tests.keys.building import NOON, ULID, entity, keys_for, with_entity, written
+from tests.support.items import TEXTS
 
 A_UUID = "123e4567-e89b-42d3-a456-426614174000"
 PADDED = {"type": "integer", "width": 3}
@@ -231,3 +235,21 @@ print({{name.split(".")[0] for name in sys.modules.keys() - before}} - sys.stdli
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert done.stdout == "{'singletable'}\n"
+
+
+def test_the_quick_rendering_is_the_templates_own():
+    rng, stored = random.Random(0), keyed_on("id").layout.entities["T"]
+    for _ in range(500):
+        slots = [
+            Slot(
+                name,
+                Domain("string", case=rng.choice([None, "upper"])),
+                rng.random() < 0.3,
+                rng.choice([None, (3, "_")]),
+            )
+            for name in rng.choices(["a", "b)s", "%"], k=rng.randint(0, 3))
+        ]
+        template = Template.of(["K%s", *slots, rng.choice(["", "%(a)s"])], rng.choice([None, None, "lower"]))
+        texts, item = {name: rng.choice(TEXTS) for name in template.names}, {}
+        PreparedKey(Key((KeyPart("pk", "S", template),)), stored, {}).write(texts, item)
+        assert item == {"pk": template.render(texts)}

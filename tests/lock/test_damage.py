@@ -35,6 +35,7 @@ DAMAGE = {
     "there is no entity 'Gone'": PLANNED.replace("Order.queue", "Gone.queue"),
     "has no key on 'gsi2'": PLANNED.replace('{"gsi2pk"', '{"other"'),
     "fields are not the table's": PLANNED.replace('{"pk"', '{"PK"'),
+    "index 'local' has no partition": lock_text(SAMPLES["imported"]).replace('"partition": "PK"', '"partition": []', 1),
     "position 9 is not one of its 5 steps": MIGRATING.replace('"position": 2', '"position": 9'),
     "needs 3 layouts ahead": MIGRATING.replace('"position": 2', '"position": 3'),
     r"\(after step 2\).*no index 'gsi4'": MIGRATING.replace('{"index": "gsi3"}', '{"index": "gsi4"}'),

@@ -1,14 +1,12 @@
-"""A JSON document as a `Lock`: the layouts, the table and the migration."""
+"""A lock's JSON document as a `Layout`."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from singletable.lock import shape
 from singletable.lock.decode_entity import decode_entity, decode_read, listed, texts
-from singletable.lock.patch import patched
 from singletable.lock.shape import Document, ShapeError, damaged
 from singletable.model.layout import Layout
-from singletable.model.lock import Lock, Migration, Step
 from singletable.model.question import DeclaredField, DeclaredIndex, Settings
 from singletable.model.table import ALL, KEYS_ONLY, Index, KeyField, Projection, Table
 
@@ -44,41 +42,6 @@ def decode_layout(document: Document, source: str) -> Layout:
         raise damaged(source, str(error)) from None
 
 
-def decode_lock(document: Document, source: str) -> Lock:
-    layout = _whole(decode_layout(document, source))
-    try:
-        migration = _migration(document, source) if "migration" in document else None
-    except ShapeError as error:
-        raise damaged(source, f"in the migration, {error}") from None
-    except RecursionError:
-        raise damaged(source, "its migration is nested too deeply") from None
-    return Lock(document["name"], layout, document.get("step", 0), migration, tuple(document.get("dropped", ())))
-
-
-def _migration(document: Document, source: str) -> Migration:
-    migration = shape.MIGRATION.check(document["migration"])
-    position, steps, patches = migration["position"], migration["steps"], migration["ahead"]
-    if not 1 <= position <= len(steps):
-        raise ShapeError(f"position {position} is not one of its {len(steps)} steps")
-    if len(patches) != len(steps) - position + 1:
-        raise ShapeError(f"step {position} of {len(steps)} needs {len(steps) - position + 1} layouts ahead")
-    members = {name: document[name] for name in shape.LAYOUT.kinds if name in document}
-    ahead = []
-    for number, patch in enumerate(patches, position):
-        members = shape.LAYOUT.check(patched(members, patch))
-        ahead.append(_whole(_layout(members, f"{source} (after step {number})")))
-    return Migration(position, tuple(_step(shape.STEP.check(step)) for step in steps), tuple(ahead))
-
-
-def _step(step: Document) -> Step:
-    lists = (tuple(step.get(name, ())) for name in ("backfills", "cleans", "causes"))
-    return Step(step["description"], step.get("creates"), step.get("drops"), *lists)
-
-
-def _whole(layout: Layout) -> Layout:
-    return layout._replace(entities=dict(layout.entities), reads=dict(layout.reads))
-
-
 def _layout(members: Document, source: str) -> Layout:
     settings = _settings(shape.SETTINGS.check(members.get("settings", {})))
     table = _table(shape.TABLE.check(members["table"]))
@@ -112,29 +75,27 @@ def _settings(settings: Document) -> Settings:
 
 
 def _declared_index(index: Document) -> DeclaredIndex:
-    return DeclaredIndex(
-        index["name"],
-        tuple(map(_declared_field, listed(index["partition"]))),
-        tuple(map(_declared_field, listed(index.get("sort", [])))),
-        _projection(index["projection"]) if "projection" in index else None,
-        index.get("local", False),
-    )
+    partition = tuple(map(_declared_field, listed(index["partition"])))
+    if not partition:
+        raise ShapeError(f"index {index['name']!r} has no partition key")
+    sort = tuple(map(_declared_field, listed(index.get("sort", []))))
+    projection = _projection(index["projection"]) if "projection" in index else None
+    return DeclaredIndex(index["name"], partition, sort, projection, index.get("local", False))
 
 
 def _table(table: Document) -> Table:
     indexes = tuple(_index(shape.INDEX.check(index)) for index in table.get("indexes", ()))
     if len({index.name for index in indexes}) < len(indexes):
         raise ShapeError("two indexes have one name")
-    sort = _key_field(table["sort"]) if "sort" in table else None
-    return Table(_key_field(table["partition"]), sort, indexes, table.get("ttl"))
+    sort = _key_field(_declared_field(table["sort"])) if "sort" in table else None
+    return Table(_key_field(_declared_field(table["partition"])), sort, indexes, table.get("ttl"))
 
 
 def _index(index: Document) -> Index:
-    partition = tuple(map(_key_field, listed(index["partition"])))
-    if not partition:
-        raise ShapeError(f"index {index['name']!r} has no partition key")
-    sort = tuple(map(_key_field, listed(index.get("sort", []))))
-    return Index(index["name"], partition, sort, _projection(index.get("projection")), index.get("local", False))
+    name, partition, sort, projection, local = _declared_index(index)
+    if projection is None:
+        raise ShapeError(f"index {name!r} has no projection")
+    return Index(name, tuple(map(_key_field, partition)), tuple(map(_key_field, sort)), projection, local)
 
 
 def _declared_field(field: Any) -> DeclaredField:
@@ -143,9 +104,8 @@ def _declared_field(field: Any) -> DeclaredField:
     return DeclaredField(shape.FIELD.check(field)["field"], field["type"])
 
 
-def _key_field(field: object) -> KeyField:
-    name, key_type = _declared_field(field)
-    return KeyField(name, key_type or "S")
+def _key_field(field: DeclaredField) -> KeyField:
+    return KeyField(field.name, field.type or "S")
 
 
 def _projection(projection: object) -> Projection:
