@@ -17,6 +17,8 @@ from singletable.proof.spelling import blurred
 from singletable.proof.values import ignores_pattern
 from singletable.proof.verdict import SAFE, UNPROVEN, Verdict, unproven
 
+_Parts = tuple[str | Slot, ...]
+
 
 def overlap(
     left: Sequence[Template], right: Sequence[Template], *, prefix: bool = False, differ: Collection[str] = ()
@@ -49,31 +51,39 @@ def _start_differently(ours: Template, theirs: Template) -> bool:
     return not (one.startswith(other) or other.startswith(one))
 
 
-def _lined_up(ours: Template, theirs: Template, prefix: bool) -> Iterator[str]:
+def _lined_up(ours: Template, theirs: Template, prefix: bool) -> list[str]:
     """The attributes that are plainly equal when the keys are: they start at one place, and must end at one."""
     if ours.case != theirs.case or ours.delimiter != theirs.delimiter:
-        return
-    for position, (part, other) in enumerate(zip(ours.parts, theirs.parts, strict=False), 1):
+        return []
+    found = list(_in_step(ours, ours.parts, theirs.parts, 0, prefix))
+    if not prefix and len(found) < len(slots := ours.slots) and ours.parts == theirs.parts:
+        found += _in_step(ours, ours.parts[::-1], ours.parts[::-1], -1, prefix)
+        if len(found) == len(slots) - 1:
+            # What lies between two equal ends is equal too.
+            found = list(slots)
+    return [slot.name for slot in found if not slot.pad or form_of(slot, ours).is_faithful]
+
+
+def _in_step(template: Template, ours: _Parts, theirs: _Parts, edge: int, prefix: bool) -> Iterator[Slot]:
+    """`edge` is the end of a literal that is met first."""
+    for position, (part, other) in enumerate(zip(ours, theirs, strict=False), 1):
         if part != other:
             return
         if isinstance(part, Slot):
-            form = form_of(part, ours, blur=ours.case == "lower")
-            following = _next_char(ours, position)
-            ends = following is not None and following == _next_char(theirs, position)
-            if not (form.outline.width or (ends and (not form.may_hold(following) if following else not prefix))):
-                return
-            if form.is_faithful:
-                yield part.name
+            form = form_of(part, template, blur=template.case == "lower")
+            if form.outline.width is None:
+                stop, other_stop = (_stop(template, parts[position : position + 1], edge) for parts in (ours, theirs))
+                if stop is None or stop != other_stop or (form.may_hold(stop) if stop else prefix):
+                    return
+            yield part
 
 
-def _next_char(template: Template, position: int) -> str | None:
-    """Empty at the template's end, and None before a slot."""
-    if position == len(template.parts):
-        return ""
-    part = template.parts[position]
-    if isinstance(part, Slot):
-        return None
-    return blurred(part[0].lower()[0]) if template.case == "lower" else fold(part[0], template.case)[0]
+def _stop(template: Template, following: _Parts, edge: int) -> str | None:
+    """The character after a slot. It is empty at the template's end, and None before another slot."""
+    if not following or isinstance(following[0], Slot):
+        return None if following else ""
+    char = fold(following[0][edge], template.case)[edge]
+    return blurred(char) if template.case == "lower" else char
 
 
 class _Question(NamedTuple):

@@ -1,15 +1,18 @@
 """Solves the equations of two keys: unify, search what remains, check the example, and else fix a value and go on."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Literal
 
+from singletable.model.attribute import Domain
 from singletable.proof.budget import Budget
 from singletable.proof.equations import Contradiction, Equation, System, Terms, Unknown
 from singletable.proof.examples import Claim, Owner, Values
 from singletable.proof.language import ANYTHING, AllBut, Both, Language, Words
 from singletable.proof.samples import all_values, samples
 from singletable.proof.search import Equal, Witness, search
+from singletable.proof.values import values_of
 
 Outcome = Values | Literal["safe", "unproven"]
 _Candidates = dict[Owner, list[str]]
@@ -46,10 +49,14 @@ class Solver:
             example, candidates = self._search(system, fixed)
             if example is None and len(system.remaining) > 1:
                 system.substitute()
-                example, _ = self._search(system, fixed)
+                example, more = self._search(system, fixed)
+                candidates = {owner: list(dict.fromkeys(more[owner] + found)) for owner, found in candidates.items()}
         except Contradiction:
             return "safe"
-        return self._by_cases(candidates, fixed) if example is None else example
+        if example is not None:
+            return example
+        leaders = [t for equation in system.remaining for t in equation.left + equation.right if isinstance(t, Unknown)]
+        return self._by_cases(candidates, [u.owner for leader in leaders for u in system.groups[leader]], fixed)
 
     def _unified(self, fixed: Values) -> System:
         system = System(self._unknowns, self._budget)
@@ -109,18 +116,20 @@ class Solver:
         candidates: _Candidates = {}
         for unknown, text in spelt:
             values = candidates.setdefault(unknown.owner, [])
-            if (value := unknown.form.value_of(text, self._budget)) and value not in values:
-                values.append(value)
+            if value := unknown.form.value_of(text, self._budget):
+                # The search may have taken the two small sigmas for one letter.
+                spellings = (value, re.sub(r"σ\b", "ς", value), value.replace("σ", "ς"))
+                values += [spelling for spelling in dict.fromkeys(spellings) if spelling not in values]
         return candidates
 
-    def _by_cases(self, candidates: _Candidates, fixed: Values) -> Outcome:
+    def _by_cases(self, candidates: _Candidates, entangled: list[Owner], fixed: Values) -> Outcome:
         """Fixes one attribute that spoilt the example. Only trying all its values can prove anything."""
         spoilt = [o for o, found in candidates.items() if len(found) != 1 or not self._claim.admits(o, found[0])]
         suspects = [owner for owner in [*spoilt, *(self._distinct or ())] if owner not in fixed]
         suspects = suspects or [owner for owner in candidates if owner not in fixed and self._is_small(owner)]
         if not suspects:
             return "safe" if len(fixed) == len(self._claim.domains) else "unproven"
-        owner = next(filter(self._is_small, suspects), suspects[0])
+        owner = next((o for o in suspects + entangled if o not in fixed and self._is_small(o)), suspects[0])
         every = all_values(*self._claim.domains[owner], _CASES)
         outcome: Outcome = "unproven" if every is None else "safe"
         tries = [(owner, value) for value in every or ()]
@@ -156,8 +165,20 @@ def _languages(system: System, unequal: list[tuple[Unknown, Unknown]]) -> dict[U
     for leader, members in system.groups.items():
         parts = list(dict.fromkeys(member.form.language for member in members))
         parts += [AllBut(system.texts[other]) for one, other in unequal if one == leader and other in system.texts]
+        parts += [values_of(Domain("string", pattern=pattern), "") for pattern in _known_ends(leader, system.remaining)]
         languages[leader] = reduce(Both, parts)
     return languages
+
+
+def _known_ends(unknown: Unknown, equations: list[Equation]) -> Iterator[str]:
+    """Patterns for the first and last letters that one use of an unknown forces on its other uses."""
+    if sum((equation.left + equation.right).count(unknown) for equation in equations) > 1:
+        for left, right, prefix in equations:
+            for ours, theirs in ((left, right), (right, left)) if left and right else ():
+                if ours[0] == unknown and isinstance(theirs[0], str):
+                    yield f"(?s)\\U{ord(theirs[0][0]):08x}.*"
+                if ours[-1] == unknown and isinstance(theirs[-1], str) and not prefix:
+                    yield f"(?s).*\\U{ord(theirs[-1][-1]):08x}"
 
 
 def _terms(terms: Terms, languages: dict[Unknown, Language]) -> list[Language]:

@@ -51,7 +51,9 @@ class Respelt(Language):
             yield from _continue(inner, endings, self.unspent)
             return
         for move in self._inner.moves(inner):
-            kept, changed = _sort_out(move.chars, self._respelling)
+            later = () if self.limits else self._inner.moves(move.target)
+            repeats = any(again.target == move.target and again.chars == move.chars for again in later)
+            kept, changed = _sort_out(move.chars, self._respelling, repeats)
             yield move._replace(chars=kept, target=(move.target, ()))
             yield from _continue(move.target, tuple([(text, move.source(char)) for text, char in changed]), move.spent)
 
@@ -71,12 +73,18 @@ def _continue(target: Hashable, endings: _Endings, spent: tuple[int, ...]) -> It
 
 
 @lru_cache(maxsize=4096)
-def _sort_out(chars: Chars, respelling: Respelling) -> tuple[Chars, tuple[tuple[str, str], ...]]:
-    """The characters that stay as they are, and each new spelling with the character that gives it."""
+def _sort_out(chars: Chars, respelling: Respelling, repeats: bool) -> tuple[Chars, tuple[tuple[str, str], ...]]:
+    """The characters that stay as they are, and each new spelling with the character that gives it.
+
+    Where any number of the characters may follow, `SS` is nothing new: two of `S` give it as well as `ß` does.
+    """
     changing = common(chars, _changed_by(respelling, chars[-1] <= 128))
     kept = without(chars, changing)
-    spelt = ((text, char) for char in members(changing) for text in respelling.spellings(char))
-    return kept, tuple([(text, char) for text, char in spelt if len(text) > 1 or not holds(kept, text)])
+
+    def is_new(text: str) -> bool:
+        return (len(text) > 1 and not repeats) or not all(holds(kept, char) for char in text)
+
+    return kept, tuple([(t, char) for char in members(changing) for t in respelling.spellings(char) if is_new(t)])
 
 
 @lru_cache(maxsize=64)

@@ -117,7 +117,7 @@ def lies_within(narrow: Language, wide: Language) -> bool:
         branches = list(_branches(wide, places, budget))
         branches.append((without(ENCODABLE, union(chars for chars, _ in branches)), ()))
         for move, after in narrow.affordable(state, counts):
-            budget.spend(len(branches))
+            budget.spend(10 + len(branches))
             pending += [(move.target, after, there) for chars, there in branches if common(chars, move.chars)]
     return True
 

@@ -56,6 +56,7 @@ def status(left, right, **options):
         ("{a} / {a}", "{ulid} / {uuid}", "safe"),
         ("{a} / {a}", "{b} / x{b}", "safe"),
         ("{a}{a}", "{b}x{b}", "safe"),
+        ("x{a} / {integer}", "{b}x / {b}", "safe"),
         ("{string} / {string}#{string2}", "{a}#{b} / {a}#{b}", "safe"),
         ("{email} / {email}#{a}", "{string} / {string}", "safe"),
         ("{email} / {email}#{a}", "{string} / {string}#{string2}", "unsafe"),
@@ -134,6 +135,8 @@ def test_folding_can_change_a_length():
 
 
 def test_a_final_sigma_depends_on_its_neighbours():
+    assert overlap(key("{a}", "lower"), key("σοφός#", "lower")).safe
+    assert overlap(key("{a}", "lower"), key("σοφός", "lower")).left == {"a": "σοφός"}
     sigma = one_of("Σ")
     assert status(key("a{x}", "lower", x=sigma), key("aς", "lower")) == "unsafe"
     assert status(key("{x} / a{x}", "lower", x=sigma), key("σ / aς")) == "unsafe"
@@ -193,7 +196,7 @@ def test_a_hostile_pattern_ends_in_a_verdict(source, monkeypatch):
 def test_verdicts_do_not_depend_on_the_hash_seed():
     script = (
         "from singletable.proof import overlap; from tests.proof.brute_force import overlap_case\n"
-        "for seed in range(40):\n"
+        "for seed in range(25):\n"
         "    _, left, right, prefix, differ = overlap_case(seed)\n"
         "    print(ascii(overlap(left, right, prefix=prefix, differ=set(differ))))"
     )

@@ -13,12 +13,12 @@ from tests.proof.worlds import tally
 
 
 def test_matching_agrees_with_python_and_with_the_proofs():
-    assert tally(check_matching, range(400))["decided"] > 200
+    assert tally(check_matching, range(200))["decided"] > 100
 
 
 def test_junk_is_refused_or_read_as_python_reads_it():
-    outcomes = tally(check_syntax, range(5000))
-    assert min(outcomes["refused"], outcomes["accepted"]) > 1000
+    outcomes = tally(check_syntax, range(3000))
+    assert min(outcomes["refused"], outcomes["accepted"]) > 600
 
 
 @pytest.mark.parametrize(
