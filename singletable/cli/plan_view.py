@@ -1,7 +1,7 @@
 """A plan, laid out for a person."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
@@ -12,21 +12,17 @@ from rich.text import Text
 from singletable.cli.console import console_on, grid, rendered, styled
 from singletable.cli.wording import headline
 from singletable.compiler import Plan
-from singletable.model.attribute import Condition
+from singletable.model.attribute import Attribute, Condition
 from singletable.model.key_condition import KeyCondition, collection_condition, key_condition
-from singletable.model.layout import Key, KeyPart, Read
+from singletable.model.layout import Key, KeyPart, Layout, Read
 from singletable.model.table import KeyField
 from singletable.outlook import outlook
 
 if TYPE_CHECKING:
     from singletable.importers.overloading import Advice
 
-_BORDERS = 10
-"""The cells that a grid of three columns spends on lines and padding."""
-
 
 def plan_text(plan: Plan, advice: "Advice | None") -> str:
-    width = console_on(sys.stdout).width
     layout, table = plan.layout, plan.table
     reads: dict[str | None, list[Read]] = {}
     for read in layout.reads.values():
@@ -34,10 +30,11 @@ def plan_text(plan: Plan, advice: "Advice | None") -> str:
     on_table = [(entity.name, entity.key) for entity in layout.entities.values()]
     parts: list[RenderableType] = [styled(headline(plan), "bold")]
     parts += _heading("Table", f"expires items at {table.ttl}" if table.ttl else "")
-    parts += [_keys(table.key_fields[:1], table.key_fields[1:], on_table, width), *_patterns(plan, reads.get(None, ()))]
+    parts.append(_keys(layout, table.key_fields[:1], table.key_fields[1:], on_table))
+    parts += _patterns(plan, reads.get(None, ()))
     for index in table.indexes:
         parts += _heading(f"{'LSI' if index.local else 'GSI'} {index.name}", f"projects {index.projection}")
-        parts.append(_keys(index.partition, index.sort, plan.occupants.get(index.name, ()), width))
+        parts.append(_keys(layout, index.partition, index.sort, plan.occupants[index.name]))
         parts += _patterns(plan, reads.get(index.name, ()))
     return rendered(*parts, *_collections(plan), *_remarks(plan, advice))
 
@@ -47,25 +44,35 @@ def _heading(title: str, detail: str = "") -> list[RenderableType]:
 
 
 def _keys(
-    partition: Sequence[KeyField], sort: Sequence[KeyField], occupants: Sequence[tuple[str, Key]], width: int
+    layout: Layout, partition: Sequence[KeyField], sort: Sequence[KeyField], occupants: Sequence[tuple[str, Key]]
 ) -> RenderableType:
-    """Partition and sort side by side where they fit, and else one above the other, so that templates stay whole."""
-    headings = [", ".join(map(_field, fields)) for fields in (partition, sort)]
+    """Entity, partition and sort side by side where they fit, and else stacked, so that templates stay whole."""
+    headings = ["Entity", *(", ".join(map(_field, fields)) for fields in (partition, sort) if fields)]
     if not occupants:
-        return _indented(styled(f"Keyed on {', '.join(filter(None, headings))}. No entity is in it.", "dim"), 2)
-    rows = [(styled(name, "bold"), _templates(key.partition), _templates(key.sort)) for name, key in occupants]
-    texts = [("Entity", *headings), *([cell.plain for cell in row] for row in rows)]
-    needed = sum(max(map(cell_len, column)) for column in zip(*texts, strict=True)) + _BORDERS
-    beside = bool(sort) and needed <= width
-    table = grid("Entity", *headings) if beside else grid("Entity", " / ".join(filter(None, headings)))
-    table.show_lines = bool(sort) and not beside
-    for (name, first, second), (_, key) in zip(rows, occupants, strict=True):
-        notes = [styled(note, "dim") for note in _notes(key)]
-        if beside:
-            table.add_row(name, _lines([first, *notes]), second)
-        else:
-            table.add_row(name, _lines([first, second, *notes]))
+        return _indented(styled(f"Keyed on {' / '.join(headings[1:])}. No entity is in it.", "dim"), 2)
+    rows = [[styled(name, "bold"), _templates(key.partition), _templates(key.sort)] for name, key in occupants]
+    notes = [list(_notes(key, layout.entities[name].attributes)) for name, key in occupants]
+    shared = [note for note in notes[0] if len(notes) > 1 and all(note in own for own in notes)]
+    widths = [max(cell_len(text), *(row[at].cell_len for row in rows)) for at, text in enumerate(headings)]
+    last = _last_column(widths)
+    table = grid(*headings[:last], " / ".join(headings[last:]))
+    table.show_lines = last < len(headings) - 1
+    table.caption, table.caption_justify = styled(f"  all: {'; '.join(shared)}", "dim") if shared else None, "left"
+    for row, own in zip(rows, notes, strict=True):
+        table.add_row(*row[:last], _lines([*row[last:], *(styled(n, "dim") for n in own if n not in shared)]))
     return table
+
+
+def _last_column(widths: Sequence[int]) -> int:
+    """The latest column into which the rest can be stacked within the terminal. Each costs 3 cells of border."""
+    fitting = (
+        last for last in range(len(widths)) if sum(widths[:last]) + max(widths[last:]) + 3 * (last + 1) < _width()
+    )
+    return max(fitting, default=0)
+
+
+def _width() -> int:
+    return console_on(sys.stdout).width
 
 
 def _field(field: KeyField) -> str:
@@ -78,9 +85,12 @@ def _templates(parts: Sequence[KeyPart]) -> Text:
     return text
 
 
-def _notes(key: Key) -> Iterator[str]:
-    if key.when:
-        yield f"when {_when(key.when)}"
+def _notes(key: Key, attributes: Mapping[str, Attribute]) -> Iterator[str]:
+    sparse = {name: Condition(name) for name in key.names if name in attributes and attributes[name].optional}
+    if conditions := sparse | {clause.attribute: clause for clause in key.when}:
+        yield f"when {_when(conditions.values())}"
+    if key.opaque:
+        yield "when a callback says so"
     if key.shards > 1:
         yield f"{key.shards} shards"
     for case in sorted({template.case for template in key.templates if template.case}):
@@ -124,6 +134,8 @@ def _collections(plan: Plan) -> Iterator[RenderableType]:
 def _query(name: str, description: str, condition: KeyCondition, remarks: Iterable[str]) -> Iterator[RenderableType]:
     yield _indented(Text("  ", overflow="fold").join([styled(name, "bold"), styled(description, "italic")]), 2)
     clauses = styled(str(condition))
+    if clauses.cell_len + 4 > _width():
+        clauses.plain = clauses.plain.replace(" AND ", "\nAND ")
     clauses.highlight_regex(r"\{[^{}]+\}", "cyan")
     yield _indented(clauses, 4)
     if remark := "; ".join(filter(None, remarks)):

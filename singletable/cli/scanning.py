@@ -4,17 +4,21 @@ import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import Annotated
 
 import typer
 
 from singletable.live.audit import Progress
 from singletable.live.table import LiveTable
+from singletable.live.tally import Tally
+from singletable.wording import counted
 
 MOST_THREADS = 256
+_LOG_SECONDS = 60
 
 
-def _finite(rate: float | None) -> float | None:
+def _usable_rate(rate: float | None) -> float | None:
     if rate is not None and not 0.01 <= rate <= 1e9:
         raise typer.BadParameter("it must be from 0.01 to 1000000000 items a second")
     return rate
@@ -25,7 +29,7 @@ LiveTableOption = Annotated[
 ]
 RateOption = Annotated[
     float | None,
-    typer.Option("--rate", metavar="N", callback=_finite, help="Read, and so write, at most N items a second."),
+    typer.Option("--rate", metavar="N", callback=_usable_rate, help="Read, and so write, at most N items a second."),
 ]
 SegmentsOption = Annotated[
     int, typer.Option("--segments", min=1, max=MOST_THREADS, help="How many parts of the table are read at once.")
@@ -34,10 +38,10 @@ SegmentsOption = Annotated[
 
 @contextmanager
 def scanning(table: LiveTable) -> Iterator[Progress]:
-    """For the length of a Scan: collects garbage, and shows a progress bar if standard error is a terminal."""
+    """For the length of a Scan: collects garbage, and shows progress on standard error."""
     gc.enable()
     if not sys.stderr.isatty():
-        yield lambda _: None
+        yield _log_lines(table)
         return
     from rich import progress
 
@@ -46,13 +50,26 @@ def scanning(table: LiveTable) -> Iterator[Progress]:
     columns = (
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
-        progress.TextColumn("{task.completed:,} read{task.fields[written]}"),
         progress.TimeRemainingColumn(),
     )
     with progress.Progress(*columns, console=console_on(sys.stderr), transient=True) as bar:
-        task = bar.add_task(table.own_name, total=table.approximate_items or None, written="")
-        yield lambda tally: bar.update(
-            task,
-            completed=tally.totals["read"],
-            written=f", {tally.totals['written']:,} repaired" if tally.totals["written"] else "",
-        )
+        task = bar.add_task(_so_far(table, Tally()), total=table.approximate_items or None)
+        yield lambda tally: bar.update(task, completed=tally.totals["read"], description=_so_far(table, tally))
+
+
+def _log_lines(table: LiveTable) -> Progress:
+    """A line now and then, since a pipeline may end a job that stays silent."""
+    due = monotonic() + _LOG_SECONDS
+
+    def log(tally: Tally) -> None:
+        nonlocal due
+        if monotonic() >= due:
+            due = monotonic() + _LOG_SECONDS
+            print(_so_far(table, tally), file=sys.stderr)
+
+    return log
+
+
+def _so_far(table: LiveTable, tally: Tally) -> str:
+    repairs = f", {counted(tally.totals['written'], 'repair')}" if tally.totals["written"] else ""
+    return f"{table.own_name}: {tally.totals['read']:,} read{repairs}"

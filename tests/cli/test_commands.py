@@ -104,6 +104,27 @@ def test_plan_shows_keys_conditions_and_users_text_as_it_is():
     assert "\x1b" not in result.out
 
 
+def test_plan_says_what_makes_a_key_sparse():
+    write(SHOP.replace("store: id", "store: optional id"))
+    assert "when store is set" in singletable("plan", "shop.yaml").out
+
+
+def test_plan_says_what_overloading_would_give_an_imported_schema():
+    def model(name, index):
+        indexes = {
+            label: {"pk": {"field": f"{prefix}pk", "composite": [by]}, "sk": {"field": f"{prefix}sk", "composite": []}}
+            for label, prefix, by in (("main", "", f"{name}_id"), ("other", index, f"{name}_group"))
+        }
+        indexes["other"]["index"] = index
+        attributes = {f"{name}_{what}": {"type": "string", "required": True} for what in ("id", "group")}
+        return {"model": {"service": "s", "entity": name, "version": "1"}, "attributes": attributes, "indexes": indexes}
+
+    Path("models.json").write_text(json.dumps([model("cat", "gsi1"), model("dog", "gsi2")]))
+    write("source: {electrodb: models.json}")
+    assert "Overloading 2 GSIs now; 1 would do" in singletable("plan", "shop.yaml").words
+    assert singletable("plan", "shop.yaml", "--format", "json").json["overloading"]
+
+
 def test_plan_keeps_long_templates_whole_within_80_columns():
     partition, sort = "顧客" * 5 + "#{customer_id}#AND_A_LONG_TAIL", "A_RATHER_LONG_PREFIX_FOR_ORDERS#{order_id}"
     write(SHOP.replace("CUSTOMER#{customer_id}", partition).replace("ORDER#{order_id}", sort))

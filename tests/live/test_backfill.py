@@ -1,3 +1,4 @@
+import io
 import itertools
 import json
 import signal
@@ -6,11 +7,13 @@ import sys
 import time
 from decimal import Decimal
 from pathlib import Path
+from types import SimpleNamespace
 
 import boto3
 import pytest
 from botocore.awsrequest import AWSResponse
 
+from singletable.cli import scanning
 from singletable.live import pace
 from singletable.live.checkpoint import read_checkpoint
 from tests.cli.running import singletable
@@ -18,6 +21,11 @@ from tests.live.shop import BY_COURIER, Shop, backfills, cleans, key_of, order
 
 UNINDEXED = ("gsi1pk", "gsi1sk")
 BEFORE_UPDATE = "before-call.dynamodb.UpdateItem"
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
 
 
 def refusal(code, message="refused"):
@@ -55,6 +63,16 @@ def test_it_adds_missing_keys_corrects_stale_ones_and_writes_nothing_else(shop):
     assert shop.items()[1:] == [shop.keys.item("Order", order(number)) for number in range(1, 6)]
     assert shop.run("backfill").json["written"] == 0
     assert sorted(path.name for path in Path().iterdir()) == ["shop.json", "shop.lock.json"]
+
+
+def test_progress_is_a_bar_on_a_terminal_and_lines_elsewhere(shop, monkeypatch):
+    monkeypatch.setattr(scanning, "_LOG_SECONDS", 0)
+    shop.put_orders(3, without=UNINDEXED)
+    assert shop.run("backfill", "--dry-run").err.endswith("shop: 3 read, 3 repairs\n")
+    monkeypatch.setattr(scanning, "sys", SimpleNamespace(stderr=(terminal := Terminal())))
+    monkeypatch.setenv("TERM", "xterm")
+    assert shop.run("backfill").json["written"] == 3
+    assert "shop: 3 read, 3 repairs" in terminal.getvalue() and "━" in terminal.getvalue()
 
 
 def test_a_dry_run_writes_nothing_and_prices_the_table_and_its_index(shop):

@@ -197,7 +197,6 @@ def test_a_dropped_index_must_be_gone_and_then_the_migration_ends(removing):
     "options",
     [
         [],
-        ["--unchecked", "--table", "shop"],
         ["--table", "shop", "--assume-idle", "gsi1"],
         ["--table", "shop", "--assume-migrated", "Ordr"],
         ["--table", "shop", "--table", "absent"],
@@ -209,8 +208,9 @@ def test_options_that_do_not_fit_leave_the_lock_alone(adding, options):
     assert (singletable("migrate", "next", adding.path, *options).status, adding.lock_path.read_bytes()) == (2, before)
 
 
-def test_unchecked_goes_on_and_says_so(adding):
-    result = singletable("migrate", "next", adding.path, "--unchecked")
+@pytest.mark.parametrize("tables", [[], ["--table", "shop"]])
+def test_unchecked_goes_on_and_says_so(adding, tables):
+    result = singletable("migrate", "next", adding.path, "--unchecked", *tables)
     assert (result.status, adding.lock.migration.position) == (0, 2)
     assert "nothing of step 1 of 3 was checked" in result.out
 

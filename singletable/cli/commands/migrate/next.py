@@ -55,16 +55,16 @@ def run(
     migration = in_force.migration
     if migration is None:
         return Outcome(success="No migration is under way.", data={"advanced": False, "migration": None})
-    if unchecked == bool(table):
-        raise InputError("give either --table NAME, once for each environment, or --unchecked to skip every check")
+    if not (table or unchecked):
+        raise InputError("give --table NAME, once for each environment, or --unchecked to skip every check")
     assumed = frozenset(assume_migrated or ()), frozenset(assume_idle or ())
     gates = Gates(plan, in_force, migration, *assumed, idle_hours, segments)
     step = f"step {migration.position} of {len(migration.steps)}"
     findings, lines = list(gates.assumptions()), []
     if unchecked:
         findings.append(unchecked_gate.RULE.finding(f"nothing of {step} was checked, because of --unchecked"))
-    connection = Connection(profile, region, endpoint_url)
-    for live in [LiveTable(name, connection, rate=rate, connections=segments) for name in dict.fromkeys(table or ())]:
+    connection, names = Connection(profile, region, endpoint_url), dict.fromkeys(() if unchecked else table or ())
+    for live in [LiveTable(name, connection, rate=rate, connections=segments) for name in names]:
         with scanning(live) as progress:
             found, passed = gates.check(live, progress)
         findings += found
