@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 
@@ -100,7 +101,8 @@ def cdk_synth(folder, out, app=None):
         for name, value in os.environ.items()
         if not name.startswith(("PYTEST", "CDK_VALIDATION", "AWS_ACCESS", "AWS_SECRET"))
     }
-    environment |= {"PYTHONPATH": str(ROOT), "HOME": str(out.parent), "NO_COLOR": "1"}
+    environment |= {"PYTHONPATH": str(ROOT), "CDK_HOME": str(out.parent), "NO_COLOR": "1"}
+    environment |= dict.fromkeys(("AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE"), os.devnull)
     command = [ROOT / "node_modules/.bin/cdk", "synth", "--no-notices", "--output", out]
-    command += ["--app", f'"{sys.executable}" "{app}"'] if app else []
+    command += ["--app", shlex.join([sys.executable, app])] if app else []
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)

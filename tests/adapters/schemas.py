@@ -116,7 +116,7 @@ DRIFTING = [
     ("missing-index", OwnTable(indexes=())),
     ("index-mismatch", OwnTable(indexes=(OwnIndex(sort="other"),))),
     ("index-mismatch", OwnTable(numbers=("gsi1sk",))),
-    ("projection-gap", OwnTable(indexes=(OwnIndex(included=("note",)),))),
+    ("projection-gap", OwnTable(indexes=(OwnIndex(projection="KEYS_ONLY", included=()),))),
     ("unused-index", OwnTable(indexes=(OwnIndex(), OwnIndex("extra", "a", "b")))),
 ]
 OVER_THE_INCLUDE_LIMIT = OwnTable(indexes=(OwnIndex(included=tuple(f"a{number}" for number in range(21))),))

@@ -166,3 +166,17 @@ def test_an_imported_table_is_refused(shop):
 def test_schema_errors_raise_at_once(write_schema):
     with pytest.raises(singletable.SchemaError, match="key-collision"):
         enforce_schema(own_table(new_stack(), "Table"), write_schema(schemas.COLLIDING))
+
+
+def test_an_aspect_may_enforce_a_schema_on_every_table(shop):
+    @jsii.implements(cdk.IAspect)
+    class Enforcing:
+        def visit(self, node):
+            if isinstance(node, dynamodb.CfnTable | dynamodb.CfnGlobalTable):
+                enforce_schema(node, shop)
+
+    stack = new_stack()
+    SingleTable(stack, "App", schema=shop)
+    own_table(stack, "Table", schemas.OwnTable(ttl=None))
+    cdk.Aspects.of(stack).add(Enforcing())
+    assert failures(stack) == {"ttl-mismatch"}

@@ -245,3 +245,19 @@ def test_each_step_of_a_migration_gives_its_table_and_tag(kind, shop):
         assert observed.tags == {"team": "orders", "singletable:step": str(lock.step)}
         seen.append((observed.step, [index.name for index in observed.indexes]))
     assert (seen[0], seen[-1]) == ((1, ["gsi1", "gsi2"]), (len(seen), ["gsi2"]))
+
+
+def test_every_replica_has_the_step_beside_its_own_tags(shop):
+    next(schemas.migration_steps(shop, schemas.SHOP, schemas.SHOP_WITH_ANOTHER_PATTERN))
+    tags, replicas = [cdk.CfnTag(key="team", value="orders")], [dynamodb.ReplicaTableProps(region="eu-west-1")]
+    properties = properties_of(SingleTable(new_stack(), "App", schema=shop, tags=tags, replicas=replicas))
+    assert [{tag["Key"]: tag["Value"] for tag in replica["Tags"]} for replica in properties["Replicas"]] == [
+        {"singletable:step": "1"},
+        {"singletable:step": "1", "team": "orders"},
+    ]
+
+
+def test_v1_replicates_with_its_indexes(shop):
+    template = template_of(SingleTableV1(new_stack(), "App", schema=shop, replication_regions=["eu-west-1"]))
+    assert "Custom::DynamoDBReplica" in [resource["Type"] for resource in template["Resources"].values()]
+    assert "/index/*" in json.dumps(template)

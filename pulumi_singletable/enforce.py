@@ -1,0 +1,51 @@
+"""Holds a table that you define yourself to a schema."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pulumi
+from pulumi_aws import dynamodb
+
+from pulumi_singletable.outputs import report, when_registered
+from singletable.compiler import Plan
+from singletable.project import LockChoice, SchemaSource
+from singletable.synthesis import Enforcement
+from singletable.tables import Observed
+
+
+def enforce_schema(
+    table: dynamodb.Table,
+    schema: SchemaSource,
+    *,
+    lock: LockChoice = None,
+    indexes: Sequence[dynamodb.GlobalSecondaryIndex] = (),
+) -> Plan:
+    """Fails the program, in a preview too, unless the table is what the schema needs. The table does not change.
+
+    Raises SchemaError at once for errors in the schema itself. A first lock is written only if the table fits.
+
+    :param indexes: the table's GSIs that are resources of their own.
+    """
+    if not isinstance(table, dynamodb.Table):
+        raise TypeError(f"enforce_schema takes an aws.dynamodb.Table, not {type(table).__name__}")
+    enforcement = Enforcement(schema, lock)
+    report(table, enforcement.plan.findings)
+
+    def check(observed: Observed) -> None:
+        findings, notice = enforcement.review(observed)
+        if _awaits_creation(enforcement.plan, observed):
+            findings = tuple(replace(one, severity="warning") if one.rule == "unproven" else one for one in findings)
+        report(table, findings, notice)
+
+    when_registered(table, indexes, check)
+    return enforcement.plan
+
+
+def _awaits_creation(plan: Plan, observed: Observed) -> bool:
+    """The provider computes the GSIs of a table that lists none, so such a table could never pass its first preview.
+
+    Every GSI that a query needs has been seen, and the update that follows looks for others.
+    """
+    unknown = {doubt.part for doubt in observed.unresolved if doubt.part != "TTL" or plan.table.ttl}
+    complete = all(observed.index_named(index.name) for index in plan.table.global_indexes)
+    return pulumi.runtime.is_dry_run() and complete and unknown == {"GSIs"}

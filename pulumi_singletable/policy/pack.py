@@ -1,0 +1,103 @@
+"""The policies. Each has a name of its own, so that a pack's configuration can set its level."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from types import ModuleType
+
+from pulumi_policy import (
+    EnforcementLevel,
+    Policy,
+    PolicyResource,
+    ReportViolation,
+    ResourceValidationArgs,
+    ResourceValidationPolicy,
+    StackValidationArgs,
+    StackValidationPolicy,
+)
+
+from pulumi_singletable.policy.judge import Judge
+from pulumi_singletable.policy.reading import table_of
+from singletable.compiler import Plan
+from singletable.errors import InputError
+from singletable.findings import Finding, errors_in, in_order
+from singletable.project import SchemaSource
+from singletable.rules.catalogue import modules_of
+from singletable.tables.provider.pulumi import TABLE
+from singletable.wording import listed
+
+
+def policies(
+    schemas: Mapping[str, SchemaSource | Plan] | None = None, *, separate_indexes: Collection[str] = ()
+) -> list[Policy]:
+    """The policies for `PolicyPack(policies=...)`. They read each schema's lock, and never write one.
+
+    :param schemas: a table's Pulumi resource name, and its schema. For a lock that is elsewhere, give
+        `singletable.plan(schema, lock=...)` instead.
+    :param separate_indexes: those of the names whose GSIs are resources of their own. A missing GSI is then looked
+        for in the whole stack, after its resources are registered.
+    """
+    if strangers := sorted(set(separate_indexes).difference(schemas or ())):
+        raise InputError(f"separate_indexes names {listed(strangers)}, for which no schema is given")
+    judge = Judge(schemas or {}, separate_indexes)
+    return [
+        _on_tables(
+            "schema",
+            "A table's schema has no errors, and the table is what its entities need.",
+            lambda table: errors_in(judge.on_inputs(table)),
+        ),
+        _on_tables(
+            "schema-warnings",
+            "A table and its schema have no warnings.",
+            lambda table: (finding for finding in judge.on_inputs(table) if finding.severity == "warning"),
+            EnforcementLevel.ADVISORY,
+        ),
+        *(_table_rule(module, judge) for module in modules_of("table")),
+        _whole_table(judge),
+        _unmatched_name(judge),
+    ]
+
+
+def _on_tables(
+    name: str,
+    description: str,
+    check: Callable[[ResourceValidationArgs], Iterable[Finding]],
+    level: EnforcementLevel = EnforcementLevel.MANDATORY,
+) -> Policy:
+    def validate(args: ResourceValidationArgs, report: ReportViolation) -> None:
+        if args.resource_type == TABLE:
+            for finding in in_order(check(args)):
+                report(str(finding), None)
+
+    return ResourceValidationPolicy(name, description, validate, level)
+
+
+def _table_rule(module: ModuleType, judge: Judge) -> Policy:
+    return _on_tables(
+        module.RULE.id,
+        f"Fails when {module.RULE.when}.",
+        lambda table: module.check(table_of(table), judge.governs(table)),
+    )
+
+
+def _whole_table(judge: Judge) -> Policy:
+    def validate(args: StackValidationArgs, report: ReportViolation) -> None:
+        for table in _tables(args):
+            for finding in in_order(judge.in_stack(table, args.resources)):
+                report(str(finding), table.urn)
+
+    description = "GSIs that are resources of their own, or that the provider left behind, pass the same checks."
+    return StackValidationPolicy("whole-table", description, validate, EnforcementLevel.MANDATORY)
+
+
+def _unmatched_name(judge: Judge) -> Policy:
+    def validate(args: StackValidationArgs, report: ReportViolation) -> None:
+        tables = _tables(args)
+        names = listed(sorted(table.name for table in tables)) or "none"
+        for name in judge.unmatched(tables):
+            report(f"no table is named {name!r}, so its schema was not checked; the stack's tables: {names}", None)
+
+    description = "Every name that is given a schema is a table of the stack."
+    return StackValidationPolicy("unmatched-name", description, validate, EnforcementLevel.MANDATORY)
+
+
+def _tables(args: StackValidationArgs) -> list[PolicyResource]:
+    return [resource for resource in args.resources if resource.resource_type == TABLE]

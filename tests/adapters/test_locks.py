@@ -1,0 +1,74 @@
+"""When synthesis reads, writes and refuses a lock."""
+
+import pytest
+
+import singletable
+from singletable.synthesis import Enforcement, check_index_options, plan_for_synthesis
+from singletable.tables import from_pulumi_inputs
+from tests.adapters import schemas
+from tests.adapters.pulumi_programs import inputs_of
+
+both = pytest.mark.parametrize("begin", [plan_for_synthesis, Enforcement])
+
+
+def rules_raised(begin, *arguments):
+    with pytest.raises(singletable.SchemaError) as raised:
+        begin(*arguments)
+    return {finding.rule for finding in raised.value.findings if finding.severity == "error"}
+
+
+def test_a_lock_may_be_anywhere(shop, tmp_path):
+    plan, notice = plan_for_synthesis(shop, tmp_path / "other.json")
+    assert "other.json" in notice
+    assert singletable.plan(shop, lock=tmp_path / "other.json").lock == plan.lock
+    assert not shop.with_suffix(".lock.json").exists()
+
+
+def test_without_a_lock_nothing_is_read_or_written_even_under_ci(shop, monkeypatch):
+    monkeypatch.setenv("CI", "true")
+    lock = shop.with_suffix(".lock.json")
+    lock.write_text("not a lock")
+    assert plan_for_synthesis(shop, False)[1] is None
+    assert Enforcement(shop, False).review(from_pulumi_inputs(inputs_of())) == ((), None)
+    assert lock.read_text() == "not a lock"
+
+
+@both
+def test_under_ci_a_missing_lock_is_an_error(begin, shop, monkeypatch):
+    monkeypatch.setenv("CI", "true")
+    assert rules_raised(begin, shop) == {"missing-lock"}
+    assert not shop.with_suffix(".lock.json").exists()
+
+
+@both
+def test_a_stale_lock_is_an_error_and_stays(begin, shop):
+    plan_for_synthesis(shop)
+    written = shop.with_suffix(".lock.json").read_bytes()
+    shop.write_text(schemas.SHOP_WITH_ANOTHER_PATTERN)
+    assert rules_raised(begin, shop) == {"stale-lock"}
+    assert shop.with_suffix(".lock.json").read_bytes() == written
+
+
+def test_a_second_table_is_held_to_the_lock_that_the_first_wrote(shop):
+    first, second = Enforcement(shop), Enforcement(shop)
+    assert "Commit" in first.review(from_pulumi_inputs(inputs_of()))[1]
+    findings, notice = second.review(from_pulumi_inputs(inputs_of(schemas.WIDER)))
+    assert ([finding.rule for finding in findings], notice) == (["projection-excess"], None)
+    assert singletable.plan(shop).table.index_named("gsi1").projection.type == "INCLUDE"
+
+
+def test_a_schema_object_is_locked_in_the_working_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    session = singletable.Entity(attributes={"token": "ulid"}, key=singletable.Key(partition="S#{token}", sort="S"))
+    plan_for_synthesis(singletable.Schema(name="sessions", entities={"Session": session}))
+    assert [path.name for path in tmp_path.iterdir()] == ["sessions.lock.json"]
+
+
+def test_options_may_name_a_gsi_before_its_step_but_not_after_its_drop(shop):
+    before = schemas.SHOP_WITH_ANOTHER_PATTERN
+    steps = schemas.migration_steps(shop, before, before.replace("[total]", "all").replace("keys}", "[note]}"))
+    assert next(steps).layout.table.index_named("gsi4") is None
+    check_index_options(singletable.plan(shop), {"gsi4": {}, "gsi1": {}}, ())
+    list(steps)
+    with pytest.raises(singletable.InputError, match="'gsi1', which is no GSI"):
+        check_index_options(singletable.plan(shop), {"gsi1": {}}, ())
