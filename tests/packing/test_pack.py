@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from singletable.model.table import ALL, KEYS_ONLY, Projection
-from singletable.planner.packing import Bin, Problem, merged, pack
+from singletable.planner.packing import Bin, Problem, merged, pack, pack_each, packer
 from tests.packing.problems import (
     entities_problem,
     graph,
@@ -40,7 +40,8 @@ def test_agrees_with_exhaustive_search(priced, existing):
             assert score(problem, exactly) == min(found for found in scores if found[1] == count), seed
 
 
-def test_larger_packings_are_valid_and_repeatable():
+def test_larger_packings_are_valid_and_repeatable(monkeypatch):
+    monkeypatch.setattr(packer, "PRICED_STEPS", 30_000)
     for seed in range(12):
         problem = random_problem(Random(seed), 24, priced=seed % 3 == 0, existing=seed % 4, names=30)
         packing = pack(problem)
@@ -97,3 +98,47 @@ def test_merged_turns_to_all_past_twenty_names():
     assert len(merged(needs[:20]).fields) == 20
     assert merged(needs) == merged([KEYS_ONLY, ALL]) == ALL
     assert merged([]) == KEYS_ONLY
+
+
+@pytest.mark.parametrize("priced", [False, True])
+def test_local_search_comes_close_to_the_exact_search(monkeypatch, priced):
+    problems = [entities_problem(Random(seed), 6, priced=priced, keys=(2, 2), names=20) for seed in range(12)]
+    exact = [score(problem, pack(problem).bin_of) for problem in problems]
+    monkeypatch.setattr(packer, "EXHAUSTIVE_NODES", 0)
+    monkeypatch.setattr(packer, "PRICED_STEPS", 40_000)
+    found = [score(problem, pack(problem).bin_of) for problem in problems]
+    assert all(best[0] - 1e-6 <= ours[0] <= best[0] * 1.01 for best, ours in zip(exact, found, strict=True))
+    assert priced or sum(ours[2] for ours in found) <= 1.03 * sum(best[2] for best in exact)
+
+
+def test_pack_each_agrees_with_exhaustive_search():
+    for seed in range(60):
+        problem = random_problem(Random(seed), 6, priced=True, existing=seed % 3)
+        costs = {}
+        for placed in placements(problem):
+            charged, count, _, _ = score(problem, placed)
+            costs[count] = min(charged - problem.index_charge * count, costs.get(count, charged))
+        found = {packing.new_bins: packing.cost for packing in pack_each(problem)}
+        assert found == dict(sorted(costs.items())[: len(found)]), seed
+        assert min(found.values()) == min(costs.values()), seed
+
+
+@pytest.mark.parametrize("count", [8, 60])
+def test_scarce_names_go_to_the_nodes_that_save_most(count):
+    own = [node(Projection.of([f"f{n}"]), [f"f{n}", "other"], rate=10 + n) for n in range(count)]
+    problem = Problem([*own, node(ALL)], graph(count + 1, []), max_names=5)
+    included = [field for one in projections(problem, pack(problem).bin_of).values() for field in one.fields]
+    assert set(included) == {f"f{n}" for n in range(count - 5, count)}
+
+
+def test_naming_the_fields_that_matter_changes_nothing():
+    problem = entities_problem(Random(4), 12, names=30)
+    vocabulary = [f"f{number}" for number in range(30)]
+
+    def fields(this):
+        return frozenset(
+            f for f in vocabulary if f in this.need.fields or this.excess(this.need.union(Projection.of([f])))
+        )
+
+    named = replace(problem, nodes=[replace(this, fields=fields(this)) for this in problem.nodes])
+    assert pack(named) == pack(problem)

@@ -1,7 +1,7 @@
 """The lightest placement of a small problem, by branch and bound."""
 
 from singletable.planner.packing.budget import Budget
-from singletable.planner.packing.objective import Objective, joined, names_in, union
+from singletable.planner.packing.objective import NAME_TOO_MANY, Objective, joined, names_in, union
 
 
 class ExhaustiveSearch:
@@ -32,7 +32,7 @@ class ExhaustiveSearch:
         if len(waiting) < unopened or not self.budget.spend(len(waiting) * (len(self.masks) + 1)):
             return
         if not waiting:
-            weight += self.objective.overflow(sum(map(names_in, self.masks)))
+            weight += NAME_TOO_MANY * self.objective.overflow(sum(map(names_in, self.masks)))
             if weight < self.weight:
                 self.best, self.weight = list(self.bin_of), weight
             return

@@ -56,6 +56,9 @@ class Masks:
             return EVERYTHING
         return sum(self._bits.setdefault(field, 1 << len(self._bits)) for field in projection.fields)
 
+    def of_known(self, fields: Iterable[str]) -> int:
+        return sum([self._bits.get(field, 0) for field in fields])
+
     def projection(self, mask: int) -> Projection:
         if mask not in self._projections:
             self._projections[mask] = Projection.of(field for field, bit in self._bits.items() if mask & bit)
@@ -65,12 +68,16 @@ class Masks:
 class Weights(dict[int, int]):
     """One node's weight under each projection, worked out when first asked for."""
 
-    __slots__ = ("_masks", "_node")
+    __slots__ = ("_masks", "_node", "_relevant")
 
     def __init__(self, node: Node, masks: Masks) -> None:
         self._node, self._masks = node, masks
+        self._relevant = EVERYTHING if node.fields is None else masks.of_known(node.fields)
 
     def __missing__(self, mask: int) -> int:
+        if mask > 0 and mask & self._relevant != mask:
+            self[mask] = weight = self[mask & self._relevant]
+            return weight
         node, projection = self._node, self._masks.projection(mask)
         self[mask] = weight = node.excess(projection) * EXCESS + (in_units(node.cost(projection)) if node.cost else 0)
         return weight
@@ -101,7 +108,7 @@ class Objective:
 
     def overflow(self, names: int) -> int:
         """Past the table's limit on names some index falls back to ALL, which undoes what its narrowness saved."""
-        return NAME_TOO_MANY * (names - self.max_names) if self.priced and names > self.max_names else 0
+        return names - self.max_names if self.priced and names > self.max_names else 0
 
     def admits(self, number: int, node: int) -> bool:
         return number in self.lists[node] if number < self.existing else node not in self.pinned

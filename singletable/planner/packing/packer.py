@@ -6,15 +6,16 @@ from singletable.planner.packing.budget import Budget
 from singletable.planner.packing.colouring import colour, renumbered
 from singletable.planner.packing.exhaustive import ExhaustiveSearch
 from singletable.planner.packing.local_search import LocalSearch
-from singletable.planner.packing.objective import NANODOLLAR, Objective
+from singletable.planner.packing.objective import NANODOLLAR, Objective, in_units
 from singletable.planner.packing.placement import Placement
 from singletable.planner.packing.problem import Packing, Problem
 
 EXHAUSTIVE_NODES = 14
 EXHAUSTIVE_STEPS = 2_000_000
 # Money is worth a longer search than a few projected attributes are.
-PRICED_STEPS, PRICED_PATIENCE = 400_000, 200
+PRICED_STEPS, PRICED_PATIENCE = 400_000, 400
 UNPRICED_STEPS, UNPRICED_PATIENCE = 40_000, 25
+WORTH_SEARCHING = in_units(0.01)
 STALLED_BINS = 4
 
 
@@ -70,7 +71,7 @@ class _Packer:
         placement.open_up_to(least)
         floor = sum(objective.floors) + objective.charge * least
         search = LocalSearch(placement, floor)
-        search.descend()
+        search.settle()
         if placement.weight <= floor or not objective.free:
             return placement
         if len(objective.free) <= EXHAUSTIVE_NODES:
@@ -79,7 +80,11 @@ class _Packer:
             placement.restore(exhaustive.best or list(placement.bin_of))
             if not exhaustive.budget.spent:
                 return placement
-        search.explore(PRICED_PATIENCE if objective.priced else UNPRICED_PATIENCE)
+        if objective.priced and placement.weight - floor > WORTH_SEARCHING:
+            search.explore(PRICED_PATIENCE)
+        else:
+            placement.budget.left = min(placement.budget.left, UNPRICED_STEPS)
+            search.explore(UNPRICED_PATIENCE)
         return placement
 
     def result(self, placement: Placement) -> Packing:

@@ -1,10 +1,10 @@
 """Nodes in bins, with the total weight kept up to date as they move."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from singletable.planner.packing.budget import Budget
-from singletable.planner.packing.objective import BIN_TOO_FEW, Objective, joined, names_in, union
+from singletable.planner.packing.objective import BIN_TOO_FEW, NAME_TOO_MANY, Objective, joined, names_in, union
 
 
 class Exchange(NamedTuple):
@@ -15,11 +15,14 @@ class Exchange(NamedTuple):
     there: list[int]
     back: list[int]
 
+    def moves_any(self, nodes: Collection[int]) -> bool:
+        return any(node in self.there or node in self.back for node in nodes)
+
 
 class Contents:
     """One bin. `needs` counts its members by their need, and `weight` is their sum under `mask`."""
 
-    __slots__ = ("fixed", "mask", "members", "needs", "objective", "weight")
+    __slots__ = ("changed_at", "fixed", "mask", "members", "needs", "objective", "weight")
 
     def __init__(self, objective: Objective, fixed: int | None) -> None:
         self.objective, self.fixed = objective, fixed
@@ -27,6 +30,7 @@ class Contents:
         self.needs: dict[int, int] = {}
         self.mask = fixed or 0
         self.weight = 0
+        self.changed_at = 0
 
     def mask_with(self, need: int) -> int:
         return self.mask if self.fixed is not None else joined(self.mask, need)
@@ -71,11 +75,15 @@ class Contents:
 
 
 class Placement:
-    """Free of conflicts at all times. It may use up to `most` new bins, and should use at least `least`."""
+    """Free of conflicts at all times. It may use up to `most` new bins, and should use at least `least`.
+
+    `names` counts those that its bins INCLUDE, and each one past the limit weighs `name_price`.
+    """
 
     def __init__(self, objective: Objective, bin_of: Sequence[int], least: int, most: int, budget: Budget) -> None:
         self.objective, self.least, self.most, self.budget = objective, least, most, budget
         self.bin_of = list(bin_of)
+        self.clock = 0
         self.bins = [Contents(objective, objective.fixed.get(number)) for number in range(objective.existing + most)]
         members: dict[int, list[int]] = {}
         for node, number in enumerate(bin_of):
@@ -85,11 +93,31 @@ class Placement:
         self.opened = {number for number in members if number >= objective.existing}
         self.away = sum(objective.away(node, number) for node, number in enumerate(bin_of))
         self.names = sum(names_in(contents.mask) for contents in self.bins)
+        self.name_price = NAME_TOO_MANY
 
     @property
     def weight(self) -> int:
         nodes = sum(self.bins[number].weight for number in self.in_use()) + self.away
-        return nodes + self._charges(len(self.opened)) + self.objective.overflow(self.names)
+        return nodes + self._charges(len(self.opened)) + self._cost_of_names(0)
+
+    def waste_of(self, node: int) -> int:
+        """How much more the node weighs than it would in a bin of its own."""
+        return self.objective.weights[node][self.bins[self.bin_of[node]].mask] - self.objective.floors[node]
+
+    def worth_of_leaving(self, node: int) -> int:
+        """How much lighter it would be without the node, whose bin may narrow or close."""
+        number = self.bin_of[node]
+        own = self.bins[number]
+        worth = self.objective.weights[node][own.mask]
+        if own.needs[self.objective.needs[node]] == 1:
+            self.budget.left -= 2
+            mask, weight = own.after((node,), (), self.budget)
+            worth = (
+                own.weight - weight + self._cost_of_names(0) - self._cost_of_names(names_in(mask) - names_in(own.mask))
+            )
+        if len(own.members) == 1 and number in self.opened:
+            worth += self.objective.charge
+        return worth + self.objective.away(node, number)
 
     def in_use(self) -> list[int]:
         return [*range(self.objective.existing), *sorted(self.opened)]
@@ -103,13 +131,13 @@ class Placement:
         vacant = self.vacant()
         return self.in_use() if vacant is None else [*self.in_use(), vacant]
 
-    def chain(self, nodes: list[int], target: int) -> Exchange | None:
-        """The least exchange that takes nodes of one bin to `target` without a conflict (a Kempe chain), if allowed."""
-        source = self.bin_of[nodes[0]]
-        exchange = Exchange(source, target, list(nodes), [])
+    def chain(self, first: int, target: int) -> Exchange | None:
+        """The least exchange that takes a node to `target` without a conflict (a Kempe chain), if allowed."""
+        source = self.bin_of[first]
+        exchange = Exchange(source, target, [first], [])
         conflicts, admits = self.objective.conflicts, self.objective.admits
-        seen = set(nodes)
-        queue = list(nodes)
+        seen = {first}
+        queue = [first]
         for node in queue:
             self.budget.left -= 1
             going, side = (target, exchange.back) if self.bin_of[node] == source else (source, exchange.there)
@@ -131,7 +159,7 @@ class Placement:
         gain = giver.weight + taker.weight - giver_weight - taker_weight - self._leaving_home(exchange)
         if giver_mask != giver.mask or taker_mask != taker.mask:
             more = names_in(giver_mask) + names_in(taker_mask) - names_in(giver.mask) - names_in(taker.mask)
-            gain += self.objective.overflow(self.names) - self.objective.overflow(self.names + more)
+            gain += self._cost_of_names(0) - self._cost_of_names(more)
         closes = source in self.opened and not back and len(there) == len(giver.members)
         opens = target >= self.objective.existing and not taker.members
         if opens != closes:
@@ -146,10 +174,7 @@ class Placement:
 
     def open_up_to(self, new_bins: int) -> None:
         """Gives the nodes that are worst off bins of their own, until that many are open."""
-        weights, floors = self.objective.weights, self.objective.floors
-        if len(self.opened) >= new_bins:
-            return
-        for node in sorted(self.objective.free, key=lambda n: floors[n] - weights[n][self.bins[self.bin_of[n]].mask]):
+        for node in sorted(self.objective.free, key=self.waste_of, reverse=True):
             source, vacant = self.bin_of[node], self.vacant()
             if vacant is None or len(self.opened) >= new_bins:
                 return
@@ -167,6 +192,8 @@ class Placement:
             self._change(number, leaving, coming)
 
     def _change(self, number: int, leaving: Sequence[int], coming: Sequence[int]) -> None:
+        self.clock += 1
+        self.bins[number].changed_at = self.clock
         self.names -= names_in(self.bins[number].mask)
         self.bins[number].change(leaving, coming, self.budget)
         self.names += names_in(self.bins[number].mask)
@@ -185,6 +212,9 @@ class Placement:
         return sum((homes[node] == source) - (homes[node] == target) for node in there) + sum(
             (homes[node] == target) - (homes[node] == source) for node in back
         )
+
+    def _cost_of_names(self, more: int) -> int:
+        return self.name_price * self.objective.overflow(self.names + more)
 
     def _charges(self, opened: int) -> int:
         return self.objective.charge * opened + BIN_TOO_FEW * max(0, self.least - opened)

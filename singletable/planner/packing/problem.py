@@ -15,7 +15,8 @@ class Node:
     """A key that needs a GSI.
 
     `cost` is its dollars a month, and `excess` how much more than it needs it projects, when its GSI has a given
-    projection. The search relies on neither falling as the projection widens.
+    projection. The search relies on neither falling as the projection widens. If they depend only on some `fields` of
+    an INCLUDE, saying so saves most of the calls.
 
     `allowed` are the existing bins that it may join; new bins always are. It must be in `pinned`, and would rather be
     in `home`.
@@ -28,6 +29,7 @@ class Node:
     allowed: frozenset[int]
     pinned: int | None = None
     home: int | None = None
+    fields: frozenset[str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
