@@ -21,9 +21,10 @@ def extract(library: Library, modules: Sequence[Path]) -> list[dict[str, Any]]:
     paths = [module.resolve(strict=True) for module in modules]
     named = ", ".join(map(str, modules))
     tsx = _nearest(paths[0], "node_modules/tsx/dist/cli.mjs")
-    result = _run([_node(), *([str(tsx)] if tsx else [])], library, paths, named)
+    node, global_tsx = _node(), shutil.which("tsx")
+    result = _run([node, str(tsx)] if tsx else [global_tsx or node], library, paths, named)
     if "error" in result:
-        needs_tsx = tsx is None and any(path.suffix in _TYPESCRIPT for path in paths)
+        needs_tsx = not (tsx or global_tsx) and any(path.suffix in _TYPESCRIPT for path in paths)
         hint = "; to load TypeScript, run `npm install --save-dev tsx`" if needs_tsx else ""
         raise InputError(f"{named} failed to load: {' '.join(result['error'].split())}{hint}")
     found: list[dict[str, Any]] = result["found"]

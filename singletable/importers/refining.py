@@ -15,6 +15,7 @@ from singletable.schema.patterns import PatternResolver
 from singletable.schema.written_keys import names_in
 
 _PROMISES = frozenset({"type", "enum", "const", "pattern"})
+_UNREFINED = StatedAttribute(type="any", field=None)
 _FIXED = ("key", "index", "shards")
 _REFINABLE = ("by", "order", "returns", "when", "filter", "dedicated")
 
@@ -58,8 +59,11 @@ class Refiner:
         for name in sorted(given.keys() - imported.keys()):
             self._unknown("attributes", name, list(imported))
         merged = {name: self._merged(imported[name], given[name]) for name in given if name in imported}
-        scope = Scope(self._model.name, merged, self._settings.delimiter, self._faults)
-        refined = {name: new for name, new in scope.attributes.items() if self._keeps_keys(imported[name], new)}
+        # The scope learns every name, for its suggestions, but resolves only what the schema states.
+        unrefined = dict.fromkeys(imported, _UNREFINED)
+        scope = Scope(self._model.name, unrefined | merged, self._settings.delimiter, self._faults)
+        resolved = {name: new for name, new in scope.attributes.items() if name in merged}
+        refined = {name: new for name, new in resolved.items() if self._keeps_keys(imported[name], new)}
         scope.attributes = {**imported, **refined}
         return scope
 

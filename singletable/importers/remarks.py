@@ -8,7 +8,7 @@ from singletable.importers.models import Model, parts_of
 from singletable.model.declaration import Declaration, SchemaPath
 from singletable.model.question import TABLE, Question, WrittenKey
 from singletable.model.template import fold
-from singletable.rules.design import unproven, unserved_pattern
+from singletable.rules.design import ambiguous_key, unproven, unserved_pattern
 from singletable.rules.input import blank_key
 from singletable.schema.written_keys import names_in
 
@@ -23,12 +23,27 @@ def remarks(declaration: Declaration, model: Model, typed: Collection[str]) -> I
                 help=doubt.help,
                 parties=[(f"{model.name}.{doubt.subject}", model.name)],
             )
+    yield from _missing_dollars(declaration, model)
     if declaration.settings.library == "electrodb":
         for name, question in zip(model.patterns, declaration.entities[model.name].questions, strict=True):
             if question.key and question.index != TABLE:
                 path = ("entities", model.name, "patterns", name)
                 yield from _membership(declaration, model, question, model.patterns[name].key or question.key, path)
                 yield from _blanks(declaration, question, question.key, path)
+
+
+def _missing_dollars(declaration: Declaration, model: Model) -> Iterator[Finding]:
+    """Both libraries take `{id}` for text. In the table key, that slip makes items overwrite each other."""
+    for role, part in zip(("partition", "sort"), parts_of(model.key), strict=False):
+        texts = [piece for piece in part.template.parts if isinstance(piece, str)]
+        for name in sorted(model.attributes.keys() - set(names_in(model.key))):
+            if any(fold(f"{{{name}}}", part.template.case) in text for text in texts):
+                yield ambiguous_key.RULE.finding(
+                    f"{model.name} items that differ only in {name} overwrite each other: {{{name}}} is plain text",
+                    at=[declaration.locate(("entities", model.name, "key", role))],
+                    help=f"write ${{{name}}} in the template",
+                    parties=[(model.name,)],
+                )
 
 
 def _membership(

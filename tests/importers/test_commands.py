@@ -1,6 +1,7 @@
 """`singletable import`, on JSON and on modules run by the real Node."""
 
 import json
+import subprocess
 
 import pytest
 import yaml
@@ -106,7 +107,14 @@ def test_commonjs_and_esm_modules_and_a_choice_of_table(project):
     assert list(Project.open("s.json").declaration.entities) == ["b"]
 
 
-def test_a_onetable_module_needs_no_tsx(tmp_path):
+@pytest.fixture
+def only_node(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("bin")
+    (folder / "node").symlink_to(subprocess.check_output(["node", "-p", "process.execPath"], text=True).strip())
+    monkeypatch.setenv("PATH", str(folder))
+
+
+def test_a_onetable_module_needs_no_tsx(tmp_path, only_node):
     fields = 'pk: { type: String, value: "user#${n}" }, n: { type: Number }'
     write(
         tmp_path,
@@ -128,7 +136,7 @@ def test_a_onetable_module_needs_no_tsx(tmp_path):
         ("m.json", "{", "not valid JSON"),
     ],
 )
-def test_a_file_that_cannot_be_used_gives_one_line_and_writes_nothing(tmp_path, name, code, cause):
+def test_a_file_that_cannot_be_used_gives_one_line_and_writes_nothing(tmp_path, only_node, name, code, cause):
     result = singletable("import", "electrodb", tmp_path / write(tmp_path, name, code), "-o", tmp_path / "s.yaml")
     assert (result.status, len(result.err.splitlines())) == (2, 1)
     assert cause in result.err
@@ -198,3 +206,13 @@ def test_a_key_that_changes_in_the_models_makes_the_lock_stale(project):
     assert rules(Project.open("s.yaml").check().errors) == ["stale-lock"]
     assert singletable("lock", "s.yaml").status == 0
     assert Project.open("s.yaml").check().table.index_named("gsi1")
+
+
+def test_changes_in_the_models_stage_only_their_gsis(project):
+    singletable("import", "electrodb", write(project, "m.json", [model("a", p=gsi(1, ["id"]))]), "-o", "s.yaml")
+    singletable("lock", "s.yaml")
+    write(project, "m.json", [model("a", p=gsi(1, "NEW#${id}"), q=gsi(2, ["id"]), r=gsi(3, ["id"]))])
+    assert singletable("lock", "s.yaml").status == 0
+    lock = Project.open("s.yaml").lock
+    assert [step.creates for step in lock.migration.steps] == ["gsi2", "gsi3"]
+    assert lock.layout.reads["a.p"].key.templates[0].text == "new#{id}"

@@ -1,6 +1,7 @@
 """Public applications: their keys, their faults, and their tables."""
 
 import json
+import re
 from decimal import Decimal
 
 import pytest
@@ -11,7 +12,7 @@ from singletable.keys import Keys
 from singletable.model.key_condition import key_condition
 from singletable.project import Project
 from tests.cli.running import singletable
-from tests.importers.support import sent, shape
+from tests.importers.support import node, sent, shape
 
 AGREEING = ["deepracer", "electrodb-taskmanager", "electrodb-versioncontrol", "seatle", "thatblog"]
 APPS = [*AGREEING, "electrodb-library", "mastra", "media-downloader"]
@@ -155,3 +156,25 @@ def test_workbench_models_become_schemas_that_their_rows_fit(corpus, tmp_path, n
     problems = [Keys(plan.layout).inspect(TypeDeserializer().deserialize({"M": row})).problems for row in rows]
     # One warehouseItem of online-shop lacks the index key that the others have.
     assert sum(map(bool, problems)) == (name == "online-shop"), problems
+
+
+@pytest.mark.parametrize("app", APPS)
+def test_errors_are_just_the_queries_that_fail_with_the_real_electrodb(corpus, tmp_path, dynamodb, app):
+    models, samples, real = (
+        json.loads((corpus / f"electrodb/{app}{end}.json").read_text()) for end in ("", ".keys", ".table")
+    )
+    dynamodb.create_table(TableName="app", BillingMode="PAY_PER_REQUEST", **real)
+    cases = [{"model": model, "item": each["samples"][0]["item"]} for model, each in zip(models, samples, strict=True)]
+    answers = node("run_queries.cjs", {"table": "app", "cases": cases})
+    broken = {pattern for pattern, answer in answers.items() if not answer.get("returned")}
+
+    path, _ = imported(corpus, tmp_path, app, adopt=True)
+    plan = Project.open(path, False).check()
+    findings = singletable("drift", path, corpus / f"electrodb/{app}.table.json", "--format", "json").json["findings"]
+    # On an LSI the gap is a warning, as DynamoDB can fetch the rest; ElectroDB does not ask it to.
+    faults = [each for each in findings if each["severity"] == "error" or each["rule"] == "projection-gap"]
+    blamed = [
+        {name for name in plan.layout.reads if re.search(rf"{re.escape(name)}\b", each["message"])} for each in faults
+    ]
+    assert all(blamed)
+    assert set().union(*blamed) == broken

@@ -122,6 +122,23 @@ def test_the_key_builder_writes_the_same_items(cases):
     assert compared > 400
 
 
+def test_an_audit_finds_nothing_wrong_with_what_electrodb_writes(cases):
+    audited = 0
+    for case in cases:
+        if any("is cast" in each.message or "never returns" in each.message for each in case.declaration.findings):
+            continue
+        keys = Keys(case.layout)
+        is_rewritten = any(attribute.field is None for attribute in case.entity.attributes.values())
+        for values, item in written(case):
+            # A value that only keys hold cannot always be read back: folding İ or Σ loses it, as does half a key.
+            if is_rewritten and not (str(values).isascii() and values.keys() == case.model["attributes"].keys()):
+                continue
+            stored = json.loads(json.dumps(item), parse_float=Decimal, parse_int=Decimal)
+            assert keys.inspect(stored).problems == (), (item, case.model)
+            audited += 1
+    assert audited > 800
+
+
 def test_an_item_that_lacks_a_value_is_indexed_just_under_a_blank_key(cases):
     outcomes = Counter()
     for case in cases:

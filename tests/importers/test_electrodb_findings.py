@@ -183,7 +183,7 @@ def test_workload_and_sizes_reach_the_declaration(tmp_path):
         ([{"model": {"entity": "a", "service": "s"}}], 'model "a": attributes: field required'),
         ({"indexes": {}, "models": {}}, "OneTable"),
         ([model("a", partition=["nope"])], 'uses "nope", which is not an attribute'),
-        ([model("a", {"m": {"type": "map"}}, sort=["m"])], "is not a string, number, boolean or enum"),
+        ([model("a", {"m": {"type": "map"}}, sort=["m"])], 'its type "map" is not'),
         ([model("a") | {"indexes": {"p": gsi(1, ["id"])}}], "must be the table's own"),
         ([model("a"), model("b", primary={"pk": key("PK", ["id"])})], "differ in their table key"),
         ([model("a") | {"table": "one"}, model("b") | {"table": "two"}], "--models-of"),

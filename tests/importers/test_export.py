@@ -1,3 +1,4 @@
+import re
 import subprocess
 from decimal import Decimal
 
@@ -187,7 +188,9 @@ def test_what_electrodb_cannot_keep_right_names_the_pattern(tmp_path, pattern, a
 
 def test_a_bare_optional_value_is_the_way_to_a_sparse_index(tmp_path):
     path = schema_with(tmp_path, {"key": {"partition": "{team}", "sort": "{due}"}}, team="optional id")
-    assert singletable("export", "electrodb", path).status == 0
+    result = singletable("export", "electrodb", path)
+    assert result.status == 0
+    assert re.search(r"set it with `put` or `upsert`. team: \{[^}]* readOnly: true", result.words)
 
 
 def test_missing_identifiers_are_named(tmp_path):

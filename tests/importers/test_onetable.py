@@ -52,7 +52,10 @@ def random_schema(random):
 
 def test_keys_conditions_and_indexes_equal_onetables(tmp_path):
     schemas = [random_schema(Random(seed)) for seed in range(120)]
-    layouts = [design(declare(read(write_schema(tmp_path, each, "onetable")))).layout for each in schemas]
+    declarations = [declare(read(write_schema(tmp_path, each, "onetable"))) for each in schemas]
+    layouts = [design(declaration).layout for declaration in declarations]
+    unproven = [{finding.parties[0][0] for finding in declaration.findings} for declaration in declarations]
+    assert 0 < sum(map(len, unproven)) < len(schemas)
     requests = []
     for each, layout in zip(schemas, layouts, strict=True):
         asked = {r.index: {name.split(".")[0] for name in r.question.by} for r in layout.reads.values()}
@@ -60,7 +63,7 @@ def test_keys_conditions_and_indexes_equal_onetables(tmp_path):
         values = VALUES | {"at": WHEN if each["params"]["isoDates"] else int(MILLISECONDS)}
         queries = [{"index": index or "primary", "values": {n: values[n] for n in by}} for index, by in asked.items()]
         requests.append({"schema": each, "values": VALUES, "queries": queries})
-    for each, layout, real in zip(schemas, layouts, node("run_onetable.cjs", requests), strict=True):
+    for each, layout, doubted, real in zip(schemas, layouts, unproven, node("run_onetable.cjs", requests), strict=True):
         texts = {name: javascript_text(value) for name, value in VALUES.items()}
         texts |= {"at": WHEN if each["params"]["isoDates"] else MILLISECONDS, "place.zip": "AB1"}
         assert len(layout.reads) == 4
@@ -71,7 +74,8 @@ def test_keys_conditions_and_indexes_equal_onetables(tmp_path):
             ours = {part.field: ["=", part.template.render(texts)] for part in condition.equal}
             if condition.prefix:
                 ours[condition.prefix.field] = ["begins_with", condition.prefix.template.render(texts)]
-            assert ours == {field: [sign, javascript_text(value)] for field, (sign, value) in sent.items()}, each
+            theirs = {field: [sign, javascript_text(value)] for field, (sign, value) in sent.items()}
+            assert ours == theirs or answer.question.name in doubted, each
         stored = {attribute.field for attribute in layout.entities["Task"].attributes.values()} - {None}
         assert stored | {field.name for field in layout.table.attribute_definitions} == real["item"].keys()
         assert shape(layout.table.to_create_table()) == shape(real["table"])
@@ -86,6 +90,11 @@ def test_colliding_models_are_found_in_their_file(tmp_path):
     (collision,) = found(plan, "key-collision")
     lines = (tmp_path / "models.json").read_text().splitlines()
     assert [lines[at.line - 1].strip() for at in collision.locations] == ['"sk": {', '"sk": {']
+
+
+def test_a_placeholder_without_its_dollar_is_found(tmp_path):
+    (slip,) = checked(tmp_path, schema({"User": user(pk=text("user#{id}"))}), "onetable").errors
+    assert (slip.rule, slip.help) == ("ambiguous-key", "write ${id} in the template")
 
 
 def test_the_delimiter_is_the_one_that_the_keys_use(tmp_path):

@@ -127,14 +127,24 @@ class EntityModel:
     def _attributes(self) -> dict[str, object]:
         keyed, in_text = {name for access in self.accesses for name in access.key.names}, self._in_text()
         delimiter = self._plan.layout.settings.delimiter
-        declared: dict[str, object] = {
+        plain = {
             name: declaration(attribute, delimiter, in_key=name in keyed, in_text=name in in_text)
             for name, attribute in self._entity.attributes.items()
             if attribute.field not in IDENTIFIERS
         }
+        declared: dict[str, object] = dict(plain)
+        for name in {name for access in self.accesses for name in self._set_only_whole(access.key)}:
+            note = "An update would write only half of its sparse key, so set it with `put` or `upsert`."
+            declared[name] = Commented(note, {**plain[name], "readOnly": True})
         for key in (access.key for access in self.accesses if self._entered_by(access.key)):
             declared[key.partition[0].field] = self._partition_writer(key)
         return declared
+
+    def _set_only_whole(self, key: Key) -> list[str]:
+        """Optional attributes whose key has another half, which the key builder leaves out for as long as they are."""
+        others = [part.template.names for part in key.parts if part.field not in self._stored_anyway]
+        optional = (name for name in key.names if self._entity.attributes[name].optional)
+        return [name for name in optional if any(names and name not in names for names in others)]
 
     def _entered_by(self, key: Key) -> list[str]:
         """The attributes by which an update can put an item under a constant partition."""

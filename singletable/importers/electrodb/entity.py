@@ -75,7 +75,7 @@ def _attributes(shape: ModelShape, primary: str) -> dict[str, Attribute]:
     for name, given in shape.attributes.items():
         domain = _domain(given, name in in_text)
         if name in in_text and domain.type not in TEMPLATE_TYPES:
-            raise InputError(f'"{name}" is in a key, but is not a string, number, boolean or enum')
+            raise InputError(f'"{name}" is in a key, but its type "{given.type}" is not string, number or boolean')
         # A default is often added to a model later, so it is relied on only where a key depends on it.
         always = given.required or name in in_table_key or (given.default is not None and name in in_text)
         attributes[name] = Attribute(name, domain, given.field or name, optional=not always)

@@ -17,11 +17,15 @@ _LONGEST_KEY = 2048
 
 
 class Fields:
-    """Ask for every key `part` first: `attributes` then knows which values stand in keys."""
+    """Ask for every key `part` first: `attributes` then knows which values stand in keys.
+
+    `nesting` has the stored fields whose templates use another template.
+    """
 
     def __init__(self, model: str, fields: Mapping[str, FieldShape], params: Params) -> None:
         self.model = model
         self.doubts: dict[str, Doubt] = {}
+        self.nesting: set[str] = set()
         self._params = params
         self._fields = {params.type_field: FieldShape(type="string"), **fields}
         for name, mode in ((params.created_field, "create"), (params.updated_field, "update")):
@@ -89,6 +93,7 @@ class Fields:
             if not position % 2:
                 pieces.append(text)
             elif used in self._fields and self.is_template(used) and pad is None:
+                self.nesting.add(field.map or name)
                 pieces += self._expand(used, (*through, name))
             else:
                 pieces.append(self._slot(used, field)._replace(pad=pad))

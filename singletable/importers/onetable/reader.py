@@ -1,6 +1,6 @@
 """Turns a OneTable schema into entities, with a pattern for each index that a model is in."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -82,7 +82,7 @@ def _model(fields: Fields, shape: SchemaShape, indexes: Mapping[str, DeclaredInd
         patterns,
         _places(fields, keys, attributes),
         carriers=fields.carriers(),
-        doubts=tuple(doubts.values()),
+        doubts=(*doubts.values(), *_short_prefixes(fields, patterns)),
     )
 
 
@@ -120,6 +120,14 @@ def _hand_built(fields: Fields, key: WrittenKey) -> dict[str, Doubt]:
         return {}
     message = f"the application builds {fields.model}.{name} by itself, so it may equal another model's key"
     return {name: Doubt("attributes", name, message, describe_it(name), settled_by_type=True)}
+
+
+def _short_prefixes(fields: Fields, patterns: Mapping[str, Question]) -> Iterator[Doubt]:
+    for name, question in patterns.items():
+        sort = question.key.sort if question.key else None
+        if sort and sort.field in fields.nesting and not set(sort.template.names) <= set(question.by):
+            message = f"{question.name} may send a shorter prefix than was checked: its sort key uses another template"
+            yield Doubt("patterns", name, message, "write that template's text into the sort key's own")
 
 
 def _places(
