@@ -110,5 +110,6 @@ _PLAUSIBLE: dict[str, Callable[[int], str]] = {
     "timestamp": lambda nth: f"{_day(nth)}T12:00:00.000Z",
     "integer": lambda nth: str(nth + 1),
     "number": lambda nth: str(nth + 1),
+    "binary": lambda nth: (0xCAFE0000 + nth).to_bytes(4).hex(),
     "boolean": lambda nth: "false" if nth % 2 else "true",
 }
