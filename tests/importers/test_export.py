@@ -203,3 +203,20 @@ def test_an_imported_schema_is_not_exported(tmp_path):
     result = singletable("export", "electrodb", write_schema(tmp_path, [model("user")]))
     assert result.status == 2
     assert "imports its entities" in result.err
+
+
+def test_each_step_of_a_migration_writes_the_key_builders_keys(project):
+    path = schema_with(project, {"key": {"partition": "OLD#{team}", "sort": "{due}"}})
+    assert singletable("lock", path).status == 0
+    schema_with(project, {"key": {"partition": "NEW#{team}", "sort": "{due}"}})
+    assert singletable("lock", path).status == 0
+    written = []
+    while not written or Project.open(path).lock.migration:
+        if written:
+            Project.open(path).advance()
+        templates = re.findall(r'template: "(OLD|NEW)#', singletable("export", "electrodb", path).out)
+        item = Keys(Project.open(path).lock.layout).item("Task", {"id": "1", "team": "a", "due": "2025-01-10"})
+        assert sorted(templates) == sorted(value[:3] for value in item.values() if value.endswith("#a"))
+        written.append(sorted(templates))
+    assert ["NEW", "OLD"] in written
+    assert written[-1] == ["NEW"]
