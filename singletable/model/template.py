@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from singletable.model.attribute import Case, Domain, KeyType
@@ -132,11 +133,13 @@ def fold(text: str, case: Case | None) -> str:
 
 def escape(text: str, delimiter: str) -> str:
     """Percent-encodes the delimiter and every character up to `%`, so that a following `#` sorts before any text."""
-    if min(text, default="~") > "%" and delimiter not in text:
-        return text
-    return "".join(
-        "".join(f"%{byte:02X}" for byte in char.encode()) if char <= "%" or char == delimiter else char for char in text
-    )
+    return text.translate(_escapes(delimiter))
+
+
+@cache
+def _escapes(delimiter: str) -> dict[int, str]:
+    chars = (*map(chr, range(ord("%") + 1)), delimiter)
+    return {ord(char): "".join(f"%{byte:02X}" for byte in char.encode()) for char in chars}
 
 
 def _spell(part: str | Slot) -> str:

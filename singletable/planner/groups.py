@@ -56,6 +56,10 @@ class Group:
         return {field for planned in self.keys for field in markers(planned.entity.attributes)}
 
     @cached_property
+    def stored_fields(self) -> frozenset[str]:
+        return frozenset(one.field for planned in self.keys for one in planned.entity.attributes.values() if one.field)
+
+    @cached_property
     def cost(self) -> Callable[[Projection], float] | None:
         pricers = [key_pricer(self.declaration, one.entity.name, one.key, one.questions) for one in self.keys]
         priced = [pricer for pricer in pricers if pricer]

@@ -52,6 +52,7 @@ class ConflictGraph:
                 ),
                 pinned=number[group.site] if group.site else None,
                 home=number.get(group.home) if group.home else None,
+                fields=group.stored_fields,
             )
             for group, barred in zip(self.groups, self._barred, strict=True)
         ]

@@ -24,13 +24,19 @@ def check(subject: Subject) -> Iterator[Finding]:
         index = indexes.get(read.index or "")
         if index is None or not (lost := lost_by(read, layout, index.projection)):
             continue
-        consequence = "costs a table read for each item" if index.local else f"would not get {listed(lost)}"
-        cause = f"does not project {listed(lost)}" if index.local else f"projects {index.projection}"
+        consequence, help = f"would not get {listed(lost)}", f"name in `returns` only what {name} needs"
+        attributes = layout.entities[read.question.entity].attributes
+        if layout.settings.library == "electrodb" and any(attributes[one].domain.const is not None for one in lost):
+            consequence = (
+                "returns nothing unless it is run with `hydrate`, as ElectroDB drops rows without its identifiers"
+            )
+            help = "if it is run so, say `returns: keys` for the pattern"
+        elif index.local:
+            consequence = f"costs a table read for each item, to get {listed(lost)}"
         yield RULE.finding(
-            f"{name} {consequence}: {index.name} {cause}",
+            f"{name} {consequence}: {index.name} projects {index.projection}",
             at=[subject.at_pattern(read.question, "returns"), subject.at_index(index.name, "projection")],
-            help=f"name in `returns` only what {name} needs; or, since a deployed index keeps its projection, "
-            "move the pattern to a new one",
+            help=f"{help}; or, since a deployed index keeps its projection, move the pattern to a new one",
             parties=[(name, index.name)],
             severity="warning" if index.local else None,
         )

@@ -26,7 +26,10 @@ def check(subject: Subject) -> Iterator[Finding]:
         widened = {
             entity: extra
             for entity, need in needs.items()
-            if not need.covers(shared) and (extra := _extra(subject, entity, index, need, shared))
+            # With a workload, the sharing was chosen on cost.
+            if subject.declaration.entities[entity].workload is None
+            and not need.covers(shared)
+            and (extra := _extra(subject, entity, index, need, shared))
         }
         if widened:
             reads = [subject.reads_of(entity, index.name) for entity in widened]
