@@ -62,7 +62,10 @@ def _candidates(domain: Domain, delimiter: str, wanted: int) -> Iterator[str]:
     with suppress(OutOfSteps):
         if ignores_pattern(domain):
             yield from _assorted(domain, delimiter)
-        yield from first_texts(language, 2 * wanted + _TRIES)
+        try:
+            yield from first_texts(language, 2 * wanted + _TRIES)
+        except OutOfSteps:
+            yield from _assorted(domain, delimiter)
 
 
 def _assorted(domain: Domain, delimiter: str) -> Iterator[str]:

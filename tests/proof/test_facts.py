@@ -54,8 +54,8 @@ def test_samples_keep_the_promise_and_differ(domain):
     assert len(set(values)) == len(values)
 
 
-@pytest.mark.parametrize("pattern", [r"(?=.*\d)(?=.*[A-Z]).{8,}", r"(\w{6})-\1"])
-def test_a_sample_matches_an_irregular_pattern(pattern):
+@pytest.mark.parametrize("pattern", [r"(?=.*\d)(?=.*[A-Z]).{8,}", r"(\w{6})-\1", "(a|b)*a(a|b){40}"])
+def test_a_sample_matches_a_hard_pattern(pattern):
     domain = Domain("string", pattern=pattern)
     assert keeps_promise(domain, sample(domain, "#"), "#")
 
