@@ -92,7 +92,7 @@ class PreparedEntity:
         if self._guards:
             self.check_index_values(item)
         if self._may_be_lost:
-            self.check_nothing_is_lost(texts)
+            self._check_nothing_is_lost(texts)
         return item
 
     def key(self, texts: Texts) -> Item:
@@ -122,7 +122,7 @@ class PreparedEntity:
                 except ValueError as error:
                     raise RefusedValueError(self.name, self.name_of[field], str(error)) from None
 
-    def check_nothing_is_lost(self, texts: Texts) -> None:
+    def _check_nothing_is_lost(self, texts: Texts) -> None:
         for name in self._may_be_lost:
             if name in texts and not any(name in key.names and key.holds(texts) for key in self.keys):
                 raise self.would_lose(name)

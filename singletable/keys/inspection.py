@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from singletable.keys.expression import Expression
+from singletable.keys.expression import Clause, Expression
 from singletable.keys.reading import Reader, Reading, Row
 from singletable.keys.refusals import RefusedValueError
 from singletable.keys.rendering import Item, PreparedKey, Texts
@@ -53,6 +53,13 @@ class Inspection(NamedTuple):
         return tuple(f"{self.entity}: {line}" for line in lines)
 
 
+def _as_seen(expression: Expression, field: str, value: object) -> str:
+    """A key can depend on whether a list, map or set is there, but never on what it holds."""
+    if isinstance(value, list | dict | set):
+        return expression.clause(Clause(field))
+    return expression.equals(field, value)
+
+
 class Examination:
     def __init__(self, reader: Reader, layout: Layout, row: Row) -> None:
         self._reader, self._entity, self._layout, self._row = reader, reader.entity, layout, row
@@ -75,7 +82,7 @@ class Examination:
             grounds.update(dict.fromkeys([field] if field else self._reader.fields_holding(name)))
         key = {field: row[field] for field in entity.stored.key.fields}
         expression = Expression()
-        conditions = [expression.equals(field, row.get(field)) for field in grounds if field not in key]
+        conditions = [_as_seen(expression, field, row.get(field)) for field in grounds if field not in key]
         return expression.update(key, changes, conditions)
 
     def _inspect(self) -> Inspection:
@@ -117,7 +124,6 @@ class Examination:
         """The new value of each field that is not as it should be; None for one that should be gone."""
         entity, row = self._entity, self._row
         entity.check_index_values({field: unwrapped(row.get(field)) for field in entity.name_of})
-        entity.check_nothing_is_lost(texts)
         wanted = {field: row[field] for field in entity.stored.key.fields}
         for key in entity.keys:
             if key.holds(texts):
@@ -130,6 +136,11 @@ class Examination:
         for key in entity.keys:
             for field in self._left_to_the_library(key, texts, changes):
                 del changes[field]
+        for name in entity.key_only:
+            holders = self._reader.fields_holding(name)
+            is_kept = name in entity.table_key.names or any(changes.get(f, row.get(f)) is not None for f in holders)
+            if name in texts and not is_kept:
+                raise entity.would_lose(name)
         return changes
 
     def _left_to_the_library(self, key: PreparedKey, texts: Texts, changes: Item) -> list[str]:

@@ -18,11 +18,24 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 GLOBAL_INDEXES = {"blog": 1, "shop": 2, "events": 2}
 
 
+def damage_and_repair(rng, keys, table):
+    rows = table.scan()["Items"]
+    for row in rng.sample(rows, min(4, len(rows))):
+        fields = [field for field in row if field.startswith(("gsi", "lsi")) or field == "kind"]
+        damaged = {field: value for field, value in row.items() if field not in fields or rng.random() < 0.5}
+        if "gsi1pk" in row:
+            damaged["gsi1pk"] = "stale"
+        if damaged != row:
+            table.put_item(Item=damaged)
+            table.update_item(**keys.repair(damaged))
+
+
 def rows_compared(rng, schema, keys, dynamodb):
     trial = Trial(rng, schema, keys, create_table(dynamodb, keys.layout))
     for name in schema["entities"]:
         for _ in range(16):
             trial.write(name)
+    damage_and_repair(rng, keys, trial.table)
     trial.check_everything()
     return trial.rows_compared
 

@@ -118,6 +118,14 @@ def test_the_key_that_readers_use_outweighs_one_that_is_being_brought_in():
         assert waiting.inspect(row).stale_keys == (read.key.fields[1],)
 
 
+def test_a_repair_does_not_depend_on_what_a_document_holds(dynamodb):
+    keys = keys_for(T=entity({"data": "optional map"}, p=written("P", "{id}", when={"data": {"exists": True}})))
+    table, row = create_table(dynamodb, keys.layout), {"pk": "T#1", "sk": "T", "id": "1", "data": {"a": 1}}
+    for meanwhile, succeeds in (({"b": 2}, True), (None, False)):
+        table.put_item(Item=changed(row, data=meanwhile))
+        assert applied(table, keys.repair(row)) == succeeds
+
+
 def of_a_library(**changes):
     keys = keys_for(T=entity({"org": "id", "opt": "optional id"}, p=written("org_{org}", "t#opt_{opt}")))
     keys = Keys(keys.layout._replace(settings=keys.layout.settings._replace(library="electrodb")))
@@ -140,6 +148,17 @@ def test_a_blank_key_is_cut_at_the_missing_value(dynamodb):
 def test_what_a_library_leaves_after_a_remove_is_in_order(blank):
     keys = of_a_library(blank=blank)
     assert keys.inspect({"pk": "T#1", "sk": "T", "id": "1", "org": "o", "gsi1pk": "org_o"}).problems == ()
+
+
+def test_half_a_key_may_be_all_that_holds_a_value():
+    keys = of_a_library()
+    attributes = keys.layout.entities["T"].attributes
+    keys = with_entity(keys, "T", attributes={**attributes, "org": attributes["org"]._replace(field=None)})
+    row = {"pk": "T#1", "sk": "T", "id": "1", "gsi1pk": "org_o"}
+    assert keys.inspect(row).problems == ()
+    planned = Keys(keys.layout._replace(settings=keys.layout.settings._replace(library=None)))
+    assert "org would be lost" in planned.inspect(row).problems[0]
+    assert planned.repair(row) is None
 
 
 def test_an_opaque_key_is_corrected_but_neither_added_nor_removed():
