@@ -5,11 +5,13 @@ async function main({ module, calls }) {
   const { service } = require(module);
   service.setClient(new DynamoDBClient({ region: process.env.AWS_DEFAULT_REGION }));
   const results = [];
-  for (const { entity, query, collection, method, values, set, remove } of calls) {
+  for (const { entity, query, collection, method, values, set, add, remove, composite } of calls) {
     try {
       const target = service.entities[entity];
       let chain = (collection ? service.collections[collection] : query ? target.query[query] : target[method].bind(target))(values);
       if (set) chain = chain.set(set);
+      if (add) chain = chain.add(add);
+      if (composite) chain = chain.composite(composite);
       if (remove) chain = chain.remove(remove);
       results.push((await chain.go()).data);
     } catch (error) {

@@ -171,10 +171,6 @@ def schema_with(folder, pattern, **attributes):
         ({"by": ["team", "title"], "order": ["due"]}, {"team": "string", "title": "string"}, "it escapes"),
         ({"by": ["team"], "shards": 4}, {}, "it has shards"),
         ({"by": ["team"], "when": {"state": ["open"]}}, {"state": {"enum": ["open", "done"]}}, "`when` is on state"),
-        ({"by": ["team"], "order": ["due"]}, {"team": "optional id"}, "would index an item without team"),
-        ({"by": ["team", "due"]}, {"team": "optional id"}, "would refuse an item without team"),
-        ({"by": ["team"]}, {"team": {"type": "id", "case": "lower"}}, "folds the case of team alone"),
-        ({"key": {"partition": "ALL", "sort": "ALL"}}, {}, "holds no attribute"),
         ({"key": {"partition": "A#{team}", "sort": "{team}#{due}"}}, {}, "team is in both halves"),
         ({"key": {"partition": "${{#{team}", "sort": "{due}"}}, {}, 'has the text "${"'),
     ],
@@ -186,11 +182,15 @@ def test_what_electrodb_cannot_keep_right_names_the_pattern(tmp_path, pattern, a
     assert cause in result.words
 
 
-def test_a_bare_optional_value_is_the_way_to_a_sparse_index(tmp_path):
-    path = schema_with(tmp_path, {"key": {"partition": "{team}", "sort": "{due}"}}, team="optional id")
-    result = singletable("export", "electrodb", path)
-    assert result.status == 0
-    assert re.search(r"set it with `put` or `upsert`. team: \{[^}]* readOnly: true", result.words)
+@pytest.mark.parametrize(("example", "refused"), [("blog", []), ("saas", []), ("shop", ["Order.review_queue"] * 2)])
+def test_the_examples_export_but_for_shards_and_an_outside_when(tmp_path, example, refused):
+    schema = yaml.safe_load((HERE.parents[1] / "examples" / example / f"{example}.yaml").read_text())
+    for name, entity in schema["entities"].items():
+        entity["attributes"] |= {"__edb_e__": {"const": name}, "__edb_v__": {"const": "1"}}
+    (tmp_path / "s.yaml").write_text(yaml.safe_dump(schema))
+    result = singletable("export", "electrodb", tmp_path / "s.yaml")
+    assert re.findall(r"cannot keep (\S+) right", result.words) == refused
+    assert result.status == (1 if refused else 0)
 
 
 def test_missing_identifiers_are_named(tmp_path):

@@ -17,8 +17,8 @@ _FORMS = {
 _PYTHON_ONLY = re.compile(r"\(\?(?![:=!]|<[=!A-Za-z])|\\[AZzNUa]|[*+?}]\+|\{,|\[\^?\]")
 
 
-def declaration(attribute: Attribute, delimiter: str, *, in_key: bool, in_text: bool) -> dict[str, object]:
-    """`in_text`: it stands in a String key, where a number is padded and must be plain decimal."""
+def declaration(attribute: Attribute, delimiter: str, *, in_key: bool, in_text: Domain | None) -> dict[str, object]:
+    """`in_text` is its domain in String keys, if it stands in any. In a migration that can be an older one."""
     domain = attribute.domain
     declared: dict[str, object] = {"type": _type(domain)}
     if not attribute.optional:
@@ -27,11 +27,12 @@ def declaration(attribute: Attribute, delimiter: str, *, in_key: bool, in_text: 
         declared["field"] = attribute.field
     if domain.const is not None:
         declared |= {"default": value_of(domain, domain.const), "readOnly": True}
-    if domain.width is not None and in_text:
-        declared["padding"] = {"length": domain.width, "char": "0"}
-    checks = _text_checks(domain, delimiter, in_key) if domain.type in TEXT_TYPES else _other_checks(domain, in_text)
+    if in_text and in_text.width is not None:
+        declared["padding"] = {"length": in_text.width, "char": "0"}
+    is_text = domain.type in TEXT_TYPES
+    checks = _text_checks(domain, delimiter, in_key) if is_text else _other_checks(domain, in_text is not None)
     if checks:
-        kind = "string" if domain.type in TEXT_TYPES else "boolean" if domain.type == "boolean" else "number"
+        kind = "string" if is_text else "boolean" if domain.type == "boolean" else "number"
         test = " && ".join(checks)
         # ElectroDB also calls it for an optional attribute that is missing.
         check = (

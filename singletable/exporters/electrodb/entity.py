@@ -8,7 +8,7 @@ from singletable.exporters.electrodb import obstacles
 from singletable.exporters.electrodb.attributes import declaration, value_of
 from singletable.exporters.electrodb.syntax import Code, Commented, member, spell
 from singletable.findings import Finding
-from singletable.model.attribute import Condition
+from singletable.model.attribute import Case, Condition, Domain
 from singletable.model.declaration import SchemaPath
 from singletable.model.layout import Key, KeyPart, Read
 from singletable.model.table import Index
@@ -41,6 +41,7 @@ class EntityModel:
         self._stored_anyway = {*entity.key.fields, *self._by_field}
         self.identifiers = tuple(self._by_field[f].domain.const if f in self._by_field else None for f in IDENTIFIERS)
         self.accesses = list(self._accesses())
+        self._in_text = self._domains_in_text()
 
     def findings(self) -> Iterator[Finding]:
         path: SchemaPath = ("entities", self.name)
@@ -68,12 +69,11 @@ class EntityModel:
             "indexes": {access.name: self._index(access, collections) for access in self.accesses},
         }
 
-    def constant_sort_keys(self) -> Iterator[tuple[str, str]]:
-        """The indexes whose sort key is constant while an update can touch their partition, each with that text."""
-        for index, key in ((access.index, access.key) for access in self.accesses if not access.is_composite):
-            is_touched = key.when or not set(key.names) <= set(self._entity.key.names)
-            if index and key.sort and not key.sort[0].template.names and is_touched:
-                yield index.name, key.sort[0].template.render({})
+    def folded(self) -> dict[str, Case]:
+        return {name: domains[0].case for name, domains in self._in_text.items() if domains[0].case}
+
+    def has_secondary_keys(self) -> bool:
+        return any(self._own_parts(access.key) for access in self.accesses)
 
     def aliases(self) -> dict[str, str]:
         """The patterns that share another's key, each with the name that ElectroDB has for it."""
@@ -82,7 +82,7 @@ class EntityModel:
 
     def can_join_collections(self, access: Access) -> bool:
         is_attribute = any(field in self._by_field for field in access.key.fields)
-        return bool(access.key.sort) and not (is_attribute or self._entered_by(access.key))
+        return bool(access.key.sort) and not is_attribute
 
     def _accesses(self) -> Iterator[Access]:
         """Keys that no pattern reads yet, or any more, are written all the same: a migration counts on them."""
@@ -108,61 +108,46 @@ class EntityModel:
             if not self._by_field.keys() >= set(key.fields):
                 yield "its multi-attribute key has a field that is no attribute", "key the index on attributes"
             return
-        yield from obstacles.in_text(key)
-        if access.index:
-            yield from obstacles.in_membership(key, self._entity.attributes, self._stored_anyway)
-        own = [self._by_field[field] for field in key.fields if field in self._by_field]
-        for attribute in own:
-            if attribute.domain.const is not None or (attribute.domain.width and attribute.name in self._in_text()):
+        yield from obstacles.in_key(key)
+        for name in key.names:
+            if len({(domain.case, domain.width) for domain in self._in_text.get(name, ())}) > 1:
+                yield f"its keys differ in how they pad or fold {name}", "write it alike in every key"
+        for attribute in (self._by_field[field] for field in key.fields if field in self._by_field):
+            if attribute.domain.const is not None or any(each.width for each in self._in_text.get(attribute.name, ())):
                 yield f"{attribute.name} is its key field, and is constant or padded", "give the key a field of its own"
             elif attribute.domain.type == "binary":
                 yield f"{attribute.name} is binary", "key the index on text or a number"
-        if self._entered_by(key) and any(clause.attribute in self._entity.key.names for clause in key.when):
-            yield "an update would not write its constant partition", "add an attribute to `by`"
 
-    def _in_text(self) -> set[str]:
-        parts = (part for access in self.accesses for part in access.key.parts)
-        return {name for part in parts if part.type == "S" for name in part.template.names}
+    def _domains_in_text(self) -> dict[str, list[Domain]]:
+        """How each attribute stands in the String keys that ElectroDB builds."""
+        domains: dict[str, list[Domain]] = {}
+        for part in (part for access in self.accesses if not access.is_composite for part in access.key.parts):
+            for slot in part.template.slots if part.type == "S" else ():
+                domains.setdefault(slot.name, []).append(slot.domain)
+        return domains
+
+    def _own_parts(self, key: Key) -> list[KeyPart]:
+        return [part for part in key.parts if part.field not in self._stored_anyway]
 
     def _attributes(self) -> dict[str, object]:
-        keyed, in_text = {name for access in self.accesses for name in access.key.names}, self._in_text()
+        keyed = {name for access in self.accesses for name in access.key.names}
+        in_text = {name: domains[0] for name, domains in self._in_text.items()}
         delimiter = self._plan.layout.settings.delimiter
-        plain = {
-            name: declaration(attribute, delimiter, in_key=name in keyed, in_text=name in in_text)
+        return {
+            name: declaration(attribute, delimiter, in_key=name in keyed, in_text=in_text.get(name))
             for name, attribute in self._entity.attributes.items()
             if attribute.field not in IDENTIFIERS
         }
-        declared: dict[str, object] = dict(plain)
-        for name in {name for access in self.accesses for name in self._set_only_whole(access.key)}:
-            note = "An update would write only half of its sparse key, so set it with `put` or `upsert`."
-            declared[name] = Commented(note, {**plain[name], "readOnly": True})
-        for key in (access.key for access in self.accesses if self._entered_by(access.key)):
-            declared[key.partition[0].field] = self._partition_writer(key)
-        return declared
 
-    def _set_only_whole(self, key: Key) -> list[str]:
-        """Optional attributes whose key has another half, which the key builder leaves out for as long as they are."""
-        others = [part.template.names for part in key.parts if part.field not in self._stored_anyway]
+    def _condition(self, access: Access) -> str:
+        """What an item must meet to have the key; empty if every item has it, or if DynamoDB sees to that."""
+        key = access.key
+        if not self._own_parts(key):
+            return ""
         optional = (name for name in key.names if self._entity.attributes[name].optional)
-        return [name for name in optional if any(names and name not in names for names in others)]
-
-    def _entered_by(self, key: Key) -> list[str]:
-        """The attributes by which an update can put an item under a constant partition."""
-        partition = key.partition[0]
-        if partition.template.names or partition.field in self._stored_anyway:
-            return []
-        deciding = {clause.attribute for clause in key.when} - set(self._entity.key.names)
-        return [name for name in key.names if name in deciding or self._entity.attributes[name].optional]
-
-    def _partition_writer(self, key: Key) -> Commented:
-        names = [name for name in key.names if name not in self._entity.key.names]
-        tests = [self._test(clause) for clause in key.when if clause.values]
-        test = " && ".join(tests) or f"{member('item', names[0])} !== undefined"
-        constant = spell(key.partition[0].template.render({}))
-        setter = Code(f"(_: unknown, item: Record<string, unknown>) => ({test} ? {constant} : undefined)")
-        note = "ElectroDB writes a constant partition only with a whole item. This writes it on updates too."
-        # Unless it is read-only, an upsert puts the template's text into it a second time.
-        return Commented(note, {"type": "string", "hidden": True, "readOnly": True, "watch": names, "set": setter})
+        tests = {name: f"{member('item', name)} !== undefined" for name in optional}
+        tests |= {clause.attribute: self._test(clause) for clause in key.when if clause.values}
+        return " && ".join(tests.values())
 
     def _test(self, clause: Condition) -> str:
         domain = self._entity.attributes[clause.attribute].domain
@@ -187,8 +172,8 @@ class EntityModel:
                 if parts
             }
         else:
-            if tests := [self._test(clause) for clause in key.when if clause.values]:
-                entry["condition"] = Code(f"(item: Record<string, unknown>) => {' && '.join(tests)}")
+            if condition := self._condition(access):
+                entry["condition"] = Code(f"(item: Record<string, unknown>) => {condition}")
             entry |= dict(zip(("pk", "sk"), map(_key, key.parts), strict=False))
         notes = "; ".join(map(_described, access.reads))
         return Commented(notes, entry) if notes else entry
@@ -210,7 +195,7 @@ def _key(part: KeyPart) -> dict[str, object]:
     key = {"field": part.field, "composite": list(template.names), "template": spelt}
     is_bare_number = len(template.parts) == 1 and any(slot.domain.stored_type == "N" for slot in template.slots)
     cast = {"cast": "number" if part.type == "N" else "string"} if is_bare_number else {}
-    return {**key, "casing": obstacles.casing(template) or "none", **cast}
+    return {**key, "casing": template.case or "none", **cast}
 
 
 def _described(read: Read) -> str:

@@ -1,32 +1,18 @@
 """Puts a plan's entities into one TypeScript module."""
 
 from collections.abc import Iterator, Sequence
+from importlib.resources import files
 
 from singletable.compiler import Plan
 from singletable.errors import InputError
 from singletable.exporters.electrodb.attributes import CUSTOM_TYPES
 from singletable.exporters.electrodb.entity import EntityModel
-from singletable.exporters.electrodb.obstacles import casing
 from singletable.exporters.electrodb.syntax import Code, comment, identifiers, spell, text
 from singletable.findings import Finding, SchemaError
 from singletable.model.template import Template
 from singletable.rules.input.not_exportable import RULE
 
-_OWN_NAMES = ("CustomAttributeType", "Entity", "Service", "constantSortKey", "service", "table", "withAliases")
-_CONSTANT_SORT_KEY = """\
-// When an update rewrites a partition, ElectroDB 3.9 takes a constant sort key from its postfix, which it leaves
-// undefined for a template.
-function constantSortKey(entity: unknown, index: string, key: string): void {
-  const { model } = entity as { model: { prefixes: Record<string, { sk: { postfix?: string } }> } };
-  model.prefixes[index]!.sk.postfix = key;
-}"""
-_WITH_ALIASES = """\
-// ElectroDB takes one name for each index. Other patterns that the same key serves are added to `query` here.
-function withAliases<E extends { query: object }, A extends Record<string, keyof E["query"]>>(entity: E, aliases: A) {
-  const query = entity.query as Record<string, unknown>;
-  for (const name in aliases) query[name] = query[String(aliases[name])];
-  return entity as E & { query: { [Name in keyof A]: E["query"][A[Name]] } };
-}"""
+_OWN_NAMES = ("CustomAttributeType", "Entity", "Service", "foldCase", "keepKeys", "service", "table", "withAliases")
 
 
 def typescript(plan: Plan, table: str) -> str:
@@ -45,8 +31,7 @@ def typescript(plan: Plan, table: str) -> str:
         comment(f"Written by `singletable export electrodb` from {plan.name}. Change the schema, and export again.")
         + f'\nimport {{ {custom}Entity, Service }} from "electrodb";',
         f"const table = {text(table)};",
-        *([_CONSTANT_SORT_KEY] if any(list(model.constant_sort_keys()) for model in models) else []),
-        *([_WITH_ALIASES] if any(model.aliases() for model in models) else []),
+        *_helpers(models),
         *(_entity(names[model.name], model, collections) for model in models),
         "// `service.setClient(...)` and `service.setTableName(...)` configure every entity.\n"
         f"export const service = new Service({members}, {{ table }});",
@@ -54,12 +39,25 @@ def typescript(plan: Plan, table: str) -> str:
     return "\n\n".join(sections) + "\n"
 
 
+def _helpers(models: Sequence[EntityModel]) -> Iterator[str]:
+    users = {
+        "foldCase": EntityModel.folded,
+        "keepKeys": EntityModel.has_secondary_keys,
+        "withAliases": EntityModel.aliases,
+    }
+    for name, is_needed in users.items():
+        if any(map(is_needed, models)):
+            yield (files(__package__) / "helpers" / f"{name}.ts").read_text(encoding="utf-8").rstrip()
+
+
 def _entity(variable: str, model: EntityModel, collections: dict[str, str]) -> str:
     entity = f"new Entity({spell(model.model(collections))}, {{ table }})"
     if aliases := model.aliases():
         entity = f"withAliases({entity}, {spell(aliases)})"
     lines = [f"export const {variable} = {entity};"]
-    lines += [f"constantSortKey({variable}, {text(index)}, {text(key)});" for index, key in model.constant_sort_keys()]
+    lines += [f"foldCase({variable}, {text(name)}, {text(case)});" for name, case in model.folded().items()]
+    if model.has_secondary_keys():
+        lines.append(f"keepKeys({variable});")
     return "\n".join(lines)
 
 
@@ -93,5 +91,5 @@ def _collections(plan: Plan, models: Sequence[EntityModel]) -> dict[str, str]:
     return chosen
 
 
-def _spelling(template: Template) -> tuple[str, str | None]:
-    return template.text, casing(template)
+def _spelling(template: Template) -> tuple[object, ...]:
+    return template.text, template.case, *((slot.domain.case, slot.domain.width) for slot in template.slots)
