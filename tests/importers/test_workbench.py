@@ -52,7 +52,7 @@ def test_rows_are_grouped_by_the_labels_in_their_keys(tmp_path):
 
 
 def test_ids_that_are_equal_by_chance_stay_apart(tmp_path):
-    entities = converted(tmp_path, [{"PK": "c#1", "SK": "o#1", "Type": "order"}])
+    entities = converted(tmp_path, [{"PK": "c#1", "SK": "o#1", "Type": "order", "Qty": 1}])
     assert entities["order"]["key"] == {"partition": "c#{c_id}", "sort": "o#{o_id}"}
     assert entities["order"]["attributes"]["Type"] == {"const": "order"}
 
@@ -81,6 +81,48 @@ def test_a_facet_without_rows_takes_its_keys_from_its_aliases(tmp_path):
     user = converted(tmp_path, **more)["User"]
     assert user["key"] == {"partition": "USER#{userId}", "sort": "PROFILE"}
     assert user["attributes"] == {"userId": {"type": "id", "field": None}, "age": "optional number"}
+
+
+@pytest.mark.parametrize(
+    ("alias", "template"),
+    [
+        ("LINE_ITEM#${lineId}", "LINE_ITEM#{lineId}"),
+        ("V2#line", "V2#{line}"),
+        ("line-{n}#Total", "line-{n}#Total"),
+        ("Profile", "Profile"),
+    ],
+)
+def test_only_the_names_in_an_alias_become_values(tmp_path, alias, template):
+    facet = {"FacetName": "Line", "KeyAttributeAlias": {"PartitionKeyAlias": "CART#id", "SortKeyAlias": alias}}
+    assert converted(tmp_path, TableFacets=[facet])["Line"]["key"]["sort"] == template
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {
+            ("a#1#album", "s#1"): ("a#{a_id}#album", "s#{s_id}"),
+            ("a#1#tour", "s#1#v#2"): ("a#{a_id}#tour", "s#{s_id}#v#{v_id}"),
+            ("a#1", '"info"'): ("a#{a_id}", '"info"'),
+        },
+        {("dir#1", "parent#dir#2"): ("dir#{dir_id}", "parent#dir#{dir_id_2}")},
+        {
+            ("SHOP_1", "PROFILE"): ("SHOP_{shop_id}", "PROFILE"),
+            ("SHOP_1", "SALE_7"): ("SHOP_{shop_id}", "SALE_{sale_id}"),
+        },
+    ],
+)
+def test_labels_are_found_wherever_they_stand(tmp_path, keys):
+    entities = converted(tmp_path, [{"PK": partition, "SK": sort} for partition, sort in keys])
+    assert [tuple(entity["key"].values()) for entity in entities.values()] == list(keys.values())
+    assert Project.open(tmp_path / "s.yaml").check().errors == ()
+
+
+def test_a_sort_key_without_a_label_raises_no_alarm_that_its_rows_do_not(tmp_path):
+    sorts = [("Head", "Film"), ("rev-1", "Review"), ("rev-2", "Review")]
+    entities = converted(tmp_path, [{"PK": f"F#{n}", "SK": sk, "Type": type} for n in "12" for sk, type in sorts])
+    assert entities["Review"]["attributes"]["id"]["pattern"] == "rev-.*"
+    assert Project.open(tmp_path / "s.yaml").check().errors == ()
 
 
 def test_a_table_without_rows_is_one_entity_on_its_own_attributes(tmp_path):

@@ -1,12 +1,13 @@
 """Finds the attributes, templates and patterns that fit one entity's sample rows."""
 
+import os.path
 import re
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 from typing import Any
 
 from singletable.errors import InputError
-from singletable.importers.workbench.grouping import GENERIC_FIELD, Group, Rows
+from singletable.importers.workbench.grouping import GENERIC_FIELD, USUAL_LABELS, Group, Rows
 from singletable.importers.workbench.shapes import IndexShape, Row, text_of
 from singletable.model.attribute import Domain
 from singletable.schema.values import canonical
@@ -14,6 +15,8 @@ from singletable.schema.values import canonical
 _TYPES = {"S": "string", "N": "number", "B": "binary", "BOOL": "boolean", "L": "list", "M": "map"}
 _TYPES |= dict.fromkeys(("SS", "NS", "BS"), "set")
 _NAME = re.compile(r"[^\W\d]\w*")
+_PLACEHOLDER = re.compile(r"\$?[<{\[]+([^<>{}\[\]]+)[>}\]]+")
+_STEM = re.compile(r"[^\W\d_]+[-_:/]+")
 
 
 class EntityDraft:
@@ -43,7 +46,9 @@ class EntityDraft:
             self._template(field, self._rows, alias) for field, alias in zip(self._own_fields, aliases, strict=False)
         ]
         by = _names_in(key[0])
-        patterns = {_pattern_name(by): {"by": by, "index": "table"}}
+        # With no prefix to send, the partition is read as a whole, and not for this entity alone.
+        is_askable = not (len(key) > 1 and key[1].startswith("{") and self._samples.shares_partitions(self._rows))
+        patterns = {_pattern_name(by): {"by": by, "index": "table"}} if is_askable else {}
         for index in self._table.global_secondary_indexes:
             if pattern := self._pattern(index):
                 name = _pattern_name(pattern["by"])
@@ -124,7 +129,7 @@ class EntityDraft:
 
     def _infer(self, field: str, rows: Sequence[Row], alias: str) -> str:
         parts = self._parts(field, rows)
-        aliased = [name for name in alias.split(self._samples.delimiter) if _NAME.fullmatch(name) and name != field]
+        aliased = [name for name in self._alias_parts(alias)[1::2] if _NAME.fullmatch(name) and name != field]
         if len(aliased) != sum(not isinstance(part, str) for part in parts):
             aliased = []
         pieces, label = [], ""
@@ -142,28 +147,43 @@ class EntityDraft:
 
     def _from_alias(self, field: str, alias: str) -> str:
         """Without rows, an alias such as `USER#<id>` is all that there is to go by."""
-        pieces = (alias or field).split(self._samples.delimiter)
-        if self._declared[field] != "S" or (len(pieces) == 1 and pieces[0] == field):
+        if self._declared[field] != "S" or alias in ("", field):
             self._templated.remove(field)
             self._columns[field] = []
             return f"{{{field}}}"
-        for position, piece in enumerate(pieces):
-            if piece and not (piece.isupper() and piece.isalpha()):
-                name = re.sub(r"\W+", "", piece) or "id"
-                self._in_text.add(name)
-                if name not in self._columns:
-                    self._columns[name], self._unstored[name] = [], ""
-                pieces[position] = f"{{{name}}}"
-        return self._samples.delimiter.join(pieces)
+        pieces = self._alias_parts(alias)
+        for position in range(1, len(pieces), 2):
+            name = re.sub(r"\W+", "", pieces[position]) or "id"
+            self._in_text.add(name)
+            if name not in self._columns:
+                self._columns[name], self._unstored[name] = [], ""
+            pieces[position] = f"{{{name}}}"
+        return "".join(pieces)
+
+    def _alias_parts(self, alias: str) -> list[str]:
+        """Literal text and names in turn. Where no name is in brackets, labels are in upper case or are usual ones."""
+        if _PLACEHOLDER.search(alias):
+            return _PLACEHOLDER.split(alias)
+        parts = [""]
+        for piece in re.split(f"({re.escape(self._samples.delimiter)})", alias):
+            if piece == piece.upper() or piece.lower() in USUAL_LABELS:
+                parts[-1] += piece
+            else:
+                parts += [piece, ""]
+        return parts
 
     def _holder(self, label: str, values: list[str], rows: Sequence[Row]) -> str | None:
         """The attribute, or value of another key, that has these values in these rows.
 
-        Samples reuse their ids, so the `1` of `ORDER#1` is not taken for that of `USER#1`.
+        Samples reuse their ids, so the `1` of `ORDER#1` is not taken for that of `USER#1`, nor for a quantity.
         """
         chosen = {id(row) for row in rows}
+        is_chance = len(set(values)) == 1 and len(values[0]) < 3
         for name, column in self._columns.items():
             if label and self._unstored.get(name, "") not in ("", label):
+                continue
+            is_related = name in self._unstored or label.lower() in name.lower() or name.lower().endswith("id")
+            if is_chance and not is_related:
                 continue
             held = [value for row, value in zip(self._rows, column, strict=True) if id(row) in chosen]
             if held == values and name != self._samples.marker and not set(name) & set("{}") and self._is_uniform(name):
@@ -185,7 +205,7 @@ class EntityDraft:
     def _attribute(self, name: str) -> str | dict[str, Any]:
         values = [value for value in self._columns[name] if value is not None]
         if name in self._unstored:
-            return {"type": self._text_type(name, values), "field": None}
+            return {"type": self._text_type(name, values), **self._shared_stem(name, values), "field": None}
         if name == self._samples.marker and len(set(values)) == 1:
             projections = [index.projection for index in self._table.global_secondary_indexes]
             # A const must be in every INCLUDE projection, and these are fixed.
@@ -195,7 +215,15 @@ class EntityDraft:
             return {"const": values[0]} if is_projected else {"enum": values[:1]}
         kind = _TYPES.get(next(iter(self._tags(name))), "any") if self._is_uniform(name) else "any"
         always = all(name in row for row in self._rows) if self._rows else name in (*self._own_fields, *self._in_text)
+        if kind == "string" and always and (stem := self._shared_stem(name, values)):
+            return {"type": self._text_type(name, values), **stem}
         return ("" if always else "optional ") + (self._text_type(name, values) if kind == "string" else kind)
+
+    def _shared_stem(self, name: str, values: list[str]) -> dict[str, str]:
+        """A value that is a whole table key is told from other entities' keys only by how it starts: `ORD-17`."""
+        is_whole_key = any(self._templates.get(field, f"{{{field}}}") == f"{{{name}}}" for field in self._own_fields)
+        stem = _STEM.match(os.path.commonprefix(values)) if is_whole_key and len(set(values)) > 1 else None
+        return {"pattern": f"{stem[0]}.*"} if stem else {}
 
     def _text_type(self, name: str, values: list[str]) -> str:
         in_key = name in self._in_text or any(key.attribute_name == name for key in self._table.keys)

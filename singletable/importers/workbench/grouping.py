@@ -8,9 +8,9 @@ from singletable.importers.workbench.shapes import Aliases, Row, TableShape, tex
 
 GENERIC_FIELD = re.compile(r"((gsi?|lsi?|index)[-_]?\d*[-_]?)?(pk|sk|hash|sort|partition_?key|sort_?key)\d*", re.I)
 _MARKER = re.compile(r"_*(entity|item|record|object)?[_-]?(type|typename|kind|entity|et)_*", re.IGNORECASE)
-_WORD = re.compile(r"[^\W\d][^\W\d]*([ -][^\W\d]+)*")
+_WORD = re.compile(r'"?[^\W\d]+([ -][^\W\d]+)*"?')
 _TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?"
-_USUAL_LABELS = frozenset({"meta", "metadata", "profile", "info", "detail", "details", "root", "summary", "config"})
+USUAL_LABELS = frozenset({"meta", "metadata", "profile", "info", "detail", "details", "root", "summary", "config"})
 
 
 class Segment(NamedTuple):
@@ -37,6 +37,8 @@ class Rows:
         self.delimiter = self._find_delimiter()
         self._segment = re.compile(f"(?:{_TIME}|[^{re.escape(self.delimiter)}])*")
         self._uses = Counter((field, text_of(row, field)) for row in table.rows for field in row)
+        parted = (self._split(text_of(row, field) or "") for row in table.rows for field in self._key_fields)
+        self._first_labels = {texts[0] for texts in parted if len(texts) > 1}
 
     def groups(self) -> list[Group]:
         facets = [
@@ -57,7 +59,7 @@ class Rows:
         return groups or [Group(self.table.table_name, [], listed=listed)]
 
     def segments(self, row: Row, field: str) -> list[Segment]:
-        """A word is a label unless it follows one, or is the value of one of the row's attributes."""
+        """A word is a label unless it follows one, ends a sort key, or is the value of one of the row's attributes."""
         others = row.keys() - {field, self.marker, *self._key_fields}
         values = {text_of(row, name) for name in others if not GENERIC_FIELD.fullmatch(name)}
         texts = self._split(text_of(row, field) or "")
@@ -66,9 +68,14 @@ class Rows:
             is_last, after_label = position == len(texts) - 1, bool(found and found[-1].is_label and found[-1].text)
             if not _WORD.fullmatch(text) or (text in values and (is_last or field not in self._key_fields[:1])):
                 is_label = not text
-            elif after_label or is_last:
-                repeats = not after_label and field != self._key_fields[0] and self._uses[field, text] > 1
-                is_label = text.lower() in _USUAL_LABELS or repeats or (text.isupper() and not after_label)
+            elif text.strip('"').lower() in USUAL_LABELS:
+                is_label = True
+            elif after_label:
+                is_label = not is_last and text in self._first_labels
+            elif is_last and field == self._key_fields[0]:
+                is_label = text.isupper() or (position > 1 and text.islower())
+            elif is_last:
+                is_label = text.isupper() or self._uses[field, text] > 1
             else:
                 is_label = True
             found.append(Segment(text, is_label))
@@ -90,10 +97,18 @@ class Rows:
     def _name(self, row: Row) -> str:
         if self.marker:
             return str(text_of(row, self.marker))
-        labels = [each.text for key in self._key_fields for each in self.segments(row, key) if each.is_label]
-        words = list(dict.fromkeys(label.title() for label in labels if label))
-        is_last_a_value = not self.segments(row, self._key_fields[-1])[-1].is_label
-        return "".join(words[-1:] if is_last_a_value else words) or self.table.table_name
+        partition, *_ = keys = [self.segments(row, field) for field in self._key_fields]
+        labels = (each.text.strip('"').title() for key in keys for each in key if each.is_label and each.text)
+        words = list(dict.fromkeys(labels))
+        if len(partition) > 2 and partition[-1].is_label and partition[-1].text:
+            return partition[-1].text.title()
+        return "".join(words if keys[-1][-1].is_label else words[-1:]) or self.table.table_name
+
+    def shares_partitions(self, rows: list[Row]) -> bool:
+        """Whether other rows lie in the table partitions of these."""
+        field = self._key_fields[0]
+        partitions = {text_of(row, field) for row in rows}
+        return any(text_of(row, field) in partitions and row not in rows for row in self.table.rows)
 
     def _find_marker(self) -> str | None:
         rows = self.table.rows
@@ -110,5 +125,6 @@ class Rows:
         texts = [text_of(row, key.attribute_name) or "" for row in self.table.rows for key in self.table.keys]
         if any("#" in text for text in texts):
             return "#"
-        after_label = Counter(found[1] for text in texts if (found := re.match(r"[^\W\d]+([:|])", text)))
-        return max("#:|", key=after_label.__getitem__)
+        found = (re.match(r"[^\W\d]+([:|])(?!//)|[A-Z]+(_)(?![A-Z_]*$)", text) for text in texts)
+        after_label = Counter(each[1] or each[2] for each in found if each)
+        return max("#:|_", key=after_label.__getitem__)
