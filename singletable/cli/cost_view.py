@@ -16,7 +16,7 @@ HEADING = "bold magenta"
 
 def cost_text(plan: Plan, estimate: Estimate) -> str:
     if not estimate.has_numbers:
-        return rendered(styled(headline(plan), "bold"), styled(WITHOUT_NUMBERS))
+        return rendered(styled(headline(plan), "bold"), styled(WITHOUT_NUMBERS), *_assumed(estimate))
     bill = estimate.bill
     parts: list[RenderableType] = [
         styled(f"{headline(plan)}. {money(bill.dollars)} a month, {bill.tariff.billing}.", "bold")
@@ -26,10 +26,14 @@ def cost_text(plan: Plan, estimate: Estimate) -> str:
     parts.append(styled(ON_OVERLOADING))
     if plan.locked and (repacked := outlook(plan)):
         parts += ["", styled("Repacking", HEADING), styled(str(repacked))]
+    return rendered(*parts, *_assumed(estimate))
+
+
+def _assumed(estimate: Estimate) -> list[RenderableType]:
     bullets = Table.grid(padding=(0, 1))
     for assumption in estimate.assumptions:
         bullets.add_row("-", styled(assumption))
-    return rendered(*parts, "", styled("Assumed", HEADING), bullets)
+    return ["", styled("Assumed", HEADING), bullets]
 
 
 def _table(figures: Figures) -> Table:

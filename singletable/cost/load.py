@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import ceil
 from typing import NamedTuple
 
-from singletable.analysis.item_sets import held_by
+from singletable.analysis.item_sets import asked_by, held_by
 from singletable.cost.sizes import Sizes
 from singletable.model.declaration import Declaration, DeclaredEntity, Workload
 from singletable.model.layout import Key
@@ -75,9 +75,14 @@ class KeyLoad:
         self.workload = self.entity.workload or Workload()
         self.questions = [question for question in questions if question.name in self.entity.usage]
         self.sizes = Sizes(declaration, entity)
-        shares = (self.entity.usage[question.name].share for question in self.questions)
+        held = held_by(key, self.entity.attributes)
+        # A key that nothing reads here, as in a migration, is as sparse as a pattern that asks for the same items.
+        alike = self.questions or [
+            q for q in self.entity.questions if held and asked_by(q, self.entity.attributes) == held
+        ]
+        shares = (self.entity.usage[question.name].share for question in alike)
         self.stated_share = max((share for share in shares if share is not None), default=None)
-        self.is_sparse = key.opaque or bool(held_by(key, self.entity.attributes))
+        self.is_sparse = key.opaque or bool(held)
         self.share = self.stated_share if self.is_sparse and self.stated_share is not None else 1
         self._keys = self.sizes.keys_of(key)
         self._identity = table_key_names(self.entity)

@@ -8,6 +8,9 @@ from markupsafe import Markup
 from singletable.output.terminal import visible
 from singletable.report.review import Review
 
+COMMENT_CHARACTERS = 65_536
+"""The most that GitHub takes in a comment."""
+
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-]|(?<=\s)#$")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
 _UNSAFE_IN_SPAN = re.compile(r"[`|<>\\]|^\s|\s$|^$")
@@ -24,7 +27,9 @@ def markdown_page(review: Review) -> str:
     environment = _environment(autoescape=False)
     environment.finalize = _markdown_text
     environment.filters["code"] = _markdown_code
-    return environment.get_template("comment.md.j2").render(review=review)
+    template = environment.get_template("comment.md.j2")
+    whole, brief = (template.render(review=review, samples=samples) for samples in (True, False))
+    return brief if len(brief) <= COMMENT_CHARACTERS < len(whole) else whole
 
 
 def _environment(*, autoescape: bool) -> Environment:

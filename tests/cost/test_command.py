@@ -1,10 +1,14 @@
 import json
+import os
+import subprocess
+import sys
 from random import Random
 
 import pytest
 
 from benchmarks.packing_quality import priced_schema
 from singletable.planner import design
+from singletable.planner.packing.packer import EXHAUSTIVE_NODES
 from singletable.schema import declare, from_document
 from tests.cli.running import singletable
 from tests.cost.schemas import MILLION, cost, entity, save
@@ -154,3 +158,26 @@ def test_the_text_says_what_is_true(tmp_path):
 
 def test_the_manual(tmp_path):
     assert follow("docs/cost.md", tmp_path)
+
+
+def test_a_migration_pays_for_the_old_key_and_the_new(tmp_path):
+    def flagged(**more):
+        patterns = {"flagged": {"by": ["flag"], "share": 0.1, **more}}
+        return entity("A", patterns, {"flag": "optional id"}, creates=1000)
+
+    assert singletable("lock", save(tmp_path, flagged())).status == 0
+    assert singletable("lock", save(tmp_path, flagged(order=["at"]))).status == 0
+    bill = cost(tmp_path, flagged(order=["at"]))
+    assert [one["write_units"] for one in bill["by_index"]] == [1000, 100, 100]
+    assert "migration's current step" in bill["assumptions"][-1]
+
+
+def test_the_same_estimate_under_any_hash_seed_and_order(tmp_path):
+    entities = priced_schema(Random(5), 9)["entities"]
+
+    def output(seed, ordered):
+        command = [sys.executable, "-m", "singletable", "cost", save(tmp_path, dict(ordered)), "--format", "json"]
+        return subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed})
+
+    assert sum(len(one["patterns"]) for one in entities.values()) > EXHAUSTIVE_NODES
+    assert output("1", entities.items()) == output("2", reversed(entities.items()))

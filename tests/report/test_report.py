@@ -36,7 +36,7 @@ def test_markdown_has_every_section(tmp_path):
     shown = cells(html)
     assert "CUSTOMER#{customer_id}\nORDER#{order_id}" in shown
     assert 'pk = "CUSTOMER#{customer_id}" AND begins_with(sk, "ORDER#")' in shown
-    assert {"CUSTOMER#a1", "$172.34", "7.2 GB"} <= set(shown)
+    assert {"CUSTOMER#a1", "$172.34", "72.6 GB"} <= set(shown)
     assert f"2  {'█' * 30}  $249.75" in html
 
 
@@ -105,3 +105,11 @@ def test_number_keys_lie_in_numeric_order(tmp_path):
     (index,) = plan.table.indexes
     (partition,) = Shelf(plan.occupants[index.name], sample_items(plan), index.projection).partitions
     assert [row.sort for row in partition.rows] == [("9",), ("10",)]
+
+
+def test_samples_give_way_so_that_a_comment_fits(tmp_path):
+    entities = {name: one for n in range(90) for name, one in entity(f"Thing{n}").items()}
+    text = report(save(tmp_path, entities), ".md").read_text(encoding="utf-8")
+    assert len(text) <= 65_536
+    assert "Sample items are left out" in text
+    assert "Thing89.mine" in text

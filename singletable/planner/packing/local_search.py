@@ -8,7 +8,7 @@ from singletable.planner.packing.placement import Placement
 LEAST_NAME_PRICE = in_units(0.1)
 PRICE_RISES = 16
 NAME_PATIENCE = 5
-SLACK = 20
+SLACK = 25
 """A placement up to this many hundredths further from the floor than the best one may be the next to be kicked."""
 
 
@@ -17,13 +17,14 @@ class LocalSearch:
         """No placement weighs less than `floor`."""
         self.placement, self.floor = placement, floor
         self.order = list(placement.objective.free)
+        self.start = list(placement.bin_of)
         self.descent = Descent(placement)
         self.kicks = Kicks(self.descent, self.order)
 
     def settle(self) -> None:
         """Descends with names past the limit at a rising price, so that they go to the nodes that save most by them."""
         placement, objective, budget = self.placement, self.placement.objective, self.placement.budget
-        start, weight, steps = list(placement.bin_of), placement.weight, budget.left
+        weight, steps = placement.weight, budget.left
         if weight <= self.floor:
             return
         self.order.sort(key=placement.waste_of, reverse=True)
@@ -38,8 +39,23 @@ class LocalSearch:
                 budget.left = steps // 2
         placement.name_price = NAME_TOO_MANY
         if placement.weight > weight:
-            placement.restore(start)
+            placement.restore(self.start)
             self._descend_at(NAME_TOO_MANY)
+
+    def explore_with_restarts(self, patience: int, restarts: int) -> None:
+        """Some optima differ in what several bins project at once, and no kick leads from one to another."""
+        placement = self.placement
+        self.explore(patience)
+        best, lightest = list(placement.bin_of), placement.weight
+        for _ in range(restarts):
+            if lightest <= self.floor or placement.budget.spent:
+                break
+            placement.restore(self.start)
+            self._descend_at(NAME_TOO_MANY)
+            self.explore(patience)
+            if placement.weight < lightest:
+                best, lightest = list(placement.bin_of), placement.weight
+        placement.restore(best)
 
     def explore(self, patience: int) -> None:
         """Goes on until `patience` kicks in a row have failed, and ends on the best placement seen."""

@@ -13,7 +13,7 @@ from singletable.planner.packing.problem import Packing, Problem
 EXHAUSTIVE_NODES = 14
 EXHAUSTIVE_STEPS = 2_000_000
 # Money is worth a longer search than a few projected attributes are.
-PRICED_STEPS, PRICED_PATIENCE = 400_000, 400
+PRICED_STEPS, PRICED_PATIENCE, RESTARTS = 600_000, 50, 10
 UNPRICED_STEPS, UNPRICED_PATIENCE = 40_000, 25
 WORTH_SEARCHING = in_units(0.01)
 STALLED_BINS = 4
@@ -48,7 +48,7 @@ def pack_each(problem: Problem) -> Iterator[Packing]:
     cheapest = sum(objective.floors) // NANODOLLAR
     costs: list[float] = []
     for new_bins in range(packer.colouring.new_colours, len(objective.free) + 1):
-        steps = PRICED_STEPS // (len(costs) + 1) if objective.priced else 0
+        steps = PRICED_STEPS // (len(costs) + 2) if objective.priced else 0
         placement = packer.search(start, new_bins, new_bins, steps)
         packing = packer.result(placement)
         yield packing
@@ -81,7 +81,7 @@ class _Packer:
             if not exhaustive.budget.spent:
                 return placement
         if objective.priced and placement.weight - floor > WORTH_SEARCHING:
-            search.explore(PRICED_PATIENCE)
+            search.explore_with_restarts(PRICED_PATIENCE, RESTARTS)
         else:
             placement.budget.left = min(placement.budget.left, UNPRICED_STEPS)
             search.explore(UNPRICED_PATIENCE)

@@ -12,6 +12,7 @@ function filter() {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
   for (const { element, text } of entries) element.hidden = !words.every((word) => text.includes(word));
   for (const group of groups) group.hidden = words.length > 0 && !group.querySelector("[data-find]:not([hidden])");
+  for (const folded of all("details")) folded.open = words.length > 0;
   const found = entries.filter(({ element }) => !element.hidden).length;
   const summary = found ? `${found} of ${entries.length} rows match.` : "Nothing matches.";
   document.querySelector("#matches").textContent = words.length ? summary : "";
