@@ -26,12 +26,6 @@ class Connection:
 
     def client(self, service: str, **config: Any) -> Any:
         """`config` overrides fields of botocore's Config, which by default gives up on an endpoint within seconds."""
-        return self._open("client", service, config)
-
-    def resource(self, service: str, **config: Any) -> Any:
-        return self._open("resource", service, config)
-
-    def _open(self, kind: str, service: str, config: dict[str, Any]) -> Any:
         try:
             import boto3
             from botocore.config import Config
@@ -40,10 +34,9 @@ class Connection:
         # boto3's own default for DynamoDB is ten attempts of a minute each.
         prompt = Config(connect_timeout=3, read_timeout=10, retries={"mode": "standard", "total_max_attempts": 3})
         with reporting_errors():
-            session = boto3.Session(profile_name=self.profile, region_name=self.region)
+            session: Any = boto3.Session(profile_name=self.profile, region_name=self.region)
             try:
-                opener = getattr(session, kind)
-                return opener(service, endpoint_url=self.endpoint_url, config=prompt.merge(Config(**config)))
+                return session.client(service, endpoint_url=self.endpoint_url, config=prompt.merge(Config(**config)))
             except ValueError as error:
                 raise InputError(f"{error}; an endpoint looks like http://localhost:8000") from None
 

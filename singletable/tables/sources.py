@@ -93,15 +93,17 @@ def _without_parameters(document: Document, data: Mapping[str, object]) -> tuple
         return pulumi.from_export(in_pulumi["checkpoint"]["latest"]), ""
     if "steps" in data:
         return pulumi.from_preview(in_pulumi), "; a preview lists an unchanged one only with --show-sames"
-    if "resource_changes" in data or "planned_values" in data:
+    if "resource_changes" in data:
         return terraform.from_plan(root), ""
-    if "format_version" in data and ("values" in data or len(data) == 1):
-        return terraform.from_shown_state(root), ""
-    if "terraform_version" in data or ("version" in data and "resources" in data):
+    for shown in ("planned_values", "values"):
+        if shown in data:
+            return terraform.from_shown_values(root[shown]), ""
+    if "version" in data and ("terraform_version" in data or "resources" in data):
         return terraform.from_state(root), ""
     for wrapper in ("Table", "TableDescription"):
         if wrapper in data:
             return [from_description(root[wrapper])], ""
     if "KeySchema" in data:
         return [from_description(root)], ""
-    return [], f": it is not {_KINDS}"
+    # `show -json` of an empty state has nothing but its versions.
+    return [], "" if "terraform_version" in data or list(data) == ["format_version"] else f": it is not {_KINDS}"

@@ -7,6 +7,7 @@ from tests.tables.shop import GSI, NEAR, SCHEMA, SPARE, found, run, schema_in, s
 from tests.tables.sources import index, saved
 
 OLD = index("old", "x")
+AT_STEP_1 = [{"Key": "singletable:step", "Value": "1"}]
 
 
 def busy(gsi, status="CREATING", **more):
@@ -26,7 +27,9 @@ def busy(gsi, status="CREATING", **more):
         (stack(GSI, index("spare", "a", "", "KEYS_ONLY")), {}, "index-edited", "from a (S) to a (S) / b (S)"),
         (stack(GSI, OLD), {"dropped": ("old",)}, "multiple-index-changes", "create spare, drop old"),
         (stack(GSI, SPARE, OLD), {}, "unplanned-index-drop", "would drop old"),
-        (stack(SPARE), {}, "index-not-ready", "only starts to build gsi1"),
+        (stack(SPARE), {"step": 1}, "index-not-ready", "only starts to build gsi1"),
+        (table(GSI, busy(SPARE)), {}, "index-not-ready", "last change has not finished"),
+        (table(GSI, busy(SPARE), Tags=AT_STEP_1), {"step": 2}, "index-not-ready", "last change has not finished"),
         (table(busy(GSI), SPARE), {}, "index-not-ready", "gsi1 is CREATING, so queries can fail for Order.in_region"),
         (table(busy(GSI, "ACTIVE", Backfilling=True), SPARE), {}, "index-not-ready", "gsi1 is BACKFILLING"),
         (table(GSI, busy(OLD, "DELETING")), {}, "index-not-ready", "cannot change spare. wait until old is gone"),
@@ -52,7 +55,8 @@ def test_a_deployment_that_must_be_stopped(tmp_path, source, lock, rule, phrase)
         (stack(ttl={"Fn::ImportValue": "x"}), {}),
         (stack(GSI), {}),
         (stack(GSI, SPARE, OLD), {"dropped": ("old",)}),
-        (table(busy(GSI, "ACTIVE", Backfilling=False), busy(SPARE)), {}),
+        (table(busy(GSI, "ACTIVE", Backfilling=False), busy(SPARE), Tags=AT_STEP_1), {"step": 1}),
+        (table(busy(GSI, "UPDATING"), SPARE, Tags=AT_STEP_1), {"step": 1}),
         (table(GSI, SPARE, busy(OLD, "DELETING")), {}),
         (stack(), {"step": 1}),
         (stack(step=4), {"step": 5}),
@@ -62,6 +66,11 @@ def test_a_deployment_that_must_be_stopped(tmp_path, source, lock, rule, phrase)
 def test_a_deployment_that_may_go_ahead(tmp_path, source, lock):
     result = run("preflight", tmp_path, source, **lock)
     assert (result.status, result.rules) == (0, [])
+
+
+def test_one_new_gsi_deploys_with_a_warning_where_there_are_no_migrations(tmp_path):
+    result = run("preflight", tmp_path, stack(SPARE))
+    assert (result.status, result.rules) == (0, ["index-not-ready"])
 
 
 def test_a_gsi_s_key_type_replaces_the_table(tmp_path):

@@ -84,6 +84,7 @@ def test_shown_state_with_child_modules_and_key_schema_blocks(tmp_path):
     }
     module = {"child_modules": [{"child_modules": [{"resources": [managed(values), managed(TF_OWN)]}]}]}
     observed = read(tmp_path, {"format_version": "1.0", "values": {"root_module": module}})
+    assert indexes(read(tmp_path, {"planned_values": {"root_module": module}})) == indexes(observed)
     assert indexes(observed) == {
         "near": "LSI pk (S) / b (N): KEYS_ONLY",
         "one": "GSI b (N) + a (S) / pk (S): ALL",

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from singletable.findings import Finding
 from singletable.rules.rule import Rule
 from singletable.tables.comparison import Comparison, labelled
+from singletable.tables.observed import SeenIndex
 from singletable.wording import listed
 
 RULE = Rule(
     "index-not-ready",
     "error",
-    when="a pattern reads a GSI that is not yet ACTIVE and full, or the plan changes GSIs while one is being changed",
+    when="a GSI is not yet ACTIVE and full, and the deployment reads it, changes GSIs or takes another step; or it "
+    "reads a GSI that it only creates, which is a warning before the lock's first migration",
     why="Queries fail until a new GSI is ACTIVE, and CloudFormation does not wait for that. DynamoDB builds or drops "
     "one GSI of a table at a time.",
     remedy="Wait until the index is ACTIVE. Create a GSI in one deployment and read it in a later one, as the steps "
@@ -19,28 +21,43 @@ RULE = Rule(
 
 
 def check(comparison: Comparison) -> Iterator[Finding]:
-    changes = ", ".join(comparison.created + comparison.dropped)
     for index in comparison.observed.indexes:
-        readers = _readers(comparison, index.name)
-        if not index.ready and (readers or changes):
-            consequence = f"queries can fail for {readers}" if readers else f"the deployment cannot change {changes}"
+        if not index.ready and (consequence := _consequence(comparison, index)):
             yield RULE.finding(
                 f"{index.name} is {index.state}, so {consequence}",
                 at=[labelled(index.at, f"is {index.state}"), *comparison.at_index(index.name, "the planned index")],
                 help=f"wait until {index.name} is {'gone' if index.state == 'DELETING' else 'ACTIVE'}",
-                parties=[(index.name,)] if not changes else [],
+                parties=[] if comparison.created or comparison.dropped else [(index.name,)],
             )
     for name in comparison.created:
         if readers := _readers(comparison, name):
-            yield RULE.finding(
-                f"this deployment only starts to build {name}, so until it is ACTIVE queries fail for {readers}",
-                at=[
-                    *comparison.at_index(name, f"needs {name}"),
-                    labelled(comparison.observed.at, f"has no {name} yet"),
-                ],
-                help=f"deploy the step that creates {name} first; without a lock, start with `lock --adopt`",
-                parties=[(name,)],
-            )
+            yield _read_at_once(comparison, name, readers)
+
+
+def _consequence(comparison: Comparison, index: SeenIndex) -> str | None:
+    """None for the same step deployed again: a fix to the application need not wait hours for a GSI to fill."""
+    # An UPDATING index is changing its capacity, and answers queries.
+    if index.state != "UPDATING" and (readers := _readers(comparison, index.name)):
+        return f"queries can fail for {readers}"
+    if changes := comparison.created + comparison.dropped:
+        return f"the deployment cannot change {', '.join(changes)}"
+    if index.state != "DELETING" and comparison.observed.step != comparison.plan.lock.step:
+        return "the table's last change has not finished"
+    return None
+
+
+def _read_at_once(comparison: Comparison, name: str, readers: str) -> Finding:
+    """Without migrations there is no earlier step to deploy, and the one creation is a deployment that works."""
+    staged = comparison.plan.lock.step > 0
+    return RULE.finding(
+        f"this deployment only starts to build {name}, so until it is ACTIVE queries fail for {readers}",
+        at=[*comparison.at_index(name, f"needs {name}"), labelled(comparison.observed.at, f"has no {name} yet")],
+        help=f"deploy the step that creates {name} first"
+        if staged
+        else "release its readers once it is ACTIVE and stored items have its keys; a migration keeps that order",
+        parties=[(name,)],
+        severity=None if staged else "warning",
+    )
 
 
 def _readers(comparison: Comparison, index: str) -> str:

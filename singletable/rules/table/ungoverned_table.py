@@ -24,7 +24,7 @@ def check(observed: Observed, governed: bool) -> Iterator[Finding]:
         yield RULE.finding(
             f"no schema governs this table, so nothing checks the keys on {', '.join(names)}",
             at=[observed.at],
-            help="build it with SingleTable, or hold it to a schema with enforce_schema",
+            help="build it with SingleTable, or give it a schema: enforce_schema in CDK, policies(...) in Pulumi",
         )
     else:
         yield from unproven(observed.doubts("GSIs"))

@@ -12,7 +12,7 @@ from singletable.tables.reading.node import Node, Unresolvable, known
 from singletable.tables.reading.survey import ROLES, KeyElements, Survey, mapped_tags
 
 # Pulumi writes these in the plural, and everything in camelCase.
-_LISTS = ("attribute", "global_secondary_index", "local_secondary_index", "key_schema")
+_LISTS = ("attribute", "global_secondary_index", "local_secondary_index", "key_schema", "replica")
 
 
 class Resource(NamedTuple):
@@ -81,7 +81,7 @@ def _table(table: Resource, separate: Sequence[Resource], removed: Sequence[Reso
         shows_ttl=ttl is not None,
         ttl_at=values["ttl"].at,
         tags=survey.attempt("step", lambda: _tags(values)),
-        recovery=survey.attempt("recovery", lambda: _block(values, "point_in_time_recovery")["enabled"].flag()),
+        recovery=survey.attempt("recovery", lambda: _recovers(values)),
         retained=table.kept or survey.attempt("retention", field(values, "deletion_protection_enabled").flag),
         unresolved=tuple(survey.unresolved),
     )
@@ -154,6 +154,13 @@ def _block(values: Node, name: str) -> Node:
 
 def _ttl(block: Node) -> str:
     return field(block, "attribute_name").required() if block["enabled"].flag() else ""
+
+
+def _recovers(values: Node) -> bool:
+    """A replica does not take the table's setting."""
+    return _block(values, "point_in_time_recovery")["enabled"].flag() and all(
+        field(replica, "point_in_time_recovery").flag() for replica in field(values, "replica").items()
+    )
 
 
 def _tags(values: Node) -> Mapping[str, str]:

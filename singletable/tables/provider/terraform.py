@@ -30,8 +30,8 @@ def from_state(state: Node) -> list[Observed]:
     return read_resources(resources)
 
 
-def from_shown_state(shown: Node) -> list[Observed]:
-    return read_resources(list(_in_module(shown["values"]["root_module"])))
+def from_shown_values(values: Node) -> list[Observed]:
+    return read_resources(list(_in_module(values["root_module"])))
 
 
 def from_plan(plan: Node) -> list[Observed]:
