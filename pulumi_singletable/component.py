@@ -55,8 +55,7 @@ class SingleTable(pulumi.ComponentResource):
         super().__init__(COMPONENT, resource_name, None, opts)
         report(self, plan.findings, notice)
         check_index_options(plan, index_options or {}, IndexOptions.__optional_keys__)
-        retained = not (opts and opts.retain_on_delete is False)
-        options = pulumi.ResourceOptions(parent=self, retain_on_delete=retained).merge(table_opts)
+        options = _handed_down(self, opts or pulumi.ResourceOptions()).merge(table_opts)
         self.plan = plan
         self.table = dynamodb.Table(
             resource_name,
@@ -67,6 +66,16 @@ class SingleTable(pulumi.ComponentResource):
         self.arn = self.table.arn
         when_registered(self.table, (), lambda observed: report(self, _departures(plan, observed)))
         self.register_outputs({"name": self.name, "arn": self.arn})
+
+
+def _handed_down(component: SingleTable, opts: pulumi.ResourceOptions) -> pulumi.ResourceOptions:
+    """Pulumi ignores these on a component, and would make a new table where one was to be imported."""
+    return pulumi.ResourceOptions(
+        parent=component,
+        retain_on_delete=opts.retain_on_delete is not False,
+        import_=opts.import_,
+        ignore_changes=opts.ignore_changes,
+    )
 
 
 def _departures(plan: Plan, observed: Observed) -> list[Finding]:

@@ -44,7 +44,9 @@ class Judge:
             yield from (found for found in errors_in(drift(plan, whole)) if joined or found.rule == "unused-index")
 
     def unmatched(self, tables: Sequence[PolicyResource]) -> list[str]:
-        return sorted(self._plans.keys() - {table.name for table in tables})
+        """One pack serves many stacks, so a name counts only beside a table that it may have been meant for."""
+        names = {table.name for table in tables}
+        return sorted(self._plans.keys() - names) if names - self._plans.keys() else []
 
 
 def _planned(schema: SchemaSource | Plan) -> Plan | SchemaError:

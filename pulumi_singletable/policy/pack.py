@@ -91,12 +91,12 @@ def _whole_table(judge: Judge) -> Policy:
 def _unmatched_name(judge: Judge) -> Policy:
     def validate(args: StackValidationArgs, report: ReportViolation) -> None:
         tables = _tables(args)
-        names = listed(sorted(table.name for table in tables)) or "none"
+        names = listed(sorted(table.name for table in tables))
         for name in judge.unmatched(tables):
             report(f"no table is named {name!r}, so its schema was not checked; the stack's tables: {names}", None)
 
     description = "Every name that is given a schema is a table of the stack."
-    return StackValidationPolicy("unmatched-name", description, validate, EnforcementLevel.MANDATORY)
+    return StackValidationPolicy("unmatched-name", description, validate, EnforcementLevel.ADVISORY)
 
 
 def _tables(args: StackValidationArgs) -> list[PolicyResource]:

@@ -107,6 +107,11 @@ def test_options_reach_the_table(shop):
     assert request.retainOnDelete
 
 
+def test_options_that_a_component_would_ignore_reach_the_table(shop):
+    request = deploy(shop, opts=pulumi.ResourceOptions(import_="orders", ignore_changes=["readCapacity"])).request
+    assert (request.importId, request.ignoreChanges, request.retainOnDelete) == ("orders", ["readCapacity"], True)
+
+
 def test_provisioned_indexes_have_the_tables_capacity_unless_given(write_schema):
     schema = write_schema(schemas.SHOP_WITH_ANOTHER_PATTERN)
     table = deploy(schema, read_capacity=7, write_capacity=9, index_options={"gsi2": {"read_capacity": 70}}).table

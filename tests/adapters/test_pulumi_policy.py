@@ -45,7 +45,7 @@ def pack(tmp_path_factory):
 
 def analyze_stack(pack, *resources):
     response = pack.AnalyzeStack(messages.AnalyzeStackRequest(resources=resources), timeout=60)
-    return verdicts(response) - {("MANDATORY", "unmatched-name")}
+    return verdicts(response) - {("ADVISORY", "unmatched-name")}
 
 
 def mandatory(*rules):
@@ -94,6 +94,8 @@ def test_a_schemas_own_errors_are_mandatory(pack, name, rule):
     [
         (inputs_of(NO_GSI, **SAFE), []),
         (inputs_of(**SAFE), ["ungoverned-table"]),
+        (inputs_of(NO_GSI, **SAFE, replicas=[{"regionName": "eu-west-1"}]), ["missing-recovery"]),
+        (inputs_of(NO_GSI, **SAFE, replicas=[{"regionName": "eu-west-1", "pointInTimeRecovery": True}]), []),
         (inputs_of(NO_GSI), ["missing-recovery", "missing-retention"]),
         (inputs_of(schemas.OVER_THE_INCLUDE_LIMIT, **SAFE), ["limit-exceeded", "ungoverned-table"]),
     ],
@@ -107,7 +109,7 @@ def test_protect_counts_as_retention(pack):
 
 
 def test_the_components_table_is_governed(pack, shop):
-    inputs = run(lambda: SingleTable("other", schema=shop)).table
+    inputs = run(lambda: SingleTable("other", schema=shop, replicas=[{"region_name": "eu-west-1"}])).table
     assert analyze(pack, "other", inputs, parent="singletable:index:SingleTable$") == set()
 
 
@@ -136,7 +138,7 @@ def test_a_name_that_matches_no_table_is_reported(pack):
         found = pack.AnalyzeStack(request, timeout=60).diagnostics
         return [one.message for one in found if one.policyName == "unmatched-name"]
 
-    assert unmatched(SCHEMAS) == []
+    assert unmatched(SCHEMAS) == unmatched(["app"]) == unmatched([]) == []
     [message] = unmatched(name.replace("app", "ap") for name in SCHEMAS)
     assert "no table is named 'app'" in message
 
