@@ -5,15 +5,16 @@ async function main({ module, calls }) {
   const { service } = require(module);
   service.setClient(new DynamoDBClient({ region: process.env.AWS_DEFAULT_REGION }));
   const results = [];
-  for (const { entity, query, collection, method, values, set, add, remove, composite } of calls) {
+  for (const { entity, query, collection, method, values, transaction, ...steps } of calls) {
+    const start = (target) => (query ? target.query[query](values) : target[method](values));
+    const chain = (target) => Object.entries(steps).reduce((sofar, [step, given]) => sofar[step](given), start(target));
     try {
-      const target = service.entities[entity];
-      let chain = (collection ? service.collections[collection] : query ? target.query[query] : target[method].bind(target))(values);
-      if (set) chain = chain.set(set);
-      if (add) chain = chain.add(add);
-      if (composite) chain = chain.composite(composite);
-      if (remove) chain = chain.remove(remove);
-      results.push((await chain.go()).data);
+      const request = collection
+        ? service.collections[collection](values)
+        : transaction
+          ? service.transaction.write((entities) => [chain(entities[entity]).commit()])
+          : chain(service.entities[entity]);
+      results.push((await request.go()).data ?? null);
     } catch (error) {
       results.push({ refused: error.message });
     }

@@ -145,6 +145,25 @@ def test_updates_by_electrodb_keep_every_index_right(exported, plan, table):
     assert asked("Customer.by_email", "customer_id", email="new@example.com") == ["Ann"]
 
 
+def test_batches_and_transactions_write_the_same_keys(exported, plan, table):
+    keys, orders = Keys(plan.layout), [order(1), order(2, flagged_at=LATE), order(3, flagged_at=EARLY)]
+    put = {"entity": "Order", "method": "put"}
+    run(exported, [{**put, "values": orders[:2]}, {**put, "values": orders[2], "transaction": True}])
+    assert table.scan()["Items"] == [keys.item("Order", values) for values in orders]
+
+
+def test_a_write_that_cannot_know_a_key_is_refused(exported, table):
+    undated = {name: value for name, value in order(1).items() if name != "placed_at"}
+    key = {"customer_id": "Ann", "order_id": 1}
+    writes = [
+        {"method": "upsert", "values": undated, "ifNotExists": {"placed_at": LATE}},
+        {"method": "patch", "values": key, "add": {"total": 1}},
+        {"method": "patch", "values": key, "set": {"status": "paid"}},
+    ]
+    results = run(exported, [{"entity": "Order", **write} for write in writes])
+    assert [re.search(r"needs (\w+)", each["refused"])[1] for each in results] == ["placed_at", "total", "gift"]
+
+
 def test_the_entities_refuse_values_that_break_a_promise(exported, table):
     broken = [
         order(1, customer_id="a#b"),

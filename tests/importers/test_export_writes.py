@@ -74,9 +74,11 @@ def test_each_write_fails_or_leaves_every_key_right(tmp_path, dynamodb):
         if is_informed:
             untouched = first.keys() - {"id", *write["set"], *write.get("remove", ())}
             write["composite"] = {each: first[each] for each in sorted(untouched)}
-        second = {"method": "upsert", "values": key | write["upsert"]} if "upsert" in write else {"method": "patch"}
+        second = {"method": "patch", "values": key, **write}
+        if "upsert" in write:
+            second = {"method": "upsert", "values": key | write["upsert"]}
         calls += [{"entity": name, "method": rng.choice(["put", "create", "upsert"]), "values": first}]
-        calls += [{"entity": name, "values": key, **write, **second}]
+        calls += [{"entity": name, **second}]
         cases.append((name, first, write, is_informed))
     results = node(
         "run_exported.cjs", {"module": str(tmp_path / "entities.ts"), "calls": calls}, NODE_MODULES / ".bin/tsx"

@@ -1,6 +1,5 @@
 """Finds the attributes, templates and patterns that fit one entity's sample rows."""
 
-import os.path
 import re
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
@@ -222,8 +221,9 @@ class EntityDraft:
     def _shared_stem(self, name: str, values: list[str]) -> dict[str, str]:
         """A value that is a whole table key is told from other entities' keys only by how it starts: `ORD-17`."""
         is_whole_key = any(self._templates.get(field, f"{{{field}}}") == f"{{{name}}}" for field in self._own_fields)
-        stem = _STEM.match(os.path.commonprefix(values)) if is_whole_key and len(set(values)) > 1 else None
-        return {"pattern": f"{stem[0]}.*"} if stem else {}
+        stems = {found[0] if (found := _STEM.match(value)) else "" for value in values}
+        is_shared = is_whole_key and len(set(values)) > 1 and len(stems) == 1 and all(stems)
+        return {"pattern": f"{stems.pop()}.*"} if is_shared else {}
 
     def _text_type(self, name: str, values: list[str]) -> str:
         in_key = name in self._in_text or any(key.attribute_name == name for key in self._table.keys)
