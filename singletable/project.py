@@ -53,8 +53,9 @@ class Project:
         repack: bool = False,
         allow_breaking: Collection[str] = (),
         adopt: Adoption | None = None,
+        adopted_step: int = 0,
     ) -> Plan:
-        """Writes the lock, unless the plan has errors."""
+        """Writes the lock, unless the plan has errors. `adopted_step` is the adopted table's step tag."""
         if unknown := sorted(set(allow_breaking) - self.declaration.entities.keys()):
             raise InputError(f"--allow-breaking names {listed(unknown)}, but the schema has no such entity")
         if adopt and self.lock and not reset:
@@ -63,7 +64,7 @@ class Project:
             self.declaration, None if reset else self.lock, repack=repack, allow_breaking=allow_breaking
         )
         if adopt:
-            plan = _adopting(plan, *adopt(plan))
+            plan = _adopting(replace(plan, lock=plan.lock._replace(step=adopted_step)), *adopt(plan))
         if self.lock_path and not plan.errors and plan.lock != self.lock:
             write_lock(self.lock_path, plan.lock)
         return plan

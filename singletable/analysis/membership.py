@@ -104,11 +104,12 @@ def occupants_of(layout: Layout) -> dict[str, list[Occupant]]:
 
 
 def _versions(entity: StoredEntity, delimiter: str) -> list[tuple[bool, StoredFields]]:
-    """The entity as it is written now and, during a migration, as older items may still be."""
+    """The entity as it is written now, and as older items may still be."""
     versions = [(False, stored_fields(entity, delimiter))]
-    if entity.retired:
+    if entity.retired or entity.former:
+        former = {f"former {one.name}": one._replace(name=f"former {one.name}") for one in entity.former}
         table_key = next((key for key in entity.retired if key.fields == entity.key.fields), entity.key)
         lingering = {key.fields for key in entity.retired}
         keys = [*entity.retired, *(key for key in entity.keys if key.fields not in lingering)]
-        versions.append((True, StoredFields(entity.attributes, table_key, keys, delimiter)))
+        versions.append((True, StoredFields({**former, **entity.attributes}, table_key, keys, delimiter)))
     return versions

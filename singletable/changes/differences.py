@@ -99,20 +99,25 @@ def _attribute(before: Attribute | None, after: Attribute | None) -> str:
 
 def _pattern(transition: Transition, old: Read | None, new: Read) -> Iterator[Change]:
     question, place = new.question, new.index or "the table"
-    risk: Risk = "safe"
-    if question.name in transition.waiting:
-        risk = "needs-backfill" if transition.lacks_in_items(new) else "several-deployments"
+    risk: Risk = "several-deployments" if question.name in transition.waiting else "safe"
+    warning = ""
+    if transition.lacks_in_items(new):
+        risk = "needs-backfill"
+        if not transition.stages_items:
+            warning = "; it misses stored items until you run `singletable backfill` after deploying"
     if old is None:
-        yield Change(question.name, f"new pattern, on {place}", risk, pattern_path(question))
+        yield Change(question.name, f"new pattern, on {place}{warning}", risk, pattern_path(question))
         return
     aspects = _aspects(old.question, question)
     what = [f"its {listed(aspects)} change{'s' if len(aspects) == 1 else ''}"] if aspects else []
     if old.index != new.index:
         what.append(f"it moves from {old.index or 'the table'} to {place}")
+    if not what and warning:
+        what.append("its key spells its values differently")
     if risk == "safe" and _retires_key(transition, old):
         risk = "several-deployments"
     if what:
-        yield Change(question.name, ", and ".join(what), risk, pattern_path(question))
+        yield Change(question.name, ", and ".join(what) + warning, risk, pattern_path(question))
 
 
 def _aspects(old: Question, new: Question) -> list[str]:

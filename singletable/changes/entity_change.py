@@ -6,7 +6,7 @@ from functools import cached_property
 
 from singletable.analysis.item_sets import Attributes
 from singletable.analysis.membership import stored_fields
-from singletable.analysis.serving import is_exact, stored_form
+from singletable.analysis.serving import is_exact, misfit, stored_form
 from singletable.model.attribute import Attribute
 from singletable.model.layout import Key, Read, StoredEntity
 from singletable.planner.locked_keys import rebound
@@ -66,9 +66,30 @@ class EntityChange:
         own = {field for field in key.fields if not stored.outlives_keys(field)}
         return self._is_reshuffled(key) or any(own.intersection(added.fields) for added in self.added)
 
+    @cached_property
+    def former(self) -> tuple[Attribute, ...]:
+        """The stored fields that the schema has given up, now or earlier. Nothing removes them from the items."""
+        in_use = {None, *(one.field for one in self.new.attributes.values())}
+        gone = {one.field: one for one in (*self.old.former, *self.old.attributes.values()) if one.field not in in_use}
+        return tuple(sorted(Attribute(field, one.domain, field, True) for field, one in gone.items() if field))
+
+    @cached_property
+    def attributes_in_transit(self) -> Attributes:
+        """What writers promise until readers have left the old keys: no more than those keys were made for."""
+        old = self.old.attributes
+        spoiling = {
+            name
+            for read in self._spoiled
+            for name in (*read.key.names, *(clause.attribute for clause in (*read.key.when, *read.question.when)))
+        }
+        return {
+            name: self._common(one, old[name]) if name in spoiling and name in old else one
+            for name, one in self.attributes.items()
+        }
+
     def in_transit(self, key: Key) -> Key:
         """An old key as writers keep it until readers have left it: under the new types, where those suit it."""
-        return key if self._holds_types_back else rebound(key, self.attributes, self.delimiter) or key
+        return key if self._spoiled else rebound(key, self.attributes, self.delimiter) or key
 
     def shadows(self) -> list[Key]:
         """Old keys under their old types: what the proofs must reckon with until the items have been checked."""
@@ -76,15 +97,30 @@ class EntityChange:
         return [key for key in keys if not set(self.tightened).isdisjoint(key.names) and self.in_transit(key) != key]
 
     @cached_property
-    def _holds_types_back(self) -> bool:
-        """A wider type would make an old pattern leak, so its keys go on refusing the new values."""
-        for read in self.old_reads:
-            key = rebound(read.key, self.attributes, self.delimiter)
-            if not key or key == read.key or is_exact(key, read.question, self.attributes):
-                continue
-            if is_exact(read.key, read.question, self.attributes):
-                return True
-        return False
+    def _spoiled(self) -> list[Read]:
+        """The old patterns that a wider promise would make leak, or return other items than they ask for."""
+        if self.old.attributes == self.new.attributes:
+            return []
+
+        def is_right(key: Key, read: Read, attributes: Attributes) -> bool:
+            return not misfit(key, read.question, attributes) and is_exact(key, read.question, attributes)
+
+        return [
+            read
+            for read in self.old_reads
+            if not is_right(rebound(read.key, self.attributes, self.delimiter) or read.key, read, self.attributes)
+            and is_right(read.key, read, self.old.attributes)
+        ]
+
+    def _common(self, new: Attribute, old: Attribute) -> Attribute:
+        domain = new.domain
+        if (
+            domain.const is None
+            and old.domain.enum
+            and (kept := set(old.domain.enum) & set(domain.enum or old.domain.enum))
+        ):
+            domain = domain._replace(enum=tuple(sorted(kept)))
+        return new._replace(domain=domain, optional=new.optional and old.optional)
 
     def _is_reshuffled(self, key: Key) -> bool:
         return self.moved and key.shards > 1

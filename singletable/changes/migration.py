@@ -37,7 +37,9 @@ def relock(declaration: Declaration, lock: Lock, *, repack: bool, allow_breaking
     old, renames = follow_renames(lock.target, declaration)
     old, moves = follow_moves(old, declaration)
     planned = design(declaration, old, dropped=lock.dropped, repack=repack)
-    transition = Transition(old, planned.layout, {change.entity for change in moves if change.entity})
+    moved = {change.entity for change in moves if change.entity}
+    planned = replace(planned, layout=Transition(old, planned.layout).target)
+    transition = Transition(old, planned.layout, moved)
     blocked = [*moves, *obstacles(transition)]
     said = {change.path for change in blocked}
     others = [change for change in (*renames, *differences(transition)) if change.path not in said]

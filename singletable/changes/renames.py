@@ -1,32 +1,36 @@
 """Restates a locked layout in the schema's present names, so that a rename moves nothing."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
-from singletable.analysis.item_sets import in_clause_order
+from singletable.analysis.item_sets import Attributes, in_clause_order
+from singletable.analysis.serving import stored_form
 from singletable.changes.change import Change
 from singletable.model.attribute import Condition
-from singletable.model.declaration import Declaration, pattern_path
+from singletable.model.declaration import Declaration, DeclaredEntity, pattern_path
 from singletable.model.layout import Key, Layout, Read, StoredEntity
 from singletable.model.question import Question, WrittenPart
-from singletable.model.template import Slot
+from singletable.model.template import Slot, Template
 from singletable.planner.keyring import table_key
 
 Names = Mapping[str, str]
 
 
 def follow_renames(locked: Layout, declaration: Declaration) -> tuple[Layout, list[Change]]:
-    """An entity is known by its table key and attributes, an attribute by its field, a pattern by its question."""
+    """An entity is known by its table key, an attribute by where it is stored, a pattern by its question."""
     declared = declaration.entities
     entities = _pairs(
-        {name: (entity.key, *entity.attributes.values()) for name, entity in locked.entities.items()},
-        {name: (table_key(one, declaration.settings), *one.attributes.values()) for name, one in declared.items()},
+        {name: stored_form(entity.key, {}) for name, entity in locked.entities.items()},
+        {name: stored_form(table_key(one, declaration.settings), {}) for name, one in declared.items()},
     )
     changes = [Change(new, f"renamed from {old}", "safe", ("entities", new)) for old, new in entities.items()]
     stored, attributes = {}, {}
     for old_name, entity in locked.entities.items():
         name = entities.get(old_name, old_name)
-        fields = {one.name: one.field for one in declared[name].attributes.values()} if name in declared else {}
-        attributes[name] = _pairs({one.name: one.field for one in entity.attributes.values()}, fields)
+        before = _storage(
+            entity.attributes, [template for key in (entity.key, *entity.keys) for template in key.templates]
+        )
+        after = _storage(declared[name].attributes, _written_templates(declared[name])) if name in declared else {}
+        attributes[name] = _pairs(before, after)
         stored[name] = _renamed_entity(entity, name, attributes[name])
         changes += [
             Change(f"{name}.{new}", f"attribute renamed from {old}", "safe", ("entities", name, "attributes", new))
@@ -38,20 +42,44 @@ def follow_renames(locked: Layout, declaration: Declaration) -> tuple[Layout, li
         read = _renamed_read(read, name, attributes[name])
         reads[read.question.name] = read
     questions = {question.name: question for entity in declared.values() for question in entity.questions}
-    before = {name: read.question._replace(name="") for name, read in reads.items()}
-    for old, new in _pairs(before, {name: one._replace(name="") for name, one in questions.items()}).items():
-        reads[new] = reads.pop(old)._replace(question=questions[new])
+    asked = {name: read.question._replace(name="") for name, read in reads.items()}
+    patterns = _pairs(asked, {name: one._replace(name="") for name, one in questions.items()})
+    renamed = {new: reads.pop(old)._replace(question=questions[new]) for old, new in patterns.items()}
+    reads |= renamed
+    for old, new in patterns.items():
         changes.append(Change(new, f"renamed from {old}; it keeps its key", "safe", pattern_path(questions[new])))
     return locked._replace(entities=dict(sorted(stored.items())), reads=dict(sorted(reads.items()))), changes
 
 
 def _pairs(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> dict[str, str]:
-    """Each name that is gone, with the new name that has the same identity."""
+    """Each old name whose identity now goes by another. A name is free to take only once its old bearer has left it."""
     arrivals: dict[Hashable, list[str]] = {}
     for name, identity in new.items():
-        if name not in old and identity is not None:
+        if old.get(name) != identity:
             arrivals.setdefault(identity, []).append(name)
-    return {name: arrivals[one].pop(0) for name, one in old.items() if name not in new and arrivals.get(one)}
+    pairs = {name: arrivals[one].pop(0) for name, one in old.items() if new.get(name) != one and arrivals.get(one)}
+    while blocked := [name for name, taken in pairs.items() if taken in old and taken not in pairs]:
+        pairs = {name: taken for name, taken in pairs.items() if name not in blocked}
+    return pairs
+
+
+def _storage(attributes: Attributes, templates: Sequence[Template]) -> dict[str, Hashable]:
+    """Each attribute's field or, where it lives only in keys, its place in the first template that holds it."""
+
+    def place(name: str) -> Hashable:
+        shapes = (
+            tuple(part if isinstance(part, str) else part.name == name for part in template.parts)
+            for template in templates
+            if name in template.names
+        )
+        return next(shapes, (name,))
+
+    return {name: attribute.field or place(name) for name, attribute in attributes.items()}
+
+
+def _written_templates(entity: DeclaredEntity) -> list[Template]:
+    keys = [entity.key, *(question.key for question in entity.questions if question.key)]
+    return [part.template for key in keys for part in (key.partition, key.sort) if part]
 
 
 def _renamed_entity(entity: StoredEntity, name: str, names: Names) -> StoredEntity:

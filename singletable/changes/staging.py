@@ -1,5 +1,6 @@
 """The layout at each step of a migration."""
 
+from singletable.analysis.item_sets import Attributes
 from singletable.changes.entity_change import EntityChange
 from singletable.changes.timeline import Timeline
 from singletable.changes.transition import Transition
@@ -65,13 +66,32 @@ def _entity_at(change: EntityChange, timeline: Timeline, step: int) -> StoredEnt
     new = change.new
     shadows = change.shadows() if step <= timeline.backfill else []
     if step <= max(timeline.switch, 1):
-        keys = (*map(change.in_transit, change.old.keys), *change.added)
-        key = change.in_transit(change.old.key)
-        return new._replace(attributes=change.attributes, key=key, keys=keys, retired=tuple(shadows))
+        attributes = change.attributes_in_transit
+        return new._replace(
+            attributes=attributes,
+            key=change.in_transit(change.old.key),
+            keys=(*map(change.in_transit, change.old.keys), *change.added),
+            retired=tuple(shadows),
+            unsettled=_unsettled(change, attributes),
+        )
     retired = [change.in_transit(key) for key in change.dropped] if step <= timeline.clean else []
-    if not retired and not shadows:
+    if not retired and step > timeline.backfill:
         return new
-    attributes = {
-        name: one if name in new.attributes else one._replace(optional=True) for name, one in change.attributes.items()
-    }
-    return new._replace(attributes=attributes, retired=(*shadows, *retired))
+    leaving = {name: one._replace(optional=True) for name, one in change.attributes.items() if one.field}
+    attributes = dict(sorted({**leaving, **new.attributes}.items()))
+    unsettled = _unsettled(change, attributes) if step <= timeline.backfill else ()
+    return new._replace(attributes=attributes, retired=(*shadows, *retired), unsettled=unsettled)
+
+
+def _unsettled(change: EntityChange, attributes: Attributes) -> tuple[str, ...]:
+    """Required now, but not of the writers before this migration, or not of those after it."""
+
+    def is_required(name: str, among: Attributes) -> bool:
+        return name in among and not among[name].optional
+
+    sides = (change.old.attributes, change.new.attributes)
+    return tuple(
+        name
+        for name in attributes
+        if is_required(name, attributes) and not all(is_required(name, side) for side in sides)
+    )

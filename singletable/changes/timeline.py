@@ -27,9 +27,9 @@ class Timeline:
     @staticmethod
     def of(transition: Transition) -> "Timeline":
         creates = len(transition.creates)
-        backfill = max(2, creates) if transition.backfills else 0
+        # A library's writers and readers do not follow the lock, so neither needs a deployment of its own.
+        backfill = max(2 if transition.stages_items else 1, creates) if transition.backfills else 0
         switch = max(creates, backfill) + 1 if transition.waiting else 0
-        # A library's readers do not follow the lock, so their switch needs no deployment.
         deployed_switch = switch if transition.stages_items else 0
         stop = max(switch, 1) + 1 if transition.retiring else 0
         clean = stop + 1 if stop else 2 if transition.removed else 0

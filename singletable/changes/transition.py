@@ -44,7 +44,16 @@ class Transition:
 
     @cached_property
     def backfills(self) -> tuple[str, ...]:
-        return tuple(name for name, one in self.entities.items() if self.stages_items and one.needs_backfill)
+        """A library's new keys are checked only where a GSI is about to be dropped in their favour."""
+        if self.stages_items:
+            return tuple(name for name, one in self.entities.items() if one.needs_backfill)
+        return tuple(name for name, one in self.entities.items() if one.added and self.drops)
+
+    @cached_property
+    def target(self) -> Layout:
+        """The new layout, remembering the fields that stored items may still carry."""
+        former = {name: change.new._replace(former=change.former) for name, change in self.entities.items()}
+        return self.new._replace(entities={**self.new.entities, **former})
 
     @cached_property
     def retiring(self) -> tuple[str, ...]:
@@ -85,7 +94,7 @@ class Transition:
 
     def lacks_in_items(self, read: Read) -> bool:
         change = self.entities.get(read.question.entity)
-        return self.stages_items and change is not None and change.lacks_in_items(read.key)
+        return change is not None and change.lacks_in_items(read.key)
 
     def _must_wait(self, read: Read) -> bool:
         if read.index and not self.old.table.index_named(read.index):

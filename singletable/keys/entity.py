@@ -32,6 +32,7 @@ class PreparedEntity:
             if field and domain.const is not None
         }
         self.required = frozenset(name for name, _, _, optional in attributes if not optional)
+        self.always_stored = self.required.difference(entity.unsettled)
         self.key_only = [name for name, field in self.field_of.items() if field is None and name not in self.consts]
 
         # The fields that exist only for the sake of a key: a key that goes takes these with it, and no others.

@@ -35,7 +35,7 @@ class Premises:
         """One clause that fails is reason enough, and best one that no other writer can change."""
         beliefs, doubt = [], None
         for condition in conditions:
-            if condition != Condition(condition.attribute) or condition.attribute not in self._entity.required:
+            if condition != Condition(condition.attribute) or condition.attribute not in self._entity.always_stored:
                 try:
                     beliefs.append((condition, self._belief(condition.attribute)))
                 except RefusedValueError as error:
@@ -90,7 +90,7 @@ class Premises:
         return self._absent(name, [field])
 
     def _absent(self, name: str, fields: list[str]) -> Belief:
-        if name in self._entity.required:
+        if name in self._entity.always_stored:
             reason = "is needed for a key that this update rewrites: pass the whole item, or set it too"
             raise RefusedValueError(self._entity.name, name, reason)
         return Belief(None, {field: self._row.get(field) for field in fields})

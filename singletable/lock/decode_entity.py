@@ -39,6 +39,8 @@ def decode_entity(name: str, value: object, table: Table, delimiter: str) -> Sto
         tuple([_key(key, scope) for key in members.get("retired", ())]),
         members.get("removed", False),
         tuple(members.get("passing", ())),
+        tuple(members.get("unsettled", ())),
+        tuple([_attribute(field, value) for field, value in members.get("former", {}).items()]),
     )
     if entity.key.fields != tuple([field.name for field in table.key_fields]):
         raise ShapeError("its key's fields are not the table's")

@@ -100,7 +100,17 @@ INDEX = Shape("an index", ("name", "partition"), name=str, partition=object, sor
 FIELD = Shape("a key field", ("field", "type"), field=str, type=_KEY_TYPE)
 
 ENTITY = Shape(
-    "an entity", ("key",), owner=str, removed=bool, passing=TEXTS, attributes=dict, key=dict, keys=list, retired=list
+    "an entity",
+    ("key",),
+    owner=str,
+    removed=bool,
+    passing=TEXTS,
+    unsettled=TEXTS,
+    former=dict,
+    attributes=dict,
+    key=dict,
+    keys=list,
+    retired=list,
 )
 ATTRIBUTE = Shape("an attribute", ("type",), optional=bool, field=str, stored=bool, **_DOMAIN)
 DOMAIN = Shape("a slot's domain", ("type",), **_DOMAIN)

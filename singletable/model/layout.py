@@ -57,10 +57,13 @@ class Key(NamedTuple):
 class StoredEntity(NamedTuple):
     """`key` is the table key; `keys` are the others that writers keep. `attributes` is sorted by name.
 
-    The last three are set only during a migration. `retired` keys are no longer written but may linger in items: those
+    `former` are attributes that the schema no longer has, named by their fields: stored items may still carry them,
+    and so be in any index on them.
+
+    The others are set only during a migration. `retired` keys are no longer written but may linger in items: those
     of their fields that nothing else uses are to be removed. A `removed` entity can no longer be written, and stays
     until its items are gone. `passing` names collections that it is joining or leaving: its items lie in their
-    partitions, and their queries drop them.
+    partitions, and their queries drop them. `unsettled` names required attributes that stored items may lack.
     """
 
     name: str
@@ -71,6 +74,8 @@ class StoredEntity(NamedTuple):
     retired: tuple[Key, ...] = ()
     removed: bool = False
     passing: tuple[str, ...] = ()
+    unsettled: tuple[str, ...] = ()
+    former: tuple[Attribute, ...] = ()
 
 
 class Read(NamedTuple):

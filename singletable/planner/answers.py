@@ -3,14 +3,15 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from singletable.analysis.serving import fits, is_exact, stored_form
+from singletable.analysis.serving import fits, is_exact
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Layout
 from singletable.model.question import Question
 from singletable.planner.candidates import Candidates
 from singletable.planner.chains import Frame
-from singletable.planner.collections import Gatherer, families
+from singletable.planner.collections import Gatherer
 from singletable.planner.derive import derive_keys
+from singletable.planner.families import families
 from singletable.planner.keyring import Keyring, PlannedKey
 from singletable.planner.locked_keys import LockedRead, locked_reads
 from singletable.planner.refusals import Refusal
@@ -30,20 +31,22 @@ class Answers:
             name: Keyring(entity, declaration.settings, sites) for name, entity in declaration.entities.items()
         }
         self.refusals: list[Refusal] = []
-        attributes = {name: entity.attributes for name, entity in declaration.entities.items()}
-        before = locked_reads(locked, attributes) if locked else {name: {} for name in attributes}
+        before = locked_reads(locked, declaration) if locked else {name: {} for name in self.rings}
         self._add_existing_keys(before)
-        self._candidates = Candidates(self.rings, before)
+        self._candidates = Candidates(self.rings, before, declaration.settings)
         speller = self._speller(declaration, locked)
 
         frames: dict[str, Frame] = {}
         gatherer = Gatherer(self.rings, sites, self._candidates, speller)
         for family in families(q for ring in self.rings.values() for q in ring.entity.questions if q.collections):
             frames |= gatherer.gather(family)
+        self.refusals += gatherer.refusals
         for name, ring in self.rings.items():
-            self._prefer_table_key(ring, before[name])
+            self._prefer_table_key(ring)
             waiting = self._reuse_keys(ring, frames, with_locked_keys=name not in afresh)
             self.refusals += derive_keys(ring, waiting, frames, speller, sites)
+        # Only now: a key that its own entity does not read is still in the way of others.
+        for ring in self.rings.values():
             ring.secondary = [planned for planned in ring.secondary if planned.questions]
 
     def _add_existing_keys(self, before: Mapping[str, Mapping[str, LockedRead]]) -> None:
@@ -75,17 +78,13 @@ class Answers:
         partitions = dict.fromkeys(part.template for key in keys for part in key.partition[:1])
         return Speller(declaration.settings.delimiter, self.rings, partitions)
 
-    def _prefer_table_key(self, ring: Keyring, before: Mapping[str, LockedRead]) -> None:
+    def _prefer_table_key(self, ring: Keyring) -> None:
         """A hand-written key that only repeats the table key needs no GSI."""
-        attributes = ring.entity.attributes
         for planned in ring.secondary:
-            if planned.place or planned.key.names != ring.table.key.names:
-                continue
-            if stored_form(planned.key, attributes) != stored_form(ring.table.key, attributes):
+            if planned.place or not ring.repeats_table_key(planned):
                 continue
             for question in [question for question in planned.questions if not question.collections]:
                 if self._candidates.kept(question) is ring.table or self._candidates.serves(ring.table, question):
-                    planned.questions.remove(question)
                     ring.answer(question, ring.table)
 
     def _reuse_keys(self, ring: Keyring, frames: dict[str, Frame], *, with_locked_keys: bool) -> list[Question]:
@@ -94,9 +93,9 @@ class Answers:
         waiting = []
         # Pins go first, and `dedicated` last, so that those who share a locked key keep it.
         for question in sorted(ring.entity.questions, key=lambda q: (q.index is None, q.dedicated)):
-            if question.key or ring.answer_to(question):
-                continue
             frame = frames.get(question.name)
+            if question.key or ring.answer_to(question) or (question.collections and not frame):
+                continue
             site = frame.site if frame else self._sites.named(question.index) if question.index else None
             planned = None
             if site and not frame:

@@ -2,20 +2,23 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from singletable.analysis.overlaps import Crowd, forms, matches, narrowed
+from singletable.analysis.overlaps import Crowd, forms, matches, narrowed, partition_overlap
 from singletable.analysis.serving import fits, is_exact
 from singletable.model.key_condition import KeyCondition, key_condition
 from singletable.model.layout import Key
-from singletable.model.question import Question
+from singletable.model.question import Question, Settings
 from singletable.planner.keyring import Keyring, PlannedKey
 from singletable.planner.locked_keys import LockedRead
 from singletable.planner.sites import Site
 
 
 class Candidates:
-    def __init__(self, rings: Mapping[str, Keyring], locked: Mapping[str, Mapping[str, LockedRead]]) -> None:
+    def __init__(
+        self, rings: Mapping[str, Keyring], locked: Mapping[str, Mapping[str, LockedRead]], settings: Settings
+    ) -> None:
         self._rings = rings
         self._locked = locked
+        self._settings = settings
         self._crowds: dict[Site | str, Crowd[str]] = {}
 
     def best(self, question: Question, *, with_locked_keys: bool = True) -> PlannedKey | None:
@@ -41,13 +44,15 @@ class Candidates:
             return planned if self.serves(planned, question) else None
         return planned if planned.key == before.read.key or is_exact(planned.key, question, attributes) else None
 
-    def serves(self, planned: PlannedKey, question: Question) -> bool:
+    def serves(self, planned: PlannedKey, question: Question, mates: Collection[str] = ()) -> bool:
+        """`mates` are the entities with which the question shares a partition on purpose."""
         attributes = planned.entity.attributes
         return (
             fits(planned.key, question, attributes)
             and self._is_open(planned, question)
             and is_exact(planned.key, question, attributes)
             and not self.leaks(planned, key_condition(narrowed(planned.key), question.by), {question.entity})
+            and not self._has_rival(planned, {question.entity, *mates})
         )
 
     def leaks(self, planned: PlannedKey, condition: KeyCondition, members: Collection[str]) -> bool:
@@ -59,6 +64,26 @@ class Candidates:
             for place in places
             for entity, key in self._crowd(place).near(condition)
         )
+
+    def _has_rival(self, planned: PlannedKey, friends: Collection[str]) -> bool:
+        """Whether to start reading a GSI that the entity is in anyway would break a rule of sharing."""
+        site = planned.site
+        if site is None or site.local or planned.questions or planned is self._rings[planned.entity.name].table:
+            return False
+        for entity, key in self._crowd(site).members:
+            ring = self._rings[entity]
+            if entity in friends:
+                continue
+            theirs = ring.on(site)
+            readers = [
+                *(theirs.questions if theirs else ()),
+                *(q for q in ring.entity.questions if q.index == site.name),
+            ]
+            if any(ring.entity.owner != planned.entity.owner or reader.dedicated for reader in readers):
+                return True
+            if self._settings.isolation == "partition" and not partition_overlap(narrowed(planned.key), key).safe:
+                return True
+        return False
 
     def _is_open(self, planned: PlannedKey, question: Question) -> bool:
         others = [other for other in planned.questions if other is not question]

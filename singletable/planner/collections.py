@@ -1,7 +1,8 @@
 """Brings the members of each collection into one partition of one index."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+from singletable.analysis.clashes import Tenant, clashes
 from singletable.analysis.overlaps import narrowed
 from singletable.analysis.serving import fits, given, share_partition
 from singletable.model.key_condition import collection_condition, member_names
@@ -10,22 +11,11 @@ from singletable.model.question import Question
 from singletable.model.template import SHARD, Slot
 from singletable.planner.candidates import Candidates
 from singletable.planner.chains import Frame
+from singletable.planner.families import crossing, members_of
 from singletable.planner.keyring import UNPLACED, Keyring, PlannedKey
+from singletable.planner.refusals import Refusal
 from singletable.planner.sites import Site, Sites
 from singletable.planner.templates import Speller, can_blur
-
-
-def families(questions: Iterable[Question]) -> list[list[Question]]:
-    """The questions that collections tie together, directly or through a shared member."""
-    family_of: dict[str, list[Question]] = {}
-    for question in questions:
-        known = {id(family_of[name]): family_of[name] for name in question.collections if name in family_of}
-        family, *others = known.values() or [[]]
-        joining = [question, *(member for other in others for member in other)]
-        family += joining
-        family_of |= {name: family for member in joining for name in member.collections}
-    distinct = {id(family): family for family in family_of.values()}.values()
-    return sorted((sorted(family, key=lambda q: q.name) for family in distinct), key=lambda family: family[0].name)
 
 
 class Gatherer:
@@ -34,27 +24,72 @@ class Gatherer:
         self._sites = sites
         self._candidates = candidates
         self._speller = speller
+        self.refusals: list[Refusal] = []
 
     def gather(self, family: Sequence[Question]) -> dict[str, Frame]:
         """Answers the members that existing keys serve, and returns a frame for each one that needs a new key."""
+        self._prefer_table_key(family)
         written = [(q, planned) for q in family if (planned := self._rings[q.entity].answer_to(q))]
         keyless = [question for question in family if question.key is None]
         pins = [self._sites.named(q.index) for q in family if q.index] + [planned.site for _, planned in written]
         site = next(filter(None, pins), None)
         if site is None and not written:
             site = self._site_that_serves(family)
+            if site is None and self._use_written_keys(family):
+                return {}
         anchored = [planned.read_for(question) for question, planned in written]
+        places = {q.name: self._sites.named(q.index) if q.index else site for q in keyless}
         for question in keyless:
-            ring = self._rings[question.entity]
-            own_pin = self._sites.named(question.index) if question.index else None
-            place = own_pin or site
+            ring, place = self._rings[question.entity], places[question.name]
             planned = ring.on(place) if place else self._unplaced_key(question, anchored)
             if planned and (planned.site or planned.questions or self._joins(planned, question, anchored)):
                 planned.site = place or planned.site
                 ring.answer(question, planned)
                 anchored.append(planned.read_for(question))
         waiting = [question for question in keyless if not self._rings[question.entity].answer_to(question)]
-        return self._frames(waiting, family, anchored[0] if anchored else None, site)
+        if waiting and (names := crossing(family)):
+            self.refusals += [Refusal.not_nested(question, *names) for question in waiting]
+            return {}
+        return self._frames(waiting, family, anchored, places)
+
+    def _prefer_table_key(self, family: Sequence[Question]) -> None:
+        """Hand-written keys that only repeat the table keys need no GSI."""
+        written = [(q, planned) for q in family if (planned := self._rings[q.entity].answer_to(q))]
+        repeats = all(not one.place and self._rings[q.entity].repeats_table_key(one) for q, one in written)
+        if (
+            written
+            and repeats
+            and not any(q.index for q in family)
+            and self._site_that_serves(family) is self._sites.table
+        ):
+            for question, _ in written:
+                self._rings[question.entity].answer(question, self._rings[question.entity].table)
+
+    def _use_written_keys(self, family: Sequence[Question]) -> bool:
+        """Answers all members from keys that are written by hand for other patterns, if those make one partition."""
+        if any(self._candidates.kept(question) for question in family):
+            return False
+        for first in self._rings[family[0].entity].secondary:
+            anchored = [first.read_for(family[0])]
+            found = [self._unplaced_key(question, anchored) for question in family]
+            keys = {q.name: one for q, one in zip(family, found, strict=True) if one and one.questions and not one.home}
+            if len(keys) == len(family) and self._can_lie_together(keys, family):
+                for question in family:
+                    self._rings[question.entity].answer(question, keys[question.name])
+                return True
+        return False
+
+    def _can_lie_together(self, keys: Mapping[str, PlannedKey], family: Sequence[Question]) -> bool:
+        tenants = [
+            Tenant(q.entity, one.entity.attributes, one.key, [q._replace(collections=()), *one.questions])
+            for q in family
+            for one in [keys[q.name]]
+        ]
+        return (
+            len({name for question in family for name in question.collections}) == 1
+            and all(self._candidates.serves(keys[question.name], question) for question in family)
+            and not clashes(tenants, "prefix")
+        )
 
     def _site_that_serves(self, family: Sequence[Question]) -> Site | None:
         kept = [self._candidates.kept(question) for question in family]
@@ -71,7 +106,7 @@ class Gatherer:
         keys: dict[str, PlannedKey] = {}
         for question in family:
             planned = self._rings[question.entity].on(site)
-            if planned is None or not self._candidates.serves(planned, question):
+            if planned is None or not self._candidates.serves(planned, question, {q.entity for q in family}):
                 return False
             keys[question.name] = planned
         for name in {name for question in family for name in question.collections}:
@@ -103,28 +138,32 @@ class Gatherer:
         )
 
     def _frames(
-        self, waiting: Sequence[Question], family: Sequence[Question], anchor: Read | None, site: Site | None
+        self,
+        waiting: Sequence[Question],
+        family: Sequence[Question],
+        anchored: Sequence[Read],
+        places: Mapping[str, Site | None],
     ) -> dict[str, Frame]:
         if not waiting:
             return {}
-        sizes: dict[str, int] = {}
-        for name in (name for question in family for name in question.collections):
-            sizes[name] = sizes.get(name, 0) + 1
-        anchor = anchor or self._new_anchor(family, min(sizes, key=lambda name: (-sizes[name], name)))
+        members = members_of(family)
+        anchor = anchored[0] if anchored else self._new_anchor(family, next(iter(members)))
         shared: dict[tuple[object, ...], Frame] = {}
         frames = {}
         for question in waiting:
-            ring = self._rings[question.entity]
             # Outer collections come first, so that each inner one has a prefix that only its members share.
-            nest = sorted(question.collections, key=lambda name: (-sizes[name], name)) if len(sizes) > 1 else []
-            prefix = "".join(self._speller.word(name) + ring.delimiter for name in nest)
+            nest = [name for name in members if question.entity in members[name]] if len(members) > 1 else []
+            mates = [
+                part.template for read in anchored if read.question.entity != question.entity for part in read.key.sort
+            ]
+            site = places[question.name]
             frame = Frame(
                 site,
                 self._partition_like(anchor, question, site),
                 None if anchor.key.sort else (),
-                prefix + self._speller.entity_prefix(question.entity) if len(family) > 1 else None,
+                self._speller.member_prefix(question.entity, nest, mates) if len(family) > 1 else None,
             )
-            frames[question.name] = shared.setdefault((question.entity, frame.partition, frame.sort_prefix), frame)
+            frames[question.name] = shared.setdefault((question.entity, site, frame.partition), frame)
         return frames
 
     def _new_anchor(self, family: Sequence[Question], name: str) -> Read:

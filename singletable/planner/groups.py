@@ -10,7 +10,7 @@ from singletable.analysis.projections import markers
 from singletable.cost.pricing import key_pricer
 from singletable.model.declaration import Declaration
 from singletable.model.table import Projection
-from singletable.planner.collections import families
+from singletable.planner.families import families
 from singletable.planner.keyring import PlannedKey
 from singletable.planner.packing import merged
 from singletable.planner.sites import Shape, Site, shape_of

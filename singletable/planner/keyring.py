@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from singletable.analysis.membership import StoredFields
 from singletable.analysis.projections import needed_projection, unprojected
+from singletable.analysis.serving import stored_form
 from singletable.model.declaration import DeclaredEntity
 from singletable.model.layout import Key, KeyPart, Read
 from singletable.model.question import Question, Settings, WrittenPart
@@ -66,11 +67,17 @@ class Keyring:
         return planned
 
     def answer(self, question: Question, planned: PlannedKey) -> None:
+        if earlier := self._answers.get(question.name):
+            earlier.questions.remove(question)
         planned.questions.append(question)
         self._answers[question.name] = planned
 
     def answer_to(self, question: Question) -> PlannedKey | None:
         return self._answers.get(question.name)
+
+    def repeats_table_key(self, planned: PlannedKey) -> bool:
+        key, attributes = self.table.key, self.entity.attributes
+        return planned.key.names == key.names and stored_form(planned.key, attributes) == stored_form(key, attributes)
 
     def on(self, site: Site) -> PlannedKey | None:
         return next((planned for planned in self if planned.place is site), None)

@@ -1,12 +1,15 @@
 """The keys that a lock holds for an entity, as they stand under the schema's present types."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from singletable.analysis.item_sets import Attributes
 from singletable.analysis.membership import attribute_part
 from singletable.analysis.serving import stored_form
+from singletable.model.declaration import Declaration
 from singletable.model.layout import Key, KeyPart, Layout, Read
 from singletable.model.template import SHARD, Slot
+from singletable.planner.families import families
 
 
 class LockedRead(NamedTuple):
@@ -16,14 +19,41 @@ class LockedRead(NamedTuple):
     key: Key
 
 
-def locked_reads(locked: Layout, attributes_of: dict[str, Attributes]) -> dict[str, dict[str, LockedRead]]:
-    """By entity and pattern: the reads whose keys would still be written as they are stored."""
-    found: dict[str, dict[str, LockedRead]] = {name: {} for name in attributes_of}
+def locked_reads(locked: Layout, declaration: Declaration) -> dict[str, dict[str, LockedRead]]:
+    """By entity and pattern: the reads whose keys would still be written as they are stored, and may stay."""
+    entities = declaration.entities
+    found: dict[str, dict[str, LockedRead]] = {name: {} for name in entities}
+    leaving = set(_leavers(locked, declaration))
     for name, read in locked.reads.items():
-        entity = read.question.entity
-        if entity in attributes_of and (key := rebound(read.key, attributes_of[entity], locked.settings.delimiter)):
-            found[entity][name] = LockedRead(read, key)
+        entity = entities.get(read.question.entity)
+        if entity is None or (entity.name, read.index) in leaving:
+            continue
+        if key := rebound(read.key, entity.attributes, locked.settings.delimiter):
+            found[entity.name][name] = LockedRead(read, key)
     return found
+
+
+def _leavers(locked: Layout, declaration: Declaration) -> Iterator[tuple[str, str | None]]:
+    """Where a collection on a GSI falls apart, its largest piece keeps the partition, and the other entities leave."""
+    questions = [question for entity in declaration.entities.values() for question in entity.questions]
+    family_of = {
+        one.name: family[0].name for family in families(q for q in questions if q.collections) for one in family
+    }
+    for family in families(read.question for read in locked.reads.values() if read.question.collections):
+        index = locked.reads[family[0].name].index
+        patterns, names = {one.name for one in family}, {name for one in family for name in one.collections}
+        pieces: dict[str, list[str]] = {}
+        for entity in dict.fromkeys(one.entity for one in family if one.entity in declaration.entities):
+            heirs = (
+                q for q in declaration.entities[entity].questions if q.name in patterns or names & {*q.collections}
+            )
+            pieces.setdefault(next((family_of[q.name] for q in heirs if q.collections), entity), []).append(entity)
+        still_collected = any(piece in family_of for piece in pieces)
+        if index and pieces and (still_collected or declaration.settings.isolation == "partition"):
+            staying = max(pieces, key=lambda piece: (piece in family_of, len(pieces[piece])))
+            yield from (
+                (entity, index) for piece, entities in pieces.items() if piece != staying for entity in entities
+            )
 
 
 def rebound(key: Key, attributes: Attributes, delimiter: str) -> Key | None:

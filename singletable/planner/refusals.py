@@ -32,6 +32,16 @@ class Refusal(NamedTuple):
         )
 
     @staticmethod
+    def not_nested(question: Question, one: str, other: str) -> "Refusal":
+        return Refusal(
+            question,
+            "unserved-pattern",
+            f"no key can be derived for {question.name}: the collections {one} and {other} share an entity, but "
+            "neither holds the other, so one prefix cannot select each",
+            "nest them, or give the entity that is in both a separate pattern for each",
+        )
+
+    @staticmethod
     def no_text_order(question: Question, attribute: str, is_number: bool) -> "Refusal":
         multi = "pin the pattern to a multi-attribute index on these attributes (table.indexes)"
         if is_number:

@@ -36,6 +36,13 @@ class Speller:
     def entity_prefix(self, entity: str) -> str:
         return self._entity_tokens[entity] + self._delimiter
 
+    def member_prefix(self, entity: str, collections: Sequence[str], mates: Sequence[Template]) -> str:
+        """The start of a collection member's sort key, with which neither an inner collection's nor a mate's starts."""
+        entities = set(self._entity_tokens.values())
+        words = [next(word for word in _numbered(self.word(name)) if word not in entities) for name in collections]
+        prefixes = (self._delimiter.join([*words, word, ""]) for word in _numbered(self._entity_tokens[entity]))
+        return next(prefix for prefix in prefixes if not any(mate.leading_literal.startswith(prefix) for mate in mates))
+
     def partition(self, owner: str, names: Sequence[str], attributes: Attributes, shards: int) -> Template:
         token = self._new_token(self.word(f"{owner}_BY_{'_'.join(names)}" if names else f"{owner}_LIST"))
         parts: list[str | Slot] = [token]

@@ -41,7 +41,6 @@ class Scope:
                 self.attributes[name] = attribute
             else:
                 faults.spoil(self.path_of(name))
-        self._check_fields()
 
     def path_of(self, name: str) -> SchemaPath:
         return (*self.path, "attributes", name)
@@ -146,14 +145,3 @@ class Scope:
             self.faults.add((*path, "pattern"), f"{subject} has a pattern that cannot be used: {error}")
             return None
         return source
-
-    def _check_fields(self) -> None:
-        stored: dict[str, str] = {}
-        for name, _, field, _ in self.attributes.values():
-            if field is not None and (first := stored.setdefault(field, name)) != name:
-                self.faults.add(
-                    (*self.path_of(name), "field"),
-                    f"{self.entity}.{name} and {self.entity}.{first} are both stored in the field {quoted(field)}",
-                    "give each its own `field`",
-                    also=(*self.path_of(first), "field"),
-                )

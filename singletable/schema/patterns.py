@@ -120,7 +120,9 @@ class PatternResolver:
                     continue
                 if type != "binary" or index is None:
                     help = "pin the pattern to a declared index on it" if type == "binary" else "use `filter` for it"
-                    self.faults.add(at, f"{subject} has {name} in `{role}`, but no key can hold its type, {type}", help)
+                    self.faults.add(
+                        at, f"{subject} has {name} in `{role}`, but no template can hold its type, {type}", help
+                    )
 
     def _returns(self, given: str | Sequence[str], at: SchemaPath) -> Literal["all", "keys"] | tuple[str, ...]:
         if given == "all":

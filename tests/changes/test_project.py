@@ -1,5 +1,7 @@
 """The lock as a file beside its schema."""
 
+import json
+
 import pytest
 
 import singletable
@@ -63,6 +65,14 @@ def test_a_python_schema_has_its_lock_in_the_working_directory(tmp_path, monkeyp
     order = singletable.Entity(attributes={"id": "ulid"}, key=singletable.Key(partition="ORDER#{id}", sort="ORDER"))
     Project.open(singletable.Schema(name="shop", entities={"Order": order})).accept()
     assert [path.name for path in tmp_path.iterdir()] == ["shop.lock.json"]
+
+
+def test_adopting_takes_over_the_step_that_the_table_is_tagged_with(locked):
+    path, lock = locked
+    table = cli("export", "create-table", path).json | {"Tags": [{"Key": "singletable:step", "Value": "3"}]}
+    lock.with_name("table.json").write_text(json.dumps(table))
+    assert cli("lock", path, "--reset", "--adopt", lock.with_name("table.json")).status == 0
+    assert singletable.plan(path).step == 3
 
 
 def test_adopting_keeps_a_projection_that_is_wider_than_needed(locked):

@@ -44,6 +44,10 @@ def risks(plan):
         SHOP.replace("recent:", "latest:"),
         SHOP.replace("recent:", "latest:").replace("[note]", "keys"),
         SHOP.replace("Order:", "Purchase:"),
+        SHOP.replace("Order:", "Purchase:").replace("buyer: id", "buyer: id, tip: optional number"),
+        SHOP.replace(
+            "store: id, buyer: id", "buyer: {type: id, field: store}, store: {type: id, field: buyer}"
+        ).replace("[store]", "[buyer]"),
         SHOP.replace("store: id", "shop: {type: id, field: store}").replace("[store]", "[shop]"),
         SHOP + "    any: {by: [store], returns: keys}",
         SHOP + "    one: {by: [id]}",
@@ -128,7 +132,7 @@ def test_a_removed_pattern_is_unread_before_it_is_unwritten():
 
 def test_a_removed_entity_stays_in_the_proofs_until_its_items_are_gone():
     assert steps(edit(SHOP + USER, SHOP))[-1] == "delete the remaining User items"
-    heir = USER.replace("User", "Account").replace("email: email", "email: email, plan: id")
+    heir = USER.replace("User", "Account").replace("{id}", "{account}").replace("id: ulid", "account: id")
     finding = only(edit(SHOP + USER, SHOP + heir), "key-collision")
     assert "step 1" in finding.message
     assert "two edits" in finding.help

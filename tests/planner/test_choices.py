@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.sketch import key_of, only, planned, projections, rules_of, sound
 
 
@@ -186,3 +188,76 @@ def test_too_many_gsis_names_the_keys_that_force_them():
     plan = planned(order("a: {by: [store]}, b: {by: [name]}, c: {by: [at]}", table="max_indexes: 2") + USER)
     assert rules_of(plan, "error") == ["limit-exceeded"]
     assert "Order.a, Order.b and Order.c" in only(plan, "limit-exceeded").message
+
+
+def members(*entities):
+    """Entities in one user's partition of the table, each as (name, sort key, patterns)."""
+    return "".join(
+        f"{name}: "
+        f'{{attributes: {{u: id, g: id, id: ulid, at: timestamp}}, key: {{partition: "U#{{u}}", sort: "{sort}"}},'
+        f" patterns: {{{patterns}}}}}\n"
+        for name, sort, patterns in entities
+    )
+
+
+@pytest.mark.parametrize("other", ["Address", "Zone"])
+def test_a_declared_index_that_another_entity_is_in_does_not_serve(other):
+    schema = members((other, "X#{id}", ""), ("Order", "O#{id}", "p: {by: [u], order: [at]}"))
+    assert key_of(sound("table: {indexes: {lsi: {local: true, sort_key: at}}}\n" + schema), "Order.p")[0] == "gsi1"
+
+
+def test_a_declared_index_is_not_chosen_where_reading_it_would_break_a_rule():
+    inverted = "table: {indexes: {inv: {partition_key: sk, sort_key: pk}}}\n" + members(("M", "G#{g}", "p: {by: [g]}"))
+    assert (
+        key_of(sound(inverted + 'Z: {attributes: {g: id}, key: {partition: "Z", sort: "G#{g}"}}'), "M.p")[0] == "gsi1"
+    )
+    owned = "".join(
+        f'{name}: {{owner: {name}, attributes: {{id: id, u: {kind}}}, key: {{partition: "{name}#{{id}}", sort: X}},'
+        " patterns: {p: {by: [u]}}}\n"
+        for name, kind in (("A", "ulid"), ("B", "uuid"))
+    )
+    plan = sound("table: {indexes: {byU: {partition_key: u}}}\n" + owned)
+    assert [key_of(plan, name)[0] for name in ("A.p", "B.p")] == ["byU", "gsi1"]
+
+
+def test_members_that_are_pinned_apart_are_an_error():
+    schema = members(*((name, name, f"p: {{by: [g], collection: c, index: in{name}}}") for name in "AB"))
+    assert "inB" in only(planned(schema), "unserved-pattern").message
+
+
+def test_a_collection_uses_hand_written_keys_that_serve_it():
+    written = 'p: {key: {partition: "G#{g}", sort: "NAME#{id}"}}, q: {by: [g], collection: c}'
+    plan = sound(members(*((name, name, written.replace("NAME", name)) for name in "AB")))
+    assert (len(plan.table.indexes), plan.reasons["B.q"]) == (1, "shares B.p's key")
+    repeated = 'p: {key: {partition: "U#{u}", sort: NAME}, collection: c}'
+    assert sound(members(*((name, name, repeated.replace("NAME", name)) for name in "AB"))).table.indexes == ()
+
+
+@pytest.mark.parametrize(
+    "patterns",
+    [
+        {"Task": "p: {by: [g], collection: [all, note]}", "Job": "p: {by: [g], collection: [all, note]}"},
+        {"Job": 'p: {key: {partition: "G#{g}", sort: "NOTE#{id}"}, collection: all}'},
+        {"Job": "p: {by: [g], collection: [all, inner]}, q: {by: [g], collection: all}"},
+    ],
+)
+def test_derived_members_keep_clear_of_their_mates(patterns):
+    entities = {**patterns, "Note": "p: {by: [g], collection: all}"}
+    assert len(sound(members(*((name, name, own) for name, own in entities.items()))).table.indexes) == 1
+
+
+def test_collections_that_cross_are_refused_in_plain_words():
+    collections = {"A": "[c, d]", "B": "d", "C": "c"}
+    plan = planned(members(*((name, name, f"p: {{by: [g], collection: {own}}}") for name, own in collections.items())))
+    assert rules_of(plan) == ["unserved-pattern"]
+    assert "nest them" in plan.findings[0].help
+
+
+def test_a_key_that_a_better_prefix_would_save_is_pointed_out():
+    member = "p: {by: [u], collection: c}"
+    lines = sound(members(("Order", "O#{id}", member), ("Line", "O#{id}#L#{at}", member)))
+    assert any('"LINE#{id}#L#{at}"' in finding.help for finding in lines.findings if finding.rule == "avoidable-index")
+    stranger = sound(members(("A", "A", member), ("B", "B", member), ("Z", "Z", "")))
+    assert "add Z to the collection" in only(stranger, "avoidable-index").help
+    blurred = sound(order('w: {key: {partition: "S#{store}", sort: "{name}#{id}"}}, q: {by: [store, name]}'))
+    assert '"{name:escaped}#{id}"' in only(blurred, "avoidable-index").help

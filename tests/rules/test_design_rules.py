@@ -282,5 +282,15 @@ def test_what_dynamodb_would_refuse_cannot_be_waived():
     assert rules_of(plan) == ["limit-exceeded", "stale-waiver"]
 
 
+def test_a_conflict_that_would_lose_a_value_cannot_be_waived():
+    waiver = "waivers: [{rule: index-conflict, at: Thing, reason: please}]"
+    for schema in (thing("s: id", TWO_KEYS), thing("pk: id", ""), thing("a: id, b: {type: id, field: a}", "")):
+        assert rules_of(planned(schema + waiver), "error") == ["index-conflict"]
+
+
+def test_a_suggestion_replaces_a_separator_that_is_not_the_delimiter():
+    assert '"{a}#{b}"' in only(planned(entity("T", "v: id, a: id, b: id", "V#{v}", "{a}-{b}")), "ambiguous-key").help
+
+
 def test_a_waiver_for_a_rule_that_did_not_run_is_not_stale():
     assert rules_of(sound(ORDER + "waivers: [{rule: unused-index, at: old, reason: read by a script}]")) == []

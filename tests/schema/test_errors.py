@@ -87,7 +87,6 @@ ATTRIBUTES = [
     (order(attributes="a: {pattern: '(a'}"), "'(a'", "pattern that cannot be used"),
     (order(attributes="a: {type: number, width: 3}"), "3", "only an integer"),
     (order(attributes="a: {type: map, enum: [x]}"), "[x]", "takes no enum"),
-    (order(attributes="z: {type: id, field: user}"), "user", 'both stored in the field "user"'),
     (order(attributes="a: {type: id, field: null}"), "null", "its value would be lost"),
     (
         order(attributes="a: {type: id, field: null}", pattern='{key: {partition: "A#{a}", sort: "{note}"}}'),
@@ -117,7 +116,7 @@ PATTERNS = [
     (order(pattern="{by: [user, user]}"), "user", "twice in `by`"),
     (order(pattern="{by: [user], order: [user]}"), "user", "in both `by` and `order`"),
     (order(pattern="{by: [blob]}"), "blob", "pin the pattern to a declared index"),
-    (order(attributes="a: list", pattern="{order: [a], index: by-email}", top=INDEX), "a", "no key can hold"),
+    (order(attributes="a: list", pattern="{order: [a], index: by-email}", top=INDEX), "a", "no template can hold"),
     (order(pattern="{shards: 4, key: {partition: A, sort: B}}"), "4", "never a key written by hand"),
     (order(pattern="{shards: 4, index: table}"), "4", "never the table key"),
     (order(pattern="{index: table, key: {partition: A, sort: B}}"), "key", "is not Order's table key"),

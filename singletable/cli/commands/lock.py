@@ -57,7 +57,10 @@ def run(
     if adopt or table or resource or parameter:
         observed = observe(adopt, table, resource, parameter, Connection(profile, region, endpoint_url))
     adopter = partial(_adopted, observed) if observed else None
-    plan = project.accept(reset=reset, repack=repack, allow_breaking=allow_breaking or (), adopt=adopter)
+    step = observed.step if observed else None
+    plan = project.accept(
+        reset=reset, repack=repack, allow_breaking=allow_breaking or (), adopt=adopter, adopted_step=step or 0
+    )
     written = not plan.errors and plan.lock != before
     data = {
         "lock": str(project.lock_path),

@@ -1,12 +1,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 from singletable.analysis.clashes import Tenant, clashes
 from singletable.analysis.overlaps import matches, partition_overlap
-from singletable.analysis.serving import fits, is_exact
+from singletable.analysis.serving import fits, is_exact, share_partition
 from singletable.findings import Finding
-from singletable.model.key_condition import key_condition
+from singletable.model.key_condition import KeyCondition, collection_condition, key_condition
 from singletable.model.layout import Key, Read
 from singletable.model.question import TABLE, Question
 from singletable.planner.packing import fewest_colours
@@ -44,45 +45,90 @@ def check(subject: Subject) -> Iterator[Finding]:
 
 
 def _spare_key(subject: Subject, reads: Sharers) -> Iterator[Finding]:
-    """A derived key, all of whose questions the table key would answer but for its text."""
+    """A derived key, all of whose questions a key that is there anyway would answer but for its text."""
     questions = [read.question for read in reads]
     entity = subject.layout.entities[questions[0].entity]
-    if any(q.key or q.index or q.collections or not fits(entity.key, q, entity.attributes) for q in questions):
+    if any(question.key or question.index for question in questions):
         return
-    obstacles = [obstacle for question in questions if (obstacle := _obstacle(subject, question))]
-    if obstacles:
-        names = [question.name for question in questions]
-        culprit, cause, help = obstacles[0]
-        yield RULE.finding(
-            f"{listed(names)} costs a key on {reads[0].index} only because {cause}",
-            at=[subject.at_key(culprit, TABLE, "sort"), subject.at_pattern(questions[0])],
-            help=help,
-            parties=[tuple(names)],
-        )
+    written = [
+        (index.name, read.key)
+        for index in subject.layout.table.indexes
+        for read in subject.reads_of(entity.name, index.name)
+        if read.question.key and not read.question.dedicated
+    ]
+    for place, key in ((TABLE, entity.key), *written):
+        if not all(fits(key, q, entity.attributes) and _mates_fit(subject, q, place) for q in questions):
+            continue
+        if obstacle := next(filter(None, (_obstacle(subject, q, place, key) for q in questions)), None):
+            names = [question.name for question in questions]
+            yield RULE.finding(
+                f"a key on {reads[0].index} is written for {listed(names)} only because {obstacle.cause}",
+                at=[subject.at_key(obstacle.entity, place, "sort"), subject.at_pattern(questions[0])],
+                help=obstacle.help,
+                parties=[(*names, entity.name)],
+            )
+            return
 
 
-def _obstacle(subject: Subject, question: Question) -> tuple[str, str, str] | None:
-    """The entity whose table key is in the way, why, and what to write instead."""
+class _Obstacle(NamedTuple):
+    """`entity` is the one whose key is in the way."""
+
+    entity: str
+    cause: str
+    help: str
+
+
+def _on_table(subject: Subject, collection: str) -> list[Read]:
+    """The collection's members, as they would be read from the table."""
+    entities = subject.layout.entities
+    return [Read(read.question, None, entities[read.question.entity].key) for read in subject.collections[collection]]
+
+
+def _mates_fit(subject: Subject, question: Question, place: str) -> bool:
+    return all(
+        place == TABLE
+        and fits(mate.key, mate.question, subject.attributes(mate.question.entity))
+        and share_partition(mates[0], mate)
+        for mates in (_on_table(subject, name) for name in question.collections)
+        for mate in mates
+    )
+
+
+def _obstacle(subject: Subject, question: Question, place: str, key: Key) -> _Obstacle | None:
     entity = subject.layout.entities[question.entity]
-    condition = key_condition(entity.key, question.by)
-    for occupant, key in subject.crowds[TABLE].near(condition):
-        if occupant.entity != entity.name and not matches(condition, key).safe:
-            help = _clearing(question, entity.key, occupant.entity, key)
-            return occupant.entity, f"on the table it would also return {occupant.entity} items", help
-    if is_exact(entity.key, question, entity.attributes):
+    where = "the table" if place == TABLE else place
+    condition = key_condition(key, question.by)
+    if stranger := _stranger(subject, place, condition, {entity.name}):
+        other, other_key = stranger
+        help = own_prefix(other, other_key, ("sort",), lambda new: matches(condition, new).safe)
+        if not condition.prefix:
+            help = own_prefix(
+                entity.name, key, ("sort",), lambda new: matches(key_condition(new, question.by), other_key).safe
+            )
+        return _Obstacle(other, f"on {where} it would also return {other} items", help)
+    for name in question.collections:
+        mates = _on_table(subject, name)
+        members = {mate.question.entity for mate in mates}
+        if mates[0].question is question and (
+            stranger := _stranger(subject, TABLE, collection_condition(name, mates), members)
+        ):
+            help = f"add {stranger[0]} to the collection, or start only its members' sort keys with one common prefix"
+            return _Obstacle(
+                stranger[0], f"on the table the collection {name} would also return {stranger[0]} items", help
+            )
+    if is_exact(key, question, entity.attributes):
         return None
     if numbers := [name for name in question.order if entity.attributes[name].domain.is_unpadded_number]:
-        return entity.name, "the table key sorts a number as text", f"make {listed(numbers)} an integer with a `width`"
-    help = separation(subject, entity.key, lambda new: is_exact(new, question, entity.attributes))
-    return entity.name, "a value in the table key can run into the text that follows it", help
+        help = f"make {listed(numbers)} an integer with a `width`"
+        return _Obstacle(entity.name, f"its key on {where} sorts a number as text", help)
+    help = separation(subject, key, lambda new: is_exact(new, question, entity.attributes))
+    return _Obstacle(entity.name, f"a value in its key on {where} can run into the text that follows it", help)
 
 
-def _clearing(question: Question, key: Key, other: str, other_key: Key) -> str:
-    condition = key_condition(key, question.by)
-    if condition.prefix:
-        return own_prefix(other, other_key, ("sort",), lambda new: matches(condition, new).safe)
-    return own_prefix(
-        question.entity, key, ("sort",), lambda new: matches(key_condition(new, question.by), other_key).safe
+def _stranger(subject: Subject, place: str, condition: KeyCondition, members: set[str]) -> tuple[str, Key] | None:
+    near = ((occupant.entity, key) for occupant, key in subject.crowds[place].near(condition))
+    return next(
+        ((entity, key) for entity, key in near if entity not in members and not matches(condition, key).safe), None
     )
 
 

@@ -35,5 +35,5 @@ def check(subject: Subject) -> Iterator[Finding]:
         example=f"{first.entity}'s {name}={quoted(one)} and {name}={quoted(other)} give one {first.role} key",
         help="where that is meant, put `case` on the attribute; else narrow its type, or keep the "
         "key's case as it is typed",
-        parties=[(entity,) for entity in sorted({written.entity for written, _, _ in merges})],
+        parties=sorted({tuple(dict.fromkeys((written.entity, written.owner))) for written, _, _ in merges}),
     )

@@ -3,7 +3,7 @@ from itertools import combinations
 
 from singletable.analysis.membership import attribute_part
 from singletable.analysis.serving import stored_form
-from singletable.findings import Finding, Location
+from singletable.findings import Finding, Location, Party
 from singletable.model.attribute import KeyType
 from singletable.model.layout import Key, KeyPart, Read, StoredEntity
 from singletable.model.question import TABLE
@@ -34,12 +34,14 @@ def check(subject: Subject) -> Iterator[Finding]:
     for entity in subject.layout.entities.values():
         if entity.key.fields != tuple(field.name for field in table.key_fields):
             yield _wrong_fields(
+                subject,
                 entity.name,
                 entity.key,
                 "the table",
                 table.key_fields,
                 [subject.at_key(entity.name, TABLE, "partition")],
             )
+        yield from _shared_fields(subject, entity)
         yield from _two_values(subject, entity)
         yield from _wrong_types(subject, entity, types)
     for index in table.indexes:
@@ -47,23 +49,41 @@ def check(subject: Subject) -> Iterator[Finding]:
         for read in reads:
             if (read.key.fields, len(read.key.partition)) != (_names(index.key_fields), len(index.partition)):
                 at = [subject.at_pattern(read.question, "key"), subject.at_index(index.name)]
-                yield _wrong_fields(read.question.name, read.key, index.name, index.key_fields, at)
+                yield _wrong_fields(subject, read.question.name, read.key, index.name, index.key_fields, at)
         if not index.local and not subject.in_transit:
             yield from _unwilling_neighbours(subject, index, reads)
+
+
+def _if_imported(subject: Subject, parties: list[Party]) -> list[Party]:
+    """The key builder would lose a value, so these can be waived only where a library writes the items."""
+    return parties if subject.layout.settings.library else []
 
 
 def _names(fields: Iterable[KeyField]) -> tuple[str, ...]:
     return tuple(field.name for field in fields)
 
 
-def _wrong_fields(owner: str, key: Key, place: str, fields: Iterable[KeyField], at: list[Location]) -> Finding:
+def _wrong_fields(
+    subject: Subject, owner: str, key: Key, place: str, fields: Iterable[KeyField], at: list[Location]
+) -> Finding:
     return RULE.finding(
         f"{owner}'s key does not fit {place}: it is written to {listed(key.fields)}, "
         f"but {place} is keyed on {listed(_names(fields))}",
         at=at,
         help=f"give the key one part for each of {place}'s fields, and no other `field`",
-        parties=[(owner,)],
+        parties=_if_imported(subject, [(owner,)]),
     )
+
+
+def _shared_fields(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
+    stored: dict[str, str] = {}
+    for name, _, field, _ in entity.attributes.values():
+        if field is not None and (first := stored.setdefault(field, name)) != name:
+            yield RULE.finding(
+                f"{entity.name}'s {first} and {name} would overwrite each other: both are stored in {quoted(field)}",
+                at=[subject.at("entities", entity.name, "attributes", one) for one in (name, first)],
+                help="give each its own `field`",
+            )
 
 
 def _two_values(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
@@ -75,8 +95,10 @@ def _two_values(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
         yield RULE.finding(
             f"{listed(names) or entity.name} need two keys in {index}, where an item has only one",
             at=[subject.at_pattern(read.question, "index") for read in reads],
-            help="remove one pin, or pin one of them to another index",
-            parties=[(name, entity.name) for name in names],
+            help="remove one pin, or pin one of them to another index"
+            if any(read.question.index for read in reads)
+            else "take one of them out of the collection, or give them the same `by`, `order` and `when`",
+            parties=_if_imported(subject, [(name, entity.name) for name in names]),
         )
     delimiter = subject.layout.settings.delimiter
     reported = {field for one, _ in twins for field in one.fields}
@@ -102,7 +124,7 @@ def _two_values(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
                 f"{quoted(part.template.text)}",
                 at=[at],
                 help="store one of them under another `field`",
-                parties=[(entity.name,)],
+                parties=_if_imported(subject, [(entity.name,)]),
             )
 
 

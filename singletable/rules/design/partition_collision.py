@@ -8,6 +8,7 @@ from singletable.rules.design.repairs import own_prefix, to_mend_first
 from singletable.rules.design.subject import Subject
 from singletable.rules.design.unproven import undecided
 from singletable.rules.rule import Rule
+from singletable.wording import listed
 
 RULE = Rule(
     id="partition-collision",
@@ -52,10 +53,10 @@ def _finding(subject: Subject, index: str, culprit: tuple[str, Key], victim: tup
     verdict = partition_overlap(key, other_key)
     if not verdict.unsafe:
         return undecided(message, verdict, at, parties)
-    if any(read.question.key and read.question.key.partition for read in subject.reads_of(entity, index)):
+    if subject.is_written(entity, index):
         apart = own_prefix(entity, key, ("partition",), lambda new: partition_overlap(new, other_key).safe)
     else:
-        apart = f"give {entity}'s {', '.join(part.field for part in key.partition)} its own prefix or field"
+        apart = f"keep {entity}'s values of {listed([part.field for part in key.partition])} apart from {other}'s"
     return RULE.finding(
         message,
         at=at,

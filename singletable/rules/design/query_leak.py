@@ -39,7 +39,7 @@ class _Query:
 
 
 def check(subject: Subject) -> Iterator[Finding]:
-    collections = subject.layout.collections()
+    collections = subject.collections
     for name, read in subject.layout.reads.items():
         if subject.misfits[name].ungiven or not read.ready:
             continue
@@ -48,7 +48,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         if question.drops_mates:
             members |= {mate.question.entity for one in question.collections for mate in collections[one]}
         condition = key_condition(narrowed(read.key), question.by)
-        query = _Query(name, read.index or TABLE, condition, members, pattern_path(question), (name,))
+        query = _Query(name, read.index or TABLE, condition, members, pattern_path(question), (name, question.entity))
         yield from _other_entities(subject, query)
         yield from _other_values(subject, read, condition)
     for name, reads in collections.items():
@@ -95,13 +95,18 @@ def _other_entities(subject: Subject, query: _Query) -> Iterator[Finding]:
 
 def _way_out(subject: Subject, query: _Query, other: str, key: Key) -> str:
     prefix = query.condition.prefix
-    if query.condition.open and not prefix:
-        return (
-            f"{query.name} has no sort prefix to tell its items from others: start its sort key with a literal, "
-            f"give {other} another partition, or let the pattern have a GSI key"
-        )
+    unpin = "remove the pin, so that the planner derives a key"
+    if subject.is_derived(other, query.index):
+        return f"start the sort key of {query.name} with a literal of its own, or leave its `key` to the planner too"
+    if not subject.is_written(other, query.index):
+        fields = listed(key.fields)
+        return f"{other} is in {query.index} because it has {fields}: store that under another `field`, or {unpin}"
+    if prefix is None:
+        has_text_sort = query.condition.open is not None and query.condition.open.type == "S"
+        start = f"start the sort key of {query.name} with a literal, or " if has_text_sort else ""
+        return f"only the partition selects its items: {start}give {other} another partition; or {unpin}"
     advice = own_prefix(other, key, ("sort", "partition"), lambda new: matches(query.condition, new).safe)
-    if prefix and isinstance(end := prefix.template.parts[-1], str) and end[-1].isalnum():
+    if isinstance(end := prefix.template.parts[-1], str) and end[-1].isalnum():
         advice = f"end the prefix with the delimiter; or {advice}"
     return advice
 

@@ -35,11 +35,14 @@ def separated(template: Template) -> Template:
     """The template with a delimiter after each value that more follows, and those that may hold one escaped."""
     delimiter = template.delimiter
     parts: list[str | Slot] = []
-    for part, following in zip(template.parts, (*template.parts[1:], None), strict=True):
-        if isinstance(part, Slot) and following is not None:
-            parts.append(part._replace(escaped=part.escaped or can_blur(part.domain, delimiter)))
-            if not (isinstance(following, str) and following.startswith(delimiter)):
-                parts.append(delimiter)
+    for position, part in enumerate(template.parts):
+        follows_value = position > 0 and isinstance(template.parts[position - 1], Slot)
+        if isinstance(part, Slot):
+            is_last = position == len(template.parts) - 1
+            escaped = part.escaped or (not is_last and can_blur(part.domain, delimiter))
+            parts += [delimiter * follows_value, part._replace(escaped=escaped)]
+        elif follows_value and not part.startswith(delimiter):
+            parts += [delimiter, part if part[0].isalnum() else part[1:]]
         else:
             parts.append(part)
     return Template.of(parts, template.case, delimiter)

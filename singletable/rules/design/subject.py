@@ -55,6 +55,10 @@ class Subject:
         }
 
     @cached_property
+    def collections(self) -> dict[str, list[Read]]:
+        return self.layout.collections()
+
+    @cached_property
     def misfits(self) -> dict[str, Misfit]:
         reads = self.layout.reads.items()
         return {name: misfit(read.key, read.question, self.attributes(read.question.entity)) for name, read in reads}
@@ -82,6 +86,14 @@ class Subject:
     def collections_of(self, entity: str, index: str) -> set[str]:
         member_of = {name for read in self.reads_of(entity, index) for name in read.question.collections}
         return member_of.union(self.layout.entities[entity].passing)
+
+    def is_written(self, entity: str, index: str) -> bool:
+        """Whether the schema spells out the entity's key in the index, so that the user can change its templates."""
+        return index == TABLE or any(read.question.key for read in self.reads_of(entity, index))
+
+    def is_derived(self, entity: str, index: str) -> bool:
+        own = self.layout.entities[entity].keys
+        return not self.is_written(entity, index) and any(read.key in own for read in self.reads_of(entity, index))
 
     def party(self, entity: str, index: str) -> Party:
         """An entity's key in an index goes by the entity's name, or by that of a pattern that reads it."""

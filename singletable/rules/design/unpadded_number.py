@@ -25,6 +25,8 @@ def check(subject: Subject) -> Iterator[Finding]:
             yield RULE.finding(
                 f"{written.owner}'s sort key orders {listed(names)} as text, where 10 comes before 9",
                 at=[subject.at(*written.path)],
-                help=f"give {listed(names)} " + ("padding" if subject.layout.settings.library else "a `width`"),
+                help=f"give {listed(names)} padding"
+                if subject.layout.settings.library
+                else f"make {listed(names)} an integer with a `width`",
                 parties=[(written.owner,)],
             )

@@ -38,7 +38,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         for consequence, help in _shortfalls(subject, read):
             at = [subject.at_pattern(question, "key" if question.key else "index")]
             yield RULE.finding(f"{question.name} {consequence}", at=at, help=help, parties=[(question.name,)])
-    for name, reads in subject.layout.collections().items():
+    for name, reads in subject.collections.items():
         yield from _scattered(subject, name, reads)
 
 
