@@ -7,10 +7,11 @@ import jsii
 from aws_cdk import Annotations, CfnResource
 from constructs import Construct, IConstruct, IValidation
 
-from constructs_singletable.rendering import observe
+from constructs_singletable.rendering import observe, tables_of
 from singletable.compiler import Plan
 from singletable.findings import Finding, errors_in
 from singletable.tables import Observed
+from singletable.wording import listed
 
 PACK = "SingleTable"
 
@@ -29,11 +30,14 @@ class Guard(Construct):
         self.node.add_validation(self)
 
     def validate(self) -> list[str]:
-        observed = observe(self._resource)
+        observed = observe(self._resource, tables_of(self._resource.stack))
         if observed is None:
             return ["the resource is no DynamoDB table in the template, so it cannot be checked against its schema"]
         findings, notice = self._review(observed)
         annotate(self._resource, findings, notice)
+        if observed.assumed:
+            defaults = listed(list(observed.assumed))
+            Annotations.of(self._resource).add_info(f"The table was checked only with the default of {defaults}.")
         return [str(finding) for finding in errors_in(findings)]
 
 

@@ -8,15 +8,17 @@ from cdk_nag import IApplyRule, NagMessageLevel, NagPack, NagRuleCompliance
 from constructs import IConstruct
 
 from constructs_singletable.guard import PACK, guards_of, rule_id
-from constructs_singletable.rendering import is_table, observe
+from constructs_singletable.rendering import is_table, observe, tables_of
 from singletable.findings import Finding, in_order
+from singletable.tables import Observed
 from singletable.tables.compare import drift, policy
 
 
 class SingleTableChecks(NagPack):
     """Add it with `Validations.of(app).add_plugins(SingleTableChecks(app))`.
 
-    A rule's id is `SingleTable-` and the finding's, as in `SingleTable-missing-recovery`.
+    A rule's id is `SingleTable-` and the finding's, as in `SingleTable-missing-recovery`. Errors fail synthesis, and
+    warnings are only reported.
     """
 
     def __init__(
@@ -31,6 +33,7 @@ class SingleTableChecks(NagPack):
         )
         self._pack_name = PACK
         self._found: dict[tuple[str, str | None], list[Finding]] = {}
+        self._tables: dict[str, dict[str, Observed]] = {}
 
     @property
     def name(self) -> str:
@@ -38,7 +41,7 @@ class SingleTableChecks(NagPack):
 
     def validate_scope(self, scope: IConstruct) -> PolicyValidationPluginReport:
         """cdk-nag keeps one text for each rule, but each finding has an example and a remedy of its own."""
-        self._found = {}
+        self._found, self._tables = {}, {}
         report = super().validate_scope(scope)
         violations = [
             PolicyViolation(
@@ -51,12 +54,17 @@ class SingleTableChecks(NagPack):
             for resource in violation.violating_resources
             for finding in self._found[violation.rule_name, resource.construct_path]
         ]
-        return PolicyValidationPluginReport(success=report.success, violations=violations)
+        # cdk-nag would fail on a warning too, but only until CDK applies an acknowledgment of any other violation.
+        success = all(violation.severity != "error" for violation in violations)
+        return PolicyValidationPluginReport(success=success, violations=violations)
 
     def _check_resource(self, node: CfnResource) -> None:
         if not is_table(node):
             return
-        for finding in in_order(_findings(node)):
+        stack = node.stack.node.path
+        if stack not in self._tables:
+            self._tables[stack] = tables_of(node.stack)
+        for finding in in_order(_findings(node, observe(node, self._tables[stack]))):
             if finding.severity != "note":
                 same = self._found.setdefault((rule_id(finding), node.node.path), [])
                 if not same:
@@ -64,8 +72,8 @@ class SingleTableChecks(NagPack):
                 same.append(finding)
 
 
-def _findings(resource: CfnResource) -> Iterator[Finding]:
-    if observed := observe(resource):
+def _findings(resource: CfnResource, observed: Observed | None) -> Iterator[Finding]:
+    if observed:
         guards = guards_of(resource)
         yield from policy(observed, governed=bool(guards))
         for guard in guards:

@@ -7,6 +7,7 @@ more, into a scratch folder, by the one public synthesizer that writes a templat
 
 import json
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +33,13 @@ def is_table(resource: CfnResource) -> bool:
     return resource.cfn_resource_type in (CFN_TABLE, CFN_GLOBAL_TABLE)
 
 
-def observe(resource: CfnResource) -> Observed | None:
-    """None if an override has made it something other than a table."""
-    logical_id = resource.stack.resolve(resource.logical_id)
-    tables = from_cloudformation(_final_template(resource.stack), every_table=True)
-    return next((table for table in tables if table.label == logical_id), None)
+def tables_of(stack: Stack) -> dict[str, Observed]:
+    return {table.label: table for table in from_cloudformation(_final_template(stack), every_table=True)}
+
+
+def observe(resource: CfnResource, tables: Mapping[str, Observed]) -> Observed | None:
+    """Its entry among its stack's tables, or None if an override has made it something else."""
+    return tables.get(resource.stack.resolve(resource.logical_id))
 
 
 def _final_template(stack: Stack) -> dict[str, Any]:

@@ -125,6 +125,15 @@ def test_escape_hatches_fail(kind, rule, path, value, shop):
     assert failures(stack) == {rule}
 
 
+def test_a_parameters_default_is_taken_and_named(shop):
+    stack = new_stack()
+    resource = governed(stack, "Table", shop)
+    name = cdk.CfnParameter(stack, "IndexName", default="gsi1")
+    resource.add_property_override("GlobalSecondaryIndexes.0.IndexName", name.value_as_string)
+    template_of(stack)
+    assert "only with the default of IndexName" in str([entry.data for entry in resource.node.metadata])
+
+
 def test_an_override_may_mend_a_table(shop):
     table = own_table(new_stack(), "Table", schemas.OwnTable(ttl=None))
     table.node.default_child.add_property_override(

@@ -1,6 +1,10 @@
 """SingleTableChecks, as cdk-nag and CDK's validation run it."""
 
+import json
+from pathlib import Path
+
 import aws_cdk as cdk
+import jsii
 import pytest
 from aws_cdk import aws_dynamodb as dynamodb
 from cdk_nag import NagPack
@@ -25,7 +29,8 @@ def violations(stack):
 def synthesize(stack, **options):
     app = stack.node.root
     cdk.Validations.of(app).add_plugins(SingleTableChecks(app, **options))
-    app.synth()
+    report = json.loads(Path(app.synth().directory, "validation-report.json").read_text(encoding="utf-8"))
+    return [plugin["violations"] for plugin in report["pluginReports"]]
 
 
 @pytest.mark.parametrize("kind", [SingleTable, SingleTableV1])
@@ -79,6 +84,26 @@ def test_it_sees_escape_hatches(shop):
     assert violations(stack) == {"SingleTable-missing-recovery"}
 
 
+def test_a_stack_is_rendered_once_however_many_tables_it_has():
+    @jsii.implements(cdk.IStringProducer)
+    class Counting:
+        calls = 0
+
+        def produce(self, context):
+            self.calls += 1
+            return "value"
+
+    def renderings(tables):
+        stack, counting = new_stack(), Counting()
+        cdk.CfnOutput(stack, "Counted", value=cdk.Lazy.uncached_string(counting))
+        for number in range(tables):
+            own_table(stack, "Table", id=f"Table{number}")
+        violations(stack)
+        return counting.calls
+
+    assert renderings(3) == renderings(1) > 0
+
+
 def test_each_table_keeps_its_own_text():
     stack = new_stack()
     for name in ("first", "second"):
@@ -89,18 +114,26 @@ def test_each_table_keeps_its_own_text():
 
 
 @pytest.mark.parametrize("id", ["SingleTable-hot-partition", "SingleTable::SingleTable-hot-partition"])
-def test_a_schemas_warning_fails_until_it_is_acknowledged(id, write_schema):
+def test_a_schemas_warning_is_reported_until_it_is_acknowledged_and_fails_nothing(id, write_schema):
     schema = write_schema(schemas.SHOP_WITH_A_WARNING)
     stack = new_stack()
     SingleTable(stack, "App", schema=schema)
-    with pytest.raises(RuntimeError) as raised:
-        synthesize(stack)
-    assert rules_in(raised.value) == {"hot-partition"}
+    assert rules_in(synthesize(stack)) == {"hot-partition"}
 
     table = SingleTable(new_stack(), "App", schema=schema)
     cdk.Validations.of(table).acknowledge(cdk.Acknowledgment(id=id, reason="a few orders a day"))
-    synthesize(table, write_suppressions_to_cloud_formation=True)
+    assert rules_in(synthesize(table, write_suppressions_to_cloud_formation=True)) == set()
     assert "a few orders a day" in str(template_of(table))
+
+
+def test_an_error_fails_beside_a_warning(write_schema):
+    stack = new_stack()
+    SingleTable(
+        stack, "App", schema=write_schema(schemas.SHOP_WITH_A_WARNING), removal_policy=cdk.RemovalPolicy.DESTROY
+    )
+    with pytest.raises(RuntimeError) as raised:
+        synthesize(stack)
+    assert rules_in(raised.value) == {"hot-partition", "missing-retention"}
 
 
 @level_2
