@@ -26,11 +26,10 @@ def check(subject: Subject) -> Iterator[Finding]:
             continue
         consequence, help = f"would not get {listed(lost)}", f"name in `returns` only what {name} needs"
         attributes = layout.entities[read.question.entity].attributes
-        if layout.settings.library == "electrodb" and any(attributes[one].domain.const is not None for one in lost):
-            consequence = (
-                "returns nothing unless it is run with `hydrate`, as ElectroDB drops rows without its identifiers"
-            )
-            help = "if it is run so, say `returns: keys` for the pattern"
+        identifiers = [one for one in lost if attributes[one].domain.const is not None]
+        if layout.settings.library == "electrodb" and identifiers:
+            consequence = f"returns nothing without `hydrate`, as ElectroDB drops rows that lack {listed(identifiers)}"
+            help = "if it is run with `hydrate`, say `returns: keys` for the pattern"
         elif index.local:
             consequence = f"costs a table read for each item, to get {listed(lost)}"
         yield RULE.finding(

@@ -78,8 +78,8 @@ def _other_entities(subject: Subject, query: _Query) -> Iterator[Finding]:
             subject.at_key(other, query.index, "sort" if key.sort else "partition", "also matches"),
         ]
         parties = [query.party, subject.party(other, query.index)]
-        # A library filters other entities' rows out, but only after DynamoDB has read them and counted them in a page.
-        verb = "read, and pay for," if subject.layout.settings.library else "return"
+        # ElectroDB filters other entities' rows out, but only after DynamoDB has read them and counted them in a page.
+        verb = "read, and pay for," if subject.layout.settings.library == "electrodb" else "return"
         if not verdict.unsafe:
             yield undecided(f"{query.name} can match {other} items", verdict, at, parties)
             continue
@@ -94,6 +94,11 @@ def _other_entities(subject: Subject, query: _Query) -> Iterator[Finding]:
 
 
 def _way_out(subject: Subject, query: _Query, other: str, key: Key) -> str:
+    if subject.layout.settings.library:
+        return (
+            f"in the source, give {other}'s key a start that this query's prefix cannot have, by renaming it or its "
+            "collection or by a template; or put both in one collection"
+        )
     prefix = query.condition.prefix
     unpin = "remove the pin, so that the planner derives a key"
     if subject.is_derived(other, query.index):
