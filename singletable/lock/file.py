@@ -5,6 +5,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from singletable.errors import InputError
+from singletable.files import write_atomically
 from singletable.lock.decode_layout import decode_layout
 from singletable.lock.shape import FORMAT_VERSION, Document, ShapeError, damaged
 from singletable.model.layout import Layout
@@ -46,24 +47,9 @@ def write_lock(path: str | os.PathLike[str], lock: "Lock") -> None:
     # A lock that does not open would be worse than the one that it replaces.
     parse_lock(text, f"meant for {os.fspath(path)}")
     try:
-        _replace(os.path.realpath(path), text.encode(errors="backslashreplace"))
+        write_atomically(path, text)
     except OSError as error:
         raise InputError(f"cannot write the lock {os.fspath(path)}: {error.strerror}") from error
-
-
-def _replace(target: str, content: bytes) -> None:
-    temporary = f"{target}.{os.urandom(4).hex()}.tmp"
-    try:
-        with open(temporary, "xb") as file:
-            if os.path.exists(target):
-                os.chmod(temporary, os.stat(target).st_mode & 0o7777)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(temporary, target)
-    finally:
-        if os.path.exists(temporary):
-            os.unlink(temporary)
 
 
 def _document(text: str, path: str) -> Document:
