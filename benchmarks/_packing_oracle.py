@@ -4,7 +4,7 @@ Choosing bins that hold every node once is a set partition. Its linear relaxatio
 column generation, is a proven lower bound: a plan that meets it is optimal, and no plan is further from the optimum
 than from it.
 
-The problem comes as JSON. Each of its `entities` is a list of nodes that conflict with each other and with no others.
+The problem comes as JSON. Each list of nodes in `entities` and in `colliding` conflicts, and nothing else does.
 A node has `need` (fields, or null for ALL), `all` (its cost under ALL), and `costs`: [extra fields, cost] for each set
 of its entity's other fields that a bin may project.
 """
@@ -76,17 +76,22 @@ def _menus(problem: dict[str, Any]) -> Iterator[tuple[int, list[list[Member]]]]:
 def _best_column(
     problem: dict[str, Any], shared: int, menu: list[list[Member]], prices: list[float], name_price: float
 ) -> tuple[float, Column]:
-    """A knapsack over the names that a bin may project, with at most one node of each entity."""
-    best: dict[int, tuple[float, tuple[Member, ...]]] = {shared: (problem["charge"] - name_price * shared, ())}
+    """A knapsack over the names that a bin may project, with at most one node of each entity and colliding list."""
+    bit_of = {node: 1 << place for place, nodes in enumerate(problem["colliding"]) for node in nodes}
+    best: dict[tuple[int, int], tuple[float, tuple[Member, ...]]] = {
+        (shared, 0): (problem["charge"] - name_price * shared, ())
+    }
     for candidates in menu:
         before = list(best.items())
         for member in candidates:
             change = member.cost - prices[member.node] - name_price * member.private_names
-            for names, (reduced, members) in before if change < 0 else ():
-                more = names + member.private_names
-                if more <= INCLUDED_PER_INDEX and (more not in best or reduced + change < best[more][0]):
-                    best[more] = (reduced + change, (*members, member))
-    names, (reduced, members) = min(best.items(), key=lambda entry: entry[1][0])
+            bit = bit_of.get(member.node, 0)
+            for (names, taken), (reduced, members) in before if change < 0 else ():
+                state = (names + member.private_names, taken | bit)
+                fits = state[0] <= INCLUDED_PER_INDEX and not taken & bit
+                if fits and (state not in best or reduced + change < best[state][0]):
+                    best[state] = (reduced + change, (*members, member))
+    (names, _), (reduced, members) = min(best.items(), key=lambda entry: entry[1][0])
     return reduced, Column(tuple(m.node for m in members), problem["charge"] + sum(m.cost for m in members), names)
 
 

@@ -1,24 +1,29 @@
-"""How far the planner's packing is from the cheapest possible, on seeded schemas with workloads."""
+"""How far the planner's packing is from the cheapest possible, on seeded schemas with workloads and collisions."""
 
 import json
 import shutil
 import subprocess
 import sys
-from itertools import combinations, product
+from collections.abc import Iterable
+from itertools import combinations, permutations, product
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from singletable.model.table import ALL, Projection
 from singletable.planner import packing_problems
-from singletable.planner.packing import Node, Problem
+from singletable.planner.packing import Node
+from singletable.planner.placement import Packed
 from singletable.schema import declare, from_document
 
 TOOLS = Path(__file__).parents[1] / ".tools"
 SIZES = (5, 10, 20, 30)
-SEEDS = range(5)
+SEEDS = range(100, 105)
+"""The search was not tuned on these."""
 ROUNDING = 1e-6
 COMMON_FIELDS = ("name", "title", "status", "total", "summary", "notes")
+COLLIDING_PREFIXES = ("USER#", "TEAM#", "SHOP#")
+COLLIDING_SHARE = 0.4
 
 
 def main() -> None:
@@ -27,8 +32,10 @@ def main() -> None:
     print(f"{'entities':>8} {'seed':>4} {'keys':>4} {'GSIs':>4} {'planner':>10} {'bound':>10} {'gap':>7}")
     gaps = []
     for entities, seed in product(SIZES, SEEDS):
-        ((_, _, problem, packing),) = packing_problems(declare(from_document(priced_schema(Random(seed), entities))))
-        ours, bound = packing.cost + problem.index_charge * packing.new_bins, _lower_bound(python, problem)
+        schema = priced_schema(Random(seed * 100 + entities), entities)
+        (packed,) = packing_problems(declare(from_document(schema)))
+        problem, packing = packed.problem, packed.packing
+        ours, bound = packing.cost + problem.index_charge * packing.new_bins, _lower_bound(python, packed)
         if ours < bound * (1 - ROUNDING):
             raise ArithmeticError(f"a plan of {ours} is below the bound of {bound}, so one of them is wrong")
         gaps.append(max(0, ours / bound - 1))
@@ -56,6 +63,9 @@ def _entity(rng: Random, number: int) -> dict[str, Any]:
         }
         for n in range(rng.randint(1, 3))
     }
+    for n, pattern in enumerate(patterns.values()):
+        if rng.random() < COLLIDING_SHARE:
+            pattern["key"] = {"partition": f"{rng.choice(COLLIDING_PREFIXES)}{{parent{n}}}", "sort": "{at}"}
     creates = round(10 ** rng.uniform(4.5, 7))
     return {
         "attributes": {"id": "ulid", "at": "timestamp"}
@@ -74,23 +84,35 @@ def _entity(rng: Random, number: int) -> dict[str, Any]:
     }
 
 
-def _lower_bound(python: Path, problem: Problem) -> float:
+def _lower_bound(python: Path, packed: Packed) -> float:
     oracle = Path(__file__).with_name("_packing_oracle.py")
-    return float(subprocess.check_output([python, oracle], input=json.dumps(_tabulated(problem)), text=True))
+    return float(subprocess.check_output([python, oracle], input=json.dumps(_tabulated(packed)), text=True))
 
 
-def _tabulated(problem: Problem) -> dict[str, Any]:
+def _tabulated(packed: Packed) -> dict[str, Any]:
+    problem, keys = packed.problem, [group.keys[0] for group in packed.groups]
     fields = {field for node in problem.nodes for field in node.need.fields}
-    entities = sorted({tuple(sorted({node, *rivals})) for node, rivals in enumerate(problem.conflicts)})
-    if sum(map(len, entities)) != len(problem.nodes) or problem.bins:
-        raise ValueError("the oracle takes only new GSIs, and keys that conflict just with those of their own entity")
+    entities = _grouped(one.entity.name for one in keys)
+    prefixes = _grouped(one.key.partition[0].template.leading_literal for one in keys)
+    colliding = [prefixes.get(prefix, []) for prefix in COLLIDING_PREFIXES]
+    stated = {pair for nodes in (*entities.values(), *colliding) for pair in permutations(nodes, 2)}
+    if problem.bins or stated != {(node, rival) for node, rivals in enumerate(problem.conflicts) for rival in rivals}:
+        raise ValueError("the oracle takes only new GSIs, and conflicts within an entity or a colliding prefix")
     return {
         "charge": problem.index_charge,
         "max_bins": problem.max_new,
         "max_names": problem.max_names,
-        "entities": entities,
+        "entities": list(entities.values()),
+        "colliding": colliding,
         "nodes": [_node(node, fields) for node in problem.nodes],
     }
+
+
+def _grouped(labels: Iterable[str]) -> dict[str, list[int]]:
+    nodes: dict[str, list[int]] = {}
+    for node, label in enumerate(labels):
+        nodes.setdefault(label, []).append(node)
+    return nodes
 
 
 def _node(node: Node, fields: set[str]) -> dict[str, Any]:

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, islice
 from random import Random
 
 import pytest
@@ -34,10 +34,9 @@ def test_agrees_with_exhaustive_search(priced, existing):
         assert (packing.fewest, packing.proven, packing.new_bins) == (fewest, True, best[1]), seed
         assert packing.cost == best[0] - problem.index_charge * best[1], seed
         assert all(b in problem.conflicts[a] for a, b in combinations(packing.clique, 2)), seed
-        for count in {found[1] for found in scores}:
-            exactly = pack(problem, new_bins=count).bin_of
-            assert is_valid(problem, exactly), seed
-            assert score(problem, exactly) == min(found for found in scores if found[1] == count), seed
+        for count, exactly in enumerate(pack_each(problem), fewest):
+            assert is_valid(problem, exactly.bin_of), seed
+            assert score(problem, exactly.bin_of) == min(found for found in scores if found[1] == count), seed
 
 
 def test_larger_packings_are_valid_and_repeatable(monkeypatch):
@@ -48,9 +47,9 @@ def test_larger_packings_are_valid_and_repeatable(monkeypatch):
         assert is_valid(problem, packing.bin_of), seed
         assert packing == pack(problem)
         assert packing.new_bins <= max(packing.fewest, problem.max_new or 24)
-        more = pack(problem, new_bins=packing.fewest + 2)
-        assert is_valid(problem, more.bin_of), seed
-        assert score(problem, more.bin_of)[1] == packing.fewest + 2
+        for count, more in enumerate(islice(pack_each(problem), 3), packing.fewest):
+            assert is_valid(problem, more.bin_of), seed
+            assert score(problem, more.bin_of)[1] == count
 
 
 def test_narrow_keys_go_together_in_a_large_problem():
@@ -85,12 +84,6 @@ def test_nodes_stay_at_home_when_nothing_is_gained():
     homes = [(at + at // 3) % 3 for at in range(90)]
     nodes = [node(allowed={0, 1, 2}, home=home) for home in homes]
     assert list(pack(replace(problem, nodes=nodes, bins=[Bin("old", ALL)] * 3)).bin_of) == homes
-
-
-@pytest.mark.parametrize("count", [1, 4])
-def test_an_impossible_number_of_bins_is_refused(count):
-    with pytest.raises(ValueError, match="from 2 to 3 new bins"):
-        pack(Problem([node()] * 3, graph(3, [(0, 1)])), new_bins=count)
 
 
 def test_merged_turns_to_all_past_twenty_names():

@@ -19,21 +19,13 @@ WORTH_SEARCHING = in_units(0.01)
 STALLED_BINS = 4
 
 
-def pack(problem: Problem, *, new_bins: int | None = None) -> Packing:
-    """Puts each node in a bin, minimizing in turn: cost with index charges, new bins, excess, nodes away from home.
-
-    `new_bins` asks for exactly that many, and raises ValueError if no packing was found to have them.
-    """
+def pack(problem: Problem) -> Packing:
+    """Puts each node in a bin, minimizing in turn: cost with index charges, new bins, excess, nodes away from home."""
     packer = _Packer(problem)
     fewest, free = packer.colouring.new_colours, len(packer.objective.free)
-    if new_bins is not None:
-        if not fewest <= new_bins <= free:
-            raise ValueError(f"these nodes fill from {fewest} to {free} new bins, not {new_bins}")
-        least = most = new_bins
-    else:
-        least = fewest if packer.colouring.proven else 0
-        affordable = free if problem.max_new is None else min(free, problem.max_new)
-        most = max(fewest, affordable) if packer.objective.priced else fewest
+    least = fewest if packer.colouring.proven else 0
+    affordable = free if problem.max_new is None else min(free, problem.max_new)
+    most = max(fewest, affordable) if packer.objective.priced else fewest
     steps = PRICED_STEPS if packer.objective.priced else UNPRICED_STEPS
     return packer.result(packer.search(packer.colouring.colour_of, least, most, steps))
 
