@@ -1,6 +1,7 @@
 import pytest
 
-from tests.cost.schemas import MILLION, entity, found
+from tests.cli.running import singletable
+from tests.cost.schemas import MILLION, entity, found, save
 
 STATUS = {"status": {"enum": ["held", "open", "sent", "done"]}}
 EVERYONE = {"every": {"by": [], "order": ["at"]}}
@@ -61,6 +62,10 @@ def test_waivers(tmp_path):
         ({"when": {"status": ["held"]}, "share": 0.1}, {"peak_writes": 9000}, None),
         ({}, {"peak_writes": 800, "updates": [{"attributes": ["at"], "count": 10}]}, 2),
         ({"reads": 1000 * 730 * 3600, "page": 64}, {"creates": 1}, 2),
+        ({"reads": 2900 * 730 * 3600, "page": 72}, {"creates": 1}, 5),
+        ({"reads": 2500 * 730 * 3600, "page": 72}, {"creates": 1, "peak_writes": 5500}, 6),
+        ({"reads": 4000 * 730 * 3600, "page": 72}, {"creates": 1}, 9),
+        ({"index": "mine"}, {"peak_writes": 2500}, 3),
     ],
 )
 def test_real_rates(tmp_path, pattern, workload, shards):
@@ -74,6 +79,38 @@ def test_real_rates(tmp_path, pattern, workload, shards):
         assert f"`shards: {shards}`" in findings[0]["help"]
         assert not check(shards=shards)
         assert check(shards=shards - 1)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "peak", "values"), [({"reads": 10_000 * 730 * 3600, "page": 1}, 1, "2"), ({}, 5 * MILLION, "5,000")]
+)
+def test_shards_are_not_advised_where_none_would_do(tmp_path, pattern, peak, values):
+    (finding,) = hot(tmp_path, entity("A", {"every": {"by": [], **pattern}}, peak_writes=peak))
+    assert "`shards" not in finding["help"]
+    assert f"at least {values} evenly used values" in finding["help"]
+
+
+def test_shards_are_advised_for_all_that_share_the_key(tmp_path):
+    patterns = {"every": {"by": [], "collection": "feed"}}
+    (finding,) = hot(tmp_path, entity("A", patterns, peak_writes=1500) | entity("B", patterns, creates=0))
+    assert finding["help"].endswith("`shards: 2` on A.every and B.every")
+
+
+def test_a_locked_key_can_move_to_the_shards_that_it_needs(tmp_path):
+    assert singletable("lock", save(tmp_path, entity("A", EVERYONE, peak_writes=10))).status == 0
+    assert severities(hot(tmp_path, entity("A", EVERYONE, peak_writes=2500))) == ["error"]
+    schema = save(tmp_path, entity("A", {"every": EVERYONE["every"] | {"shards": 3}}, peak_writes=2500))
+    assert singletable("lock", schema).status == 0
+    for _ in range(singletable("plan", schema, "--format", "json").json["migration"]["steps"]):
+        assert singletable("check", schema).status == 0
+        assert singletable("migrate", "next", schema, "--unchecked").status == 0
+
+
+def test_a_waiver_at_the_entity_or_the_index_hides_no_pattern(tmp_path):
+    seldom = orders({"by": ["owner", "status"], "reads": 1})
+    for rule, entities in (("hot-partition", entity("A", EVERYONE)), ("rare-index", seldom)):
+        schema = save(tmp_path, entities, waivers=[{"rule": rule, "at": at, "reason": "few"} for at in ("A", "gsi1")])
+        assert rule in singletable("check", schema, "--format", "json").rules
 
 
 def test_numbers_that_say_nothing_of_writes_leave_the_warning(tmp_path):
@@ -118,14 +155,24 @@ def test_a_key_that_is_seldom_read(tmp_path):
 def test_no_warning_without_a_parent_or_without_numbers(tmp_path):
     assert not rare(tmp_path, orders({"by": ["title"], "reads": 1}, items=100))
     assert not rare(tmp_path, orders({"by": ["owner", "status"]}))
-    assert not rare(tmp_path, orders({"by": ["owner", "title"], "reads": 1}))
 
 
 def test_an_unknown_share_of_matches_reads_the_parent_through(tmp_path):
     pattern = {"by": ["owner", "title"], "reads": 100}
     assert "about 500 items" in rare(tmp_path, orders(pattern, {"page": 500}))[0]["help"]
     assert "about 9,000 items" in rare(tmp_path, orders(pattern, items=9000))[0]["help"]
-    assert not rare(tmp_path, orders(pattern, items=100 * MILLION))
+    for workload in ({}, {"items": 100 * MILLION}):
+        assert "about 10,000 items" in rare(tmp_path, orders(pattern, **workload))[0]["help"]
+        assert not rare(tmp_path, orders(pattern | {"reads": 40_000}, **workload))
+
+
+@pytest.mark.parametrize(("workload", "helps"), [({"items": 400_000}, ["about 100,000 items"]), ({}, [])])
+def test_a_parent_with_few_partitions_holds_its_part_of_the_items(tmp_path, workload, helps):
+    entities = orders({"by": ["status", "title"], "reads": 1}, {"by": ["status"]}, **workload)
+    entities["A"]["key"]["partition"] = "S#{status}"
+    assert [one["help"] for one in rare(tmp_path, entities)] == [
+        f"let A.some read {size} from the table and filter on title" for size in helps
+    ]
 
 
 def test_a_sparse_key_is_no_parent_of_what_it_lacks(tmp_path):

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
+from typing import NamedTuple
 
 from singletable.analysis.membership import Occupant
 from singletable.analysis.overlaps import narrowed
@@ -14,6 +15,7 @@ from singletable.model.template import Template
 from singletable.proof import count_keys
 from singletable.rules.design.subject import Subject
 from singletable.rules.rule import Rule
+from singletable.schema.limits import SHARDS
 from singletable.wording import counted, listed
 
 FEW_VALUES = 10
@@ -46,6 +48,18 @@ class Use:
     @property
     def partition(self) -> list[Template]:
         return [part.template for part in self.key.partition]
+
+
+class Demand(NamedTuple):
+    """Units a second of one kind, and how many a partition takes."""
+
+    kind: str
+    rate: float
+    limit: int
+
+    @property
+    def partitions(self) -> int:
+        return ceil(round(self.rate / self.limit, 9))
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -81,37 +95,50 @@ def _few_values(subject: Subject, use: Use) -> Iterator[Finding]:
             f"{_named(subject, use)} puts its items in {_spread(use, values)}, which limits {use.entity} to"
             f" {values * PARTITION_WRITE_UNITS:,} write units a second",
             at=[_at(subject, use)],
-            help=f"state {use.entity}'s `workload` to have its real rate checked, or "
-            + ("give the pattern `shards`" if _is_derived(subject, use) else "put more values in the partition"),
+            help=f"state `peak_writes` in {use.entity}'s `workload` to have its real rate checked, or "
+            + ("give the pattern `shards`" if _takes_shards(subject, use) else "put more values in the partition"),
             parties=[_party(subject, use)],
         )
 
 
 def _over_limit(subject: Subject, uses: list[Use]) -> Iterator[Finding]:
     loads = {use: _load(subject, use) for use in uses}
-    load = total(loads.values())
-    demands = [(load.write_rate, PARTITION_WRITE_UNITS, "write"), (load.read_rate, PARTITION_READ_UNITS, "read")]
-    rate, limit, kind = max(demands, key=lambda demand: demand[0] / demand[1])
-    needed = ceil(round(rate / limit, 9))
+    demand = _demand(total(loads.values()))
+    needed = demand.partitions
     values = count_keys(uses[0].partition, min(needed - 1, MOST_COUNTED)) if needed > 1 else None
-    if not values:
-        return
-    busy = [use for use in uses if loads[use].write_rate or loads[use].read_units]
-    first, shards = busy[0], ceil(needed * uses[0].key.shards / values)
-    yield RULE.finding(
-        f"{listed(list(dict.fromkeys(_named(subject, use) for use in busy)))} would be throttled: {rate:,.0f} {kind} "
-        "units"
-        f" a second fall on {_spread(first, values)}, and a partition takes {limit:,}",
-        severity="error",
-        at=[_at(subject, use) for use in busy],
-        help=f"it needs at least {shards} shards: "
-        + (
-            f"set `shards: {shards}`"
-            if _is_derived(subject, first)
-            else "put an attribute with that many evenly used values in the partition"
-        ),
-        parties=[_party(subject, use) for use in busy],
+    if values:
+        busy = [use for use in uses if loads[use].write_rate or loads[use].read_units]
+        yield RULE.finding(
+            f"{listed(list(dict.fromkeys(_named(subject, use) for use in busy)))} would be throttled:"
+            f" {demand.rate:,.0f} {demand.kind} units a second fall on {_spread(busy[0], values)},"
+            f" and a partition takes {demand.limit:,}",
+            severity="error",
+            at=[_at(subject, use) for use in busy],
+            help=_remedy(subject, busy, values, needed),
+            parties=[_party(subject, use) for use in busy],
+        )
+
+
+def _remedy(subject: Subject, uses: list[Use], values: int, needed: int) -> str:
+    parts = ceil(needed / values)
+    if not all(_takes_shards(subject, use) for use in uses):
+        return f"it needs at least {parts} shards: put an attribute with that many evenly used values in the partition"
+    now = uses[0].key.shards
+    # Every query goes to every shard, so the load grows with their number.
+    for shards in range(ceil(needed * now / values), SHARDS + 1):
+        load = total(_load(subject, replace(use, key=use.key._replace(shards=shards))) for use in uses)
+        if _demand(load).partitions <= values // now * shards:
+            return f"it needs at least {shards} shards: set `shards: {shards}` on {listed(_readers(subject, uses))}"
+    return (
+        f"no number of shards up to {SHARDS:,} is enough, and every query reads them all: add to `by` an attribute"
+        f" with at least {parts:,} evenly used values"
     )
+
+
+def _demand(load: Load) -> Demand:
+    writes = Demand("write", load.write_rate, PARTITION_WRITE_UNITS)
+    reads = Demand("read", load.read_rate, PARTITION_READ_UNITS)
+    return reads if reads.partitions > writes.partitions else writes
 
 
 def _load(subject: Subject, use: Use) -> Load:
@@ -124,14 +151,21 @@ def _spread(use: Use, values: int) -> str:
     return f"{counted(values, 'partition')} of {use.index.name if use.index else 'the table'}"
 
 
-def _is_derived(subject: Subject, use: Use) -> bool:
-    reads = subject.reads_of(use.entity, use.place)
-    return use.index is not None and bool(reads) and not any(read.question.key or read.question.index for read in reads)
+def _takes_shards(subject: Subject, use: Use) -> bool:
+    return use.index is not None and not use.index.local and subject.is_derived(use.entity, use.place)
+
+
+def _readers(subject: Subject, uses: list[Use]) -> list[str]:
+    """Patterns keep sharing a key or a collection only while they agree on `shards`."""
+    reads = [read for use in uses for read in subject.reads_of(use.entity, use.place)]
+    members = [member for read in reads for name in read.question.collections for member in subject.collections[name]]
+    return sorted({read.question.name for read in (*reads, *members)})
 
 
 def _party(subject: Subject, use: Use) -> Party:
+    """A waiver at the entity or the index would also hide their later keys."""
     entity, *patterns = subject.party(use.entity, use.place)
-    return (*patterns, entity, use.place) if use.index else (entity, *patterns)
+    return tuple(patterns) if use.index and patterns else (entity, *patterns)
 
 
 def _named(subject: Subject, use: Use) -> str:

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from math import prod
 from typing import NamedTuple
 
 from singletable.analysis.item_sets import asked_by, held_by, item_set
@@ -19,13 +20,16 @@ from singletable.rules.rule import Rule
 from singletable.wording import listed
 
 LEAST_SAVING = 0.01
+LARGE_PARTITION = 10_000
+"""The items taken to share one value of an open-ended attribute, where the schema does not say."""
 RULE = Rule(
     id="rare-index",
     severity="warning",
     when="a key costs more to write than reading its parent and filtering would",
     why="A key is paid for on every write, however seldom it is read. Its parent is another key of the entity whose "
     "partition the pattern also gives, and which holds all the items asked for. The rule needs the entity's `workload` "
-    "and the `reads` of each pattern on the key.",
+    "and the `reads` of each pattern on the key. A `page` or `max_items` on the parent's own pattern says how large "
+    f"its partitions are; without one they are taken to hold up to {LARGE_PARTITION:,} items.",
     remedy="Ask the question of the parent: keep in `by` what that key selects on, and move the rest to `filter`. "
     "Waive the warning where the longer read would be too slow.",
 )
@@ -78,7 +82,7 @@ def _check_key(
             f" filtering would cost {money(reading)}",
             at=[subject.at_pattern(question, "reads") for question in source.questions],
             help="; ".join(map(_advice, names, detours)),
-            parties=[(*names, source.entity.name)],
+            parties=[tuple(names)],
         )
 
 
@@ -120,10 +124,18 @@ def _share_of_one_value(attribute: Attribute) -> float:
 
 
 def _parent_size(parent: KeyLoad, selected: set[str]) -> float | None:
-    """What the parent's own pattern says that it reads, or else every item of the entity."""
+    """What the parent's own pattern says that it reads, or else the items in one of its partitions."""
     usages = [parent.entity.usage[one.name] for one in parent.questions if set(one.by) <= selected]
     stated = [size for usage in usages for size in (usage.max_items, usage.page) if size is not None]
-    return max(stated, default=parent.workload.items)
+    if stated:
+        return max(stated)
+    items, share = (
+        parent.workload.items,
+        prod(_share_of_one_value(parent.entity.attributes[n]) for n in sorted(selected)),
+    )
+    if not share:
+        return min(items or LARGE_PARTITION, LARGE_PARTITION)
+    return items and items * parent.share * share
 
 
 def _advice(name: str, detour: Detour) -> str:
