@@ -11,8 +11,10 @@ from singletable.report.review import Review
 COMMENT_CHARACTERS = 65_536
 """The most that GitHub takes in a comment."""
 
-_MARKDOWN_MARKS = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-]|(?<=\s)#$")
+_MARKDOWN_MARKS = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-]|(?<=\s)#$|:(?=//)|(?<=www)\.")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
+_LIVE_ON_GITHUB = re.compile(r"@|#\d|gh-\d|://|www\\\.|:[\w+\\-]+:", re.IGNORECASE)
+"""Mentions, issue references, links and emoji. GitHub finds them after it has undone escapes, but not inside code."""
 _UNSAFE_IN_SPAN = re.compile(r"[`|<>\\]|^\s|\s$|^$")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
@@ -50,7 +52,8 @@ def _html_text(value: object) -> str:
 def _markdown_text(value: object) -> str:
     if isinstance(value, Markup):
         return value
-    return _escaped(visible(re.sub(r"\s*\n\s*", " ", str(value)).strip()))
+    words = _escaped(visible(re.sub(r"\s*\n\s*", " ", str(value)).strip())).split(" ")
+    return " ".join(f"<code>{word}</code>" if _LIVE_ON_GITHUB.search(word) else word for word in words)
 
 
 def _markdown_code(value: object) -> Markup:

@@ -28,8 +28,11 @@ class Numbered(NamedTuple):
     finding: Finding
 
 
-Marks = dict[str | tuple[str, str | None], list[Numbered]]
-"""The errors and warnings about each pattern, and about each (entity, index)."""
+Place = str | tuple[str, str | None]
+"""A pattern, or an entity's key as (entity, index)."""
+
+Marks = dict[Place, list[Numbered]]
+"""The errors and warnings about each place."""
 
 
 class Cell(NamedTuple):
@@ -119,15 +122,21 @@ def review_of(plan: Plan, estimate: Estimate) -> Review:
 def _marks(findings: Sequence[Numbered], layout: Layout) -> Marks:
     marks: Marks = {}
     for numbered in findings:
-        places: dict[str | tuple[str, str | None], None] = {}
-        for party in numbered.finding.parties if numbered.finding.severity != "note" else ():
-            if read := next((layout.reads[name] for name in party if name in layout.reads), None):
-                places |= dict.fromkeys([read.question.name, (read.question.entity, read.index)])
-            elif party[0] in layout.entities:
-                places[party[0], None] = None
-        for place in places:
-            marks.setdefault(place, []).append(numbered)
+        if numbered.finding.severity != "note":
+            for place in dict.fromkeys(_places(numbered.finding, layout)):
+                marks.setdefault(place, []).append(numbered)
     return marks
+
+
+def _places(finding: Finding, layout: Layout) -> Iterator[Place]:
+    """An entity that has no pattern in the finding is marked in the index where the other party meets it."""
+    met = [layout.reads[name] for party in finding.parties for name in party if name in layout.reads]
+    for party in finding.parties:
+        if read := next((layout.reads[name] for name in party if name in layout.reads), None):
+            yield read.question.name
+            yield read.question.entity, read.index
+        elif party[0] in layout.entities:
+            yield party[0], met[0].index if met else None
 
 
 def _section(plan: Plan, index: Index | None, items: dict[str, list[Item]], marks: Marks) -> Section:

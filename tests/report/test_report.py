@@ -54,6 +54,24 @@ def test_schema_text_stays_text_in_markdown(tmp_path, text):
     assert {text, f"{text}#{{id}}\n{text}", f"{text}.{text}\n{text} # {text}"} <= set(cells(html))
 
 
+@pytest.mark.parametrize(
+    "live", ["@octocat", "(@org/team)", "#12", "org/repo#12", "GH-12", ":white_check_mark:", "https://a.b", "www.a.b"]
+)
+def test_what_github_would_act_on_is_set_as_code(tmp_path, live):
+    for text in (live, f"ask {live} first"):
+        html = as_html(report(hostile(tmp_path, text), ".md"))
+        assert text in cells(html)
+        assert live.lower() not in re.sub("<code>.*?</code>", "", html).lower()
+
+
+def test_an_entity_with_no_pattern_is_flagged_in_the_index_that_it_strays_into(tmp_path):
+    entities = entity("A", {"mine": {"by": ["owner"], "index": "owned"}}) | entity("B", {})
+    schema = save(tmp_path, entities, table={"indexes": {"owned": {"partition_key": "owner"}}})
+    shown = cells(as_html(report(schema, ".md", status=1)))
+    on_table, in_index = shown[shown.index("B") + 1 :][:2]
+    assert ("⚠" in on_table, "⚠ query-leak" in in_index) == (False, True)
+
+
 @pytest.mark.parametrize("suffix", [".html", ".md"])
 def test_a_migration_shows_its_steps(tmp_path, suffix):
     schema = save(tmp_path, entity("A"))
@@ -113,3 +131,10 @@ def test_samples_give_way_so_that_a_comment_fits(tmp_path):
     assert len(text) <= 65_536
     assert "Sample items are left out" in text
     assert "Thing89.mine" in text
+
+
+def test_a_design_too_long_for_a_comment_is_written_whole_and_says_so(tmp_path):
+    schema = save(tmp_path, entity("A", {"mine": {"by": ["owner"], "description": "word " * 14_000}}))
+    result = singletable("report", schema, "-o", tmp_path / "design.md")
+    assert "longer than the 65,536 characters of a GitHub comment" in result.words
+    assert "<summary>Sample items" in (tmp_path / "design.md").read_text(encoding="utf-8")

@@ -18,7 +18,7 @@ from singletable.cli.tariff_options import (
 from singletable.cost.estimate import estimate
 from singletable.errors import InputError
 from singletable.project import Project
-from singletable.report import html_page, markdown_page, review_of
+from singletable.report import COMMENT_CHARACTERS, html_page, markdown_page, review_of
 
 PAGES = {".html": html_page, ".htm": html_page, ".md": markdown_page}
 
@@ -42,4 +42,7 @@ def run(
     text = page(review_of(plan, estimate(plan, tariff)))
     output.parent.mkdir(parents=True, exist_ok=True)
     output.write_text(text, encoding="utf-8", newline="\n")
-    return Outcome(plan.findings, f"Wrote {output}.", data={"report": str(output)})
+    said = f"Wrote {output}."
+    if page is markdown_page and len(text) > COMMENT_CHARACTERS:
+        said += f" It is longer than the {COMMENT_CHARACTERS:,} characters of a GitHub comment: attach it, or the HTML."
+    return Outcome(plan.findings, said, data={"report": str(output)})
