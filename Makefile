@@ -9,7 +9,7 @@ export CDK_DISABLE_CLI_TELEMETRY := true
 export CDK_DISABLE_VERSION_CHECK := true
 export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
 
-.PHONY: synth test lint bench setup relock
+.PHONY: synth test test-lowest lint bench setup relock
 
 synth: setup
 	$(BIN)/singletable plan examples/saas/saas.yaml
@@ -17,6 +17,15 @@ synth: setup
 
 test: lint
 	$(BIN)/pytest -n auto --dist loadfile
+
+# The same tests on the lowest version of each dependency that pyproject.toml allows.
+test-lowest: setup
+	$(UV) venv --quiet --clear --python $(PYTHON) .venv-lowest
+	$(UV) pip compile --quiet --resolution lowest-direct --all-extras --no-annotate pyproject.toml > .venv-lowest/all.txt
+	grep -E '^(aws-cdk-lib|boto3|cdk-nag|constructs|jinja2|pulumi|pydantic=|pyyaml|rich|typer)' .venv-lowest/all.txt \
+		> .venv-lowest/direct.txt
+	$(UV) pip install --quiet --python .venv-lowest --requirements .venv-lowest/direct.txt --group dev --editable .
+	PATH="$(CURDIR)/.venv-lowest/bin:$$PATH" .venv-lowest/bin/pytest -n auto --dist loadfile --ignore tests/install
 
 lint: setup
 	$(BIN)/ruff check .

@@ -209,6 +209,7 @@ MENDED = [
     ),
     ("limit-exceeded", table("main: {partition_key: " + "é" * 128 + "}") + thing("s: id", ""), "256 bytes", "é}", "e}"),
     ("limit-exceeded", entity("T", "o: id, u: ulid", "O#{o}", "X" * 999 + "{u}"), "1,025 bytes", '"X', '"'),
+    ("limit-exceeded", thing("s: id", "", extra="workload: {item_size: 409601}"), "409,601", "601", "600"),
     ("unpadded-number", entity("T", "o: id, n: integer", "O#{o}", "N#{n}"), "as text", '"N#', '"'),
     (
         "case-folding",

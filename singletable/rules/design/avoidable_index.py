@@ -65,7 +65,7 @@ def _spare_key(subject: Subject, reads: Sharers) -> Iterator[Finding]:
                 f"a key on {reads[0].index} is written for {listed(names)} only because {obstacle.cause}",
                 at=[subject.at_key(obstacle.entity, place, "sort"), subject.at_pattern(questions[0])],
                 help=obstacle.help,
-                parties=[(*names, entity.name)],
+                parties=[tuple(names)],
             )
             return
 

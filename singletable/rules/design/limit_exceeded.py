@@ -35,6 +35,14 @@ def check(subject: Subject) -> Iterator[Finding]:
     for index, message, help in table_breaches(table):
         yield RULE.finding(message, at=[subject.at_index(index) if index else subject.at("table")], help=help)
     yield from _long_keys(subject)
+    for name, entity in subject.declaration.entities.items():
+        size = entity.workload.item_size if entity.workload else None
+        if size and size > limits.ITEM_BYTES:
+            yield RULE.finding(
+                f"DynamoDB would refuse {name} items of {size:,.0f} bytes; the limit is {limits.ITEM_BYTES:,}",
+                at=[subject.at("entities", name, "workload", "item_size")],
+                help="split the item, or keep its large attribute in S3",
+            )
 
 
 def table_breaches(table: Table) -> Iterator[tuple[str | None, str, str]]:
