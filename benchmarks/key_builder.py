@@ -12,6 +12,7 @@ from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from boto3.dynamodb.types import TypeSerializer
 
@@ -22,7 +23,7 @@ from singletable.lock import write_lock
 from singletable.schema import declare, from_document
 
 ROOT = Path(__file__).parents[1]
-ROUNDS = 25
+ROUNDS = 15
 SERIALIZER = TypeSerializer()
 ULID = "01ARZ3NDEKTSV4RRFFQ69G5FAV"
 ORDER = {"customer_id": ULID, "order_id": ULID, "store_id": "oslo", "status": "pending", "total": Decimal("19.90")}
@@ -35,24 +36,63 @@ ITEMS: list[tuple[str, str, str, dict[str, Any]]] = [
     ("an event with two index keys", "events", "Event", EVENT | {"starts_at": NOON_TEXT}),
     ("an author with a folded email", "blog", "Author", {"author_id": ULID, "email": "Ann@Example.com", "name": "Ann"}),
 ]
+SMALL = {"id": "7", "owner": "ann", "name": "Big day", "rank": 42, "score": Decimal("9.5"), "at": NOON}
+SMALL_ENTITY = {
+    "attributes": {
+        "id": "id",
+        "owner": {"type": "id", "case": "lower"},
+        "name": "string",
+        "rank": {"type": "integer", "width": 6},
+        "score": "number",
+        "at": "timestamp",
+        "seen_at": "optional timestamp",
+    },
+    "key": {"partition": "T#{id}", "sort": "T"},
+    "patterns": {
+        "by_name": {"by": ["owner"], "order": ["name", "id"]},
+        "by_rank": {"by": ["owner"], "order": ["rank", "at"]},
+        "best": {"by": ["name"], "order": ["score"]},
+        "latest": {"order": ["at"], "shards": 8},
+        "seen": {"order": ["seen_at"], "shards": 4},
+    },
+}
+SMALL_ITEMS: list[tuple[str, dict[str, Any]]] = [
+    ("a small item with four keys: escaped, padded, folded, numeric, sharded", SMALL),
+    ("the same with a fifth, from a float and a UUID", SMALL | {"seen_at": NOON, "score": 9.5, "id": UUID(int=7)}),
+    ("the same four with two undeclared attributes", SMALL | {"colour": "red", "views": 3}),
+]
 
 
 def main() -> None:
     print("keys.item against boto3's serialization of the same item (target: at most 1)")
     for label, example, entity, values in ITEMS:
-        keys = Keys.load(ROOT / "examples" / example / f"{example}.lock.json")
-        build, serialize = partial(keys.item, entity, values), partial(_serialized, keys.item(entity, values))
-        ours, theirs = _least(partial(_per_call, build), partial(_per_call, serialize))
-        print(f"  {ours / theirs:.2f}  {label} ({ours * 1e6:.1f} against {theirs * 1e6:.1f} µs)")
+        _compare_item(label, Keys.load(ROOT / "examples" / example / f"{example}.lock.json"), entity, values)
+    keys = Keys(compile_plan(declare(from_document({"entities": {"T": SMALL_ENTITY}}))).layout)
+    for label, values in SMALL_ITEMS:
+        _compare_item(label, keys, "T", values)
+    _compare_item("the same as it was read back", keys, "T", keys.item("T", SMALL))
 
     print("A cold start with a 100-entity lock against `import boto3` (target: under 0.2)")
     compileall.compile_dir(ROOT / "singletable", quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "large.lock.json")
-        write_lock(path, compile_plan(declare(from_document(realistic_schema(100)))).lock)
-        load = f"from singletable.keys import Keys; Keys.load({str(path)!r})"
-        ours, theirs = _least(partial(_cold, load), partial(_cold, "import boto3"))
-    print(f"  {ours / theirs:.2f}  import and load ({ours * 1e3:.1f} against {theirs * 1e3:.1f} ms)")
+        schema = realistic_schema(99)
+        schema["entities"]["T"] = SMALL_ENTITY
+        write_lock(path, compile_plan(declare(from_document(schema))).lock)
+        load = f"from singletable.keys import Keys; keys = Keys.load({str(path)!r})"
+        first_use = f"{load}; keys.item('T', {SMALL | {'score': 9, 'at': NOON_TEXT}!r})"
+        for label, statement in (
+            ("import and load", load),
+            ("and build the first item, which has no target", first_use),
+        ):
+            ours, theirs = _least(partial(_cold, statement), partial(_cold, "import boto3"))
+            print(f"  {ours / theirs:.2f}  {label} ({ours * 1e3:.1f} against {theirs * 1e3:.1f} ms)")
+
+
+def _compare_item(label: str, keys: Keys, entity: str, values: dict[str, Any]) -> None:
+    build, serialize = partial(keys.item, entity, values), partial(_serialized, keys.item(entity, values))
+    ours, theirs = _least(partial(_per_call, build), partial(_per_call, serialize))
+    print(f"  {ours / theirs:.2f}  {label} ({ours * 1e6:.1f} against {theirs * 1e6:.1f} µs)")
 
 
 def _serialized(item: dict[str, Any]) -> dict[str, Any]:

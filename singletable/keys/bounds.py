@@ -136,7 +136,9 @@ class _TextKey:
             return NOTHING
         if self._before:
             low, high = low or self._key(""), high or _greatest(self._key(""), self._limit)
-        return Span(low and _cut(low, self._limit), high)
+        if low and not (low := _least(low, self._limit)):
+            return NOTHING
+        return Span(low, high)
 
     def _numbers(self, wanted: Range) -> tuple[str | None, str | None]:
         start, end, width = wanted.start, wanted.end, self._slot.domain.width
@@ -194,6 +196,19 @@ class _TextKey:
 
 def _cut(text: str, limit: int) -> str:
     return text.encode()[:limit].decode(errors="ignore")
+
+
+def _least(bound: str, limit: int) -> str | None:
+    """The least key within the limit that is not below the bound, if there is one."""
+    head = _cut(bound, limit)
+    if head == bound:
+        return bound
+    # Whatever starts with `head` and fits is below the bound.
+    while head := head.rstrip(_GREATEST[4]):
+        head, last = head[:-1], head[-1]
+        if len((key := head + ("\ue000" if last == "\ud7ff" else chr(ord(last) + 1))).encode()) <= limit:
+            return key
+    return None
 
 
 def _greatest(start: str, limit: int) -> str:

@@ -1,17 +1,26 @@
 """`Keys`, the key builder's public face. Each job's modules load on first use, to keep cold starts short."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from singletable.keys.catalogue import Catalogue
-from singletable.keys.entity import PreparedEntity
 from singletable.lock import read_layout
 from singletable.model.layout import Layout
 
 if TYPE_CHECKING:
+    from singletable.keys.entity import PreparedEntity
     from singletable.keys.inspection import Examination, Inspection
     from singletable.keys.query import Query
+
+
+@cache
+def _item_of() -> Callable[[Catalogue, str, Mapping[str, Any]], dict[str, Any]]:
+    # An import statement in `item` would cost a tenth of each call.
+    from singletable.keys.given import item_of
+
+    return item_of
 
 
 class Keys:
@@ -31,23 +40,18 @@ class Keys:
         return cls(read_layout(path))
 
     def item(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
-        """The item with all its key attributes, for put_item."""
+        """The item with all its key attributes, for put_item. Undeclared attributes are stored as they are given."""
         prepared = self._writable.get(entity) or self._writable.setdefault(entity, self._catalogue.writable(entity))
-        if prepared.plain_names.issuperset(values):
+        if prepared.direct_names.issuperset(values):
             return prepared.item(values)
-        from singletable.keys.given import check_no_unknown_names, recovered, sort_out
-
-        reader = self._catalogue.reader(entity)
-        given = sort_out(reader, values)
-        check_no_unknown_names(reader, given, self.layout)
-        return prepared.item(given.named, recovered(reader, given))
+        return _item_of()(self._catalogue, entity, values)
 
     def key(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The table key, for get_item and delete_item. Other values are ignored."""
-        from singletable.keys.given import sort_out, table_key_of
+        from singletable.keys.given import Given, table_key_of
 
         reader = self._catalogue.reader(entity)
-        return table_key_of(reader, sort_out(reader, values))
+        return table_key_of(reader, Given(reader, values))
 
     def update(
         self, entity: str, item: Mapping[str, Any], *, set: Mapping[str, Any] | None = None, remove: Iterable[str] = ()

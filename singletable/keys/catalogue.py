@@ -3,11 +3,11 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from singletable.keys.entity import PreparedEntity
 from singletable.keys.refusals import unknown_name
 from singletable.model.layout import Layout, Read
 
 if TYPE_CHECKING:
+    from singletable.keys.entity import PreparedEntity
     from singletable.keys.reading import Reader
     from singletable.keys.recognition import Recognizer
 
@@ -18,14 +18,16 @@ class Catalogue:
         self._entities: dict[str, PreparedEntity] = {}
         self._readers: dict[str, Reader] = {}
 
-    def entity(self, name: str) -> PreparedEntity:
+    def entity(self, name: str) -> "PreparedEntity":
         if name not in self._entities:
+            from singletable.keys.entity import PreparedEntity
+
             if name not in self.layout.entities:
                 raise unknown_name("there is no entity", name, self.layout.entities)
             self._entities[name] = PreparedEntity(self.layout.entities[name], self.layout)
         return self._entities[name]
 
-    def writable(self, name: str) -> PreparedEntity:
+    def writable(self, name: str) -> "PreparedEntity":
         entity = self.entity(name)
         if entity.stored.removed:
             raise ValueError(f"{name} was removed from the schema: its items can be read and deleted, but not written")
@@ -46,6 +48,15 @@ class Catalogue:
         from singletable.keys.recognition import Recognizer
 
         return Recognizer(self.layout, self.reader)
+
+    @cached_property
+    def attribute_fields(self) -> set[str | None]:
+        return {attribute.field for entity in self.layout.entities.values() for attribute in entity.attributes.values()}
+
+    @cached_property
+    def key_fields(self) -> set[str]:
+        entities = self.layout.entities.values()
+        return {field for entity in entities for key in (*entity.keys, *entity.retired) for field in key.fields}
 
     @cached_property
     def collections(self) -> dict[str, list[Read]]:

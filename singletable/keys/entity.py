@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
+from singletable.keys.quick import QuickItem, compile_item
 from singletable.keys.refusals import RefusedValueError
 from singletable.keys.rendering import Item, PreparedKey, Texts, byte_limits, check_size, size_of
 from singletable.keys.values import converter, typed
@@ -48,14 +50,21 @@ class PreparedEntity:
         )
         """The attributes whose names are also the stored name of something else."""
         self.plain_names = frozenset(self.field_of).difference(self.clashing_names)
+        self.stored_names = self.key_fields.union(self.name_of).difference(self.plain_names)
+        """The names that only an item from the table has."""
+        is_plain = not (self.key_only or self.clashing_names)
+        self.direct_names = self.plain_names | self.key_fields if is_plain else self.plain_names
+        """What `item` takes as it is: it writes all key fields anew, and so passes over those that it is given."""
+        self.former = frozenset(attribute.name for attribute in entity.former)
 
         in_keys = self.table_key.names.union(*[key.names for key in self.keys])
         self.deciding = in_keys.union(*[key.needs for key in (*self.keys, *self.retired)])
-        self._converters = {
+        self.needed = (self.deciding | self.required).intersection(self.attributes).difference(self.consts)
+        """The attributes whose absence is an error or changes a key."""
+        self.converters = {
             name: converter(domain, layout.settings.delimiter, in_key=name in in_keys)
             for name, domain, _, _ in attributes
         }
-        self._written = [(key, bool(key.key.when or key.names - self.required)) for key in (self.table_key, *self.keys)]
         self._guards = _guards(layout.table, self.name_of)
         self._may_be_lost = [name for name in self.key_only if name not in self.table_key.names]
 
@@ -69,31 +78,41 @@ class PreparedEntity:
     def convert(self, name: str, value: object) -> tuple[Any, str]:
         """An attribute's stored value and canonical text."""
         try:
-            return self._converters[name](value)
+            return self.converters[name](value)
         except ValueError as error:
             raise RefusedValueError(self.name, name, str(error)) from None
 
-    def item(self, values: Mapping[str, Any], recovered: Texts | None = None) -> Item:
-        """`values` has attribute names only. `recovered` holds what was read back out of an item's keys."""
-        item, texts = self.markers.copy(), {**self.consts, **recovered} if recovered else self.consts.copy()
-        converters, field_of = self._converters, self.field_of
+    def item(self, values: Mapping[str, Any]) -> Item:
         try:
-            for name, value in values.items():
-                if value is not None:
-                    stored, texts[name] = converters[name](value)
-                    if field := field_of[name]:
-                        item[field] = stored
-        except ValueError as error:
-            raise RefusedValueError(self.name, name, str(error)) from None
-        if not texts.keys() >= self.required:
-            raise self.lacks(self.required.difference(texts))
-        for key, is_sparse in self._written:
-            if not is_sparse or key.holds(texts):
-                key.write(texts, item)
+            item = self._quick_item(values)
+        except ValueError:
+            item = None
+        if item is None:
+            return self.checked_item(values, {})
         if self._guards:
             self.check_index_values(item)
-        if self._may_be_lost:
-            self._check_nothing_is_lost(texts)
+        return item
+
+    @cached_property
+    def _quick_item(self) -> QuickItem:
+        is_usual = not self._may_be_lost and not any(key.key.blank for key in self.keys)
+        return compile_item(self) if is_usual else lambda _: None
+
+    def checked_item(self, values: Mapping[str, Any], recovered: Texts) -> Item:
+        """`values` are by attribute name. `recovered` holds what was read back out of an item's keys."""
+        item, texts = self.markers.copy(), {**self.consts, **recovered}
+        for name, value in values.items():
+            if value is not None and name in self.attributes:
+                stored, texts[name] = self.convert(name, value)
+                if field := self.field_of[name]:
+                    item[field] = stored
+        if missing := self.required.difference(texts):
+            raise self.lacks(missing)
+        for key in (self.table_key, *self.keys):
+            if key.holds(texts):
+                key.write(texts, item)
+        self.check_index_values(item)
+        self._check_nothing_is_lost(texts)
         return item
 
     def key(self, texts: Texts) -> Item:

@@ -7,6 +7,8 @@ from singletable.keys.values import typed
 from singletable.model.attribute import Condition, Domain
 
 _IN_OPERANDS = 100
+# Emulators fail on an update without an expression, so one that changes nothing removes a field that no item has.
+_NO_CHANGE = {"singletable:nothing": None}
 
 
 class Clause(NamedTuple):
@@ -57,6 +59,7 @@ class Expression:
 
     def update(self, key: Mapping[str, Any], changes: Mapping[str, Any], conditions: Iterable[str]) -> dict[str, Any]:
         """update_item's arguments for an item that must exist. A change to None removes the field."""
+        changes = changes or _NO_CHANGE
         sets = [f"{self.name(field)} = {self.value(value)}" for field, value in changes.items() if value is not None]
         removes = [self.name(field) for field, value in changes.items() if value is None]
         actions = [f"{verb} {', '.join(targets)}" for verb, targets in (("SET", sets), ("REMOVE", removes)) if targets]

@@ -2,50 +2,55 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
+from singletable.keys.catalogue import Catalogue
 from singletable.keys.reading import Reader
-from singletable.keys.refusals import RefusedValueError, unknown_name
+from singletable.keys.refusals import RefusedValueError
 from singletable.keys.rendering import Item
-from singletable.model.layout import Layout
+from singletable.keys.undeclared import check_name, undeclared_value
 
 
-class Given(NamedTuple):
-    """`named` is by attribute name, and `row` is all that is known under stored names. `unknown` fits neither."""
+class Given:
+    """`named` is by attribute name, and `undeclared` is what is neither an attribute nor one of the entity's keys.
 
-    named: dict[str, Any]
-    row: Item
-    unknown: list[str]
+    An attribute's name wins over its stored name, so that `{**row, "name": new}` means what it says.
+    """
 
+    def __init__(self, reader: Reader, values: Mapping[str, Any]) -> None:
+        self._entity = entity = reader.entity
+        self.named: dict[str, Any] = {}
+        self.undeclared: Item = {}
+        self._keys: Item = {}
+        names = entity.plain_names if _is_row(reader, values) else entity.attributes
+        for name, value in values.items():
+            if name in names:
+                self.named[name] = value
+            elif name in entity.name_of:
+                self.named.setdefault(entity.name_of[name], value)
+            elif name in entity.key_fields:
+                self._keys[name] = value
+            else:
+                self.undeclared[name] = value
 
-def sort_out(reader: Reader, values: Mapping[str, Any]) -> Given:
-    """An attribute's name wins over its stored name, so that `{**row, "name": new}` means what it says."""
-    entity = reader.entity
-    is_row = _is_row(reader, values)
-    by_name, by_field, keys, unknown = {}, {}, {}, []
-    for name, value in values.items():
-        if name in entity.attributes and not (is_row and name in entity.clashing_names):
-            by_name[name] = value
-        elif name in entity.name_of:
-            by_field[entity.name_of[name]] = value
-        elif name in entity.key_fields:
-            keys[name] = value
-        else:
-            unknown.append(name)
-    named = by_field | by_name
-    for name, value in named.items():
-        if field := entity.field_of[name]:
-            keys[field] = value
-            with suppress(RefusedValueError):  # It is refused where it is needed.
-                keys[field] = None if value is None else entity.convert(name, value)[0]
-    return Given(named, keys, unknown)
+    @cached_property
+    def row(self) -> Item:
+        """All that is known of the entity's own fields, under stored names."""
+        row = dict(self._keys)
+        for name, value in self.named.items():
+            if field := self._entity.field_of[name]:
+                row[field] = value
+                with suppress(RefusedValueError):  # It is refused where it is needed.
+                    row[field] = None if value is None else self._entity.convert(name, value)[0]
+        return row
 
 
 def table_key_of(reader: Reader, given: Given) -> Item:
     entity = reader.entity
     names = entity.stored.key.names
     texts = {name: entity.convert(name, given.named[name])[1] for name in names if given.named.get(name) is not None}
-    if len(texts) < len(names) and has_table_key(reader, given.row):
+    if len(texts) < len(names) and _has_table_key(reader, given.row):
         found = reader.table_key(given.row, texts)
         if found is None:
             raise ValueError(f"the item's table key is not one of {entity.name}'s")
@@ -53,15 +58,36 @@ def table_key_of(reader: Reader, given: Given) -> Item:
     return entity.key(texts)
 
 
-def has_table_key(reader: Reader, values: Mapping[str, Any]) -> bool:
+def _has_table_key(reader: Reader, values: Mapping[str, Any]) -> bool:
     return all(field in values for field in reader.entity.stored.key.fields)
 
 
-def recovered(reader: Reader, given: Given) -> dict[str, str]:
+def item_of(catalogue: Catalogue, name: str, values: Mapping[str, Any]) -> Item:
+    """The item for values that are more than attributes by name."""
+    reader = catalogue.reader(name)
+    entity, given = reader.entity, Given(reader, values)
+    was_read = not entity.stored_names.isdisjoint(values)
+    extras = {}
+    for field, value in given.undeclared.items():
+        is_indexed = field in entity.limits and field not in entity.former
+        if is_indexed:
+            is_trusted = _has_table_key(reader, given.row) and field not in catalogue.attribute_fields
+        else:
+            is_trusted = was_read
+        if not is_trusted:
+            check_name(entity, field, given.named)
+        # A key that only other entities have may be a newer deployment's. The backfill after it puts that back.
+        if not (is_indexed and field in catalogue.key_fields):
+            extras[field] = undeclared_value(entity, field, value)
+    recovered = _recovered(reader, given) if entity.key_only and was_read else {}
+    return (entity.checked_item(given.named, recovered) if recovered else entity.item(given.named)) | extras
+
+
+def _recovered(reader: Reader, given: Given) -> dict[str, str]:
     """The values that a stored item holds only inside its keys."""
     entity = reader.entity
     names = [name for name in entity.key_only if name not in given.named]
-    if not names or not has_table_key(reader, given.row):
+    if not names or not _has_table_key(reader, given.row):
         return {}
     if reader.table_key(given.row, {}) is None:
         raise ValueError(f"the item's table key is not one of {entity.name}'s")
@@ -70,15 +96,6 @@ def recovered(reader: Reader, given: Given) -> dict[str, str]:
         if name in reading.broken:
             raise RefusedValueError(entity.name, name, reading.broken[name])
     return {name: reading.texts[name] for name in names if name in reading.texts}
-
-
-def check_no_unknown_names(reader: Reader, given: Given, layout: Layout) -> None:
-    entity = reader.entity
-    for name in given.unknown:
-        # A stored item may have a key that only a newer deployment writes. The backfill after it puts that back.
-        is_key = name in entity.limits and has_table_key(reader, given.row)
-        if not is_key or any(a.field == name for other in layout.entities.values() for a in other.attributes.values()):
-            raise unknown_name(f"{entity.name} has no attribute", name, entity.attributes)
 
 
 def _is_row(reader: Reader, values: Mapping[str, Any]) -> bool:

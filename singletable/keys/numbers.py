@@ -2,24 +2,24 @@
 
 from decimal import Context, Decimal
 
-_DIGITS = 38
-_SMALL = 10**_DIGITS
+DIGITS = 38
+_SMALL = 10**DIGITS
+_FRACTIONS = (Decimal, float)
 _EXPONENTS = range(-130, 126)
 # Its own, because the thread's context rounds to 28 digits and the application may change it.
-_CONTEXT = Context(prec=_DIGITS, Emin=-999, Emax=999, traps=[])
+_CONTEXT = Context(prec=DIGITS, Emin=-999, Emax=999, traps=[])
 
 
 def number(value: object) -> tuple[int | Decimal, str]:
     """The value as boto3 takes it, and its text: plain decimal, with no exponent, trailing zeros or -0."""
-    if isinstance(value, Decimal):
-        exact, text = value, str(value)
-        if len(text) <= _DIGITS and text.replace(".", "").isdigit():
-            return value, text.rstrip("0").removesuffix(".") if "." in text else text
-    elif isinstance(value, float):
-        exact = Decimal(float.__repr__(value))
+    if type(value) is int and -_SMALL < value < _SMALL:
+        return value, str(value)
+    if isinstance(value, _FRACTIONS):
+        exact = value if isinstance(value, Decimal) else Decimal(float.__repr__(value))
+        text = str(exact)
+        if len(text) <= DIGITS and exact and text.replace(".", "").lstrip("-").isdigit():
+            return exact, text.rstrip("0").removesuffix(".") if "." in text else text
     elif isinstance(value, int) and not isinstance(value, bool):
-        if -_SMALL < value < _SMALL:
-            return int(value), int.__repr__(value)
         exact = Decimal(value)
     else:
         raise ValueError(f"must be a number, not {type(value).__name__}")
@@ -31,9 +31,9 @@ def number(value: object) -> tuple[int | Decimal, str]:
         raise ValueError("is outside DynamoDB's range for numbers, 1E-130 to under 1E+126")
     shortest = exact.normalize(_CONTEXT)
     if shortest != exact:
-        raise ValueError(f"has more than DynamoDB's {_DIGITS} significant digits")
+        raise ValueError(f"has more than DynamoDB's {DIGITS} significant digits")
     text = format(shortest, "f")
-    return Decimal(text) if len(text) <= _DIGITS else shortest, text
+    return Decimal(text) if len(text) <= DIGITS else shortest, text
 
 
 def integer(value: object) -> tuple[int | Decimal, str]:

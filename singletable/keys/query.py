@@ -68,8 +68,14 @@ class Query:
 
     def run(
         self, table: Queryable, *, limit: int | None = None, cursor: str | None = None, consistent: bool = False
+    ) -> list[Item]:
+        """The items of every page and shard, in order."""
+        return list(self.iterate(table, limit=limit, cursor=cursor, consistent=consistent))
+
+    def iterate(
+        self, table: Queryable, *, limit: int | None = None, cursor: str | None = None, consistent: bool = False
     ) -> Iterator[Item]:
-        """The items in order, fetched as they are needed."""
+        """The same items as `run`, fetched as they are needed."""
         return islice(self._merged(self._shards(table, limit, cursor, consistent)), limit)
 
     def page(self, table: Queryable, limit: int, cursor: str | None = None, *, consistent: bool = False) -> Page:

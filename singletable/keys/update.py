@@ -1,26 +1,27 @@
 """update_item arguments that change attributes and keep every key right."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 from singletable.keys.entity import PreparedEntity
 from singletable.keys.expression import Expression
-from singletable.keys.given import Given, sort_out, table_key_of
+from singletable.keys.given import Given, table_key_of
 from singletable.keys.premises import Premises
 from singletable.keys.reading import Reader
-from singletable.keys.refusals import RefusedValueError, unknown_name
+from singletable.keys.refusals import RefusedValueError
 from singletable.keys.rendering import Item, PreparedKey
+from singletable.keys.undeclared import check_name, undeclared_value
 from singletable.keys.values import text_of
 
 
 def update_arguments(
     reader: Reader, item: Mapping[str, Any], sets: Mapping[str, Any], removes: Iterable[str]
 ) -> dict[str, Any]:
-    entity, given = reader.entity, sort_out(reader, item)
+    entity, given = reader.entity, Given(reader, item)
     key = table_key_of(reader, given)
     if any(text_of(given.row.get(field, value)) != text_of(value) for field, value in key.items()):
         raise ValueError(f"the item's table key is not the one that its values give as {entity.name}")
-    stored, texts = _changes(entity, sets, removes)
+    stored, texts = _changes(entity, sets, removes, given.undeclared.keys() - entity.limits.keys())
     row = _keys_implied(entity, given, key) | given.row | key
     premises = Premises(reader, row, texts)
     _check_table_key_stays(entity, key, texts, premises)
@@ -32,17 +33,22 @@ def update_arguments(
 
 
 def _changes(
-    entity: PreparedEntity, sets: Mapping[str, Any], removes: Iterable[str]
+    entity: PreparedEntity, sets: Mapping[str, Any], removes: Iterable[str], known: Container[str]
 ) -> tuple[Item, dict[str, str | None]]:
     """The new values by field, and their texts by attribute. None removes."""
     stored: Item = {}
     texts: dict[str, str | None] = {}
-    for given, value in [*sets.items(), *((name, None) for name in dict.fromkeys(removes))]:
+    changes = [*sets.items(), *((name, None) for name in dict.fromkeys(removes))]
+    for given, value in changes:
         name = given if given in entity.attributes else entity.name_of.get(given)
+        if name in texts or (name is None and given in stored):
+            raise RefusedValueError(entity.name, name or given, "is changed twice in one update")
         if name is None:
-            raise unknown_name(f"{entity.name} has no attribute", given, entity.attributes)
-        if name in texts:
-            raise RefusedValueError(entity.name, name, "is changed twice in one update")
+            # What the item already has is no misspelling, and what the schema has given up may always go.
+            if given not in known and not (value is None and given in entity.former):
+                check_name(entity, given, dict(changes))
+            stored[given] = undeclared_value(entity, given, value)
+            continue
         if value is None and (name in entity.required or name in entity.consts):
             raise RefusedValueError(entity.name, name, "is required, so it cannot be removed")
         new, texts[name] = (None, None) if value is None else entity.convert(name, value)

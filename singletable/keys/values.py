@@ -1,6 +1,7 @@
 """Enforces each type's promise, and turns Python values into what is stored and into canonical text."""
 
 import re
+import sys
 from collections.abc import Callable, Mapping, Set
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -18,8 +19,8 @@ A binary's text is hexadecimal. A list, map, set or `any` has none, and gives ""
 _MAX_NESTING = 32
 _ULID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
 _UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
-_TIMESTAMP = _DATE + r"T(?:[01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2}\.[0-9]{3}Z"
+_DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_TIMESTAMP = re.compile(_DATE.pattern + r"T(?:[01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2}\.[0-9]{3}Z")
 
 
 def converter(domain: Domain, delimiter: str, *, in_key: bool = True) -> Converter:
@@ -95,11 +96,14 @@ def any_text(value: object) -> str:
 def _as_text(value: object) -> str:
     if isinstance(value, str):
         return str.__str__(value)  # An enum's own __str__ would give its name.
-    import uuid
-
-    if isinstance(value, uuid.UUID):
+    if _is_uuid(value):
         return str(value)
     raise ValueError(f"must be text, not {type(value).__name__}")
+
+
+def _is_uuid(value: object) -> bool:
+    # The module is slow to import, and whoever has a UUID has done so.
+    return "uuid" in sys.modules and isinstance(value, sys.modules["uuid"].UUID)
 
 
 def _checks(domain: Domain) -> list[tuple[Callable[[str], bool], str]]:
@@ -132,10 +136,6 @@ def _of_type(type_name: str, delimiter: str, in_key: bool) -> Converter:
             return _shaped(_ULID, "is not a ULID in upper case")
         case "uuid":
             return _shaped(_UUID, "is not a UUID in lower case, with hyphens")
-        case "timestamp":
-            return _moment(_TIMESTAMP, _timestamp_text, "is not a real time in the form 2025-01-10T12:00:00.000Z")
-        case "date":
-            return _moment(_DATE, _date_text, "is not a real date in the form 2025-01-10")
         case "list":
             return _document(list | tuple, "a list")
         case "map":
@@ -144,7 +144,8 @@ def _of_type(type_name: str, delimiter: str, in_key: bool) -> Converter:
             return _document(Set, "a set")
         case "any":
             return _document(object, "a value")
-    return {"email": _email, "integer": integer, "number": number, "boolean": _boolean, "binary": _binary}[type_name]
+    scalars = {"email": _email, "timestamp": _timestamp, "date": _date, "boolean": _boolean, "binary": _binary}
+    return {**scalars, "integer": integer, "number": number}[type_name]
 
 
 def _string_or_empty(value: object) -> tuple[str, str]:
@@ -188,25 +189,10 @@ def _shaped(shape: str, reason: str) -> Converter:
     return convert
 
 
-def _moment(shape: str, text_from: Callable[[object], str], reason: str) -> Converter:
-    matches = re.compile(shape).fullmatch
-
-    def convert(value: object) -> tuple[str, str]:
-        if not isinstance(value, str):
-            text = text_from(value)
-            return text, text
-        try:
-            if matches(value) and datetime.fromisoformat(value):
-                return value, value
-        except ValueError:
-            pass
-        raise ValueError(reason)
-
-    return convert
-
-
-def _timestamp_text(value: object) -> str:
+def _timestamp(value: object) -> tuple[str, str]:
     """Whatever is finer than a millisecond is cut off."""
+    if isinstance(value, str):
+        return _moment(value, _TIMESTAMP, "is not a real time in the form 2025-01-10T12:00:00.000Z")
     if not isinstance(value, datetime):
         raise ValueError(f"must be a datetime or text, not {type(value).__name__}")
     if value.tzinfo is not UTC:
@@ -216,13 +202,26 @@ def _timestamp_text(value: object) -> str:
             value = value.astimezone(UTC)
         except OverflowError:
             raise ValueError("is outside the years 1 to 9999 in UTC") from None
-    return f"{date.isoformat(value)}T{value.time().isoformat('milliseconds')}Z"
+    text = f"{date.isoformat(value)}T{value.time().isoformat('milliseconds')}Z"
+    return text, text
 
 
-def _date_text(value: object) -> str:
+def _date(value: object) -> tuple[str, str]:
+    if isinstance(value, str):
+        return _moment(value, _DATE, "is not a real date in the form 2025-01-10")
     if not isinstance(value, date) or isinstance(value, datetime):
         raise ValueError(f"must be a date or text, not {type(value).__name__}")
-    return value.isoformat()
+    text = value.isoformat()
+    return text, text
+
+
+def _moment(text: str, shape: re.Pattern[str], reason: str) -> tuple[str, str]:
+    try:
+        if shape.fullmatch(text) and datetime.fromisoformat(text):
+            return text, text
+    except ValueError:
+        pass
+    raise ValueError(reason)
 
 
 def _boolean(value: object) -> tuple[bool, str]:
@@ -241,12 +240,13 @@ def _document(kind: Any, what: str) -> Converter:
     def convert(value: object) -> tuple[Any, str]:
         if not isinstance(value, kind):
             raise ValueError(f"must be {what}, not {type(value).__name__}")
-        return _storable(value, _MAX_NESTING), ""
+        return storable(value), ""
 
     return convert
 
 
-def _storable(value: object, depth: int) -> Any:
+def storable(value: object, depth: int = _MAX_NESTING) -> Any:
+    """Any value as boto3 takes it. What DynamoDB has no type for is stored as a declared attribute would be."""
     if isinstance(value, str):
         return any_text(value)
     if value is None or isinstance(value, bool):
@@ -256,20 +256,24 @@ def _storable(value: object, depth: int) -> Any:
     if depth == 0 and isinstance(value, list | tuple | Mapping):
         raise ValueError(f"is nested deeper than DynamoDB's {_MAX_NESTING} levels")
     if isinstance(value, list | tuple):
-        return [_storable(element, depth - 1) for element in value]
+        return [storable(element, depth - 1) for element in value]
     if isinstance(value, Mapping):
         if not all(isinstance(name, str) for name in value):
             raise ValueError("holds a mapping whose keys are not all text")
-        return {any_text(name): _storable(element, depth - 1) for name, element in value.items()}
+        return {any_text(name): storable(element, depth - 1) for name, element in value.items()}
     if isinstance(value, Set):
         return _storable_set(value)
     if isinstance(unwrapped(value), bytes | bytearray | memoryview):
         return _binary(value)[0]
+    if isinstance(value, date):
+        return (_timestamp if isinstance(value, datetime) else _date)(value)[0]
+    if _is_uuid(value):
+        return str(value)
     raise ValueError(f"holds a {type(value).__name__}, which DynamoDB cannot store")
 
 
 def _storable_set(value: Set[object]) -> set[Any]:
-    elements = [_storable(element, 0) for element in value]
+    elements = [storable(element, 0) for element in value]
     kinds = {Decimal if type(element) is int else type(element) for element in elements}
     if kinds not in ({str}, {Decimal}, {bytes}):
         raise ValueError("must be a set of texts, of numbers or of bytes, and not empty")

@@ -71,6 +71,23 @@ def test_bounds_lose_no_value_even_where_the_key_is_out_of_order(escaped, after,
                 assert inside == wanted.admits(text), (bounds, text)
 
 
+@pytest.mark.parametrize("before", ["", "P"])
+def test_a_start_that_is_too_long_for_a_key_lets_no_lower_key_in(before):
+    slot, letters = Slot("v", Domain("string")), ["", "a", "b", "\x7f", "é", "\ud7ff", "\ue000", "\U0010ffff"]
+    texts = sorted({a + b + c for a in letters[1:] for b in letters for c in letters})
+    for start in texts:
+        span = span_of(
+            Range(slot.domain, str, start, None, None),
+            KeyPart("sk", "S", Template.of([before, slot])),
+            len(before),
+            {},
+            4,
+        )
+        assert span.is_empty or len(span.low.encode()) <= 4
+        for text in (text for text in texts if len((before + text).encode()) <= 4):
+            assert (not span.is_empty and span.holds(before + text)) == (text >= start)
+
+
 def test_a_written_key_takes_a_range_on_its_next_attribute(dynamodb):
     keys = keys_for(T=entity({"name": "string"}, all=written("ALL", "{name}#{id}")))
     table = filled(dynamodb, keys, T=[{"name": name} for name in ("a", "a!", "a#0", "b")])
@@ -119,11 +136,17 @@ def test_shards_are_merged_and_a_cursor_resumes_across_them(dynamodb, jobs, desc
             query.page(table, 1, cursor)
 
 
-def test_run_reads_no_more_than_it_must(dynamodb, jobs):
+def test_iterate_reads_no_more_than_it_must(dynamodb, jobs):
     counting = Counting(filled(dynamodb, jobs, Job=[{"n": 1, "state": "due", "a.size": 0}] * 9))
-    rows = jobs.query("Job.unordered", {"n": 1}).run(counting, limit=2)
+    rows = jobs.query("Job.unordered", {"n": 1}).iterate(counting, limit=2)
     assert counting.scanned == 0
     assert len(list(rows)) == counting.scanned == 2
+
+
+def test_run_gives_a_list(dynamodb, jobs):
+    table = filled(dynamodb, jobs, Job=[{"n": 1, "state": "due", "a.size": 0}])
+    assert jobs.query("Job.due", {"state": "due"}).run(table) == table.scan()["Items"]
+    assert jobs.query("Job.due", {"state": "done"}).run(table) == []
 
 
 @pytest.mark.parametrize(

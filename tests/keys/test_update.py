@@ -147,6 +147,7 @@ def test_an_item_whose_values_give_another_key_is_refused(keys):
 def test_setting_a_table_key_attribute_to_its_value_is_no_change(table, keys):
     row = put(table, keys, VALUES)
     assert applied(table, keys.update("Order", row, set=VALUES))
+    assert applied(table, keys.update("Order", row))
     assert get(table) == row
 
 

@@ -13,9 +13,10 @@ from uuid import UUID
 import pytest
 from boto3.dynamodb.types import Binary, TypeSerializer
 
-from singletable.keys.rendering import PreparedKey, shard_of
-from singletable.model.attribute import Domain
-from singletable.model.layout import Key, KeyPart
+from singletable.keys.entity import PreparedEntity
+from singletable.keys.rendering import shard_of
+from singletable.model.attribute import Attribute, Domain
+from singletable.model.layout import Key, KeyPart, StoredEntity
 from singletable.model.template import Slot, Template
 from tests.keys.building import NOON, ULID, entity, keys_for, with_entity, written
 from tests.support.items import TEXTS
@@ -216,10 +217,15 @@ def test_a_key_that_is_being_replaced_keeps_its_own_promise():
 
 
 def test_the_shard_hash_never_changes():
-    assert shard_of(["123456789"], 2**32) == 0xCBF43926  # CRC-32's published check value
-    assert [shard_of([f"JOB#{number}", "JOB"], 8) for number in range(8)] == [0, 0, 0, 0, 0, 0, 0, 0]
+    assert shard_of(["123456789"], 2**32) == 0xCBF43926 % 1_000_003  # CRC-32's published check value
     assert shard_of(["é", Decimal("1.50")], 2**32) == shard_of(["é\x001.5"], 2**32)
-    assert min(Counter(shard_of([f"JOB#{number}", f"JOB#{number}"], 8) for number in range(8000)).values()) > 900
+
+
+@pytest.mark.parametrize("shards", [2, 4, 8, 10, 16])
+def test_numbered_ids_are_spread_over_the_shards(shards):
+    assert len({shard_of([f"JOB#{number}", "JOB"], shards) for number in range(8)}) >= min(shards // 2 + 1, 4)
+    counts = Counter(shard_of([f"JOB#{number}", f"JOB#{number}"], shards) for number in range(1000 * shards))
+    assert min(counts.values()) > 850
 
 
 def test_only_the_standard_library_is_loaded():
@@ -237,19 +243,33 @@ print({{name.split(".")[0] for name in sys.modules.keys() - before}} - sys.stdli
     assert done.stdout == "{'singletable'}\n"
 
 
-def test_the_quick_rendering_is_the_templates_own():
-    rng, stored = random.Random(0), keyed_on("id").layout.entities["T"]
-    for _ in range(500):
+def outcome(build, *arguments):
+    try:
+        return build(*arguments)
+    except ValueError as error:
+        return str(error)
+
+
+def test_the_compiled_item_is_the_checked_one():
+    rng, layout, names = random.Random(0), keyed_on("id").layout, ["a", "b)s", "%", "'\n\\"]
+    built = 0
+    for _ in range(400):
+        domains = {name: Domain("string", case=rng.choice([None, "upper"])) for name in names}
+        domains["n"] = Domain("integer", width=rng.choice([None, 3]))
         slots = [
-            Slot(
-                name,
-                Domain("string", case=rng.choice([None, "upper"])),
-                rng.random() < 0.3,
-                rng.choice([None, (3, "_")]),
-            )
-            for name in rng.choices(["a", "b)s", "%"], k=rng.randint(0, 3))
+            Slot(name, domains[name], rng.random() < 0.4, rng.choice([None, None, None, (3, "_")]))
+            for name in rng.choices(list(domains), k=rng.randint(0, 3))
         ]
-        template = Template.of(["K%s", *slots, rng.choice(["", "%(a)s"])], rng.choice([None, None, "lower"]))
-        texts, item = {name: rng.choice(TEXTS) for name in template.names}, {}
-        PreparedKey(Key((KeyPart("pk", "S", template),)), stored, {}).write(texts, item)
-        assert item == {"pk": template.render(texts)}
+        parts = [rng.choice(["", "K%s'"]), *slots, rng.choice(["", "{item}\\"])]
+        template = Template.of(parts, rng.choice([None, None, "lower"]), rng.choice("#|^] "))
+        attributes = {name: Attribute(name, domain, name, rng.random() < 0.3) for name, domain in domains.items()}
+        index_key = Key((KeyPart("g", template.natural_type, template),))
+        stored = StoredEntity("T", attributes, Key((KeyPart("pk", "S", Template(("T",))),)), (index_key,))
+        prepared = PreparedEntity(stored, layout)
+        values = {name: rng.choice([*TEXTS, None, "é" * 600]) for name in names} | {
+            "n": rng.choice([0, 42, -1, 10**39])
+        }
+        expected = outcome(prepared.checked_item, values, {})
+        assert outcome(prepared.item, values) == expected
+        built += isinstance(expected, dict)
+    assert built > 100

@@ -1,0 +1,41 @@
+"""Attributes that an entity does not declare. They are stored as given, unless that could spoil an index."""
+
+from collections.abc import Container
+from functools import lru_cache
+from typing import Any
+
+from singletable.keys.entity import PreparedEntity
+from singletable.keys.refusals import RefusedValueError
+from singletable.keys.values import storable
+
+_SHORTEST_GUARDED = 5
+
+
+def undeclared_value(entity: PreparedEntity, name: str, value: object) -> Any:
+    try:
+        return storable(value)
+    except ValueError as error:
+        raise RefusedValueError(entity.name, name, str(error)) from None
+
+
+def check_name(entity: PreparedEntity, name: object, given: Container[str]) -> None:
+    """Refuses a key field, and a misspelling of a `needed` attribute that is not `given`."""
+    if not isinstance(name, str) or not name:
+        raise ValueError(f"{entity.name} has no attribute {name!r}: a name must be text, and not empty")
+    if name in entity.limits or name in entity.key_fields:
+        raise ValueError(f"{entity.name} has no attribute {name!r}, and that field is a key of the table or an index")
+    for meant in _misspelt(name, entity.needed):
+        if meant not in given:
+            raise ValueError(f"{entity.name} has no attribute {name!r}; did you mean {meant!r}? If not, declare it")
+
+
+@lru_cache(maxsize=1024)
+def _misspelt(name: str, known: frozenset[str]) -> list[str]:
+    # Short names are often a letter apart on purpose: `date` and `data`.
+    return sorted(meant for meant in known if len(meant) >= _SHORTEST_GUARDED and _slips(name) & _slips(meant))
+
+
+def _slips(name: str) -> set[str]:
+    """Two names share one of these where they differ in case, in underscores, or by one letter."""
+    bare = name.lower().replace("_", "")
+    return {bare[:position] + bare[position + 1 :] for position in range(len(bare) + 1)}
