@@ -70,17 +70,18 @@ def item_of(catalogue: Catalogue, name: str, values: Mapping[str, Any]) -> Item:
     extras = {}
     for field, value in given.undeclared.items():
         is_indexed = field in entity.limits and field not in entity.former
-        if is_indexed:
-            is_trusted = _has_table_key(reader, given.row) and field not in catalogue.attribute_fields
-        else:
-            is_trusted = was_read
-        if not is_trusted:
+        if not (_may_stay_indexed(catalogue, reader, given, field) if is_indexed else was_read):
             check_name(entity, field, given.named)
         # A key that only other entities have may be a newer deployment's. The backfill after it puts that back.
         if not (is_indexed and field in catalogue.key_fields):
             extras[field] = undeclared_value(entity, field, value)
     recovered = _recovered(reader, given) if entity.key_only and was_read else {}
     return (entity.checked_item(given.named, recovered) if recovered else entity.item(given.named)) | extras
+
+
+def _may_stay_indexed(catalogue: Catalogue, reader: Reader, given: Given, field: str) -> bool:
+    """Another entity's attribute would put the item among that entity's, in an index that is keyed on it."""
+    return _has_table_key(reader, given.row) and field not in catalogue.attribute_fields
 
 
 def _recovered(reader: Reader, given: Given) -> dict[str, str]:
