@@ -16,6 +16,9 @@ from typer.core import TyperCommand
 from singletable.cli import commands
 from singletable.cli.outcome import Outcome, attempt, emit, unusable
 
+# The class of every mistake on a command line. typer does not export it, and its home differs between releases.
+_UsageError: Any = typer.BadParameter.__base__
+
 
 def run(arguments: Sequence[str]) -> int:
     """Runs one command line, and returns its exit status."""
@@ -33,7 +36,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def _group(package: ModuleType, arguments: Sequence[str]) -> typer.Typer:
     """A folder is a group. All its commands are imported only for help, or to suggest one."""
-    app = typer.Typer(help=package.__doc__, no_args_is_help=True, add_completion=False, rich_markup_mode="markdown")
+    app = typer.Typer(help=package.__doc__, no_args_is_help=True, add_completion=False, rich_markup_mode=None)
     stems = sorted(path.stem for path in Path(package.__path__[0]).glob("[a-z]*"))
     # `create_table.py` is `create-table`, and `import_` is `import`.
     modules = {stem.rstrip("_").replace("_", "-"): stem for stem in stems}
@@ -41,9 +44,11 @@ def _group(package: ModuleType, arguments: Sequence[str]) -> typer.Typer:
     for name in asked or ([] if "--version" in arguments[:1] else modules):
         module = importlib.import_module(f"{package.__name__}.{modules[name]}")
         if hasattr(module, "__path__"):
-            app.add_typer(_group(module, arguments[1:]), name=name)
+            app.add_typer(_group(module, arguments[1:]), name=name, short_help=module.__doc__)
         else:
-            app.command(name, cls=_Command)(_reporting(module.run))
+            # Left to itself, the list of commands cuts each description short.
+            summary = module.run.__doc__.partition(". ")[0].rstrip(".") + "."
+            app.command(name, cls=_Command, short_help=summary)(_reporting(module.run))
     return app
 
 
@@ -53,7 +58,7 @@ class _Command(TyperCommand):
         asked = re.search(r"(?:^| )--format[ =](json|sarif|github)(?: |$)", " ".join(args))
         try:
             return super().parse_args(ctx, args)
-        except typer.BadParameter as error:
+        except _UsageError as error:
             if asked is None:
                 raise
             raise typer.Exit(emit(unusable(error.format_message()), asked[1])) from None
@@ -62,7 +67,7 @@ class _Command(TyperCommand):
 def _reporting(command: Callable[..., Outcome]) -> Callable[..., None]:
     @functools.wraps(command)
     def reported(**options: Any) -> None:
-        raise typer.Exit(emit(attempt(lambda: command(**options)), options.get("format")))
+        raise typer.Exit(emit(attempt(lambda: command(**options)), options.get("format"), options.get("schema")))
 
     return reported
 

@@ -19,6 +19,11 @@ class CheckFormat(StrEnum):
     github = "github"
 
 
+class ExportFormat(StrEnum):
+    raw = "raw"
+    json = "json"
+
+
 LOCK_HELP = "The lock file, if it is not `NAME.lock.json` beside the schema."
 
 SchemaArgument = Annotated[
@@ -31,4 +36,7 @@ LockOption = Annotated[
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
 CheckFormatOption = Annotated[CheckFormat, typer.Option("--format", help="How to print the result.")]
+ExportFormatOption = Annotated[
+    ExportFormat, typer.Option("--format", help="The export alone, or an object of `document` and `findings`.")
+]
 StrictOption = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]

@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TextIO
 
 from singletable.errors import InputError
 from singletable.findings import Finding, SchemaError, in_order
-from singletable.output.terminal import findings_text, tally, visible, wants_colour
+from singletable.output.terminal import findings_text, fitted, tally, visible, wants_colour
 from singletable.rules.input.unusable_input import RULE as UNUSABLE_INPUT
 
 _UNUSABLE = frozenset({"invalid-schema", UNUSABLE_INPUT.id})
@@ -19,8 +20,8 @@ class Outcome(NamedTuple):
 
     `text` stands above the findings: plain text, or a function that lays it out with `cli.console`, which is called
     only for a person. `success` is the last line when the status is 0. `data` joins `findings` in the JSON object.
-    `document` is an export: UTF-8 whatever the terminal, and left out on failure. Where a command has no `--format`,
-    its findings go to standard error.
+    `document` is an export: UTF-8 whatever the terminal, and left out on failure. In the format `raw`,
+    it has standard output to itself.
     """
 
     findings: Sequence[Finding] = ()
@@ -58,16 +59,19 @@ def attempt(command: Callable[[], Outcome]) -> Outcome:
         return unusable(str(interruption) or "interrupted")._replace(interrupted=True)
 
 
-def emit(outcome: Outcome, format: str | None) -> int:
-    """Prints the outcome, and returns the exit status."""
+def emit(outcome: Outcome, format: str | None, schema: str | None = None) -> int:
+    """Prints the outcome, and returns the exit status. `schema` is the command's SCHEMA argument."""
+    document = "" if outcome.status else outcome.document
     try:
-        if format in (None, "text"):
-            _print_for_people(outcome, sys.stdout if format else sys.stderr)
-        else:
-            sys.stdout.write(_for_machines(outcome, format))
-        if outcome.document and not outcome.status:
+        if format == "text":
+            _print_for_people(outcome, sys.stdout)
+        elif format in (None, "raw"):
+            _print_for_people(outcome, sys.stderr)
             sys.stdout.flush()
-            sys.stdout.buffer.write(outcome.document.encode())
+            sys.stdout.buffer.write(document.encode())
+        else:
+            data = {**outcome.data, "document": document} if document else outcome.data
+            sys.stdout.write(_for_machines(outcome._replace(data=data), format, schema))
         sys.stdout.flush()
     except OSError as error:
         # Python would flush the rest at exit, and fail again.
@@ -83,12 +87,13 @@ def json_text(document: Any) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
-def _for_machines(outcome: Outcome, format: str | None) -> str:
+def _for_machines(outcome: Outcome, format: str | None, schema: str | None) -> str:
     findings = in_order(outcome.findings)
     if format == "sarif":
         from singletable.output.sarif import sarif_log
 
-        return json_text(sarif_log(findings, completed=outcome.status < 2))
+        file = schema and re.sub(r"(?<=\.py):\w+$", "", schema)
+        return json_text(sarif_log(findings, file, completed=outcome.status < 2))
     if format == "github":
         from singletable.output.github import annotations
 
@@ -97,7 +102,7 @@ def _for_machines(outcome: Outcome, format: str | None) -> str:
 
 
 def _print_for_people(outcome: Outcome, stream: TextIO) -> None:
-    text = outcome.text() if callable(outcome.text) else visible(outcome.text, lines=True)
+    text = outcome.text() if callable(outcome.text) else fitted(outcome.text, sys.stdout)
     findings = [finding for finding in in_order(outcome.findings) if finding.rule != UNUSABLE_INPUT.id]
     if text:
         print(text.rstrip("\n") + ("\n" if findings else ""), flush=True)
@@ -107,4 +112,4 @@ def _print_for_people(outcome: Outcome, stream: TextIO) -> None:
         if finding.rule == UNUSABLE_INPUT.id:
             print(f"error: {visible(finding.message)}", file=sys.stderr)
     if outcome.success and not outcome.status:
-        print(visible(outcome.success, lines=True), file=sys.stderr if outcome.document else sys.stdout)
+        print(fitted(outcome.success, sys.stdout), file=sys.stderr if outcome.document else sys.stdout)

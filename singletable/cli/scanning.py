@@ -27,12 +27,19 @@ def _usable_rate(rate: float | None) -> float | None:
 LiveTableOption = Annotated[
     str, typer.Option("--table", metavar="NAME", help="The live table's name or ARN.", show_default=False)
 ]
+EnvironmentsOption = Annotated[
+    list[str] | None,
+    typer.Option("--table", metavar="NAME", help="A live table's name or ARN, once for each environment."),
+]
 RateOption = Annotated[
     float | None,
-    typer.Option("--rate", metavar="N", callback=_usable_rate, help="Read, and so write, at most N items a second."),
+    typer.Option("--rate", metavar="N", callback=_usable_rate, help="Go through at most N items a second."),
 ]
 SegmentsOption = Annotated[
-    int, typer.Option("--segments", min=1, max=MOST_THREADS, help="How many parts of the table are read at once.")
+    int,
+    typer.Option(
+        "--segments", metavar="N", min=1, max=MOST_THREADS, help="How many parts of the table are read at once."
+    ),
 ]
 
 

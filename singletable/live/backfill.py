@@ -2,8 +2,9 @@
 
 import math
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,7 @@ from singletable.rules.data import failed_repair
 
 WORKERS = 32
 _ATTEMPTS = 10
+_BATCH = 50
 _REPAIRED = frozenset({"missing-key", "stale-key", "retired-key"})
 
 
@@ -36,33 +38,35 @@ class Backfill:
     dry_run: bool = False
 
     def run(self, checkpoint: Checkpoint, on_advance: Callable[[Checkpoint], None], workers: int = WORKERS) -> None:
-        """Goes on from the checkpoint, which moves past a page only when every write of that page has been answered."""
+        """Goes on from the checkpoint, which moves past an item only when the writes up to it have been answered."""
         mutex = threading.Lock()
 
         def repair_page(segment: int, page: Page) -> None:
-            found = self._repair_all(page, writers)
-            with mutex:
-                checkpoint.advance(segment, page.last_key, found)
-                on_advance(checkpoint)
+            for last_key, found in self._repair_in_batches(page, writers, max(_BATCH, 2 * workers)):
+                with mutex:
+                    checkpoint.advance(segment, last_key, found)
+                    on_advance(checkpoint)
 
         with ThreadPoolExecutor(workers) as writers:
             scan(self.table, checkpoint.segments, checkpoint.positions, repair_page)
 
-    def _repair_all(self, page: Page, writers: ThreadPoolExecutor) -> Tally:
-        found, writes = Tally(), []
-        found.totals.update(read=len(page.items), read_units=math.ceil(page.read_units))
+    def _repair_in_batches(self, page: Page, writers: Executor, size: int) -> Iterator[tuple[Item | None, Tally]]:
+        """After each `size` writes, and at the page's end: the key that a Scan goes on from, and what was found."""
+        found, writes = Tally(Counter(read_units=math.ceil(page.read_units))), []
         for item in page.items:
             self.table.pace.take_turn()
+            found.totals["read"] += 1
             faults, update = self._examine(item)
-            if update is not None and not self.dry_run:
-                writes.append(writers.submit(self._repair, item))
+            if update is None or self.dry_run:
+                self._record(found, faults, item)
+                if update is not None:
+                    found.totals.update(written=1, write_units=write_units(self.keys.layout.table, item, update))
                 continue
-            if update is not None:
-                found.totals.update(written=1, write_units=write_units(self.keys.layout.table, item, update))
-            self._record(found, faults, item)
-        for write in writes:
-            found.merge(write.result())
-        return found
+            writes.append(writers.submit(self._repair, item))
+            if len(writes) == size:
+                yield self._key_of(item), _with_answers(found, writes)
+                found, writes = Tally(), []
+        yield page.last_key, _with_answers(found, writes)
 
     def _repair(self, item: Item) -> Tally:
         """An item that changed since it was read is read again: its writer may or may not have set the keys."""
@@ -79,7 +83,7 @@ class Backfill:
                 return self._failed(found, item, str(refusal).partition(". ")[0])
             except ItemChanged:
                 self.table.pace.back_off(min(attempt, 4))
-            if (current := self.table.get({field: item[field] for field in self._key_fields})) is None:
+            if (current := self.table.get(self._key_of(item))) is None:
                 found.totals["deleted"] = 1
                 return found
             found.totals["changed"], item = 1, current
@@ -97,9 +101,14 @@ class Backfill:
 
     def _record(self, found: Tally, faults: list[Fault], item: Item) -> Tally:
         if faults:
-            found.record(faults, key_text(item, self._key_fields))
+            found.record(faults, key_text(item, self._key_of(item)))
         return found
 
-    @property
-    def _key_fields(self) -> list[str]:
-        return [field.name for field in self.keys.layout.table.key_fields]
+    def _key_of(self, item: Item) -> Item:
+        return {field.name: item[field.name] for field in self.keys.layout.table.key_fields}
+
+
+def _with_answers(found: Tally, writes: list[Future[Tally]]) -> Tally:
+    for write in writes:
+        found.merge(write.result())
+    return found

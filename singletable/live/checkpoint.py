@@ -3,8 +3,6 @@
 import base64
 import hashlib
 import json
-import os
-import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -12,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from singletable.errors import InputError
+from singletable.files import write_atomically
 from singletable.live.tally import Fault, Tally
 from singletable.live.values import Item
 
@@ -31,8 +30,8 @@ class Checkpoint:
     positions: dict[int, Item | None]
     tally: Tally = field(default_factory=Tally)
 
-    def advance(self, segment: int, last_key: Item | None, page: Tally) -> None:
-        self.tally.merge(page)
+    def advance(self, segment: int, last_key: Item | None, found: Tally) -> None:
+        self.tally.merge(found)
         if last_key is None:
             del self.positions[segment]
         else:
@@ -56,15 +55,7 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     }
     document = {"format_version": FORMAT_VERSION, "checksum": _checksum(body), "backfill": body}
     try:
-        descriptor, temporary = tempfile.mkstemp(".tmp", path.name, path.parent)
-        try:
-            with open(descriptor, "w", encoding="ascii") as file:
-                file.write(json.dumps(document) + "\n")
-                file.flush()
-                os.fsync(descriptor)
-            os.replace(temporary, path)
-        finally:
-            Path(temporary).unlink(missing_ok=True)
+        write_atomically(path, json.dumps(document) + "\n", private=True)
     except OSError as error:
         raise InputError(f"cannot write the checkpoint {path}: {error.strerror}; choose a --checkpoint") from error
 

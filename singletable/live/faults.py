@@ -32,6 +32,8 @@ def findings_of(tally: Tally, table: str, declaration: Declaration, scope: Scope
         finding = _rules()[fault.rule].describe(group)
         if scope.expects(fault):
             finding = replace(finding, severity="note", help="nothing yet: a later step of the migration deals with it")
+        elif scope.defers(fault):
+            finding = replace(finding, help=f"run `singletable backfill` at the step that backfills {fault.entity}")
         yield fault, finding
 
 

@@ -1,7 +1,7 @@
 """Checks a migration's current step on one table."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from singletable.compiler import Plan
 from singletable.errors import InputError
@@ -35,8 +35,8 @@ class Gates:
     plan: Plan
     lock: Lock
     migration: Migration
-    assume_migrated: frozenset[str] = field(default_factory=frozenset)
-    assume_idle: frozenset[str] = field(default_factory=frozenset)
+    assume_migrated: frozenset[str] = frozenset()
+    assume_idle: frozenset[str] = frozenset()
     idle_hours: int = IDLE_HOURS
     segments: int = SEGMENTS
 
@@ -56,7 +56,7 @@ class Gates:
 
     def check(self, table: LiveTable, progress: Progress) -> tuple[list[Finding], list[str]]:
         """The findings, and a line for each gate that was passed. A wrong table is not worth the price of a Scan."""
-        findings = list(self._deployment(table))
+        findings = list(self.deployment(table))
         if errors_in(findings):
             return findings, []
         passed = ["its indexes are this step's, and ACTIVE"]
@@ -71,7 +71,8 @@ class Gates:
             passed += [] if errors_in(found) else [verdict]
         return findings, passed
 
-    def _deployment(self, table: LiveTable) -> Iterator[Finding]:
+    def deployment(self, table: LiveTable) -> Iterator[Finding]:
+        """What the table's description shows, which takes no Scan."""
         observed = table.observe()
         yield from step_not_deployed.check_tag(self.lock, observed)
         yield from unchecked_gate.check_tag(self.lock, observed)
@@ -90,8 +91,13 @@ class Gates:
 
     def _reads(self, table: LiveTable, index: str) -> Iterator[Finding]:
         for region in (table.client.meta.region_name, *table.other_regions):
-            reads = index_reads(table, index, region, self.idle_hours)
-            yield from index_in_use.check(index, f"{table.own_name} in {region}", self.idle_hours, reads)
+            place = f"{table.own_name} in {region}"
+            try:
+                reads = index_reads(table, index, region, self.idle_hours)
+            except InputError as error:
+                yield index_in_use.unanswered(index, place, str(error))
+            else:
+                yield from index_in_use.check(index, place, self.idle_hours, reads)
 
     def _items(self, table: LiveTable, entities: list[str], progress: Progress) -> tuple[list[Finding], int]:
         """Waivers do not count here: one written for old items would hide every later unfinished backfill."""
@@ -105,7 +111,8 @@ class Gates:
         findings = []
         for fault, finding in findings_of(tally, table.own_name, self.plan.declaration, Scope()):
             if fault.entity in entities and self._holds_back(fault):
-                findings.append(finding)
+                way_through = f"to go on with them as they are, pass --assume-migrated {fault.entity}"
+                findings.append(replace(finding, help=f"{finding.help}; {way_through}"))
             elif fault.rule in _SUSPECT:
                 findings.append(replace(finding, severity="warning"))
         return findings, tally.totals["read"]

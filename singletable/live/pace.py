@@ -6,6 +6,7 @@ from time import monotonic
 
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 10.0
+_DOUBLINGS = 8
 
 
 class Stopped(Exception):
@@ -39,5 +40,5 @@ class Pace:
         self.check()
 
     def back_off(self, attempt: int) -> None:
-        self._stopping.wait(random.uniform(0, min(_LONGEST_PAUSE, _FIRST_PAUSE * 2**attempt)))
+        self._stopping.wait(random.uniform(0, min(_LONGEST_PAUSE, _FIRST_PAUSE * 2 ** min(attempt, _DOUBLINGS))))
         self.check()

@@ -16,7 +16,7 @@ def current_lock(project: Project) -> tuple[Plan, Lock]:
     if project.lock is None:
         raise InputError(
             f"there is no lock at {project.lock_path}, so the keys that are deployed are not known; "
-            "pass --lock, or write one with `singletable lock --adopt SOURCE`"
+            "pass --lock, or write one with `singletable lock SCHEMA --table NAME`"
         )
     plan = project.check()
     if plan.errors:

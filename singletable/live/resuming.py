@@ -1,6 +1,10 @@
 """Where a backfill keeps its checkpoint, and whether it may go on from the one that it finds."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
+from time import time
 
 from singletable.live.checkpoint import Checkpoint, digest, read_checkpoint
 from singletable.live.scan import SEGMENTS
@@ -9,10 +13,20 @@ from singletable.lock import lock_text
 from singletable.model.lock import Lock
 from singletable.wording import counted
 
+_WEEK = 7 * 24 * 3600
 
-def default_path(table: LiveTable) -> Path:
-    """Environments often give their tables one name, so the name alone would not keep their checkpoints apart."""
-    return Path(f".singletable-backfill-{table.own_name[:100]}-{digest(table.identity)[:8]}.json")
+
+def default_path(table: LiveTable, lock_path: Path | None) -> Path | None:
+    """Beside the lock, or else in the user's state folder. None where neither can be written."""
+    # Environments often give their tables one name, so the name alone would not keep their checkpoints apart.
+    name = f".singletable-backfill-{table.own_name[:100]}-{digest(table.identity)[:8]}.json"
+    state = Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"), "singletable")
+    for folder in (lock_path.parent, state) if lock_path else (state,):
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            with TemporaryFile(dir=folder):
+                return folder / name
+    return None
 
 
 def starting_point(path: Path | None, table: LiveTable, lock: Lock, segments: int | None) -> tuple[Checkpoint, str]:
@@ -20,14 +34,16 @@ def starting_point(path: Path | None, table: LiveTable, lock: Lock, segments: in
     found = read_checkpoint(path) if path else None
     count = segments or (found.segments if found else SEGMENTS)
     fresh = Checkpoint(table.identity, digest(lock_text(lock)), count, dict.fromkeys(range(count)))
-    if found is None:
+    if path is None or found is None:
         return fresh, ""
-    differences = (
-        ("table", found.table != fresh.table),
-        ("lock", found.lock != fresh.lock),
-        ("number of segments", found.segments != count),
+    objections = (
+        ("for another table", found.table != fresh.table),
+        ("for another lock", found.lock != fresh.lock),
+        ("for another number of segments", found.segments != count),
+        # Whoever runs a backfill that much later has forgotten the first, and expects every item to be read.
+        ("over a week old", time() - path.stat().st_mtime > _WEEK),
     )
-    for what, differs in differences:
-        if differs:
-            return fresh, f"Started from the beginning: {path} was for another {what}."
-    return found, f"Resumed from {path}, after {counted(found.tally.totals['read'], 'item')}."
+    for objection, holds in objections:
+        if holds:
+            return fresh, f"Started from the beginning: {path} was {objection}."
+    return found, f"Resumed from {path}, after {counted(found.tally.totals['read'], 'item')}. Those are not read again."

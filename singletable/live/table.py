@@ -4,24 +4,13 @@ from typing import Any, NamedTuple
 
 from singletable.aws import Connection, error_code, reporting_errors
 from singletable.live.pace import Pace
+from singletable.live.retries import Retries
 from singletable.live.values import Item, plain, typed
 from singletable.tables.live import describe_live
 from singletable.tables.observed import Observed
 
-_PASSING = frozenset(
-    {
-        "InternalServerError",
-        "ProvisionedThroughputExceededException",
-        "ReplicatedWriteConflictException",
-        "RequestLimitExceeded",
-        "ServiceUnavailable",
-        "ThrottlingException",
-        "TransactionConflictException",
-    }
-)
+_ONE_ATTEMPT = {"mode": "standard", "total_max_attempts": 1}
 _ABOUT_THE_ITEM = frozenset({"ItemCollectionSizeLimitExceededException", "ValidationException"})
-_ATTEMPTS = 100
-"""About eight minutes of refusals of one request."""
 
 
 class Page(NamedTuple):
@@ -48,7 +37,10 @@ class LiveTable:
         self.connection = connection
         self.pace = Pace(rate)
         # The requests are ours and well formed, and the processor's time is what limits a backfill.
-        self.client = connection.client("dynamodb", max_pool_connections=connections, parameter_validation=False)
+        self.client = connection.client(
+            "dynamodb", max_pool_connections=connections, parameter_validation=False, retries=_ONE_ATTEMPT
+        )
+        self.client.meta.events.register_first("needs-retry.dynamodb", Retries(self.pace).after_attempt)
         self._description = self._call("describe_table", TableName=name)["Table"]
 
     @property
@@ -109,20 +101,14 @@ class LiveTable:
         self._call("update_item", TableName=self.name, **request)
 
     def _call(self, operation: str, **request: Any) -> Any:
-        # botocore's retries share a quota, which a table that stays throttled soon uses up.
-        attempt = 0
+        self.pace.check()
         with reporting_errors(self.client, self.name):
-            while True:
-                attempt += 1
-                self.pace.check()
-                try:
-                    return getattr(self.client, operation)(**request)
-                except self.client.exceptions.ClientError as error:
-                    code = error_code(error)
-                    if code == "ConditionalCheckFailedException":
-                        raise ItemChanged from None
-                    if code in _ABOUT_THE_ITEM and operation == "update_item":
-                        raise ItemRefused(error.response["Error"].get("Message", code)) from None
-                    if code not in _PASSING or attempt == _ATTEMPTS:
-                        raise
-                self.pace.back_off(attempt)
+            try:
+                return getattr(self.client, operation)(**request)
+            except self.client.exceptions.ClientError as error:
+                code = error_code(error)
+                if code == "ConditionalCheckFailedException":
+                    raise ItemChanged from None
+                if code in _ABOUT_THE_ITEM and operation == "update_item":
+                    raise ItemRefused(error.response["Error"].get("Message", code)) from None
+                raise

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
@@ -12,14 +13,15 @@ from singletable.rules.catalogue import all_rules
 from singletable.rules.rule import Rule
 
 
-def sarif_log(findings: Sequence[Finding], *, completed: bool = True) -> dict[str, Any]:
+def sarif_log(findings: Sequence[Finding], file: str | None = None, *, completed: bool = True) -> dict[str, Any]:
+    """A finding that is in no file is placed in `file`: code scanning refuses a log that has a result without one."""
     reported = {finding.rule for finding in findings}
     rules = [_descriptor(rule) for rule in all_rules().values() if rule.id in reported]
     run = {
         "tool": {"driver": {"name": "singletable", "version": version("singletable"), "rules": rules}},
         "invocations": [{"executionSuccessful": completed}],
         "columnKind": "unicodeCodePoints",
-        "results": [_result(finding) for finding in findings],
+        "results": [_result(finding, file) for finding in findings],
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
@@ -35,15 +37,15 @@ def _descriptor(rule: Rule) -> dict[str, Any]:
     }
 
 
-def _result(finding: Finding) -> dict[str, Any]:
-    # Code scanning shows a result at its first location, which must be a file.
-    places = [_location(at) for at in sorted(finding.locations, key=lambda at: at.file is None)]
+def _result(finding: Finding, file: str | None) -> dict[str, Any]:
+    # Code scanning shows a result at its first location.
+    first, *others = sorted(finding.locations, key=lambda at: at.file is None) or [Location(None, None, "")]
     return {
         "ruleId": finding.rule,
         "level": finding.severity,
         "message": _message(full_message(finding)),
-        "locations": places[:1],
-        "relatedLocations": [{"id": number, **place} for number, place in enumerate(places[1:], 1)],
+        "locations": [_location(first if first.file else replace(first, file=file))],
+        "relatedLocations": [{"id": number, **_location(at)} for number, at in enumerate(others, 1)],
     }
 
 

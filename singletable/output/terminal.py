@@ -15,6 +15,8 @@ from singletable.wording import counted
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "margin": "1;34", "strong": "1"}
 # Controls, line separators, the marks that reorder text, and lone surrogates.
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# What stands before a line's last column: a gap, and perhaps its number in a list.
+_COLUMN = re.compile(r" {2,}(?:\d+\. )?")
 _LONGEST_LINE = 160
 _CONTEXT = 40
 
@@ -24,6 +26,26 @@ Paint = Callable[[str, str], str]
 def visible(text: str, *, lines: bool = False) -> str:
     """Text that cannot steer a terminal. With `lines`, it keeps its line breaks."""
     return _UNSEEN.sub(lambda found: found[0] if lines and found[0] == "\n" else ascii(found[0])[1:-1], text)
+
+
+def fitted(text: str, stream: TextIO) -> str:
+    """Visible text, broken between words for a terminal. A pipe gets whole lines, and so does a command to copy."""
+    text = visible(text, lines=True)
+    if not stream.isatty():
+        return text
+    import shutil
+    import textwrap
+
+    width, lines = shutil.get_terminal_size().columns, []
+    for line in text.split("\n"):
+        if line.lstrip().startswith("singletable "):
+            lines.append(line)
+            continue
+        hanging = " " * min(max((gap.end() for gap in _COLUMN.finditer(line)), default=0), width // 2)
+        lines.append(
+            textwrap.fill(line, width, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False)
+        )
+    return "\n".join(lines)
 
 
 def wants_colour(stream: TextIO) -> bool:

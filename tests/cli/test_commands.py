@@ -61,7 +61,9 @@ def test_strict_fails_on_a_warning_and_a_baseline_waives_it():
 
 
 @pytest.mark.parametrize("command", ["check", "plan", "lock", "diff", "migrate status", "migrate next"])
-@pytest.mark.parametrize("arguments", [["absent.yaml"], ["."], ["shop.yaml", "--lock", "shop.yaml"], []])
+@pytest.mark.parametrize(
+    "arguments", [["absent.yaml"], ["."], ["shop.yaml", "--lock", "shop.yaml"], [], ["shop.yaml", "--typo"], ["a", "b"]]
+)
 def test_input_that_cannot_be_used_still_gives_json(command, arguments):
     result = singletable(*command.split(), *arguments, "--format", "json")
     assert (result.status, result.rules, result.err) == (2, ["unusable-input"], "")
@@ -250,3 +252,23 @@ def test_a_closed_pipe_is_silent_and_keeps_the_status():
     done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
     assert (done.returncode, done.stderr) == (1, b"")
+
+
+@pytest.mark.parametrize("export", ["create-table", "json-schema", "bulk-executor"])
+def test_an_export_as_json_is_one_object(export):
+    singletable("lock", "shop.yaml")
+    wrapped = singletable("export", export, "shop.yaml", "--format", "json")
+    assert wrapped.json == {"document": singletable("export", export, "shop.yaml").out, "findings": []}
+
+
+@pytest.mark.parametrize("command", ["", "lock", "backfill", "migrate", "migrate next", "export"])
+def test_help_fits_80_columns_uncut_and_flags_take_no_value(command):
+    lines = singletable(*command.split(), "--help").out.splitlines()
+    assert max(map(len, lines)) <= 80
+    assert [line for line in lines[1:] if "<bool>" in line or line.endswith("...")] == []
+
+
+def test_findings_of_a_python_schema_are_placed_in_its_file_for_code_scanning():
+    Path("app.py").write_text("import singletable\nS = singletable.Schema(name='shop', entities={})\n")
+    results = singletable("check", "app.py:T", "--format", "sarif").json["runs"][0]["results"]
+    assert [found["locations"][0]["physicalLocation"]["artifactLocation"] for found in results] == [{"uri": "app.py"}]

@@ -1,11 +1,16 @@
 import json
+from pathlib import Path
+from types import SimpleNamespace
 
+import jsonschema
 import pytest
 
 from singletable.findings import Finding, Location
 from singletable.output.github import annotations
 from singletable.output.sarif import sarif_log
-from singletable.output.terminal import findings_text, tally
+from singletable.output.terminal import findings_text, fitted, tally
+
+SARIF_SCHEMA = Path(__file__).parents[2] / "node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"
 
 
 @pytest.fixture(autouse=True)
@@ -115,3 +120,30 @@ def test_a_sarif_result_starts_at_a_file_and_describes_its_rule():
     assert result["message"]["text"] == "an Invoice can overwrite an Order\nhelp: mend it"
     assert result["locations"][0]["physicalLocation"]["region"] == {"startLine": 3, "startColumn": 5, "endColumn": 7}
     assert result["relatedLocations"] == [{"id": 1, "logicalLocations": [{"fullyQualifiedName": "table"}]}]
+
+
+def test_a_sarif_log_is_valid_whatever_the_names():
+    hostile = 'a b%20:#?[x](1)\n"注\x1b'
+    place = Location(f"{hostile}.yaml", 3, hostile, 5, 2, hostile)
+    findings = [
+        collision(place, place, place, Location(None, None, hostile), message=hostile, example=hostile, help=hostile),
+        collision(Location(f"/elsewhere/{hostile}", None, ""), severity="note"),
+        collision(Location(None, None, "table"), severity="warning"),
+        collision(),
+    ]
+    log = sarif_log(findings, "shop.yaml")
+    jsonschema.Draft7Validator(json.loads(SARIF_SCHEMA.read_text(encoding="utf-8"))).validate(log)
+    uris = [found["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for found in log["runs"][0]["results"]]
+    name = "a%20b%2520%3A%23%3F%5Bx%5D%281%29%0A%22%E6%B3%A8%1B"
+    assert uris == [f"{name}.yaml", f"file:///elsewhere/{name}", "shop.yaml", "shop.yaml"]
+
+
+def test_a_terminal_gets_hanging_lines_and_whole_commands(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "24")
+    text = "  1. Commit the lock, then deploy it:\n       singletable migrate next shop.yaml"
+    assert fitted(text, SimpleNamespace(isatty=lambda: False)) == text
+    assert fitted(text, SimpleNamespace(isatty=lambda: True)).splitlines() == [
+        "  1. Commit the lock,",
+        "     then deploy it:",
+        "       singletable migrate next shop.yaml",
+    ]

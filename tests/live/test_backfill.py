@@ -1,6 +1,7 @@
 import io
 import itertools
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -12,15 +13,17 @@ from types import SimpleNamespace
 import boto3
 import pytest
 from botocore.awsrequest import AWSResponse
+from botocore.exceptions import ReadTimeoutError
 
 from singletable.cli import scanning
-from singletable.live import pace
+from singletable.live import backfill, pace, resuming
 from singletable.live.checkpoint import read_checkpoint
+from singletable.live.retries import Retries
 from tests.cli.running import singletable
 from tests.live.shop import BY_COURIER, Shop, backfills, cleans, key_of, order
 
 UNINDEXED = ("gsi1pk", "gsi1sk")
-BEFORE_UPDATE = "before-call.dynamodb.UpdateItem"
+BEFORE_UPDATE = "before-send.dynamodb.UpdateItem"
 
 
 class Terminal(io.StringIO):
@@ -28,8 +31,9 @@ class Terminal(io.StringIO):
         return True
 
 
-def refusal(code, message="refused"):
-    return AWSResponse("", 400, {}, None), {"Error": {"Code": code, "Message": message}, "ResponseMetadata": {}}
+def refusal(code, message="refused", status=400):
+    body = json.dumps({"__type": code, "message": message}).encode() if code else b"<html>Bad gateway</html>"
+    return AWSResponse("", status, {}, SimpleNamespace(stream=lambda: [body]))
 
 
 def once(action):
@@ -129,7 +133,7 @@ def test_items_that_cannot_be_repaired_are_reported_and_the_rest_are_done(shop, 
     shop.table.put_item(Item=key_of(1) | {"customer_id": "c1", "order_id": "o1", "courier": "ann"})
     shop.table.put_item(Item={"pk": "OTHER", "sk": "1"})
     too_large = refusal("ValidationException", "Item size to update has exceeded the maximum allowed size")
-    hook(BEFORE_UPDATE, lambda params, **_: too_large if b"ORDER#o2" in params["body"] else None)
+    hook(BEFORE_UPDATE, lambda request, **_: too_large if b"ORDER#o2" in request.body else None)
     result = shop.run("backfill")
     assert (result.status, result.json["written"]) == (1, 1)
     assert [(found["rule"], found["severity"], found["example"]) for found in result.json["findings"]] == [
@@ -140,21 +144,78 @@ def test_items_that_cannot_be_repaired_are_reported_and_the_rest_are_done(shop, 
     ]
 
 
-def test_a_throttled_backfill_ends_with_a_clean_audit(shop, hook, short_pauses):
-    shop.put_orders(30, without=UNINDEXED)
+def timeout():
+    raise ReadTimeoutError(endpoint_url="loopback")
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        lambda: refusal("ProvisionedThroughputExceededException"),
+        lambda: refusal("ThrottlingException"),
+        lambda: refusal("InternalServerError", status=500),
+        lambda: refusal(None, status=502),
+        timeout,
+    ],
+)
+def test_trouble_with_any_request_is_waited_out(shop, hook, short_pauses, trouble):
+    shop.put_orders(8, without=UNINDEXED)
     calls = itertools.count()
-    codes = ("ProvisionedThroughputExceededException", "ThrottlingException", "RequestLimitExceeded", None)
+    hook("before-send.dynamodb", lambda **_: trouble() if next(calls) % 5 else None)
+    result = shop.run("backfill", "--segments", 1, "--workers", 1)
+    assert (result.status, result.json["written"]) == (0, 8)
+    assert next(calls) > 5 * 8
+    calls = itertools.repeat(0)
+    assert_clean(shop, 8)
 
-    def throttle(**_):
-        code = codes[next(calls) % 4]
-        return code and refusal(code)
 
-    hook(BEFORE_UPDATE, throttle)
-    hook("before-call.dynamodb.Scan", throttle)
+def test_a_request_waits_for_as_long_as_others_get_through(short_pauses):
+    retries, request = Retries(pace.Pace()), {"context": {}}
+    throttled = SimpleNamespace(status_code=400), {"Error": {"Code": "ThrottlingException"}}
+    for attempt in range(1, 100):
+        retries.after_attempt((SimpleNamespace(status_code=200), {}), 1, {"context": {}})
+        assert retries.after_attempt(throttled, attempt, request) == 0
+    assert [retries.after_attempt(throttled, 5000, request) for _ in range(19)] == [0] * 18 + [None]
+
+
+def test_a_table_that_takes_no_write_ends_the_run_and_says_how_to_go_on(shop, hook, short_pauses):
+    shop.put_orders(2, without=UNINDEXED)
+    hook(BEFORE_UPDATE, lambda **_: refusal("ThrottlingException"))
     result = shop.run("backfill")
-    assert (result.status, result.json["written"]) == (0, 30)
-    assert next(calls) > 4 * 30
-    assert_clean(shop, 30)
+    assert result.status == 2 and "ThrottlingException" in result.out and "the same command goes on" in result.out
+
+
+def test_a_run_that_stops_inside_a_page_resumes_there_from_any_folder(shop, hook, monkeypatch):
+    monkeypatch.setattr(backfill, "_BATCH", 4)
+    shop.put_orders(12, without=UNINDEXED)
+    calls, counts = itertools.count(), []
+    hook(BEFORE_UPDATE, lambda **_: refusal("AccessDeniedException") if next(calls) == 9 else None)
+    assert shop.run("backfill", "--segments", 1, "--workers", 1).status == 2
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    hook("after-call.dynamodb.Scan", lambda parsed, **_: counts.append(parsed["Count"]))
+    assert (shop.run("backfill").json["read"], counts) == (12, [4])
+    assert_clean(shop, 12)
+
+
+@pytest.mark.parametrize("has_state_folder", [True, False])
+def test_a_read_only_project_is_no_obstacle(shop, hook, monkeypatch, has_state_folder):
+    state, seen = shop.path.parent / "state", []
+    monkeypatch.setenv("XDG_STATE_HOME", str(state if has_state_folder else shop.path))
+
+    def temporary_file(dir):
+        # Permissions would not stop root.
+        if dir == shop.path.parent:
+            raise PermissionError
+        return io.BytesIO()
+
+    monkeypatch.setattr(resuming, "TemporaryFile", temporary_file)
+    shop.put_orders(1, without=UNINDEXED)
+    hook(BEFORE_UPDATE, lambda **_: seen.extend(path.parent for path in shop.path.parent.rglob("*backfill*.json")))
+    result = shop.run("backfill")
+    assert (result.status, result.json["written"]) == (0, 1)
+    assert seen == ([state / "singletable"] if has_state_folder else [])
+    assert ("No folder could take a checkpoint" in result.err) != has_state_folder
 
 
 def test_the_checkpoint_never_passes_an_item_whose_write_failed(shop, hook):
@@ -190,7 +251,7 @@ def test_a_killed_backfill_resumes_and_ends_with_a_clean_audit(shop, hook, how, 
     hook("after-call.dynamodb.Scan", lambda parsed, **_: counts.append(parsed["Count"]))
     resumed = singletable(*command)
     assert (resumed.status, sum(counts), path.exists()) == (0, 60 - done, False)
-    assert f"Resumed from at.json, after {done} items." in resumed.out
+    assert f"Resumed from at.json, after {done} items." in resumed.err
     assert_clean(shop, 60)
 
 
@@ -214,7 +275,15 @@ def test_a_checkpoint_of_something_else_is_not_trusted(shop, monkeypatch, other)
     shop.put_orders(3, without=UNINDEXED)
     options = ["--segments", 3] if other == "number of segments" else []
     result = singletable("backfill", shop.path, "--table", "shop", "--checkpoint", "at.json", *options)
-    assert f"at.json was for another {other}" in result.out
+    assert f"at.json was for another {other}" in result.err
+    assert_clean(shop, 3)
+
+
+def test_a_forgotten_checkpoint_does_not_hide_items(shop, monkeypatch):
+    stopped_at_the_end(shop, monkeypatch)
+    os.utime("at.json", (0, time.time() - 8 * 24 * 3600))
+    shop.put_orders(3, without=UNINDEXED)
+    assert "over a week old" in shop.run("backfill", "--checkpoint", "at.json").err
     assert_clean(shop, 3)
 
 
@@ -254,7 +323,7 @@ def test_new_keys_wait_until_every_writer_writes_them(shop):
     shop.deploy()
     before, early = shop.items(), singletable("backfill", shop.path, "--table", "shop")
     assert (early.status, shop.items()) == (0, before)
-    assert "Nothing to do yet" in early.out and "an older one would erase" in early.out
+    assert "the items of Order" in early.err and "an older one would erase" in early.err
     assert [(found["rule"], found["severity"]) for found in shop.run("audit").json["findings"]] == [
         ("missing-key", "note")
     ]
@@ -262,6 +331,26 @@ def test_new_keys_wait_until_every_writer_writes_them(shop):
     assert shop.run("audit").status == 1
     assert shop.run("backfill").json["written"] == 2
     assert_clean(shop, 2)
+
+
+def test_what_audit_asks_of_backfill_it_does_at_any_step(shop):
+    shop.put_orders(2, without=UNINDEXED)
+    shop.schema["entities"]["Customer"]["patterns"] = {"named": {"by": ["name"]}}
+    shop.accept()
+    shop.deploy()
+    assert shop.run("audit").json["findings"][0]["help"] == "run `singletable backfill`"
+    result = shop.run("backfill").json
+    assert (result["written"], result["left_for_later"]) == (2, ["Customer"])
+    assert_clean(shop, 2)
+
+
+def test_audit_says_when_a_repair_has_to_wait(shop):
+    shop.put_orders(1, without=UNINDEXED)
+    shop.patterns["of_courier"] = BY_COURIER
+    shop.accept()
+    shop.deploy()
+    (finding,) = shop.run("audit").json["findings"]
+    assert finding["severity"] == "error" and "at the step that backfills Order" in finding["help"]
 
 
 def test_retired_keys_stay_until_the_step_that_cleans(shop):

@@ -33,8 +33,8 @@ def test_the_module_does_the_steps_backfill(shop):
     shop.put_orders(3)
     shop.patterns["of_courier"] = BY_COURIER
     shop.accept()
-    early = singletable("export", "bulk-executor", shop.path)
-    assert (early.status, early.out) == (2, "") and "nothing to do yet" in early.err
+    assert generated_updates(shop) == [{}] * 3
+    assert "Left for a later step" in singletable("export", "bulk-executor", shop.path).err
     shop.go_to(backfills)
     shop.table.put_item(Item=shop.keys.item("Order", order(0)))
     shop.table.put_item(Item=key_of(3) | order(3, courier="a#b"))

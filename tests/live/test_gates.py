@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import boto3
 import pytest
+from botocore.awsrequest import AWSResponse
 
 from singletable.live.scope import next_drop
 from tests.cli.running import singletable
@@ -125,7 +126,7 @@ def test_one_wrong_item_holds_the_step_back_whatever_is_waived(adding, damage, r
     adding.run("backfill")
     item = adding.stored(0) | damage
     adding.table.put_item(Item={field: value for field, value in item.items() if value is not None})
-    assert_held(adding, [rule])
+    assert "pass --assume-migrated Order" in assert_held(adding, [rule]).out
     assert "--assume-migrated" in assert_passes(adding, "--assume-migrated", "Order").out
 
 
@@ -162,6 +163,14 @@ def test_no_datapoints_is_not_proof_of_no_reads(removing):
     before_the_drop(removing)
     assert "no datapoints" in assert_held(removing, ["index-in-use"], table=removing.table.name).out
     assert assert_passes(removing, "--assume-idle", "gsi1", table=removing.table.name).rules == ["unchecked-gate"]
+
+
+def test_cloudwatch_that_may_not_be_asked_holds_the_drop_back(removing, hook):
+    before_the_drop(removing)
+    denial = AWSResponse("", 403, {}, None), {"Error": {"Code": "AccessDenied", "Message": "no"}}
+    hook("before-call.cloudwatch", lambda **_: denial)
+    held = assert_held(removing, ["index-in-use"], table=removing.table.name)
+    assert "AccessDenied" in held.out and "--assume-idle gsi1" in held.out
 
 
 def test_an_index_must_have_had_no_reads_for_the_stated_period(removing):
@@ -237,3 +246,12 @@ def test_status_says_what_to_do_and_how_much_is_left(adding):
     second = singletable("migrate", "status", adding.path, "--format", "json").json
     assert (second["migration"]["step"], second["deployments_left"]) == (2, 2)
     assert f"singletable backfill {adding.path} --table NAME" in second["to_do"][1]
+
+
+def test_status_says_which_tables_have_the_step(adding):
+    adding.create("staging")
+    behind = adding.run("migrate status", "--table", "staging")
+    assert behind.status == 0 and "has no GSI gsi2" in behind.json["tables"]["shop"][-1]
+    assert "no singletable:step tag" in behind.json["tables"]["staging"][0]
+    adding.deploy()
+    assert "shop: this step is deployed." in singletable("migrate", "status", adding.path, "--table", "shop").out

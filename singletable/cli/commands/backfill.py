@@ -1,6 +1,6 @@
 """`singletable backfill`."""
 
-from collections.abc import Iterator
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,14 +22,17 @@ from singletable.live.checkpoint import Checkpoint, write_checkpoint
 from singletable.live.faults import findings_of, groups_json
 from singletable.live.preconditions import current_lock, require_known_keys, require_same_key
 from singletable.live.resuming import default_path, starting_point
-from singletable.live.scope import Scope, scope_of
+from singletable.live.scope import Scope, left_for_later, scope_of
 from singletable.live.table import LiveTable
 from singletable.live.tally import Tally
 from singletable.model.lock import Lock
+from singletable.output.terminal import visible
 from singletable.project import Project
 from singletable.rules.gate import step_not_deployed, unchecked_gate
 from singletable.rules.waivers import apply_waivers
 from singletable.wording import counted, listed
+
+_NO_CHECKPOINT = "No folder could take a checkpoint, so a run that stops starts again; --checkpoint names a place."
 
 
 def run(
@@ -39,11 +42,15 @@ def run(
     rate: RateOption = None,
     segments: Annotated[
         int | None,
-        typer.Option(min=1, max=MOST_THREADS, help="Parts of the table to read at once: the checkpoint's, or 8."),
+        typer.Option(
+            metavar="N", min=1, max=MOST_THREADS, help="Parts of the table to read at once: the checkpoint's, or 8."
+        ),
     ] = None,
-    workers: Annotated[int, typer.Option(min=1, max=MOST_THREADS, help="Writes to have under way at once.")] = WORKERS,
+    workers: Annotated[
+        int, typer.Option(metavar="N", min=1, max=MOST_THREADS, help="Writes to have under way at once.")
+    ] = WORKERS,
     checkpoint: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="Where to keep the progress, if not in this folder.")
+        Path | None, typer.Option(metavar="PATH", help="Where to keep the progress, if not beside the lock.")
     ] = None,
     prices: Annotated[Path | None, typer.Option(metavar="PATH", help="A JSON file of prices for --dry-run.")] = None,
     assume_one_region: Annotated[
@@ -56,28 +63,31 @@ def run(
     format: FormatOption = Format.text,
 ) -> Outcome:
     """Add missing keys to a live table's items, correct stale ones and remove retired ones. It resumes if stopped."""
-    plan, in_force = current_lock(Project.open(schema, lock))
+    project = Project.open(schema, lock)
+    plan, in_force = current_lock(project)
     require_known_keys(plan, in_force.layout)
     price_list = read_prices(prices) if prices else list_prices()
     connection = Connection(profile, region, endpoint_url)
     live = LiveTable(table, connection, rate=rate, connections=workers + (segments or MOST_THREADS))
     warnings = _admitted(live, in_force)
     scope = scope_of(in_force)
-    if scope.idle:
-        return Outcome(success=f"Nothing to do yet: {scope.idle}.", data=_data(live, Tally()) | {"idle": scope.idle})
     if not (live.conditions_hold_everywhere or assume_one_region or dry_run):
         raise InputError(
             f"{live.own_name} is also in {listed(live.other_regions)}, where a backfill's conditions do not hold: it "
             "could undo a write made there. Send all writes to this Region meanwhile, and pass --assume-one-region"
         )
-    path = None if dry_run else checkpoint or default_path(live)
+    path = None if dry_run else checkpoint or default_path(live, project.lock_path)
     start, notice = starting_point(path, live, in_force, segments)
+    # Before the Scan, which may take hours that the user would rather not spend.
+    for line in filter(None, [notice, *left_for_later(in_force), "" if path or dry_run else _NO_CHECKPOINT]):
+        print(visible(line), file=sys.stderr)
     _carry_out(Backfill(live, Keys(in_force.layout), scope, dry_run), start, path, workers)
     tally, data = start.tally, _data(live, start.tally)
     if dry_run:
         data |= _price(tally, price_list, regions=1 + len(live.other_regions))
-    lines = [notice, _estimate(data, price_list) if dry_run else _summary(data), *_left_for_later(scope)]
-    return Outcome([*warnings, *_remaining(tally, live, plan, scope)], "\n".join(filter(None, lines)), data=data)
+    text = _estimate(data, price_list) if dry_run else _summary(data)
+    data["left_for_later"] = sorted(scope.waiting | scope.lingering)
+    return Outcome([*warnings, *_remaining(tally, live, plan, scope)], text, data=data)
 
 
 def _admitted(live: LiveTable, lock: Lock) -> list[Finding]:
@@ -151,10 +161,3 @@ def _estimate(data: dict[str, Any], prices: Prices) -> str:
         f"That takes {counted(data['read_units'], 'read unit')} and {counted(data['write_units'], 'write unit')}, "
         f"indexes included: {dollars} on demand ({prices})."
     )
-
-
-def _left_for_later(scope: Scope) -> Iterator[str]:
-    if scope.waiting:
-        yield f"Left for a later step: the items of {listed(sorted(scope.waiting))}."
-    if scope.lingering:
-        yield f"Left for a later step: what is retired of {listed(sorted(scope.lingering))}."

@@ -22,4 +22,4 @@ def causes(inspection: Inspection) -> list[Cause]:
 
 
 def describe(group: Group) -> Finding:
-    return group.finding(RULE, "the table key matches no one entity", "declare what they are, or delete them")
+    return group.finding(RULE, "the table key matches no entity, or several", "declare what they are, or delete them")

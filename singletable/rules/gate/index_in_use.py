@@ -32,3 +32,10 @@ def check(index: str, place: str, hours: int, reads: Mapping[datetime, float]) -
             example=f"{sum(reads.values()):,g} read units, the last of them after {max(busy):%Y-%m-%d %H:%M} UTC",
             help=f"find the reader, or wait; if those reads do not matter, pass --assume-idle {index}",
         )
+
+
+def unanswered(index: str, place: str, cause: str) -> Finding:
+    return RULE.finding(
+        f"CloudWatch could not be asked about {index} of {place}, so it is not known to be idle: {cause}",
+        help=f"allow cloudwatch:GetMetricStatistics; or, if you know that nothing reads it, pass --assume-idle {index}",
+    )

@@ -1,18 +1,15 @@
 """`singletable export bulk-executor`."""
 
-from singletable.cli.options import LockOption, SchemaArgument
+from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.errors import InputError
 from singletable.exporters.bulk_executor import generator_module
 from singletable.live.preconditions import current_lock, require_known_keys
-from singletable.live.scope import scope_of
+from singletable.live.scope import left_for_later
 from singletable.project import Project
 
 
-def run(schema: SchemaArgument, lock: LockOption = None) -> Outcome:
+def run(schema: SchemaArgument, lock: LockOption = None, format: ExportFormatOption = ExportFormat.raw) -> Outcome:
     """The backfill of the lock's current step, as a module for AWS's Bulk Executor on Glue."""
     plan, in_force = current_lock(Project.open(schema, lock))
     require_known_keys(plan, in_force.layout)
-    if idle := scope_of(in_force).idle:
-        raise InputError(f"there is nothing to do yet: {idle}")
-    return Outcome(document=generator_module(in_force))
+    return Outcome(document=generator_module(in_force), success="\n".join(left_for_later(in_force)))

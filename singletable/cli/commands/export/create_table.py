@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from singletable.cli.options import LockOption, SchemaArgument
+from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome, json_text
 from singletable.errors import InputError
 from singletable.model.limits import INDEX_NAME
@@ -18,6 +18,7 @@ def run(
         str | None, typer.Option("--table", metavar="NAME", help="The table's name, if it is not the schema's.")
     ] = None,
     lock: LockOption = None,
+    format: ExportFormatOption = ExportFormat.raw,
 ) -> Outcome:
     """The input for `aws dynamodb create-table --cli-input-json` and boto3's `create_table`."""
     plan = Project.open(schema, lock).check()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from singletable.cli.options import LockOption, SchemaArgument
+from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.project import Project
 
@@ -15,6 +15,7 @@ def run(
         str | None, typer.Option("--table", metavar="NAME", help="The table's name, if it is not the schema's.")
     ] = None,
     lock: LockOption = None,
+    format: ExportFormatOption = ExportFormat.raw,
 ) -> Outcome:
     """Typed ElectroDB entities, in TypeScript, that write the planned keys."""
     from singletable.exporters.electrodb import typescript

@@ -9,7 +9,7 @@ from singletable.aws import Connection
 from singletable.cli.instructions import command_tail, to_do_text
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.scanning import RateOption, SegmentsOption, scanning
+from singletable.cli.scanning import EnvironmentsOption, RateOption, SegmentsOption, scanning
 from singletable.cli.sources import EndpointOption, ProfileOption, RegionOption
 from singletable.cli.wording import migration_json
 from singletable.errors import InputError
@@ -27,9 +27,7 @@ _RETAINED_HOURS = 455 * 24
 
 def run(
     schema: SchemaArgument,
-    table: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A live table's name or ARN, once for each environment.")
-    ] = None,
+    table: EnvironmentsOption = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the step, and leave the lock alone.")] = False,
     assume_migrated: Annotated[
         list[str] | None, typer.Option(metavar="ENTITY", help="Do not check this entity's items. Repeatable.")
@@ -38,7 +36,10 @@ def run(
         list[str] | None, typer.Option(metavar="INDEX", help="Do not ask CloudWatch whether this GSI is read.")
     ] = None,
     idle_hours: Annotated[
-        int, typer.Option(min=1, max=_RETAINED_HOURS, help="How long a GSI must have gone unread before its drop.")
+        int,
+        typer.Option(
+            metavar="N", min=1, max=_RETAINED_HOURS, help="How long a GSI must have gone unread before its drop."
+        ),
     ] = IDLE_HOURS,
     unchecked: Annotated[bool, typer.Option("--unchecked", help="Go on without any check.")] = False,
     rate: RateOption = None,

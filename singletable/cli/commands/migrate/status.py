@@ -1,17 +1,31 @@
 """`singletable migrate status`."""
 
+from singletable.aws import Connection
 from singletable.cli.instructions import command_tail, instructions, to_do_text
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
+from singletable.cli.scanning import EnvironmentsOption
+from singletable.cli.sources import EndpointOption, ProfileOption, RegionOption
 from singletable.cli.wording import migration_json, step_list
+from singletable.live.gates import Gates
+from singletable.live.table import LiveTable
 from singletable.project import Project
 from singletable.wording import counted
 
 
-def run(schema: SchemaArgument, lock: LockOption = None, format: FormatOption = Format.text) -> Outcome:
-    """Say what to do now, and how many deployments remain. It reads only the lock."""
+def run(
+    schema: SchemaArgument,
+    table: EnvironmentsOption = None,
+    profile: ProfileOption = None,
+    region: RegionOption = None,
+    endpoint_url: EndpointOption = None,
+    lock: LockOption = None,
+    format: FormatOption = Format.text,
+) -> Outcome:
+    """Say what to do now, and how many deployments remain. With --table, also whether that table has the step."""
     project = Project.open(schema, lock)
-    errors, in_force = project.check().errors, project.lock
+    plan, in_force = project.check(), project.lock
+    errors = plan.errors
     if in_force is None or in_force.migration is None:
         text = (
             "No migration is under way." if in_force else f"There is no lock at {project.lock_path}, so no migration."
@@ -28,6 +42,14 @@ def run(schema: SchemaArgument, lock: LockOption = None, format: FormatOption = 
         "deployments_left": left,
         "to_do": list(instructions(in_force, migration, tail)),
     }
-    return Outcome(
-        errors, "\n\n".join([heading, step_list(migration), to_do_text(in_force, migration, tail)]), data=data
-    )
+    gates, connection = Gates(plan, in_force, migration), Connection(profile, region, endpoint_url)
+    # A plan with errors is not the lock's, so no table can be held against it.
+    tables = {name: _standing(gates, LiveTable(name, connection)) for name in (() if errors else table or ())}
+    standings = "\n".join(f"{name}: {line}." for name, lines in tables.items() for line in lines)
+    sections = [heading, step_list(migration), standings, to_do_text(in_force, migration, tail)]
+    return Outcome(errors, "\n\n".join(filter(None, sections)), data={**data, "tables": tables})
+
+
+def _standing(gates: Gates, table: LiveTable) -> list[str]:
+    """A table that is behind is news here, and no error."""
+    return [finding.message for finding in gates.deployment(table)] or ["this step is deployed"]
