@@ -67,7 +67,7 @@ def _findings_on_the_way(declaration: Declaration, transition: Transition, layou
 
     def identity(finding: Finding) -> object:
         parties = frozenset(party[0] for party in finding.parties)
-        return finding.rule, parties or finding.locations[0].path
+        return finding.rule, parties or tuple(at.path for at in finding.locations)
 
     found: dict[object, Finding] = {}
     for moment, layout in _moments(transition, layouts):

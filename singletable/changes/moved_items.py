@@ -1,6 +1,6 @@
 """Changes that no update to an item can carry out: its table key, or the field that holds a value."""
 
-from singletable.analysis.serving import stored_form
+from singletable.analysis.serving import misfit, stored_form
 from singletable.changes.change import Change
 from singletable.model.declaration import Declaration, DeclaredEntity
 from singletable.model.layout import Key, Layout, StoredEntity
@@ -18,10 +18,14 @@ def follow_moves(locked: Layout, declaration: Declaration) -> tuple[Layout, list
             continue
         changes += found
         entities[name] = _moved(old, declared, key)
-        lost = {*key.fields, *(one.field for one in old.attributes.values())}
-        lost -= {one.field for one in entities[name].attributes.values()} - set(key.fields)
+        vacated = {one.field for one in old.attributes.values()} - {one.field for one in declared.attributes.values()}
         for pattern, read in locked.reads.items():
-            if read.question.entity == name and (read.index is None or lost.intersection(read.key.fields)):
+            if read.question.entity != name:
+                continue
+            reads[pattern] = read._replace(key=_on_table_key(read.key, key))
+            if vacated.intersection(read.key.fields) or misfit(
+                reads[pattern].key, read.question, entities[name].attributes
+            ):
                 del reads[pattern]
     return locked._replace(entities=entities, reads=reads), changes
 
@@ -45,17 +49,20 @@ def _moves(old: StoredEntity, declared: DeclaredEntity, key: Key) -> list[Change
 
 
 def _moved(old: StoredEntity, declared: DeclaredEntity, key: Key) -> StoredEntity:
-    table_parts = {part.field: part for part in key.parts}
-
-    def on_new_table_key(other: Key) -> Key:
-        partition, sort = (tuple(table_parts.get(p.field, p) for p in parts) for parts in (other.partition, other.sort))
-        return other._replace(partition=partition, sort=sort)
-
     attributes = {
         name: one._replace(field=declared.attributes[name].field) if name in declared.attributes else one
         for name, one in old.attributes.items()
     }
     attributes |= {name: declared.attributes[name] for name in key.names}
     return old._replace(
-        attributes=dict(sorted(attributes.items())), key=key, keys=tuple(map(on_new_table_key, old.keys))
+        attributes=dict(sorted(attributes.items())),
+        key=key,
+        keys=tuple(_on_table_key(other, key) for other in old.keys),
     )
+
+
+def _on_table_key(key: Key, table_key: Key) -> Key:
+    """The key, with those of its parts that are the table's own taken from the new table key."""
+    table_parts = {part.field: part for part in table_key.parts}
+    partition, sort = (tuple(table_parts.get(p.field, p) for p in parts) for parts in (key.partition, key.sort))
+    return key._replace(partition=partition, sort=sort)

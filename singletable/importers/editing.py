@@ -1,8 +1,6 @@
 """Edits a YAML or JSON schema in place, so that its comments, order and spelling stay as they are."""
 
 import json
-import os
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +9,7 @@ from typing import Any, cast
 import yaml
 
 from singletable.errors import InputError
+from singletable.files import write_atomically
 
 _LINE = 72
 
@@ -79,6 +78,7 @@ class SchemaText:
         if self.text == self._saved:
             return False
         self._root()
+        self.path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self.path, self.text)
         return True
 
@@ -154,22 +154,6 @@ def block_yaml(value: dict[str, Any] | list[Any]) -> list[str]:
         else:
             lines += [f"{inline_yaml(key)}:", *(f"  {line}" for line in block_yaml(each))]
     return lines
-
-
-def write_atomically(path: Path, text: str) -> None:
-    target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        with draft.open("wb") as file:
-            file.write(text.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _fits_a_line(value: Any) -> bool:

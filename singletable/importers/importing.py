@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from singletable.errors import InputError
+from singletable.files import write_atomically
 from singletable.importers.choosing import of_one_table
-from singletable.importers.editing import SchemaText, write_atomically
+from singletable.importers.editing import SchemaText
 from singletable.importers.models import TITLES, Library
 from singletable.importers.node import extract
 from singletable.importers.source import MODULE_SUFFIXES, json_data, json_document, read_models, source_of
@@ -51,6 +52,7 @@ class Import:
             text.set(("source",), {self.library: Path(relative).as_posix()})
         written = []
         if self._writes_json and not (self.json_path == self._named and self._holds_the_models()):
+            self.json_path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(self.json_path, json.dumps(self._data, indent=2, ensure_ascii=False) + "\n")
             written.append(self.json_path)
         return [*written, self.schema_path] if text.save() else written

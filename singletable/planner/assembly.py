@@ -28,7 +28,7 @@ def assemble(declaration: Declaration, sites: Sites, rings: Mapping[str, Keyring
     _keep_within_table_limit(projections, sites)
 
     def fields(names: Sequence[str]) -> tuple[KeyField, ...]:
-        return tuple(KeyField(name, sites.types.get(name, "S")) for name in names)
+        return tuple(KeyField(name, sites.type_of(name)) for name in names)
 
     partition, *sort = fields(sites.table.fields)
     indexes = tuple(Index(s.name, fields(s.partition), fields(s.sort), projections[s], s.local) for s in kept)

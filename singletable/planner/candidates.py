@@ -44,6 +44,11 @@ class Candidates:
             return planned if self.serves(planned, question) else None
         return planned if planned.key == before.read.key or is_exact(planned.key, question, attributes) else None
 
+    def was_member_on(self, planned: PlannedKey, question: Question) -> bool:
+        """Whether the lock has the question in a collection on this very key."""
+        before = self._locked[question.entity].get(question.name)
+        return before is not None and bool(before.read.question.collections) and before.key == planned.key
+
     def serves(self, planned: PlannedKey, question: Question, mates: Collection[str] = ()) -> bool:
         """`mates` are the entities with which the question shares a partition on purpose."""
         attributes = planned.entity.attributes

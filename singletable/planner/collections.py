@@ -39,8 +39,11 @@ class Gatherer:
                 return {}
         anchored = [planned.read_for(question) for question, planned in written]
         places = {q.name: self._sites.named(q.index) if q.index else site for q in keyless}
-        for question in keyless:
+        # Twice, since a later member's locked key may be the anchor that an earlier one can join.
+        for question in keyless * 2:
             ring, place = self._rings[question.entity], places[question.name]
+            if ring.answer_to(question):
+                continue
             planned = ring.on(place) if place else self._unplaced_key(question, anchored)
             if planned and (planned.site or planned.questions or self._joins(planned, question, anchored)):
                 planned.site = place or planned.site
@@ -122,18 +125,22 @@ class Gatherer:
         return True
 
     def _unplaced_key(self, question: Question, anchored: Sequence[Read]) -> PlannedKey | None:
-        """The member's locked key, or one that its entity has in the collection's partition already."""
-        kept = self._candidates.kept(question)
-        offered = [*filter(None, [kept]), *(self._rings[question.entity].secondary if anchored else ())]
+        """The key that its entity has in the collection already; else its locked key, or another in that partition."""
+        ring = self._rings[question.entity]
+        siblings = [ring.answer_to(read.question) for read in anchored if read.question.entity == question.entity]
+        offered = [*filter(None, [*siblings, self._candidates.kept(question)]), *(ring.secondary if anchored else ())]
         return next((one for one in offered if not one.site and self._joins(one, question, anchored)), None)
 
     def _joins(self, planned: PlannedKey, question: Question, anchored: Sequence[Read]) -> bool:
         attributes = planned.entity.attributes
         in_partition = {name for part in planned.key.partition for name in part.template.names}
-        return (
-            fits(planned.key, question, attributes)
-            and in_partition == set(given(question, attributes))
+        suits_a_member = self._candidates.was_member_on(planned, question) or (
+            in_partition == set(given(question, attributes))
             and all(part.type == "S" and part.template.leading_literal for part in planned.key.sort)
+        )
+        return (
+            suits_a_member
+            and fits(planned.key, question, attributes)
             and (not anchored or share_partition(anchored[0], planned.read_for(question)))
         )
 

@@ -38,7 +38,7 @@ class Placer:
         for group in self._groups:
             if group.site:
                 group.move_to(group.site)
-        overloadable = self._sites.overloadable()
+        overloadable = self._sites.overloadable({group.site or group.home for group in self._groups})
         keep_homes([group for group in self._groups if not repack or group.home not in overloadable], self._tenants)
         self._replace_outgrown(self._sites)
         free: dict[Kind, list[Group]] = {}

@@ -1,7 +1,8 @@
 """The indexes that keys can go to: declared, pinned, locked, or made by the planner."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
@@ -10,6 +11,8 @@ from singletable.model.declaration import Declaration
 from singletable.model.layout import Key, Layout
 from singletable.model.question import TABLE, DeclaredField
 from singletable.model.table import Projection
+
+_KEY_LIKE = re.compile(r"^gsi|[ps]k\d*$", re.IGNORECASE)
 
 Shape = tuple[tuple[KeyType, ...], tuple[KeyType, ...]]
 
@@ -53,8 +56,10 @@ class Sites:
         self.types: dict[str, KeyType] = {}
         self.locked_indexes = locked.table.indexes if locked else ()
         self._sites: dict[str, Site] = {}
-        self._attribute_fields = {
-            attribute.field for entity in declaration.entities.values() for attribute in entity.attributes.values()
+        self._attribute_types = {
+            attribute.field: attribute.domain.stored_type
+            for entity in reversed(list(declaration.entities.values()))
+            for attribute in entity.attributes.values()
         }
         questions = [question for entity in declaration.entities.values() for question in entity.questions]
         self._pins = {question.index for question in questions if question.index}
@@ -80,7 +85,10 @@ class Sites:
         return self.table if name == TABLE else self._sites.get(name)
 
     def is_attribute(self, field: str) -> bool:
-        return field in self._attribute_fields
+        return field in self._attribute_types
+
+    def type_of(self, field: str) -> KeyType:
+        return self.types.get(field) or self._attribute_types.get(field) or "S"
 
     def create(self, name: str | None, partition: str | None, sort: str | None, *, sorted_: bool) -> Site:
         """A new GSI. What is not given follows from its name, which is the first free gsiN."""
@@ -99,10 +107,19 @@ class Sites:
             return False
         return all(self.types.get(field, t) == t for field, t in zip(site.fields, shape[0] + shape[1], strict=True))
 
-    def overloadable(self) -> list[Site]:
-        """The GSIs whose fields serve nothing else, so that any key can be written into them."""
+    def overloadable(self, in_use: Collection[Site | None]) -> list[Site]:
+        """The GSIs whose fields serve nothing else, so that any key can be written into them.
+
+        A declared one that holds no key yet may be on attributes that the schema does not know, unless its fields
+        are named like keys.
+        """
         uses = Counter(field for site in (self.table, *self) for field in site.fields)
-        return [site for site in self if all(uses[f] == 1 and not self.is_attribute(f) for f in site.fields)]
+        return [
+            site
+            for site in self
+            if all(uses[field] == 1 and not self.is_attribute(field) for field in site.fields)
+            and (site in in_use or not site.declared or all(map(_KEY_LIKE.search, site.fields)))
+        ]
 
     def note_types(self, key: Key) -> None:
         """The first key in a field decides its type, unless the schema or the lock has."""

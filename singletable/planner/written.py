@@ -16,7 +16,7 @@ def add_written_keys(ring: Keyring, sites: Sites, locked: Mapping[str, LockedRea
     # Keys with a place come first, so that others can share them; a part that is left out may be another key's.
     written.sort(key=lambda pair: (pair[0].index is None, not (pair[1].partition and pair[1].sort)))
     for question, key in written:
-        site = _site_of(question, key, ring, sites)
+        site = _site_of(question, key, ring, sites, locked.get(question.name))
         if site is sites.table:
             ring.answer(question, ring.table)
             continue
@@ -31,7 +31,9 @@ def add_written_keys(ring: Keyring, sites: Sites, locked: Mapping[str, LockedRea
         ring.answer(question, _shared(question, full, site, ring) or _added(question, full, site, ring, sites, locked))
 
 
-def _site_of(question: Question, key: WrittenKey, ring: Keyring, sites: Sites) -> Site | None:
+def _site_of(
+    question: Question, key: WrittenKey, ring: Keyring, sites: Sites, before: LockedRead | None
+) -> Site | None:
     partition, sort = (part.field if part else None for part in (key.partition, key.sort))
     if question.index:
         return sites.named(question.index) or sites.create(question.index, partition, sort, sorted_=bool(key.sort))
@@ -47,7 +49,8 @@ def _site_of(question: Question, key: WrittenKey, ring: Keyring, sites: Sites) -
             return False
         return partition in (None, *site.partition[:1]) and sort in (None, *site.sort[:1])
 
-    site = next(filter(has_those_fields, sites), None)
+    home = before.read.index if before else None
+    site = min(filter(has_those_fields, sites), key=lambda site: site.name != home, default=None)
     if site is None and key.partition:
         site = sites.create(None, partition, sort, sorted_=bool(key.sort))
     return site

@@ -84,3 +84,9 @@ def test_those_who_leave_a_collection_move_and_the_rest_stay(collections, moved)
     before = sound(schema("ccc"))
     after = sound(schema(collections), locks(schema("ccc"), schema(collections))[-1])
     assert "".join(name for name in "ABC" if key_of(after, f"{name}.p") != key_of(before, f"{name}.p")) == moved
+
+
+def test_two_members_of_one_entity_share_the_locked_key_of_either():
+    before = entity("g: id", 'z: {key: {partition: "G#{g}", sort: "A#{id}"}}')
+    (lock,) = locks(before, entity("g: id", "a: {by: [g], collection: c}, z: {by: [g], collection: c}"))
+    assert lock.layout.reads["A.a"].key == sound(before).layout.reads["A.z"].key

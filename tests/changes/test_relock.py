@@ -261,3 +261,10 @@ def test_a_repack_merges_keys_that_were_added_one_by_one():
     assert len(lock.layout.entities["Order"].keys) == 2
     repacked = sound(two, lock, repack=True).lock.target
     assert (len(repacked.entities["Order"].keys), len(repacked.table.indexes)) == (1, 1)
+
+
+def test_a_key_with_a_field_of_its_own_stays_when_another_index_on_that_field_is_declared():
+    before = SHOP + '    own: {key: {partition: {template: "B#{buyer}", field: P}, sort: "{at}"}}'
+    after = before.replace("table: {}", "table: {indexes: {aaa: {partition_key: P, sort_key: S}}}")
+    locked = list(locks_of(edit(before, after).lock))[-1]
+    assert key_of(sound(after + USER, locked), "Order.own") == key_of(sound(before), "Order.own")

@@ -85,7 +85,7 @@ def test_dedicated_and_overload_false_give_keys_their_own_gsis():
 
 
 def test_a_free_key_joins_a_declared_gsi_only_where_the_projection_covers_it():
-    table = "indexes: {GSI1: {partition_key: P, sort_key: S, projection: keys}}"
+    table = "indexes: {GSI1: {partition_key: PK1, sort_key: SK1, projection: keys}}"
     plan = sound(order("a: {by: [store]}", table=table) + USER)
     assert (key_of(plan, "User.by_email")[0], key_of(plan, "Order.a")[0]) == ("GSI1", "gsi1")
 
@@ -104,6 +104,13 @@ def test_an_index_on_the_stored_value_does_not_serve_a_lookup_that_folds_case():
         "does not fold"
         in only(planned(schema.replace("[email],", "[email], index: by-mail,")), "unserved-pattern").message
     )
+
+
+def test_a_declared_index_that_nothing_reads_is_left_alone_and_takes_its_attributes_types():
+    table = "indexes: {other: {partition_key: state, sort_key: task}, totals: {partition_key: name, sort_key: total}}"
+    plan = sound(order("a: {by: [store]}", table=table))
+    assert key_of(plan, "Order.a")[0] == "gsi1"
+    assert plan.table.index_named("totals").sort[0].type == "N"
 
 
 def test_generated_names_avoid_attributes():

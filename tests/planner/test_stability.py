@@ -6,9 +6,13 @@ import random
 import subprocess
 import sys
 
+import pytest
+
 from singletable.lock import lock_text
+from singletable.planner import design
 from tests.support.planning import plan_of
 from tests.support.schemas import random_entity, random_schema
+from tests.support.sketch import sound
 
 
 def shuffled(rng, data):
@@ -29,7 +33,10 @@ def test_the_order_of_entries_changes_nothing():
 def test_the_hash_seed_changes_nothing():
     script = """
 import json, random
+import pytest
+
 from singletable.lock import lock_text
+from singletable.planner import design
 from tests.changes.test_random_edits import random_change
 for seed in range(15):
     for plan in random_change(random.Random(seed))[2:]:
@@ -42,6 +49,21 @@ for seed in range(15):
         for seed in ("1", "2", "3")
     }
     assert len(outputs) == 1
+
+
+@pytest.mark.parametrize("pin", ["", ", index: main"])
+def test_a_member_on_a_number_key_stays_when_the_schema_is_planned_again(pin):
+    plan = sound(
+        'A: {attributes: {id: id, g: id, n: number}, key: {partition: "A#{id}", sort: A},'
+        f" patterns: {{p: {{by: [g], order: [n], collection: c{pin}}}}}}}"
+    )
+    assert design(plan.declaration, plan.layout).layout == plan.layout
+
+
+def test_planning_again_under_the_lock_moves_nothing():
+    for seed in range(100):
+        plan = plan_of(random_schema(random.Random(seed)))
+        assert design(plan.declaration, plan.layout).layout == plan.layout, seed
 
 
 def test_adding_an_entity_moves_no_key():

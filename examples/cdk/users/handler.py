@@ -14,7 +14,8 @@ table = boto3.resource("dynamodb").Table(os.environ["TABLE_NAME"])
 
 def handle(event: dict[str, Any], context: object) -> list[dict[str, Any]]:
     match event:
-        case {"add": user}:
+        case {"add": given}:
+            user = {name: given.get(name) for name in ("tenant_id", "user_id", "email", "name", "role")}
             table.put_item(Item=keys.item("User", user))
             return [user]
         case {"tenant_id": tenant_id}:

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from singletable.errors import InputError
+from singletable.files import write_atomically
 from singletable.importers.adopting import table_options
 from singletable.importers.choosing import one_table
-from singletable.importers.editing import block_yaml, write_atomically
+from singletable.importers.editing import block_yaml
 from singletable.importers.models import validated
 from singletable.importers.source import json_data, json_document
 from singletable.importers.workbench.entity import EntityDraft
@@ -34,6 +35,7 @@ def write_schema(model: Path, schema: Path, table_name: str | None = None) -> li
     text = json.dumps(document, indent=2, ensure_ascii=False) if is_json else "\n".join(block_yaml(document))
     if schema.exists() and read_text(schema) != text + "\n":
         raise InputError(f"{schema} exists, and a model is converted only once: give -o another file")
+    schema.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(schema, text + "\n")
     return list(document["entities"])
 

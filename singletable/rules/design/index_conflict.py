@@ -93,8 +93,9 @@ def _two_values(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
         names = [read.question.name for read in reads]
         index = next((read.index for read in reads if read.index), listed(one.fields))
         yield RULE.finding(
-            f"{listed(names) or entity.name} need two keys in {index}, where an item has only one",
-            at=[subject.at_pattern(read.question, "index") for read in reads],
+            f"{entity.name} needs two keys in "
+            f"{index}{f', for {listed(names)}' if names else ''}, but an item has only one",
+            at=[subject.at_pattern(read.question, "index") for read in reads] or [subject.at("entities", entity.name)],
             help="remove one pin, or pin one of them to another index"
             if any(read.question.index for read in reads)
             else "take one of them out of the collection, or give them the same `by`, `order` and `when`",
