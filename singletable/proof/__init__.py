@@ -1,6 +1,15 @@
 """Decides what key templates can render. An answer is proved, shown by an example, or said to be unproven."""
 
-from singletable.proof.facts import count_keys, fixed_width, folds, includes, may_hold, shortest_bytes
+from singletable.proof.facts import (
+    count_keys,
+    fixed_width,
+    folds,
+    includes,
+    is_empty,
+    may_hold,
+    shortest_bytes,
+    slow_text,
+)
 from singletable.proof.order import misorder
 from singletable.proof.overlaps import overlap
 from singletable.proof.samples import sample
@@ -14,9 +23,11 @@ __all__ = [
     "fixed_width",
     "folds",
     "includes",
+    "is_empty",
     "may_hold",
     "misorder",
     "overlap",
     "sample",
     "shortest_bytes",
+    "slow_text",
 ]

@@ -11,9 +11,10 @@ from singletable.proof.budget import STEPS, Budget, OutOfSteps
 from singletable.proof.form import Form, form_of
 from singletable.proof.goals import Twins
 from singletable.proof.samples import all_values, samples
-from singletable.proof.search import search
+from singletable.proof.search import any_text, search
 from singletable.proof.survey import fewest_bytes, first_texts, lies_within
-from singletable.proof.values import admits, ignores_pattern, listed_values, longest_value, values_of
+from singletable.proof.values import admits, is_approximate, listed_values, longest_value, values_of
+from singletable.regex import is_slow
 
 _FEW = 256
 
@@ -33,12 +34,30 @@ def includes(wide: Domain, narrow: Domain, delimiter: str) -> bool:
     if longest is not None and allowed is not None and longest <= allowed:
         wide = wide._replace(max_length=None)
     with suppress(OutOfSteps):
-        return not ignores_pattern(wide) and lies_within(values_of(narrow, delimiter), values_of(wide, delimiter))
+        return not is_approximate(wide) and lies_within(values_of(narrow, delimiter), values_of(wide, delimiter))
     return False
 
 
 def _kind(domain: Domain) -> str:
     return "text" if domain.type in TEXT_TYPES else "number" if domain.type in NUMERIC_TYPES else domain.type
+
+
+@lru_cache(maxsize=4096)
+def is_empty(domain: Domain, delimiter: str) -> bool:
+    """True only if it is proved that no value keeps all of the domain's promises."""
+    with suppress(OutOfSteps):
+        if any_text(values_of(domain, delimiter), Budget()) is None:
+            return True
+    return is_approximate(domain) and all_values(domain, delimiter, _FEW) == ()
+
+
+@lru_cache(maxsize=4096)
+def slow_text(domain: Domain, delimiter: str) -> str | None:
+    """A plain text that the pattern is slow to match. A proof tries hundreds of such texts."""
+    with suppress(OutOfSteps):
+        if domain.pattern and is_approximate(domain) and (found := any_text(values_of(domain, delimiter), Budget())):
+            return next((text for text in (found.value(0), found.value(0, 1)) if is_slow(domain.pattern, text)), None)
+    return None
 
 
 def may_hold(domain: Domain, char: str, delimiter: str) -> bool:
@@ -105,7 +124,7 @@ def _distinguishable(forms: tuple[Form, ...], limit: int) -> tuple[str, ...] | N
         return None
     with suppress(OutOfSteps):
         texts = first_texts(first.language, limit + 1)
-        if len(texts) > limit and not ignores_pattern(first.domain):
+        if len(texts) > limit and not is_approximate(first.domain):
             return None
         values = all_values(first.domain, first.delimiter, max(_FEW, limit, len(first.domain.enum or ())))
         if values is not None:
@@ -131,7 +150,7 @@ def _twins(form: Form) -> tuple[str, str] | None:
             return None
         values = tuple([text for word in samples(domain, delimiter, 4) for text in (word, word.capitalize())])
         with suppress(OutOfSteps):
-            language = values_of(domain, delimiter, True)
+            language = values_of(domain, delimiter)
             if witness := search([language], [language], Twins(form.case), Budget()):
                 values += (witness.value(0), witness.value(1))
     seen: dict[str, str] = {}

@@ -16,8 +16,8 @@ from singletable.regex.chars import holds
 class Form:
     """Get one from `form_of`, so that equal forms are one object and share their work."""
 
-    def __init__(self, slot: Slot, case: Case | None, delimiter: str, blur: bool, relaxed: bool) -> None:
-        self.slot, self.case, self.delimiter, self.blur, self.relaxed = slot, case, delimiter, blur, relaxed
+    def __init__(self, slot: Slot, case: Case | None, delimiter: str, blur: bool) -> None:
+        self.slot, self.case, self.delimiter, self.blur = slot, case, delimiter, blur
         self.domain = slot.domain
         self._shaping = (slot.domain.width, slot.pad, delimiter if slot.escaped else None)
         self._folding = (slot.domain.case, case)
@@ -25,7 +25,7 @@ class Form:
     @cached_property
     def language(self) -> Language:
         domain = self.domain
-        language = values_of(domain, self.delimiter, self.relaxed)
+        language = values_of(domain, self.delimiter)
         if domain.case:
             language = Respelt(language, Respelling(domain.case))
         if domain.width is not None:
@@ -59,11 +59,11 @@ class Form:
         if self.slot.pad is None:
             return True
         # Before the template's case, which can change a length.
-        bare = _form(self.domain, False, None, None, self.delimiter, False, False).outline
+        bare = _form(self.domain, False, None, None, self.delimiter, False).outline
         return bare.shortest >= self.slot.pad[0] or (bare.width is not None and bare.alphabet[-1] <= 0x10000)
 
     def changed(self, *, pad: tuple[int, str] | None, escaped: bool) -> "Form":
-        return _form(self.domain, escaped, pad, self.case, self.delimiter, self.blur, self.relaxed)
+        return _form(self.domain, escaped, pad, self.case, self.delimiter, self.blur)
 
     def may_hold(self, char: str) -> bool:
         return holds(self.outline.alphabet, char)
@@ -103,18 +103,12 @@ class Form:
         return self.case is None or (self.case == other.case and caseless)
 
 
-def form_of(slot: Slot, template: Template, *, blur: bool = False, relaxed: bool = False) -> Form:
-    return _form(slot.domain, slot.escaped, slot.pad, template.case, template.delimiter, blur, relaxed)
+def form_of(slot: Slot, template: Template, *, blur: bool = False) -> Form:
+    return _form(slot.domain, slot.escaped, slot.pad, template.case, template.delimiter, blur)
 
 
 @lru_cache(maxsize=8192)
 def _form(
-    domain: Domain,
-    escaped: bool,
-    pad: tuple[int, str] | None,
-    case: Case | None,
-    delimiter: str,
-    blur: bool,
-    relaxed: bool,
+    domain: Domain, escaped: bool, pad: tuple[int, str] | None, case: Case | None, delimiter: str, blur: bool
 ) -> Form:
-    return Form(Slot("", domain, escaped, pad if pad and pad[1] else None), case, delimiter, blur, relaxed)
+    return Form(Slot("", domain, escaped, pad if pad and pad[1] else None), case, delimiter, blur)

@@ -80,7 +80,7 @@ def _groups(form: Form) -> Iterator[Sequence[str]]:
         yield [text for size in range(1, 38) for text in ("9" * size, "1" + "0" * size)]
         yield ["-2", "-1"]
     yield _escape_inversion(form) or ()
-    shortest = first_texts(values_of(form.domain, form.delimiter, True), 128)
+    shortest = first_texts(values_of(form.domain, form.delimiter), 128)
     if numeric:
         whole = [digit * size for size in range(1, 39) for digit in "129"]
         yield shortest + [sign + text for text in (*whole, "0.5", "1.5", "9.5", "10.5") for sign in ("", "-")]

@@ -19,7 +19,6 @@ from singletable.proof.samples import all_values, sample
 from singletable.proof.search import search
 from singletable.proof.shapes import Aliases
 from singletable.proof.spelling import Respelling, Respelt
-from singletable.proof.values import ignores_pattern
 from singletable.proof.verdict import SAFE, UNPROVEN, Verdict, unproven
 
 _CASES = 256
@@ -135,9 +134,6 @@ def _decide(question: _Question) -> Verdict:
             return attempt.try_neighbours(every)
         if first.name == question.name and is_monotone(form):
             verdict = attempt.compare({}, NotBelow(shorter=True))
-            if verdict == UNPROVEN and ignores_pattern(form.domain):
-                verdict = attempt.compare({}, NotBelow(shorter=True), relaxed=True)
-                verdict = verdict if verdict.unsafe else UNPROVEN
             if verdict != UNPROVEN:
                 return verdict
         for values in probes(form):
@@ -167,10 +163,10 @@ class _Attempt:
                 result = result if verdict.safe else verdict
         return result
 
-    def compare(self, fixed: Values, goal: NotBelow, *, relaxed: bool = False) -> Verdict:
+    def compare(self, fixed: Values, goal: NotBelow) -> Verdict:
         """Searches as if every slot were independent, so finding nothing is a proof."""
         template, known, name = self._question
-        left, right = (list(self._terms(side, fixed, relaxed)) for side in (LEFT, RIGHT))
+        left, right = (list(self._terms(side, fixed)) for side in (LEFT, RIGHT))
         witness = search(left, right, goal, self._budget)
         if witness is None:
             return SAFE
@@ -179,15 +175,15 @@ class _Attempt:
             for side in (LEFT, RIGHT):
                 for part, text in zip(template.parts, witness.texts(side, len(left), stride), strict=True):
                     if isinstance(part, Slot) and (side, part.name) not in fixed:
-                        value = form_of(part, template, relaxed=relaxed).value_of(text, self._budget)
+                        value = form_of(part, template).value_of(text, self._budget)
                         for owner in (LEFT, RIGHT) if part.name in known else (side,):
                             found = candidates.setdefault((owner, part.name), [])
                             found += [value] if value and value not in found else []
             if values := self._claim.choose(candidates):
                 return self._claim.verdict(values, keep=[(LEFT, name), (RIGHT, name)] if fixed else [])
-        return self._by_cases(fixed, goal, relaxed)
+        return self._by_cases(fixed, goal)
 
-    def _by_cases(self, fixed: Values, goal: NotBelow, relaxed: bool) -> Verdict:
+    def _by_cases(self, fixed: Values, goal: NotBelow) -> Verdict:
         """Fixes an attribute that the search took for several."""
         template, known, name = self._question
         names = [slot.name for slot in template.slots]
@@ -199,18 +195,18 @@ class _Attempt:
                 guesses = sorted(value for values in probes(form_of(slot, template)) for value in values)
                 result = SAFE if every is not None else UNPROVEN
                 for value in guesses[-1:] + guesses[:1] if every is None else every:
-                    verdict = self.compare(fixed | dict.fromkeys(owners, value), goal, relaxed=relaxed)
+                    verdict = self.compare(fixed | dict.fromkeys(owners, value), goal)
                     if verdict.unsafe:
                         return verdict
                     result = result if verdict.safe else verdict
                 return result
         return UNPROVEN
 
-    def _terms(self, side: int, fixed: Values, relaxed: bool) -> Iterator[Language]:
+    def _terms(self, side: int, fixed: Values) -> Iterator[Language]:
         template = self._question.template
         for part in template.parts:
             if isinstance(part, Slot) and (side, part.name) not in fixed:
-                yield form_of(part, template, relaxed=relaxed).language
+                yield form_of(part, template).language
             else:
                 text = part if isinstance(part, str) else part.render(fixed[side, part.name], template.delimiter)
                 yield Respelt(Words(text), Respelling(template.case)) if template.case else Words(text)

@@ -14,7 +14,6 @@ from singletable.proof.form import form_of
 from singletable.proof.shapes import Aliases
 from singletable.proof.solver import Outcome, Solver
 from singletable.proof.spelling import blurred
-from singletable.proof.values import ignores_pattern
 from singletable.proof.verdict import SAFE, UNPROVEN, Verdict, unproven
 
 _Parts = tuple[str | Slot, ...]
@@ -148,10 +147,7 @@ def _decide(question: _Question) -> Verdict:
             slot, template = question.uses(differing)[0]
             for side in (LEFT, RIGHT):
                 claim.domains.setdefault((side, differing), (slot.domain, template.delimiter))
-        outcome = _solve(question, name, claim, relaxed=False)
-        if outcome == "unproven" and any(ignores_pattern(domain) for domain, _ in claim.domains.values()):
-            relaxed = _solve(question, name, claim, relaxed=True)
-            outcome = relaxed if isinstance(relaxed, dict) else outcome
+        outcome = _solve(question, name, claim)
         if isinstance(outcome, dict):
             return claim.verdict(outcome)
         if outcome == "unproven":
@@ -159,11 +155,11 @@ def _decide(question: _Question) -> Verdict:
     return verdict
 
 
-def _solve(question: _Question, name: str | None, claim: Claim, *, relaxed: bool) -> Outcome:
+def _solve(question: _Question, name: str | None, claim: Claim) -> Outcome:
     blur = question.blurs
 
     def unknown(side: int, slot: Slot, template: Template) -> Unknown:
-        return Unknown((side, slot.name), form_of(slot, template, blur=blur, relaxed=relaxed))
+        return Unknown((side, slot.name), form_of(slot, template, blur=blur))
 
     def terms(side: int, template: Template) -> Terms:
         folded = (fold(part, template.case) if isinstance(part, str) else part for part in template.parts)

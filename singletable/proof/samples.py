@@ -12,7 +12,7 @@ from singletable.proof.language import Both
 from singletable.proof.readable import LOWER
 from singletable.proof.search import any_text
 from singletable.proof.survey import first_texts
-from singletable.proof.values import admits, ignores_pattern, listed_values, values_of
+from singletable.proof.values import admits, is_approximate, listed_values, values_of
 
 _WORDS = ("alpha", "bravo", "delta", "echo", "kilo", "lima", "oscar", "sierra", "tango", "zulu")
 _BASE32 = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
@@ -58,9 +58,9 @@ def _candidates(domain: Domain, delimiter: str, wanted: int) -> Iterator[str]:
         if not admits(domain, text := _plausible(domain.type, nth), delimiter):
             break
         yield text
-    language = values_of(domain, delimiter, True)
+    language = values_of(domain, delimiter)
     with suppress(OutOfSteps):
-        if ignores_pattern(domain):
+        if is_approximate(domain):
             yield from _assorted(domain, delimiter)
         try:
             yield from first_texts(language, 2 * wanted + _TRIES)
@@ -70,7 +70,7 @@ def _candidates(domain: Domain, delimiter: str, wanted: int) -> Iterator[str]:
 
 def _assorted(domain: Domain, delimiter: str) -> Iterator[str]:
     """Texts that mix letters, digits and signs, as lookaheads often ask for."""
-    language, budget = values_of(domain, delimiter, True), Budget()
+    language, budget = values_of(domain, delimiter), Budget()
     for shape in ("(?s).+", "(?s).{4,}", "(?s).{8,}", "(?s).*[!#$%&*@_-].*", "(?s).{16,}"):
         if witness := any_text(Both(language, values_of(Domain("string", pattern=shape), delimiter)), budget):
             yield from (witness.value(0, stride) for stride in (1, 0, 13, 27, 9, 37))

@@ -1,4 +1,4 @@
-"""Questions about one language: its outline, its first texts, and whether another holds it."""
+"""Questions about one language: its outline, its first texts, its complement, and whether another holds it."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
@@ -8,7 +8,7 @@ from operator import le
 from typing import NamedTuple
 
 from singletable.proof.budget import Budget, OutOfSteps
-from singletable.proof.language import Counts, Language
+from singletable.proof.language import Counts, Language, Move
 from singletable.proof.readable import awkwardness, by_preference, pick
 from singletable.regex.chars import ENCODABLE, Chars, common, union, without
 
@@ -60,6 +60,35 @@ def _useful(language: Language) -> dict[Hashable, int] | None:
             useful[state] = depths[state]
             pending += origins.get(state, ())
     return useful
+
+
+def count_states(language: Language, most: int | None = None) -> int:
+    """It stops counting at `most`. Raises OutOfSteps."""
+    budget = Budget()
+    states, seen = [language.start], {language.start}
+    for state in states:
+        if most is not None and len(states) >= most:
+            return most
+        targets = dict.fromkeys(move.target for move in language.moves(state))
+        budget.spend(1 + len(targets))
+        states += [target for target in targets if target not in seen]
+        seen.update(targets)
+    return len(states)
+
+
+class Complement(Language):
+    """Every text that a language without counters lacks. A state is everywhere that a text has led in it."""
+
+    def __init__(self, inner: Language) -> None:
+        super().__init__(((inner.start, ()),))
+        self._inner = inner
+        self._budget = Budget()
+
+    def accepts(self, state: _Places) -> bool:
+        return not any(self._inner.accepts(place) for place, _ in state)
+
+    def _moves(self, state: _Places) -> Iterator[Move]:
+        return (Move(chars, after) for chars, after in _all_branches(self._inner, state, self._budget))
 
 
 def fewest_bytes(language: Language) -> int:
@@ -114,12 +143,17 @@ def lies_within(narrow: Language, wide: Language) -> bool:
         earlier.append(counts)
         if narrow.accepts(state) and not any(wide.accepts(place) for place, _ in places):
             return False
-        branches = list(_branches(wide, places, budget))
-        branches.append((without(ENCODABLE, union(chars for chars, _ in branches)), ()))
+        branches = _all_branches(wide, places, budget)
         for move, after in narrow.affordable(state, counts):
             budget.spend(10 + len(branches))
             pending += [(move.target, after, there) for chars, there in branches if common(chars, move.chars)]
     return True
+
+
+def _all_branches(language: Language, places: _Places, budget: Budget) -> list[tuple[Chars, _Places]]:
+    """With a last one for the characters that lead nowhere."""
+    branches = list(_branches(language, places, budget))
+    return [*branches, (without(ENCODABLE, union(chars for chars, _ in branches)), ())]
 
 
 def _branches(language: Language, places: _Places, budget: Budget) -> Iterator[tuple[Chars, _Places]]:

@@ -3,12 +3,9 @@
 from functools import lru_cache
 
 from singletable.model.attribute import NUMERIC_TYPES, Domain
-from singletable.proof.budget import OutOfSteps
-from singletable.proof.language import AtMost, Both, Language, Matching, Words
+from singletable.proof.language import AtMost, Both, Language, Words
+from singletable.proof.patterns import is_exact, matching
 from singletable.regex import full_match
-from singletable.regex.parser import parse
-from singletable.regex.program import Program
-from singletable.regex.tree import Anchor, OneOf, Repeat, Series, Tree
 
 FREE_TEXT = ("id", "string", "email", "binary")
 
@@ -28,7 +25,6 @@ _FORMATS = {
     "boolean": "false|true",
 }
 _SIGNIFICANT_DIGITS = 38
-_LONG_RANGE = 8
 
 
 @lru_cache(maxsize=8192)
@@ -45,14 +41,14 @@ def listed_values(domain: Domain) -> tuple[str, ...] | None:
 
 
 @lru_cache(maxsize=4096)
-def values_of(domain: Domain, delimiter: str, relaxed: bool = False) -> Language:
-    """A pattern that the proofs cannot read is left out, or, if `relaxed`, replaced by one that resembles it."""
+def values_of(domain: Domain, delimiter: str) -> Language:
+    """All of its values, and where `is_approximate` perhaps other texts too."""
     listed = listed_values(domain)
     if listed is not None:
         return Words(*[text for text in listed if _fits(domain, text, delimiter)])
-    language = _matching(_format(domain, delimiter), False)
+    language = matching(_format(domain, delimiter))
     assert language is not None
-    if domain.pattern is not None and (narrower := _matching(domain.pattern, relaxed)):
+    if domain.pattern is not None and (narrower := matching(domain.pattern)):
         language = Both(language, narrower)
     longest = longest_value(domain)
     return language if longest is None else AtMost(language, longest)
@@ -62,9 +58,9 @@ def longest_value(domain: Domain) -> int | None:
     return min((length for length in (domain.max_length, domain.width) if length is not None), default=None)
 
 
-def ignores_pattern(domain: Domain) -> bool:
-    """Whether `values_of` is wider than the domain."""
-    return domain.pattern is not None and listed_values(domain) is None and not _matching(domain.pattern, False)
+def is_approximate(domain: Domain) -> bool:
+    """Whether `values_of` may be wider than the domain."""
+    return domain.pattern is not None and listed_values(domain) is None and not is_exact(domain.pattern)
 
 
 def _fits(domain: Domain, text: str, delimiter: str) -> bool:
@@ -86,29 +82,3 @@ def _format(domain: Domain, delimiter: str) -> str:
         return f"[^\\U{ord(delimiter):08x}]+"
     signed = _FORMATS.get(domain.type, _ANY_TEXT)
     return signed if domain.width is None else signed.replace("-?", "")
-
-
-@lru_cache(maxsize=1024)
-def _matching(pattern: str, relaxed: bool) -> Language | None:
-    tree, longest = _without_upper_count(parse(pattern))
-    try:
-        program = Program(tree, relaxed=relaxed)
-        language = Matching(program) if program.is_regular else None
-    except (OutOfSteps, ValueError):  # The latter: a relaxed program copies groups, and may grow past the limit.
-        return None
-    return language if language is None or longest is None else AtMost(language, longest)
-
-
-def _without_upper_count(tree: Tree) -> tuple[Tree, int | None]:
-    """`[a-z]{3,255}` is `[a-z]{3,}` with a maximum length, which is far cheaper to search."""
-    items = list(tree.root.items) if isinstance(tree.root, Series) else [tree.root]
-    if items[:1] == [Anchor("start")]:
-        del items[0]
-    if items[-1:] == [Anchor("end")]:
-        del items[-1]
-    varying = [item for item in items if not isinstance(item, OneOf)]
-    match varying:
-        case [Repeat(OneOf(), least, int(most)) as repeat] if most - least > _LONG_RANGE:
-            opened = tuple([repeat._replace(most=None) if item is repeat else item for item in items])
-            return Tree(Series(opened)), most + len(items) - 1
-    return tree, None

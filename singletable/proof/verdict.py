@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from singletable.model.template import SHARD, Template
-from singletable.proof.values import ignores_pattern
+from singletable.model.template import SHARD, Slot, Template
+from singletable.proof.form import form_of
+from singletable.proof.values import is_approximate
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,15 @@ UNPROVEN = Verdict("unproven")
 
 def unproven(templates: Iterable[Template]) -> Verdict:
     """With advice on the attributes that are the likeliest cause."""
-    slots = [slot for template in templates for slot in template.slots if slot.name != SHARD]
+    used = [(slot, template) for template in templates for slot in template.slots if slot.name != SHARD]
+    slots = [slot for slot, _ in used]
     suspects = (
         (
-            [slot for slot in slots if ignores_pattern(slot.domain)],
-            "the proofs cannot read the pattern of {}: give a shorter one with no lookaround, backreference or \\b",
+            [slot for slot in slots if is_approximate(slot.domain)],
+            "the proofs approximate the pattern of {}: give a shorter one with no lookaround, backreference or \\b",
         ),
         (
-            [slot for slot in slots if slot.domain.type in ("string", "email") and not slot.escaped],
+            [slot for slot, template in used if _may_split(slot, template)],
             "narrow {} to id or another type that cannot hold the delimiter, or add :escaped",
         ),
         (
@@ -56,3 +58,7 @@ def unproven(templates: Iterable[Template]) -> Verdict:
         if found:
             return Verdict("unproven", advice=advice.format(", ".join(sorted({slot.name for slot in found}))))
     return Verdict("unproven", advice="write the key's literal text in the case that is stored")
+
+
+def _may_split(slot: Slot, template: Template) -> bool:
+    return slot.domain.type in ("string", "email") and form_of(slot, template).may_hold(template.delimiter)

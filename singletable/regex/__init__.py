@@ -8,7 +8,7 @@ from singletable.regex.backtracking import backtrack
 from singletable.regex.parser import parse
 from singletable.regex.program import Program
 
-__all__ = ["check_pattern", "full_match"]
+__all__ = ["check_pattern", "full_match", "is_slow"]
 
 
 def check_pattern(source: str) -> None:
@@ -19,6 +19,17 @@ def check_pattern(source: str) -> None:
 def full_match(source: str, text: str) -> bool:
     """Whether the whole text matches. Raises ValueError for a bad pattern, or if the match runs out of steps."""
     return _matcher(source)(text)
+
+
+def is_slow(source: str, text: str) -> bool:
+    """Whether a well-formed pattern backtracks over this text far more than any useful one does."""
+    program = Program(parse(source))
+    try:
+        if not program.is_regular:
+            backtrack(program, text, 20_000 + 200 * len(text))
+    except ValueError:
+        return True
+    return False
 
 
 @lru_cache(maxsize=512)

@@ -9,15 +9,18 @@ _Thread = tuple[int, int, _Registers]
 """An address, a position in the text, and the positions saved so far."""
 
 
-def backtrack(program: Program, text: str) -> bool:
-    return _Matcher(program, text).run((program.start, 0, frozenset()), end=len(text)) is not None
+def backtrack(program: Program, text: str, steps: int | None = None) -> bool:
+    return (
+        _Matcher(program, text, steps or step_budget(text)).run((program.start, 0, frozenset()), end=len(text))
+        is not None
+    )
 
 
 class _Matcher:
-    def __init__(self, program: Program, text: str) -> None:
+    def __init__(self, program: Program, text: str, steps: int) -> None:
         self.instructions = program.instructions
         self.text = text
-        self.steps = step_budget(text)
+        self.steps = steps
 
     def run(self, first: _Thread, end: int | None = None) -> _Thread | None:
         """The first thread to match, in the pattern's order of preference."""

@@ -13,7 +13,6 @@ from singletable.regex.tree import (
     Look,
     Node,
     OneOf,
-    Reference,
     Repeat,
     Series,
     Tree,
@@ -49,13 +48,10 @@ class Closure(NamedTuple):
 
 
 class Program:
-    """A `relaxed` program is regular, and only resembles the pattern: it is a source of texts to try."""
-
-    def __init__(self, tree: Tree, *, relaxed: bool = False) -> None:
+    def __init__(self, tree: Tree) -> None:
         self.instructions = [Instruction("done")]
         self.is_regular = True
         self._referenced = tree.referenced
-        self._relaxed = relaxed
         self._size = 0
         self.start = self._compile(tree.root, DONE)
 
@@ -114,7 +110,7 @@ class Program:
                 return self._compile(body, then)
             case Anchor("start" | "end"):
                 return self._emit(Instruction("test", (then,), node=node))
-        return self._resemble(node, then) if self._relaxed else self._irregular(node, then)
+        return self._irregular(node, then)
 
     def _repeat(self, node: Repeat, then: int) -> int:
         always_reads = _always_reads(node.body)
@@ -148,23 +144,6 @@ class Program:
         elif isinstance(node, IfMatched):
             targets = (self._compile(node.then, then), self._compile(node.otherwise, then))
         return self._emit(Instruction("test", targets, node=node))
-
-    def _resemble(self, node: Node, then: int) -> int:
-        match node:
-            case Atomic(body):
-                return self._compile(body, then)
-            case IfMatched(_, one, other):
-                return self._compile(Choice((one, other)), then)
-            case Reference(group):
-                # Not the references inside that group: a chain of them would double at each link.
-                return self._copy(group, then) if self._referenced else then
-        return then
-
-    def _copy(self, group: Group, then: int) -> int:
-        referenced, self._referenced = self._referenced, frozenset()
-        start = self._compile(group.body, then)
-        self._referenced = referenced
-        return start
 
 
 def _always_reads(node: Node) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from singletable.model.attribute import TEMPLATE_TYPES, TYPES, Attribute, Domain
 from singletable.model.declaration import SchemaPath
 from singletable.model.template import SHARD
+from singletable.proof import is_empty, slow_text
+from singletable.regex import check_pattern
 from singletable.schema import models
 from singletable.schema.faults import Faults, quoted
 from singletable.schema.values import canonical
@@ -122,7 +124,7 @@ class Scope:
                 if getattr(given, field) is not None:
                     self.faults.add((*path, field), f"{subject} is of type {type}, which takes no {field}")
             return Domain(type)
-        pattern = given.pattern if given.pattern is None else self._pattern(subject, given.pattern, path)
+        pattern = given.pattern if given.pattern is None else self._pattern(subject, given.pattern, type, path)
         domain = Domain(type, pattern=pattern, max_length=given.max_length, width=width, case=given.case)
         if given.enum is not None:
             if not given.enum:
@@ -134,14 +136,34 @@ class Scope:
             if const and domain.enum and const not in domain.enum:
                 self.faults.add((*path, "const"), f"{subject} has the const {quoted(const)}, which its enum lacks")
             domain = domain._replace(enum=None, const=const)
+        if given.enum is None and given.const is None:
+            self._check_satisfiable(subject, domain, path)
         return domain
 
-    def _pattern(self, subject: str, source: str, path: SchemaPath) -> str | None:
-        from singletable.regex import check_pattern
+    def _check_satisfiable(self, subject: str, domain: Domain, path: SchemaPath) -> None:
+        """Every proof about a type without values would pass, and the key builder would refuse every item."""
+        if (domain.pattern is None and domain.max_length is None) or not is_empty(domain, self.delimiter):
+            return
+        if is_empty(domain._replace(pattern=None), self.delimiter):
+            field, cause = "max_length", f"every {domain.type} is longer than its max_length of {domain.max_length}"
+        elif is_empty(domain._replace(max_length=None), self.delimiter):
+            padded = "" if domain.width is None else f" of up to {domain.width} digits, before it is padded,"
+            field, cause = "pattern", f"no {domain.type}{padded} matches its pattern as a whole"
+        else:
+            field, cause = "max_length", f"its pattern needs more than its max_length of {domain.max_length}"
+        help = f"correct or remove `{field}`"
+        if field == "pattern" and domain.type == "id":
+            help += f"; an id never holds the delimiter {quoted(self.delimiter)}, but a string may"
+        self.faults.add((*path, field), f"{subject} can have no value: {cause}", help)
 
+    def _pattern(self, subject: str, source: str, type: str, path: SchemaPath) -> str | None:
         try:
             check_pattern(source)
         except ValueError as error:
             self.faults.add((*path, "pattern"), f"{subject} has a pattern that cannot be used: {error}")
+            return None
+        if (text := slow_text(Domain(type, pattern=source), self.delimiter)) is not None:
+            message = f"{subject} has a pattern that takes too many steps to match even {quoted(text)}"
+            self.faults.add((*path, "pattern"), message, "use fewer backreferences and lookarounds")
             return None
         return source

@@ -1,6 +1,7 @@
 """Collects a schema's errors, and remembers which parts are spoilt so that one mistake gives one finding."""
 
 from collections.abc import Callable, Collection, Iterable
+from itertools import groupby
 
 from singletable import wording
 from singletable.findings import Finding, Location, SchemaError
@@ -102,6 +103,33 @@ def either(words: Iterable[str]) -> str:
 
 def dotted(path: SchemaPath) -> str:
     return ".".join(map(str, path)).encode(errors="backslashreplace").decode()
+
+
+def spoken(path: SchemaPath) -> str:
+    """A path inside a sentence: "`shards` of Order.recent", or "the 2nd waiver"."""
+    match path:
+        case ("entities", entity, "attributes" | "patterns", name, *rest):
+            owner = dotted((entity, name))
+        case ("entities", entity, *rest):
+            owner = dotted((entity,))
+        case ("table", "indexes", name, *rest):
+            owner = f"the index {dotted((name,))}"
+        case ("waivers", int(position), *rest):
+            owner = f"the {_ordinal(position + 1)} waiver"
+        case _:
+            owner, rest = "", list(path)
+    for is_position, steps in groupby(rest, lambda step: isinstance(step, int)):
+        if is_position:
+            for step in steps:
+                owner = f"the {_ordinal(int(step) + 1)} item of {owner}"
+        else:
+            fields = f"`{dotted(tuple(steps))}`"
+            owner = f"{fields} of {owner}" if owner else fields
+    return owner
+
+
+def _ordinal(number: int) -> str:
+    return f"{number}{'th' if 10 < number % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
 
 
 def nowhere(path: SchemaPath) -> Location:

@@ -8,7 +8,7 @@ from yaml.nodes import MappingNode, Node, ScalarNode
 
 from singletable.model.declaration import SchemaPath
 from singletable.schema.documents import Document
-from singletable.schema.faults import Faults, dotted, quoted
+from singletable.schema.faults import Faults, dotted, quoted, spoken
 from singletable.schema.nodes import NULL, NULL_WORDS, PLAIN, UNTAGGED, entries, is_merge, merged_nodes
 
 _KNOWN_TAGS = frozenset({PLAIN, *UNTAGGED.values(), *(f"tag:yaml.org,2002:{t}" for t in ("int", "float", "bool"))})
@@ -52,7 +52,7 @@ class _Reader:
         seen: dict[str, Node] = {}
         for key, value in node.value:
             if not isinstance(key, ScalarNode):
-                self._refuse(key, path, f"a name in {dotted(path) or 'the schema'} is a list or a mapping", "quote it")
+                self._refuse(key, path, f"a name in {spoken(path) or 'the schema'} is a list or a mapping", "quote it")
             elif is_merge(key):
                 self._check_merge(value, path)
             elif key.value in seen:
@@ -79,7 +79,7 @@ class _Reader:
             replace(self.document.span(node, dotted(path)), label=label)
             for node, label in ((again, "given again"), (first, "first given here"))
         ]
-        message = f"duplicate key {quoted(again.value)} in {dotted(path[:-1]) or 'the schema'}: one would be lost"
+        message = f"duplicate key {quoted(again.value)} in {spoken(path[:-1]) or 'the schema'}: one would be lost"
         self.faults.add_at(places, message, "remove or rename one of them")
 
     def _refuse(self, node: Node, path: SchemaPath, message: str, help: str) -> None:

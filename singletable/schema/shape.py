@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from singletable.model.declaration import SchemaPath
-from singletable.schema.faults import Faults, dotted, either, quoted
+from singletable.schema.faults import Faults, either, quoted, spoken
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
@@ -127,18 +127,18 @@ def _holds(kind: Any, data: object) -> bool:
 def _report(group: list[_Misfit], faults: Faults) -> None:
     path, within, in_name, error = group[0]
     problem, given = error["type"], error["input"]
-    subject = dotted(path) or "the schema"
+    subject = spoken(path) or "the schema"
     if problem == "extra_forbidden":
         _report_unknown_field(path, within, error["input"], faults)
     elif problem == "missing":
-        faults.add(path, f"{dotted(path[:-1]) or 'this'} has no {path[-1]}", f"add `{path[-1]}`")
+        faults.add(path, f"{spoken(path[:-1]) or 'this'} has no {path[-1]}", f"add `{path[-1]}`")
     elif problem == "literal_error":
         choices = [word for member in _members(within) if get_origin(member) is Literal for word in get_args(member)]
         help = faults.suggest(given, choices) if isinstance(given, str) else None
         faults.add(path, f"{subject} must be {either(choices)}, but it is {_described(given)}", help)
     elif in_name and problem != "invalid_key":
         complaint = _COMPLAINTS.get(problem, "is not text").format_map(error.get("ctx", {}))
-        faults.add(path, f"a name in {dotted(path[:-1])} {complaint}", in_name=True)
+        faults.add(path, f"a name in {spoken(path[:-1])} {complaint}", in_name=True)
     elif problem == "invalid_key":
         faults.add(path, f"{subject} has a name that is not text")
     elif problem in _COMPLAINTS:
@@ -159,7 +159,7 @@ def _hint(kind: Any, given: object) -> str | None:
 
 def _report_unknown_field(path: SchemaPath, model: type[BaseModel], siblings: Container[str], faults: Faults) -> None:
     name = str(path[-1])
-    owner = dotted(path[:-1]) or f"the {model.__name__.lower()}"
+    owner = spoken(path[:-1]) or f"the {model.__name__.lower()}"
     message = f"{owner} has an unknown field {quoted(name)}"
     meant = faults.nearest(name, model.model_fields)
     help = faults.suggest(name, model.model_fields)

@@ -7,7 +7,7 @@ from itertools import product
 
 from singletable.model.attribute import Domain
 from singletable.model.template import Slot, Template
-from singletable.proof import overlap
+from singletable.proof import is_empty, overlap
 from singletable.regex import check_pattern, full_match
 
 TEXTS = ["".join(chars) for size in range(1, 4) for chars in product("abA1\n", repeat=size)] + ["abab", "aaaa", "a a"]
@@ -49,6 +49,8 @@ def well_formed(rng, depth=0):
     body = "|".join("".join(piece() for _ in range(rng.randint(0, 3))) for _ in range(rng.choice([1, 1, 1, 2])))
     if depth == 0 and rng.random() < 0.15:
         body = rng.choice([r"(a|ab|)%s\1", r"(a)?%s(?(1)b|a)", r"(?P<n>.+)%s(?P=n)?", "a*+%s"]) % body
+    if depth == 0 and rng.random() < 0.15:
+        body = f"(?{rng.choice('=!')}{well_formed(rng, 1)})(?:{body}|.+)"
     return body if depth else rng.choice(["", "", "", "(?i)", "(?s)", "(?m)", "(?x)"]) + body
 
 
@@ -75,6 +77,7 @@ def check_matching(seed):
     slot = Template.of([Slot("x", Domain("string", pattern=source))])
     statuses = set()
     matching = [text for text in TEXTS if full_match(source, text)]
+    assert not (matching and is_empty(slot.slots[0].domain, "#")), source
     for text in rng.sample(TEXTS, 2) + matching[-2:]:
         verdict = overlap([slot], [Template.of([text])])
         assert verdict.unsafe == (text in matching), (source, text)

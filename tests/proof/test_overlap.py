@@ -158,11 +158,31 @@ def test_a_pattern_narrows_its_type():
     assert status(key("{x}", x=pattern("^u[a-z]{2,200}$")), key("u" + "a" * 201)) == "safe"
 
 
-def test_an_irregular_pattern_leaves_the_base_type():
-    handle = Domain("id", pattern=r"(?!admin$)(?=.*\d)[a-z0-9]{30,}")
-    assert status(key("{x}", x=handle), key("a#b")) == "safe"
-    assert status(key("{x}", x=handle), key("{a}")) == "unsafe"
-    verdict = overlap(key("{x}", x=handle), key("admin"))
+@pytest.mark.parametrize(
+    ("source", "other", "expected"),
+    [
+        (r"(?!admin$)(?=.*\d)[a-z0-9]{30,}", "{a}", "unsafe"),
+        ("(?!admin)[a-z]+", "{a}#{b}", "safe"),
+        ("(?!admin)[a-z]+", "admin{a}", "safe"),
+        ("(?!admin$)[a-z]+", "admin{a}", "unsafe"),
+        ("^(?!.*#).+$", "{a}#{b}", "safe"),
+        ("^(?!-)[a-z-]{1,63}(?<!-)$", "{a}-", "safe"),
+        (r"(?=.*\d)\w+", "{boolean}", "safe"),
+        (r"\b[A-Z]+\b", "{a}#{b}", "safe"),
+        (r"(\w+)-\1", "{a}#{b}", "safe"),
+        (r"(^a)\1", "aa", "unsafe"),
+        (r"(a)(\1b)\2", "aabab", "unsafe"),
+        (r"(a)(?i:\1)", "aA", "unsafe"),
+        (r"(?=(b))\1+", "bb", "unsafe"),
+        (r"(?!(a)\1)a.", "ab", "unsafe"),
+    ],
+)
+def test_an_irregular_pattern_is_widened_to_a_regular_one(source, other, expected):
+    assert status(key("{x}", x=pattern(source)), key(other)) == expected
+
+
+def test_what_widening_loses_is_unproven():
+    verdict = overlap(key("{x}", x=pattern(r"(\w+)-\1")), key("a{a}-b"))
     assert verdict.status == "unproven"
     assert "the pattern of x" in verdict.advice
 
@@ -185,7 +205,7 @@ def test_examples_are_plausible():
     assert verdict.left == {"customer": "a1", "string": "DOC#2025-01-10#9e3779b9-7f4a-4c15-a39c-c0605cedc835"}
 
 
-@pytest.mark.parametrize("source", ["(a+)+$", "(a?){3000}b", "(a|b)*a(a|b){40}", "(.{1,60}#?){1,60}", r"(a*)*\1b"])
+@pytest.mark.parametrize("source", ["(a+)+$", "(a?){3000}b", "(a|b)*a(a|b){40}", "(.{1,60}#?){1,60}", r"(a*)*\1b?"])
 def test_a_hostile_pattern_ends_in_a_verdict(source, monkeypatch):
     monkeypatch.setattr(budget, "STEPS", 20_000)
     templates = key("{x}{y}", x=pattern(source), y=pattern(source))

@@ -5,6 +5,7 @@ import pytest
 from tests.schema.reading import errors, marked, only_error, order
 
 INDEX = "table: {indexes: {by-email: {partition_key: email}}}"
+BACKTRACKING = "'" + "()?" * 12 + "[a-z]+" + "".join(f"\\{n}" for n in range(1, 13)) + "\\B'"
 
 
 def collection(first, second, attributes="user: id"):
@@ -40,16 +41,20 @@ SHAPE = [
     (order(attributes="a: {enum: red}"), "red", "must be a list"),
     (order(attributes="a: {enum: [red, [b]]}"), "[b]", "must be a single value"),
     (order(attributes="a: {pattern: [A-Z]}"), "[A-Z]", "quote text that starts with ["),
-    (order(attributes="'': id"), "''", "a name in entities.Order.attributes is empty"),
+    (order(attributes="'': id"), "''", "a name in `attributes` of Order is empty"),
     (order(pattern="{by: {user: 1}}"), "by", "must be text or a list, but it is a mapping"),
-    (order(pattern="{by: [user, [at]]}"), "[at]", "by.1 must be text"),
+    (order(pattern="{by: [user, [at]]}"), "[at]", "the 2nd item of `by` of Order.p must be text"),
     (order(pattern="{by: [user], shards: many}"), "many", 'must be a whole number, but it is "many"'),
     (order(pattern="{by: [user], shards: 0}"), "0", "must be at least 1"),
     (order(pattern="{by: [user], shards: 1001}"), "1001", "must be at most 1,000"),
     (order(pattern="{share: 1.5}"), "1.5", "must be at most 1"),
     (order(pattern="{reads: nan}"), "nan", "must be a number"),
     (order(pattern="{when: {note: {exist: false}}}"), "exist", 'did you mean "exists"?'),
-    (order(pattern="{when: {user: [a, {b: c}]}}"), "{b: c}", "when.user.1 must be a single value"),
+    (
+        order(pattern="{when: {user: [a, {b: c}]}}"),
+        "{b: c}",
+        "the 2nd item of `when.user` of Order.p must be a single value",
+    ),
     (order(pattern="{when: [paid]}"), "[paid]", "must be a mapping"),
     (order(top="table: {isolation: prefx}"), "prefx", 'did you mean "prefix"?'),
     (order(top="table: {sort_key: {field: s, type: Q}}"), "Q", "must be S, N, B, string, number or binary"),
@@ -57,7 +62,7 @@ SHAPE = [
     (order(entity="workload: {updates: [{attributes: [total]}]}"), "{attributes: [total]}", "has no count"),
     (order(entity="workload: {updates: [3]}"), "3", "must be a mapping"),
     (order(entity="workload: {items: -1}"), "-1", "must be at least 0"),
-    ("entities: [Order]", "[Order]", "entities must be a mapping"),
+    ("entities: [Order]", "[Order]", "`entities` must be a mapping"),
     ("name: shop", "name: shop", "has no entities"),
     ("- a", "- a", "the schema must be a mapping, but it is a list"),
 ]
@@ -65,6 +70,14 @@ ATTRIBUTES = [
     (order(attributes="a: uild"), "uild", 'Order.a has the unknown type "uild"', "did you mean"),
     (order(attributes="a: optional datetime"), "optional datetime", 'did you mean "optional timestamp"?'),
     (order(attributes="a: {type: int}"), "int", 'did you mean "integer"?'),
+    (order(attributes="a: {type: ulid, max_length: 5}"), "5", "every ulid is longer than its max_length of 5"),
+    (order(attributes="a: {pattern: 'a{9}', max_length: 5}"), "5", "its pattern needs more than its max_length"),
+    (order(attributes="a: {type: id, pattern: 'a#b'}"), "'a#b'", "no id matches", "never holds the delimiter"),
+    (order(attributes="a: {type: integer, width: 3, pattern: '00[0-9]'}"), "'00[0-9]'", "before it is padded"),
+    (order(attributes="a: {type: uuid, pattern: '[A-F-]+'}"), "'[A-F-]+'", "Order.a can have no value"),
+    (order(attributes="a: {pattern: '/^[a-z]+$/'}"), "'/^[a-z]+$/'", "no string matches its pattern"),
+    (order(attributes="a: {pattern: '(?=a)b+'}"), "'(?=a)b+'", "no string matches its pattern"),
+    (order(attributes=f"a: {{pattern: {BACKTRACKING}}}"), BACKTRACKING, "too many steps to match even"),
     (order(attributes="a: {optional: true}"), "a", "Order.a has no type"),
     (order(attributes="$shard: id"), "$shard", "named $shard"),
     (order(attributes="'a{b}': id"), "'a{b}'", "named a{b}", 'field: "a{b}"'),
@@ -160,7 +173,11 @@ TABLE = [
     (order(top="waivers: [{rule: invalid-shema, at: Order, reason: r}]"), "invalid-shema", 'mean "invalid-schema"'),
     (order(top="waivers: [{rule: invalid-schema, at: Order, reason: ' '}]"), "' '", "has no reason"),
     (order(top="waivers: [{rule: invalid-schema, at: [], reason: r}]"), "[]", "names no party"),
-    (order(top="waivers:\n- {rule: invalid-schema, at: A}"), "{rule: invalid-schema, at: A}", "has no reason"),
+    (
+        order(top="waivers:\n- {rule: invalid-schema, at: A}"),
+        "{rule: invalid-schema, at: A}",
+        "the 1st waiver has no reason",
+    ),
     ("source: {}", "source", "must name one file"),
     ("source: {electrodb: a, onetable: b}", "source", "must name one file"),
     ("source: {electro: a}\nentities: {A: {}}", "electro", 'did you mean "electrodb"?'),

@@ -45,7 +45,7 @@ def test_a_large_file_is_refused(tmp_path):
 def test_too_many_entities_are_refused():
     entities = {f"E{n}": {"key": {"partition": f"E{n}", "sort": "E"}} for n in range(limits.ENTITIES + 1)}
     (finding,) = findings_of(lambda: from_document({"entities": entities}))
-    assert finding.message == "entities has more than the limit of 10,000 entries"
+    assert finding.message == "`entities` has more than the limit of 10,000 entries"
     del entities["E0"]
     assert len(from_document({"entities": entities}).entities) == limits.ENTITIES
 

@@ -66,13 +66,13 @@ def test_python_values_become_canonical_text(type, value, text):
     ("make", "message"),
     [
         (lambda: Pattern(bye=["a"]), 'the pattern has an unknown field "bye"'),
-        (lambda: Pattern(by={"a", "b"}), "by must be text or a list, but it is a Python set"),
-        (lambda: Pattern(shards=True), "shards must be a whole number, but it is True"),
-        (lambda: Entity(key=Pattern()), "key must be a mapping, but it is a Python Pattern"),
-        (lambda: Entity(attributes={"a": str}), "attributes.a must be text or a mapping, but it is a Python type"),
-        (lambda: Entity(attributes={1: "id"}), "a name in attributes is not text"),
-        (lambda: Entity(attributes={None: "id"}), "attributes has a name that is not text"),
-        (lambda: Key(partition="\ud800"), "partition holds half of a surrogate pair, which is no character"),
+        (lambda: Pattern(by={"a", "b"}), "`by` must be text or a list, but it is a Python set"),
+        (lambda: Pattern(shards=True), "`shards` must be a whole number, but it is True"),
+        (lambda: Entity(key=Pattern()), "`key` must be a mapping, but it is a Python Pattern"),
+        (lambda: Entity(attributes={"a": str}), "`attributes.a` must be text or a mapping, but it is a Python type"),
+        (lambda: Entity(attributes={1: "id"}), "a name in `attributes` is not text"),
+        (lambda: Entity(attributes={None: "id"}), "`attributes` has a name that is not text"),
+        (lambda: Key(partition="\ud800"), "`partition` holds half of a surrogate pair, which is no character"),
     ],
 )
 def test_a_part_of_the_wrong_shape_is_a_schema_error(make, message):
