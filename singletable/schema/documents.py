@@ -111,6 +111,8 @@ class Document:
             reason = "this line is indented with a tab; use spaces"
         elif pasted := next((near for near in (line, line - 1) if near and "\xa0" in self.lines[near - 1]), None):
             reason = f"{error.problem}; line {pasted} has a no-break space, which is no space to YAML"
+        elif "escape character" in (error.problem or ""):
+            reason = "between double quotes a backslash starts an escape, and this is none; use single quotes"
         elif error.context and error.context_mark and error.context_mark.line + 1 != line:
             reason = f"{error.context} that starts on line {error.context_mark.line + 1}, {error.problem}"
         else:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PrivateAttr
 
@@ -31,6 +31,9 @@ from singletable.schema.scalars import (
 
 IGNORED_SECTIONS = r"^(\$schema$|x-)"
 """At the top of a file: editors read `$schema`, and `x-` sections hold YAML anchors."""
+
+Plain = Mapping[str, Any]
+"""Stands for any nested part. Fields are typed as they are read, so a part that nests others spells out `__init__`."""
 
 
 class Attribute(Part):
@@ -77,6 +80,12 @@ class Key(Part):
     sort: TemplateText | KeyPart | None = None
     """Such as "ORDER#{order_id}". Quote it in YAML."""
 
+    if TYPE_CHECKING:
+
+        def __init__(
+            self, *, partition: str | KeyPart | Plain | None = ..., sort: str | KeyPart | Plain | None = ...
+        ) -> None: ...
+
 
 class Exists(Part):
     """A `when` clause on whether an item has the attribute."""
@@ -119,6 +128,28 @@ class Pattern(Part):
     share: Share | None = None
     """The share of the entity's items that a sparse key holds, from 0 to 1."""
 
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            description: str | None = ...,
+            by: Names | None = ...,
+            order: Names = ...,
+            returns: Names = ...,
+            when: Mapping[str, Value | Sequence[Value] | Exists | Plain] = ...,
+            filter: Names = ...,
+            max_items: int | None = ...,
+            key: Key | Plain | None = ...,
+            index: str | None = ...,
+            collection: Names = ...,
+            shards: int = ...,
+            dedicated: bool = ...,
+            reads: float | None = ...,
+            page: float | None = ...,
+            share: float | None = ...,
+        ) -> None: ...
+
 
 class Update(Part):
     """One kind of update."""
@@ -159,6 +190,18 @@ class Entity(Part):
     """Entities with different owners share no GSI."""
     workload: Workload | None = None
     """Sizes and rates, for the cost model."""
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            attributes: Mapping[str, str | Attribute | Plain] = ...,
+            key: Key | Plain | None = ...,
+            patterns: Mapping[str, Pattern | Plain] = ...,
+            owner: str | None = ...,
+            workload: Workload | Plain | None = ...,
+        ) -> None: ...
 
 
 class KeyField(Part):
@@ -242,6 +285,18 @@ class Schema(Part):
 
     _path: Path | None = PrivateAttr(None)
     _document: Any = PrivateAttr(None)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            name: str | None = ...,
+            source: Source | Plain | None = ...,
+            table: TableOptions | Plain = ...,
+            entities: Mapping[str, Entity | Plain] = ...,
+            waivers: Sequence[Waiver | Plain] = ...,
+        ) -> None: ...
 
     @property
     def path(self) -> Path | None:

@@ -15,7 +15,9 @@ _KNOWN_TAGS = frozenset({PLAIN, *UNTAGGED.values(), *(f"tag:yaml.org,2002:{t}" f
 _NOTHING = frozenset({"", "~", *NULL_WORDS})
 _TEXT_FIELDS = frozenset({"const", "name", "partition", "sort", "template"})
 _NAMING_FIELDS = frozenset({"const", "delimiter", "field", "pattern", "partition_key", "sort_key"})
+_EXACT_FIELDS = frozenset({"const", "partition", "pattern", "sort", "template"})
 _VALUE_AS_COMMENT = re.compile(r" *(#\S+|#$)")
+_IN_TYPOGRAPHIC_QUOTES = re.compile("[\u2018-\u201e].*[\u2018-\u201e]")
 
 
 def plain_data(document: Document, faults: Faults) -> Any:
@@ -33,6 +35,9 @@ class _Reader:
                 self._refuse(node, path, f"YAML reads {quoted(node.tag)} as a tag, and a schema has none", "quote it")
             return None
         if isinstance(node, ScalarNode):
+            if path and path[-1] in _EXACT_FIELDS and (slip := _slip(node, path[-1])):
+                self._refuse(node, path, f"{spoken(path)} {slip[0]}", slip[1])
+                return None
             if node.value not in _NOTHING or node.tag != PLAIN:
                 return node.value
             if not node.value and path and path[-1] in _NAMING_FIELDS:
@@ -88,6 +93,18 @@ class _Reader:
             self.faults.spoil(path)
 
 
+def _slip(node: ScalarNode, field: str | int) -> tuple[str, str] | None:
+    """What YAML would silently make part of every key, or of a pattern, and the way to avoid it."""
+    text = node.value
+    if node.style in ("|", ">") and text.endswith("\n") and not (field == "pattern" and re.match(r"\(\?\w*x", text)):
+        return "ends in a line break", f"write {node.style}- instead of {node.style}, or quote it on one line"
+    if node.tag == PLAIN and _IN_TYPOGRAPHIC_QUOTES.fullmatch(text):
+        return "is in typographic quotes, which YAML keeps as part of it", "use straight quotes"
+    if field == "pattern" and node.style == '"' and "\b" in text:
+        return "holds a backspace, which is what \\b means between double quotes", "use single quotes"
+    return None
+
+
 def _keeps_null_as_text(path: SchemaPath) -> bool:
-    """In a list, a `when`, a template, a const and a name."""
-    return bool(path) and (isinstance(path[-1], int) or path[-1] in _TEXT_FIELDS or path[-2:-1] == ("when",))
+    """In a list, a template, a const and a name. Alone in a `when`, it would be taken to mean "absent"."""
+    return bool(path) and (isinstance(path[-1], int) or (path[-1] in _TEXT_FIELDS and path[-2:-1] != ("when",)))

@@ -145,10 +145,15 @@ def _report(group: list[_Misfit], faults: Faults) -> None:
         faults.add(path, f"{subject} {_COMPLAINTS[problem].format_map(error.get('ctx', {}))}")
     else:
         expected = dict.fromkeys(_EXPECTED.get(misfit.error["type"], "something else") for misfit in group)
-        faults.add(path, f"{subject} must be {either(expected)}, but it is {_described(given)}", _hint(within, given))
+        help = _hint(path, within, given)
+        faults.add(path, f"{subject} must be {either(expected)}, but it is {_described(given)}", help)
 
 
-def _hint(kind: Any, given: object) -> str | None:
+def _hint(path: SchemaPath, kind: Any, given: object) -> str | None:
+    if path[-2:-1] == ("when",) and given is None:
+        return "for items that lack it, write {exists: false}; for the word null, quote it"
+    if path[-2:-1] == ("attributes",) and isinstance(given, list):
+        return "for a list of its values, write {enum: [...]}"
     members = _members(kind)
     if len(members) == 1 and _is_model(members[0]):
         return f"its fields are {', '.join(members[0].model_fields)}"

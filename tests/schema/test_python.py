@@ -1,5 +1,6 @@
 """Schemas as Python objects."""
 
+import ast
 import copy
 import enum
 import inspect
@@ -11,7 +12,7 @@ from decimal import Decimal
 import pytest
 
 from singletable import Attribute, Entity, InputError, Key, Pattern, Schema, load
-from singletable.schema import Exists, Index, TableOptions, declare, from_document
+from singletable.schema import Exists, Index, TableOptions, declare, from_document, models
 from tests.schema.reading import declared, findings_of, meaning, order, written
 
 KEY = Key(partition="ORDER#{id}", sort="ORDER")
@@ -144,3 +145,13 @@ def test_a_modules_errors_name_its_lines(tmp_path):
     module = written(tmp_path, MODULE.replace("{id}", "{idd}"), "app.py")
     (finding,) = findings_of(lambda: load(f"{module}:shop"))
     assert str(finding.locations[0]) == f"{module}:2"
+
+
+def test_constructors_for_type_checkers_take_exactly_the_fields():
+    spelt = {
+        part.name: [argument.arg for argument in function.args.kwonlyargs]
+        for part in ast.parse(inspect.getsource(models)).body
+        for function in ast.walk(part)
+        if isinstance(function, ast.FunctionDef) and function.name == "__init__"
+    }
+    assert spelt == {part.__name__: list(part.model_fields) for part in (Key, Pattern, Entity, Schema)}

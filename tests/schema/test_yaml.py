@@ -81,7 +81,7 @@ def test_a_bare_delimiter_is_told_to_be_quoted(tmp_path):
 def test_words_that_yaml_would_convert_stay_as_typed(tmp_path):
     words = ["no", "on", "007", "1.10", "null", "2025-01-10", "1e3", "0x1F", "True", "12:30"]
     attributes = f"s: {{enum: [{', '.join(words)}]}}, no: {{const: null}}, null: id, 007: id"
-    text = order(top="name: 1.10", attributes=attributes, pattern="{by: [null, 007], when: {s: null}}")
+    text = order(top="name: 1.10", attributes=attributes, pattern="{by: [null, 007], when: {s: [null]}}")
     declaration = declared(tmp_path, text)
     entity = declaration.entities["Order"]
     assert declaration.name == "1.10"
@@ -203,3 +203,33 @@ def test_a_path_that_is_not_spelt_out_is_located_at_its_nearest_ancestor(tmp_pat
     location = declare(load(written(tmp_path, SAAS))).locate(("entities", "User", "patterns", "in_tenant", "key"))
     assert marked(SAAS, location) == "in_tenant"
     assert location.path == "entities.User.patterns.in_tenant.key"
+
+
+@pytest.mark.parametrize(
+    ("schema", "words"),
+    [
+        (order(key="\n      partition: \u201cO#{id}\u201d\n      sort: O"), "is in typographic quotes"),
+        (order(key="\n      sort: O\n      partition: |\n        O#{id}"), "write |- instead"),
+        (order(key="\n      sort: O\n      partition: >\n        O#{id}"), "ends in a line break"),
+        (order(attributes='a: {pattern: "\\b[a-z]+"}'), "holds a backspace"),
+        (order(attributes='a: {pattern: "\\d+"}'), "use single quotes"),
+        (order(attributes="a: [open, held]"), "write {enum: [...]}"),
+        (order(pattern="{by: user, when: {note: null}}"), "write {exists: false}"),
+        (order(pattern="{by: user, when: {name: null}}", attributes="name: optional id"), "write {exists: false}"),
+    ],
+)
+def test_what_yaml_reads_otherwise_than_it_was_meant_is_refused(tmp_path, schema, words):
+    assert words in str(only_error(tmp_path, schema))
+
+
+def test_a_verbose_pattern_may_be_a_block(tmp_path):
+    schema = """
+    entities:
+      Order:
+        key: {partition: "O#{id}", sort: O}
+        attributes:
+          id:
+            pattern: |
+              (?x) [a-z]+  # letters
+    """
+    assert declared(tmp_path, schema).entities["Order"].attributes["id"].domain.pattern.startswith("(?x)")
