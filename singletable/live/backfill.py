@@ -62,17 +62,16 @@ class Backfill:
                 if update is not None:
                     found.totals.update(written=1, write_units=write_units(self.keys.layout.table, item, update))
                 continue
-            writes.append(writers.submit(self._repair, item))
+            writes.append(writers.submit(self._repair, item, faults, update))
             if len(writes) == size:
                 yield self._key_of(item), _with_answers(found, writes)
                 found, writes = Tally(), []
         yield page.last_key, _with_answers(found, writes)
 
-    def _repair(self, item: Item) -> Tally:
+    def _repair(self, item: Item, faults: list[Fault], update: dict[str, Any] | None) -> Tally:
         """An item that changed since it was read is read again: its writer may or may not have set the keys."""
         found = Tally()
         for attempt in range(_ATTEMPTS):
-            faults, update = self._examine(item)
             try:
                 if update is not None:
                     self.table.update(update)
@@ -87,6 +86,7 @@ class Backfill:
                 found.totals["deleted"] = 1
                 return found
             found.totals["changed"], item = 1, current
+            faults, update = self._examine(item)
         return self._failed(found, item, f"the item changed before each of {_ATTEMPTS} attempts")
 
     def _examine(self, item: Item) -> tuple[list[Fault], dict[str, Any] | None]:
