@@ -90,9 +90,10 @@ def _sort_out(chars: Chars, respelling: Respelling, repeats: bool) -> tuple[Char
 @lru_cache(maxsize=64)
 def _changed_by(respelling: Respelling, ascii_only: bool) -> Chars:
     suspects = "".join(members(between("\0", "\x7f"))) + "ς" + (respelling.escaped_delimiter or "")
+    changed = [char for char in suspects if respelling.spellings(char) != [char]]
     if respelling.case and not ascii_only:
-        suspects += cased_letters()
-    return chars_of(char for char in suspects if respelling.spellings(char) != [char])
+        changed += [char for char in cased_letters() if fold(char, respelling.case) != char]
+    return chars_of(changed)
 
 
 def _nothing(char: str) -> str:

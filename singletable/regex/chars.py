@@ -19,7 +19,9 @@ def between(first: str, last: str) -> Chars:
 
 
 def chars_of(text: Iterable[str]) -> Chars:
-    return union((ord(char), ord(char) + 1) for char in text)
+    # A bound that ends one character and starts the next lies inside an interval.
+    points = set(map(ord, text))
+    return tuple(sorted(points ^ {point + 1 for point in points}))
 
 
 def intervals(chars: Chars) -> Iterator[tuple[int, int]]:
