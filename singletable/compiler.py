@@ -7,8 +7,7 @@ from typing import Any
 
 from singletable.analysis.membership import occupants_of
 from singletable.changes.change import Change
-from singletable.changes.differences import is_current
-from singletable.changes.migration import relock
+from singletable.changes.staleness import is_current
 from singletable.findings import Finding, errors_in, in_order
 from singletable.model.declaration import Declaration
 from singletable.model.key_condition import key_condition
@@ -94,6 +93,9 @@ def compile_plan(
         return Plan(declaration, Lock(declaration.name, fresh.layout), in_order(findings), fresh.reason)
     if not repack and is_current(declaration, lock.target):
         return _as_locked(declaration, lock)
+    # Loaded only here, since most runs have no change to stage and start-up is most of a small one.
+    from singletable.changes.migration import relock
+
     result = relock(declaration, lock, repack=repack, allow_breaking=allow_breaking)
     planned = result.design
     subject = Subject(declaration, planned.layout, planned.refusals, planned.reason, settled=lock.target.entities)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from singletable.changes.differences import is_current
+from singletable.changes.staleness import is_current
 from singletable.compiler import Plan
 from singletable.planner import design
 from singletable.wording import counted, listed

@@ -1,15 +1,13 @@
 """One difference between a schema and its lock."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from singletable.model.declaration import SchemaPath
 
 Risk = Literal["safe", "needs-backfill", "several-deployments", "breaking"]
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     """A breaking change says in `way_on` how to proceed. One with an `entity` yields to `--allow-breaking`."""
 
     subject: str

@@ -6,24 +6,12 @@ from singletable.changes.change import Change, Risk
 from singletable.changes.entity_change import EntityChange
 from singletable.changes.transition import Transition
 from singletable.model.attribute import Attribute
-from singletable.model.declaration import Declaration, pattern_path
-from singletable.model.layout import Layout, Read
+from singletable.model.declaration import pattern_path
+from singletable.model.layout import Read
 from singletable.model.question import Question, WrittenPart
-from singletable.planner.keyring import table_key
 from singletable.wording import listed
 
 _SPELLED = {"collections": "collection", "drops_mates": "collection", "collection_prefixes": "collection"}
-
-
-def is_current(declaration: Declaration, layout: Layout) -> bool:
-    """Compares what was declared and never plans, so that a new release of the planner cannot make a lock stale."""
-    questions = {question.name: question for entity in declaration.entities.values() for question in entity.questions}
-    return (
-        declaration.settings == layout.settings
-        and questions == {name: read.question for name, read in layout.reads.items()}
-        and {n: (e.attributes, e.owner, table_key(e, layout.settings)) for n, e in declaration.entities.items()}
-        == {name: (entity.attributes, entity.owner, entity.key) for name, entity in layout.entities.items()}
-    )
 
 
 def differences(transition: Transition) -> Iterator[Change]:

@@ -1,7 +1,8 @@
 """Plans a schema against its lock: the new layout, the changes, and the proved steps that lead there."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from singletable.changes.change import Change
 from singletable.changes.differences import differences
@@ -23,8 +24,7 @@ from singletable.rules.review import review_step
 _RISK_ORDER = ("breaking", "needs-backfill", "several-deployments", "safe")
 
 
-@dataclass(frozen=True)
-class Relock:
+class Relock(NamedTuple):
     """`lock` is what would be written. `findings` are not yet waived."""
 
     design: Design
@@ -38,7 +38,7 @@ def relock(declaration: Declaration, lock: Lock, *, repack: bool, allow_breaking
     old, moves = follow_moves(old, declaration)
     planned = design(declaration, old, dropped=lock.dropped, repack=repack)
     moved = {change.entity for change in moves if change.entity}
-    planned = replace(planned, layout=Transition(old, planned.layout).target)
+    planned = planned._replace(layout=Transition(old, planned.layout).target)
     transition = Transition(old, planned.layout, moved)
     blocked = [*moves, *obstacles(transition)]
     said = {change.path for change in blocked}

@@ -5,7 +5,7 @@ until every writer writes the new keys, the old keys' end until no reader is lef
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from singletable.changes.change import Change
 from singletable.changes.transition import Transition
@@ -13,8 +13,7 @@ from singletable.model.lock import Step
 from singletable.wording import listed
 
 
-@dataclass(frozen=True)
-class Timeline:
+class Timeline(NamedTuple):
     """The step at which each phase happens, or 0. New keys are written, and GSIs created one by one, from step 1."""
 
     backfill: int

@@ -11,7 +11,7 @@ from singletable.wording import counted
 
 def headline(plan: Plan) -> str:
     counts = (
-        counted(len(plan.declaration.entities), "entity").replace("entitys", "entities"),
+        counted(len(plan.declaration.entities), "entity", "entities"),
         counted(sum(len(entity.questions) for entity in plan.declaration.entities.values()), "pattern"),
         counted(len(plan.table.global_indexes), "GSI"),
     )

@@ -1,7 +1,6 @@
 """The cheapest plan for each number of GSIs, were the table planned afresh."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -69,13 +68,13 @@ class _Kind:
         """For each number of GSIs more or fewer than planned, the dollars more or fewer."""
         _, groups, problem, planned = self._packed
         nodes = [
-            replace(node, cost=partial(self._price, group)) if node.cost else node
+            node._replace(cost=partial(self._price, group)) if node.cost else node
             for node, group in zip(problem.nodes, groups, strict=True)
         ]
         dollars = self._dollars(planned)
         changes = {
             packing.new_bins - planned.new_bins: self._dollars(packing) - dollars
-            for packing in pack_each(replace(problem, nodes=nodes))
+            for packing in pack_each(problem._replace(nodes=nodes))
         }
         return changes | {0: min(0, changes.get(0, 0))}
 

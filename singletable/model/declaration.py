@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from singletable.findings import Finding, Location
 from singletable.model.attribute import Attribute
@@ -18,8 +19,7 @@ class Update:
     count: float
 
 
-@dataclass(frozen=True, slots=True)
-class Workload:
+class Workload(NamedTuple):
     """Bytes, and counts a month; `peak_writes` is a second. None where the schema does not say."""
 
     items: float | None = None
@@ -30,8 +30,7 @@ class Workload:
     peak_writes: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Usage:
+class Usage(NamedTuple):
     """What a schema says of a pattern that changes no key, and that the lock therefore leaves out."""
 
     description: str | None = None
@@ -55,8 +54,7 @@ class DeclaredEntity:
     workload: Workload | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Waiver:
+class Waiver(NamedTuple):
     rule: str
     at: tuple[str, ...]
     reason: str

@@ -85,7 +85,7 @@ class Read(NamedTuple):
     """
 
     question: Question
-    index: str | None
+    index: str | None  # type: ignore[assignment]  # Hides tuple.index, which nothing calls.
     key: Key
     ready: bool = True
 

@@ -49,7 +49,7 @@ class Question(NamedTuple):
     when: tuple[Condition, ...] = ()
     filter: tuple[str, ...] = ()
     key: WrittenKey | None = None
-    index: str | None = None
+    index: str | None = None  # type: ignore[assignment]  # Hides tuple.index, which nothing calls.
     collections: tuple[str, ...] = ()
     shards: int = 1
     dedicated: bool = False

@@ -16,7 +16,7 @@ from singletable.planner.sites import Site, Sites
 
 def assemble(declaration: Declaration, sites: Sites, rings: Mapping[str, Keyring]) -> Layout:
     on_site: dict[Site | None, list[PlannedKey]] = {}
-    reads = {}
+    reads: dict[str, Read] = {}
     for ring in rings.values():
         for planned in ring:
             on_site.setdefault(planned.site, []).append(planned)

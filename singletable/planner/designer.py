@@ -1,7 +1,7 @@
 """Runs the planner's steps in order."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Layout
@@ -15,8 +15,7 @@ from singletable.planner.refusals import Refusal
 from singletable.planner.sites import Sites
 
 
-@dataclass(frozen=True)
-class Design:
+class Design(NamedTuple):
     """`monthly_cost` is that of the secondary keys, without index charges; None without workload numbers."""
 
     layout: Layout

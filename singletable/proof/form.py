@@ -66,6 +66,11 @@ class Form:
         return _form(self.domain, escaped, pad, self.case, self.delimiter, self.blur)
 
     def may_hold(self, char: str) -> bool:
+        # Folding neither makes nor removes ASCII punctuation, and Unicode's case tables are slow to build.
+        if any(self._folding) and char.isascii() and not char.isalnum() and not self.slot.pad:
+            return _form(
+                self.domain._replace(case=None), self.slot.escaped, None, None, self.delimiter, False
+            ).may_hold(char)
         return holds(self.outline.alphabet, char)
 
     def render(self, value: str) -> str:

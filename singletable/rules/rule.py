@@ -1,13 +1,12 @@
 """What a rule says of itself, for `explain`, SARIF and the rule reference."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from singletable.findings import Finding, Location, Party, Severity
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(NamedTuple):
     """`when` is one line. `why` and `remedy` are short paragraphs of Markdown."""
 
     id: str

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from singletable.changes.differences import is_current
+from singletable.changes.staleness import is_current
 from singletable.compiler import compile_plan
 from singletable.findings import SchemaError
 from tests.changes.edits import edited

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import combinations, islice
 from random import Random
 
@@ -63,7 +62,7 @@ def test_narrow_keys_go_together_in_a_large_problem():
 def test_a_bin_stays_narrow_where_every_entity_has_a_narrow_key():
     problem = entities_problem(Random(2), 300)
     nodes = [node(KEYS_ONLY) if at % 3 == at // 3 % 3 else this for at, this in enumerate(problem.nodes)]
-    problem = replace(problem, nodes=nodes)
+    problem = problem._replace(nodes=nodes)
     assert KEYS_ONLY in projections(problem, pack(problem).bin_of).values()
 
 
@@ -75,15 +74,15 @@ def test_a_large_clique():
 def test_a_bin_is_opened_that_no_single_node_would_pay_for():
     problem = Problem([node(ALL, rate=1)] + [node(KEYS_ONLY, rate=0.1)] * 20, graph(21, []))
     assert pack(problem).bin_of == (0,) + (1,) * 20
-    assert pack(replace(problem, index_charge=11)).new_bins == 1
-    assert pack(replace(problem, max_new=1)).new_bins == 1
+    assert pack(problem._replace(index_charge=11)).new_bins == 1
+    assert pack(problem._replace(max_new=1)).new_bins == 1
 
 
 def test_nodes_stay_at_home_when_nothing_is_gained():
     problem = entities_problem(Random(3), 30)
     homes = [(at + at // 3) % 3 for at in range(90)]
     nodes = [node(allowed={0, 1, 2}, home=home) for home in homes]
-    assert list(pack(replace(problem, nodes=nodes, bins=[Bin("old", ALL)] * 3)).bin_of) == homes
+    assert list(pack(problem._replace(nodes=nodes, bins=[Bin("old", ALL)] * 3)).bin_of) == homes
 
 
 def test_merged_turns_to_all_past_twenty_names():
@@ -133,5 +132,5 @@ def test_naming_the_fields_that_matter_changes_nothing():
             f for f in vocabulary if f in this.need.fields or this.excess(this.need.union(Projection.of([f])))
         )
 
-    named = replace(problem, nodes=[replace(this, fields=fields(this)) for this in problem.nodes])
+    named = problem._replace(nodes=[this._replace(fields=fields(this)) for this in problem.nodes])
     assert pack(named) == pack(problem)

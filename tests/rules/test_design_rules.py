@@ -263,9 +263,9 @@ def test_an_lsi_that_lacks_an_attribute_only_warns():
 
 
 def test_what_cannot_be_decided_fails_and_can_be_waived():
-    impossible = entity("A", "a: {pattern: '(?=a)b'}", "K#{a}", "X") + entity("B", "b: id", "K#{b}", "X")
-    assert rules_of(planned(impossible), "error") == ["unproven"]
-    sound(impossible + "waivers: [{rule: unproven, at: [A, B], reason: no such value}]")
+    irregular = entity("A", r"a: {pattern: '(\w+)-\1'}", "K#{a}", "X") + entity("B", "b: id", "K#a{b}-b", "X")
+    assert rules_of(planned(irregular), "error") == ["unproven"]
+    sound(irregular + "waivers: [{rule: unproven, at: [A, B], reason: the halves are equal}]")
 
 
 def test_a_waiver_must_name_every_party():

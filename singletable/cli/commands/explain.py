@@ -1,7 +1,6 @@
 """`singletable explain`."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 from difflib import get_close_matches
 from typing import Annotated
 
@@ -22,12 +21,12 @@ def run(
     """Say why a rule exists and how to satisfy it. With no rule, list them all."""
     rules = all_rules()
     if rule is None:
-        return Outcome(text=lambda: _listing(rules.values()), data={"rules": [asdict(one) for one in rules.values()]})
+        return Outcome(text=lambda: _listing(rules.values()), data={"rules": [one._asdict() for one in rules.values()]})
     if rule not in rules:
         nearest = get_close_matches(rule.lower(), rules, n=1) or [name for name in rules if rule.lower() in name]
         advice = f"did you mean {' or '.join(nearest[:3])}?" if nearest else "`singletable explain` lists them"
         raise InputError(f'there is no rule "{rule}"; {advice}')
-    return Outcome(text=lambda: _page(rules[rule]), data={"rules": [asdict(rules[rule])]})
+    return Outcome(text=lambda: _page(rules[rule]), data={"rules": [rules[rule]._asdict()]})
 
 
 def _listing(rules: Iterable[Rule]) -> str:

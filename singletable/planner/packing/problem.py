@@ -1,7 +1,7 @@
 """The graph problem that the planner poses, and its answer."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from singletable.model.limits import INCLUDED_PER_INDEX, INCLUDED_PER_TABLE
 from singletable.model.table import ALL, Projection
@@ -10,8 +10,7 @@ Conflicts = Sequence[frozenset[int]]
 """For each node, the nodes that it cannot share a bin with. Symmetric."""
 
 
-@dataclass(frozen=True, slots=True)
-class Node:
+class Node(NamedTuple):
     """A key that needs a GSI.
 
     `cost` is its dollars a month, and `excess` how much more than it needs it projects, when its GSI has a given
@@ -32,16 +31,14 @@ class Node:
     fields: frozenset[str] | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Bin:
+class Bin(NamedTuple):
     """A GSI that is there anyway. Without a fixed `projection`, it projects what its nodes need."""
 
     name: str
     projection: Projection | None
 
 
-@dataclass(frozen=True, slots=True)
-class Problem:
+class Problem(NamedTuple):
     """A conflict between nodes that are pinned to one bin is ignored.
 
     Cost alone never opens more than `max_new` bins, or makes all the bins INCLUDE more than `max_names` names.
@@ -55,8 +52,7 @@ class Problem:
     max_names: int = INCLUDED_PER_TABLE
 
 
-@dataclass(frozen=True, slots=True)
-class Packing:
+class Packing(NamedTuple):
     """Numbers in `bin_of` from len(bins) up are new bins, in the order of their first node.
 
     `fewest` is the least number of new bins found possible, and `proven` says that no fewer can do. `clique` is the
