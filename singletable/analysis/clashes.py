@@ -1,6 +1,7 @@
 """Which keys of different entities must not be on one GSI."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from singletable.analysis.item_sets import Attributes
@@ -43,6 +44,14 @@ def clashes(tenants: Sequence[Tenant], isolation: str) -> set[tuple[int, int]]:
         for (one, left), (other, right) in crowd.equal_pairs(partitions_only=True)
         if are_strangers(one, other) and not partition_overlap(left, right).safe
     }
+
+
+def pairs_of_one_entity(tenants: Sequence[Tenant]) -> list[tuple[int, int]]:
+    """Pairs of positions, lower first. An item has only one key in a GSI, so these cannot share one either."""
+    positions: dict[str, list[int]] = {}
+    for at, tenant in enumerate(tenants):
+        positions.setdefault(tenant.entity, []).append(at)
+    return [pair for same in positions.values() for pair in combinations(same, 2)]
 
 
 def _conditions(tenants: Sequence[Tenant]) -> Iterator[tuple[int, KeyCondition]]:

@@ -27,8 +27,8 @@ def held_by(key: Key, attributes: Attributes) -> ItemSet:
 
 
 def asked_by(question: Question, attributes: Attributes) -> ItemSet:
-    parts = (question.key.partition, question.key.sort) if question.key else ()
-    written = [name for part in parts if part for name in part.template.names]
+    parts = question.key.parts if question.key else ()
+    written = [name for part in parts for name in part.template.names]
     return item_set(attributes, question.when, (*question.by, *question.order, *written))
 
 
@@ -45,10 +45,7 @@ def describe(clause: Condition) -> str:
 def _simplified(clause: Condition, attribute: Attribute | None) -> Condition | None:
     if attribute is None or not clause.exists:
         return clause
-    domain = attribute.domain
-    every = (domain.const,) if domain.const is not None else domain.enum
-    if every is None and domain.type == "boolean":
-        every = ("false", "true")
+    every = attribute.domain.choices
     if clause.values is not None and (every is None or not set(every) <= set(clause.values)):
         return clause
     return Condition(clause.attribute) if attribute.optional else None

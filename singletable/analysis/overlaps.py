@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from singletable.analysis.item_sets import Attributes
 from singletable.model.attribute import Condition
 from singletable.model.key_condition import KeyCondition, key_condition
-from singletable.model.layout import Key
+from singletable.model.layout import Key, names_in
 from singletable.model.template import Slot, Template
 from singletable.proof import KeyTrie, Verdict, misorder, overlap
 
@@ -54,7 +54,7 @@ def matches_other_values(key: Key, by: Sequence[str]) -> Verdict | None:
     """Can the key condition match this entity's items with other `by` values? None where it gives no values."""
     key = narrowed(key)
     condition = key_condition(key, by)
-    sent = list({name: None for part in condition.parts for name in part.template.names})
+    sent = list(dict.fromkeys(names_in(condition.parts)))
     return matches(condition, key, differ=sent) if sent else None
 
 

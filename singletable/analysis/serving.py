@@ -6,7 +6,7 @@ from singletable.analysis.item_sets import Attributes, asked_by, held_by, in_cla
 from singletable.analysis.overlaps import breaks_order, matches_other_values
 from singletable.model.attribute import Condition
 from singletable.model.key_condition import member_names, rendering
-from singletable.model.layout import Key, Read
+from singletable.model.layout import Key, Read, names_in
 from singletable.model.question import TABLE, Question
 from singletable.model.template import Template
 
@@ -29,7 +29,7 @@ class Misfit(NamedTuple):
     """The question's clauses that an item with the key need not meet."""
 
     def __bool__(self) -> bool:
-        return any(self[:])
+        return any(self)
 
 
 def given(question: Question, attributes: Attributes) -> tuple[str, ...]:
@@ -44,7 +44,7 @@ def ordering(question: Question, attributes: Attributes) -> tuple[str, ...]:
 
 def misfit(key: Key, question: Question, attributes: Attributes) -> Misfit:
     by, order, names = given(question, attributes), ordering(question, attributes), key.names
-    partition = [name for part in key.partition for name in part.template.names]
+    partition = names_in(key.partition)
     sort = [name for name in names if name not in partition]
     reach = next((at for at, name in enumerate(sort) if name not in by), len(sort))
     free = tuple(name for name in sort if name not in by)
@@ -81,6 +81,10 @@ def is_exact(key: Key, question: Question, attributes: Attributes) -> bool:
         breaks_order(key, question.by, ordering(question, attributes)),
     )
     return all(verdict is None or verdict.safe for verdict in verdicts)
+
+
+def fits_exactly(key: Key, question: Question, attributes: Attributes) -> bool:
+    return fits(key, question, attributes) and is_exact(key, question, attributes)
 
 
 def share_partition(first: Read, member: Read) -> bool:

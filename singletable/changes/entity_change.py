@@ -26,7 +26,7 @@ class EntityChange:
     @cached_property
     def attributes(self) -> Attributes:
         """The new attributes, and the old ones, which a key on its way out may still need."""
-        in_keys = {name for key in self.old.keys for name in (*key.names, *(clause.attribute for clause in key.when))}
+        in_keys = {name for key in self.old.keys for name in key.depends_on}
         taken = {one.field for one in self.new.attributes.values()}
         leaving = {
             name: one if name in in_keys else one._replace(optional=True)
@@ -80,7 +80,7 @@ class EntityChange:
         spoiling = {
             name
             for read in self._spoiled
-            for name in (*read.key.names, *(clause.attribute for clause in (*read.key.when, *read.question.when)))
+            for name in (*read.key.depends_on, *(clause.attribute for clause in read.question.when))
         }
         return {
             name: self._common(one, old[name]) if name in spoiling and name in old else one

@@ -64,5 +64,4 @@ def _moved(old: StoredEntity, declared: DeclaredEntity, key: Key) -> StoredEntit
 def _on_table_key(key: Key, table_key: Key) -> Key:
     """The key, with those of its parts that are the table's own taken from the new table key."""
     table_parts = {part.field: part for part in table_key.parts}
-    partition, sort = (tuple(table_parts.get(p.field, p) for p in parts) for parts in (key.partition, key.sort))
-    return key._replace(partition=partition, sort=sort)
+    return key.map_parts(lambda part: table_parts.get(part.field, part))

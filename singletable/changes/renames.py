@@ -41,7 +41,7 @@ def follow_renames(locked: Layout, declaration: Declaration) -> tuple[Layout, li
         name = entities.get(read.question.entity, read.question.entity)
         read = _renamed_read(read, name, attributes[name])
         reads[read.question.name] = read
-    questions = {question.name: question for entity in declared.values() for question in entity.questions}
+    questions = {question.name: question for question in declaration.questions}
     asked = {name: read.question._replace(name="") for name, read in reads.items()}
     patterns = _pairs(asked, {name: one._replace(name="") for name, one in questions.items()})
     renamed = {new: reads.pop(old)._replace(question=questions[new]) for old, new in patterns.items()}
@@ -79,7 +79,7 @@ def _storage(attributes: Attributes, templates: Sequence[Template]) -> dict[str,
 
 def _written_templates(entity: DeclaredEntity) -> list[Template]:
     keys = [entity.key, *(question.key for question in entity.questions if question.key)]
-    return [part.template for key in keys for part in (key.partition, key.sort) if part]
+    return [part.template for key in keys for part in key.parts]
 
 
 def _renamed_entity(entity: StoredEntity, name: str, names: Names) -> StoredEntity:

@@ -5,7 +5,6 @@ from singletable.changes.entity_change import EntityChange
 from singletable.changes.timeline import Timeline
 from singletable.changes.transition import Transition
 from singletable.model.layout import Layout, Read, StoredEntity
-from singletable.model.table import Index
 from singletable.planner.assembly import natural_order
 
 
@@ -22,17 +21,13 @@ def layout_at(transition: Transition, timeline: Timeline, step: int) -> Layout:
         if step <= timeline.clean:
             entities |= {name: old.entities[name]._replace(removed=True) for name in transition.removed}
     else:
-        leaving = {_fields(index) for index in transition.drops if index.name not in absent}
+        leaving = {index.field_names for index in transition.drops if index.name not in absent}
         for name, change in transition.entities.items():
             entities[name] = change.new._replace(retired=tuple(key for key in change.dropped if key.fields in leaving))
     # Old keys were proved under the old isolation, and share their GSIs until they are gone.
     settings = new.settings._replace(isolation="prefix") if old.settings.isolation == "prefix" else new.settings
     layout = Layout(settings, table, dict(sorted(entities.items())), reads)
     return with_passers(layout, transition)
-
-
-def _fields(index: Index) -> tuple[str, ...]:
-    return tuple(field.name for field in index.key_fields)
 
 
 def with_passers(layout: Layout, transition: Transition) -> Layout:

@@ -7,7 +7,7 @@ from singletable.planner.keyring import table_key
 
 def is_current(declaration: Declaration, layout: Layout) -> bool:
     """Compares what was declared and never plans, so that a new release of the planner cannot make a lock stale."""
-    questions = {question.name: question for entity in declaration.entities.values() for question in entity.questions}
+    questions = {question.name: question for question in declaration.questions}
     return (
         declaration.settings == layout.settings
         and questions == {name: read.question for name, read in layout.reads.items()}

@@ -83,7 +83,7 @@ def estimate(plan: Plan, tariff: Tariff) -> Estimate:
     assumptions = list(assumptions_of(bill))
     if plan.lock.migration:
         assumptions.append("The bill is for the migration's current step, and leaves backfills out.")
-    returned = (question.returns for entity in declaration.entities.values() for question in entity.questions)
+    returned = (question.returns for question in declaration.questions)
     if len(alternatives) > 1 and sum(len(names) for names in returned if isinstance(names, tuple)) > INCLUDED_PER_TABLE:
         assumptions.append(
             f"A table can project {INCLUDED_PER_TABLE} attributes by name. Plans with many GSIs may pass that, and"

@@ -65,7 +65,7 @@ def bystanders(plan: Plan) -> list[str]:
     lines = []
     for index in plan.table.indexes:
         if others := sorted({name for name, _ in plan.occupants[index.name] if (index.name, name) not in readers}):
-            fields = listed([field.name for field in index.key_fields])
+            fields = listed(index.field_names)
             lines.append(f"Any item with {fields} is written to {index.name}, so it also holds {listed(others)}.")
     return lines
 

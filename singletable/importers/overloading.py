@@ -47,7 +47,7 @@ class Move:
             "pattern": f"{self.entity}.{self.pattern}",
             "from": self.source.name,
             "index": self.target.name,
-            "fields": [field.name for field in self.target.key_fields],
+            "fields": list(self.target.field_names),
             "adds_sort": self.adds_sort,
         }
 
@@ -99,7 +99,7 @@ def advise(plan: Plan) -> Advice | None:
 def _movable(layout: Layout) -> dict[str, Index]:
     """The GSIs whose fields hold nothing but their keys."""
     taken = {attribute.field for entity in layout.entities.values() for attribute in entity.attributes.values()}
-    taken |= {field.name for field in layout.table.key_fields}
+    taken.update(layout.table.field_names)
     taken |= {field.name for index in layout.table.local_indexes for field in index.key_fields}
     uses = Counter((read.question.entity, field) for read in layout.reads.values() for field in read.key.fields)
     taken |= {field for (_, field), count in uses.items() if count > 1}

@@ -27,7 +27,7 @@ class Recognizer:
     def __init__(self, layout: Layout, reader_of: Callable[[str], Reader]) -> None:
         self._reader_of = reader_of
         self._delimiter = layout.settings.delimiter
-        self._fields = [field.name for field in layout.table.key_fields]
+        self._fields = layout.table.field_names
         words = {name: _words(entity, self._delimiter) for name, entity in layout.entities.items()}
         counts = Counter(word for own in words.values() for word in own)
         self._by_word: dict[_Word | None, list[str]] = {}

@@ -120,7 +120,7 @@ class QueryBuilder:
         names = [*question.filter, *(question.returns if isinstance(question.returns, tuple) else ())]
         fields = [field for name in names if (field := entity.field_of.get(name))]
         need = ALL if question.returns == "all" else Projection.of(fields)
-        return not index.projection.covers(need.without(field.name for field in table.key_fields + index.key_fields))
+        return not index.projection.covers(need.without(table.field_names + index.field_names))
 
 
 def _ready(name: str, reads: list[Read]) -> list[Read]:

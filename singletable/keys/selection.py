@@ -11,7 +11,7 @@ from singletable.keys.rendering import Part
 from singletable.keys.values import converter, unwrapped
 from singletable.model.attribute import Condition
 from singletable.model.key_condition import key_condition
-from singletable.model.layout import KeyPart, Read
+from singletable.model.layout import KeyPart, Read, names_in
 from singletable.model.limits import SORT_KEY_BYTES
 from singletable.model.template import Slot, fold
 
@@ -34,7 +34,7 @@ class Selection:
         converted = {name: self._convert(name, value, delimiter) for name, value in values.items()}
         self.texts = {name: text for name, (_, text) in converted.items()}
         self.condition = key_condition(read.key, [name for name in read.question.by if name in values])
-        if missing := {name for part in read.key.partition for name in part.template.names} - values.keys():
+        if missing := set(names_in(read.key.partition)) - values.keys():
             raise ValueError(
                 f"{read.question.name} cannot be queried: its `by` lacks {min(missing)}, which its key needs"
             )

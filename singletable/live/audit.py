@@ -30,7 +30,7 @@ def audit(
     progress: Progress = lambda _: None,
 ) -> Audit:
     keys, tally, mutex = Keys(layout), Tally(), threading.Lock()
-    fields = [field.name for field in layout.table.key_fields]
+    fields = layout.table.field_names
 
     def examine(_segment: int, page: Page) -> None:
         found = Tally()

@@ -33,7 +33,7 @@ def _entry(table: Table, index: Index, item: Item) -> Item:
         return {}
     if index.projection.type == "ALL":
         return item
-    projected = {*index.projection.fields, *(field.name for field in table.key_fields + index.key_fields)}
+    projected = {*index.projection.fields, *table.field_names, *index.field_names}
     return {name: value for name, value in item.items() if name in projected}
 
 

@@ -42,7 +42,7 @@ def decode_entity(name: str, value: object, table: Table, delimiter: str) -> Sto
         tuple(members.get("unsettled", ())),
         tuple([_attribute(field, value) for field, value in members.get("former", {}).items()]),
     )
-    if entity.key.fields != tuple([field.name for field in table.key_fields]):
+    if entity.key.fields != table.field_names:
         raise ShapeError("its key's fields are not the table's")
     _require([condition.attribute for key in entity.keys for condition in key.when], attributes)
     return entity

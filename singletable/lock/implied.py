@@ -33,5 +33,5 @@ def implied_key(entity: StoredEntity | None, table: Table, index_name: str | Non
     if index_name is None:
         return entity.key
     index = table.index_named(index_name)
-    fields = tuple([field.name for field in index.key_fields]) if index else None
+    fields = index.field_names if index else None
     return next((key for key in (*entity.keys, entity.key) if key.fields == fields), None)

@@ -36,6 +36,13 @@ class Domain(NamedTuple):
         return "B" if self.type == "binary" else None
 
     @property
+    def choices(self) -> tuple[str, ...] | None:
+        """Every value, where the type lists them."""
+        if self.const is not None:
+            return (self.const,)
+        return ("false", "true") if self.enum is None and self.type == "boolean" else self.enum
+
+    @property
     def is_unpadded_number(self) -> bool:
         return self.type in NUMERIC_TYPES and self.width is None
 

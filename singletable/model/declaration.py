@@ -77,6 +77,10 @@ class Declaration:
     index_charge: float = 5.0
     findings: tuple[Finding, ...] = ()
 
+    @property
+    def questions(self) -> list[Question]:
+        return [question for entity in self.entities.values() for question in entity.questions]
+
 
 def pattern_path(question: Question) -> SchemaPath:
     return ("entities", question.entity, "patterns", question.name.removeprefix(f"{question.entity}."))

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from singletable.model.layout import Key, KeyPart, Read
 from singletable.model.template import Slot, Template, fold
 
+Rendering = tuple[str | tuple[object, ...], ...]
+
 
 class KeyCondition(NamedTuple):
     """Equality on each of `equal`, then `begins_with` on `open`, whose template is the prefix and may be empty.
@@ -67,7 +69,7 @@ def collection_condition(name: str, members: Sequence[Read]) -> KeyCondition:
     return KeyCondition(tuple(equal), None)
 
 
-def rendering(template: Template, names: dict[str, str]) -> tuple[str | tuple[object, ...], ...]:
+def rendering(template: Template, names: dict[str, str]) -> Rendering:
     """What decides a template's text, with attributes renamed: equal renderings give equal keys for equal values."""
     return tuple(
         fold(part, template.case)
@@ -83,7 +85,7 @@ def rendering(template: Template, names: dict[str, str]) -> tuple[str | tuple[ob
     )
 
 
-def _known_start(first: Read, member: Read, position: int) -> tuple[tuple[str | tuple[object, ...], ...], bool]:
+def _known_start(first: Read, member: Read, position: int) -> tuple[Rendering, bool]:
     if position >= len(member.key.sort):
         return (), False
     template = member.key.sort[position].template
@@ -91,9 +93,7 @@ def _known_start(first: Read, member: Read, position: int) -> tuple[tuple[str | 
     return rendering(known, member_names(first, member)), known == template
 
 
-def _common_start(
-    sequences: list[tuple[str | tuple[object, ...], ...]],
-) -> tuple[str | tuple[object, ...], ...]:
+def _common_start(sequences: list[Rendering]) -> Rendering:
     shared: list[str | tuple[object, ...]] = []
     for column in zip(*sequences, strict=False):
         if len(set(column)) > 1:
@@ -105,7 +105,7 @@ def _common_start(
     return tuple(shared)
 
 
-def _in_own_types(shared: tuple[str | tuple[object, ...], ...], template: Template) -> tuple[str | Slot, ...]:
+def _in_own_types(shared: Rendering, template: Template) -> tuple[str | Slot, ...]:
     return tuple(
         common if isinstance(common, str) else own for common, own in zip(shared, template.parts, strict=False)
     )

@@ -1,6 +1,6 @@
 """A layout fixes which indexes exist, which keys each entity writes, and which key each pattern reads."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from singletable.model.attribute import Attribute, Condition, KeyType
@@ -13,6 +13,10 @@ class KeyPart(NamedTuple):
     field: str
     type: KeyType
     template: Template
+
+
+def names_in(parts: Iterable[KeyPart]) -> list[str]:
+    return [name for part in parts for name in part.template.names]
 
 
 class Key(NamedTuple):
@@ -47,11 +51,16 @@ class Key(NamedTuple):
         """The attributes in it, each once, in order."""
         return tuple({name: None for part in self.parts for name in part.template.names})
 
-    def map_slots(self, change: Callable[[Slot], Slot]) -> "Key":
-        def changed(parts: tuple[KeyPart, ...]) -> tuple[KeyPart, ...]:
-            return tuple(part._replace(template=part.template.map_slots(change)) for part in parts)
+    @property
+    def depends_on(self) -> set[str]:
+        """The attributes that decide its text, or whether an item has it."""
+        return {*self.names, *(clause.attribute for clause in self.when)}
 
-        return self._replace(partition=changed(self.partition), sort=changed(self.sort))
+    def map_parts(self, change: Callable[[KeyPart], KeyPart]) -> "Key":
+        return self._replace(partition=tuple(map(change, self.partition)), sort=tuple(map(change, self.sort)))
+
+    def map_slots(self, change: Callable[[Slot], Slot]) -> "Key":
+        return self.map_parts(lambda part: part._replace(template=part.template.map_slots(change)))
 
 
 class StoredEntity(NamedTuple):

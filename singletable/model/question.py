@@ -30,6 +30,11 @@ class WrittenKey(NamedTuple):
     opaque: bool = False
     blank: bool = False
 
+    @property
+    def parts(self) -> tuple[WrittenPart, ...]:
+        """Those that it spells out."""
+        return tuple([part for part in (self.partition, self.sort) if part])
+
 
 class Question(NamedTuple):
     """A pattern's meaning. `name` is qualified: "Order.recent".
@@ -55,6 +60,11 @@ class Question(NamedTuple):
     dedicated: bool = False
     drops_mates: bool = False
     collection_prefixes: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def filtered(self) -> tuple[str, ...]:
+        """The attributes that it filters on. Pinned to the table, its `when` is a filter too."""
+        return (*self.filter, *(clause.attribute for clause in self.when if self.index == TABLE))
 
 
 class DeclaredField(NamedTuple):

@@ -52,6 +52,10 @@ class Index(NamedTuple):
     def key_fields(self) -> tuple[KeyField, ...]:
         return self.partition + self.sort
 
+    @property
+    def field_names(self) -> tuple[str, ...]:
+        return tuple([field.name for field in self.key_fields])
+
 
 class Table(NamedTuple):
     partition: KeyField
@@ -62,6 +66,10 @@ class Table(NamedTuple):
     @property
     def key_fields(self) -> tuple[KeyField, ...]:
         return (self.partition, self.sort) if self.sort else (self.partition,)
+
+    @property
+    def field_names(self) -> tuple[str, ...]:
+        return tuple([field.name for field in self.key_fields])
 
     @property
     def global_indexes(self) -> tuple[Index, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from singletable.analysis.serving import fits, is_exact
+from singletable.analysis.serving import fits_exactly
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Layout
 from singletable.model.question import Question
@@ -118,9 +118,8 @@ class Answers:
         planned = ring.on(site)
         if planned is None:
             return None
-        key, attributes = planned.key, ring.entity.attributes
         only_in_lock = not planned.site and not planned.questions
-        if only_in_lock and not (fits(key, question, attributes) and is_exact(key, question, attributes)):
+        if only_in_lock and not fits_exactly(planned.key, question, ring.entity.attributes):
             return None
         planned.site = site
         return planned

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from singletable.analysis.item_sets import ItemSet
-from singletable.model.layout import KeyPart
+from singletable.model.layout import KeyPart, names_in
 from singletable.model.question import Question
 from singletable.planner.packing import fewest_colours
 from singletable.planner.sites import Site
@@ -51,7 +51,7 @@ class Demand:
     def partition(self) -> frozenset[str] | None:
         """The attributes that the partition must have, where that is not left to the chain."""
         if self.frame and self.frame.partition:
-            return frozenset(name for part in self.frame.partition for name in part.template.names)
+            return frozenset(names_in(self.frame.partition))
         return self.by if self.number_key or (self.frame and self.frame.sort is not None) else None
 
 

@@ -6,7 +6,7 @@ from singletable.analysis.clashes import Tenant, clashes
 from singletable.analysis.overlaps import narrowed
 from singletable.analysis.serving import fits, given, share_partition
 from singletable.model.key_condition import collection_condition, member_names
-from singletable.model.layout import Key, KeyPart, Read
+from singletable.model.layout import Key, KeyPart, Read, names_in
 from singletable.model.question import Question
 from singletable.model.template import SHARD, Slot
 from singletable.planner.candidates import Candidates
@@ -115,7 +115,7 @@ class Gatherer:
         for name in {name for question in family for name in question.collections}:
             reads = [Read(q, None, narrowed(keys[q.name].key)) for q in family if name in q.collections]
             first, condition = reads[0].question, collection_condition(name, reads)
-            sent = {name for part in condition.parts for name in part.template.names}
+            sent = set(names_in(condition.parts))
             if (
                 not all(share_partition(reads[0], read) for read in reads)
                 or not sent >= set(given(first, self._rings[first.entity].entity.attributes))
@@ -133,9 +133,8 @@ class Gatherer:
 
     def _joins(self, planned: PlannedKey, question: Question, anchored: Sequence[Read]) -> bool:
         attributes = planned.entity.attributes
-        in_partition = {name for part in planned.key.partition for name in part.template.names}
         suits_a_member = self._candidates.was_member_on(planned, question) or (
-            in_partition == set(given(question, attributes))
+            set(names_in(planned.key.partition)) == set(given(question, attributes))
             and all(part.type == "S" and part.template.leading_literal for part in planned.key.sort)
         )
         return (

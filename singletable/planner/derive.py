@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from singletable.analysis.item_sets import asked_by
 from singletable.analysis.projections import unprojected
-from singletable.analysis.serving import fits, given, is_exact, ordering
-from singletable.model.layout import Key, KeyPart
+from singletable.analysis.serving import fits_exactly, given, ordering
+from singletable.model.layout import Key, KeyPart, names_in
 from singletable.model.question import Question
 from singletable.model.template import Slot, Template
 from singletable.planner.chains import Demand, Frame, fewest_chains
@@ -41,7 +41,7 @@ def _demand(question: Question, frame: Frame | None, frames: Sequence[Frame], ri
     by, order = frozenset(given(question, attributes)), ordering(question, attributes)
     domains = [attributes[name].domain for name in order]
     sort_is_fixed = frame is not None and frame.sort is not None
-    fixed_partition = {name for part in frame.partition or () for name in part.template.names} if frame else set()
+    fixed_partition = set(names_in(frame.partition or ())) if frame else set()
     number_key = (
         len(order) == 1
         and domains[0].is_unpadded_number
@@ -73,10 +73,7 @@ def _spare_locked_key(chain: Sequence[Demand], ring: Keyring) -> PlannedKey | No
     attributes = ring.entity.attributes
     for planned in ring.secondary:
         is_spare = planned.home and not planned.home.named and not planned.questions
-        if is_spare and all(
-            fits(planned.key, demand.question, attributes) and is_exact(planned.key, demand.question, attributes)
-            for demand in chain
-        ):
+        if is_spare and all(fits_exactly(planned.key, demand.question, attributes) for demand in chain):
             return planned
     return None
 

@@ -35,7 +35,7 @@ def locked_reads(locked: Layout, declaration: Declaration) -> dict[str, dict[str
 
 def _leavers(locked: Layout, declaration: Declaration) -> Iterator[tuple[str, str | None]]:
     """Where a collection on a GSI falls apart, its largest piece keeps the partition, and the other entities leave."""
-    questions = [question for entity in declaration.entities.values() for question in entity.questions]
+    questions = declaration.questions
     family_of = {
         one.name: family[0].name for family in families(q for q in questions if q.collections) for one in family
     }
@@ -58,7 +58,7 @@ def _leavers(locked: Layout, declaration: Declaration) -> Iterator[tuple[str, st
 
 def rebound(key: Key, attributes: Attributes, delimiter: str) -> Key | None:
     """The key with its slots in these attributes' domains; None if that changes its text or an attribute is gone."""
-    if not all(name in attributes for name in (*key.names, *(clause.attribute for clause in key.when))):
+    if not key.depends_on <= attributes.keys():
         return None
     plain = {attribute.field: attribute for attribute in attributes.values()}
 
@@ -72,5 +72,5 @@ def rebound(key: Key, attributes: Attributes, delimiter: str) -> Key | None:
         natural = part.type == part.template.natural_type
         return KeyPart(part.field, template.natural_type if natural else part.type, template)
 
-    result = key._replace(partition=tuple(map(rebind_part, key.partition)), sort=tuple(map(rebind_part, key.sort)))
+    result = key.map_parts(rebind_part)
     return result if stored_form(result, attributes) == stored_form(key, attributes) else None

@@ -1,9 +1,8 @@
 """Poses the packing of one kind of keys as a graph problem."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 
-from singletable.analysis.clashes import Tenant, clashes
+from singletable.analysis.clashes import Tenant, clashes, pairs_of_one_entity
 from singletable.model.declaration import Declaration
 from singletable.planner.groups import Group
 from singletable.planner.packing import Bin, Node, Problem
@@ -25,7 +24,7 @@ class ConflictGraph:
         homes = [site for site, tenants in locked.items() for _ in tenants]
         tenants = [tenant for group in groups for tenant in group.tenants()]
         tenants += [tenant for residents in locked.values() for tenant in residents]
-        for one, other in (*_same_entity(tenants), *clashes(tenants, declaration.settings.isolation)):
+        for one, other in (*pairs_of_one_entity(tenants), *clashes(tenants, declaration.settings.isolation)):
             if one >= len(owners):
                 continue
             at, planned = owners[one]
@@ -59,10 +58,3 @@ class ConflictGraph:
         bins = [*(Bin(site.name, site.projection) for site in sites), *(Bin(site.name, None) for site in reshaped)]
         conflicts = [frozenset(others) for others in self._conflicts]
         return Problem(nodes, conflicts, bins, self._declaration.index_charge, max_new, self._max_names)
-
-
-def _same_entity(tenants: Sequence[Tenant]) -> list[tuple[int, int]]:
-    positions: dict[str, list[int]] = {}
-    for at, tenant in enumerate(tenants):
-        positions.setdefault(tenant.entity, []).append(at)
-    return [pair for same in positions.values() for pair in combinations(same, 2)]

@@ -10,7 +10,7 @@ from singletable.model.attribute import KeyType
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Key, Layout
 from singletable.model.question import TABLE, DeclaredField
-from singletable.model.table import Projection
+from singletable.model.table import KeyField, Projection
 
 _KEY_LIKE = re.compile(r"^gsi|[ps]k\d*$", re.IGNORECASE)
 
@@ -61,12 +61,10 @@ class Sites:
             for entity in reversed(list(declaration.entities.values()))
             for attribute in entity.attributes.values()
         }
-        questions = [question for entity in declaration.entities.values() for question in entity.questions]
-        self._pins = {question.index for question in questions if question.index}
+        self._pins = {question.index for question in declaration.questions if question.index}
         self._spent_names = {*dropped, *self._pins}
-        self._spent_fields = {
-            part.field for q in questions if q.key for part in (q.key.partition, q.key.sort) if part and part.field
-        } | set(self.table.fields)
+        written = [part for question in declaration.questions if question.key for part in question.key.parts]
+        self._spent_fields = {*self.table.fields, *(part.field for part in written if part.field)}
         if locked:
             self._add_locked(locked)
         for index in settings.indexes:
@@ -127,9 +125,9 @@ class Sites:
             self.types.setdefault(part.field, part.type)
 
     def _add_locked(self, locked: Layout) -> None:
-        table_fields = {field.name for field in locked.table.key_fields}
+        table_fields = locked.table.field_names
         for index in locked.table.indexes:
-            partition, sort = (tuple(field.name for field in fields) for fields in (index.partition, index.sort))
+            partition, sort = _names(index.partition), _names(index.sort)
             pinned = index.name in self._pins
             self._add(Site(index.name, partition, sort, index.projection, index.local, named=pinned))
             self.types |= {field.name: field.type for field in index.key_fields if field.name not in table_fields}
@@ -150,5 +148,5 @@ class Sites:
         return next(filter(is_free, (f"gsi{number}" for number in count(1))))
 
 
-def _names(fields: Iterable[DeclaredField]) -> tuple[str, ...]:
+def _names(fields: Iterable[DeclaredField | KeyField]) -> tuple[str, ...]:
     return tuple(field.name for field in fields)

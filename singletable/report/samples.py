@@ -7,7 +7,7 @@ from typing import NamedTuple
 from singletable.compiler import Plan
 from singletable.keys.rendering import shard_of
 from singletable.model.attribute import TEMPLATE_TYPES
-from singletable.model.layout import Key, StoredEntity
+from singletable.model.layout import Key, StoredEntity, names_in
 from singletable.model.template import SHARD
 from singletable.proof import sample
 
@@ -93,7 +93,7 @@ def _candidates(entity: StoredEntity, keys: list[Key], values: _Values) -> Itera
     They share a partition wherever a sort key would tell them apart.
     """
     ordered = [key for key in keys if any(part.template.names for part in key.sort)]
-    shared = {name for key in ordered for part in key.partition for name in part.template.names}
+    shared = {name for key in ordered for name in names_in(key.partition)}
     identity = entity.key.names
     own = [name for name in identity if name not in shared] or identity[-1:]
 

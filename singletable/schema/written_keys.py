@@ -43,8 +43,7 @@ def written_key(given: models.Key, scope: Scope, path: SchemaPath, *, has_sort: 
 
 
 def names_in(key: WrittenKey | None) -> tuple[str, ...]:
-    parts = (key.partition, key.sort) if key else ()
-    return tuple(name for part in parts if part for name in part.template.names)
+    return tuple(name for part in key.parts for name in part.template.names) if key else ()
 
 
 def _check_sort(key: WrittenKey, scope: Scope, settings: Settings) -> None:

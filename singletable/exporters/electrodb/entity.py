@@ -181,7 +181,7 @@ class EntityModel:
     def _projection(self, index: Index) -> object:
         if not index.projection.fields:
             return "keys_only"
-        fields = {*index.projection.fields, *(field.name for field in index.key_fields), *self._entity.key.fields}
+        fields = {*index.projection.fields, *index.field_names, *self._entity.key.fields}
         projected = (field for field in sorted(fields) if field in self._by_field)
         return [field if field in IDENTIFIERS else self._by_field[field].name for field in projected]
 

@@ -1,9 +1,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 from typing import NamedTuple
 
-from singletable.analysis.clashes import Tenant, clashes
+from singletable.analysis.clashes import Tenant, clashes, pairs_of_one_entity
 from singletable.analysis.overlaps import matches, partition_overlap
 from singletable.analysis.serving import fits, is_exact, share_partition
 from singletable.findings import Finding
@@ -165,11 +164,8 @@ def _fewest(tenants: Sequence[Tenant], overlapping: Sequence[tuple[int, int]]) -
     """The GSIs that the keys need. A collection's keys count as one, under the first of them."""
     first_of: dict[str, int] = {}
     nodes = [min([at, *(first_of.setdefault(name, at) for name in one.collections)]) for at, one in enumerate(tenants)]
-    of_entity: dict[str, list[int]] = {}
-    for at, tenant in enumerate(tenants):
-        of_entity.setdefault(tenant.entity, []).append(at)
     conflicts: list[set[int]] = [set() for _ in tenants]
-    for one, other in (*overlapping, *(pair for same in of_entity.values() for pair in combinations(same, 2))):
+    for one, other in (*overlapping, *pairs_of_one_entity(tenants)):
         if nodes[one] != nodes[other]:
             conflicts[nodes[one]].add(nodes[other])
             conflicts[nodes[other]].add(nodes[one])

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from singletable.findings import Finding
-from singletable.model.question import TABLE
 from singletable.rules.design.subject import Subject
 from singletable.rules.rule import Rule
 from singletable.wording import listed
@@ -21,7 +20,7 @@ RULE = Rule(
 def check(subject: Subject) -> Iterator[Finding]:
     for entity in subject.declaration.entities.values():
         for question in entity.questions:
-            filtered = [*question.filter, *(clause.attribute for clause in question.when if question.index == TABLE)]
+            filtered = question.filtered
             most = entity.usage[question.name].max_items
             if filtered and (most is None or most > SMALL_READ):
                 extent = "any number of" if most is None else f"up to {most:,}"

@@ -4,7 +4,7 @@ from math import ceil
 from typing import NamedTuple
 
 from singletable.analysis.membership import Occupant
-from singletable.analysis.overlaps import narrowed
+from singletable.analysis.overlaps import narrowed, partition_templates
 from singletable.cost.load import KeyLoad, Load, has_numbers, states_writes, total
 from singletable.findings import Finding, Location, Party
 from singletable.model.layout import Key
@@ -47,7 +47,7 @@ class Use:
 
     @property
     def partition(self) -> list[Template]:
-        return [part.template for part in self.key.partition]
+        return partition_templates(self.key)
 
 
 class Demand(NamedTuple):

@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from singletable.analysis.membership import attribute_part
@@ -7,7 +7,7 @@ from singletable.findings import Finding, Location, Party
 from singletable.model.attribute import KeyType
 from singletable.model.layout import Key, KeyPart, Read, StoredEntity
 from singletable.model.question import TABLE
-from singletable.model.table import Index, KeyField
+from singletable.model.table import Index
 from singletable.rules.design.subject import Subject
 from singletable.rules.rule import Rule
 from singletable.wording import listed, quoted
@@ -32,24 +32,18 @@ def check(subject: Subject) -> Iterator[Finding]:
     types = {field.name: field.type for field in table.attribute_definitions}
     yield from _declared_types(subject, types)
     for entity in subject.layout.entities.values():
-        if entity.key.fields != tuple(field.name for field in table.key_fields):
-            yield _wrong_fields(
-                subject,
-                entity.name,
-                entity.key,
-                "the table",
-                table.key_fields,
-                [subject.at_key(entity.name, TABLE, "partition")],
-            )
+        if entity.key.fields != table.field_names:
+            at = [subject.at_key(entity.name, TABLE, "partition")]
+            yield _wrong_fields(subject, entity.name, entity.key, "the table", table.field_names, at)
         yield from _shared_fields(subject, entity)
         yield from _two_values(subject, entity)
         yield from _wrong_types(subject, entity, types)
     for index in table.indexes:
         reads = [read for read in subject.layout.reads.values() if read.index == index.name]
         for read in reads:
-            if (read.key.fields, len(read.key.partition)) != (_names(index.key_fields), len(index.partition)):
+            if (read.key.fields, len(read.key.partition)) != (index.field_names, len(index.partition)):
                 at = [subject.at_pattern(read.question, "key"), subject.at_index(index.name)]
-                yield _wrong_fields(subject, read.question.name, read.key, index.name, index.key_fields, at)
+                yield _wrong_fields(subject, read.question.name, read.key, index.name, index.field_names, at)
         if not index.local and not subject.in_transit:
             yield from _unwilling_neighbours(subject, index, reads)
 
@@ -59,16 +53,12 @@ def _if_imported(subject: Subject, parties: list[Party]) -> list[Party]:
     return parties if subject.layout.settings.library else []
 
 
-def _names(fields: Iterable[KeyField]) -> tuple[str, ...]:
-    return tuple(field.name for field in fields)
-
-
 def _wrong_fields(
-    subject: Subject, owner: str, key: Key, place: str, fields: Iterable[KeyField], at: list[Location]
+    subject: Subject, owner: str, key: Key, place: str, fields: Sequence[str], at: list[Location]
 ) -> Finding:
     return RULE.finding(
         f"{owner}'s key does not fit {place}: it is written to {listed(key.fields)}, "
-        f"but {place} is keyed on {listed(_names(fields))}",
+        f"but {place} is keyed on {listed(fields)}",
         at=at,
         help=f"give the key one part for each of {place}'s fields, and no other `field`",
         parties=_if_imported(subject, [(owner,)]),

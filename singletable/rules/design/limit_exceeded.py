@@ -56,7 +56,7 @@ def table_breaches(table: Table) -> Iterator[tuple[str | None, str, str]]:
             f"the indexes INCLUDE {included} attributes in all; the limit is {limits.INCLUDED_PER_TABLE}",
             "project ALL on the widest; a name counts once for each index that has it",
         )
-    yield from ((None, *breach) for breach in _bad_fields("the table", [field.name for field in table.key_fields], ()))
+    yield from ((None, *breach) for breach in _bad_fields("the table", table.field_names, ()))
     for index in table.indexes:
         yield from ((index.name, *breach) for breach in _index_breaches(index))
 
@@ -80,10 +80,10 @@ def _index_breaches(index: Index) -> Iterator[tuple[str, str]]:
                 f"{name}'s {role} key has {len(fields)} attributes; the limit is {limits.ATTRIBUTES_PER_KEY}",
                 "join some of them in a template",
             )
-    yield from _bad_fields(name, [field.name for field in index.key_fields], index.projection.fields)
+    yield from _bad_fields(name, index.field_names, index.projection.fields)
 
 
-def _bad_fields(owner: str, keys: list[str], included: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+def _bad_fields(owner: str, keys: tuple[str, ...], included: tuple[str, ...]) -> Iterator[tuple[str, str]]:
     if repeated := sorted({name for name in keys if keys.count(name) > 1}):
         yield f"{owner} has {listed(repeated)} twice in its key", "use each field once"
     for name in (*keys, *included):

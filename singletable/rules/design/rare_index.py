@@ -12,7 +12,7 @@ from singletable.findings import Finding
 from singletable.model.attribute import Attribute
 from singletable.model.declaration import DeclaredEntity
 from singletable.model.key_condition import key_condition
-from singletable.model.layout import Key
+from singletable.model.layout import Key, names_in
 from singletable.model.question import TABLE, Question
 from singletable.model.table import ALL, Index
 from singletable.rules.design.subject import Subject
@@ -94,7 +94,7 @@ def _detour(question: Question, own: KeyLoad, index: Index | None, parent: KeyLo
     holds_all = item_set(attributes, (*asked, *held_by(parent.key, attributes))) == asked
     if reads is None or question.collections or fit.ungiven or not holds_all:
         return None
-    selected = {name for part in key_condition(parent.key, question.by).parts for name in part.template.names}
+    selected = set(names_in(key_condition(parent.key, question.by).parts))
     unselected = [name for name in question.by if name not in selected]
     filtered = tuple(dict.fromkeys([*unselected, *(clause.attribute for clause in fit.unasked)]))
     projection = index.projection if index else ALL
@@ -118,9 +118,8 @@ def _detour(question: Question, own: KeyLoad, index: Index | None, parent: KeyLo
 
 def _share_of_one_value(attribute: Attribute) -> float:
     """Zero where the type has no short list of values."""
-    domain = attribute.domain
-    values = 1 if domain.const is not None else len(domain.enum or ()) or 2 * (domain.type == "boolean")
-    return 1 / values if values else 0
+    choices = attribute.domain.choices
+    return 1 / len(choices) if choices else 0
 
 
 def _parent_size(parent: KeyLoad, selected: set[str]) -> float | None:

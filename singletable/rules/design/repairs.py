@@ -51,10 +51,7 @@ def separated(template: Template) -> Template:
 def separation(subject: Subject, key: Key, is_safe: Callable[[Key], bool]) -> str:
     """Advice that makes each value in the key end where a reader expects."""
     narrowing = "narrow the values' types, so that none can hold the text that follows it"
-    partition, sort = (
-        tuple(part._replace(template=separated(part.template)) for part in parts) for parts in (key.partition, key.sort)
-    )
-    mended = key._replace(partition=partition, sort=sort)
+    mended = key.map_parts(lambda part: part._replace(template=separated(part.template)))
     changed = [quoted(new.text) for old, new in zip(key.templates, mended.templates, strict=True) if new != old]
     if subject.layout.settings.library or not changed or not is_safe(mended):
         return narrowing

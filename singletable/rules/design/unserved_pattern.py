@@ -5,7 +5,6 @@ from singletable.analysis.membership import stored_fields
 from singletable.analysis.serving import share_partition
 from singletable.findings import Finding
 from singletable.model.layout import Read
-from singletable.model.question import TABLE
 from singletable.rules.design.subject import Subject
 from singletable.rules.rule import Rule
 from singletable.wording import listed
@@ -77,8 +76,7 @@ def _shortfalls(subject: Subject, read: Read) -> Iterator[tuple[str, str]]:
         )
     if read.key.shards != question.shards:
         yield f"asks for {question.shards} shards, but its key has {read.key.shards}", f"change `shards`, {_OR_DERIVE}"
-    filtered = (*question.filter, *(clause.attribute for clause in question.when if question.index == TABLE))
-    if unstored := [name for name in filtered if entity.attributes[name].field is None]:
+    if unstored := [name for name in question.filtered if entity.attributes[name].field is None]:
         yield f"cannot filter on {listed(unstored)}, which lives only inside keys", "remove its `field: null`"
 
 

@@ -46,8 +46,7 @@ def check(subject: Subject) -> Iterator[Finding]:
 
 def _extra(subject: Subject, entity: str, index: Index, need: Projection, shared: Projection) -> list[str]:
     stored = subject.layout.entities[entity]
-    wanted = {None, *need.fields, *stored.key.fields, *markers(stored.attributes)}
-    wanted.update(field.name for field in index.key_fields)
+    wanted = {None, *need.fields, *stored.key.fields, *index.field_names, *markers(stored.attributes)}
     return [
         name
         for name, attribute in stored.attributes.items()

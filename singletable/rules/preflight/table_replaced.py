@@ -40,7 +40,7 @@ def _keys(comparison: Comparison) -> Iterator[tuple[str, list[Location]]]:
         yield f"its key changes from {observed.key} to {planned}", at
     types = dict(table.attribute_definitions)
     reported = {field.name for field in observed.key.fields} if observed.key else set()
-    reported &= {field.name for field in table.key_fields}
+    reported &= set(table.field_names)
     for index in comparison.present.values():
         for name, type in index.key.fields if index.key else ():
             if type and types.get(name, type) != type and name not in reported:
