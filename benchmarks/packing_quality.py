@@ -11,7 +11,7 @@ from random import Random
 from typing import Any
 
 from singletable.model.table import ALL, Projection
-from singletable.planner import packing_problems
+from singletable.planner import design
 from singletable.planner.packing import Node
 from singletable.planner.placement import Packed
 from singletable.schema import declare, from_document
@@ -33,7 +33,7 @@ def main() -> None:
     gaps = []
     for entities, seed in product(SIZES, SEEDS):
         schema = priced_schema(Random(seed * 100 + entities), entities)
-        (packed,) = packing_problems(declare(from_document(schema)))
+        (packed,) = design(declare(from_document(schema))).packed
         problem, packing = packed.problem, packed.packing
         ours, bound = packing.cost + problem.index_charge * packing.new_bins, _lower_bound(python, packed)
         if ours < bound * (1 - ROUNDING):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from singletable.analysis.serving import fits_exactly
 from singletable.model.declaration import Declaration
-from singletable.model.layout import Layout
+from singletable.model.layout import KeyPart, Layout
 from singletable.model.question import Question
 from singletable.planner.candidates import Candidates
 from singletable.planner.chains import Frame
@@ -96,11 +96,12 @@ class Answers:
             frame = frames.get(question.name)
             if question.key or ring.answer_to(question) or (question.collections and not frame):
                 continue
-            site = frame.site if frame else self._sites.named(question.index) if question.index else None
-            planned = None
-            if site and not frame:
+            site = planned = None
+            if frame:
+                site = frame.site
+            elif question.index and (site := self._sites.named(question.index)):
                 planned = self._pinned_key(ring, question, site)
-            elif not frame:
+            else:
                 planned = self._candidates.best(question, with_locked_keys=with_locked_keys)
             if planned:
                 ring.answer(question, planned)
@@ -135,8 +136,10 @@ def _within(site: Site, frame: Frame, ring: Keyring) -> Frame:
     """The frame, with those parts of the site's key that the entity writes already."""
     stored = ring.stored_fields()
     own = ring.on(site)
-    partition, sort = (
-        tuple(part for f in fields if (part := stored.part(f)) and (not own or stored.outlives_keys(f)))
-        for fields in (site.partition, site.sort)
-    )
+
+    def written(fields: tuple[str, ...]) -> tuple[KeyPart, ...]:
+        lasting = (field for field in fields if not own or stored.outlives_keys(field))
+        return tuple(part for part in map(stored.part, lasting) if part)
+
+    partition, sort = written(site.partition), written(site.sort)
     return replace(frame, partition=partition or frame.partition, sort=sort if sort or not site.sort else frame.sort)

@@ -76,9 +76,9 @@ class Candidates:
         if site is None or site.local or planned.questions or planned is self._rings[planned.entity.name].table:
             return False
         for entity, key in self._crowd(site).members:
-            ring = self._rings[entity]
             if entity in friends:
                 continue
+            ring = self._rings[entity]
             theirs = ring.on(site)
             readers = [
                 *(theirs.questions if theirs else ()),
@@ -97,8 +97,10 @@ class Candidates:
         if question.dedicated and (others or planned.site):
             return False
         site = planned.place
-        keeps_projection = site and (site.named or planned.site) and not site.local
-        return not (site and site.projection and keeps_projection) or planned.is_covered(question, site.projection)
+        if site is None or site.projection is None:
+            return True
+        keeps_projection = (site.named or planned.site) and not site.local
+        return not keeps_projection or planned.is_covered(question, site.projection)
 
     def _crowd(self, place: Site | str) -> Crowd[str]:
         if place not in self._crowds:

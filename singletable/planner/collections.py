@@ -29,7 +29,7 @@ class Gatherer:
     def gather(self, family: Sequence[Question]) -> dict[str, Frame]:
         """Answers the members that existing keys serve, and returns a frame for each one that needs a new key."""
         self._prefer_table_key(family)
-        written = [(q, planned) for q in family if (planned := self._rings[q.entity].answer_to(q))]
+        written = self._answered(family)
         keyless = [question for question in family if question.key is None]
         pins = [self._sites.named(q.index) for q in family if q.index] + [planned.site for _, planned in written]
         site = next(filter(None, pins), None)
@@ -55,16 +55,16 @@ class Gatherer:
             return {}
         return self._frames(waiting, family, anchored, places)
 
+    def _answered(self, family: Sequence[Question]) -> list[tuple[Question, PlannedKey]]:
+        return [(q, planned) for q in family if (planned := self._rings[q.entity].answer_to(q))]
+
     def _prefer_table_key(self, family: Sequence[Question]) -> None:
         """Hand-written keys that only repeat the table keys need no GSI."""
-        written = [(q, planned) for q in family if (planned := self._rings[q.entity].answer_to(q))]
+        written = self._answered(family)
         repeats = all(not one.place and self._rings[q.entity].repeats_table_key(one) for q, one in written)
-        if (
-            written
-            and repeats
-            and not any(q.index for q in family)
-            and self._site_that_serves(family) is self._sites.table
-        ):
+        if not written or not repeats or any(question.index for question in family):
+            return
+        if self._site_that_serves(family) is self._sites.table:
             for question, _ in written:
                 self._rings[question.entity].answer(question, self._rings[question.entity].table)
 
@@ -83,15 +83,15 @@ class Gatherer:
         return False
 
     def _can_lie_together(self, keys: Mapping[str, PlannedKey], family: Sequence[Question]) -> bool:
-        tenants = [
-            Tenant(q.entity, one.entity.attributes, one.key, [q._replace(collections=()), *one.questions])
-            for q in family
-            for one in [keys[q.name]]
-        ]
+        def as_stranger(question: Question) -> Tenant:
+            planned = keys[question.name]
+            questions = [question._replace(collections=()), *planned.questions]
+            return Tenant(question.entity, planned.entity.attributes, planned.key, questions)
+
         return (
             len({name for question in family for name in question.collections}) == 1
             and all(self._candidates.serves(keys[question.name], question) for question in family)
-            and not clashes(tenants, "prefix")
+            and not clashes([as_stranger(question) for question in family], "prefix")
         )
 
     def _site_that_serves(self, family: Sequence[Question]) -> Site | None:

@@ -41,15 +41,11 @@ def _demand(question: Question, frame: Frame | None, frames: Sequence[Frame], ri
     by, order = frozenset(given(question, attributes)), ordering(question, attributes)
     domains = [attributes[name].domain for name in order]
     sort_is_fixed = frame is not None and frame.sort is not None
-    fixed_partition = set(names_in(frame.partition or ())) if frame else set()
-    number_key = (
-        len(order) == 1
-        and domains[0].is_unpadded_number
-        and not (frame and (frame.sort_prefix or (frame.partition and by != fixed_partition)))
-    )
+    number_key = len(order) == 1 and domains[0].is_unpadded_number and _leaves_sort_to_order(frame, by)
     if not number_key and not sort_is_fixed:
         for name, domain in zip(order, domains, strict=True):
-            if not (orders_as_text if name == order[-1] else order_keeping)(domain, delimiter):
+            keeps_order = orders_as_text if name == order[-1] else order_keeping
+            if not keeps_order(domain, delimiter):
                 return Refusal.no_text_order(question, name, domain.is_unpadded_number)
     keys = (ring.table.key, Key(()))
     return Demand(
@@ -66,6 +62,13 @@ def _demand(question: Question, frame: Frame | None, frames: Sequence[Frame], ri
             if other.site and other.site.projection and unprojected(question, attributes, keys, other.site.projection)
         ),
     )
+
+
+def _leaves_sort_to_order(frame: Frame | None, by: frozenset[str]) -> bool:
+    """Whether neither a prefix nor a `by` attribute must stand in the sort key, before the order."""
+    if frame is None:
+        return True
+    return not frame.sort_prefix and (not frame.partition or by == set(names_in(frame.partition)))
 
 
 def _spare_locked_key(chain: Sequence[Demand], ring: Keyring) -> PlannedKey | None:

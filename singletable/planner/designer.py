@@ -38,11 +38,6 @@ def design(
     return repacked if _is_better(repacked, kept, declaration.index_charge) else kept
 
 
-def packing_problems(declaration: Declaration) -> Sequence[Packed]:
-    """A fresh plan's packing, one problem for each kind of key."""
-    return _design(declaration, None, ()).packed
-
-
 def _design(
     declaration: Declaration,
     locked: Layout | None,
@@ -67,7 +62,6 @@ def _is_better(one: Design, other: Design, index_charge: float) -> bool:
 
     if one.monthly_cost is None or other.monthly_cost is None:
         return size(one) < size(other)
-    ours, theirs = (
-        cost + index_charge * size(d)[0] for d, cost in ((one, one.monthly_cost), (other, other.monthly_cost))
-    )
+    ours = one.monthly_cost + index_charge * len(one.layout.table.global_indexes)
+    theirs = other.monthly_cost + index_charge * len(other.layout.table.global_indexes)
     return ours * COST_TOLERANCE < theirs or (ours <= theirs and size(one) < size(other))

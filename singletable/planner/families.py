@@ -11,7 +11,7 @@ def families(questions: Iterable[Question]) -> list[list[Question]]:
     family_of: dict[str, list[Question]] = {}
     for question in questions:
         known = {id(family_of[name]): family_of[name] for name in question.collections if name in family_of}
-        family, *others = known.values() or [[]]
+        family, *others = known.values() if known else [[]]
         joining = [question, *(member for other in others for member in other)]
         family += joining
         family_of |= {name: family for member in joining for name in member.collections}
@@ -23,7 +23,8 @@ def crossing(family: Sequence[Question]) -> tuple[str, str] | None:
     """Two collections that share an entity, while neither holds all of the other's."""
     members = members_of(family)
     for one, other in combinations(members, 2):
-        if members[one] & members[other] not in (set(), members[one], members[other]):
+        are_nested = members[one] <= members[other] or members[other] <= members[one]
+        if members[one] & members[other] and not are_nested:
             return one, other
     return None
 

@@ -1,6 +1,6 @@
 """The keys that a lock holds for an entity, as they stand under the schema's present types."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from singletable.analysis.item_sets import Attributes
@@ -8,6 +8,7 @@ from singletable.analysis.membership import attribute_part
 from singletable.analysis.serving import stored_form
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Key, KeyPart, Layout, Read
+from singletable.model.question import Question
 from singletable.model.template import SHARD, Slot
 from singletable.planner.families import families
 
@@ -35,25 +36,30 @@ def locked_reads(locked: Layout, declaration: Declaration) -> dict[str, dict[str
 
 def _leavers(locked: Layout, declaration: Declaration) -> Iterator[tuple[str, str | None]]:
     """Where a collection on a GSI falls apart, its largest piece keeps the partition, and the other entities leave."""
-    questions = declaration.questions
-    family_of = {
-        one.name: family[0].name for family in families(q for q in questions if q.collections) for one in family
-    }
+    collected = families(question for question in declaration.questions if question.collections)
+    family_of = {member.name: family[0].name for family in collected for member in family}
     for family in families(read.question for read in locked.reads.values() if read.question.collections):
         index = locked.reads[family[0].name].index
-        patterns, names = {one.name for one in family}, {name for one in family for name in one.collections}
-        pieces: dict[str, list[str]] = {}
-        for entity in dict.fromkeys(one.entity for one in family if one.entity in declaration.entities):
-            heirs = (
-                q for q in declaration.entities[entity].questions if q.name in patterns or names & {*q.collections}
-            )
-            pieces.setdefault(next((family_of[q.name] for q in heirs if q.collections), entity), []).append(entity)
+        pieces = _pieces(family, declaration, family_of)
         still_collected = any(piece in family_of for piece in pieces)
         if index and pieces and (still_collected or declaration.settings.isolation == "partition"):
-            staying = max(pieces, key=lambda piece: (piece in family_of, len(pieces[piece])))
-            yield from (
-                (entity, index) for piece, entities in pieces.items() if piece != staying for entity in entities
-            )
+            del pieces[max(pieces, key=lambda piece: (piece in family_of, len(pieces[piece])))]
+            yield from ((entity, index) for entities in pieces.values() for entity in entities)
+
+
+def _pieces(family: Sequence[Question], declaration: Declaration, family_of: Mapping[str, str]) -> dict[str, list[str]]:
+    """A locked family's entities, by the family that each is in now. One that is in none goes by its own name."""
+    patterns = {member.name for member in family}
+    collections = {name for member in family for name in member.collections}
+    pieces: dict[str, list[str]] = {}
+    for entity in dict.fromkeys(member.entity for member in family if member.entity in declaration.entities):
+        heirs = (
+            question
+            for question in declaration.entities[entity].questions
+            if question.collections and (question.name in patterns or collections.intersection(question.collections))
+        )
+        pieces.setdefault(next((family_of[heir.name] for heir in heirs), entity), []).append(entity)
+    return pieces
 
 
 def rebound(key: Key, attributes: Attributes, delimiter: str) -> Key | None:

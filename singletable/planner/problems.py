@@ -24,16 +24,18 @@ class ConflictGraph:
         homes = [site for site, tenants in locked.items() for _ in tenants]
         tenants = [tenant for group in groups for tenant in group.tenants()]
         tenants += [tenant for residents in locked.values() for tenant in residents]
+        # The groups' own keys come first among the tenants, and each pair has its lower position first.
+        own = len(owners)
         for one, other in (*pairs_of_one_entity(tenants), *clashes(tenants, declaration.settings.isolation)):
-            if one >= len(owners):
+            if one >= own:
                 continue
             at, planned = owners[one]
-            if other >= len(owners):
-                if planned.home is not homes[other - len(owners)]:
-                    self._barred[at].add(homes[other - len(owners)])
-            elif at != owners[other][0]:
-                self._conflicts[at].add(owners[other][0])
-                self._conflicts[owners[other][0]].add(at)
+            if other >= own:
+                if (site := homes[other - own]) is not planned.home:
+                    self._barred[at].add(site)
+            elif (rival := owners[other][0]) != at:
+                self._conflicts[at].add(rival)
+                self._conflicts[rival].add(at)
 
     def problem(self, sites: Sequence[Site], max_new: int, *, reshaped: Sequence[Site] = ()) -> Problem:
         """The bins are `sites`, then `reshaped`, whose projections may be planned afresh."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from singletable.analysis.membership import stored_fields
 from singletable.model.layout import Layout, Read
-from singletable.planner.groups import Group
+from singletable.planner.groups import Group, Kind
 from singletable.planner.placement import Packed
 from singletable.wording import counted, listed
 
@@ -46,7 +46,8 @@ def index_reason(layout: Layout, packed: Sequence[Packed], locked: Layout | None
     held = [name for name in indexes if locked and locked.table.index_named(name) and name not in made]
     given = [name for name in indexes if name not in made and name not in held]
     sentences = [f"The lock holds {listed(held)}."] if held else []
-    sentences += [f"The schema {'needs' if locked else 'names'} {listed(given)}."] if given else []
+    if given:
+        sentences.append(f"The schema {'needs' if locked else 'names'} {listed(given)}.")
     opening = [one for one in packed if one.packing.new_bins]
     if alone := [one.groups[0].name for one in opening if one.kind.alone]:
         cause = "`dedicated`" if layout.settings.overload else "`overload: false`"
@@ -61,17 +62,11 @@ def _placed(packed: Packed) -> list[tuple[Group, int]]:
 
 
 def _packing_reason(packed: Packed, kinds: Sequence[Packed], *, among_others: bool) -> str:
-    packing, (partition, sort), owner = packed.packing, packed.kind.shape, packed.kind.owner
+    packing = packed.packing
     clique = [packed.groups[at] for at in packing.clique]
-    traits = []
-    if any(other.kind.shape != packed.kind.shape for other in kinds):
-        sort_words = f"a {_TYPE_WORDS[sort[0]]} sort key" if sort else "no sort key"
-        traits.append(
-            sort_words if partition == ("S",) else f"a {_TYPE_WORDS[partition[0]]} partition and {sort_words}"
-        )
-    if any(other.kind.owner != owner for other in kinds):
-        traits.append(f"the owner {owner}" if owner else "no owner")
-    keys = f"Keys with {' and '.join(traits)}" if traits else "The other keys" if among_others else "The keys"
+    keys = "The other keys" if among_others else "The keys"
+    if traits := _traits(packed.kind, [other.kind for other in kinds]):
+        keys = f"Keys with {' and '.join(traits)}"
     need = f"{keys} need {counted(packing.fewest, 'GSI')}"
     names = listed([group.name for group in clique], most=40)
     if not packing.proven:
@@ -85,6 +80,18 @@ def _packing_reason(packed: Packed, kinds: Sequence[Packed], *, among_others: bo
         sentence = f"{need}: a search of every way to place {new} found none with fewer."
     extra = packing.new_bins - packing.fewest
     return f"{sentence} With {extra} more, the workload costs less." if extra > 0 else sentence
+
+
+def _traits(kind: Kind, kinds: Sequence[Kind]) -> list[str]:
+    """What sets one kind of keys apart from the others."""
+    traits = []
+    if any(other.shape != kind.shape for other in kinds):
+        partition, sort = kind.shape
+        words = f"a {_TYPE_WORDS[sort[0]]} sort key" if sort else "no sort key"
+        traits.append(words if partition == ("S",) else f"a {_TYPE_WORDS[partition[0]]} partition and {words}")
+    if any(other.owner != kind.owner for other in kinds):
+        traits.append(f"the owner {kind.owner}" if kind.owner else "no owner")
+    return traits
 
 
 def _why_apart(clique: Sequence[Group]) -> str:
