@@ -17,13 +17,13 @@ _SPELLED = {"collections": "collection", "drops_mates": "collection", "collectio
 def differences(transition: Transition) -> Iterator[Change]:
     old, new = transition.old, transition.new
     yield from _settings(transition)
+    yield from _indexes(transition)
     for name in new.entities.keys() - old.entities.keys():
         yield Change(name, "new entity", "safe", ("entities", name))
     for name in old.entities.keys() - new.entities.keys():
         if transition.stages_items:
-            yield Change(
-                name, "removed; it stays in the proofs until its items are gone", "several-deployments", ("entities",)
-            )
+            description = "removed; it stays in the proofs until its items are gone"
+            yield Change(name, description, "several-deployments", ("entities",))
         else:
             yield Change(name, "removed", "safe", ("entities",))
     for change in transition.entities.values():
@@ -41,14 +41,19 @@ def _settings(transition: Transition) -> Iterator[Change]:
         if getattr(old, name) != getattr(new, name):
             note = "; DynamoDB will delete the items whose time has passed" if name == "ttl" and new.ttl else ""
             yield Change("table", f"`{name}` changes{note}", "safe", ("table", name))
-    created, dropped = ({index.name: index for index in some} for some in (transition.creates, transition.drops))
+
+
+def _indexes(transition: Transition) -> Iterator[Change]:
+    created = {index.name: index for index in transition.creates}
+    dropped = {index.name: index for index in transition.drops}
     for name, index in created.items():
         twin = next((other for other in dropped.values() if other.key_fields == index.key_fields), None)
         what = f"replaces {twin.name} on the same fields" if twin else "new GSI"
         yield Change(name, f"{what}, projecting {index.projection}", "several-deployments", ("table", "indexes", name))
     for name in dropped:
         yield Change(name, "no longer needed, so it is dropped", "several-deployments", ("table", "indexes"))
-    for name in {index.name for index in {*old.indexes} ^ {*new.indexes}} - created.keys() - dropped.keys():
+    redeclared = set(transition.old.settings.indexes).symmetric_difference(transition.new.settings.indexes)
+    for name in {index.name for index in redeclared} - created.keys() - dropped.keys():
         yield Change(name, "its declaration changes", "safe", ("table", "indexes", name))
 
 
@@ -81,7 +86,8 @@ def _attribute(before: Attribute | None, after: Attribute | None) -> str:
         if was != now
     ]
     what = [f"the attribute has another {listed(aspects)}"] if aspects else []
-    what += [f"it becomes {'optional' if after.optional else 'required'}"] if before.optional != after.optional else []
+    if before.optional != after.optional:
+        what.append(f"it becomes {'optional' if after.optional else 'required'}")
     return " and ".join(what)
 
 
@@ -112,20 +118,18 @@ def _aspects(old: Question, new: Question) -> list[str]:
     """A written key holds its attributes' types, whose changes are listed with the attributes."""
 
     def spelling(part: WrittenPart | None) -> tuple[object, ...] | None:
-        return part and (
-            part.template.text,
-            part.template.case,
-            part.field,
-            part.type,
-            [s.pad for s in part.template.slots],
-        )
+        if part is None:
+            return None
+        template = part.template
+        return template.text, template.case, part.field, part.type, [slot.pad for slot in template.slots]
 
     def comparable(question: Question) -> dict[str, object]:
-        key = question.key and (spelling(question.key.partition), spelling(question.key.sort), *question.key[2:])
-        return {**question._asdict(), "key": key}
+        key = question.key
+        spelled = (spelling(key.partition), spelling(key.sort), key.opaque, key.blank) if key else None
+        return {**question._asdict(), "key": spelled}
 
     before, after = comparable(old), comparable(new)
-    return list({f"`{_SPELLED.get(name, name)}`": None for name in after if before[name] != after[name]})
+    return list(dict.fromkeys(f"`{_SPELLED.get(name, name)}`" for name in after if before[name] != after[name]))
 
 
 def _removed_pattern(transition: Transition, read: Read) -> Change:

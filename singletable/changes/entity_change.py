@@ -114,12 +114,9 @@ class EntityChange:
 
     def _common(self, new: Attribute, old: Attribute) -> Attribute:
         domain = new.domain
-        if (
-            domain.const is None
-            and old.domain.enum
-            and (kept := set(old.domain.enum) & set(domain.enum or old.domain.enum))
-        ):
-            domain = domain._replace(enum=tuple(sorted(kept)))
+        kept = [value for value in old.domain.enum or () if not domain.enum or value in domain.enum]
+        if kept and domain.const is None:
+            domain = domain._replace(enum=tuple(sorted(set(kept))))
         return new._replace(domain=domain, optional=new.optional and old.optional)
 
     def _is_reshuffled(self, key: Key) -> bool:
@@ -128,5 +125,5 @@ class EntityChange:
     def _is_tighter(self, new: Attribute, old: Attribute | None) -> bool:
         if old is None or (old.optional and not new.optional):
             return not new.optional or new.domain.const is not None
-        wide, narrow = (one.domain._replace(case=None) for one in (new, old))
+        wide, narrow = new.domain._replace(case=None), old.domain._replace(case=None)
         return wide != narrow and not includes(wide, narrow, self.delimiter)

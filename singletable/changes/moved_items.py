@@ -22,11 +22,11 @@ def follow_moves(locked: Layout, declaration: Declaration) -> tuple[Layout, list
         for pattern, read in locked.reads.items():
             if read.question.entity != name:
                 continue
-            reads[pattern] = read._replace(key=_on_table_key(read.key, key))
-            if vacated.intersection(read.key.fields) or misfit(
-                reads[pattern].key, read.question, entities[name].attributes
-            ):
+            moved_key = _on_table_key(read.key, key)
+            if vacated.intersection(read.key.fields) or misfit(moved_key, read.question, entities[name].attributes):
                 del reads[pattern]
+            else:
+                reads[pattern] = read._replace(key=moved_key)
     return locked._replace(entities=entities, reads=reads), changes
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from singletable.changes.change import Change
 from singletable.changes.transition import Transition
+from singletable.model.attribute import KeyType
 from singletable.model.declaration import pattern_path
-from singletable.model.key_condition import rendering
-from singletable.model.layout import Key
+from singletable.model.key_condition import Rendering, rendering
+from singletable.model.layout import Key, KeyPart
 from singletable.model.table import Index
 from singletable.wording import listed
 
@@ -66,5 +67,9 @@ def _pinned_fields(transition: Transition) -> Iterator[Change]:
 def _contested(old: Key, new: Key) -> list[str]:
     if old.fields == new.fields:
         return list(new.fields)
-    texts = {part.field: (part.type, rendering(part.template, {})) for part in old.parts}
-    return [p.field for p in new.parts if p.field in texts and texts[p.field] != (p.type, rendering(p.template, {}))]
+    stored = {part.field: _spelling(part) for part in old.parts}
+    return [part.field for part in new.parts if part.field in stored and stored[part.field] != _spelling(part)]
+
+
+def _spelling(part: KeyPart) -> tuple[KeyType, Rendering]:
+    return part.type, rendering(part.template, {})

@@ -17,6 +17,12 @@ Names = Mapping[str, str]
 
 def follow_renames(locked: Layout, declaration: Declaration) -> tuple[Layout, list[Change]]:
     """An entity is known by its table key, an attribute by where it is stored, a pattern by its question."""
+    layout, changes = _follow_entities(locked, declaration)
+    reads, pattern_changes = _follow_patterns(layout.reads, declaration)
+    return layout._replace(reads=reads), changes + pattern_changes
+
+
+def _follow_entities(locked: Layout, declaration: Declaration) -> tuple[Layout, list[Change]]:
     declared = declaration.entities
     entities = _pairs(
         {name: stored_form(entity.key, {}) for name, entity in locked.entities.items()},
@@ -26,11 +32,7 @@ def follow_renames(locked: Layout, declaration: Declaration) -> tuple[Layout, li
     stored, attributes = {}, {}
     for old_name, entity in locked.entities.items():
         name = entities.get(old_name, old_name)
-        before = _storage(
-            entity.attributes, [template for key in (entity.key, *entity.keys) for template in key.templates]
-        )
-        after = _storage(declared[name].attributes, _written_templates(declared[name])) if name in declared else {}
-        attributes[name] = _pairs(before, after)
+        attributes[name] = _attribute_names(entity, declared[name]) if name in declared else {}
         stored[name] = _renamed_entity(entity, name, attributes[name])
         changes += [
             Change(f"{name}.{new}", f"attribute renamed from {old}", "safe", ("entities", name, "attributes", new))
@@ -41,14 +43,26 @@ def follow_renames(locked: Layout, declaration: Declaration) -> tuple[Layout, li
         name = entities.get(read.question.entity, read.question.entity)
         read = _renamed_read(read, name, attributes[name])
         reads[read.question.name] = read
+    return locked._replace(entities=dict(sorted(stored.items())), reads=reads), changes
+
+
+def _follow_patterns(locked: Mapping[str, Read], declaration: Declaration) -> tuple[dict[str, Read], list[Change]]:
     questions = {question.name: question for question in declaration.questions}
-    asked = {name: read.question._replace(name="") for name, read in reads.items()}
-    patterns = _pairs(asked, {name: one._replace(name="") for name, one in questions.items()})
-    renamed = {new: reads.pop(old)._replace(question=questions[new]) for old, new in patterns.items()}
-    reads |= renamed
+    patterns = _pairs(
+        {name: read.question._replace(name="") for name, read in locked.items()},
+        {name: question._replace(name="") for name, question in questions.items()},
+    )
+    reads = {name: read for name, read in locked.items() if name not in patterns}
+    changes = []
     for old, new in patterns.items():
+        reads[new] = locked[old]._replace(question=questions[new])
         changes.append(Change(new, f"renamed from {old}; it keeps its key", "safe", pattern_path(questions[new])))
-    return locked._replace(entities=dict(sorted(stored.items())), reads=dict(sorted(reads.items()))), changes
+    return dict(sorted(reads.items())), changes
+
+
+def _attribute_names(stored: StoredEntity, declared: DeclaredEntity) -> dict[str, str]:
+    templates = [template for key in (stored.key, *stored.keys) for template in key.templates]
+    return _pairs(_storage(stored.attributes, templates), _storage(declared.attributes, _written_templates(declared)))
 
 
 def _pairs(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> dict[str, str]:

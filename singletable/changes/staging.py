@@ -32,9 +32,9 @@ def layout_at(transition: Transition, timeline: Timeline, step: int) -> Layout:
 
 def with_passers(layout: Layout, transition: Transition) -> Layout:
     """Marks the entities whose items may lie in a collection's partition without being read with it there."""
-    memberships = [_memberships(one) for one in (transition.old, transition.new)]
+    memberships = _memberships(transition.old) | _memberships(transition.new)
     passing: dict[str, set[str]] = {}
-    for entity, collection, _ in set.union(*memberships) - _memberships(layout):
+    for entity, collection, _ in memberships - _memberships(layout):
         passing.setdefault(entity, set()).add(collection)
     entities = {
         name: entity._replace(passing=tuple(sorted(passing.get(name, ())))) for name, entity in layout.entities.items()
@@ -57,8 +57,9 @@ def _read_at(transition: Transition, read: Read, *, switched: bool) -> Read:
     if switched or name not in transition.waiting:
         return read
     old = transition.old.reads.get(name)
-    keeps_old_meaning = old and transition.stages_items and not transition.stays(name)
-    return _lingering(transition, old) if old and keeps_old_meaning else read._replace(ready=False)
+    if old and transition.stages_items and not transition.stays(name):
+        return _lingering(transition, old)
+    return read._replace(ready=False)
 
 
 def _lingering(transition: Transition, read: Read) -> Read:

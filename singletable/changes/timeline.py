@@ -31,7 +31,7 @@ class Timeline(NamedTuple):
         switch = max(creates, backfill) + 1 if transition.waiting else 0
         deployed_switch = switch if transition.stages_items else 0
         stop = max(switch, 1) + 1 if transition.retiring else 0
-        clean = stop + 1 if stop else 2 if transition.removed else 0
+        clean = max(stop, 1) + 1 if transition.retiring or transition.removed else 0
         before_drops = max(creates, backfill, deployed_switch, clean)
         first_drop = max(before_drops, 1) + 1 if transition.drops else 0
         length = first_drop + len(transition.drops) - 1 if first_drop else before_drops

@@ -1,6 +1,6 @@
 """What it takes to bring a table from the locked layout to the new one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -71,13 +71,7 @@ class Transition:
         # A collection is one query, so its changed members switch together.
         families = [{read.question.name for read in reads} for reads in self.new.collections().values()]
         families += [{read.question.name for read in reads} for reads in self.old.collections().values()]
-        while joined := {
-            name
-            for family in families
-            if family & waiting
-            for name in family - waiting
-            if name in self.new.reads and not self.stays(name)
-        }:
+        while joined := self._changed_mates(waiting, families):
             waiting |= joined
         return waiting
 
@@ -95,6 +89,10 @@ class Transition:
     def lacks_in_items(self, read: Read) -> bool:
         change = self.entities.get(read.question.entity)
         return change is not None and change.lacks_in_items(read.key)
+
+    def _changed_mates(self, patterns: set[str], families: Sequence[set[str]]) -> set[str]:
+        mates = {name for family in families if family & patterns for name in family - patterns}
+        return {name for name in mates if name in self.new.reads and not self.stays(name)}
 
     def _must_wait(self, read: Read) -> bool:
         if read.index and not self.old.table.index_named(read.index):

@@ -21,9 +21,9 @@ def headline(plan: Plan) -> str:
 def step_list(migration: Migration) -> str:
     """The steps, one a line, with the current one marked."""
     width = len(str(len(migration.steps)))
+    marks = dict.fromkeys(range(1, migration.position), "done") | {migration.position: "now"}
     return "\n".join(
-        f"{'done' if number < migration.position else 'now' if number == migration.position else '':>6}"
-        f"  {number:>{width}}. {step.description}"
+        f"{marks.get(number, ''):>6}  {number:>{width}}. {step.description}"
         for number, step in enumerate(migration.steps, 1)
     )
 
