@@ -84,10 +84,11 @@ def _on_table(subject: Subject, collection: str) -> list[Read]:
 
 
 def _mates_fit(subject: Subject, question: Question, place: str) -> bool:
+    """Whether the members of its collections could all be read there, which only the table is tried for."""
+    if place != TABLE:
+        return not question.collections
     return all(
-        place == TABLE
-        and fits(mate.key, mate.question, subject.attributes(mate.question.entity))
-        and share_partition(mates[0], mate)
+        fits(mate.key, mate.question, subject.attributes(mate.question.entity)) and share_partition(mates[0], mate)
         for mates in (_on_table(subject, name) for name in question.collections)
         for mate in mates
     )
@@ -107,14 +108,13 @@ def _obstacle(subject: Subject, question: Question, place: str, key: Key) -> _Ob
         return _Obstacle(other, f"on {where} it would also return {other} items", help)
     for name in question.collections:
         mates = _on_table(subject, name)
+        if mates[0].question is not question:
+            continue
         members = {mate.question.entity for mate in mates}
-        if mates[0].question is question and (
-            stranger := _stranger(subject, TABLE, collection_condition(name, mates), members)
-        ):
-            help = f"add {stranger[0]} to the collection, or start only its members' sort keys with one common prefix"
-            return _Obstacle(
-                stranger[0], f"on the table the collection {name} would also return {stranger[0]} items", help
-            )
+        if stranger := _stranger(subject, TABLE, collection_condition(name, mates), members):
+            other, _ = stranger
+            help = f"add {other} to the collection, or start only its members' sort keys with one common prefix"
+            return _Obstacle(other, f"on the table the collection {name} would also return {other} items", help)
     if is_exact(key, question, entity.attributes):
         return None
     if numbers := [name for name in question.order if entity.attributes[name].domain.is_unpadded_number]:
@@ -125,10 +125,10 @@ def _obstacle(subject: Subject, question: Question, place: str, key: Key) -> _Ob
 
 
 def _stranger(subject: Subject, place: str, condition: KeyCondition, members: set[str]) -> tuple[str, Key] | None:
-    near = ((occupant.entity, key) for occupant, key in subject.crowds[place].near(condition))
-    return next(
-        ((entity, key) for entity, key in near if entity not in members and not matches(condition, key).safe), None
-    )
+    for occupant, key in subject.crowds[place].near(condition):
+        if occupant.entity not in members and not matches(condition, key).safe:
+            return occupant.entity, key
+    return None
 
 
 def _spare_index(subject: Subject, keys: Sequence[Sharers]) -> Iterator[Finding]:
@@ -145,14 +145,20 @@ def _spare_index(subject: Subject, keys: Sequence[Sharers]) -> Iterator[Finding]
     if not apart or (saved := _fewest(tenants, apart) - _fewest(tenants, [])) <= 0:
         return
     reported: set[int] = set()
-    for pair in apart:
-        one, other = sorted(pair, key=lambda at: not any(question.key for question in tenants[at].questions))
-        both_written = any(question.key for question in tenants[other].questions)
-        if both_written and not to_mend_first(subject, *((tenants[at].entity, tenants[at].key) for at in (one, other))):
+    for one, other in apart:
+        if not _is_first_to_change(subject, tenants[one], tenants[other]):
             one, other = other, one
-        if not reported.intersection(pair):
+        if one not in reported and other not in reported:
             reported.add(one)
             yield _kept_apart(subject, keys[one], keys[other], saved)
+
+
+def _is_first_to_change(subject: Subject, one: Tenant, other: Tenant) -> bool:
+    """Only a key that is written by hand can be given another prefix."""
+    if not any(question.key for question in other.questions):
+        return True
+    is_written = any(question.key for question in one.questions)
+    return is_written and to_mend_first(subject, (one.entity, one.key), (other.entity, other.key))
 
 
 def _tenant(subject: Subject, reads: Sharers) -> Tenant:

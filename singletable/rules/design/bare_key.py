@@ -18,7 +18,9 @@ RULE = Rule(
 def check(subject: Subject) -> Iterator[Finding]:
     for index in subject.layout.table.global_indexes:
         entities = dict.fromkeys(occupant.entity for occupant in subject.occupants[index.name])
-        for entity in entities if len(entities) > 1 else ():
+        if len(entities) < 2:
+            continue
+        for entity in entities:
             questions = [read.question for read in subject.reads_of(entity, index.name)]
             written = [(q, q.key.partition.template) for q in questions if q.key and q.key.partition]
             if not written or written[0][1].leading_literal:

@@ -36,6 +36,7 @@ def check(subject: Subject) -> Iterator[Finding]:
             at = [subject.at_key(entity.name, TABLE, "partition")]
             yield _wrong_fields(subject, entity.name, entity.key, "the table", table.field_names, at)
         yield from _shared_fields(subject, entity)
+        yield from _two_keys(subject, entity)
         yield from _two_values(subject, entity)
         yield from _wrong_types(subject, entity, types)
     for index in table.indexes:
@@ -76,23 +77,29 @@ def _shared_fields(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
             )
 
 
-def _two_values(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
-    twins = [(one, other) for one, other in combinations(entity.keys, 2) if one.fields == other.fields]
-    for one, other in twins:
+def _twins(entity: StoredEntity) -> list[tuple[Key, Key]]:
+    return [(one, other) for one, other in combinations(entity.keys, 2) if one.fields == other.fields]
+
+
+def _two_keys(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
+    for one, other in _twins(entity):
         reads = [read for key in (one, other) for read in _readers(subject, entity, key)[:1]]
         names = [read.question.name for read in reads]
         index = next((read.index for read in reads if read.index), listed(one.fields))
+        purpose = f", for {listed(names)}" if names else ""
         yield RULE.finding(
-            f"{entity.name} needs two keys in "
-            f"{index}{f', for {listed(names)}' if names else ''}, but an item has only one",
+            f"{entity.name} needs two keys in {index}{purpose}, but an item has only one",
             at=[subject.at_pattern(read.question, "index") for read in reads] or [subject.at("entities", entity.name)],
             help="remove one pin, or pin one of them to another index"
             if any(read.question.index for read in reads)
             else "take one of them out of the collection, or give them the same `by`, `order` and `when`",
             parties=_if_imported(subject, [(name, entity.name) for name in names]),
         )
+
+
+def _two_values(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
     delimiter = subject.layout.settings.delimiter
-    reported = {field for one, _ in twins for field in one.fields}
+    reported = {field for one, _ in _twins(entity) for field in one.fields}
     plain = {attribute.field: attribute for attribute in entity.attributes.values()}
     values: dict[str, KeyPart] = {}
     for key in (entity.key, *entity.keys):

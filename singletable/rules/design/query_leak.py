@@ -7,7 +7,7 @@ from singletable.model.declaration import SchemaPath, pattern_path
 from singletable.model.key_condition import KeyCondition, collection_condition, key_condition
 from singletable.model.layout import Key, Read
 from singletable.model.question import TABLE
-from singletable.proof import sample
+from singletable.proof import Verdict, sample
 from singletable.rules.design import examples
 from singletable.rules.design.repairs import own_prefix, separation
 from singletable.rules.design.subject import Subject
@@ -120,21 +120,19 @@ def _other_values(subject: Subject, read: Read, condition: KeyCondition) -> Iter
     question, key = read.question, narrowed(read.key)
     unreached = subject.misfits[question.name].unreached
     verdict = matches_other_values(key, question.by)
-    if not unreached and (verdict is None or verdict.safe):
+    if not unreached and _is_safe(verdict):
         return
     at = [subject.at_key(question.entity, read.index or TABLE, "sort" if key.sort else "partition")]
-    at += [subject.at_pattern(question, "by")] if not question.key else []
+    if not question.key:
+        at.append(subject.at_pattern(question, "by"))
     message, parties = f"{question.name} can return {question.entity} items with other `by` values", [(question.name,)]
     if unreached or verdict is None:
-        slots = [slot for template in key.templates for slot in template.slots]
-        delimiter = subject.layout.settings.delimiter
-        found = {slot.name: sample(slot.domain, delimiter) for slot in slots}
-        asked = {s.name: sample(s.domain, delimiter, s.name in unreached) for s in slots if s.name in question.by}
+        asked, found = _differing_samples(key, question.by, unreached, subject.layout.settings.delimiter)
         blocker = next(name for name in key.names if name not in question.by)
         help = f"{listed(unreached)} stands behind {blocker} in the key: move it in front, or add {blocker} to `by`"
     elif verdict.unsafe:
         asked, found = verdict.left, verdict.right
-        help = separation(subject, key, lambda new: (v := matches_other_values(new, question.by)) is None or v.safe)
+        help = separation(subject, key, lambda new: _is_safe(matches_other_values(new, question.by)))
     else:
         yield undecided(message, verdict, at, parties)
         return
@@ -146,3 +144,16 @@ def _other_values(subject: Subject, read: Read, condition: KeyCondition) -> Iter
         help=help,
         parties=parties,
     )
+
+
+def _is_safe(verdict: Verdict | None) -> bool:
+    return verdict is None or verdict.safe
+
+
+def _differing_samples(
+    key: Key, by: Sequence[str], differing: Sequence[str], delimiter: str
+) -> tuple[examples.Values, examples.Values]:
+    """Values to ask for, and those of an item that has others in `differing` only."""
+    domains = {slot.name: slot.domain for template in key.templates for slot in template.slots}
+    asked = {name: sample(domains[name], delimiter, 1 if name in differing else 0) for name in domains if name in by}
+    return asked, {name: sample(domain, delimiter) for name, domain in domains.items()}

@@ -128,10 +128,8 @@ def _parent_size(parent: KeyLoad, selected: set[str]) -> float | None:
     stated = [size for usage in usages for size in (usage.max_items, usage.page) if size is not None]
     if stated:
         return max(stated)
-    items, share = (
-        parent.workload.items,
-        prod(_share_of_one_value(parent.entity.attributes[n]) for n in sorted(selected)),
-    )
+    items = parent.workload.items
+    share = prod(_share_of_one_value(parent.entity.attributes[name]) for name in sorted(selected))
     if not share:
         return min(items or LARGE_PARTITION, LARGE_PARTITION)
     return items and items * parent.share * share

@@ -40,7 +40,7 @@ def separated(template: Template) -> Template:
         if isinstance(part, Slot):
             is_last = position == len(template.parts) - 1
             escaped = part.escaped or (not is_last and can_blur(part.domain, delimiter))
-            parts += [delimiter * follows_value, part._replace(escaped=escaped)]
+            parts += [delimiter if follows_value else "", part._replace(escaped=escaped)]
         elif follows_value and not part.startswith(delimiter):
             parts += [delimiter, part if part[0].isalnum() else part[1:]]
         else:

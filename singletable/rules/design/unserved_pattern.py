@@ -4,6 +4,7 @@ from singletable.analysis.item_sets import describe
 from singletable.analysis.membership import stored_fields
 from singletable.analysis.serving import share_partition
 from singletable.findings import Finding
+from singletable.model.attribute import Condition
 from singletable.model.layout import Read
 from singletable.rules.design.subject import Subject
 from singletable.rules.rule import Rule
@@ -63,12 +64,7 @@ def _shortfalls(subject: Subject, read: Read) -> Iterator[tuple[str, str]]:
             f"would miss items: {_place(read)} holds only those whose {clauses}",
             f"say so with `when`, or make the attribute required, {_OR_DERIVE}",
         )
-    unasked = misfit.unasked
-    if read.key.when and all(
-        map(stored_fields(entity, subject.layout.settings.delimiter).outlives_keys, read.key.fields)
-    ):
-        unasked = read.key.when
-    if unasked:
+    if unasked := _unenforced_when(subject, read) or misfit.unasked:
         clauses = listed([describe(clause) for clause in unasked])
         yield (
             f"would return items that it does not ask for: {_place(read)} holds more than those whose {clauses}",
@@ -78,6 +74,14 @@ def _shortfalls(subject: Subject, read: Read) -> Iterator[tuple[str, str]]:
         yield f"asks for {question.shards} shards, but its key has {read.key.shards}", f"change `shards`, {_OR_DERIVE}"
     if unstored := [name for name in question.filtered if entity.attributes[name].field is None]:
         yield f"cannot filter on {listed(unstored)}, which lives only inside keys", "remove its `field: null`"
+
+
+def _unenforced_when(subject: Subject, read: Read) -> tuple[Condition, ...]:
+    """A key's `when` keeps no item out where all its fields are stored anyway."""
+    if not read.key.when:
+        return ()
+    stored = stored_fields(subject.layout.entities[read.question.entity], subject.layout.settings.delimiter)
+    return read.key.when if all(map(stored.outlives_keys, read.key.fields)) else ()
 
 
 def _scattered(subject: Subject, name: str, reads: Sequence[Read]) -> Iterator[Finding]:
