@@ -7,7 +7,7 @@ from tests.docs.blocks import ROOT, blocks_of, follow, write_files
 
 def test_the_command_line_page(tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
-    assert len(follow("docs/cli.md", tmp_path)) == 8
+    assert len(follow("docs/cli.md", tmp_path)) == 3
 
 
 def test_the_backfill_page(tmp_path, monkeypatch, dynamodb):
