@@ -8,11 +8,10 @@ from singletable.analysis.item_sets import asked_by, held_by
 from singletable.cost.sizes import Sizes
 from singletable.model.declaration import Declaration, DeclaredEntity, Workload
 from singletable.model.layout import Key
+from singletable.model.limits import READ_UNIT_BYTES, WRITE_UNIT_BYTES
 from singletable.model.question import Question
 from singletable.model.table import ALL, Projection
 
-WRITE_UNIT_BYTES = 1024
-READ_UNIT_BYTES = 4096
 EVENTUALLY_CONSISTENT = 0.5
 STORAGE_OVERHEAD_BYTES = 100
 HOURS_A_MONTH = 730
@@ -51,7 +50,7 @@ def states_writes(entity: DeclaredEntity) -> bool:
 
 
 def table_key_names(entity: DeclaredEntity) -> set[str]:
-    return {name for part in (entity.key.partition, entity.key.sort) if part for name in part.template.names}
+    return {name for part in entity.key.parts for name in part.template.names}
 
 
 def items_a_read(entity: DeclaredEntity, question: Question) -> float:

@@ -71,7 +71,7 @@ class Sizes:
     def _value(self, name: str, domain: Domain) -> float:
         if name in self._entity.sizes:
             return self._entity.sizes[name]
-        values = domain.enum if domain.const is None else (domain.const,)
+        values = domain.choices
         if values and domain.type not in NUMERIC_TYPES | {"boolean"}:
             return sum(map(_length, values)) / len(values)
         usual = USUAL_BYTES.get(domain.type, DOCUMENT_BYTES)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from singletable.findings import Location
-from singletable.importers.models import TITLES, Models, parts_of
+from singletable.importers.models import TITLES, Models
 from singletable.importers.refining import Refiner
 from singletable.importers.remarks import remarks
 from singletable.importers.source import SourceFile
@@ -81,7 +81,7 @@ def _as_pinned(name: str, models: Models) -> DeclaredIndex | None:
     for model in models.entities.values():
         for question in model.patterns.values():
             if question.index == name and question.key:
-                partition, *sort = (DeclaredField(str(part.field)) for part in parts_of(question.key))
+                partition, *sort = (DeclaredField(str(part.field)) for part in question.key.parts)
                 return DeclaredIndex(name, (partition,), tuple(sort))
     return None
 

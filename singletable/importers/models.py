@@ -53,7 +53,7 @@ class Model:
     @property
     def parts(self) -> list[WrittenPart]:
         keys = [self.key, *(question.key for question in self.patterns.values() if question.key)]
-        return [part for key in keys for part in parts_of(key)]
+        return [part for key in keys for part in key.parts]
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,10 +78,6 @@ class Models:
         used = Counter(char for part in parts for text in part.template.parts if isinstance(text, str) for char in text)
         stated = self.separator if self.separator and used[self.separator] else "#"
         return stated if used[stated] else max("#:|/", key=used.__getitem__)
-
-
-def parts_of(key: WrittenKey) -> list[WrittenPart]:
-    return [part for part in (key.partition, key.sort) if part]
 
 
 def enum_domain(values: Iterable[object]) -> Domain:

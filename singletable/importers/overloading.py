@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from singletable.compiler import Plan
-from singletable.importers.models import parts_of
 from singletable.model.declaration import Declaration, DeclaredEntity
 from singletable.model.layout import Layout
 from singletable.model.question import Question, WrittenKey, WrittenPart
@@ -166,7 +165,7 @@ def _unpinned(entity: DeclaredEntity, movable: Mapping[str, Index], sorts_by: st
         if question.key is None or question.index not in movable:
             yield question
             continue
-        partition, *sort = (part._replace(field=None) for part in parts_of(question.key))
+        partition, *sort = (part._replace(field=None) for part in question.key.parts)
         key = question.key._replace(partition=partition, sort=sort[0] if sort else None)
         if sorts_by and not sort:
             key = _with_sort(key, partition, entity, sorts_by)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from singletable.findings import Finding
 from singletable.importers.electrodb.sparseness import blank_parts, is_missed_by_updates, is_never_written
-from singletable.importers.models import Model, parts_of
+from singletable.importers.models import Model
 from singletable.model.declaration import Declaration, SchemaPath
 from singletable.model.question import TABLE, Question, WrittenKey
 from singletable.model.template import fold
@@ -34,7 +34,7 @@ def remarks(declaration: Declaration, model: Model, typed: Collection[str]) -> I
 
 def _missing_dollars(declaration: Declaration, model: Model) -> Iterator[Finding]:
     """Both libraries take `{id}` for text. In the table key, that slip makes items overwrite each other."""
-    for role, part in zip(("partition", "sort"), parts_of(model.key), strict=False):
+    for role, part in zip(("partition", "sort"), model.key.parts, strict=False):
         texts = [piece for piece in part.template.parts if isinstance(piece, str)]
         for name in sorted(model.attributes.keys() - set(names_in(model.key))):
             if any(fold(f"{{{name}}}", part.template.case) in text for text in texts):
@@ -53,7 +53,7 @@ def _membership(
     entity = declaration.entities[question.entity]
     at, parties = [declaration.locate(path)], [(question.name, question.entity)]
     others = [other.key for other in entity.questions if other.key and other is not question and other.by]
-    stored = {part.field for other in (entity.key, *others) for part in parts_of(other)}
+    stored = {part.field for other in (entity.key, *others) for part in other.parts}
     if key.opaque and not question.when:
         yield unproven.RULE.finding(
             f"a `condition` callback decides which items are in {question.name}, and it is opaque: it cannot be read",

@@ -77,8 +77,10 @@ def _words(entity: StoredEntity, delimiter: str) -> list[_Word]:
         for position, part in enumerate(template.parts):
             if key_type == "S" and not isinstance(part, Slot):
                 pieces = fold(part, template.case).split(delimiter)
-                whole = pieces[1 if position else 0 : None if position == len(template.parts) - 1 else -1]
-                words += [(field, piece) for piece in whole]
+                # A piece that touches a value is only a part of a word.
+                start = 1 if position else 0
+                end = None if position == len(template.parts) - 1 else -1
+                words += [(field, piece) for piece in pieces[start:end]]
     return words
 
 
@@ -96,4 +98,6 @@ def _lesser_fit(reader: Reader, row: Row) -> Fit | None:
 def _markers(reader: Reader, row: Row) -> int:
     """1 if the row's const attributes are the entity's, -1 if one is not, and 0 if it has none."""
     agree = [row[field] == value for field, value in reader.entity.markers.items() if row.get(field) is not None]
-    return 0 if not agree else 1 if all(agree) else -1
+    if not agree:
+        return 0
+    return 1 if all(agree) else -1

@@ -1,12 +1,12 @@
 """What one update of an item is billed."""
 
 import re
+from math import ceil
 from typing import Any
 
 from singletable.live.values import Item, size_of
+from singletable.model.limits import WRITE_UNIT_BYTES
 from singletable.model.table import Index, Table
-
-_UNIT_BYTES = 1024
 
 
 def write_units(table: Table, before: Item, update: dict[str, Any]) -> int:
@@ -22,14 +22,14 @@ def write_units(table: Table, before: Item, update: dict[str, Any]) -> int:
     for index in table.indexes:
         old, new = _entry(table, index, before), _entry(table, index, after)
         if old != new:
-            in_place = all(old.get(field.name) == new.get(field.name) for field in index.key_fields)
+            in_place = all(old.get(field) == new.get(field) for field in index.field_names)
             units += max(_units(old), _units(new)) if in_place else _units(old) + _units(new)
     return units
 
 
 def _entry(table: Table, index: Index, item: Item) -> Item:
     """Empty where the item is not in the index."""
-    if not all(field.name in item for field in index.key_fields):
+    if not all(field in item for field in index.field_names):
         return {}
     if index.projection.type == "ALL":
         return item
@@ -38,4 +38,4 @@ def _entry(table: Table, index: Index, item: Item) -> Item:
 
 
 def _units(item: Item) -> int:
-    return -(-size_of(item) // _UNIT_BYTES)
+    return ceil(size_of(item) / WRITE_UNIT_BYTES)

@@ -1,6 +1,6 @@
 """The key condition of a pattern or a collection. The proofs check exactly what the key builder sends."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -46,9 +46,13 @@ def key_condition(key: Key, by: Collection[str]) -> KeyCondition:
 
 
 def member_names(first: Read, member: Read) -> dict[str, str]:
-    """A collection member's `by` names, mapped to the first member's: by name where they agree, else by position."""
-    ours, theirs = first.question.by, member.question.by
-    return dict(zip(theirs, theirs if set(ours) == set(theirs) else ours, strict=False))
+    """A collection member's `by` names, mapped to the first member's."""
+    return dict(matched_names(first.question.by, member.question.by))
+
+
+def matched_names(first: Sequence[str], member: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each of a member's names with the first member's for it: by name where they agree, else by position."""
+    return zip(member, member if set(first) == set(member) else first, strict=False)
 
 
 def collection_condition(name: str, members: Sequence[Read]) -> KeyCondition:

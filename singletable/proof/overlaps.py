@@ -161,9 +161,13 @@ def _solve(question: _Question, name: str | None, claim: Claim) -> Outcome:
     def unknown(side: int, slot: Slot, template: Template) -> Unknown:
         return Unknown((side, slot.name), form_of(slot, template, blur=blur))
 
+    def literal(text: str, template: Template) -> str:
+        folded = fold(text, template.case)
+        return blurred(folded) if blur else folded
+
     def terms(side: int, template: Template) -> Terms:
-        folded = (fold(part, template.case) if isinstance(part, str) else part for part in template.parts)
-        return tuple([unknown(side, p, template) if isinstance(p, Slot) else blurred(p) if blur else p for p in folded])
+        parts = template.parts
+        return tuple([unknown(side, p, template) if isinstance(p, Slot) else literal(p, template) for p in parts])
 
     equations = [
         Equation(terms(LEFT, ours), terms(RIGHT, theirs), question.prefix and position == len(question.left))

@@ -91,12 +91,11 @@ class EntityModel:
         taken = {read.question.name.removeprefix(f"{self.name}.") for read in reads}
         for index in (None, *layout.table.indexes):
             here = tuple(read for read in reads if read.index == (index and index.name))
-            fields = tuple(field.name for field in (index or layout.table).key_fields)
+            fields = (index or layout.table).field_names
             keys = [key for key in self._entity.keys if key.fields == fields] if index else [self._entity.key]
             if keys or here:
-                name = (
-                    here[0].question.name.removeprefix(f"{self.name}.") if here else index.name if index else "primary"
-                )
+                place = index.name if index else "primary"
+                name = here[0].question.name.removeprefix(f"{self.name}.") if here else place
                 while not here and name in taken:
                     name += "_"
                 taken.add(name)

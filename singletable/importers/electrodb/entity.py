@@ -6,7 +6,7 @@ from typing import Literal
 from singletable.errors import InputError
 from singletable.importers.electrodb.keys import KeyWriter, composites
 from singletable.importers.electrodb.shapes import AttributeShape, IndexShape, ModelShape
-from singletable.importers.models import Doubt, Model, enum_domain, javascript_text, parts_of
+from singletable.importers.models import Doubt, Model, enum_domain, javascript_text
 from singletable.importers.regexp import whole_value_pattern
 from singletable.model.attribute import TEMPLATE_TYPES, Attribute, Domain
 from singletable.model.declaration import SchemaPath
@@ -27,7 +27,7 @@ def read_model(name: str, shape: ModelShape, path: SchemaPath, collections: Mapp
         if index.type != "composite"
     }
     markers = _markers(shape)
-    parts = [part for key in keys.values() for part in parts_of(key)]
+    parts = [part for key in keys.values() for part in key.parts]
     attributes = _as_stored(attributes, parts, markers)
     patterns = {
         pattern: Question(
@@ -155,7 +155,7 @@ def _sample_doubts(entity: str, shape: ModelShape, keys: Mapping[str, WrittenKey
     """Another release of ElectroDB may build keys in another way. The samples that it wrote would show it."""
     for pattern, sample in sorted(shape.samples.items()):
         texts = {name: javascript_text(value) for name, value in sample.values.items()}
-        parts = parts_of(keys[pattern]) if pattern in keys else []
+        parts = keys[pattern].parts if pattern in keys else ()
         for part, theirs in zip(parts, map(javascript_text, sample.keys), strict=False):
             if part.type == "S" and texts.keys() >= set(part.template.names) and part.template.render(texts) != theirs:
                 yield Doubt(

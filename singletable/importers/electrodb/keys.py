@@ -48,7 +48,8 @@ class KeyWriter:
     def _sort_fixings(self, index: IndexShape) -> tuple[str, str]:
         names = self._shape.model
         collection = _collection_path(index.collection)
-        entity = f"{'#' if collection else '$'}{names.entity}{'' if self._shape.beta else f'_{names.version}'}"
+        versioned = names.entity if self._shape.beta else f"{names.entity}_{names.version}"
+        entity = f"#{versioned}" if collection else f"${versioned}"
         return (collection, entity) if index.type == "clustered" else (collection + entity, "")
 
     def _partition_prefix(self, index: IndexShape) -> str:

@@ -8,10 +8,11 @@ from pydantic import Field as Described
 from singletable.errors import InputError
 from singletable.importers.models import validated
 from singletable.model.declaration import SchemaPath
+from singletable.model.limits import PARTITION_KEY_BYTES
 
 
 class Padding(BaseModel):
-    length: int = Described(default=0, le=2048)
+    length: int = Described(default=0, le=PARTITION_KEY_BYTES)
     char: str = ""
 
 

@@ -6,7 +6,6 @@ that has none is written up to its first attribute, unless that leaves nothing.
 
 from collections.abc import Mapping
 
-from singletable.importers.models import parts_of
 from singletable.model.attribute import Attribute
 from singletable.model.question import WrittenKey, WrittenPart
 
@@ -24,7 +23,7 @@ def blank_parts(key: WrittenKey, attributes: Mapping[str, Attribute]) -> list[Wr
 
 
 def is_never_written(key: WrittenKey, stored_anyway: set[str | None]) -> bool:
-    parts = parts_of(key)
+    parts = key.parts
     return not any(part.template.names for part in parts) and any(part.field not in stored_anyway for part in parts)
 
 

@@ -8,12 +8,12 @@ from singletable.importers.models import Doubt, enum_domain
 from singletable.importers.onetable.shapes import FieldShape, Params
 from singletable.importers.regexp import whole_value_pattern
 from singletable.model.attribute import TEMPLATE_TYPES, Attribute, Domain
+from singletable.model.limits import PARTITION_KEY_BYTES
 from singletable.model.question import WrittenPart
 from singletable.model.template import Slot, Template
 
 _PLACEHOLDER = re.compile(r"\$\{(.*?)\}")
 _TYPES = {"string": "string", "number": "number", "boolean": "boolean", "object": "map", "array": "list", "set": "set"}
-_LONGEST_KEY = 2048
 
 
 class Fields:
@@ -97,7 +97,7 @@ class Fields:
                 pieces += self._expand(used, (*through, name))
             else:
                 pieces.append(self._slot(used, field)._replace(pad=pad))
-            if len(pieces) > _LONGEST_KEY:
+            if len(pieces) > PARTITION_KEY_BYTES:
                 raise InputError(f'the value template of "{name}" is longer than any key')
         return pieces
 
@@ -123,7 +123,9 @@ class Fields:
         return Domain(_TYPES.get(field.kind, "any"))
 
     def _date_format(self, field: FieldShape) -> str:
-        return "seconds" if field.ttl else "text" if field.iso_dates or self._params.iso_dates else "milliseconds"
+        if field.ttl:
+            return "seconds"
+        return "text" if field.iso_dates or self._params.iso_dates else "milliseconds"
 
     def _doubt(self, name: str, field: FieldShape, key_field: FieldShape) -> Doubt | None:
         subject = f"{self.model}.{name}"
@@ -165,6 +167,6 @@ def _placeholder(text: str) -> tuple[str, tuple[int, str] | None]:
     name, length, filler, *_ = [*text.split(":"), "", ""]
     if not (length.isascii() and length.isdigit() and length.strip("0")):
         return name, None
-    if len(filler) > 1 or len(length) > len(str(_LONGEST_KEY)):
+    if len(filler) > 1 or len(length) > len(str(PARTITION_KEY_BYTES)):
         raise InputError(f'"${{{text}}}" is not supported: pad with one character, to the length of a key at most')
     return name, (int(length), filler or "0")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from singletable.errors import InputError
-from singletable.importers.models import Doubt, Model, Models, parts_of, validated
+from singletable.importers.models import Doubt, Model, Models, validated
 from singletable.importers.onetable.fields import Fields, describe_it
 from singletable.importers.onetable.shapes import IndexShape, SchemaShape
 from singletable.model.attribute import Attribute
@@ -61,12 +61,12 @@ def _model(fields: Fields, shape: SchemaShape, indexes: Mapping[str, DeclaredInd
         for name, index in indexes.items()
         if name == _PRIMARY or all(fields.named(field.name) for field in index.partition + index.sort)
     }
-    attributes = fields.attributes({name for part in parts_of(keys[_PRIMARY]) for name in part.template.names})
+    attributes = fields.attributes({name for part in keys[_PRIMARY].parts for name in part.template.names})
     patterns = {
         name: Question(
             f"{fields.model}.{name}",
             fields.model,
-            by=parts_of(key)[0].template.names,
+            by=key.parts[0].template.names,
             returns="keys" if shape.indexes[name].follow else _returns(indexes[name], attributes),
             key=key,
             index=TABLE if name == _PRIMARY else name,
@@ -95,7 +95,7 @@ def _with_shared_partitions(entities: Mapping[str, Model], table_fields: set[str
     for model in entities.values():
         stored = table_fields | {attribute.field for attribute in model.attributes.values()}
         for index, question in model.patterns.items():
-            parts = parts_of(question.key or model.key)
+            parts = (question.key or model.key).parts
             if index != _PRIMARY and all(part.field in stored for part in parts):
                 literals = tuple(piece if isinstance(piece, str) else None for piece in parts[0].template.parts)
                 groups.setdefault((index, literals), []).append(model.name)
@@ -115,7 +115,7 @@ def _returns(index: DeclaredIndex, attributes: Mapping[str, Attribute]) -> Liter
 
 def _hand_built(fields: Fields, key: WrittenKey) -> dict[str, Doubt]:
     """Where other models have a template for the partition key, the application builds this one's by itself."""
-    name = fields.named(str(parts_of(key)[0].field))
+    name = fields.named(str(key.parts[0].field))
     if name is None or fields.is_template(name):
         return {}
     message = f"the application builds {fields.model}.{name} by itself, so it may equal another model's key"
@@ -137,7 +137,7 @@ def _places(
     places: dict[SchemaPath, SchemaPath] = {(): model}
     places |= {("attributes", name): (*model, name) for name in attributes}
     for index, key in keys.items():
-        written = [(*model, str(fields.named(str(part.field)))) for part in parts_of(key)]
+        written = [(*model, str(fields.named(str(part.field)))) for part in key.parts]
         homes: list[SchemaPath] = [("patterns", index, "key"), *([("key",)] if index == _PRIMARY else [])]
         for home in homes:
             places |= {home: written[0], (*home, "partition"): written[0], (*home, "sort"): written[-1]}
