@@ -13,6 +13,7 @@ from singletable.lock import read_lock, write_lock
 from singletable.model.declaration import Declaration
 from singletable.model.lock import Lock
 from singletable.model.table import Table
+from singletable.rules.change.derived_on_adoption import unbacked
 from singletable.rules.change.stale_lock import stale
 from singletable.schema import Schema, declare, read
 from singletable.wording import listed
@@ -95,7 +96,7 @@ def _adopting(plan: Plan, existing: Table, drift: Iterable[Finding]) -> Plan:
     planned = {index.name for index in plan.table.indexes}
     indexes = [existing.index_named(index.name) or index for index in plan.table.indexes]
     indexes += [index for index in existing.indexes if index.name not in planned]
-    result = _with(plan, drift)
+    result = _with(plan, [*drift, *unbacked(plan.declaration, plan.layout)])
     if result.errors:
         return result
     layout = plan.layout._replace(table=plan.table._replace(indexes=tuple(indexes)))

@@ -75,11 +75,21 @@ def test_adopting_takes_over_the_step_that_the_table_is_tagged_with(locked):
     assert singletable.plan(path).step == 3
 
 
+def test_a_table_that_is_created_from_the_export_is_at_the_locks_step(locked):
+    path, lock = locked
+    path.write_text(SCHEMA + "      all: {by: []}\n")
+    assert cli("lock", path).status == 0
+    lock.with_name("table.json").write_text(cli("export", "create-table", path).out)
+    assert json.loads(lock.with_name("table.json").read_text())["Tags"] == [{"Key": "singletable:step", "Value": "1"}]
+    assert cli("preflight", path, lock.with_name("table.json")).status == 0
+
+
 def test_adopting_keeps_a_projection_that_is_wider_than_needed(locked):
     path, lock = locked
     existing = lock.with_name("table.json")
     existing.write_text(cli("export", "create-table", path).out)
     lock.unlink()
     path.write_text(SCHEMA.replace("[store]}", "[store], returns: keys}"))
-    assert cli("lock", path, "--adopt", existing).status == 0
+    adopted = cli("lock", path, "--adopt", existing, "--format", "json")
+    assert (adopted.status, adopted.rules) == (0, ["derived-on-adoption", "projection-excess"])
     assert singletable.plan(path).table.indexes[0].projection.type == "ALL"

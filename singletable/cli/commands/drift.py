@@ -35,4 +35,4 @@ def run(
     plan = Project.open(schema, lock).check()
     observed = observe(source, table, resource, parameter, Connection(profile, region, endpoint_url))
     findings = (*plan.findings, *drift(plan, observed), *stale_waivers(plan, observed))
-    return verdict(observed, findings, f"{observed.label} is what {plan.name} needs.", strict)
+    return verdict(observed, findings, f"The table {observed.label} is what {plan.name} needs.", strict)

@@ -52,4 +52,4 @@ def run(
     plan = Project.open(schema, lock).check()
     observed = observe(source, table, resource, parameter, Connection(profile, region, endpoint_url))
     findings = (*plan.findings, *preflight(plan, observed, _RESOURCE_TYPES[construct] if construct else None))
-    return verdict(observed, findings, f"{plan.name} can be deployed over {observed.label}.", strict)
+    return verdict(observed, findings, f"{plan.name} can be deployed over the table {observed.label}.", strict)

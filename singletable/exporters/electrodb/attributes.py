@@ -44,6 +44,13 @@ def declaration(attribute: Attribute, delimiter: str, *, in_key: bool, in_text: 
     return declared
 
 
+def has_unchecked_pattern(domain: Domain) -> bool:
+    """Whether the module cannot hold values to the domain's pattern."""
+    if domain.pattern is None or domain.enum or domain.const is not None:
+        return False
+    return domain.type not in TEXT_TYPES or bool(_PYTHON_ONLY.search(domain.pattern))
+
+
 def value_of(domain: Domain, canonical: str) -> object:
     return canonical if domain.type in TEXT_TYPES else Code(canonical)
 
@@ -70,7 +77,7 @@ def _text_checks(domain: Domain, delimiter: str, in_key: bool) -> list[str]:
         checks.append(f"!value.includes({text(delimiter)})")
     if domain.max_length is not None:
         checks.append(f"Array.from(value).length <= {domain.max_length}")
-    if domain.pattern is not None and not _PYTHON_ONLY.search(domain.pattern):
+    if domain.pattern is not None and not has_unchecked_pattern(domain):
         checks.append(f"new RegExp({text(f'^(?:{domain.pattern})$')}).test(value)")
     return checks
 

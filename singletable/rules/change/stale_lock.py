@@ -20,9 +20,12 @@ _SHOWN = 20
 def stale(declaration: Declaration, changes: Sequence[Change]) -> Finding:
     lines = [f"{change.subject}: {change.description}" for change in changes[:_SHOWN]]
     lines += [f"and {len(changes) - _SHOWN} more"] if len(changes) > _SHOWN else []
+    # What the schema no longer spells out is located at an ancestor, and those often coincide.
+    located = (declaration.locate(change.path) for change in changes[:_SHOWN])
+    places = {(at.file, at.line, at.column) if at.line else at.path: at for at in located}
     return RULE.finding(
         f"the schema differs from its lock: {'; '.join(lines)}",
-        at=dict.fromkeys(declaration.locate(change.path) for change in changes[:3]),
+        at=list(places.values())[:3],
         help="`singletable lock` accepts the changes; `singletable lock --reset` plans afresh, "
         "if nothing is deployed yet",
     )
