@@ -249,9 +249,9 @@ def test_status_says_what_to_do_and_how_much_is_left(adding):
 
 
 def test_status_says_which_tables_have_the_step(adding):
-    adding.create("staging")
     staging = adding.create("staging")
     staging.meta.client.untag_resource(ResourceArn=staging.table_arn, TagKeys=["singletable:step"])
+    behind = adding.run("migrate status", "--table", "staging")
     assert behind.status == 0 and "has no GSI gsi2" in behind.json["tables"]["shop"][-1]
     assert "no singletable:step tag" in behind.json["tables"]["staging"][0]
     adding.deploy()
