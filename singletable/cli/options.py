@@ -36,6 +36,9 @@ LockOption = Annotated[
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
 CheckFormatOption = Annotated[CheckFormat, typer.Option("--format", help="How to print the result.")]
+ExportTableOption = Annotated[
+    str | None, typer.Option("--table", metavar="NAME", help="The table's name, if it is not the schema's.")
+]
 ExportFormatOption = Annotated[
     ExportFormat, typer.Option("--format", help="The export alone, or an object of `document` and `findings`.")
 ]

@@ -1,19 +1,13 @@
 """`singletable export electrodb`."""
 
-from typing import Annotated
-
-import typer
-
-from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
+from singletable.cli.options import ExportFormat, ExportFormatOption, ExportTableOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.project import Project
 
 
 def run(
     schema: SchemaArgument,
-    table: Annotated[
-        str | None, typer.Option("--table", metavar="NAME", help="The table's name, if it is not the schema's.")
-    ] = None,
+    table: ExportTableOption = None,
     lock: LockOption = None,
     format: ExportFormatOption = ExportFormat.raw,
 ) -> Outcome:
