@@ -1,8 +1,10 @@
 from collections.abc import Iterator
 
 from singletable.findings import Finding
-from singletable.model.declaration import Declaration, pattern_path
+from singletable.model.declaration import Declaration
 from singletable.model.layout import Layout
+from singletable.model.question import TABLE
+from singletable.rules.design.subject import Subject
 from singletable.rules.rule import Rule
 from singletable.wording import listed
 
@@ -18,16 +20,14 @@ RULE = Rule(
 
 
 def unbacked(declaration: Declaration, layout: Layout) -> Iterator[Finding]:
-    written = {(read.question.entity, read.index) for read in layout.reads.values() if read.question.key}
+    subject = Subject(declaration, layout)
     derived = [
-        read.question
-        for read in layout.reads.values()
-        if read.key in layout.entities[read.question.entity].keys and (read.question.entity, read.index) not in written
+        read.question for read in layout.reads.values() if subject.is_derived(read.question.entity, read.index or TABLE)
     ]
     if derived:
         yield RULE.finding(
             "stored items may lack the derived keys of "
             f"{listed([question.name for question in derived])}, and be missed",
-            at=[declaration.locate(pattern_path(question)) for question in derived[:3]],
+            at=[subject.at_pattern(question) for question in derived[:3]],
             help="run `singletable audit`, then `backfill`; or write out the `key` that the items have",
         )
