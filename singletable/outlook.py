@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from singletable.changes.staleness import is_current
 from singletable.compiler import Plan
-from singletable.planner import design
+from singletable.planner import design, repacked
 from singletable.wording import counted, listed
 
 
@@ -33,7 +33,8 @@ def outlook(plan: Plan) -> Outlook | None:
     """None where there is no lock, or a repack would change nothing."""
     if not plan.locked or plan.declaration.settings.library or not is_current(plan.declaration, plan.lock.target):
         return None
-    now, after = (design(plan.declaration, plan.lock.target, repack=repack) for repack in (False, True))
+    now = design(plan.declaration, plan.lock.target)
+    after = repacked(now, plan.declaration, plan.lock.target)
     if after.layout == now.layout:
         return None
 

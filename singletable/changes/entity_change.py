@@ -67,13 +67,6 @@ class EntityChange:
         return self._is_reshuffled(key) or any(own.intersection(added.fields) for added in self.added)
 
     @cached_property
-    def former(self) -> tuple[Attribute, ...]:
-        """The stored fields that the schema has given up, now or earlier. Nothing removes them from the items."""
-        in_use = {None, *(one.field for one in self.new.attributes.values())}
-        gone = {one.field: one for one in (*self.old.former, *self.old.attributes.values()) if one.field not in in_use}
-        return tuple(sorted(Attribute(field, one.domain, field, True) for field, one in gone.items() if field))
-
-    @cached_property
     def attributes_in_transit(self) -> Attributes:
         """What writers promise until readers have left the old keys: no more than those keys were made for."""
         old = self.old.attributes

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from singletable.changes.change import Change
 from singletable.changes.differences import differences
+from singletable.changes.former_fields import with_former_fields
 from singletable.changes.moved_items import follow_moves
 from singletable.changes.obstacles import obstacles
 from singletable.changes.renames import follow_renames
@@ -16,7 +17,7 @@ from singletable.findings import Finding
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Layout
 from singletable.model.lock import Lock, Migration
-from singletable.planner import Design, design
+from singletable.planner import Design, design, repacked
 from singletable.rules.change.breaking_change import breaking
 from singletable.rules.design.subject import Subject
 from singletable.rules.review import review_step
@@ -36,10 +37,11 @@ class Relock(NamedTuple):
 def relock(declaration: Declaration, lock: Lock, *, repack: bool, allow_breaking: Collection[str]) -> Relock:
     old, renames = follow_renames(lock.target, declaration)
     old, moves = follow_moves(old, declaration)
-    planned = design(declaration, old, dropped=lock.dropped, repack=repack)
-    moved = {change.entity for change in moves if change.entity}
-    planned = planned._replace(layout=Transition(old, planned.layout).target)
-    transition = Transition(old, planned.layout, moved)
+    planned = design(declaration, old, dropped=lock.dropped)
+    if repack:
+        planned = repacked(planned, declaration, old, dropped=lock.dropped)
+    planned = planned._replace(layout=with_former_fields(planned.layout, old))
+    transition = Transition(old, planned.layout, {change.entity for change in moves if change.entity})
     blocked = [*moves, *obstacles(transition)]
     said = {change.path for change in blocked}
     others = [change for change in (*renames, *differences(transition)) if change.path not in said]

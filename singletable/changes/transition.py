@@ -50,12 +50,6 @@ class Transition:
         return tuple(name for name, one in self.entities.items() if one.added and self.drops)
 
     @cached_property
-    def target(self) -> Layout:
-        """The new layout, remembering the fields that stored items may still carry."""
-        former = {name: change.new._replace(former=change.former) for name, change in self.entities.items()}
-        return self.new._replace(entities={**self.new.entities, **former})
-
-    @cached_property
     def retiring(self) -> tuple[str, ...]:
         """The entities that give up a key."""
         return tuple(name for name, one in self.entities.items() if self.stages_items and one.dropped)

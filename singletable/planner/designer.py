@@ -25,17 +25,17 @@ class Design(NamedTuple):
     packed: Sequence[Packed]
 
 
-def design(
-    declaration: Declaration, locked: Layout | None = None, *, dropped: Collection[str] = (), repack: bool = False
-) -> Design:
-    """Keeps what `locked` holds. With `repack`, gives that up where it lowers the objective or saves keys."""
-    kept = _design(declaration, locked, dropped)
-    if not repack or locked is None:
-        return kept
-    fresh = _design(declaration, None, ()).layout.entities
+def design(declaration: Declaration, locked: Layout | None = None, *, dropped: Collection[str] = ()) -> Design:
+    """Keeps what `locked` holds."""
+    return _design(declaration, locked, dropped)
+
+
+def repacked(kept: Design, declaration: Declaration, locked: Layout, *, dropped: Collection[str] = ()) -> Design:
+    """Gives up what `locked` holds where that lowers the objective or saves keys. Else returns `kept`."""
+    fresh = design(declaration).layout.entities
     afresh = {name for name, entity in kept.layout.entities.items() if len(fresh[name].keys) < len(entity.keys)}
-    repacked = _design(declaration, locked, dropped, afresh=afresh, repack=True)
-    return repacked if _is_better(repacked, kept, declaration.index_charge) else kept
+    moved = _design(declaration, locked, dropped, afresh=afresh, repack=True)
+    return moved if _is_better(moved, kept, declaration.index_charge) else kept
 
 
 def _design(
