@@ -9,7 +9,13 @@ from constructs import Construct
 from constructs_singletable.guard import Guard, annotate
 from constructs_singletable.late import is_retained, late
 from constructs_singletable.props import IndexOptionsV1, TableV1Props
-from constructs_singletable.translate import PLANNED_PROPS, global_index_props, local_index_props, table_props
+from constructs_singletable.translate import (
+    PLANNED_PROPS,
+    global_index_props,
+    local_index_props,
+    table_props,
+    turn_off_former_ttl,
+)
 from singletable.compiler import Plan
 from singletable.model.lock import STEP_TAG
 from singletable.project import LockChoice, SchemaSource
@@ -55,6 +61,7 @@ class SingleTableV1(dynamodb.Table):
         resource = cast(dynamodb.CfnTable, self.node.default_child)
         if "deletion_protection" not in merged:
             resource.deletion_protection_enabled = late(lambda _: is_retained(resource))
+        turn_off_former_ttl(resource, plan.table)
         if plan.step:
             resource.tags.set_tag(STEP_TAG, str(plan.step))
         annotate(self, plan.findings, notice)

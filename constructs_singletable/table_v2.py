@@ -11,7 +11,13 @@ from constructs_singletable.guard import Guard, annotate
 from constructs_singletable.late import is_retained, late
 from constructs_singletable.many_indexes import ACCEPTED_BY_CDK, add_indexes
 from constructs_singletable.props import IndexOptionsV2, TableV2Props
-from constructs_singletable.translate import PLANNED_PROPS, global_index_props, local_index_props, table_props
+from constructs_singletable.translate import (
+    PLANNED_PROPS,
+    global_index_props,
+    local_index_props,
+    table_props,
+    turn_off_former_ttl,
+)
 from singletable.compiler import Plan
 from singletable.model.lock import STEP_TAG
 from singletable.project import LockChoice, SchemaSource
@@ -63,6 +69,7 @@ class SingleTable(dynamodb.TableV2):
         resource = cast(dynamodb.CfnGlobalTable, self.node.default_child)
         add_indexes(resource, merged, indexes[ACCEPTED_BY_CDK:])
         _protect_while_retained(resource)
+        turn_off_former_ttl(resource, plan.table)
         if plan.step:
             self._tags.set_tag(STEP_TAG, str(plan.step))
         annotate(self, plan.findings, notice)

@@ -19,13 +19,20 @@ def table_props(table: Table, props: Mapping[str, Any]) -> dict[str, Any]:
     merged["partition_key"] = _attribute(table.partition)
     if table.sort:
         merged["sort_key"] = _attribute(table.sort)
-    if table.ttl:
+    if table.ttl or table.former_ttl:
         refuse_planned(props, ["time_to_live_attribute"])
+    if table.ttl:
         merged["time_to_live_attribute"] = table.ttl
     if "point_in_time_recovery" not in merged:
         recovery = dynamodb.PointInTimeRecoverySpecification(point_in_time_recovery_enabled=True)
         merged.setdefault("point_in_time_recovery_specification", recovery)
     return merged
+
+
+def turn_off_former_ttl(resource: dynamodb.CfnTable | dynamodb.CfnGlobalTable, table: Table) -> None:
+    """CDK's tables have no prop for this."""
+    if table.former_ttl:
+        resource.add_property_override("TimeToLiveSpecification", {"AttributeName": table.former_ttl, "Enabled": False})
 
 
 def global_index_props(index: Index) -> dict[str, Any]:

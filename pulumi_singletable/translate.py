@@ -19,7 +19,7 @@ _CAPACITY = ("read_capacity", "write_capacity")
 def table_args(
     plan: Plan, given: Mapping[str, Any], index_options: Mapping[str, Mapping[str, Any]], *, retained: bool
 ) -> dict[str, Any]:
-    refuse_planned(given, ["ttl"] if plan.table.ttl else [])
+    refuse_planned(given, ["ttl"] if plan.table.ttl or plan.table.former_ttl else [])
     chosen = {name: value for name, value in given.items() if value is not None}
     # The provider wants a capacity on every GSI of a provisioned table. As in CDK, it is the table's unless given.
     capacity = {name: chosen[name] for name in _CAPACITY if name in chosen}
@@ -42,12 +42,13 @@ def table_args(
 
 
 def _keys(table: Table) -> dict[str, Any]:
+    ttl = table.ttl or table.former_ttl
     return {
         "hash_key": table.partition.name,
         "range_key": table.sort.name if table.sort else None,
         "attributes": [{"name": field.name, "type": field.type} for field in table.attribute_definitions],
         "local_secondary_indexes": [_local_index(index) for index in table.local_indexes] or None,
-        "ttl": {"attribute_name": table.ttl, "enabled": True} if table.ttl else None,
+        "ttl": {"attribute_name": ttl, "enabled": bool(table.ttl)} if ttl else None,
     }
 
 

@@ -1,7 +1,12 @@
-"""Writes a file so that a crash or a full disk leaves the old one or the new one, never a part."""
+"""Writes a file so that a crash or a full disk leaves the old one or the new one, and so that writers take turns."""
 
 import os
-from contextlib import suppress
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+_WINDOWS_ATTEMPTS = 600
 
 
 def write_atomically(path: str | os.PathLike[str], text: str, *, private: bool = False) -> None:
@@ -25,3 +30,39 @@ def write_atomically(path: str | os.PathLike[str], text: str, *, private: bool =
     finally:
         with suppress(OSError):
             os.unlink(draft)
+
+
+@contextmanager
+def exclusively(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Keeps out others who ask for the same file, which need not exist. Raises OSError.
+
+    The system lets go when a process ends, however it ends, so nothing is left behind to block the next.
+    """
+    handle = _hold(os.path.realpath(path))
+    try:
+        yield
+    finally:
+        os.close(handle)
+
+
+if sys.platform == "win32":
+
+    def _hold(target: str) -> int:
+        # Windows cannot lock a folder, but it deletes a temporary file with its last handle.
+        marker, flags = f"{target}.writing", os.O_CREAT | os.O_EXCL | os.O_RDWR | os.O_TEMPORARY
+        for _ in range(_WINDOWS_ATTEMPTS):
+            with suppress(FileExistsError, PermissionError):
+                return os.open(marker, flags)
+            time.sleep(0.05)
+        return os.open(marker, flags)
+
+else:
+
+    def _hold(target: str) -> int:
+        import fcntl
+
+        # The folder is locked, since the file itself is replaced.
+        handle = os.open(os.path.dirname(target), os.O_RDONLY)
+        with suppress(OSError):  # Some network file systems have no locks, and must still be writable.
+            fcntl.flock(handle, fcntl.LOCK_EX)
+        return handle

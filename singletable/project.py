@@ -9,7 +9,7 @@ from typing import Literal
 from singletable.compiler import Plan, compile_plan
 from singletable.errors import InputError
 from singletable.findings import Finding, SchemaError, in_order
-from singletable.lock import read_lock, write_lock
+from singletable.lock import read_lock, replace_lock
 from singletable.model.declaration import Declaration
 from singletable.model.lock import Lock
 from singletable.model.table import Table
@@ -67,7 +67,7 @@ class Project:
         if adopt:
             plan = _adopting(replace(plan, lock=plan.lock._replace(step=adopted_step)), *adopt(plan))
         if self.lock_path and not plan.errors and plan.lock != self.lock:
-            write_lock(self.lock_path, plan.lock)
+            replace_lock(self.lock_path, self.lock, plan.lock)
         return plan
 
     def advance(self) -> Lock:
@@ -75,7 +75,7 @@ class Project:
         if not (self.lock_path and self.lock and self.lock.migration):
             raise InputError("no migration is under way")
         advanced = self.lock.advanced()
-        write_lock(self.lock_path, advanced)
+        replace_lock(self.lock_path, self.lock, advanced)
         return advanced
 
 

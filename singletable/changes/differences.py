@@ -39,8 +39,18 @@ def _settings(transition: Transition) -> Iterator[Change]:
     old, new = transition.old.settings, transition.new.settings
     for name in ("partition_key", "sort_key", "delimiter", "overload", "isolation", "ttl", "library"):
         if getattr(old, name) != getattr(new, name):
-            note = "; DynamoDB will delete the items whose time has passed" if name == "ttl" and new.ttl else ""
+            note = _ttl_note(transition) if name == "ttl" else ""
             yield Change("table", f"`{name}` changes{note}", "safe", ("table", name))
+
+
+def _ttl_note(transition: Transition) -> str:
+    old, new = transition.old.table, transition.new.table
+    if not new.ttl:
+        return f"; the next deployment must turn it off on {new.former_ttl}, as the constructs do"
+    note = "; DynamoDB will delete the items whose time has passed"
+    if old.former_ttl not in (None, new.ttl):
+        note += f". Deploy this only where TTL on {old.former_ttl} has been off for an hour"
+    return note
 
 
 def _indexes(transition: Transition) -> Iterator[Change]:

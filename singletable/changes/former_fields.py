@@ -1,4 +1,4 @@
-"""Remembers the stored fields that a schema has given up. Nothing removes them from the items."""
+"""Remembers the stored fields that a schema has given up. Nothing removes them from the items or from the TTL."""
 
 from singletable.model.attribute import Attribute
 from singletable.model.layout import Layout, StoredEntity
@@ -9,7 +9,8 @@ def with_former_fields(new: Layout, old: Layout) -> Layout:
         name: entity._replace(former=_former(entity, old.entities[name])) if name in old.entities else entity
         for name, entity in new.entities.items()
     }
-    return new._replace(entities=entities)
+    former_ttl = None if new.table.ttl else old.table.ttl or old.table.former_ttl
+    return new._replace(entities=entities, table=new.table._replace(former_ttl=former_ttl))
 
 
 def _former(new: StoredEntity, old: StoredEntity) -> tuple[Attribute, ...]:

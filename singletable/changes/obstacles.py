@@ -23,7 +23,7 @@ def obstacles(transition: Transition) -> Iterator[Change]:
         description = "its delimiter changes, and with it what stored keys mean"
         yield Change("table", description, "breaking", ("table", "delimiter"), _NEW_TABLE)
     if old.table.ttl and new.table.ttl and old.table.ttl != new.table.ttl:
-        way_on = "remove `ttl`, lock and deploy; an hour later, set the new one"
+        way_on = "remove `ttl`, lock and deploy, which turns it off; an hour later, set the new one"
         description = "its TTL attribute changes, which DynamoDB cannot do in one update"
         yield Change("table", description, "breaking", ("table", "ttl"), way_on)
     for name in dict.fromkeys(index.name for index in (*old.table.indexes, *new.table.indexes)):

@@ -88,7 +88,10 @@ def _table(table: Document) -> Table:
     if len({index.name for index in indexes}) < len(indexes):
         raise ShapeError("two indexes have one name")
     sort = _key_field(_declared_field(table["sort"])) if "sort" in table else None
-    return Table(_key_field(_declared_field(table["partition"])), sort, indexes, table.get("ttl"))
+    if "ttl" in table and "former_ttl" in table:
+        raise ShapeError("the table has both 'ttl' and 'former_ttl'")
+    partition = _key_field(_declared_field(table["partition"]))
+    return Table(partition, sort, indexes, table.get("ttl"), table.get("former_ttl"))
 
 
 def _index(index: Document) -> Index:

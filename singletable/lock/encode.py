@@ -88,6 +88,7 @@ def _table(table: Table) -> Document:
         partition=_field(table.partition),
         sort=table.sort and _field(table.sort),
         ttl=table.ttl,
+        former_ttl=table.former_ttl,
         indexes=[_index(index) for index in table.indexes] or None,
     )
 

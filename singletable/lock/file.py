@@ -5,7 +5,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from singletable.errors import InputError
-from singletable.files import write_atomically
+from singletable.files import exclusively, write_atomically
 from singletable.lock.decode_layout import decode_layout
 from singletable.lock.shape import FORMAT_VERSION, Document, ShapeError, damaged
 from singletable.model.layout import Layout
@@ -48,6 +48,21 @@ def write_lock(path: str | os.PathLike[str], lock: "Lock") -> None:
     parse_lock(text, f"meant for {os.fspath(path)}")
     try:
         write_atomically(path, text)
+    except OSError as error:
+        raise InputError(f"cannot write the lock {os.fspath(path)}: {error.strerror}") from error
+
+
+def replace_lock(path: str | os.PathLike[str], before: "Lock | None", after: "Lock") -> None:
+    """Writes `after`, unless another run has put something else in the place of `before`. Raises InputError."""
+    try:
+        with exclusively(path):
+            found = read_lock(path) if os.path.exists(path) else None
+            if found == before:
+                write_lock(path, after)
+            elif found is None or lock_text(found) != lock_text(after):
+                raise InputError(
+                    f"{os.fspath(path)} changed while this command ran, and is left as it is now; run the command again"
+                )
     except OSError as error:
         raise InputError(f"cannot write the lock {os.fspath(path)}: {error.strerror}") from error
 

@@ -95,7 +95,7 @@ SETTINGS = Shape(
     indexes=list,
     library=("electrodb", "onetable"),
 )
-TABLE = Shape("the table", ("partition",), partition=object, sort=object, indexes=list, ttl=str)
+TABLE = Shape("the table", ("partition",), partition=object, sort=object, indexes=list, ttl=str, former_ttl=str)
 INDEX = Shape("an index", ("name", "partition"), name=str, partition=object, sort=object, projection=object, local=bool)
 FIELD = Shape("a key field", ("field", "type"), field=str, type=_KEY_TYPE)
 

@@ -58,10 +58,17 @@ class Index(NamedTuple):
 
 
 class Table(NamedTuple):
+    """A table's keys, indexes and TTL.
+
+    `former_ttl` is the attribute that TTL was on before the schema gave it up. Leaving TTL out of a definition does
+    not turn it off: that takes the old name.
+    """
+
     partition: KeyField
     sort: KeyField | None
     indexes: tuple[Index, ...] = ()
     ttl: str | None = None
+    former_ttl: str | None = None
 
     @property
     def key_fields(self) -> tuple[KeyField, ...]:
