@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from singletable.errors import InputError
@@ -23,6 +23,13 @@ class Connection:
     profile: str | None = None
     region: str | None = None
     endpoint_url: str | None = None
+
+    def for_table(self, table: str) -> "Connection":
+        """A table's ARN names its Region, which comes before the environment's."""
+        region = table.split(":")[3] if table.startswith("arn:") and table.count(":") >= 5 else None
+        if region and self.region not in (None, region):
+            raise InputError(f"--region is {self.region}, but the table {table} is in {region}; leave --region out")
+        return replace(self, region=region or self.region)
 
     def client(self, service: str, **config: Any) -> Any:
         """`config` overrides fields of botocore's Config, which by default gives up on an endpoint within seconds."""

@@ -14,7 +14,7 @@ from singletable.rules.rule import Rule
 
 
 def sarif_log(findings: Sequence[Finding], file: str | None = None, *, completed: bool = True) -> dict[str, Any]:
-    """A finding that is in no file is placed in `file`: code scanning refuses a log that has a result without one."""
+    """What is in no file, such as a live table, is placed in `file`: code scanning wants one for every location."""
     reported = {finding.rule for finding in findings}
     rules = [_descriptor(rule) for rule in all_rules().values() if rule.id in reported]
     run = {
@@ -40,11 +40,13 @@ def _descriptor(rule: Rule) -> dict[str, Any]:
 def _result(finding: Finding, file: str | None) -> dict[str, Any]:
     # Code scanning shows a result at its first location.
     first, *others = sorted(finding.locations, key=lambda at: at.file is None) or [Location(None, None, "")]
+    first = first if first.file else replace(first, file=file)
+    others = [at if at.file else replace(first, path=at.path, label=at.label) for at in others]
     return {
         "ruleId": finding.rule,
         "level": finding.severity,
         "message": _message(full_message(finding)),
-        "locations": [_location(first if first.file else replace(first, file=file))],
+        "locations": [_location(first)],
         "relatedLocations": [{"id": number, **_location(at)} for number, at in enumerate(others, 1)],
     }
 

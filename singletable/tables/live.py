@@ -21,7 +21,7 @@ def describe_live(name: str, connection: Connection | None = None, *, client: An
 
     Raises InputError where the table cannot be described. TTL or tags that may not be read are unresolved.
     """
-    client = client or (connection or Connection()).client("dynamodb", read_timeout=4)
+    client = client or (connection or Connection()).for_table(name).client("dynamodb", read_timeout=4)
     denied: list[tuple[Part, str]] = []
 
     def optional(part: Part, action: str, call: Callable[[], Any]) -> Any:
