@@ -1,13 +1,13 @@
 """Turns a range or a prefix of one attribute into bounds on the sort key that holds it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any, NamedTuple
 
 from singletable.keys.numbers import number
-from singletable.keys.rendering import Texts
+from singletable.keys.rendering import Texts, check_size, size_of
 from singletable.keys.values import any_text, converter, text_check, typed
 from singletable.model.attribute import NUMERIC_TYPES, TEXT_TYPES, Domain
 from singletable.model.layout import KeyPart
@@ -15,6 +15,13 @@ from singletable.model.template import Slot, Template, escape, fold
 
 # The greatest character of each length in UTF-8.
 _GREATEST = ("", "\x7f", "\u07ff", "\uffff", "\U0010ffff")
+# Where the types of fixed form have their punctuation.
+_SHAPES = {
+    "timestamp": "0000-00-00T00:00:00.000Z",
+    "date": "0000-00-00",
+    "uuid": "00000000-0000-0000-0000-000000000000",
+    "ulid": "0" * 26,
+}
 
 
 class Span(NamedTuple):
@@ -40,21 +47,27 @@ class Range:
     """The values asked for. Its bounds are only compared, so they need not keep the attribute's promise."""
 
     def __init__(self, domain: Domain, case: Callable[[str], str], start: object, end: object, prefix: object) -> None:
-        self._domain, self._case = domain, case
+        self._domain, self.case = domain, case
         self.start = None if start is None else _bound(start, domain, time.min)
         self.end = None if end is None else _bound(end, domain, time.max)
         self.prefix = None if prefix is None else _prefix(prefix, domain)
 
     def admits(self, text: str) -> bool:
         if self.prefix is not None:
-            return self._case(text).startswith(self._case(self.prefix))
+            return self.case(text).startswith(self.prefixes)
         rank = self.rank(text)
         return (self.start is None or self.rank(self.start) <= rank) and (
             self.end is None or rank <= self.rank(self.end)
         )
 
     def rank(self, text: str) -> Any:
-        return Decimal(text) if self._domain.type in NUMERIC_TYPES else self._case(text)
+        return Decimal(text) if self._domain.type in NUMERIC_TYPES else self.case(text)
+
+    @property
+    def prefixes(self) -> tuple[str, ...]:
+        """The prefix, folded. A sigma at its end has two small forms, as the word stops there or goes on."""
+        prefix = self.prefix or ""
+        return tuple(sorted({self.case(prefix), self.case(prefix + "a")[:-1]}))
 
     @property
     def is_backwards(self) -> bool:
@@ -89,32 +102,48 @@ def keeps_order(slot: Slot, part: KeyPart) -> bool:
     """Whether bounds on the slot's text lose no value, with no proof of the key's order to rest on."""
     if part.type != "S" or slot.domain.enum is not None:
         return True
-    return not (slot.pad or slot.domain.is_unpadded_number or (slot.escaped and part.template.delimiter > "&"))
+    return not (slot.pad or slot.domain.is_unpadded_number)
 
 
-def span_of(wanted: Range, part: KeyPart, position: int, texts: Texts, limit: int) -> Span:
+def span_of(wanted: Range, part: KeyPart, position: int, texts: Texts, limit: int, *, ordered: bool = False) -> Span:
     """Bounds for the slot at `position` that lose no key, and stay among the keys that share the text before it.
 
-    Where the key's order is proved and the bounds keep the attribute's promise, they let no other key in either.
+    Where the key's order is proved (`ordered`) and the bounds keep the attribute's promise, they let no other key in.
     """
     if wanted.is_backwards:
         return NOTHING
     if part.type == "S":
-        return _TextKey(part.template, position, texts, limit).span(wanted)
+        return _TextKey(part.template, position, texts, limit, ordered).span(wanted)
+    if part.type == "N" and wanted.prefix is not None:
+        raise ValueError("is in a Number key, which has no prefix: give start and end")
     domain = Domain("number" if part.type == "N" else "binary")
-    low, high, prefix = (typed(text, domain) if text else None for text in (wanted.start, wanted.end, wanted.prefix))
-    return NOTHING if wanted.end == "" else Span(low, high, prefix)
+    span = Span(*(typed(text, domain) if text else None for text in (wanted.start, wanted.end, wanted.prefix)))
+    for bound in filter(None, span):
+        check_size(part.field, size_of(bound), limit)
+    return NOTHING if wanted.end == "" else span
+
+
+def is_exact(wanted: Range, part: KeyPart, position: int) -> bool:
+    """Whether the span is sure to hold only keys whose values are wanted, so that rows need no second look."""
+    slot, *rest = part.template.parts[position:]
+    assert isinstance(slot, Slot)
+    if part.type != "S":
+        return True
+    is_fixed_width = slot.domain.width is not None or slot.domain.type in ("timestamp", "date")
+    return is_fixed_width and not slot.pad and not (wanted.prefix is not None and rest)
 
 
 class _TextKey:
-    def __init__(self, template: Template, position: int, texts: Texts, limit: int) -> None:
+    def __init__(self, template: Template, position: int, texts: Texts, limit: int, ordered: bool) -> None:
         slot, *rest = template.parts[position:]
         assert isinstance(slot, Slot)
-        self._slot, self._template, self._limit = slot, template, limit
+        self._slot, self._template, self._limit, self._ordered = slot, template, limit, ordered
         self._before = template._replace(parts=template.parts[:position], case=None).render(texts)
         self._is_last = not rest
         self._after = rest[0] if rest and isinstance(rest[0], str) else ""
-        self._fault = text_check(slot.domain._replace(pattern=None) if self._folds else slot.domain, template.delimiter)
+        self._fault = text_check(slot.domain, template.delimiter)
+        # A folded value need not look like the one that kept the promise.
+        self._folded_fault = text_check(slot.domain._replace(pattern=None, max_length=None), template.delimiter)
 
     @property
     def _folds(self) -> bool:
@@ -129,8 +158,7 @@ class _TextKey:
                 return NOTHING
             return Span(min(self._key(piece + self._after) for piece in chosen), max(map(self._last_key, chosen)))
         if wanted.prefix is not None:
-            prefix = self._key("" if self._slot.pad else self._slot.render(wanted.prefix, self._template.delimiter))
-            return Span(prefix=prefix or None) if len(prefix.encode()) <= self._limit else NOTHING
+            return self._starting_with(("",) if self._slot.pad else wanted.prefixes)
         low, high = self._numbers(wanted) if domain.type in NUMERIC_TYPES else self._texts(wanted)
         if high == "":
             return NOTHING
@@ -139,6 +167,12 @@ class _TextKey:
         if low and not (low := _least(low, self._limit)):
             return NOTHING
         return Span(low, high)
+
+    def _starting_with(self, prefixes: tuple[str, ...]) -> Span:
+        low, high = (self._key(self._piece(prefix)) for prefix in (prefixes[0], prefixes[-1]))
+        if len(low.encode()) > self._limit:
+            return NOTHING
+        return Span(prefix=low or None) if low == high else Span(low, _greatest(high, self._limit))
 
     def _numbers(self, wanted: Range) -> tuple[str | None, str | None]:
         start, end, width = wanted.start, wanted.end, self._slot.domain.width
@@ -160,30 +194,52 @@ class _TextKey:
             else None
             for text in (start, end)
         )
-        return low and self._key(low), high and self._last_key(high)
+        low, high = low and self._key(low), high and self._last_key(high)
+        # Only a waived order turns two bounds round.
+        return (None, None) if low and high and low > high else (low, high)
 
     def _texts(self, wanted: Range) -> tuple[str | None, str | None]:
-        start, end = wanted.start, wanted.end
         if self._slot.pad:
-            return self._own_values(start, end)
-        low = self._key(self._piece(start)) if start else None
-        if not end:
-            return low, end
-        # A shorter value is in the range too, and what follows it in its key may sort above the rest of `end`.
-        shorter = [end[:length] for length in range(1, min(len(end), self._limit + 1))] if not self._is_last else []
-        high = self._last_key(self._piece(end))
-        for text in shorter:
-            if (key := self._last_key(self._piece(text))) > high and self._may_be_a_value(text):
-                high = key
-        return low, high
+            return self._own_values(wanted.start, wanted.end)
+        low = min(self._lows(wanted.case(wanted.start), self._may_be_crossed(wanted.start))) if wanted.start else None
+        if not wanted.end:
+            return low, wanted.end
+        return low, max(self._highs(wanted.case(wanted.end), self._may_be_crossed(wanted.end)))
+
+    def _may_be_crossed(self, bound: str) -> bool:
+        """Whether a key can lie across the bound's: escaped, a delimiter drops below the characters from `&`."""
+        is_proved = self._ordered and self._slot.domain.pattern is not None and not self._fault(bound)
+        return self._slot.escaped and self._template.delimiter > "&" and not is_proved
+
+    def _lows(self, start: str, may_be_crossed: bool) -> Iterator[str]:
+        """The keys at which values from `start` on may begin."""
+        yield self._key(self._piece(start))
+        delimiter, kind = self._template.delimiter, self._slot.domain.type
+        for place, char in enumerate(start[: self._limit] if may_be_crossed and kind != "id" else ""):
+            if "&" <= char < delimiter and (kind not in _SHAPES or self._always_has_delimiter(place)):
+                yield self._key(self._piece(start[:place] + delimiter))
+
+    def _highs(self, end: str, may_be_crossed: bool) -> Iterator[str]:
+        """The keys at which values up to `end` may stop."""
+        yield (high := self._last_key(self._piece(end)))
+        for place, char in enumerate(end[: self._limit + 1]):
+            piece = self._piece(end[:place])
+            # A shorter value is in the range too, and what follows it in its key may sort above the rest of `end`.
+            if piece and not self._is_last and self._last_key(piece) > high and self._may_be_a_value(end[:place]):
+                yield self._last_key(piece)
+            if may_be_crossed and char == self._template.delimiter and not self._always_has_delimiter(place):
+                yield self._within_limit(self._key(piece + char))
+
+    def _always_has_delimiter(self, place: int) -> bool:
+        return _SHAPES.get(self._slot.domain.type, "")[place : place + 1] == self._template.delimiter
 
     def _may_be_a_value(self, text: str) -> bool:
-        return any(not self._fault(form) for form in ((text, text.lower(), text.upper()) if self._folds else (text,)))
+        if not self._folds:
+            return not self._fault(text)
+        return any(not self._folded_fault(form) for form in (text, text.lower(), text.upper()))
 
-    def _piece(self, text: str) -> str:
-        text, delimiter = fold(text, self._slot.domain.case), self._template.delimiter
-        # Escaping a higher delimiter would move the bound, and no value of a key in proved order holds one.
-        return escape(text, delimiter if delimiter <= "&" else "%") if self._slot.escaped else text
+    def _piece(self, folded: str) -> str:
+        return escape(folded, self._template.delimiter) if self._slot.escaped else folded
 
     def _key(self, piece: str) -> str:
         return fold(self._before + piece, self._template.case)
@@ -191,7 +247,10 @@ class _TextKey:
     def _last_key(self, piece: str) -> str:
         """The greatest key of this value. The literal after it is what keeps longer values out."""
         key = self._key(piece + self._after)
-        return key if self._is_last and len(key.encode()) <= self._limit else _greatest(key, self._limit)
+        return self._within_limit(key) if self._is_last else _greatest(key, self._limit)
+
+    def _within_limit(self, high: str) -> str:
+        return high if len(high.encode()) <= self._limit else _greatest(high, self._limit)
 
 
 def _cut(text: str, limit: int) -> str:

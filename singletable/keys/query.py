@@ -30,6 +30,14 @@ class Page(NamedTuple):
     cursor: str | None
 
 
+class Source(NamedTuple):
+    """The table or index that a query reads. `key_fields` mark a row's place in it. `global_index` names a GSI."""
+
+    sort_fields: Sequence[str]
+    key_fields: Sequence[KeyField]
+    global_index: str | None
+
+
 class _Shard:
     """`position` is the key of the last row that was taken, which may be behind the last that was fetched."""
 
@@ -53,18 +61,21 @@ class _Shard:
 
 
 class Query:
-    """`requests` are Table.query's arguments, one for each shard, and none where nothing can match."""
+    """`requests` are Table.query's arguments, one for each shard, and none where nothing can match.
+
+    `meaning` is plain data that stands for `keeps`, so that a cursor can be bound to all that was asked.
+    """
 
     def __init__(
         self,
         requests: list[dict[str, Any]],
-        sort_fields: Sequence[str],
-        key_fields: Sequence[KeyField],
+        source: Source,
         descending: bool,
         keeps: Callable[[Row], bool],
+        meaning: object,
     ) -> None:
         self.requests = requests
-        self._sort_fields, self._key_fields, self._descending, self._keeps = sort_fields, key_fields, descending, keeps
+        self._source, self._descending, self._keeps, self._meaning = source, descending, keeps, meaning
 
     def run(
         self, table: Queryable, *, limit: int | None = None, cursor: str | None = None, consistent: bool = False
@@ -80,6 +91,8 @@ class Query:
 
     def page(self, table: Queryable, limit: int, cursor: str | None = None, *, consistent: bool = False) -> Page:
         """Up to `limit` items, and the cursor that gives the next ones to the same query."""
+        if limit == 0:
+            raise ValueError("a page's limit must be at least 1, or its cursor would never move on")
         shards = self._shards(table, limit, cursor, consistent)
         items = list(islice(self._merged(shards), limit))
         return Page(items, self._cursor(shards) if any(shard.rows or shard.has_more for shard in shards) else None)
@@ -87,6 +100,8 @@ class Query:
     def _shards(self, table: Queryable, limit: int | None, cursor: str | None, consistent: bool) -> list[_Shard]:
         if limit is not None and (type(limit) is not int or limit < 0):
             raise ValueError("limit must be a whole number, and not negative")
+        if consistent and (index := self._source.global_index):
+            raise ValueError(f"this query reads the GSI {index}, and DynamoDB has no consistent read of a GSI")
         options = {"ConsistentRead": True} if consistent else {}
         shards = [_Shard(table, request | options, limit and min(limit, _MAX_LIMIT)) for request in self.requests]
         if cursor is not None:
@@ -104,27 +119,33 @@ class Query:
 
     def _rank(self, shard: _Shard) -> list[Any]:
         # Python orders text by code point, which is also the order of its UTF-8 bytes.
-        return [unwrapped(shard.rows[0][field]) for field in self._sort_fields]
+        return [unwrapped(shard.rows[0][field]) for field in self._source.sort_fields]
 
     def _cursor(self, shards: list[_Shard]) -> str:
-        from base64 import urlsafe_b64encode
-
         # For each shard: false if it is finished, null if it is untouched, else the key to go on after.
         places = [
             bool(shard.rows or shard.has_more)
             and shard.position
-            and [text_of(shard.position[field.name]) for field in self._key_fields]
+            and [text_of(shard.position[field.name]) for field in self._source.key_fields]
             for shard in shards
         ]
-        text = json.dumps([self._fingerprint(), *places], ensure_ascii=False, separators=(",", ":"))
+        return self._encoded(places)
+
+    def _encoded(self, places: Sequence[object]) -> str:
+        """The places, after a checksum of them and of the query."""
+        from base64 import urlsafe_b64encode
+        from hashlib import sha256
+
+        whole = json.dumps([self.requests, self._meaning, places], sort_keys=True, default=_plain)
+        text = json.dumps([sha256(whole.encode()).hexdigest()[:12], *places], ensure_ascii=False, separators=(",", ":"))
         return urlsafe_b64encode(text.encode()).decode().rstrip("=")
 
     def _resume(self, shards: list[_Shard], cursor: str) -> None:
         from base64 import urlsafe_b64decode
 
         try:
-            fingerprint, *places = json.loads(urlsafe_b64decode(cursor + "=="))
-            if fingerprint != self._fingerprint():
+            _, *places = json.loads(urlsafe_b64decode(cursor + "=="))
+            if cursor.rstrip("=") != self._encoded(places):
                 raise ValueError
             for shard, place in zip(shards, places, strict=True):
                 shard.has_more = place is not False
@@ -134,12 +155,12 @@ class Query:
             raise ValueError("the cursor is not one that this query gave: start again without it") from None
 
     def _start_key(self, texts: list[object]) -> Row:
-        if not all(isinstance(text, str) and text.encode() for text in texts):
+        if not all(isinstance(text, str) and text for text in texts):
             raise ValueError
-        pairs = zip(self._key_fields, texts, strict=True)
+        pairs = zip(self._source.key_fields, texts, strict=True)
         return {field.name: typed(str(text), _DOMAINS[field.type]) for field, text in pairs}
 
-    def _fingerprint(self) -> str:
-        import hashlib
 
-        return hashlib.sha256(json.dumps(self.requests, sort_keys=True, default=text_of).encode()).hexdigest()[:12]
+def _plain(value: object) -> object:
+    """What JSON has no type for, the same in every process."""
+    return sorted(str(text_of(element)) for element in value) if isinstance(value, set) else text_of(value)

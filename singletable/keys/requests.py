@@ -7,7 +7,7 @@ from typing import Any
 from singletable.keys.bounds import Span
 from singletable.keys.catalogue import Catalogue
 from singletable.keys.expression import Clause, Expression
-from singletable.keys.query import Query
+from singletable.keys.query import Query, Source
 from singletable.keys.reading import Row
 from singletable.keys.refusals import unknown_name
 from singletable.keys.selection import Bounds, Selection
@@ -15,6 +15,8 @@ from singletable.model.key_condition import KeyCondition, collection_condition, 
 from singletable.model.layout import Read
 from singletable.model.table import ALL, Projection
 from singletable.model.template import SHARD
+
+_EXPRESSION_BYTES = 4096
 
 
 class QueryBuilder:
@@ -24,13 +26,14 @@ class QueryBuilder:
         self._catalogue, self._layout, self._bounds, self._descending = catalogue, catalogue.layout, bounds, descending
 
     def query(self, name: str, values: Mapping[str, Any]) -> Query:
-        given = {attribute: value for attribute, value in values.items() if value is not None}
+        if not isinstance(values, Mapping):
+            raise ValueError(f"{name} takes its values as a mapping by attribute name, not {type(values).__name__}")
         if name in self._layout.reads:
-            return self._of_pattern(_ready(name, [self._layout.reads[name]])[0], given)
+            return self._of_pattern(_ready(name, [self._layout.reads[name]])[0], values)
         collections = self._catalogue.collections
         if name not in collections:
             raise unknown_name("there is no pattern or collection", name, [*self._layout.reads, *collections])
-        return self._of_collection(name, _ready(name, collections[name]), given)
+        return self._of_collection(name, _ready(name, collections[name]), values)
 
     def _of_pattern(self, read: Read, values: Mapping[str, Any]) -> Query:
         question = read.question
@@ -48,11 +51,12 @@ class QueryBuilder:
     def _of_collection(self, name: str, members: list[Read], values: Mapping[str, Any]) -> Query:
         first = members[0]
         condition = collection_condition(name, members)
-        needed = {attribute for part in condition.parts for attribute in part.template.names}
         renamings = [member_names(first, member) for member in members]
-        # Where members name their `by` differently, any member's names will do.
-        aliases = {own: common for names in renamings for own, common in names.items() if own not in first.question.by}
-        values = {aliases.get(attribute, attribute): value for attribute, value in values.items()}
+        needed = {attribute for part in condition.parts for attribute in part.template.names}
+        for member, names in zip(members, renamings, strict=True):
+            consts = self._catalogue.entity(member.question.entity).consts
+            needed.update(common for own, common in names.items() if own not in consts)
+        values = _in_common_names(name, values, renamings)
         filters = set(first.question.filter).intersection(*[member.question.filter for member in members])
         _check_names(name, values, needed, [*first.question.by, *filters])
         selections = []
@@ -97,11 +101,17 @@ class QueryBuilder:
             clauses = [expression.equals(part.field, first.value(part, texts)) for part in condition.equal]
             if condition.open:
                 clauses += _span_clause(expression, condition.open.field, span)
+            filtering = " AND ".join([expression.clause(clause) for clause in filters])
+            if len(filtering) > _EXPRESSION_BYTES:
+                raise ValueError(
+                    f"{first.read.question.name} needs a filter of {len(filtering):,} bytes, and DynamoDB's limit is "
+                    f"{_EXPRESSION_BYTES:,}: list fewer values in its `when`, or take it off the table's own key"
+                )
             requests.append(
                 expression.request(
                     IndexName=first.read.index,
                     KeyConditionExpression=" AND ".join(clauses),
-                    FilterExpression=" AND ".join([expression.clause(clause) for clause in filters]),
+                    FilterExpression=filtering,
                     Select="ALL_ATTRIBUTES" if any(map(self._must_fetch, selections)) else None,
                     ScanIndexForward=False if self._descending else None,
                 )
@@ -109,7 +119,8 @@ class QueryBuilder:
         index = table.index_named(first.read.index)
         sort = index.sort if index else table.key_fields[1:]
         position = tuple(dict.fromkeys(table.key_fields + (index.key_fields if index else ())))
-        return Query(requests, [field.name for field in sort], position, self._descending, keeps)
+        source = Source([field.name for field in sort], position, index.name if index and not index.local else None)
+        return Query(requests, source, self._descending, keeps, [selection.meaning for selection in selections])
 
     def _must_fetch(self, selection: Selection) -> bool:
         """Whether an LSI lacks something that the pattern reads, which DynamoDB then fetches from the table."""
@@ -132,12 +143,28 @@ def _ready(name: str, reads: list[Read]) -> list[Read]:
     )
 
 
+def _in_common_names(name: str, values: Mapping[str, Any], renamings: list[dict[str, str]]) -> dict[str, Any]:
+    """Where members name their `by` differently, any member's names will do."""
+    mixed = {own: common for names in reversed(renamings) for own, common in names.items()}
+    aliases = mixed | next((names for names in renamings if names.keys() <= values.keys()), {})
+    renamed: dict[str, Any] = {}
+    for attribute, value in values.items():
+        common = aliases.get(attribute, attribute)
+        if renamed.setdefault(common, value) is not value and renamed[common] != value:
+            same = sorted(other for other in values if aliases.get(other, other) == common)
+            raise ValueError(f"{name} is given different values for {' and '.join(same)}, which are one attribute")
+    return renamed
+
+
 def _check_names(name: str, values: Mapping[str, Any], needed: set[str], optional: Sequence[str]) -> None:
     for attribute in values:
         if attribute not in needed and attribute not in optional:
             raise unknown_name(f"{name} is not asked by or filtered on", attribute, [*needed, *optional])
-    if missing := needed.difference(values):
+    unset = {attribute for attribute, value in values.items() if value is None}
+    if missing := needed.difference(values.keys() - unset):
         raise ValueError(f"{name} lacks a value for {', '.join(sorted(missing))}")
+    if unset:
+        raise ValueError(f"{name} is given None for {', '.join(sorted(unset))}: give a value, or leave the name out")
 
 
 def _around(spans: list[Span]) -> Span:

@@ -1,18 +1,18 @@
 """The items that one pattern asks for, given its values: what DynamoDB can select, and what is left to check."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from singletable.keys.bounds import NOTHING, Range, Span, keeps_order, span_of
+from singletable.keys.bounds import NOTHING, Range, Span, is_exact, keeps_order, span_of
 from singletable.keys.expression import Clause
 from singletable.keys.reading import Reader, Row
 from singletable.keys.refusals import RefusedValueError
-from singletable.keys.rendering import Part
+from singletable.keys.rendering import Part, size_of
 from singletable.keys.values import converter, unwrapped
 from singletable.model.attribute import Condition
 from singletable.model.key_condition import key_condition
 from singletable.model.layout import KeyPart, Read, names_in
-from singletable.model.limits import SORT_KEY_BYTES
+from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
 from singletable.model.template import Slot, fold
 
 
@@ -39,11 +39,21 @@ class Selection:
                 f"{read.question.name} cannot be queried: its `by` lacks {min(missing)}, which its key needs"
             )
         self._equal = [(part.field, self.value(part)) for part in self.condition.equal[len(read.key.partition) :]]
+        self._room = self._room_left(read.key.sort[: len(self._equal)], SORT_KEY_BYTES)
+        if len(read.key.partition) > 1:
+            self._room_left(read.key.partition, PARTITION_KEY_BYTES)
         self.filters: list[Clause] = []
         self._checks: list[Condition] = []
         self._range: tuple[str, Range] | None = None
         self.span = self._span(bounds)
         self._add_filters({name: stored for name, (stored, _) in converted.items()})
+
+    @property
+    def meaning(self) -> list[object]:
+        """What tells it from another selection that sends the same requests."""
+        texts = {name: text for name, text in self.texts.items() if name not in self.entity.consts}
+        wanted = self._range and self._range[1]
+        return [self.read.question.name, texts, wanted and [wanted.start, wanted.end, wanted.prefix]]
 
     def value(self, part: KeyPart, texts: Mapping[str, str] | None = None) -> Any:
         limit = self.entity.limits.get(part.field, SORT_KEY_BYTES)
@@ -58,7 +68,10 @@ class Selection:
         texts = reading.key_texts | reading.texts
         if self._range and (text := texts.get(self._range[0])) is not None and not self._range[1].admits(text):
             return False
-        return all(check.holds(texts.get(check.attribute)) for check in self._checks)
+        return all(
+            self._holds(check, texts.get(check.attribute), as_in_keys=check.attribute not in reading.stored)
+            for check in self._checks
+        )
 
     def takes(self, row: Row) -> bool:
         """Whether the pattern's own query would give a row of its entity that its collection's has found."""
@@ -67,6 +80,28 @@ class Selection:
         if self.condition.open and not self.span.holds(unwrapped(row[self.condition.open.field])):
             return False
         return all(clause.holds(row) for clause in self.filters) and self.passes_checks(row)
+
+    def _holds(self, condition: Condition, text: str | None, *, as_in_keys: bool) -> bool:
+        """With `as_in_keys`, values that the keys fold together count as equal."""
+        if not as_in_keys or text is None or condition.values is None:
+            return condition.holds(text)
+        values = condition.values
+        for template in (*self.read.key.templates, *self.entity.stored.key.templates):
+            for slot in template.slots:
+                if slot.name == condition.attribute:
+                    text, *folded = (fold(fold(one, slot.domain.case), template.case) for one in (text, *values))
+                    values = tuple(folded)
+        return condition._replace(values=values).holds(text)
+
+    def _room_left(self, parts: Sequence[KeyPart], limit: int) -> int:
+        """The fields of a multi-attribute key share one limit."""
+        size = sum(size_of(self.value(part)) for part in parts)
+        if size > limit:
+            raise ValueError(
+                f"{self.read.question.name} is given values for {', '.join(names_in(parts))} that are too long: "
+                f"the key would be {size:,} bytes in all, and the limit is {limit:,}"
+            )
+        return limit - size
 
     def _convert(self, name: str, value: object, delimiter: str) -> tuple[Any, str]:
         if name in self.entity.attributes:
@@ -80,13 +115,16 @@ class Selection:
 
     def _add_filters(self, stored: Mapping[str, Any]) -> None:
         settled = {*self.entity.consts, *(name for part in self.condition.parts for name in part.template.names)}
+        keyed = frozenset(settled)
         for condition in self.read.question.when:
-            if condition.attribute in stored:
-                if not condition.holds(self.texts[condition.attribute]):
+            name = condition.attribute
+            if name in stored:
+                if not self._holds(condition, self.texts[name], as_in_keys=name in keyed):
                     self.span = NOTHING
                 if self.read.index is not None and len(condition.values or ()) == 1:
-                    settled.add(condition.attribute)
-            elif self.read.index is None:
+                    settled.add(name)
+            # A key that folds a given value holds its other spellings too.
+            if self.read.index is None and (name not in stored or (name in keyed and self._is_folded(name))):
                 if field := self._filtered_field(condition.attribute):
                     self.filters.append(Clause.of(condition, field, self.entity.attributes[condition.attribute].domain))
                 else:
@@ -96,6 +134,10 @@ class Selection:
                 self.filters.append(Clause(field, values=(stored[name],)))
             else:
                 self._checks.append(Condition(name, values=(self.texts[name],)))
+
+    def _is_folded(self, name: str) -> bool:
+        templates = self.read.key.templates
+        return any(slot.name == name and (slot.domain.case or one.case) for one in templates for slot in one.slots)
 
     def _filtered_field(self, name: str) -> str | None:
         """DynamoDB refuses a filter on a key of the index that is read."""
@@ -119,9 +161,13 @@ class Selection:
         if part is None or slot is None or not (question.order or (is_designed and keeps_order(slot, part))):
             raise ValueError(f"{question.name} has no `order`, so it takes no start, end or prefix")
         wanted = self._wanted(slot, part, bounds)
-        if _may_let_others_in(slot, part, position, wanted):
+        if not is_exact(wanted, part, position):
             self._range = slot.name, wanted
-        return span_of(wanted, part, position, self.texts, self.entity.limits.get(part.field, SORT_KEY_BYTES))
+        limit = min(self._room, self.entity.limits.get(part.field, SORT_KEY_BYTES))
+        try:
+            return span_of(wanted, part, position, self.texts, limit, ordered=bool(question.order))
+        except ValueError as error:
+            raise RefusedValueError(self.entity.name, slot.name, f"(as a bound) {error}") from None
 
     def _next_slot(self) -> tuple[KeyPart | None, int, Slot | None]:
         if self.condition.open is None:
@@ -136,10 +182,3 @@ class Selection:
             return Range(slot.domain, lambda text: fold(fold(text, slot.domain.case), case), *bounds)
         except ValueError as error:
             raise RefusedValueError(self.entity.name, slot.name, f"(as a bound) {error}") from None
-
-
-def _may_let_others_in(slot: Slot, part: KeyPart, position: int, wanted: Range) -> bool:
-    if part.type != "S":
-        return False
-    is_fixed_width = slot.domain.width is not None or slot.domain.type in ("timestamp", "date")
-    return not is_fixed_width or (wanted.prefix is not None and position < len(part.template.parts) - 1)

@@ -26,14 +26,22 @@ VALUES = {
 }
 
 
+def around(delimiter):
+    """Texts with the delimiter, its neighbours and its escape."""
+    below, above = chr(ord(delimiter) - 1), chr(ord(delimiter) + 1)
+    texts = [f"a{delimiter}", f"a{delimiter}b", f"a{below}", f"a{above}", delimiter, f"a%{ord(delimiter):02X}", "a5"]
+    return [] if delimiter == "#" else texts
+
+
 def values_of(attribute, delimiter="#"):
     """The awkward values that keep this attribute's promise."""
     spec = spec_of(attribute)
     if "const" in spec or "enum" in spec:
         return [spec["const"]] if "const" in spec else list(spec["enum"])
+    ending = {"id": "", "string": "", "email": "@b"}.get(spec["type"])
     return [
         value
-        for value in VALUES[spec["type"]]
+        for value in VALUES[spec["type"]] + ([] if ending is None else [text + ending for text in around(delimiter)])
         if (spec["type"] != "id" or delimiter not in value)
         and ("pattern" not in spec or re.fullmatch(spec["pattern"], str(value)))
         and ("max_length" not in spec or len(str(value)) <= spec["max_length"])
