@@ -32,7 +32,7 @@ def list_prices() -> Prices:
 def read_prices(path: Path) -> Prices:
     """The list prices, with those that the file gives in their place."""
     try:
-        given = json.loads(path.read_text(encoding="utf-8-sig"))
+        given = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not JSON in UTF-8: {error}") from None
     if not isinstance(given, dict):

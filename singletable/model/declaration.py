@@ -42,7 +42,10 @@ class Usage(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class DeclaredEntity:
-    """`attributes` and `questions` are sorted by name. `usage` has an entry for each question, by qualified name."""
+    """`attributes` and `questions` are sorted by name. `usage` has an entry for each question, by qualified name.
+
+    `generated` names the attributes whose values a library makes up, such as random ids.
+    """
 
     name: str
     attributes: Mapping[str, Attribute]
@@ -52,6 +55,7 @@ class DeclaredEntity:
     usage: Mapping[str, Usage] = field(default_factory=dict)
     sizes: Mapping[str, float] = field(default_factory=dict)
     workload: Workload | None = None
+    generated: frozenset[str] = frozenset()
 
 
 class Waiver(NamedTuple):

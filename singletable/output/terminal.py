@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TextIO
 
+from singletable.errors import InputError
 from singletable.findings import Finding, Location
 from singletable.wording import counted
 
@@ -133,7 +134,9 @@ def _width(text: str) -> int:
 
 def _source_lines(file: str) -> list[str]:
     """Nothing where the file cannot be read a second time, as with a pipe."""
+    from singletable.schema.documents import read_text
+
     try:
-        return Path(file).read_text(encoding="utf-8-sig").split("\n") if Path(file).is_file() else []
-    except (OSError, ValueError):
+        return read_text(Path(file)).split("\n") if Path(file).is_file() else []
+    except (OSError, ValueError, InputError):
         return []

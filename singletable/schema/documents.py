@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from json import JSONDecodeError
+from io import BytesIO, TextIOWrapper
+from json import JSONDecodeError, detect_encoding
 from pathlib import Path
 from typing import Any
 
@@ -34,15 +35,17 @@ class DocumentError(InputError):
 
 def read_text(path: Path, most_bytes: int = limits.FILE_BYTES) -> str:
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(most_bytes + 1)
+        with path.open("rb") as file:
+            data = file.read(most_bytes + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > most_bytes:
+        raise InputError(f"{path} is larger than the limit of {most_bytes // 2**20} MB")
+    try:
+        # As `json.loads` reads bytes, which covers YAML's encodings too. Findings need the text, to quote its lines.
+        return TextIOWrapper(BytesIO(data), detect_encoding(data)).read()
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    if len(text.encode()) > most_bytes:
-        raise InputError(f"{path} is larger than the limit of {most_bytes // 2**20} MB")
-    return text
 
 
 class Document:

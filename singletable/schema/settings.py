@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from singletable.model.attribute import NUMERIC_TYPES, Attribute, KeyType
+from singletable.model.attribute import KeyType
 from singletable.model.declaration import DeclaredEntity
 from singletable.model.question import TABLE, DeclaredField, DeclaredIndex, Settings
 from singletable.model.table import ALL, KEYS_ONLY, Projection
 from singletable.schema.faults import Faults, quoted
 from singletable.schema.models import Index, KeyField, TableOptions
 from singletable.schema.scalars import as_tuple
+from singletable.schema.ttl import ttl_field
 
 _KEY_TYPES: dict[str | None, KeyType] = {"S": "S", "N": "N", "B": "B", "string": "S", "number": "N", "binary": "B"}
 _PROJECTIONS = {"all": ALL, "ALL": ALL, "keys": KEYS_ONLY, "KEYS_ONLY": KEYS_ONLY, "keys_only": KEYS_ONLY}
@@ -38,7 +39,7 @@ def with_stored_fields(settings: Settings, entities: Mapping[str, DeclaredEntity
         if field is not None and name not in stored:
             renamed.setdefault(name, set()).add(field)
     return settings._replace(
-        ttl=settings.ttl and _ttl(settings.ttl, attributes, faults),
+        ttl=settings.ttl and ttl_field(settings.ttl, attributes, faults),
         indexes=tuple(_with_renamed_projection(index, renamed) for index in settings.indexes),
     )
 
@@ -107,29 +108,3 @@ def _with_renamed_projection(index: DeclaredIndex, renamed: Mapping[str, set[str
         return index
     fields = (field for name in index.projection.fields for field in renamed.get(name, (name,)))
     return index._replace(projection=Projection.of(fields))
-
-
-def _ttl(name: str, attributes: list[tuple[str, Attribute]], faults: Faults) -> str | None:
-    path = ("table", "ttl")
-    holders = [entry for entry in attributes if entry[1].name == name]
-    holders = holders or [entry for entry in attributes if entry[1].field == name]
-    if not holders:
-        if not faults.may_hide_attribute(name):
-            help = faults.suggest(name, {attribute.name for _, attribute in attributes})
-            faults.add(path, f"the table's ttl is {quoted(name)}, but no entity has that attribute", help)
-        return None
-    first, field = holders[0][0], holders[0][1].field
-    for entity, attribute in holders:
-        subject, at = (
-            f"{entity}.{attribute.name} is the table's ttl",
-            ("entities", entity, "attributes", attribute.name),
-        )
-        if attribute.domain.type not in NUMERIC_TYPES:
-            message = f"{subject}, but its type is {attribute.domain.type}: DynamoDB would never expire these items"
-            faults.add(at, message, "make it an integer, of seconds since 1970", also=path)
-        elif attribute.field is None:
-            faults.add(at, f"{subject}, but it is not stored", "remove `field: null`", also=path)
-        elif field is not None and attribute.field != field:
-            message = f"{subject}, but {first} stores it in another field, and a table expires items by one"
-            faults.add(at, message, f"store it in {quoted(field)} too", also=path)
-    return field

@@ -193,8 +193,8 @@ def test_a_malformed_file_gives_its_line_and_cause(tmp_path, name, text, line, c
 
 
 def test_a_file_that_cannot_be_read(tmp_path):
-    (tmp_path / "wide.yaml").write_text(SAAS, encoding="utf-16")
-    for path, cause in [("none.yaml", "No such file"), (".", "Is a directory"), ("wide.yaml", "not UTF-8")]:
+    (tmp_path / "ansi.yaml").write_text("# Åse\n" + SAAS, encoding="cp1252")
+    for path, cause in [("none.yaml", "No such file"), (".", "Is a directory"), ("ansi.yaml", "not UTF-8")]:
         with pytest.raises(InputError, match=cause):
             load(tmp_path / path)
 
