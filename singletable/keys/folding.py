@@ -1,0 +1,81 @@
+"""What a key forgets about a value, by folding its case or padding it, and what can still be told from the rest."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from singletable.model.attribute import NUMERIC_TYPES, Case, Condition, Domain
+from singletable.model.layout import Key, StoredEntity
+from singletable.model.template import Slot, Template, fold
+
+_FREE_TEXT = ("id", "string", "email")
+
+
+class Folding(NamedTuple):
+    """The cases that a slot's text is put through, in order, and its padding."""
+
+    cases: tuple[Case, ...]
+    pad: tuple[int, str] | None
+
+    @staticmethod
+    def of(slot: Slot, template: Template) -> "Folding":
+        return Folding(tuple(dict.fromkeys(case for case in (slot.domain.case, template.case) if case)), slot.pad)
+
+    def form(self, text: str) -> str:
+        """The same for all the values that the key cannot tell apart."""
+        text = Slot("", Domain("string"), pad=self.pad).render(text, "")
+        for case in self.cases:
+            text = fold(text, case)
+        # Whether a capital sigma becomes a final one depends on its neighbours in the key.
+        return text.replace("ς", "σ") if "lower" in self.cases else text
+
+    def suffices_for(self, name: str, template: Template) -> bool:
+        """Whether the template forgets all that this does, so that any value of the same form gives the same key."""
+        others = [Folding.of(slot, template) for slot in template.slots if slot.name == name]
+        return all(other.cases[: len(self.cases)] == self.cases and self.pad in (None, other.pad) for other in others)
+
+    def may_be_among(self, text: str, values: Iterable[str]) -> bool:
+        return self.form(text) in map(self.form, values)
+
+
+def foldings_in(template: Template) -> dict[str, Folding | None]:
+    """None for each attribute that the template gives back as it was."""
+    foldings: dict[str, Folding | None] = {}
+    for slot in template.slots:
+        if is_lossless(slot, template):
+            foldings[slot.name] = None
+        else:
+            foldings.setdefault(slot.name, Folding.of(slot, template))
+    return foldings
+
+
+def is_lossless(slot: Slot, template: Template) -> bool:
+    """Whether a key gives the value back as it was, and not merely one that makes the same key."""
+    domain, folding = slot.domain, Folding.of(slot, template)
+    if domain.enum is not None:
+        return len(set(map(folding.form, domain.enum))) == len(domain.enum)
+    if domain.type in NUMERIC_TYPES:
+        return not slot.pad or set(slot.pad[1]).isdisjoint("123456789-")
+    return domain.type not in _FREE_TEXT or not (folding.cases or folding.pad)
+
+
+class FoldedCondition(NamedTuple):
+    """A clause on a value that is only ever stored folded. Its spelling is gone once it is written, so cannot count."""
+
+    attribute: str
+    values: tuple[str, ...]
+    folding: Folding
+
+    def holds(self, text: str | None) -> bool:
+        return text is not None and self.folding.may_be_among(text, self.values)
+
+
+def as_judged(condition: Condition, entity: StoredEntity) -> Condition | FoldedCondition:
+    """The condition as writers and readers of the entity's items must judge it."""
+    name = condition.attribute
+    if condition.values is None or name not in entity.attributes or entity.attributes[name].field is not None:
+        return condition
+    holders: Iterable[Key] = [entity.key] if name in entity.key.names else (*entity.keys, *entity.retired)
+    foldings = [foldings_in(template)[name] for key in holders for template in key.templates if name in template.names]
+    if foldings and foldings[0] and None not in foldings:
+        return FoldedCondition(name, condition.values, foldings[0])
+    return condition
