@@ -1,7 +1,7 @@
 """The one record of a finding, which every output renders, and the errors that carry it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Severity = Literal["error", "warning", "note"]
@@ -30,7 +30,10 @@ class Location:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """`message` is the consequence, and the first location is where to mend it. Without parties it cannot be waived."""
+    """`message` is the consequence, and the first location is where to mend it. Without parties it cannot be waived.
+
+    One that sums up many `pairs` of parties keeps their own findings, which are what waivers apply to.
+    """
 
     rule: str
     severity: Severity
@@ -39,6 +42,7 @@ class Finding:
     example: str | None = None
     help: str | None = None
     parties: tuple[Party, ...] = ()
+    pairs: tuple["Finding", ...] = field(default=(), compare=False, repr=False)
 
     def to_json(self) -> dict[str, Any]:
         return {

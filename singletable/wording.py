@@ -1,6 +1,7 @@
 """Small pieces of English for messages."""
 
 import json
+import re
 from collections.abc import Sequence
 
 
@@ -21,3 +22,8 @@ def an(name: str) -> str:
 
 def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
+
+
+def words(name: str) -> list[str]:
+    """Of a name in snake or camel case."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]

@@ -1,11 +1,12 @@
 """Puts the proofs to keys: can two be equal, can a condition match one, does one keep an order."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import Generic, TypeVar
 
 from singletable.analysis.item_sets import Attributes
+from singletable.analysis.times import is_current_period
 from singletable.model.attribute import Condition
 from singletable.model.key_condition import KeyCondition, key_condition
 from singletable.model.layout import Key, names_in
@@ -41,11 +42,19 @@ def forms(key: Key, attributes: Attributes) -> list[Key]:
     return [key._replace(partition=parts[:split], sort=parts[split:]) for parts in product(*choices)]
 
 
+# A key that is pasted into many entities puts one question many times.
+@lru_cache(maxsize=4096)
+def key_overlap(one: Key, other: Key) -> Verdict:
+    return overlap(one.templates, other.templates)
+
+
+@lru_cache(maxsize=4096)
 def partition_overlap(one: Key, other: Key) -> Verdict:
     return overlap(partition_templates(one), partition_templates(other))
 
 
-def matches(condition: KeyCondition, key: Key, differ: Sequence[str] = ()) -> Verdict:
+@lru_cache(maxsize=4096)
+def matches(condition: KeyCondition, key: Key, differ: tuple[str, ...] = ()) -> Verdict:
     sent = [part.template for part in condition.parts]
     return overlap(sent, key.templates[: len(sent)], prefix=condition.prefix is not None, differ=differ)
 
@@ -54,7 +63,7 @@ def matches_other_values(key: Key, by: Sequence[str]) -> Verdict | None:
     """Can the key condition match this entity's items with other `by` values? None where it gives no values."""
     key = narrowed(key)
     condition = key_condition(key, by)
-    sent = list(dict.fromkeys(names_in(condition.parts)))
+    sent = tuple(dict.fromkeys(names_in(condition.parts)))
     return matches(condition, key, differ=sent) if sent else None
 
 
@@ -98,6 +107,24 @@ class Crowd(Generic[T]):
 
 def partition_templates(key: Key) -> list[Template]:
     return [part.template for part in key.partition]
+
+
+def current_partition(key: Key) -> list[Template]:
+    """The partition while one period of time lasts: a day or the like stands still in it."""
+    return [
+        template._replace(parts=tuple("0" if _is_period(part) else part for part in template.parts))
+        for template in partition_templates(key)
+    ]
+
+
+def partition_shape(key: Key) -> tuple[object, ...]:
+    """Equal for keys that fill the same partitions."""
+    parts = (part for template in partition_templates(key) for part in template.parts)
+    return tuple(part if isinstance(part, str) else (part.domain, _is_period(part)) for part in parts)
+
+
+def _is_period(part: str | Slot) -> bool:
+    return isinstance(part, Slot) and is_current_period(part)
 
 
 def _trie(sequences: Iterable[Sequence[Template]]) -> KeyTrie[int]:

@@ -6,19 +6,20 @@ from singletable.findings import Finding
 from singletable.rules.catalogue import modules_of
 from singletable.rules.design import stale_waiver
 from singletable.rules.design.subject import Subject
+from singletable.rules.repeats import summarized
 from singletable.rules.waivers import apply_waivers
 
 
 def review(subject: Subject, others: Iterable[Finding] = ()) -> list[Finding]:
-    """Every rule's findings, with `others` and the importer's, less those that are waived."""
+    """Every rule's findings, with `others` and the importer's, less those that are waived. Repeats are summed up."""
     modules = modules_of("design")
     found = [finding for module in modules if hasattr(module, "check") for finding in module.check(subject)]
     declaration = subject.declaration
     standing, used = apply_waivers([*found, *declaration.findings, *others], declaration.waivers)
     if not declaration.waivers:
-        return standing
+        return summarized(standing)
     ran = {module.RULE.id for module in (*modules, *(modules_of("input") if declaration.settings.library else ()))}
-    return [*standing, *stale_waiver.unused(subject, used, ran, standing)]
+    return [*summarized(standing), *stale_waiver.unused(subject, used, ran, standing)]
 
 
 def review_step(subject: Subject) -> list[Finding]:

@@ -1,29 +1,36 @@
 from collections.abc import Iterator
 
 from singletable.findings import Finding
-from singletable.proof import folds
+from singletable.model.template import Slot, Template
+from singletable.proof import folds, shortest_bytes
 from singletable.rules.design.subject import Subject
 from singletable.rules.rule import Rule
-from singletable.wording import listed, quoted
+from singletable.wording import listed, quoted, words
 
 RULE = Rule(
     id="case-folding",
     severity="warning",
     when="a key part's `case` merges distinct values (one finding for a schema)",
     why='Under a key\'s `case`, the ids "aB" and "Ab" give one key: in a table key, one item overwrites the other. The '
-    "other rules compare after folding, and take such values as equal.",
-    remedy="Where that is meant, as for an email, put `case` on the attribute. Otherwise remove it from the key, or "
-    "give the attribute a type whose values have one case, such as `ulid` or `uuid`.",
+    "other rules compare after folding, and take such values as equal. ElectroDB lower-cases keys by default. "
+    "Generated ids are left alone, since two never differ only in case: those that a model's `default` function makes, "
+    "references to them, those named like `uuid` or `nanoid`, and those of a `pattern` that needs 16 characters.",
+    remedy="Where that is meant, as for an email, put `case` on the attribute. Where the values have one case, give it "
+    "a type that says so, such as `ulid` or `uuid`. Otherwise remove `case` from the key, or give an ElectroDB key "
+    '`casing: "none"`. That changes the keys, so it is only for an entity with no stored items.',
 )
+_GENERATORS = frozenset({"uuid", "ulid", "guid", "nanoid", "ksuid", "cuid"})
+_GENERATED_LENGTH = 16
 
 
 def check(subject: Subject) -> Iterator[Finding]:
+    references = _references(subject)
     merges = [
         (written, slot.name, pair)
         for written in subject.written
         if written.part.template.case
         for slot in written.part.template.slots
-        if (pair := folds(slot, written.part.template))
+        if not _is_generated(subject, written.entity, slot, references) and (pair := folds(slot, written.part.template))
     ]
     if not merges:
         return
@@ -33,7 +40,36 @@ def check(subject: Subject) -> Iterator[Finding]:
         f"keys cannot tell apart values of {listed(attributes)} that differ only in case",
         at=[subject.at(*first.path)],
         example=f"{first.entity}'s {name}={quoted(one)} and {name}={quoted(other)} give one {first.role} key",
-        help="where that is meant, put `case` on the attribute; else narrow its type, or keep the "
-        "key's case as it is typed",
+        help=f"where that is meant, give the attribute `case: {first.part.template.case}`; "
+        f"for a generated id, state its type, as in `{name}: ulid` or `uuid`; else {_unfolding(subject)}, "
+        "but only if no items are stored yet, since that changes their keys",
         parties=sorted({tuple(dict.fromkeys((written.entity, written.owner))) for written, _, _ in merges}),
+    )
+
+
+def _unfolding(subject: Subject) -> str:
+    if subject.layout.settings.library == "electrodb":
+        return 'give the index\'s `pk` and `sk` `casing: "none"` in the model'
+    return "remove `case` from the key"
+
+
+def _references(subject: Subject) -> set[tuple[str, ...]]:
+    """The words by which other entities name a generated id: `userId` for User's `id`, or for its `userId`."""
+    return {
+        (*words(entity.name), "id") if words(name) == ["id"] else tuple(words(name))
+        for entity in subject.declaration.entities.values()
+        for name in entity.generated
+        if words(name)[-1:] == ["id"]
+    }
+
+
+def _is_generated(subject: Subject, entity: str, slot: Slot, references: set[tuple[str, ...]]) -> bool:
+    said, domain = tuple(words(slot.name)), slot.domain
+    if domain.choices or domain.type == "email":
+        return False
+    return (
+        slot.name in subject.declaration.entities[entity].generated
+        or said in references
+        or not _GENERATORS.isdisjoint(said)
+        or (domain.pattern is not None and shortest_bytes(Template.of([slot])) >= _GENERATED_LENGTH)
     )

@@ -24,9 +24,12 @@ def check(subject: Subject) -> Iterator[Finding]:
             most = entity.usage[question.name].max_items
             if filtered and (most is None or most > SMALL_READ):
                 extent = "any number of" if most is None else f"up to {most:,}"
+                is_fixed = question.key or question.index
+                where = " and into its key" if subject.layout.settings.library else " and leave out `key` and `index`"
                 yield RULE.finding(
                     f"{question.name} reads and pays for {extent} items before it filters on {listed(filtered)}",
                     at=[subject.at_pattern(question, "filter" if question.filter else "when")],
-                    help=f"move {listed(filtered)} into `by`, or state a `max_items` of {SMALL_READ} or less",
+                    help=f"move {listed(filtered)} into `by`{where if is_fixed else ''}; "
+                    f"or, if the read is that small, state a `max_items` of {SMALL_READ} or less",
                     parties=[(question.name,)],
                 )

@@ -1,10 +1,11 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import NamedTuple
 
 from singletable.analysis.membership import Occupant
-from singletable.analysis.overlaps import narrowed, partition_templates
+from singletable.analysis.overlaps import current_partition, narrowed, partition_shape, partition_templates
+from singletable.analysis.times import is_current_period
 from singletable.cost.load import KeyLoad, Load, has_numbers, states_writes, total
 from singletable.findings import Finding, Location, Party
 from singletable.model.layout import Key
@@ -27,7 +28,9 @@ RULE = Rule(
     "passes a partition's limit, and silent otherwise",
     why=f"One partition takes {PARTITION_WRITE_UNITS:,} write units and {PARTITION_READ_UNITS:,} read units a second, "
     "however much capacity the table has. A GSI that is throttled throttles writes to the table too. Rates are taken "
-    "to be spread evenly over the key's values, so a skewed key is hotter than is reported.",
+    "to be spread evenly over the key's values, so a skewed key is hotter than is reported. Where the "
+    "partition holds a period of time (a `date`, or an attribute named like `month` or `hour`), all writes are taken "
+    "to fall on the current one.",
     remedy="State the entity's `workload`, so that the real rate is checked. If that is too high, give a derived key "
     "`shards`, or put an attribute with many values in the partition.",
 )
@@ -83,9 +86,7 @@ def _use(subject: Subject, index: Index | None, occupant: Occupant) -> Use | Non
 
 def _partitions(use: Use) -> tuple[object, ...]:
     """Equal for keys that fill the same partitions. An LSI lies in the table's."""
-    pieces = (piece for template in use.partition for piece in template.parts)
-    place = TABLE if use.index and use.index.local else use.place
-    return place, *(piece if isinstance(piece, str) else piece.domain for piece in pieces)
+    return TABLE if use.index and use.index.local else use.place, *partition_shape(use.key)
 
 
 def _few_values(subject: Subject, use: Use) -> Iterator[Finding]:
@@ -103,23 +104,32 @@ def _few_values(subject: Subject, use: Use) -> Iterator[Finding]:
 
 def _over_limit(subject: Subject, uses: list[Use]) -> Iterator[Finding]:
     loads = {use: _load(subject, use) for use in uses}
-    demand = _demand(total(loads.values()))
-    needed = demand.partitions
-    values = count_keys(uses[0].partition, min(needed - 1, MOST_COUNTED)) if needed > 1 else None
-    if values:
-        busy = [use for use in uses if loads[use].write_rate or loads[use].read_units]
-        yield RULE.finding(
-            f"{listed(list(dict.fromkeys(_named(subject, use) for use in busy)))} would be throttled:"
-            f" {demand.rate:,.0f} {demand.kind} units a second fall on {_spread(busy[0], values)},"
-            f" and a partition takes {demand.limit:,}",
-            severity="error",
-            at=[_at(subject, use) for use in busy],
-            help=_remedy(subject, busy, values, needed),
-            parties=[_party(subject, use) for use in busy],
-        )
+    load, periods = total(loads.values()), _periods(uses[0])
+    cases: list[tuple[Callable[[Load], Demand], list[Template], str]] = (
+        [(_writes, current_partition(uses[0].key), f" (the current {listed(periods)})")] if periods else []
+    )
+    for demand_of, partition, which in (*cases, (_demand, uses[0].partition, "")):
+        demand = demand_of(load)
+        needed = demand.partitions
+        if needed > 1 and (values := count_keys(partition, min(needed - 1, MOST_COUNTED))):
+            busy = [use for use in uses if loads[use].write_rate or loads[use].read_units]
+            yield RULE.finding(
+                f"{listed(list(dict.fromkeys(_named(subject, use) for use in busy)))} would be throttled:"
+                f" {demand.rate:,.0f} {demand.kind} units a second fall on {_spread(busy[0], values)}{which},"
+                f" and a partition takes {demand.limit:,}",
+                severity="error",
+                at=[_at(subject, use) for use in busy],
+                help=_remedy(subject, busy, values, needed, demand_of),
+                parties=[_party(subject, use) for use in busy],
+            )
+            return
 
 
-def _remedy(subject: Subject, uses: list[Use], values: int, needed: int) -> str:
+def _periods(use: Use) -> list[str]:
+    return [slot.name for template in use.partition for slot in template.slots if is_current_period(slot)]
+
+
+def _remedy(subject: Subject, uses: list[Use], values: int, needed: int, demand_of: Callable[[Load], Demand]) -> str:
     parts = ceil(needed / values)
     if not all(_takes_shards(subject, use) for use in uses):
         return f"it needs at least {parts} shards: put an attribute with that many evenly used values in the partition"
@@ -127,7 +137,7 @@ def _remedy(subject: Subject, uses: list[Use], values: int, needed: int) -> str:
     # Every query goes to every shard, so the load grows with their number.
     for shards in range(ceil(needed * now / values), SHARDS + 1):
         load = total(_load(subject, replace(use, key=use.key._replace(shards=shards))) for use in uses)
-        if _demand(load).partitions <= values // now * shards:
+        if demand_of(load).partitions <= values // now * shards:
             return f"it needs at least {shards} shards: set `shards: {shards}` on {listed(_readers(subject, uses))}"
     return (
         f"no number of shards up to {SHARDS:,} is enough, and every query reads them all: add to `by` an attribute"
@@ -135,8 +145,12 @@ def _remedy(subject: Subject, uses: list[Use], values: int, needed: int) -> str:
     )
 
 
+def _writes(load: Load) -> Demand:
+    return Demand("write", load.write_rate, PARTITION_WRITE_UNITS)
+
+
 def _demand(load: Load) -> Demand:
-    writes = Demand("write", load.write_rate, PARTITION_WRITE_UNITS)
+    writes = _writes(load)
     reads = Demand("read", load.read_rate, PARTITION_READ_UNITS)
     return reads if reads.partitions > writes.partitions else writes
 

@@ -4,7 +4,7 @@ from itertools import combinations
 from singletable.analysis.membership import attribute_part
 from singletable.analysis.serving import stored_form
 from singletable.findings import Finding, Location, Party
-from singletable.model.attribute import KeyType
+from singletable.model.attribute import Attribute, KeyType
 from singletable.model.layout import Key, KeyPart, Read, StoredEntity
 from singletable.model.question import TABLE
 from singletable.model.table import Index
@@ -25,6 +25,10 @@ RULE = Rule(
 )
 GUARDS_STEPS = True
 _TYPE_WORDS = {"S": "a String", "N": "a Number", "B": "Binary"}
+_ONE_TEMPLATE_TYPE = (
+    "give every entity one type in that field, or use another field. A template that is exactly one number is a "
+    "Number key; a prefix or a `width` makes it text"
+)
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -77,18 +81,23 @@ def _shared_fields(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
             )
 
 
-def _twins(entity: StoredEntity) -> list[tuple[Key, Key]]:
-    return [(one, other) for one, other in combinations(entity.keys, 2) if one.fields == other.fields]
+def _twins(entity: StoredEntity) -> list[list[Key]]:
+    """Sets of keys that are written to the same fields."""
+    by_fields: dict[tuple[str, ...], list[Key]] = {}
+    for key in entity.keys:
+        by_fields.setdefault(key.fields, []).append(key)
+    return [keys for keys in by_fields.values() if len(keys) > 1]
 
 
 def _two_keys(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
-    for one, other in _twins(entity):
-        reads = [read for key in (one, other) for read in _readers(subject, entity, key)[:1]]
+    for keys in _twins(entity):
+        reads = [read for key in keys for read in _readers(subject, entity, key)[:1]]
         names = [read.question.name for read in reads]
-        index = next((read.index for read in reads if read.index), listed(one.fields))
+        index = next((read.index for read in reads if read.index), listed(keys[0].fields))
+        count = "two" if len(keys) == 2 else len(keys)
         purpose = f", for {listed(names)}" if names else ""
         yield RULE.finding(
-            f"{entity.name} needs two keys in {index}{purpose}, but an item has only one",
+            f"{entity.name} needs {count} keys in {index}{purpose}, but an item has only one",
             at=[subject.at_pattern(read.question, "index") for read in reads] or [subject.at("entities", entity.name)],
             help="remove one pin, or pin one of them to another index"
             if any(read.question.index for read in reads)
@@ -99,7 +108,7 @@ def _two_keys(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
 
 def _two_values(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
     delimiter = subject.layout.settings.delimiter
-    reported = {field for one, _ in _twins(entity) for field in one.fields}
+    reported = {field for keys in _twins(entity) for field in keys[0].fields}
     plain = {attribute.field: attribute for attribute in entity.attributes.values()}
     values: dict[str, KeyPart] = {}
     for key in (entity.key, *entity.keys):
@@ -136,27 +145,46 @@ def _readers(subject: Subject, entity: StoredEntity, key: Key) -> list[Read]:
 
 
 def _wrong_types(subject: Subject, entity: StoredEntity, types: dict[str, KeyType]) -> Iterator[Finding]:
-    written: dict[str, tuple[str, Location]] = {}
+    written: dict[str, tuple[str, Location, str]] = {}
     for attribute in entity.attributes.values():
         domain = attribute.domain
         if attribute.field in types and domain.type != "any" and domain.stored_type != types[attribute.field]:
             at = subject.at("entities", entity.name, "attributes", attribute.name)
-            written[attribute.field] = (f"of type {domain.type}", at)
+            written[attribute.field] = (
+                f"of type {domain.type}",
+                at,
+                _retyping(subject, attribute, types[attribute.field]),
+            )
     plain = {attribute.field for attribute in entity.attributes.values()}
     for key in (entity.key, *entity.keys):
         for part in key.parts:
             if part.field not in plain and types.get(part.field, part.type) != part.type:
                 index = next((read.index for read in _readers(subject, entity, key) if read.index), TABLE)
                 at = subject.at_key(entity.name, index, "sort" if part in key.sort else "partition")
-                written[part.field] = (_TYPE_WORDS[part.type], at)
-    for field, (actual, at) in written.items():
+                written[part.field] = (_TYPE_WORDS[part.type], at, _ONE_TEMPLATE_TYPE)
+    for field, (actual, at, help) in written.items():
         yield RULE.finding(
             f"DynamoDB would refuse {entity.name} items: their {field} is {actual}, "
             f"but as a key {field} is {_TYPE_WORDS[types[field]]}",
             at=[at],
-            help="give every entity one type in that field, or use another field. A template that is exactly one "
-            "number is a Number key; a prefix or a `width` makes it text",
+            help=help,
         )
+
+
+def _retyping(subject: Subject, attribute: Attribute, wanted: KeyType) -> str:
+    """Advice for an attribute that is itself a key field."""
+    name, kind = attribute.name, attribute.domain.type
+    if attribute.domain.stored_type:
+        return f"make {name} {_TYPE_WORDS[wanted]} as well, or store it under another `field`"
+    cause = f"a key is a String, a Number or Binary, never a {kind}: "
+    if kind != "boolean":
+        return cause + f"key the index on another attribute, or store {name} under another `field`"
+    if subject.layout.settings.library:
+        return cause + f"in the model, store {name} as text, or put it in a key field that the library composes"
+    return cause + (
+        f"store {name} as text, with `{{enum: [yes, no]}}`; or take it out of the index's declared keys, and name it "
+        "in the pattern's `by` or `when`, so that the planner derives a key"
+    )
 
 
 def _declared_types(subject: Subject, types: dict[str, KeyType]) -> Iterator[Finding]:

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
+from singletable.analysis.overlaps import key_overlap
 from singletable.findings import Finding
 from singletable.model.layout import Key
 from singletable.model.question import TABLE
-from singletable.proof import overlap
 from singletable.rules.design import examples
 from singletable.rules.design.repairs import own_prefix, to_mend_first
 from singletable.rules.design.subject import Role, Subject
@@ -18,14 +18,16 @@ RULE = Rule(
     why="A put replaces whatever lies at its key. When two entities can build the same one, writing the second "
     "destroys the first, and DynamoDB reports nothing.",
     remedy="Give one of the keys a prefix of its own, or narrow the types so that the values cannot meet: a `ulid` is "
-    "never a `uuid`, and enums with no common value never agree.",
+    "never a `uuid`, and enums with no common value never agree. Where the two share one namespace on "
+    "purpose, as users and organizations may, a prefix would let both take the same name: waive the finding instead, "
+    "and create the items only with `attribute_not_exists` on the table key.",
 )
 GUARDS_STEPS = True
 
 
 def check(subject: Subject) -> Iterator[Finding]:
     for (one, left), (other, right) in subject.crowds[TABLE].equal_pairs():
-        if one.entity != other.entity and not overlap(left.templates, right.templates).safe:
+        if one.entity != other.entity and not key_overlap(left, right).safe:
             pair = [(one.entity, left), (other.entity, right)]
             yield _finding(subject, *(pair if to_mend_first(subject, *pair) else reversed(pair)))
 
@@ -38,7 +40,7 @@ def _finding(subject: Subject, culprit: tuple[str, Key], victim: tuple[str, Key]
         subject.at_key(other, TABLE, role, f"{other}'s {role} key"),
     ]
     parties = sorted([(entity,), (other,)])
-    verdict = overlap(key.templates, other_key.templates)
+    verdict = key_overlap(key, other_key)
     if not verdict.unsafe:
         return undecided(f"{an(entity)} can overwrite {an(other)}", verdict, at, parties)
     return RULE.finding(
@@ -46,8 +48,17 @@ def _finding(subject: Subject, culprit: tuple[str, Key], victim: tuple[str, Key]
         at=at,
         example=f"{examples.item(other, verdict.right)} and {examples.item(entity, verdict.left)} "
         f"are both stored at {examples.stored(key.parts, verdict.left)}",
-        help=own_prefix(
-            entity, key, ("sort", "partition"), lambda new: overlap(new.templates, other_key.templates).safe
-        ),
+        help=_remedy(entity, key, other, other_key),
         parties=parties,
+    )
+
+
+def _remedy(entity: str, key: Key, other: str, other_key: Key) -> str:
+    apart = own_prefix(entity, key, ("sort", "partition"), lambda new: key_overlap(new, other_key).safe)
+    if not key.names or not other_key.names:
+        return apart
+    return (
+        f"{apart}; but if they share one namespace on purpose, that would let both take the same name, so keep the "
+        f"keys, create items only with `attribute_not_exists`, and add the waiver "
+        f"`{{rule: key-collision, at: [{', '.join(sorted((entity, other)))}], reason: one namespace}}`"
     )

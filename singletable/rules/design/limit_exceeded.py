@@ -3,9 +3,11 @@ from collections.abc import Iterator
 
 from singletable.findings import Finding
 from singletable.model import limits
+from singletable.model.layout import names_in
 from singletable.model.question import TABLE
 from singletable.model.table import Index, Table
 from singletable.proof import shortest_bytes
+from singletable.rules.design import stated_sizes
 from singletable.rules.design.subject import Role, Subject
 from singletable.rules.rule import Rule
 from singletable.wording import listed, quoted
@@ -15,7 +17,9 @@ RULE = Rule(
     severity="error",
     when="the table passes one of DynamoDB's limits",
     why="DynamoDB would refuse the table or the item, in the middle of a deployment. Some of these limits are checked "
-    "by neither CDK nor cfn-lint. A key's length is the key builder's to check, unless even the shortest is too long.",
+    "by neither CDK nor cfn-lint. A key's length is the key builder's to check, unless even the shortest is too long. "
+    "Stated sizes count too: 400 KB for an item, or for an item and its entry in an LSI; 2,048 bytes for a partition "
+    "key and 1,024 for a sort key; and, in a table with an LSI, 10 GB for one partition value.",
     remedy="Follow the finding's help. It cannot be waived. If AWS has raised your quota of GSIs, set `max_indexes` "
     "under `table`.",
 )
@@ -35,14 +39,8 @@ def check(subject: Subject) -> Iterator[Finding]:
     for index, message, help in table_breaches(table):
         yield RULE.finding(message, at=[subject.at_index(index) if index else subject.at("table")], help=help)
     yield from _long_keys(subject)
-    for name, entity in subject.declaration.entities.items():
-        size = entity.workload.item_size if entity.workload else None
-        if size and size > limits.ITEM_BYTES:
-            yield RULE.finding(
-                f"DynamoDB would refuse {name} items of {size:,.0f} bytes; the limit is {limits.ITEM_BYTES:,}",
-                at=[subject.at("entities", name, "workload", "item_size")],
-                help="split the item, or keep its large attribute in S3",
-            )
+    for message, at, help in () if subject.in_transit else stated_sizes.breaches(subject):
+        yield RULE.finding(message, at=at, help=help)
 
 
 def table_breaches(table: Table) -> Iterator[tuple[str | None, str, str]]:
@@ -97,14 +95,29 @@ def _bad_fields(owner: str, keys: tuple[str, ...], included: tuple[str, ...]) ->
 
 def _long_keys(subject: Subject) -> Iterator[Finding]:
     for index, occupants in subject.occupants.items():
-        for entity, key, _ in occupants:
+        for entity, key, retired in occupants:
+            # A step may still hold the key that is being replaced for its size.
+            declared = None if retired or subject.in_transit else subject.declaration.entities.get(entity)
+            place = "the table" if index == TABLE else index
             for role, limit in _KEY_BYTES.items():
                 parts = key.partition if role == "partition" else key.sort
                 shortest = sum(shortest_bytes(part.template) for part in parts if part.type != "N")
                 if shortest > limit:
                     yield RULE.finding(
-                        f"no {entity} can be stored: its {role} key in {'the table' if index == TABLE else index} "
+                        f"no {entity} can be stored: its {role} key in {place} "
                         f"has at least {shortest:,} bytes, and the limit is {limit:,}",
                         at=[subject.at_key(entity, index, role)],
                         help="shorten the template or its values",
                     )
+                elif declared and (sized := [name for name in names_in(parts) if name in declared.sizes]):
+                    stated = sum(stated_sizes.stated_bytes(p.template, declared) for p in parts if p.type != "N")
+                    if stated > limit:
+                        yield RULE.finding(
+                            f"DynamoDB would refuse {entity} items: by the `size` of {listed(sized)}, their {role} key "
+                            f"in {place} has {stated:,.0f} bytes, and the limit is {limit:,}",
+                            at=[
+                                subject.at_key(entity, index, role),
+                                subject.at("entities", entity, "attributes", sized[0], "size"),
+                            ],
+                            help=f"key on a shorter attribute, such as a hash or the first part of {listed(sized)}",
+                        )

@@ -26,6 +26,8 @@ def check(subject: Subject) -> Iterator[Finding]:
             continue
         consequence, help = f"would not get {listed(lost)}", f"name in `returns` only what {name} needs"
         attributes = layout.entities[read.question.entity].attributes
+        if filters := [one for one in lost if one in read.question.filtered]:
+            help = f"stop filtering on {listed(filters)}, and {help}"
         identifiers = [one for one in lost if attributes[one].domain.const is not None]
         if layout.settings.library == "electrodb" and identifiers:
             consequence = f"returns nothing without `hydrate`, as ElectroDB drops rows that lack {listed(identifiers)}"

@@ -1,6 +1,7 @@
 """Works out the templates that the rules suggest. Each is proved before it is offered."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import lru_cache
 
 from singletable.model.layout import Key, KeyPart
 from singletable.model.template import Slot, Template
@@ -58,12 +59,15 @@ def separation(subject: Subject, key: Key, is_safe: Callable[[Key], bool]) -> st
     return f"write {' and '.join(changed)}, or {narrowing}"
 
 
-def _prefixed(entity: str, template: Template) -> Iterator[Template]:
+@lru_cache(maxsize=4096)
+def _prefixed(entity: str, template: Template) -> tuple[Template, ...]:
     delimiter = template.delimiter
     rest = template.parts[1:] if template.leading_literal else template.parts
-    for token in (entity.upper(), f"{entity.upper()}_ITEM"):
-        yield Template.of([token + delimiter, *rest] if rest else [token], template.case, delimiter)
-        yield Template.of([token + delimiter, *template.parts], template.case, delimiter)
+    return tuple(
+        Template.of(parts, template.case, delimiter)
+        for token in (entity.upper(), f"{entity.upper()}_ITEM")
+        for parts in ([token + delimiter, *rest] if rest else [token], [token + delimiter, *template.parts])
+    )
 
 
 def _with(key: Key, role: Role, part: KeyPart) -> Key:

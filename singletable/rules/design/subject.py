@@ -100,7 +100,9 @@ class Subject:
         return (entity, *(read.question.name for read in self.reads_of(entity, index)))
 
     def at(self, *path: str | int, label: str | None = None) -> Location:
-        return replace(self.declaration.locate(path), label=label)
+        if (path, label) not in self._places:
+            self._places[path, label] = replace(self.declaration.locate(path), label=label)
+        return self._places[path, label]
 
     def at_pattern(self, question: Question, *inner: str, label: str | None = None) -> Location:
         return self.at(*pattern_path(question), *inner, label=label)
@@ -122,6 +124,10 @@ class Subject:
                 if read.index == name:
                     return self.at_pattern(read.question, "index", label=label)
         return self.at("table", "indexes", name, *inner, label=label)
+
+    @cached_property
+    def _places(self) -> dict[tuple[SchemaPath, str | None], Location]:
+        return {}
 
     @cached_property
     def _reads(self) -> dict[tuple[str, str], list[Read]]:

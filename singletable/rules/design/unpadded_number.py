@@ -27,6 +27,6 @@ def check(subject: Subject) -> Iterator[Finding]:
                 at=[subject.at(*written.path)],
                 help=f"give {listed(names)} padding"
                 if subject.layout.settings.library
-                else f"make {listed(names)} an integer with a `width`",
+                else f"make {listed(names)} an integer with a `width`, which holds no fraction and nothing below zero",
                 parties=[(written.owner,)],
             )

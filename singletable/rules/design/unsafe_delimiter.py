@@ -28,7 +28,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         ]
         if not exposed:
             continue
-        retype = f"make {listed(exposed)} an `id`"
+        retype = f"make {listed(exposed)} an `id`, if no value holds {quoted(template.delimiter)}"
         yield RULE.finding(
             f"{written.owner}'s {written.role} key cannot be split safely: "
             f"{listed(exposed)} may hold {quoted(template.delimiter)}, and more follows",

@@ -1,0 +1,88 @@
+from collections.abc import Collection, Iterator
+
+from singletable.analysis.times import is_instant
+from singletable.findings import Finding
+from singletable.model.layout import Key, StoredEntity
+from singletable.model.question import TABLE
+from singletable.model.template import Slot
+from singletable.rules.design.subject import Role, Subject
+from singletable.rules.rule import Rule
+from singletable.wording import listed, quoted, words
+
+RULE = Rule(
+    id="time-only-key",
+    severity="warning",
+    when="only a time tells an entity's items apart in its table key",
+    why="Two events in one tick of the clock get one key, and the second overwrites the first. A batch makes that "
+    "likely. A time is a `timestamp`, or a number or text named like `created_at` or `timestamp`. The rule leaves "
+    "alone a `date`, a time named for a period (`hour`, `window_start`), and a key that has the item's own id or "
+    "another value after the time.",
+    remedy="End the key with an id of the item's own, such as a `ulid`. Waive it where there is one item for each "
+    "time, as with a sensor's readings, or where every put is conditional and is retried with a later time.",
+)
+_ID_WORDS = ("id", "uuid", "ulid", "guid")
+_Labelled = tuple[str, str]
+"""An attribute's name, with the literal that its template starts with."""
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    entities = [entity for entity in subject.layout.entities.values() if entity.name in subject.declaration.entities]
+    timed = {entity.name: time for entity in entities if (time := _closing_time(entity.key))}
+    parents = {last for entity in entities if entity.name not in timed for last in _labelled(entity.key)[-1:]}
+    for entity in entities:
+        if entity.name in timed and not _has_own_id(entity, parents):
+            yield _finding(subject, entity, timed[entity.name])
+
+
+def _closing_time(key: Key) -> Slot | None:
+    """The last value of the key, if that is a time. An enum after it tells only kinds apart."""
+    slots = [slot for template in key.templates for slot in template.slots if not slot.domain.choices]
+    return slots[-1] if slots and is_instant(slots[-1]) else None
+
+
+def _labelled(key: Key) -> list[_Labelled]:
+    return [(name, template.leading_literal) for template in key.templates for name in template.names]
+
+
+def _has_own_id(entity: StoredEntity, parents: Collection[_Labelled]) -> bool:
+    """A value that identifies another entity's item is a parent's id, whatever it is called."""
+    in_partition = {name for part in entity.key.partition for name in part.template.names}
+    for name, label in _labelled(entity.key):
+        attribute = entity.attributes.get(name)
+        if attribute is None or (name, label) in parents or is_instant(Slot(name, attribute.domain)):
+            continue
+        is_serial = attribute.domain.type in ("ulid", "uuid", "integer") and name not in in_partition
+        if is_serial or _is_named_for(entity.name, name):
+            return True
+    return False
+
+
+def _is_named_for(entity: str, attribute: str) -> bool:
+    """As `id`, `event_id` and `event` are for AuditEvent."""
+    said = [word for word in words(attribute) if word not in _ID_WORDS]
+    return not said or words(entity)[-len(said) :] == said
+
+
+def _finding(subject: Subject, entity: StoredEntity, time: Slot) -> Finding:
+    key, name = entity.key, entity.name
+    role: Role = "sort" if any(time.name in part.template.names for part in key.sort) else "partition"
+    others = [other for other in key.names if other != time.name]
+    return RULE.finding(
+        f"two {name} items with the same {time.name} overwrite each other: only that time tells them apart"
+        + (f" for one {listed(others)}" if others else ""),
+        at=[subject.at_key(name, TABLE, role)],
+        help=f"{_remedy(subject, entity)}; or waive this, if there is only ever one {name} for each time",
+        parties=[(name,)],
+    )
+
+
+def _remedy(subject: Subject, entity: StoredEntity) -> str:
+    last = entity.key.parts[-1]
+    if subject.layout.settings.library or last.type != "S":
+        return "end the key with an id of the item's own, such as a ULID"
+    unused = [one for one in entity.attributes.values() if one.name not in entity.key.names and not one.optional]
+    own = [one.name for one in unused if one.domain.stored_type == "S" and _is_named_for(entity.name, one.name)]
+    name = own[0] if own else "unique_id" if "id" in entity.attributes else "id"
+    template = last.template
+    text = quoted(f"{template.text}{template.delimiter}{{{name}}}")
+    return f"end the key with an id of the item's own: {text}" + ("" if own else f", with `{name}: ulid`")

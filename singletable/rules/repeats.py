@@ -1,0 +1,56 @@
+"""One mistake in many places is at fault in every pair of them. Such pairs are reported as one finding."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from singletable.findings import Finding, Party
+from singletable.wording import counted, listed
+
+MOST_PAIRS = 10
+"""Five parties make so many. Up to here each pair is a finding."""
+
+
+def summarized(findings: Iterable[Finding]) -> list[Finding]:
+    """Waivers come first, so that a summary holds only pairs that stand."""
+    shown: list[Finding] = []
+    pairs: dict[tuple[str, str], list[Finding]] = {}
+    for finding in findings:
+        if len(finding.parties) == 2:
+            pairs.setdefault((finding.rule, finding.severity), []).append(finding)
+        else:
+            shown.append(finding)
+    for of_one_rule in pairs.values():
+        for linked in _linked(of_one_rule):
+            shown += [_summary(linked)] if len(linked) > MOST_PAIRS else linked
+    return shown
+
+
+def _linked(findings: list[Finding]) -> Iterator[list[Finding]]:
+    """The connected components of the graph whose nodes are parties."""
+    edges: dict[Party, list[Finding]] = {}
+    for finding in findings:
+        for party in finding.parties:
+            edges.setdefault(party, []).append(finding)
+    while edges:
+        component: list[Finding] = []
+        waiting = [next(iter(edges))]
+        while waiting:
+            party = waiting.pop()
+            for finding in edges.pop(party, ()):
+                component += [finding] if finding.parties[0] == party else []
+                waiting += finding.parties
+        yield list(dict.fromkeys(component))
+
+
+def _summary(pairs: list[Finding]) -> Finding:
+    """It is told by a pair of the party that is in the most, which is the likeliest cause."""
+    counts = Counter(party for pair in pairs for party in pair.parties)
+    first = min(pairs, key=lambda pair: (-max(counts[party] for party in pair.parties), pair.parties, pair.message))
+    names = sorted({party[0].partition(".")[0] for party in counts})
+    return replace(
+        first,
+        message=f"{first.message}; the same goes for {counted(len(pairs) - 1, 'more pair')} among {listed(names)}",
+        parties=tuple(sorted(counts)),
+        pairs=tuple(pairs),
+    )
