@@ -65,4 +65,5 @@ class SingleTableV1(dynamodb.Table):
         if plan.step:
             resource.tags.set_tag(STEP_TAG, str(plan.step))
         annotate(self, plan.findings, notice)
-        Guard(resource, plan, lambda observed: (differences(plan, observed), None))
+        own_ttl = props.get("time_to_live_attribute") is not None
+        Guard(resource, plan, lambda observed: (differences(plan, observed, own_ttl=own_ttl), None))

@@ -73,7 +73,8 @@ class SingleTable(dynamodb.TableV2):
         if plan.step:
             self._tags.set_tag(STEP_TAG, str(plan.step))
         annotate(self, plan.findings, notice)
-        Guard(resource, plan, lambda observed: (differences(plan, observed), None))
+        own_ttl = props.get("time_to_live_attribute") is not None
+        Guard(resource, plan, lambda observed: (differences(plan, observed, own_ttl=own_ttl), None))
 
 
 def _protect_while_retained(resource: dynamodb.CfnGlobalTable) -> None:

@@ -45,7 +45,4 @@ class IndexOptions(TypedDict, total=False):
         | dynamodb.TableGlobalSecondaryIndexOnDemandThroughputArgsDict
     ]
     read_capacity: Input[int]
-    warm_throughput: Input[
-        dynamodb.TableGlobalSecondaryIndexWarmThroughputArgs | dynamodb.TableGlobalSecondaryIndexWarmThroughputArgsDict
-    ]
     write_capacity: Input[int]

@@ -12,10 +12,12 @@ from pulumi_singletable.outputs import report, when_registered
 from pulumi_singletable.translate import PLANNED_ARGS, table_args
 from pulumi_singletable.urns import COMPONENT
 from singletable.compiler import Plan
+from singletable.errors import InputError
 from singletable.findings import Finding
 from singletable.project import LockChoice, SchemaSource
 from singletable.synthesis import check_index_options, differences, plan_for_synthesis, refuse_planned
 from singletable.tables import Observed
+from singletable.wording import listed
 
 _DROP_BY_HAND = (
     "the provider never removes a table's last GSI: delete it with `aws dynamodb update-table`, then `pulumi refresh`"
@@ -51,11 +53,13 @@ class SingleTable(pulumi.ComponentResource):
         **args: Unpack[TableArgs],
     ) -> None:
         refuse_planned(args, PLANNED_ARGS)
+        _refuse_warm_indexes(index_options or {})
         plan, notice = plan_for_synthesis(schema, lock)
         super().__init__(COMPONENT, resource_name, None, opts)
         report(self, plan.findings, notice)
         check_index_options(plan, index_options or {}, IndexOptions.__optional_keys__)
         options = _handed_down(self, opts or pulumi.ResourceOptions()).merge(table_opts)
+        options = options.merge(pulumi.ResourceOptions(ignore_changes=_fixed_at_creation(plan, args) or None))
         self.plan = plan
         self.table = dynamodb.Table(
             resource_name,
@@ -64,8 +68,30 @@ class SingleTable(pulumi.ComponentResource):
         )
         self.name = self.table.name
         self.arn = self.table.arn
-        when_registered(self.table, (), lambda observed: report(self, _departures(plan, observed)))
+        own_ttl = args.get("ttl") is not None
+        when_registered(self.table, (), lambda observed: report(self, _departures(plan, observed, own_ttl)))
         self.register_outputs({"name": self.name, "arn": self.arn})
+
+
+def _refuse_warm_indexes(index_options: Mapping[str, Mapping[str, object]]) -> None:
+    """`ignore_changes` is no way out: it finds a GSI by its position, which a migration shifts."""
+    if names := [name for name, options in index_options.items() if "warm_throughput" in options]:
+        raise InputError(
+            f"index_options cannot set warm_throughput on {listed(names)}: once DynamoDB has raised it by itself, the "
+            "provider drops and rebuilds the GSI. Leave it out, which lowers nothing, and raise it with "
+            "`aws dynamodb update-table`"
+        )
+
+
+def _fixed_at_creation(plan: Plan, args: TableArgs) -> list[str]:
+    """Inputs over which the provider would replace the table, though the user changed nothing."""
+    traps = {
+        # DynamoDB raises it by itself, and the declared value is then a decrease.
+        "warmThroughput": args.get("warm_throughput") is not None,
+        # The provider compares an LSI's projection in order, and a table that is taken over has its own.
+        "localSecondaryIndexes": any(len(index.projection.fields) > 1 for index in plan.table.local_indexes),
+    }
+    return [name for name, applies in traps.items() if applies]
 
 
 def _handed_down(component: SingleTable, opts: pulumi.ResourceOptions) -> pulumi.ResourceOptions:
@@ -78,11 +104,11 @@ def _handed_down(component: SingleTable, opts: pulumi.ResourceOptions) -> pulumi
     )
 
 
-def _departures(plan: Plan, observed: Observed) -> list[Finding]:
+def _departures(plan: Plan, observed: Observed, own_ttl: bool) -> list[Finding]:
     """The inputs were the plan's, so what a preview cannot show yet is left to the update."""
     stuck = {((name,),) for name in plan.lock.dropped if not plan.table.global_indexes}
     return [
         replace(finding, help=_DROP_BY_HAND) if finding.rule == "unused-index" and finding.parties in stuck else finding
-        for finding in differences(plan, observed)
+        for finding in differences(plan, observed, own_ttl=own_ttl)
         if finding.rule != "unproven"
     ]

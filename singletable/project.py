@@ -13,7 +13,6 @@ from singletable.lock import read_lock, replace_lock
 from singletable.model.declaration import Declaration
 from singletable.model.lock import Lock
 from singletable.model.table import Table
-from singletable.rules.change.derived_on_adoption import unbacked
 from singletable.rules.change.stale_lock import stale
 from singletable.schema import Schema, declare, read
 from singletable.wording import listed
@@ -65,7 +64,7 @@ class Project:
             self.declaration, None if reset else self.lock, repack=repack, allow_breaking=allow_breaking
         )
         if adopt:
-            plan = _adopting(replace(plan, lock=plan.lock._replace(step=adopted_step)), *adopt(plan))
+            plan = _adopting(replace(plan, lock=plan.lock._replace(step=adopted_step)), adopt)
         if self.lock_path and not plan.errors and plan.lock != self.lock:
             replace_lock(self.lock_path, self.lock, plan.lock)
         return plan
@@ -91,13 +90,16 @@ def _with(plan: Plan, findings: Iterable[Finding]) -> Plan:
     return replace(plan, findings=in_order((*plan.findings, *findings)))
 
 
-def _adopting(plan: Plan, existing: Table, drift: Iterable[Finding]) -> Plan:
-    """Also locks what the table has beyond the plan: narrowing a projection or losing an LSI would rebuild it."""
-    planned = {index.name for index in plan.table.indexes}
-    indexes = [existing.index_named(index.name) or index for index in plan.table.indexes]
-    indexes += [index for index in existing.indexes if index.name not in planned]
-    result = _with(plan, [*drift, *unbacked(plan.declaration, plan.layout)])
+def _adopting(plan: Plan, adopt: Adoption) -> Plan:
+    """The table is held to the keys that its items have. Derived keys, and GSIs for them, come by a migration."""
+    # Loaded only here, since most runs adopt nothing.
+    from singletable.changes.adoption import adopted, servable
+
+    existing, drift = adopt(plan)
+    if (layout := servable(plan.declaration, plan.layout, existing)) != plan.layout:
+        _, drift = adopt(replace(plan, lock=plan.lock._replace(layout=layout)))
+    result = _with(plan, drift)
     if result.errors:
         return result
-    layout = plan.layout._replace(table=plan.table._replace(indexes=tuple(indexes)))
-    return replace(result, lock=plan.lock._replace(layout=layout))
+    lock, findings = adopted(plan.declaration, plan.lock, existing)
+    return _with(replace(result, lock=lock), findings)

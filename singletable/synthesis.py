@@ -9,7 +9,9 @@ from singletable.compiler import Plan
 from singletable.errors import InputError
 from singletable.findings import Finding, SchemaError, errors_in
 from singletable.project import LockChoice, Project, SchemaSource
+from singletable.rules.change import derived_on_adoption
 from singletable.rules.change.missing_lock import missing
+from singletable.rules.drift import ttl_mismatch
 from singletable.tables.compare import drift
 from singletable.tables.observed import SHAPE, Observed
 from singletable.wording import listed
@@ -26,9 +28,13 @@ def plan_for_synthesis(schema: SchemaSource, lock: LockChoice = None) -> tuple[P
     )
 
 
-def differences(plan: Plan, observed: Observed) -> tuple[Finding, ...]:
-    """Drift on a table that is built from the plan. Even a harmless difference may replace it or rebuild an index."""
-    return tuple(replace(finding, severity="error") for finding in drift(plan, observed))
+def differences(plan: Plan, observed: Observed, *, own_ttl: bool) -> tuple[Finding, ...]:
+    """Drift on a table that is built from the plan. Even a harmless difference may replace it or rebuild an index.
+
+    `own_ttl`: the user set the TTL among the table's arguments, which a schema that never had one allows.
+    """
+    found = (finding for finding in drift(plan, observed) if not (own_ttl and finding.rule == ttl_mismatch.RULE.id))
+    return tuple(replace(finding, severity="error") for finding in found)
 
 
 class Enforcement:
@@ -53,7 +59,14 @@ class Enforcement:
         adopted = self._project.accept(adopt=lambda plan: (observed.table, drift(plan, observed)))
         if adopted.errors:
             return findings + adopted.errors, None
-        return findings, f"singletable wrote {self._project.lock_path}, since the table fits it. Commit that file."
+        waiting = tuple(finding for finding in adopted.findings if finding.rule == derived_on_adoption.RULE.id)
+        notice = f"singletable wrote {self._project.lock_path}, since the table fits it. Commit that file."
+        if adopted.lock.migration:
+            notice += (
+                " It starts a migration, since stored items lack the derived keys: see `singletable migrate status`. "
+                "If the table has no items yet, run `singletable lock SCHEMA --reset` instead."
+            )
+        return findings + waiting, notice
 
 
 def refuse_planned(given: Mapping[str, Any], planned: Iterable[str]) -> None:

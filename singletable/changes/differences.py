@@ -108,7 +108,8 @@ def _pattern(transition: Transition, old: Read | None, new: Read) -> Iterator[Ch
     if transition.lacks_in_items(new):
         risk = "needs-backfill"
         if not transition.stages_items:
-            warning = "; it misses stored items until you run `singletable backfill` after deploying"
+            command = f"singletable backfill --rewrite {question.entity}"
+            warning = f"; it misses stored items until you run `{command}` after deploying"
     if old is None:
         yield Change(question.name, f"new pattern, on {place}{warning}", risk, pattern_path(question))
         return

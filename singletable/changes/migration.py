@@ -35,30 +35,37 @@ class Relock(NamedTuple):
 
 
 def relock(declaration: Declaration, lock: Lock, *, repack: bool, allow_breaking: Collection[str]) -> Relock:
-    old, renames = follow_renames(lock.target, declaration)
+    old, renames = follow_renames(lock.target, declaration, allow_breaking)
     old, moves = follow_moves(old, declaration)
     planned = design(declaration, old, dropped=lock.dropped)
     if repack:
         planned = repacked(planned, declaration, old, dropped=lock.dropped)
     planned = planned._replace(layout=with_former_fields(planned.layout, old))
     transition = Transition(old, planned.layout, {change.entity for change in moves if change.entity})
-    blocked = [*moves, *obstacles(transition)]
+    doubts = {change.path: change for change in renames if change.risk == "breaking"}
+    blocked = [*doubts.values(), *(change for change in moves if change.path not in doubts), *obstacles(transition)]
     said = {change.path for change in blocked}
     others = [change for change in (*renames, *differences(transition)) if change.path not in said]
     changes = tuple(sorted((*blocked, *others), key=lambda c: (_RISK_ORDER.index(c.risk), c.subject, c.description)))
     unstaged = Lock(declaration.name, planned.layout, lock.step, None, lock.dropped)
-    if refused := [breaking(declaration, change) for change in blocked if change.entity not in allow_breaking]:
-        return Relock(planned, unstaged, changes, refused)
+    if refused := [change for change in blocked if change.path in doubts or change.entity not in allow_breaking]:
+        return Relock(planned, unstaged, changes, [breaking(declaration, change) for change in refused])
+    causes = tuple(dict.fromkeys(change.subject for change in changes if change.risk != "safe"))
+    staged, findings = stage(declaration, transition, unstaged, causes)
+    return Relock(planned, staged, changes, findings)
 
+
+def stage(
+    declaration: Declaration, transition: Transition, unstaged: Lock, causes: tuple[str, ...]
+) -> tuple[Lock, list[Finding]]:
+    """The lock at the first of the steps that lead to `unstaged`, if it takes any, and what is wrong on the way."""
     timeline = Timeline.of(transition)
     layouts = [layout_at(transition, timeline, step) for step in range(1, max(timeline.length, 1) + 1)]
     findings = _findings_on_the_way(declaration, transition, layouts)
     if not timeline.length:
-        return Relock(planned, unstaged, changes, findings)
-    migration = Migration(1, describe_steps(transition, timeline, changes), (*layouts[1:], planned.layout))
-    return Relock(
-        planned, Lock(declaration.name, layouts[0], lock.step + 1, migration, lock.dropped), changes, findings
-    )
+        return unstaged, findings
+    migration = Migration(1, describe_steps(transition, timeline, causes), (*layouts[1:], transition.new))
+    return unstaged._replace(layout=layouts[0], step=unstaged.step + 1, migration=migration), findings
 
 
 def _findings_on_the_way(declaration: Declaration, transition: Transition, layouts: Sequence[Layout]) -> list[Finding]:

@@ -1,9 +1,11 @@
 """Restates a locked layout in the schema's present names, so that a rename moves nothing."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 
 from singletable.analysis.item_sets import Attributes, in_clause_order
 from singletable.analysis.serving import stored_form
+from singletable.changes.ambiguities import replacements, retyped_key_value, reused_attribute_name, reused_entity_names
 from singletable.changes.change import Change
 from singletable.model.attribute import Condition
 from singletable.model.declaration import Declaration, DeclaredEntity, pattern_path
@@ -15,24 +17,35 @@ from singletable.planner.keyring import table_key
 Names = Mapping[str, str]
 
 
-def follow_renames(locked: Layout, declaration: Declaration) -> tuple[Layout, list[Change]]:
-    """An entity is known by its table key, an attribute by where it is stored, a pattern by its question."""
-    layout, changes = _follow_entities(locked, declaration)
+def follow_renames(locked: Layout, declaration: Declaration, moved: Collection[str]) -> tuple[Layout, list[Change]]:
+    """An entity is known by its table key, an attribute by where it is stored, a pattern by its question.
+
+    What may or may not be a rename is not followed. It is a breaking change, unless its entity's items were `moved`.
+    """
+    layout, changes = _follow_entities(locked, declaration, moved)
     reads, pattern_changes = _follow_patterns(layout.reads, declaration)
-    return layout._replace(reads=reads), changes + pattern_changes
+    layout = layout._replace(reads=reads)
+    doubted = {change.entity for change in changes if change.entity}
+    return layout, [*changes, *pattern_changes, *replacements(layout, declaration, {*moved, *doubted})]
 
 
-def _follow_entities(locked: Layout, declaration: Declaration) -> tuple[Layout, list[Change]]:
+def _follow_entities(locked: Layout, declaration: Declaration, moved: Collection[str]) -> tuple[Layout, list[Change]]:
     declared = declaration.entities
-    entities = _pairs(
+    entities, doubtful = _plain_and_doubtful(
         {name: stored_form(entity.key, {}) for name, entity in locked.entities.items()},
         {name: stored_form(table_key(one, declaration.settings), {}) for name, one in declared.items()},
     )
     changes = [Change(new, f"renamed from {old}", "safe", ("entities", new)) for old, new in entities.items()]
-    stored, attributes = {}, {}
+    unsettled = {old: new for old, new in doubtful.items() if (old if old in declared else new) not in moved}
+    changes += reused_entity_names(unsettled, declared)
+    stored = {}
+    attributes: dict[str, Names] = {}
     for old_name, entity in locked.entities.items():
         name = entities.get(old_name, old_name)
-        attributes[name] = _attribute_names(entity, declared[name]) if name in declared else {}
+        attributes[name] = {}
+        if name in declared and name not in (*unsettled, *unsettled.values()):
+            attributes[name], refusals = _attribute_names(entity, declared[name])
+            changes += () if name in moved else refusals
         stored[name] = _renamed_entity(entity, name, attributes[name])
         changes += [
             Change(f"{name}.{new}", f"attribute renamed from {old}", "safe", ("entities", name, "attributes", new))
@@ -60,40 +73,63 @@ def _follow_patterns(locked: Mapping[str, Read], declaration: Declaration) -> tu
     return dict(sorted(reads.items())), changes
 
 
-def _attribute_names(stored: StoredEntity, declared: DeclaredEntity) -> dict[str, str]:
-    templates = [template for key in (stored.key, *stored.keys) for template in key.templates]
-    return _pairs(_storage(stored.attributes, templates), _storage(declared.attributes, _written_templates(declared)))
+def _attribute_names(stored: StoredEntity, declared: DeclaredEntity) -> tuple[Names, list[Change]]:
+    """The plain renames, and a refusal of each doubtful one."""
+    old, new = stored.attributes, declared.attributes
+    written = [part.template for question in declared.questions if question.key for part in question.key.parts]
+    plain, doubtful = _plain_and_doubtful(
+        _storage(old, stored.key.templates, [template for key in stored.keys for template in key.templates]),
+        _storage(new, [part.template for part in declared.key.parts], written),
+    )
+    # Without a `field` to vouch for it, only its type says that a value is still the same one.
+    retyped = {was: now for was, now in plain.items() if not old[was].field and old[was].domain != new[now].domain}
+    refusals = [reused_attribute_name(declared.name, was, new[now]) for was, now in doubtful.items()]
+    refusals += [retyped_key_value(declared.name, was, now) for was, now in retyped.items()]
+    return {was: now for was, now in plain.items() if was not in retyped}, refusals
 
 
-def _pairs(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> dict[str, str]:
-    """Each old name whose identity now goes by another. A name is free to take only once its old bearer has left it."""
+def _plain_and_doubtful(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> tuple[Names, Names]:
+    """A rename is plain where the old name is gone, the new one was free, and no other has the same claim."""
+    pairs = _matches(old, new)
+    leaving = Counter(identity for name, identity in old.items() if new.get(name) != identity)
+    arriving = Counter(identity for name, identity in new.items() if old.get(name) != identity)
+    plain = {
+        was: now
+        for was, now in pairs.items()
+        if was not in new and now not in old and leaving[old[was]] == arriving[old[was]] == 1
+    }
+    return plain, {was: now for was, now in pairs.items() if was not in plain}
+
+
+def _matches(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> dict[str, str]:
+    """Each old name whose identity now goes by another."""
     arrivals: dict[Hashable, list[str]] = {}
     for name, identity in new.items():
         if old.get(name) != identity:
             arrivals.setdefault(identity, []).append(name)
-    pairs = {name: arrivals[one].pop(0) for name, one in old.items() if new.get(name) != one and arrivals.get(one)}
+    return {name: arrivals[one].pop(0) for name, one in old.items() if new.get(name) != one and arrivals.get(one)}
+
+
+def _pairs(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> dict[str, str]:
+    """For patterns, which return the same items on either reading. A name is free once its old bearer has left it."""
+    pairs = _matches(old, new)
     while blocked := [name for name, taken in pairs.items() if taken in old and taken not in pairs]:
         pairs = {name: taken for name, taken in pairs.items() if name not in blocked}
     return pairs
 
 
-def _storage(attributes: Attributes, templates: Sequence[Template]) -> dict[str, Hashable]:
+def _storage(attributes: Attributes, table_key: Sequence[Template], others: Sequence[Template]) -> dict[str, Hashable]:
     """Each attribute's field or, where it lives only in keys, its place in the first template that holds it."""
 
     def place(name: str) -> Hashable:
         shapes = (
-            tuple(part if isinstance(part, str) else part.name == name for part in template.parts)
-            for template in templates
+            (role, *(part if isinstance(part, str) else part.name == name for part in template.parts))
+            for role, template in (*enumerate(table_key), *((None, other) for other in others))
             if name in template.names
         )
         return next(shapes, (name,))
 
     return {name: attribute.field or place(name) for name, attribute in attributes.items()}
-
-
-def _written_templates(entity: DeclaredEntity) -> list[Template]:
-    keys = [entity.key, *(question.key for question in entity.questions if question.key)]
-    return [part.template for key in keys for part in key.parts]
 
 
 def _renamed_entity(entity: StoredEntity, name: str, names: Names) -> StoredEntity:

@@ -4,10 +4,8 @@ A deployment is not atomic, so each phase waits until the code one step behind h
 until every writer writes the new keys, the old keys' end until no reader is left, their removal until no writer is.
 """
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from singletable.changes.change import Change
 from singletable.changes.transition import Transition
 from singletable.model.lock import Step
 from singletable.wording import listed
@@ -38,8 +36,7 @@ class Timeline(NamedTuple):
         return Timeline(backfill, switch, stop, clean, first_drop, length)
 
 
-def describe_steps(transition: Transition, timeline: Timeline, changes: Iterable[Change]) -> tuple[Step, ...]:
-    causes = tuple(dict.fromkeys(change.subject for change in changes if change.risk != "safe"))
+def describe_steps(transition: Transition, timeline: Timeline, causes: tuple[str, ...]) -> tuple[Step, ...]:
     return tuple(_step(transition, timeline, number, causes) for number in range(1, timeline.length + 1))
 
 

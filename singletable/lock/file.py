@@ -13,15 +13,15 @@ from singletable.model.layout import Layout
 if TYPE_CHECKING:
     from singletable.model.lock import Lock
 
-MAX_CHARACTERS = 64 * 1024 * 1024
+MAX_BYTES = 64 * 1024 * 1024
 
 
 def read_lock(path: str | os.PathLike[str]) -> "Lock":
     """The whole lock, checked. Raises InputError."""
-    return parse_lock(_read_text(os.fspath(path)), os.fspath(path))
+    return parse_lock(_read(os.fspath(path)), os.fspath(path))
 
 
-def parse_lock(text: str, source: str = "text") -> "Lock":
+def parse_lock(text: str | bytes, source: str = "text") -> "Lock":
     """`source` names the text in an InputError."""
     from singletable.lock.decode_lock import decode_lock
 
@@ -31,7 +31,7 @@ def parse_lock(text: str, source: str = "text") -> "Lock":
 def read_layout(path: str | os.PathLike[str]) -> Layout:
     """The layout in force. Each entity and pattern is decoded, and may raise InputError, when it is first used."""
     source = os.fspath(path)
-    return decode_layout(_document(_read_text(source), source), source)
+    return decode_layout(_document(_read(source), source), source)
 
 
 def lock_text(lock: "Lock") -> str:
@@ -67,11 +67,13 @@ def replace_lock(path: str | os.PathLike[str], before: "Lock | None", after: "Lo
         raise InputError(f"cannot write the lock {os.fspath(path)}: {error.strerror}") from error
 
 
-def _document(text: str, path: str) -> Document:
+def _document(text: str | bytes, path: str) -> Document:
     try:
         document = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        raise _syntax_error(path, text, error) from None
+        raise _syntax_error(path, error) from None
+    except UnicodeDecodeError:
+        raise damaged(path, "it is not UTF-8 text") from None
     except RecursionError:
         raise damaged(path, "it is nested too deeply") from None
     except ValueError as error:
@@ -87,17 +89,15 @@ def _document(text: str, path: str) -> Document:
     return dict(document)
 
 
-def _read_text(path: str) -> str:
+def _read(path: str) -> bytes:
     try:
-        with open(path, encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARACTERS + 1)
+        with open(path, "rb") as file:
+            content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read the lock {path}: {error.strerror}") from error
-    except UnicodeDecodeError:
-        raise damaged(path, "it is not UTF-8 text") from None
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"the lock {path} is larger than the limit of {MAX_CHARACTERS // 2**20} MB")
-    return text
+    if len(content) > MAX_BYTES:
+        raise InputError(f"the lock {path} is larger than the limit of {MAX_BYTES // 2**20} MB")
+    return content
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
@@ -109,7 +109,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
     return members
 
 
-def _syntax_error(path: str, text: str, error: json.JSONDecodeError) -> InputError:
+def _syntax_error(path: str, error: json.JSONDecodeError) -> InputError:
+    text = error.doc
     for number, line in enumerate(text.split("\n"), 1):
         if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
             return InputError(
@@ -118,6 +119,6 @@ def _syntax_error(path: str, text: str, error: json.JSONDecodeError) -> InputErr
             )
     if not text.strip():
         return damaged(path, "it is empty")
-    if error.msg != "Extra data" and not text.endswith("\n}\n") and "\n" not in text[error.pos :].strip():
+    if error.msg != "Extra data" and not text.endswith(("\n}\n", "\n}\r\n")) and "\n" not in text[error.pos :].strip():
         return damaged(path, f"it is truncated at line {error.lineno}")
     return damaged(path, f"it is not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})")

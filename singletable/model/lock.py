@@ -32,6 +32,11 @@ class Migration(NamedTuple):
     ahead: tuple[Layout, ...]
 
     @property
+    def adopts(self) -> bool:
+        """Whether it gives an adopted table its derived keys, in fields where the items may have keys of their own."""
+        return ADOPTION in self.current.causes
+
+    @property
     def current(self) -> Step:
         return self.steps[self.position - 1]
 
@@ -65,4 +70,6 @@ class Lock(NamedTuple):
         return Lock(self.name, layout, self.step + 1, migration, dropped)
 
 
+ADOPTION = "--adopt"
+"""The cause of an adoption's steps."""
 STEP_TAG = "singletable:step"

@@ -47,7 +47,7 @@ def test_an_item_without_an_attribute_that_comes_or_goes_can_be_updated(sides, s
 
 
 def test_a_removed_attribute_stays_in_the_proofs():
-    without = entity("g: id") + entity("x: optional id", name="B")
+    without = entity("g: id") + entity("x: optional number", name="B")
     (lock,) = locks(entity("g: id") + entity("g: id", name="B"), without)
     indexed = "table: {indexes: {byg: {partition_key: g}}}\n" + without.replace(
         "patterns: {}", "patterns: {p: {by: [g], index: byg}}", 1

@@ -69,6 +69,8 @@ def test_a_python_schema_has_its_lock_in_the_working_directory(tmp_path, monkeyp
 
 def test_adopting_takes_over_the_step_that_the_table_is_tagged_with(locked):
     path, lock = locked
+    path.write_text(SCHEMA.replace("{by: [store]}", '{key: {partition: "STORE#{store}", sort: "{id}"}}'))
+    assert cli("lock", path, "--reset").status == 0
     table = cli("export", "create-table", path).json | {"Tags": [{"Key": "singletable:step", "Value": "3"}]}
     lock.with_name("table.json").write_text(json.dumps(table))
     assert cli("lock", path, "--reset", "--adopt", lock.with_name("table.json")).status == 0

@@ -45,9 +45,6 @@ def risks(plan):
         SHOP.replace("recent:", "latest:").replace("[note]", "keys"),
         SHOP.replace("Order:", "Purchase:"),
         SHOP.replace("Order:", "Purchase:").replace("buyer: id", "buyer: id, tip: optional number"),
-        SHOP.replace(
-            "store: id, buyer: id", "buyer: {type: id, field: store}, store: {type: id, field: buyer}"
-        ).replace("[store]", "[buyer]"),
         SHOP.replace("store: id", "shop: {type: id, field: store}").replace("[store]", "[shop]"),
         SHOP + "    any: {by: [store], returns: keys}",
         SHOP + "    one: {by: [id]}",

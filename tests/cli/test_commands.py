@@ -193,8 +193,9 @@ def test_adopt_writes_a_first_lock_only_without_drift():
     table = singletable("export", "create-table", "shop.yaml").json
     Path("table.json").write_text(json.dumps(table))
     write(SHOP + BY_COURIER)
-    refused = singletable("lock", "shop.yaml", "--adopt", "table.json", "--format", "json")
-    assert (refused.status, "missing-index" in refused.rules, Path("shop.lock.json").exists()) == (1, True, False)
+    Path("bare.json").write_text(json.dumps(table | {"KeySchema": table["KeySchema"][:1]}))
+    refused = singletable("lock", "shop.yaml", "--adopt", "bare.json", "--format", "json")
+    assert (refused.status, "table-key-mismatch" in refused.rules, Path("shop.lock.json").exists()) == (1, True, False)
     write(SHOP)
     adopted = singletable("lock", "shop.yaml", "--adopt", "table.json")
     assert adopted.status == 0 and "taken to be new" not in adopted.out and Path("shop.lock.json").exists()

@@ -62,11 +62,13 @@ def test_a_cut_anywhere_is_called_truncation(path):
 def test_unreadable_files(path, monkeypatch):
     with pytest.raises(InputError, match="No such file"):
         read_lock(path)
-    path.write_text(PLANNED, encoding="utf-16")
+    path.write_text(PLANNED, encoding="utf-16", newline="\r\n")
+    assert read_lock(path) == SAMPLES["planned"]
+    path.write_bytes(b'{"name": "caf\xe9"}')
     with pytest.raises(InputError, match="not UTF-8"):
         read_lock(path)
     path.write_text(PLANNED, encoding="utf-8")
-    monkeypatch.setattr(file, "MAX_CHARACTERS", 100)
+    monkeypatch.setattr(file, "MAX_BYTES", 100)
     with pytest.raises(InputError, match="larger than the limit"):
         read_lock(path)
 

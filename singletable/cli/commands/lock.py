@@ -76,7 +76,8 @@ def run(
     if observed:
         from singletable.importers.adopting import construct_for
 
-        success += f"\nIt describes {observed.label} as it is. {construct_for(observed)}"
+        state = "at step 1 of a migration" if plan.lock.migration else "as it is"
+        success += f"\nIt describes {observed.label} {state}. {construct_for(observed)}"
     elif before is None or reset:
         success += "\nThe table is taken to be new. For one that exists, write the first lock with --adopt instead."
     return Outcome(plan.findings, _accepted(plan), success, data)
