@@ -1,11 +1,12 @@
 """`Keys`, the key builder's public face. Each job's modules load on first use, to keep cold starts short."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from singletable.keys.catalogue import Catalogue
+from singletable.keys.partial import PartialText, fits_a_projection, is_part_of, marked
 from singletable.lock import read_layout
 from singletable.model.layout import Layout
 
@@ -32,6 +33,7 @@ class Keys:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self._catalogue = Catalogue(layout)
+        self._has_partial_rows = any(index.projection.type != "ALL" for index in layout.table.indexes)
         self._writable: dict[str, PreparedEntity] = {}
 
     @classmethod
@@ -42,9 +44,14 @@ class Keys:
     def item(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The item with all its key attributes, for put_item. Undeclared attributes are stored as they are given."""
         prepared = self._writable.get(entity) or self._writable.setdefault(entity, self._catalogue.writable(entity))
-        if prepared.direct_names.issuperset(values):
-            return prepared.item(values)
-        return _item_of()(self._catalogue, entity, values)
+        is_direct = prepared.direct_names.issuperset(values)
+        item = prepared.item(values) if is_direct else _item_of()(self._catalogue, entity, values)
+        if self._has_partial_rows and PartialText in map(type, values.values()) and is_part_of(values, item):
+            raise ValueError(
+                f"this {entity} came from an index that holds only part of it, so a put would erase the rest: "
+                "use `update`, or read the whole item first"
+            )
+        return item
 
     def key(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The table key, for get_item and delete_item. Other values are ignored."""
@@ -59,8 +66,9 @@ class Keys:
         """update_item's arguments. They keep every index right, and are conditional on what they take from `item`."""
         from singletable.keys.update import update_arguments
 
-        reader = self._catalogue.reader(self._catalogue.writable(entity).name)
-        return update_arguments(reader, item, set or {}, [remove] if isinstance(remove, str) else remove)
+        return update_arguments(
+            self._catalogue, entity, item, set or {}, [remove] if isinstance(remove, str) else remove
+        )
 
     def query(
         self,
@@ -85,7 +93,16 @@ class Keys:
 
     def values(self, item: Mapping[str, Any]) -> dict[str, Any]:
         """An item by attribute name and without its keys, but with the values that only they hold."""
-        return self._catalogue.recognizer.require(item).values(item)
+        from singletable.keys.undeclared import name_as_stored
+
+        reader = self._catalogue.recognizer.require(item)
+        entity, values, table = reader.entity, reader.values(item), self.layout.table
+        taken = {*entity.attributes, *entity.name_of, *entity.key_fields}
+        taken |= self._catalogue.key_fields.intersection(entity.limits) - entity.former
+        values |= {name_as_stored(entity, field): value for field, value in item.items() if field not in taken}
+        if is_part_of(item, item) or (not entity.is_whole(item) and fits_a_projection(item, table)):
+            return marked(values, entity.table_key.names, {field: item[field] for field in table.field_names})
+        return values
 
     def inspect(self, item: Mapping[str, Any]) -> "Inspection":
         """How a whole stored item differs from what the layout says."""
@@ -94,13 +111,28 @@ class Keys:
         examination = self._examination(item)
         return examination.inspection if examination else Inspection(None)
 
-    def repair(self, item: Mapping[str, Any], *, keep_retired: bool = False) -> dict[str, Any] | None:
-        """Conditional update_item arguments that put a stored item's keys right; None unless it is `repairable`."""
+    def differences(self, item: Mapping[str, Any]) -> dict[str, Any]:
+        """The value that the layout gives each key field that a stored item has otherwise; None where it gives none."""
         examination = self._examination(item)
-        return examination.repair(keep_retired) if examination else None
+        return dict(examination.changes) if examination else {}
+
+    def repair(
+        self, item: Mapping[str, Any], *, keep_retired: bool = False, leave: Collection[str] = ()
+    ) -> dict[str, Any] | None:
+        """Conditional update_item arguments that put a stored item's keys right, but for the fields in `leave`.
+
+        None unless the item is `repairable`.
+        """
+        examination = self._examination(item)
+        return examination.repair(keep_retired, leave) if examination else None
 
     def _examination(self, item: Mapping[str, Any]) -> "Examination | None":
         from singletable.keys.inspection import Examination
 
-        reader = self._catalogue.recognizer.recognize(item, loosely=True)
-        return Examination(reader, self.layout, item) if reader else None
+        others: list[str] = []
+        while reader := self._catalogue.recognizer.recognize(item, loosely=True, ignoring=others):
+            examination = Examination(reader, self.layout, item)
+            if examination.inspection.entity:
+                return examination
+            others.append(reader.entity.name)
+        return None

@@ -1,14 +1,18 @@
 """One entity of a layout, prepared: checks its values and builds its items."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
+from singletable.keys.folding import Folding
 from singletable.keys.quick import QuickItem, compile_item
 from singletable.keys.refusals import RefusedValueError
-from singletable.keys.rendering import Item, PreparedKey, Texts, byte_limits, check_size, size_of
-from singletable.keys.values import converter, typed
+from singletable.keys.rendering import Item, PreparedKey, Texts, byte_limits, check_size
+from singletable.keys.sizes import SizeLimit, size_of
+from singletable.keys.ttl import ttl_converter
+from singletable.keys.values import converter, typed, unwrapped
+from singletable.model.attribute import NUMERIC_TYPES
 from singletable.model.layout import Layout, StoredEntity
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
 from singletable.model.table import KeyField, Table
@@ -65,7 +69,16 @@ class PreparedEntity:
             name: converter(domain, layout.settings.delimiter, in_key=name in in_keys)
             for name, domain, _, _ in attributes
         }
-        self._guards = _guards(layout.table, self.name_of)
+        self.ttl = layout.table.ttl
+        # An older lock may declare it as text, which its writers must still be able to store.
+        if self.ttl in self.name_of:
+            name, domain, _, _ = self.attributes[self.name_of[self.ttl]]
+            if domain.type in NUMERIC_TYPES or domain.type == "any":
+                self.converters[name] = ttl_converter(self.converters[name])
+        self.size_limit = SizeLimit(self.name, layout.table)
+        self._roles = _roles(layout.table)
+        # A key that is built in one field was checked as it was rendered.
+        self._guards = [role for role in self._roles if len(role[0]) > 1 or role[0][0].name in self.name_of]
         self._may_be_lost = [name for name in self.key_only if name not in self.table_key.names]
 
     def is_whole(self, row: Mapping[str, Any]) -> bool:
@@ -91,6 +104,7 @@ class PreparedEntity:
             return self.checked_item(values, {})
         if self._guards:
             self.check_index_values(item)
+        self.size_limit.check(item)
         return item
 
     @cached_property
@@ -98,8 +112,10 @@ class PreparedEntity:
         is_usual = not self._may_be_lost and not any(key.key.blank for key in self.keys)
         return compile_item(self) if is_usual else lambda _: None
 
-    def checked_item(self, values: Mapping[str, Any], recovered: Texts) -> Item:
-        """`values` are by attribute name. `recovered` holds what was read back out of an item's keys."""
+    def checked_item(
+        self, values: Mapping[str, Any], recovered: Texts, foldings: Mapping[str, Folding] | None = None
+    ) -> Item:
+        """`values` are by attribute name. `recovered` was read back out of an item's keys, through `foldings`."""
         item, texts = self.markers.copy(), {**self.consts, **recovered}
         for name, value in values.items():
             if value is not None and name in self.attributes:
@@ -109,9 +125,12 @@ class PreparedEntity:
         if missing := self.required.difference(texts):
             raise self.lacks(missing)
         for key in (self.table_key, *self.keys):
+            if foldings and key is not self.table_key:
+                key.check_derivable(texts, foldings)
             if key.holds(texts):
                 key.write(texts, item)
         self.check_index_values(item)
+        self.size_limit.check(item)
         self._check_nothing_is_lost(texts)
         return item
 
@@ -125,13 +144,18 @@ class PreparedEntity:
     def lacks(self, names: Iterable[str]) -> ValueError:
         return ValueError(f"{self.name} lacks a value for {', '.join(sorted(names))}")
 
-    def check_index_values(self, item: Mapping[str, Any]) -> None:
-        """Checks the plain attributes that an index is keyed on, whether or not this entity means to be in it."""
-        for fields, limit in self._guards:
+    def check_index_values(self, item: Mapping[str, Any], only: Container[str] | None = None) -> None:
+        """Checks what indexes are keyed on, whether or not this entity means to be in them.
+
+        With `only`, it checks the partition and sort keys that have one of those fields, declared or not.
+        """
+        roles = self._guards if only is None else [r for r in self._roles if any(f.name in only for f in r[0])]
+        for fields, limit in roles:
             total = 0
             for field, key_type in fields:
                 if (value := item.get(field)) is None:
                     continue
+                value = value if type(value) is str else unwrapped(value)
                 kind, what = _KEY_VALUES[key_type]
                 try:
                     if not isinstance(value, kind) or isinstance(value, bool):
@@ -140,7 +164,7 @@ class PreparedEntity:
                     total += size
                     check_size(field, size and total, limit)
                 except ValueError as error:
-                    raise RefusedValueError(self.name, self.name_of[field], str(error)) from None
+                    raise RefusedValueError(self.name, self.name_of.get(field, field), str(error)) from None
 
     def _check_nothing_is_lost(self, texts: Texts) -> None:
         for name in self._may_be_lost:
@@ -155,11 +179,11 @@ def _fields(keys: list[PreparedKey]) -> Iterable[str]:
     return dict.fromkeys(part.field for key in keys for part in key.parts)
 
 
-def _guards(table: Table, plain: Mapping[str, str]) -> list[tuple[tuple[KeyField, ...], int]]:
-    """The plain fields of each index's partition and sort key, and the bytes that they may have between them."""
+def _roles(table: Table) -> list[tuple[tuple[KeyField, ...], int]]:
+    """The fields of each index's partition and sort key, and the bytes that they may have between them."""
     roles = [
-        (tuple(field for field in fields if field.name in plain), limit)
+        role
         for index in table.indexes
-        for fields, limit in ((index.partition, PARTITION_KEY_BYTES), (index.sort, SORT_KEY_BYTES))
+        for role in ((index.partition, PARTITION_KEY_BYTES), (index.sort, SORT_KEY_BYTES))
     ]
     return [role for role in dict.fromkeys(roles) if role[0]]

@@ -7,6 +7,7 @@ from singletable.keys.values import typed
 from singletable.model.attribute import Condition, Domain
 
 _IN_OPERANDS = 100
+_EXPRESSION_BYTES = 4096
 # Emulators fail on an update without an expression, so one that changes nothing removes a field that no item has.
 _NO_CHANGE = {"singletable:nothing": None}
 
@@ -71,6 +72,12 @@ class Expression:
 
     def request(self, **arguments: object) -> dict[str, Any]:
         """The arguments and the placeholders, without the empty ones, which DynamoDB refuses."""
+        for name, text in arguments.items():
+            if name.endswith("Expression") and isinstance(text, str) and len(text) > _EXPRESSION_BYTES:
+                raise ValueError(
+                    f"the {name} would be {len(text):,} bytes, and DynamoDB's limit is 4 KB: "
+                    "it has too many attributes or values for one request"
+                )
         arguments["ExpressionAttributeNames"] = {placeholder: field for field, placeholder in self._names.items()}
         arguments["ExpressionAttributeValues"] = self._values
         return {name: value for name, value in arguments.items() if value not in (None, "", {})}

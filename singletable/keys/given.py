@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from singletable.keys.catalogue import Catalogue
+from singletable.keys.folding import Folding
 from singletable.keys.reading import Reader
 from singletable.keys.refusals import RefusedValueError
 from singletable.keys.rendering import Item
-from singletable.keys.undeclared import check_name, undeclared_value
+from singletable.keys.undeclared import StoredName, check_name, check_storable_name, undeclared_value
 
 
 class Given:
@@ -69,34 +70,43 @@ def item_of(catalogue: Catalogue, name: str, values: Mapping[str, Any]) -> Item:
     was_read = not entity.stored_names.isdisjoint(values)
     extras = {}
     for field, value in given.undeclared.items():
+        check_storable_name(entity, field)
         is_indexed = field in entity.limits and field not in entity.former
-        if not (_may_stay_indexed(catalogue, reader, given, field) if is_indexed else was_read):
+        is_known = _may_stay_indexed(catalogue, reader, given, field) if is_indexed else was_read
+        if not is_known and not (isinstance(field, StoredName) and not is_indexed):
             check_name(entity, field, given.named)
         # A key that only other entities have may be a newer deployment's. The backfill after it puts that back.
-        if not (is_indexed and field in catalogue.key_fields):
-            extras[field] = undeclared_value(entity, field, value)
-    recovered = _recovered(reader, given) if entity.key_only and was_read else {}
-    return (entity.checked_item(given.named, recovered) if recovered else entity.item(given.named)) | extras
+        if not (is_indexed and field in catalogue.key_fields) and not (value is None and field in entity.limits):
+            extras[str(field)] = undeclared_value(entity, field, value)
+    recovered, foldings = _recovered(reader, given) if entity.key_only and was_read else ({}, {})
+    item = entity.checked_item(given.named, recovered, foldings) if recovered else entity.item(given.named)
+    if extras:
+        item |= extras
+        if not entity.limits.keys().isdisjoint(extras):
+            entity.check_index_values(item, extras)
+        entity.size_limit.check(item)
+    return item
 
 
 def _may_stay_indexed(catalogue: Catalogue, reader: Reader, given: Given, field: str) -> bool:
     """Another entity's attribute would put the item among that entity's, in an index that is keyed on it."""
-    return _has_table_key(reader, given.row) and field not in catalogue.attribute_fields
+    was_stored = isinstance(field, StoredName) or _has_table_key(reader, given.row)
+    return was_stored and field not in catalogue.attribute_fields
 
 
-def _recovered(reader: Reader, given: Given) -> dict[str, str]:
-    """The values that a stored item holds only inside its keys."""
+def _recovered(reader: Reader, given: Given) -> tuple[dict[str, str], dict[str, Folding]]:
+    """The values that a stored item holds only inside its keys, and what those have forgotten of them."""
     entity = reader.entity
     names = [name for name in entity.key_only if name not in given.named]
     if not names or not _has_table_key(reader, given.row):
-        return {}
+        return {}, {}
     if reader.table_key(given.row, {}) is None:
         raise ValueError(f"the item's table key is not one of {entity.name}'s")
     reading = reader.read(given.row, entity.deciding)
     for name in names:
         if name in reading.broken:
             raise RefusedValueError(entity.name, name, reading.broken[name])
-    return {name: reading.texts[name] for name in names if name in reading.texts}
+    return {name: reading.texts[name] for name in names if name in reading.texts}, reading.foldings(names)
 
 
 def _is_row(reader: Reader, values: Mapping[str, Any]) -> bool:

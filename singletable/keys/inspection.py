@@ -1,17 +1,22 @@
 """Compares a stored item with the layout, for an audit, and repairs its keys, for a backfill."""
 
+from collections.abc import Collection
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from singletable.keys.expression import Clause, Expression
 from singletable.keys.reading import Reader, Reading, Row
 from singletable.keys.refusals import RefusedValueError
 from singletable.keys.rendering import Item, PreparedKey, Texts
-from singletable.keys.values import text_check, unwrapped
+from singletable.keys.undeclared import undeclared_value
+from singletable.keys.values import text_check, text_of, unwrapped
 from singletable.model.layout import Layout
 
 
 class Inspection(NamedTuple):
-    """What is wrong with a stored item. `entity` is None if it matches none; a `removed` one is not examined.
+    """What is wrong with a stored item. `entity` is None if it matches none.
+
+    `removed` is true only of an item that a removed entity could have written, since such items are to be deleted.
 
     `broken` holds (attribute, reason) pairs, and `missing_attributes` the required ones that it lacks. Either stops a
     repair, and then the keys are not judged. The others are stored fields. `missing_keys` includes const attributes.
@@ -61,21 +66,24 @@ def _as_seen(expression: Expression, field: str, value: object) -> str:
 
 
 class Examination:
+    """One item against one entity. `changes` has the right value of each field that is wrong; None if it must go."""
+
     def __init__(self, reader: Reader, layout: Layout, row: Row) -> None:
         self._reader, self._entity, self._layout, self._row = reader, reader.entity, layout, row
-        self._changes: Item = {}
-        self.inspection = (
-            Inspection(self._entity.name, removed=True) if self._entity.stored.removed else self._inspect()
-        )
+        self.changes: Item = {}
+        self.inspection = self._inspect()
+        if self._entity.stored.removed:
+            is_leftover, self.changes = self._could_have_been_written(), {}
+            self.inspection = Inspection(self._entity.name, removed=True) if is_leftover else Inspection(None)
 
-    def repair(self, keep_retired: bool) -> dict[str, Any] | None:
+    def repair(self, keep_retired: bool, leave: Collection[str] = ()) -> dict[str, Any] | None:
         """Conditional on every field that the new keys were made from, and on every field that it changes."""
         entity, row = self._entity, self._row
-        kept = entity.retired_fields if keep_retired else ()
-        changes = {field: value for field, value in self._changes.items() if field not in kept}
+        kept = {*leave, *(entity.retired_fields if keep_retired else ())}
+        changes = {field: value for field, value in self.changes.items() if field not in kept}
         if not changes:
             return None
-        grounds = dict.fromkeys(changes)
+        grounds = dict.fromkeys([*changes, *entity.markers])
         keys = [key for key in entity.keys if any(field in changes for field in key.key.fields)]
         for name in sorted(set().union(*[key.needs for key in keys])):
             field = entity.field_of.get(name)
@@ -85,23 +93,36 @@ class Examination:
         conditions = [_as_seen(expression, field, row.get(field)) for field in grounds if field not in key]
         return expression.update(key, changes, conditions)
 
+    def _could_have_been_written(self) -> bool:
+        """It may lack keys that are newer than it is, but nothing in it may contradict the entity."""
+        entity, found = self._entity, self.inspection
+        lacks = entity.always_stored.intersection(found.missing_attributes) or any(
+            self._row.get(field) is None for field in entity.markers if entity.name_of[field] in entity.always_stored
+        )
+        # Earlier releases stored any number as the TTL.
+        ttl = entity.ttl or ""
+        is_excused = ttl not in entity.name_of or isinstance(self._row.get(ttl), int | Decimal)
+        broken = [name for name, _ in found.broken if not (is_excused and name == entity.name_of.get(ttl, ttl))]
+        has_key = self._reader.table_key(self._row, {}) is not None
+        return has_key and not (lacks or broken or found.stale_keys or set(found.stray_keys) - entity.former)
+
     def _inspect(self) -> Inspection:
         entity, row = self._entity, self._row
         reading = self._reader.read(row)
-        broken = self._broken_in_table_key(reading) | reading.broken
+        broken = self._broken_in_table_key(reading) | reading.broken | self._broken_ttl()
         missing = sorted(entity.required.difference(reading.texts, broken))
         if not broken and not missing:
             try:
-                self._changes = self._differences(reading.texts)
+                self.changes = self._differences(reading)
             except RefusedValueError as error:
                 broken[error.args[1]] = error.args[2]
-        retired = [field for field in self._changes if field in entity.retired_fields]
+        retired = [field for field in self.changes if field in entity.retired_fields]
         return Inspection(
             entity.name,
             broken=tuple(sorted(broken.items())),
             missing_attributes=tuple(missing),
-            missing_keys=tuple(field for field in self._changes if field not in row),
-            stale_keys=tuple(field for field in self._changes if field in row and field not in retired),
+            missing_keys=tuple(field for field in self.changes if field not in row),
+            stale_keys=tuple(field for field in self.changes if field in row and field not in retired),
             retired_keys=tuple(retired),
             stray_keys=self._strays(),
         )
@@ -118,18 +139,39 @@ class Examination:
                 promise = domain if found.lossless else domain._replace(pattern=None, max_length=None)
                 if reason := text_check(promise, self._layout.settings.delimiter)(found.text):
                     broken[name] = reason
-        return broken
+        return broken or self._misspelt_in_table_key(reading)
 
-    def _differences(self, texts: Texts) -> Item:
+    def _misspelt_in_table_key(self, reading: Reading) -> dict[str, str]:
+        """Values that keep their promises may still not be folded, padded or escaped as `key` would have them."""
+        for part in self._entity.table_key.parts:
+            if part.names and reading.texts.keys() >= set(part.names):
+                text = part.template.render(reading.texts)
+                if text != text_of(self._row[part.field]) and part.type == "S":
+                    return {part.names[0]: f"does not give the table key in {part.field}"}
+        return {}
+
+    def _broken_ttl(self) -> dict[str, str]:
+        """Where the entity does not declare it."""
+        entity = self._entity
+        if entity.ttl and entity.ttl not in entity.name_of:
+            try:
+                undeclared_value(entity, entity.ttl, self._row.get(entity.ttl))
+            except RefusedValueError as error:
+                return {entity.ttl: error.args[2]}
+        return {}
+
+    def _differences(self, reading: Reading) -> Item:
         """The new value of each field that is not as it should be; None for one that should be gone."""
-        entity, row = self._entity, self._row
-        entity.check_index_values({field: unwrapped(row.get(field)) for field in entity.name_of})
+        entity, row, texts = self._entity, self._row, reading.texts
         wanted = {field: row[field] for field in entity.stored.key.fields}
         for key in entity.keys:
+            key.check_derivable(texts, reading.foldings(entity.key_only))
             if key.holds(texts):
                 key.write(texts, wanted)
+        entity.check_index_values(wanted | {field: row.get(field) for field in entity.name_of})
         changes = {field: value for field, value in entity.markers.items() if row.get(field) is None}
-        for field in (*entity.index_fields, *entity.retired_fields):
+        foreign = self._foreign_in_retired_fields()
+        for field in (*entity.index_fields, *(field for field in entity.retired_fields if field not in foreign)):
             value = wanted.get(field)
             if (field in row) if value is None else (unwrapped(row.get(field)) != value):
                 changes[field] = value
@@ -156,6 +198,11 @@ class Examination:
             return []
         return [part.field for part in parts if (part.field in self._row) == (part in whole)]
 
+    def _foreign_in_retired_fields(self) -> list[str]:
+        """What no retired key could have put there is other code's, so it is reported and left."""
+        fields = [field for field in self._entity.retired_fields if field in self._row]
+        return [field for field in fields if not self._reader.could_have_retired(field, self._row)]
+
     def _strays(self) -> tuple[str, ...]:
         entity = self._entity
         fields = [
@@ -164,4 +211,5 @@ class Examination:
             if all(field.name in self._row for field in index.key_fields)
             for field in index.key_fields
         ]
-        return tuple(field for field in dict.fromkeys(fields) if field not in entity.key_fields | entity.name_of.keys())
+        strays = [field for field in dict.fromkeys(fields) if field not in entity.key_fields | entity.name_of.keys()]
+        return (*strays, *self._foreign_in_retired_fields())

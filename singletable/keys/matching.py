@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from singletable.keys.folding import foldings_in, is_lossless
 from singletable.keys.rendering import Texts
 from singletable.keys.values import text_check
 from singletable.model.attribute import NUMERIC_TYPES
@@ -12,14 +13,6 @@ from singletable.model.template import Slot, Template, fold
 _MAX_STEPS = 20_000
 _MAX_READINGS = 16
 _OWN_CASE = {"ulid": "upper", "timestamp": "upper", "uuid": "lower", "boolean": "lower", "binary": "lower"}
-_FREE_TEXT = ("id", "string", "email")
-
-
-def is_lossless(slot: Slot, template: Template) -> bool:
-    """Whether a key gives the value back as it was, and not merely one that makes the same key."""
-    if slot.domain.enum is not None:
-        return len({_rendered(slot, template, text) for text in slot.domain.enum}) == len(slot.domain.enum)
-    return slot.domain.type not in _FREE_TEXT or not (slot.domain.case or template.case or slot.pad)
 
 
 def _comparable(text: str, template: Template) -> str:
@@ -87,8 +80,7 @@ class Matcher:
             _comparable(part, template) if isinstance(part, str) else _SlotReader(part, template)
             for part in template.parts
         ]
-        readers = [token for token in self._tokens if isinstance(token, _SlotReader)]
-        self.lossless = frozenset(reader.slot.name for reader in readers if reader.lossless)
+        self.foldings = foldings_in(template)
 
     def match(self, key: str, known: Texts, loose: bool = False) -> Match | None:
         """None if no values that agree with `known` give the key, or none were found within the budget of steps."""

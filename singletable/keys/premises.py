@@ -1,13 +1,16 @@
 """What an update takes an item's values to be, and the conditions that make sure of it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from singletable.keys.expression import Clause, Expression
+from singletable.keys.folding import FoldedCondition, Folding
 from singletable.keys.reading import Reader, Row
 from singletable.keys.refusals import RefusedValueError
 from singletable.keys.values import typed
 from singletable.model.attribute import Condition
+from singletable.model.template import Template
 
 
 class Belief(NamedTuple):
@@ -15,6 +18,13 @@ class Belief(NamedTuple):
 
     text: str | None
     grounds: Mapping[str, Any]
+
+
+def _settles(condition: Condition | FoldedCondition, folding: Folding, text: str) -> bool:
+    """Whether every value that folds as the text does gives the same answer."""
+    if isinstance(condition, FoldedCondition) and condition.folding == folding:
+        return True
+    return not folding.may_be_among(text, condition.values or ())
 
 
 class Premises:
@@ -26,18 +36,19 @@ class Premises:
         self._equal: dict[str, Any] = {}
         self._clauses: dict[Clause, bool] = {}
 
-    def value(self, name: str) -> str | None:
-        belief = self._belief(name)
+    def value(self, name: str, template: Template | None = None) -> str | None:
+        """A text that gives the right key in `template`. Without one, it tells only whether there is a value."""
+        belief = self._belief(name, lambda folding, _: template is None or folding.suffices_for(name, template))
         self._equal.update(belief.grounds)
         return belief.text
 
-    def all_hold(self, conditions: list[Condition]) -> bool:
+    def all_hold(self, conditions: list[Condition | FoldedCondition]) -> bool:
         """One clause that fails is reason enough, and best one that no other writer can change."""
         beliefs, doubt = [], None
         for condition in conditions:
             if condition != Condition(condition.attribute) or condition.attribute not in self._entity.always_stored:
                 try:
-                    beliefs.append((condition, self._belief(condition.attribute)))
+                    beliefs.append((condition, self._belief(condition.attribute, partial(_settles, condition))))
                 except RefusedValueError as error:
                     doubt = error
         failing = [(condition, belief) for condition, belief in beliefs if not condition.holds(belief.text)]
@@ -58,33 +69,35 @@ class Premises:
             if clause.field not in self._equal
         ]
 
-    def _rely(self, condition: Condition, belief: Belief, holds: bool) -> None:
+    def _rely(self, condition: Condition | FoldedCondition, belief: Belief, holds: bool) -> None:
         field = self._entity.field_of.get(condition.attribute)
-        if field and belief.grounds:
+        if field and belief.grounds and isinstance(condition, Condition):
             self._clauses[Clause.of(condition, field, self._entity.attributes[condition.attribute].domain)] = holds
         else:
             self._equal.update(belief.grounds)
 
-    def _belief(self, name: str) -> Belief:
+    def _belief(self, name: str, will_do: Callable[[Folding, str], bool]) -> Belief:
+        """A text out of a folded key is not the stored value, and stands in for it only where it `will_do`."""
         entity, reading = self._entity, self.reading
         if name in self._changes:
             return Belief(self._changes[name], {})
         if name in entity.consts or name not in entity.attributes:
             return Belief(entity.consts.get(name), {})
         field, found = entity.field_of[name], reading.in_keys.get(name)
-        in_table_key = found is not None and found.field in entity.stored.key.fields
-        if found and in_table_key and (found.lossless or field is None):
-            return Belief(found.text, {})
+        fixed = reading.in_table_key.get(name)
+        if fixed and (fixed.folding is None or will_do(fixed.folding, fixed.text)):
+            return Belief(fixed.text, {})
         if name in reading.broken:
             raise RefusedValueError(entity.name, name, reading.broken[name])
         if field is None:
+            if found and found.folding and not will_do(found.folding, found.text):
+                reason = "survives only folded or padded, and a key that this update rewrites needs it as it was"
+                raise RefusedValueError(entity.name, name, f"{reason}: pass the whole item, or set it too")
             if found:
                 return Belief(found.text, {found.field: self._row[found.field]})
             return self._absent(name, self._reader.fields_holding(name))
         if name in reading.stored:
             return Belief(reading.stored[name], {field: self._row[field]})
-        if found and in_table_key and entity.attributes[name].domain.case:
-            return Belief(found.text, {})
         if found and found.lossless and not entity.is_whole(self._row):
             return Belief(found.text, {field: typed(found.text, entity.attributes[name].domain)})
         return self._absent(name, [field])

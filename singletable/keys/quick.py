@@ -75,7 +75,7 @@ class _Source:
 
     def _write(self, key: PreparedKey) -> None:
         tests = [f"{self._texts[name]} is not None" for name in sorted(key.names - self._entity.required)]
-        tests += [f"{self._bind(clause.holds)}({self._texts[clause.attribute]})" for clause in key.key.when]
+        tests += [f"{self._bind(clause.holds)}({self._texts[clause.attribute]})" for clause in key.when]
         self.lines.append(f"if {' and '.join(tests) or True}:")
         if key.key.shards > 1:
             table_key = ", ".join(f"item[{self._bind(field)}]" for field in self._entity.stored.key.fields)

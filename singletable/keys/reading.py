@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from singletable.keys.entity import PreparedEntity
+from singletable.keys.folding import Folding
 from singletable.keys.matching import Match, Matcher
 from singletable.keys.refusals import RefusedValueError
 from singletable.keys.rendering import Part, Texts
@@ -17,11 +18,15 @@ Row = Mapping[str, Any]
 
 
 class Found(NamedTuple):
-    """A value inside the key in `field`. Unless `lossless`, the key alone gives only a folded or unpadded form."""
+    """A value inside the key in `field`. With a `folding`, it only gives the same key as the value that was written."""
 
     text: str
     field: str
-    lossless: bool
+    folding: Folding | None
+
+    @property
+    def lossless(self) -> bool:
+        return self.folding is None
 
 
 class Reading(NamedTuple):
@@ -32,6 +37,11 @@ class Reading(NamedTuple):
     in_keys: dict[str, Found]
     texts: dict[str, str]
     """The item's values: the stored ones, consts, and those that live only inside keys."""
+    in_table_key: dict[str, Found]
+
+    def foldings(self, names: Iterable[str]) -> dict[str, Folding]:
+        """Of those that no key gives back as they were."""
+        return {name: found.folding for name in names if (found := self.in_keys.get(name)) and found.folding}
 
     @property
     def key_texts(self) -> dict[str, str]:
@@ -52,6 +62,7 @@ class Reader:
             if part.field not in entity.stored.key.fields:
                 parts.setdefault(part.field, part)
         self._index_parts = [(part, Matcher(part.template)) for part in parts.values()]
+        self._retired_parts = [(key, part, Matcher(part.template)) for key in entity.retired for part in key.parts]
         self._blank_fields = {field for key in entity.stored.keys if key.blank for field in key.fields}
 
     def read(self, row: Row, names: Iterable[str] | None = None) -> Reading:
@@ -61,6 +72,7 @@ class Reader:
         in_keys = self.table_key(row, stored)
         if in_keys is None:
             in_keys = self.table_key(row, self.raw_texts(row), loose=True) or {}
+        in_table_key = dict(in_keys)
         unread = self._read_index_keys(row, stored, in_keys)
         texts = {**entity.consts, **stored}
         for name in entity.key_only:
@@ -68,21 +80,33 @@ class Reader:
                 texts[name] = in_keys[name].text
             elif name in unread or name in entity.table_key.names:
                 broken[name] = "lives only inside keys, and cannot be read back out of them"
-        return Reading(stored, broken, in_keys, texts)
+        return Reading(stored, broken, in_keys, texts, in_table_key)
 
-    def inside_keys(self, row: Row) -> dict[str, Any]:
+    def inside_keys(self, row: Row, *, only_exact: bool = False) -> dict[str, Any]:
+        """`only_exact` leaves out the folded forms of values that the item stores as they were given."""
         entity, attributes = self.entity, self.entity.attributes
         indexed = [name for field, name in entity.name_of.items() if field in entity.limits]
         reading = self.read(row, entity.deciding.union(indexed))
-        texts = reading.key_texts | {name: reading.stored[name] for name in indexed if reading.stored.get(name)}
+        folded = reading.foldings(entity.name_of.values()) if only_exact else {}
+        texts = {name: text for name, text in reading.key_texts.items() if name not in folded}
+        texts |= {name: reading.stored[name] for name in indexed if reading.stored.get(name)}
         return {name: typed(text, attributes[name].domain) for name, text in texts.items() if name in attributes}
 
     def values(self, row: Row) -> dict[str, Any]:
-        entity, inside = self.entity, self.inside_keys(row)
+        """The declared attributes."""
+        entity, inside = self.entity, self.inside_keys(row, only_exact=True)
         # In a whole item an attribute speaks for itself, even by its absence: a key that says otherwise is stale.
         if entity.is_whole(row):
             inside = {name: value for name, value in inside.items() if name in entity.key_only}
         return inside | {name: row[field] for field, name in entity.name_of.items() if field in row}
+
+    def could_have_retired(self, field: str, row: Row) -> bool:
+        """Whether the field has the shape of a retired key, up to date or not."""
+        return row[field] is None or any(
+            key.key.blank or _match(part, matcher, row, [{}], {}, loose=True)
+            for key, part, matcher in self._retired_parts
+            if part.field == field
+        )
 
     def fields_holding(self, name: str) -> list[str]:
         return [part.field for part, _ in self._index_parts if name in part.names]
@@ -152,13 +176,19 @@ def _match(
     return None
 
 
+def _agree(one: Found, other: Found) -> bool:
+    forms = [found.folding.form for found in (one, other) if found.folding]
+    is_alike = one.text.upper().casefold() == other.text.upper().casefold()
+    return is_alike or any(form(one.text) == form(other.text) for form in forms)
+
+
 def _record(match: Match, part: Part, matcher: Matcher, found: dict[str, Found]) -> bool:
     """Keeps each value's first or fullest form. False if the part contradicts what was found before."""
     agrees = True
     for name, text in match.values.items():
-        earlier, lossless = found.get(name), name in matcher.lossless
-        if earlier and earlier.text.upper().casefold() != text.upper().casefold():
+        earlier, folding = found.get(name), matcher.foldings.get(name)
+        if earlier and not _agree(earlier, Found(text, part.field, folding)):
             agrees = False
-        elif name != SHARD and (not earlier or (lossless and not earlier.lossless)):
-            found[name] = Found(text, part.field, lossless)
+        elif name != SHARD and (not earlier or (earlier.folding and not folding)):
+            found[name] = Found(text, part.field, folding)
     return agrees

@@ -1,7 +1,7 @@
 """Tells which entity a stored item is, by its table key."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from enum import IntEnum
 
 from singletable.keys.reading import Reader, Row
@@ -45,10 +45,15 @@ class Recognizer:
         reader = self.recognize(row)
         return reader.entity.name if reader else None
 
-    def recognize(self, row: Row, *, loosely: bool = False) -> Reader | None:
-        """None if no entity fits, or two fit equally well."""
+    def owners(self, key: Row) -> list[Reader]:
+        """The entities that can have this table key: several only where a collision was waived."""
+        readers = [self._reader_of(name) for name in self._candidates(key)]
+        return [reader for reader in readers if reader.table_key(key, {}) is not None]
+
+    def recognize(self, row: Row, *, loosely: bool = False, ignoring: Container[str] = ()) -> Reader | None:
+        """None if no entity fits, or two fit equally well. Only `loosely` may a row contradict the entity's consts."""
         least = Fit.LOOSE if loosely else Fit.VOUCHED
-        readers = [self._reader_of(name) for name in self._candidates(row)]
+        readers = [self._reader_of(name) for name in self._candidates(row) if name not in ignoring]
         exact = [reader for reader in readers if reader.table_key(row, {}) is not None]
         if len(exact) == 1 and _markers(exact[0], row) >= 0:
             return exact[0]
@@ -56,7 +61,7 @@ class Recognizer:
         ranks = [
             ((_markers(reader, row), fit, -reader.entity.absences(row)), reader)
             for fit, reader in fits
-            if fit and fit >= least
+            if fit and fit >= least and (loosely or _markers(reader, row) >= 0)
         ]
         best = max([rank for rank, _ in ranks], default=None)
         winners = [reader for rank, reader in ranks if rank == best]

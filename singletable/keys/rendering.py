@@ -5,8 +5,10 @@ from decimal import Decimal
 from typing import Any
 from zlib import crc32
 
+from singletable.keys.folding import FoldedCondition, Folding, as_judged
 from singletable.keys.numbers import number_of
 from singletable.keys.refusals import RefusedValueError
+from singletable.keys.sizes import size_of
 from singletable.keys.values import text_check, text_of
 from singletable.model.attribute import Condition
 from singletable.model.layout import Key, KeyPart, StoredEntity
@@ -79,10 +81,6 @@ class Part:
         return value
 
 
-def size_of(value: object) -> int:
-    return len(value.encode()) if isinstance(value, str) else len(value) if isinstance(value, bytes) else 1
-
-
 def check_size(field: str, size: int, limit: int) -> None:
     if size == 0:
         raise ValueError(f"is empty, which the key field {field} may not be")
@@ -99,15 +97,37 @@ class PreparedKey:
         self.parts = [Part(part, entity, limits.get(part.field, limit)) for parts, limit in roles for part in parts]
         self.names = frozenset(key.names)
         self.needs = self.names.union(condition.attribute for condition in key.when)
-        self._table_fields = entity.key.fields
+        self.when = [as_judged(condition, entity) for condition in key.when]
+        self._entity, self._table_fields = entity.name, entity.key.fields
 
     def holds(self, texts: Texts) -> bool:
-        has_values = texts.keys() >= self.names or (self.key.blank and not self.names.isdisjoint(texts))
-        return has_values and all(clause.holds(texts.get(clause.attribute)) for clause in self.key.when)
+        return self._has_values(texts) and all(clause.holds(texts.get(clause.attribute)) for clause in self.when)
 
-    def conditions(self) -> list[Condition]:
+    def conditions(self) -> list[Condition | FoldedCondition]:
         """What `holds` asks, clause by clause, of a key that is not `blank`."""
-        return [*self.key.when, *map(Condition, self.key.names)]
+        return [*self.when, *map(Condition, self.key.names)]
+
+    def check_derivable(self, texts: Texts, foldings: Mapping[str, Folding]) -> None:
+        """Refuses to decide this key on what is not known: the spelling of the texts that came out of folded keys."""
+        if not foldings:
+            return
+        doubts = [
+            clause
+            for clause in self.when
+            if isinstance(clause, Condition)
+            and (folding := foldings.get(clause.attribute))
+            and folding.may_be_among(texts[clause.attribute], clause.values or ())
+        ]
+        may_hold = all(clause in doubts or clause.holds(texts.get(clause.attribute)) for clause in self.when)
+        if may_hold and self._has_values(texts):
+            for name, folding in foldings.items():
+                in_doubt = any(clause.attribute == name for clause in doubts)
+                if in_doubt or not all(folding.suffices_for(name, part.template) for part in self.parts):
+                    reason = f"survives only folded or padded, and the key in {self.parts[0].field} needs it as it was"
+                    raise RefusedValueError(self._entity, name, reason)
+
+    def _has_values(self, texts: Texts) -> bool:
+        return texts.keys() >= self.names or (self.key.blank and not self.names.isdisjoint(texts))
 
     def write(self, texts: Texts, item: Item) -> None:
         """Adds its fields to an item that has its table key and for which it holds."""

@@ -6,22 +6,38 @@ from typing import Any
 
 from singletable.keys.entity import PreparedEntity
 from singletable.keys.refusals import RefusedValueError
-from singletable.keys.values import storable
+from singletable.keys.ttl import ttl_converter
+from singletable.keys.values import is_name, storable
 
 _SHORTEST_GUARDED = 5
+_ttl = ttl_converter()
+
+
+class StoredName(str):
+    """A name that `check_name` would refuse, but that `values` found in a stored item, so that it may go back."""
+
+    __slots__ = ()
+
+
+def name_as_stored(entity: PreparedEntity, name: str) -> str:
+    return StoredName(name) if name in entity.limits or _misspelt(name, entity.needed) else name
 
 
 def undeclared_value(entity: PreparedEntity, name: str, value: object) -> Any:
     try:
-        return storable(value)
+        return _ttl(value)[0] if name == entity.ttl and value is not None else storable(value)
     except ValueError as error:
         raise RefusedValueError(entity.name, name, str(error)) from None
 
 
-def check_name(entity: PreparedEntity, name: object, given: Container[str]) -> None:
+def check_storable_name(entity: PreparedEntity, name: object) -> None:
+    if not is_name(name):
+        shown = repr(name)[:40]
+        raise ValueError(f"{entity.name} has no attribute {shown}: a name must be text, and not empty or over 64 KB")
+
+
+def check_name(entity: PreparedEntity, name: str, given: Container[str]) -> None:
     """Refuses a key field, and a misspelling of a `needed` attribute that is not `given`."""
-    if not isinstance(name, str) or not name:
-        raise ValueError(f"{entity.name} has no attribute {name!r}: a name must be text, and not empty")
     if name in entity.limits or name in entity.key_fields:
         raise ValueError(f"{entity.name} has no attribute {name!r}, and that field is a key of the table or an index")
     for meant in _misspelt(name, entity.needed):

@@ -3,33 +3,43 @@
 from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
+from singletable.keys.catalogue import Catalogue
 from singletable.keys.entity import PreparedEntity
 from singletable.keys.expression import Expression
+from singletable.keys.folding import foldings_in
 from singletable.keys.given import Given, table_key_of
+from singletable.keys.identity import identity_tests
 from singletable.keys.premises import Premises
-from singletable.keys.reading import Reader
 from singletable.keys.refusals import RefusedValueError
 from singletable.keys.rendering import Item, PreparedKey
-from singletable.keys.undeclared import check_name, undeclared_value
+from singletable.keys.undeclared import check_name, check_storable_name, undeclared_value
 from singletable.keys.values import text_of
+from singletable.model.template import Template
 
 
 def update_arguments(
-    reader: Reader, item: Mapping[str, Any], sets: Mapping[str, Any], removes: Iterable[str]
+    catalogue: Catalogue, name: str, item: Mapping[str, Any], sets: Mapping[str, Any], removes: Iterable[str]
 ) -> dict[str, Any]:
+    reader = catalogue.reader(catalogue.writable(name).name)
     entity, given = reader.entity, Given(reader, item)
     key = table_key_of(reader, given)
     if any(text_of(given.row.get(field, value)) != text_of(value) for field, value in key.items()):
         raise ValueError(f"the item's table key is not the one that its values give as {entity.name}")
+    rivals = [other.entity for other in catalogue.recognizer.owners(key) if other is not reader]
+    tests = identity_tests(entity, rivals, given.undeclared | given.row)
     stored, texts = _changes(entity, sets, removes, given.undeclared.keys() - entity.limits.keys())
     row = _keys_implied(entity, given, key) | given.row | key
     premises = Premises(reader, row, texts)
     _check_table_key_stays(entity, key, texts, premises)
-    entity.check_index_values(stored)
     fields = stored | _Rewrite(entity, key, texts, premises).fields()
+    known = given.undeclared | row | fields
+    after = {field: value for field, value in known.items() if value is not None and isinstance(field, str)}
+    entity.check_index_values(after, {field for field, value in fields.items() if value is not None})
+    entity.size_limit.check(after)
     expression = Expression()
+    conditions = premises.conditions(expression) + [expression.clause(*test) for test in tests]
     changes = {field: value for field, value in fields.items() if field not in key}
-    return expression.update(key, changes, premises.conditions(expression))
+    return expression.update(key, changes, conditions)
 
 
 def _changes(
@@ -44,6 +54,7 @@ def _changes(
         if name in texts or (name is None and given in stored):
             raise RefusedValueError(entity.name, name or given, "is changed twice in one update")
         if name is None:
+            check_storable_name(entity, given)
             # What the item already has is no misspelling, and what the schema has given up may always go.
             if given not in known and not (value is None and given in entity.former):
                 check_name(entity, given, dict(changes))
@@ -60,7 +71,8 @@ def _changes(
 def _keys_implied(entity: PreparedEntity, given: Given, key: Item) -> Item:
     """Where the caller names a value that lives only inside keys, the keys that the item must then have."""
     row = dict(key)
-    if any(given.named.get(name) is not None for name in entity.key_only if name not in entity.table_key.names):
+    exact = {name for part in entity.table_key.parts for name, lost in foldings_in(part.template).items() if not lost}
+    if any(given.named.get(name) is not None for name in entity.key_only if name not in exact):
         named = {name: value for name, value in given.named.items() if value is not None and name in entity.deciding}
         texts = entity.consts | {name: entity.convert(name, value)[1] for name, value in named.items()}
         for index_key in entity.keys:
@@ -103,10 +115,10 @@ class _Rewrite:
     def _holds(self, key: PreparedKey) -> bool:
         if not key.key.blank:
             return self._premises.all_hold(key.conditions())
-        return key.holds(self._texts(key.needs))
+        return self._premises.all_hold(key.when) and (not key.names or bool(self._texts(key.names)))
 
-    def _texts(self, names: Iterable[str]) -> dict[str, str]:
-        return {name: text for name in sorted(names) if (text := self._premises.value(name)) is not None}
+    def _texts(self, names: Iterable[str], template: Template | None = None) -> dict[str, str]:
+        return {name: text for name in sorted(names) if (text := self._premises.value(name, template)) is not None}
 
     def _rewrite(self, key: PreparedKey) -> None:
         """All of its fields, changed or not, since the item may be older than the key."""
@@ -119,7 +131,7 @@ class _Rewrite:
                 self._fields.setdefault(part.field, None)
             return
         for part in own + plain:
-            value = part.cut(key.with_shard(self._texts(part.names), self._key))
+            value = part.cut(key.with_shard(self._texts(part.names, part.template), self._key))
             if value is not None or part.field not in self._fields:
                 self._fields[part.field] = value
 

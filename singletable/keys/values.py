@@ -16,7 +16,9 @@ Converter = Callable[[Any], tuple[Any, str]]
 A binary's text is hexadecimal. A list, map, set or `any` has none, and gives "".
 """
 
-_MAX_NESTING = 32
+# The item itself is the first of DynamoDB's 32 levels.
+_MAX_NESTING = 31
+_NAME_BYTES = 65_535
 _ULID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
 _UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
@@ -254,12 +256,12 @@ def storable(value: object, depth: int = _MAX_NESTING) -> Any:
     if isinstance(value, int | float | Decimal):
         return number(value)[0]
     if depth == 0 and isinstance(value, list | tuple | Mapping):
-        raise ValueError(f"is nested deeper than DynamoDB's {_MAX_NESTING} levels")
+        raise ValueError(f"is nested deeper than DynamoDB's {_MAX_NESTING + 1} levels, of which the item is one")
     if isinstance(value, list | tuple):
         return [storable(element, depth - 1) for element in value]
     if isinstance(value, Mapping):
-        if not all(isinstance(name, str) for name in value):
-            raise ValueError("holds a mapping whose keys are not all text")
+        if not all(map(is_name, value)):
+            raise ValueError("holds a mapping whose keys are not all text, or has one that is empty or over 64 KB")
         return {any_text(name): storable(element, depth - 1) for name, element in value.items()}
     if isinstance(value, Set):
         return _storable_set(value)
@@ -272,8 +274,13 @@ def storable(value: object, depth: int = _MAX_NESTING) -> Any:
     raise ValueError(f"holds a {type(value).__name__}, which DynamoDB cannot store")
 
 
+def is_name(name: object) -> bool:
+    """Whether DynamoDB takes it as the name of an attribute, or of a map's entry."""
+    return isinstance(name, str) and 0 < len(any_text(name).encode()) <= _NAME_BYTES
+
+
 def _storable_set(value: Set[object]) -> set[Any]:
-    elements = [storable(element, 0) for element in value]
+    elements = [storable(element) for element in value]
     kinds = {Decimal if type(element) is int else type(element) for element in elements}
     if kinds not in ({str}, {Decimal}, {bytes}):
         raise ValueError("must be a set of texts, of numbers or of bytes, and not empty")
