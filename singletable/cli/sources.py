@@ -46,14 +46,17 @@ def observe(
     resource: str | None = None,
     parameters: Sequence[str] | None = None,
     connection: Connection | None = None,
+    *,
+    deleted: bool = False,
+    malformed: bool = False,
 ) -> "Observed":
-    """The one table that the options name."""
+    """The one table that the options name. `deleted` and `malformed` are `select_table`'s."""
     from singletable.tables import describe_live, read_tables, select_table
 
     if source is not None and table is not None:
         raise InputError("give a source or --table, not both; --resource picks a table within a source")
     if source is not None:
-        return select_table(read_tables(source, _pairs(parameters or ())), resource)
+        return select_table(read_tables(source, _pairs(parameters or ())), resource, deleted=deleted, malformed=malformed)
     if not table:
         raise InputError("name the table: give a template, a state file or cdk.out, or --table NAME for a live one")
     if resource or parameters:

@@ -23,9 +23,10 @@ def drift(plan: "Plan", observed: Observed) -> tuple[Finding, ...]:
 def preflight(plan: "Plan", observed: Observed, resource_type: str | None = None) -> tuple[Finding, ...]:
     """Can the plan be deployed over this table, as `resource_type` if that is given?
 
-    Of a Terraform plan or a Pulumi preview, it is the table before the change that counts.
+    Of a Terraform plan or a Pulumi preview, it is the table before the change that counts, with what
+    the change takes away.
     """
-    return _judged("preflight", Comparison(plan, observed.before or observed, resource_type))
+    return _judged("preflight", Comparison(plan, observed.before or observed, resource_type, observed))
 
 
 def policy(observed: Observed, governed: bool) -> tuple[Finding, ...]:

@@ -9,7 +9,7 @@ from singletable.findings import Location, Party
 from singletable.model.layout import Read
 from singletable.model.question import TABLE
 from singletable.model.table import Index
-from singletable.tables.observed import Observed, SeenIndex, SeenKey
+from singletable.tables.observed import Loss, Observed, SeenIndex, SeenKey
 
 if TYPE_CHECKING:
     from singletable.compiler import Plan
@@ -19,11 +19,18 @@ WHOLE_TABLE: Party = (TABLE,)
 
 @dataclass(frozen=True)
 class Comparison:
-    """`resource_type` is the one that will deploy the plan, where the caller says."""
+    """`resource_type` is the one that will deploy the plan, where the caller says.
+
+    `after` is the table as a Terraform plan or a Pulumi preview leaves it, where `observed` is the one before.
+    """
 
     plan: "Plan"
     observed: Observed
     resource_type: str | None = None
+    after: Observed | None = None
+
+    def losses(self, kind: str) -> list[Loss]:
+        return [loss for loss in (self.after or self.observed).losses if loss.kind == kind]
 
     @cached_property
     def present(self) -> dict[str, SeenIndex]:

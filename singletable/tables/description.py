@@ -1,10 +1,12 @@
 """A table in the words of DynamoDB's API: DescribeTable's answer, CreateTable's request, a template's properties."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
-from singletable.tables.observed import Observed, SeenIndex
-from singletable.tables.reading.node import Node, known
+from singletable.tables.billing import Capacity, check_billing
+from singletable.tables.observed import Defect, Observed, SeenIndex
+from singletable.tables.reading.node import Node, Unresolvable, known
 from singletable.tables.reading.survey import ROLES, KeyElements, Survey, known_tags
 
 
@@ -36,11 +38,40 @@ def read_shape(survey: Survey, table: Node, label: str) -> Observed:
     return Observed(label, table.at, key, table["KeySchema"].at, survey.by_name(indexes))
 
 
-def from_description(table: Node) -> Observed:
+def defects_of(survey: Survey, table: Node, *, global_table: bool = False) -> tuple[Defect, ...]:
+    """After `read_shape`. A GlobalTable's read capacity is each replica's own, and is not checked."""
+
+    def capacity(owner: str, node: Node) -> Capacity:
+        if global_table:
+            written = node["WriteProvisionedThroughputSettings"]
+            return Capacity(owner, written, [written["WriteCapacityAutoScalingSettings"]["MaxCapacity"]])
+        written = node["ProvisionedThroughput"]
+        return Capacity(owner, written, [written["ReadCapacityUnits"], written["WriteCapacityUnits"]])
+
+    with suppress(Unresolvable):
+        for vector_index in table["VectorIndexes"].items():
+            for element in vector_index["SearchSchema"].items():
+                survey.check_search_attribute(element["AttributeName"])
+        survey.check_unused_definitions()
+    survey.check_table_name(table["TableName"])
+    check_billing(
+        survey,
+        table["BillingMode"],
+        capacity("the table", table),
+        lambda: [capacity(gsi["IndexName"].text(), gsi) for gsi in table["GlobalSecondaryIndexes"].items()],
+    )
+    return tuple(survey.defects)
+
+
+def from_description(table: Node, label: str = "the table") -> Observed:
     """Neither call has TTL, and only CreateTable has tags: both are read where someone has put them beside the rest."""
     survey = survey_of(table)
     name = known(table["TableName"].text) or None
-    shape = read_shape(survey, table, name or "the table")
+    shape = read_shape(survey, table, name or label)
+    deployed = any(not table[member].surely_absent for member in ("TableStatus", "TableArn", "CreationDateTime"))
+    for member in ("GlobalSecondaryIndexes", "LocalSecondaryIndexes"):
+        if not table[member].surely_absent and known(table[member].items) == []:
+            survey.refuse(f"{member} is an empty list", table[member], "leave it out")
     specified, described, tags = table["TimeToLiveSpecification"], table["TimeToLiveDescription"], table["Tags"]
     ttl_source = specified if described.surely_absent else described
     read_ttl = specified_ttl if ttl_source is specified else _described_ttl
@@ -52,6 +83,8 @@ def from_description(table: Node) -> Observed:
         shows_ttl=ttl is not None,
         ttl_at=ttl_source.at,
         tags=None if tags.surely_absent else survey.attempt("step", lambda: listed_tags(tags)),
+        deployed=deployed,
+        defects=() if deployed else defects_of(survey, table),
         unresolved=tuple(survey.unresolved),
     )
 

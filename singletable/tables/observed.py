@@ -13,7 +13,9 @@ from singletable.model.table import Index, KeyField, Projection, Table
 CFN_TABLE = "AWS::DynamoDB::Table"
 CFN_GLOBAL_TABLE = "AWS::DynamoDB::GlobalTable"
 
-Part = Literal["existence", "key", "GSIs", "LSIs", "index key", "projection", "TTL", "step", "recovery", "retention"]
+Part = Literal[
+    "existence", "key", "GSIs", "LSIs", "index key", "projection", "TTL", "step", "recovery", "retention", "features"
+]
 SHAPE: tuple[Part, ...] = ("key", "GSIs", "LSIs", "index key", "projection")
 
 
@@ -38,9 +40,30 @@ class Unresolved:
             "step": "the table's migration step",
             "recovery": "whether the table has point-in-time recovery",
             "retention": "whether the table is retained",
+            "features": "whether the table keeps its stream, recovery, protection and replicas",
         }
         subject = subjects.get(self.part, f"the table's {self.part}")
         return f"cannot tell {subject}: {self.reason}"
+
+
+class Defect(NamedTuple):
+    """Something in a definition that DynamoDB would refuse. `reason` is a whole clause."""
+
+    reason: str
+    at: Location
+    help: str | None = None
+
+
+class Loss(NamedTuple):
+    """Something deployed that a Terraform plan or a Pulumi preview takes away. `action` reads after "would".
+
+    `subject` is the GSI's or the feature's name, or that of another table which may be this one's predecessor.
+    """
+
+    kind: Literal["table", "rebuilt index", "dropped index", "feature", "TTL"]
+    action: str
+    at: Location
+    subject: str | None = None
 
 
 class SeenField(NamedTuple):
@@ -116,7 +139,13 @@ class Observed:
     `name` is the table's own, where known. `resource_type` is the type that deploys it. `indexes` is sorted by name.
     `ttl` counts only with `shows_ttl`. `tags`, `recovery` and `retained` are None where the source does not show them
     or they are unresolved; a tag with an unresolved value is left out. `assumed` holds the parameters whose defaults
-    were taken. In a Terraform plan or a Pulumi preview, `before` is the table as it is deployed now.
+    were taken.
+
+    `deployed` is whether the source shows a table that exists, and not a definition. Only a definition has `defects`,
+    and `ttl_disabled`: the attribute whose TTL it turns off, which is empty where it leaves TTL out.
+
+    In a Terraform plan or a Pulumi preview, `before` is the table as it is deployed now. One that is `leaving` is
+    deleted or forgotten, and is shown as it was.
     """
 
     label: str
@@ -135,7 +164,12 @@ class Observed:
     retained: bool | None = None
     unresolved: tuple[Unresolved, ...] = ()
     assumed: Mapping[str, str] = field(default_factory=dict)
+    deployed: bool = False
+    defects: tuple[Defect, ...] = ()
+    ttl_disabled: str | None = None
     before: "Observed | None" = None
+    losses: tuple[Loss, ...] = ()
+    leaving: Literal["deleted", "forgotten"] | None = None
 
     @property
     def table(self) -> Table:

@@ -1,10 +1,15 @@
 """Tells a source's kind from its content, and picks one of its tables."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from singletable.errors import InputError
+from singletable.tables.advice import advice_for
 from singletable.tables.cloudformation.assembly import MANIFEST, from_assembly
+from singletable.tables.cloudformation.resource import TABLE_TYPES
 from singletable.tables.cloudformation.serverless import serverless_stack
 from singletable.tables.cloudformation.template import Stack, check_parameters, local_template
 from singletable.tables.description import from_description
@@ -18,7 +23,16 @@ _KINDS = "a template, a Terraform state or JSON plan, a Pulumi export or preview
 
 def read_tables(source: Path, parameters: Mapping[str, str] | None = None) -> list[Observed]:
     """At least one table, in the order of their labels. Raises InputError for a source that cannot be used."""
-    source, given = Path(source), parameters or {}
+    try:
+        return _tables_in(Path(source), parameters or {})
+    except InputError:
+        with suppress(OSError):
+            if advice := advice_for(Path(source)):
+                raise InputError(f"{source} {advice}") from None
+        raise
+
+
+def _tables_in(source: Path, given: Mapping[str, str]) -> list[Observed]:
     try:
         if source.is_dir() or source.name == MANIFEST:
             tables, hint = from_assembly(source if source.is_dir() else source.parent, given), ""
@@ -33,8 +47,13 @@ def read_tables(source: Path, parameters: Mapping[str, str] | None = None) -> li
     return sorted(tables, key=lambda table: table.label)
 
 
-def select_table(tables: Sequence[Observed], resource: str | None) -> Observed:
-    """By label, else by logical id, resource name or table name, else by a part of a construct's path."""
+def select_table(
+    tables: Sequence[Observed], resource: str | None, *, deleted: bool = False, malformed: bool = False
+) -> Observed:
+    """By label, else by logical id, resource name or table name, else by a part of a construct's path.
+
+    A table that a plan deletes, or whose keys or indexes are malformed, is refused unless the caller reports that.
+    """
     chosen = list(tables)
     if resource is not None:
         wanted = resource.strip("/")
@@ -46,13 +65,27 @@ def select_table(tables: Sequence[Observed], resource: str | None) -> Observed:
         )
         if not chosen:
             raise InputError(f"no table is named {resource}; the source has {_listed(tables)}")
+    chosen = _without_leavers(chosen, deleted)
     if len(chosen) != 1:
         subject = f"{resource} names" if resource else "the source has"
         raise InputError(f"{subject} {len(chosen)} tables; pick one with --resource: {_listed(chosen)}")
-    for doubt in chosen[0].doubts("existence", *SHAPE):
+    if chosen[0].leaving == "deleted" and not deleted:
+        raise InputError(
+            f"{chosen[0].at}: the plan deletes {chosen[0].label}, so no table is left to check "
+            "(a Pulumi preview lists an unchanged one only with --show-sames)"
+        )
+    for doubt in chosen[0].doubts("existence", *(() if malformed else SHAPE)):
         if doubt.malformed:
             raise InputError(f"{doubt.at}: {doubt.reason}")
     return chosen[0]
+
+
+def _without_leavers(tables: list[Observed], deleted: bool) -> list[Observed]:
+    """With `deleted`, a table that goes is still a candidate where it could be mistaken for the one that stays."""
+    staying = [table for table in tables if not table.leaving]
+    if deleted and len(staying) == 1 and not any(loss.kind == "table" for loss in staying[0].losses):
+        return staying + [table for table in tables if table.leaving == "deleted" and table.key == staying[0].key]
+    return staying or tables
 
 
 def _listed(tables: Sequence[Observed]) -> str:
@@ -71,7 +104,11 @@ def _in_document(document: Document, parameters: Mapping[str, str]) -> tuple[lis
         if isinstance(root.value, str):
             body = parse_document(root.value, f"{document.file} (TemplateBody)")
             root = Branch(body.data, Document(body.data, document.file))
-    if "Resources" in data or "TemplateBody" in data:
+    # A file that serverless.yml includes may hold the resources alone.
+    bare = any(isinstance(value, dict) and value.get("Type") in TABLE_TYPES for value in data.values())
+    if bare:
+        root = root._replace(value={"Resources": root})
+    if bare or "Resources" in data or "TemplateBody" in data:
         stack = Stack(root, parameters)
         check_parameters([stack], parameters)
         tables = [table for each in stack.with_nested(local_template) for table in each.own_tables()]
@@ -97,13 +134,38 @@ def _without_parameters(document: Document, data: Mapping[str, object]) -> tuple
         return terraform.from_plan(root), ""
     for shown in ("planned_values", "values"):
         if shown in data:
-            return terraform.from_shown_values(root[shown]), ""
+            return terraform.from_shown_values(root[shown], deployed=shown == "values"), ""
     if "version" in data and ("terraform_version" in data or "resources" in data):
         return terraform.from_state(root), ""
+    if described := _described(document):
+        return described, ""
     for wrapper in ("Table", "TableDescription"):
         if wrapper in data:
             return [from_description(root[wrapper])], ""
-    if "KeySchema" in data:
-        return [from_description(root)], ""
     # `show -json` of an empty state has nothing but its versions.
     return [], "" if "terraform_version" in data or list(data) == ["format_version"] else f": it is not {_KINDS}"
+
+
+def _described(document: Document) -> list[Observed]:
+    """Each is labelled with its own name, or with its place where that does not tell it from the others."""
+    places = {".".join(map(str, branch.path)): branch for branch in _descriptions(Branch(document.data, document))}
+    tables = {place: from_description(Scope().node(branch)) for place, branch in places.items()}
+    counts = Counter(table.name for table in tables.values())
+    return [
+        replace(
+            table,
+            label=table.label if len(tables) == 1 or (table.name and counts[table.name] == 1) else place,
+            names=(place, *map(str, places[place].path)),
+        )
+        for place, table in tables.items()
+    ]
+
+
+def _descriptions(branch: Branch) -> Iterator[Branch]:
+    value = branch.value
+    if isinstance(value, dict) and "KeySchema" in value:
+        if "IndexName" not in value:
+            yield branch
+    elif isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield from _descriptions(branch.child(key))

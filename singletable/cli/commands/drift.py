@@ -33,6 +33,6 @@ def run(
 ) -> Outcome:
     """Check that a table is what the schema's entities need."""
     plan = Project.open(schema, lock).check()
-    observed = observe(source, table, resource, parameter, Connection(profile, region, endpoint_url))
+    observed = observe(source, table, resource, parameter, Connection(profile, region, endpoint_url), malformed=True)
     findings = (*plan.findings, *drift(plan, observed), *stale_waivers(plan, observed))
     return verdict(observed, findings, f"The table {observed.label} is what {plan.name} needs.", strict)

@@ -50,6 +50,6 @@ def run(
 ) -> Outcome:
     """Check that the plan can be deployed over what one environment has now."""
     plan = Project.open(schema, lock).check()
-    observed = observe(source, table, resource, parameter, Connection(profile, region, endpoint_url))
+    observed = observe(source, table, resource, parameter, Connection(profile, region, endpoint_url), deleted=True)
     findings = (*plan.findings, *preflight(plan, observed, _RESOURCE_TYPES[construct] if construct else None))
     return verdict(observed, findings, f"{plan.name} can be deployed over the table {observed.label}.", strict)

@@ -9,22 +9,41 @@ from singletable.tables.comparison import WHOLE_TABLE, Comparison, labelled
 RULE = Rule(
     "ttl-mismatch",
     "error",
-    when="the schema sets `table.ttl`, and the table's TTL is off or on another attribute",
-    why="Items that should expire stay for ever, and items with the other attribute may be deleted instead.",
-    remedy="Enable TTL on the schema's attribute, or correct `table.ttl`.",
+    when="the table's TTL is not the schema's `table.ttl`, or a definition leaves out a TTL that it must turn off",
+    why="Items that should expire stay for ever, or items are deleted by an attribute of which the schema knows "
+    "nothing. Leaving TTL out of a definition does not turn it off.",
+    remedy="Enable TTL on the schema's attribute, or correct `table.ttl`. To turn it off, keep the attribute's name "
+    "in the definition and set `Enabled` to false.",
 )
 
 
 def check(comparison: Comparison) -> Iterator[Finding]:
-    observed, wanted = comparison.observed, comparison.plan.table.ttl
-    if wanted and observed.shows_ttl and observed.ttl != wanted:
+    observed, table = comparison.observed, comparison.plan.table
+    if not observed.shows_ttl:
+        return
+    if table.ttl and observed.ttl != table.ttl:
         actual = f"on {observed.ttl}" if observed.ttl else "off"
-        yield RULE.finding(
-            f"items never expire by {wanted}: the table's TTL is {actual}",
-            at=[
-                labelled(observed.ttl_at or observed.at, f"TTL is {actual}"),
-                comparison.in_schema("the schema's TTL", "table", "ttl"),
-            ],
-            help=f"enable TTL on {wanted}",
-            parties=[WHOLE_TABLE],
-        )
+        message = f"items never expire by {table.ttl}: the table's TTL is {actual}"
+        yield _finding(comparison, message, f"TTL is {actual}", f"enable TTL on {table.ttl}")
+    elif observed.ttl and not table.ttl:
+        yield undeclared(comparison, observed.ttl)
+    elif table.former_ttl and observed.ttl_disabled not in (None, table.former_ttl):
+        message = f"items go on being deleted by {table.former_ttl}: the definition does not turn that TTL off"
+        yield _finding(comparison, message, "leaves TTL as it is", _turn_off(table.former_ttl))
+
+
+def undeclared(comparison: Comparison, attribute: str) -> Finding:
+    message = f"the table deletes items by {attribute}, but the schema has no TTL"
+    help = f"to keep it, set `ttl: {attribute}` under `table`; otherwise {_turn_off(attribute)}"
+    return _finding(comparison, message, f"TTL is on {attribute}", help)
+
+
+def _turn_off(attribute: str) -> str:
+    return f"deploy a TTL that names {attribute} and is not enabled; leaving TTL out does not turn it off"
+
+
+def _finding(comparison: Comparison, message: str, label: str, help: str) -> Finding:
+    observed = comparison.observed
+    at = [labelled(observed.ttl_at or observed.at, label)]
+    at += [comparison.in_schema("the schema's TTL", "table", "ttl")] if comparison.plan.table.ttl else []
+    return RULE.finding(message, at=at, help=help, parties=[WHOLE_TABLE])

@@ -1,14 +1,24 @@
 """What the source leaves open, where it could be drift."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from singletable.findings import Finding
 from singletable.rules.design.unproven import RULE as RULE
 from singletable.tables.comparison import Comparison
 from singletable.tables.doubts import about_the_shape, unproven
+from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE
 
 
 def check(comparison: Comparison) -> Iterator[Finding]:
-    yield from unproven(about_the_shape(comparison))
-    if comparison.plan.table.ttl:
-        yield from unproven(comparison.observed.doubts("TTL"))
+    observed, table = comparison.observed, comparison.plan.table
+    # These are `invalid-definition`'s.
+    refused = {defect.reason for defect in observed.defects}
+    refused |= {doubt.reason for doubt in observed.unresolved if doubt.malformed and doubt.part != "existence"}
+    yield from unproven(doubt for doubt in about_the_shape(comparison) if doubt.reason not in refused)
+    of_ttl = unproven(doubt for doubt in observed.doubts("TTL") if not doubt.malformed)
+    if table.ttl:
+        yield from of_ttl
+    # The provider shows the TTL of every new table that states none as unknown.
+    elif observed.resource_type in (None, CFN_TABLE, CFN_GLOBAL_TABLE):
+        yield from of_ttl if table.former_ttl else (replace(finding, severity="warning") for finding in of_ttl)

@@ -9,7 +9,8 @@ from singletable.tables.comparison import Comparison, labelled
 RULE = Rule(
     "index-edited",
     "error",
-    when="the plan gives a deployed GSI other keys or another projection",
+    when="the plan gives a deployed GSI other keys or another projection; or a Terraform plan or a Pulumi preview "
+    "rebuilds one",
     why="CloudFormation fails and rolls back. Pulumi and Terraform show an update in place, then drop the index and "
     "build it again, and its queries fail until it is full.",
     remedy="Let a migration make the change, on a new GSI: restore the lock that was deployed, or write one with "
@@ -18,10 +19,20 @@ RULE = Rule(
 
 
 def check(comparison: Comparison) -> Iterator[Finding]:
+    edited = set()
     for planned, seen in comparison.matched:
         if not (planned.local or seen.local) and (edits := comparison.edits(planned, seen)):
+            edited.add(seen.name)
             yield RULE.finding(
                 f"deploying would fail, or drop and rebuild {seen.name}, which would go {edits}",
                 at=[*comparison.at_index(seen.name, "the planned index"), labelled(seen.at, "the deployed index")],
                 help="restore the lock that was deployed and run `singletable lock`, which moves to a new GSI in steps",
+            )
+    for loss in comparison.losses("rebuilt index"):
+        if loss.subject not in edited:
+            yield RULE.finding(
+                f"deploying would {loss.action}",
+                at=[loss.at],
+                help=f"define {loss.subject} as it is deployed, under the same resource name and with no less warm "
+                "throughput",
             )

@@ -10,19 +10,30 @@ from singletable.tables.observed import SeenKey
 RULE = Rule(
     "table-replaced",
     "error",
-    when="the plan changes the table's key, a key attribute's type, its LSIs or its resource type",
+    when="the plan changes the table's key, a key attribute's type, its LSIs or its resource type; or a Terraform "
+    "plan or a Pulumi preview deletes or replaces the table",
     why="None of these can change in place. The deployment fails, or makes a new, empty table and may delete the old "
     "one with its items.",
     remedy="Make the schema describe the table as it is, and keep the construct that deployed it: `SingleTableV1` for "
-    "an `AWS::DynamoDB::Table`, `SingleTable` for a `GlobalTable`. For a real change, copy the items to a new table.",
+    "an `AWS::DynamoDB::Table`, `SingleTable` for a `GlobalTable`. For a real change, copy the items to a new table. "
+    "Rename a resource with a `moved` block in Terraform, or an alias in Pulumi.",
 )
 
 _KEEP = "describe the table as it is in the schema's `table:`, or copy the items to a new table"
 
 
 def check(comparison: Comparison) -> Iterator[Finding]:
-    for change, at in (*_keys(comparison), *_local_indexes(comparison)):
+    changes = [*_keys(comparison), *_local_indexes(comparison)]
+    for change, at in changes:
         yield RULE.finding(f"deploying would replace the table, as {change}", at=at, help=_KEEP)
+    for loss in () if changes else comparison.losses("table"):
+        yield RULE.finding(
+            f"deploying would {loss.action}",
+            at=[loss.at],
+            help="keep the table's name, key and LSIs as they are, and rename a resource with `moved` or an alias"
+            + (f"; if {loss.subject} is another table, waive this at that name" if loss.subject else ""),
+            parties=[(loss.subject,)] if loss.subject else [],
+        )
     deployed, coming = comparison.observed.resource_type, comparison.resource_type
     if deployed and coming and deployed != coming:
         yield RULE.finding(

@@ -9,7 +9,8 @@ from singletable.tables.comparison import Comparison, labelled
 RULE = Rule(
     "unplanned-index-drop",
     "error",
-    when="the table has a GSI that the plan lacks, and no migration retired it",
+    when="the table has a GSI that the plan lacks, and no migration retired it; or a Terraform plan or a Pulumi "
+    "preview drops one that the plan has",
     why="Deploying the plan can drop it at once, although nothing has checked that it has no readers. Building it "
     "again takes as long as it took the first time.",
     remedy="Declare it in `table.indexes`. To be rid of it, remove it from there afterwards: `singletable lock` then "
@@ -25,4 +26,11 @@ def check(comparison: Comparison) -> Iterator[Finding]:
                 at=[labelled(comparison.present[name].at, "is not in the plan")],
                 help=f"declare {name} in `table.indexes` to keep it, or waive this if nothing reads it",
                 parties=[(name,)],
+            )
+    for _, action, at, index in comparison.losses("dropped index"):
+        if index and comparison.plan.table.index_named(index):
+            yield RULE.finding(
+                f"deploying would {action}, which the schema still needs",
+                at=[labelled(at, "is dropped"), *comparison.at_index(index, f"needs {index}")],
+                help=f"keep {index} in the table's definition",
             )

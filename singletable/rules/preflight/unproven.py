@@ -1,6 +1,7 @@
 """What the source leaves open, where it could stop a deployment."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from singletable.findings import Finding
 from singletable.rules.design.unproven import RULE as RULE
@@ -11,6 +12,9 @@ from singletable.tables.doubts import about_the_shape, unproven
 def check(comparison: Comparison) -> Iterator[Finding]:
     observed = comparison.observed
     yield from unproven(about_the_shape(comparison))
+    yield from unproven((comparison.after or observed).doubts("features"))
+    if comparison.plan.table.ttl or comparison.plan.table.former_ttl:
+        yield from (replace(finding, severity="warning") for finding in unproven(observed.doubts("TTL")))
     if comparison.plan.lock.step:
         yield from unproven(observed.doubts("step"))
     if comparison.resource_type and not observed.resource_type:

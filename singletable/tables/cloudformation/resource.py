@@ -6,7 +6,7 @@ from functools import partial
 
 from singletable.model.lock import STEP_TAG
 from singletable.tables.cloudformation.intrinsics import TemplateScope
-from singletable.tables.description import listed_tags, read_shape, specified_ttl, survey_of
+from singletable.tables.description import defects_of, listed_tags, read_shape, specified_ttl, survey_of
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE, Observed
 from singletable.tables.reading.node import Branch, Node, Unresolvable, known
 from singletable.tables.reading.survey import Survey, mapped_tags
@@ -28,9 +28,13 @@ def read_resource(scope: TemplateScope, logical_id: str, resource: Node, conditi
     if type == CFN_GLOBAL_TABLE and not properties["GlobalTableSourceArn"].surely_absent and shape.key is None:
         reason = "the table takes its keys and indexes from GlobalTableSourceArn"
         survey.unresolved = [replace(doubt, reason=reason, malformed=False) for doubt in survey.unresolved]
-    ttl = survey.attempt("TTL", lambda: specified_ttl(properties["TimeToLiveSpecification"]))
+    specification = properties["TimeToLiveSpecification"]
+    ttl = survey.attempt("TTL", lambda: specified_ttl(specification))
     scopes = [*(_scope_of(condition) for condition in conditions), scope]
-    assumed = dict(sorted(pair for one in scopes for pair in one.assumed.items()))
+    assumed = _assumed(scopes)
+    # The defaults of a name or a capacity bear on the verdict only where they are refused.
+    if defects := defects_of(survey, described, global_table=type == CFN_GLOBAL_TABLE):
+        assumed = _assumed(scopes)
     return replace(
         shape,
         at=resource.at,
@@ -39,13 +43,19 @@ def read_resource(scope: TemplateScope, logical_id: str, resource: Node, conditi
         resource_type=CFN_TABLE if type == SIMPLE_TABLE else type,
         ttl=ttl or None,
         shows_ttl=ttl is not None,
-        ttl_at=properties["TimeToLiveSpecification"].at,
+        ttl_at=specification.at,
+        ttl_disabled=known(specification["AttributeName"].text) if ttl == "" else None,
+        defects=defects,
         tags=survey.attempt("step", lambda: _tags(type, properties)),
         recovery=survey.attempt("recovery", lambda: all(map(_recovers, _regions(type, properties)))),
         retained=_retained(survey, type, resource),
         assumed=assumed,
         unresolved=tuple(survey.unresolved),
     )
+
+
+def _assumed(scopes: list[TemplateScope]) -> dict[str, str]:
+    return dict(sorted(pair for one in scopes for pair in one.assumed.items()))
 
 
 def _holds(condition: Node) -> bool:

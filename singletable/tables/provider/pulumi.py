@@ -6,12 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from singletable.tables.observed import Observed
-from singletable.tables.provider.resource import Resource, read_resources, with_before
+from singletable.tables.provider.plan import Change, read_changes
+from singletable.tables.provider.resource import Kind, Resource, read_resources
 from singletable.tables.reading.document import Document
 from singletable.tables.reading.node import Branch, Node, Scope, Unresolvable, known
 
 TABLE = "aws:dynamodb/table:Table"
 INDEX = "aws:dynamodb/globalSecondaryIndex:GlobalSecondaryIndex"
+_KINDS: dict[str, Kind] = {TABLE: "table", INDEX: "index", "aws:dynamodb/tableReplica:TableReplica": "replica"}
 
 # The engine's stand-ins for an unknown string, boolean, number, list and mapping.
 _UNKNOWNS = (
@@ -22,7 +24,9 @@ _UNKNOWNS = (
     "dd056dcd-154b-4c76-9bd3-c8f88648b5ff",
 )
 _SIGNATURE = "4dabf18193072939515e22adb298388d"
-_REMOVALS = ("delete", "delete-replaced", "discard", "discard-replaced", "remove-pending-replace")
+_REPLACEMENTS = ("replace", "create-replacement", "import-replacement")
+# These clear away an old copy, which the steps of its replacement account for.
+_CLEANUPS = ("delete-replaced", "discard-replaced", "remove-pending-replace")
 
 
 class PulumiScope(Scope):
@@ -60,7 +64,7 @@ def from_pulumi_resources(
         if type in (TABLE, INDEX):
             values = PulumiScope().node(Branch(dict(props), Document(props), (id.rpartition("::")[2],)))
             used = tuple((uses or {}).get(id, ()))
-            found.append(Resource(id, type, type == INDEX, values, values.at, uses=used, kept=protect))
+            found.append(Resource(id, type, _KINDS[type], values, values.at, uses=used, kept=protect))
     return read_resources(found)
 
 
@@ -71,30 +75,44 @@ def from_export(deployment: Node) -> list[Observed]:
 
 def from_preview(preview: Node) -> list[Observed]:
     """A replacement is up to three steps with one URN."""
-    after: dict[str, Resource] = {}
-    before: dict[str, Resource] = {}
+    changes: dict[str, Change] = {}
     for step in preview["steps"].items():
-        old, new = step["oldState"], step["newState"]
-        if _is_ours(old) and not (old["delete"].flag() and step["op"].text() == "delete"):
-            before[step["urn"].text()] = _resource(old, deployed=True)._replace(id=step["urn"].text())
-        if _is_ours(new) and step["op"].text() not in _REMOVALS:
-            resource = _resource(new, deployed=new["external"].flag())
-            after[step["urn"].text()] = resource._replace(id=step["urn"].text())
-    return _labelled(with_before(list(after.values()), list(before.values())))
+        if not (_is_ours(step["oldState"]) or _is_ours(step["newState"])):
+            continue
+        op, urn = step["op"].text(), step["urn"].text()
+        if op not in _CLEANUPS and not (op == "delete" and step["oldState"]["delete"].flag()):
+            change, earlier = _change(step, op, urn), changes.get(urn, Change(None, None))
+            changes[urn] = change._replace(
+                before=change.before or earlier.before, replaced=change.replaced or earlier.replaced
+            )
+    return _labelled(read_changes(list(changes.values())))
+
+
+def _change(step: Node, op: str, urn: str) -> Change:
+    old, new = step["oldState"], step["newState"]
+    before = _resource(old, deployed=True)._replace(id=urn) if _is_ours(old) else None
+    if op in ("delete", "discard") or not _is_ours(new):
+        return Change(before, None, forgotten=op != "delete" or old["retainOnDelete"].flag() or old["external"].flag())
+    read = new["external"].flag() or op == "refresh"
+    after = _resource(new, deployed=read)._replace(id=urn)
+    differing = [reason.text() for reason in step["diffReasons"].items()]
+    replaced = op in _REPLACEMENTS and not (read or old["external"].flag())
+    return Change(before, after, replaced, differing=differing or (() if op in ("same", "import") else None))
 
 
 def _is_ours(state: Node) -> bool:
-    return state["type"].text() in (TABLE, INDEX)
+    return state["type"].text() in _KINDS
 
 
 def _resource(state: Node, *, deployed: bool) -> Resource:
     """Outputs say what the provider found, and inputs only what the program asked for."""
     type, outputs = state["type"].text(), state["outputs"]
-    shown = deployed and not outputs["indexName" if type == INDEX else "hashKey"].surely_absent
+    shown = deployed and any(not outputs[name].surely_absent for name in ("hashKey", "indexName", "globalTableArn"))
     uses = known(lambda: tuple(urn.text() for urn in state["propertyDependencies"]["tableName"].items()))
     kept = state["protect"].flag() or state["retainOnDelete"].flag()
     values = outputs if shown else state["inputs"]
-    return Resource(state["urn"].text(), type, type == INDEX, values, state["urn"].at, uses=uses or (), kept=kept)
+    urn = state["urn"]
+    return Resource(urn.text(), type, _KINDS[type], values, urn.at, uses=uses or (), kept=kept, deployed=deployed)
 
 
 def _labelled(tables: list[Observed]) -> list[Observed]:

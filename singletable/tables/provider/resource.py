@@ -2,53 +2,54 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from singletable.findings import Location
-from singletable.tables.observed import Observed, SeenIndex
+from singletable.tables.billing import ON_DEMAND, Capacity, check_billing
+from singletable.tables.observed import Defect, Observed, SeenIndex
 from singletable.tables.reading.node import Node, Unresolvable, known
 from singletable.tables.reading.survey import ROLES, KeyElements, Survey, mapped_tags
 
 # Pulumi writes these in the plural, and everything in camelCase.
-_LISTS = ("attribute", "global_secondary_index", "local_secondary_index", "key_schema", "replica")
+_LISTS = ("attribute", "global_secondary_index", "local_secondary_index", "key_schema", "replica", "vector_index")
+
+Kind = Literal["table", "index", "replica"]
 
 
 class Resource(NamedTuple):
-    """A table, or with `is_index` a GSI of its own. `uses` holds the ids of the tables that a GSI refers to.
+    """A table, or a GSI or replica of its own. `uses` holds the ids of the tables that a GSI refers to.
 
-    `kept` is whether the tool itself refuses to delete it, or None where the source does not say.
+    `kept` is whether the tool itself refuses to delete it, or None where the source does not say. `deployed` is whether
+    `values` were read from AWS, and `updated` whether they are a change to such values.
     """
 
     id: str
     type: str
-    is_index: bool
+    kind: Kind
     values: Node
     at: Location
     names: tuple[str, ...] = ()
     uses: tuple[str, ...] = ()
     kept: bool | None = None
+    deployed: bool = False
+    updated: bool = False
 
 
 def read_resources(resources: Sequence[Resource], removed: Sequence[Resource] = ()) -> list[Observed]:
     """`removed` are about to be deleted. Their table's state still lists such GSIs."""
-    tables = [resource for resource in resources if not resource.is_index]
-    indexes = [resource for resource in resources if resource.is_index]
-    return [_table(table, indexes, [gone for gone in removed if gone.is_index]) for table in tables]
+    tables = [resource for resource in resources if resource.kind == "table"]
+    indexes = [resource for resource in resources if resource.kind == "index"]
+    return [_table(table, indexes, [gone for gone in removed if gone.kind == "index"]) for table in tables]
 
 
-def with_before(after: Sequence[Resource], before: Sequence[Resource]) -> list[Observed]:
-    """The tables as a plan would leave them, each with what is deployed now."""
-    staying = {resource.id for resource in after}
-    planned = read_resources(after, [resource for resource in before if resource.id not in staying])
-    deployed = {table.label: table for table in read_resources(before)}
-    return [replace(table, before=deployed.get(table.label)) for table in planned]
+def pulumi_name(name: str) -> str:
+    plural = name + ("es" if name.endswith("x") else "s") if name in _LISTS else name
+    return re.sub(r"_([a-z])", lambda found: found[1].upper(), plural)
 
 
 def field(values: Node, name: str) -> Node:
-    plural = name + ("es" if name.endswith("x") else "s") if name in _LISTS else name
-    in_pulumi = values[re.sub(r"_([a-z])", lambda found: found[1].upper(), plural)]
+    in_pulumi = values[pulumi_name(name)]
     return in_pulumi if values[name].surely_absent and not in_pulumi.surely_absent else values[name]
 
 
@@ -58,16 +59,17 @@ def _table(table: Resource, separate: Sequence[Resource], removed: Sequence[Reso
     key = survey.key(field(values, "hash_key"), lambda: _hash_and_range(values, values))
     own = [index for gsi in separate if (index := survey.attempt("GSIs", partial(_separate, survey, table, gsi)))]
     elsewhere = {index.name for index in own}
-    elsewhere |= {
-        name for gsi in removed if _may_belong(gsi, table) and (name := known(field(gsi.values, "index_name").text))
-    }
+    gone = [gsi for gsi in removed if may_belong(gsi, table)]
+    elsewhere |= {name for gsi in gone if (name := known(field(gsi.values, "index_name").text))}
+    survey.use(name for gsi in gone for name in known(partial(_key_names, gsi)) or ())
+    survey.use(name for index in own if index.key for name, _ in index.key.fields)
 
     def inline(entry: Node, local: bool) -> SeenIndex | None:
         return None if entry["name"].text() in elsewhere else _inline(survey, values, entry, local)
 
     listed = survey.indexes(field(values, "global_secondary_index"), False, inline)
     listed += survey.indexes(field(values, "local_secondary_index"), True, inline)
-    ttl = survey.attempt("TTL", lambda: _ttl(_block(values, "ttl")))
+    ttl = survey.attempt("TTL", lambda: _ttl(block_of(values, "ttl")))
     return Observed(
         table.id,
         table.at,
@@ -83,8 +85,35 @@ def _table(table: Resource, separate: Sequence[Resource], removed: Sequence[Reso
         tags=survey.attempt("step", lambda: _tags(values)),
         recovery=survey.attempt("recovery", lambda: _recovers(values)),
         retained=table.kept or survey.attempt("retention", field(values, "deletion_protection_enabled").flag),
+        deployed=table.deployed,
+        defects=() if table.deployed else _defects(survey, table),
+        ttl_disabled="" if not table.deployed and known(lambda: block_of(values, "ttl").absent) else None,
         unresolved=tuple(survey.unresolved),
     )
+
+
+def _defects(survey: Survey, table: Resource) -> tuple[Defect, ...]:
+    values, mode = table.values, field(table.values, "billing_mode")
+
+    def capacity(owner: str, node: Node) -> Capacity:
+        return Capacity(owner, node, [field(node, "read_capacity"), field(node, "write_capacity")])
+
+    def of_indexes() -> list[Capacity]:
+        # On demand, the provider does not send a GSI's capacity.
+        listed = [] if mode.text() == ON_DEMAND else field(values, "global_secondary_index").items()
+        return [capacity(gsi["name"].text(), gsi) for gsi in listed]
+
+    if known(field(values, "vector_index").items) == []:
+        survey.check_unused_definitions()
+    survey.check_table_name(values["name"])
+    # While the mode changes, a plan still shows the capacities of the old one.
+    if not table.updated:
+        check_billing(survey, mode, capacity("the table", values), of_indexes)
+    return tuple(survey.defects)
+
+
+def _key_names(gsi: Resource) -> list[str]:
+    return [name.text() for name, _ in _elements(field(gsi.values, "key_schema"))]
 
 
 def _inline(survey: Survey, table: Node, entry: Node, local: bool) -> SeenIndex:
@@ -112,12 +141,13 @@ def _separate(of_table: Survey, table: Resource, gsi: Resource) -> SeenIndex | N
     if not _belongs(gsi, table):
         return None
     named, schema = field(gsi.values, "index_name"), field(gsi.values, "key_schema")
-    name, projection = named.required(), _block(gsi.values, "projection")
+    name, projection = named.required(), block_of(gsi.values, "projection")
     # Such a GSI defines its own attributes.
     survey = Survey(lambda: [(field(one, "attribute_name"), field(one, "attribute_type")) for one in schema.items()])
     key = survey.key(schema, lambda: _elements(schema), name)
     projected = survey.projection(name, field(projection, "projection_type"), field(projection, "non_key_attributes"))
     of_table.unresolved += survey.unresolved
+    of_table.defects += survey.defects
     return SeenIndex(name, False, key, projected, named.at, schema.at, gsi.values["projection"].at)
 
 
@@ -129,7 +159,7 @@ def _belongs(gsi: Resource, table: Resource) -> bool:
     return len(regions) < 2 and wanted.required().rpartition(":table/")[2] == name.text()
 
 
-def _may_belong(gsi: Resource, table: Resource) -> bool:
+def may_belong(gsi: Resource, table: Resource) -> bool:
     return known(partial(_belongs, gsi, table)) is not False
 
 
@@ -144,9 +174,12 @@ def _elements(schema: Node) -> KeyElements:
     return [(field(one, "attribute_name"), field(one, "key_type").one_of(ROLES)) for one in schema.items()]
 
 
-def _block(values: Node, name: str) -> Node:
+def block_of(values: Node, name: str) -> Node:
+    return single(field(values, name))
+
+
+def single(block: Node) -> Node:
     """Terraform writes a single block as a list of one."""
-    block = field(values, name)
     if isinstance(block.branches[0].value, list):
         return next(iter(block.items()), block.scope.node(block.branches[0]._replace(value=None)))
     return block
@@ -158,7 +191,7 @@ def _ttl(block: Node) -> str:
 
 def _recovers(values: Node) -> bool:
     """A replica does not take the table's setting."""
-    return _block(values, "point_in_time_recovery")["enabled"].flag() and all(
+    return block_of(values, "point_in_time_recovery")["enabled"].flag() and all(
         field(replica, "point_in_time_recovery").flag() for replica in field(values, "replica").items()
     )
 

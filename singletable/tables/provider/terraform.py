@@ -7,11 +7,17 @@ from typing import Any
 
 from singletable.errors import InputError
 from singletable.tables.observed import Observed
-from singletable.tables.provider.resource import Resource, read_resources, with_before
+from singletable.tables.provider.plan import Change, read_changes
+from singletable.tables.provider.resource import Kind, Resource, read_resources
 from singletable.tables.reading.document import Unknown
 from singletable.tables.reading.node import Node, known
 
-_TABLE, _INDEX = "aws_dynamodb_table", "aws_dynamodb_global_secondary_index"
+_TABLE = "aws_dynamodb_table"
+_KINDS: dict[str, Kind] = {
+    _TABLE: "table",
+    "aws_dynamodb_global_secondary_index": "index",
+    "aws_dynamodb_table_replica": "replica",
+}
 _AFTER_APPLY = Unknown("it is known only after apply", "check the state, or the live table, after the apply")
 _INSTANCE_KEY = re.compile(r'\[(?:[0-9]+|"(?:[^"\\]|\\.)*")\]')
 
@@ -30,33 +36,36 @@ def from_state(state: Node) -> list[Observed]:
     return read_resources(resources)
 
 
-def from_shown_values(values: Node) -> list[Observed]:
-    return read_resources(list(_in_module(values["root_module"])))
+def from_shown_values(values: Node, *, deployed: bool) -> list[Observed]:
+    return read_resources([resource._replace(deployed=deployed) for resource in _in_module(values["root_module"])])
 
 
 def from_plan(plan: Node) -> list[Observed]:
     changes = [change for change in plan["resource_changes"].items() if _is_ours(change) and change["deposed"].absent]
     tables = [change["address"].required() for change in changes if change["type"].text() == _TABLE]
-    after, before = [], []
-    for entry in changes:
-        address, change = entry["address"].required(), entry["change"]
-        if not change["before"].absent:
-            before.append(_resource(entry, address, change["before"]))
-        if not change["after"].absent:
-            written = change["after"].branches[0]
-            values = written._replace(value=_marked(written.value, change["after_unknown"].branches[0].value))
-            uses = known(lambda: _referred(plan, entry, tables)) or ()  # noqa: B023
-            after.append(_resource(entry, address, plan.scope.node(values))._replace(uses=uses))
-    return with_before(after, before)
+    return read_changes([_change(plan, entry, tables) for entry in changes])
+
+
+def _change(plan: Node, entry: Node, tables: list[str]) -> Change:
+    address, change = entry["address"].required(), entry["change"]
+    actions = {action.text() for action in change["actions"].items()}
+    before = None if change["before"].absent else _resource(entry, address, change["before"])
+    if change["after"].absent:
+        return Change(before, None, forgotten="forget" in actions)
+    written = change["after"].branches[0]
+    values = written._replace(value=_marked(written.value, change["after_unknown"].branches[0].value))
+    uses = known(lambda: _referred(plan, entry, tables)) or ()
+    after = _resource(entry, address, plan.scope.node(values))._replace(uses=uses, deployed=actions == {"no-op"})
+    return Change(before, after, replaced=bool(before) and "create" in actions and len(actions) > 1)
 
 
 def _is_ours(resource: Node) -> bool:
-    return resource["mode"].text() != "data" and resource["type"].text() in (_TABLE, _INDEX)
+    return resource["mode"].text() != "data" and resource["type"].text() in _KINDS
 
 
 def _resource(resource: Node, address: str, values: Node) -> Resource:
     type, name = resource["type"].text(), resource["name"].text()
-    return Resource(address, type, type == _INDEX, values, values.at, (name, f"{type}.{name}"))
+    return Resource(address, type, _KINDS[type], values, values.at, (name, f"{type}.{name}"), deployed=True)
 
 
 def _subscript(instance: Node) -> str:

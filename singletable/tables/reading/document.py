@@ -52,7 +52,7 @@ def read_document(path: Path) -> Document:
 
 
 def parse_document(text: str, file: str) -> Document:
-    if file.endswith(".json") or (text.lstrip().startswith("{") and not file.endswith((".yaml", ".yml"))):
+    if file.endswith(".json") or (text.lstrip().startswith(("{", "[")) and not file.endswith((".yaml", ".yml"))):
         return _json_document(text, file)
     from singletable.tables.reading.yaml_document import yaml_document
 

@@ -1,14 +1,15 @@
-"""Collects one table's parts, and notes each that cannot be resolved instead of guessing it."""
+"""Collects one table's parts, and notes each that cannot be resolved instead of guessing it, or that is wrong."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Literal, TypeVar
 
+from singletable.model import limits
 from singletable.model.attribute import KeyType
 from singletable.model.lock import STEP_TAG
 from singletable.model.table import ALL, KEYS_ONLY, Projection
-from singletable.tables.observed import Part, SeenField, SeenIndex, SeenKey, Unresolved
+from singletable.tables.observed import SHAPE, Defect, Part, SeenField, SeenIndex, SeenKey, Unresolved
 from singletable.tables.reading.node import Malformed, Node, Unresolvable, known
 
 T = TypeVar("T")
@@ -25,7 +26,9 @@ class Survey:
 
     def __init__(self, definitions: Callable[[], Iterable[tuple[Node, Node]]]) -> None:
         self.unresolved: list[Unresolved] = []
+        self.defects: list[Defect] = []
         self._types: dict[str, Node] = {}
+        self._used: set[str] = set()
         self._hidden_definition: Unresolvable | None = None
         try:
             pairs = list(definitions())
@@ -33,7 +36,8 @@ class Survey:
             pairs, self._hidden_definition = [], error
         for name, type in pairs:
             try:
-                self._types[name.required()] = type
+                if self._types.setdefault(name.required(), type) is not type:
+                    self.refuse(f"{name.text()} has two attribute definitions", name, "remove one of them")
             except Unresolvable as error:
                 self._hidden_definition = error
 
@@ -46,10 +50,34 @@ class Survey:
                 self.unresolved.append(doubt)
             return None
 
+    def refuse(self, reason: str, where: Node, help: str) -> None:
+        self.defects.append(Defect(reason, where.at, help))
+
+    def use(self, names: Iterable[str]) -> None:
+        """For attributes that need a definition although they are in no key that was read here."""
+        self._used.update(names)
+
+    def check_search_attribute(self, name: Node) -> None:
+        self._used.add(name.required())
+        known(lambda: self._type_of(name))
+
+    def check_unused_definitions(self) -> None:
+        """Once every key has been read. One that is unresolved may use any definition."""
+        if not any(doubt.part in SHAPE and doubt.part != "projection" for doubt in self.unresolved):
+            for name in sorted(self._types.keys() - self._used):
+                reason = f"{name} has an attribute definition, but is in no key"
+                self.refuse(reason, self._types[name], "remove it: only key attributes are defined")
+
+    def check_table_name(self, written: Node) -> None:
+        name = known(written.text)
+        if name and not name.startswith("arn:") and not re.fullmatch(limits.INDEX_NAME, name):
+            self.refuse(f'no table can be named "{name}"', written, "use 3 to 255 of a-z, A-Z, 0-9, `_`, `.` and `-`")
+
     def key(self, where: Node, elements: Callable[[], KeyElements], index: str | None = None) -> SeenKey | None:
         part: Part = "key" if index is None else "index key"
 
         def seen(name: Node) -> SeenField:
+            self._used.add(name.required())
             return SeenField(name.required(), self.attempt(part, lambda: self._type_of(name), index))
 
         def read() -> SeenKey:
@@ -59,6 +87,8 @@ class Survey:
                 raise where.malformed("has no partition key")
             if index is None and max(map(len, key)) > 1:
                 raise where.malformed("has several partition or sort keys, as only a GSI may")
+            if [role for _, role in listed] != sorted(role for _, role in listed):
+                self.refuse(f"the key of {index or 'the table'} lists RANGE before HASH", where, "put HASH first")
             return key
 
         return self.attempt(part, read, index)
@@ -67,6 +97,9 @@ class Survey:
         def read() -> Projection:
             chosen = type.one_of(("ALL", "KEYS_ONLY", "INCLUDE"))
             if chosen != "INCLUDE":
+                if known(included.items):
+                    reason = f"{index} projects {chosen}, but lists non-key attributes"
+                    self.refuse(reason, included, "remove the list, or project INCLUDE")
                 return ALL if chosen == "ALL" else KEYS_ONLY
             # Not `Projection.of`: an INCLUDE of nothing is a fault to report, and no KEYS_ONLY.
             return Projection("INCLUDE", tuple(sorted({name.required() for name in included.items()})))
@@ -90,9 +123,11 @@ class Survey:
     def _type_of(self, name: Node) -> KeyType:
         if name.text() in self._types:
             return self._types[name.text()].one_of(_KEY_TYPES)
-        raise self._hidden_definition or Unresolvable(
-            f"{name.text()} has no attribute definition", name.at, "define its type: DynamoDB refuses a key without one"
-        )
+        if self._hidden_definition:
+            raise self._hidden_definition
+        reason, help = f"{name.text()} has no attribute definition", "define its type, as every key attribute needs"
+        self.refuse(reason, name, help)
+        raise Unresolvable(reason, name.at, help)
 
 
 def known_tags(pairs: Iterable[tuple[Node | str, Node]]) -> Mapping[str, str]:

@@ -1,0 +1,29 @@
+"""An update in place that turns something off."""
+
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.rules.rule import Rule
+from singletable.tables.comparison import WHOLE_TABLE, Comparison
+
+RULE = Rule(
+    "feature-disabled",
+    "error",
+    when="a Terraform plan or a Pulumi preview ends the table's stream, turns off its recovery or deletion "
+    "protection, or deletes a replica",
+    why="It shows as an update in place, and a setting that is merely left out is enough. A stream's consumers stop, "
+    "recovery's history is discarded, and a replica's Region loses the table. Turning it on again brings none back.",
+    remedy="State the setting as it is deployed. If the change is meant, waive it at `stream`, `recovery`, "
+    "`deletion-protection` or `replicas`, and remove the waiver afterwards.",
+)
+
+
+def check(comparison: Comparison) -> Iterator[Finding]:
+    for _, action, at, feature in comparison.losses("feature"):
+        assert feature
+        yield RULE.finding(
+            f"deploying would {action}",
+            at=[at],
+            help=f"state the setting as it is deployed, or if this is meant, waive it at `{feature}`",
+            parties=[(feature, *WHOLE_TABLE)],
+        )

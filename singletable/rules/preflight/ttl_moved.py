@@ -1,0 +1,32 @@
+"""A TTL that would go straight from one attribute to another."""
+
+from collections.abc import Iterator
+
+from singletable.findings import Finding
+from singletable.rules.rule import Rule
+from singletable.tables.comparison import Comparison, labelled
+
+RULE = Rule(
+    "ttl-moved",
+    "error",
+    when="the table's TTL is on, and the deployment names another attribute for it",
+    why="DynamoDB refuses another name while a TTL is active, so the deployment fails, and items go on being deleted "
+    "by the old attribute.",
+    remedy="Turn the old TTL off in one deployment. Set the new one in a later one, once DynamoDB has finished "
+    "disabling it, which takes up to an hour.",
+)
+
+
+def check(comparison: Comparison) -> Iterator[Finding]:
+    observed, table = comparison.observed, comparison.plan.table
+    named = table.ttl or table.former_ttl
+    help = f"turn TTL on {observed.ttl} off in a deployment of its own, and wait until it is DISABLED"
+    if observed.ttl and named and named != observed.ttl:
+        yield RULE.finding(
+            f"deploying would fail: TTL is on {observed.ttl}, and DynamoDB refuses {named} until that is off",
+            at=[labelled(observed.ttl_at or observed.at, f"TTL is on {observed.ttl}")],
+            help=help,
+        )
+        return
+    for loss in comparison.losses("TTL"):
+        yield RULE.finding(f"deploying would fail to {loss.action}", at=[loss.at], help=help)

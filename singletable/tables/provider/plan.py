@@ -1,0 +1,151 @@
+"""A Terraform plan or a Pulumi preview: each table before and after it, and what it takes away."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from singletable.tables.observed import Loss, Observed, Unresolved
+from singletable.tables.provider.features import FEATURES
+from singletable.tables.provider.resource import Resource, block_of, field, may_belong, pulumi_name, read_resources
+from singletable.tables.reading.node import Node, Unresolvable, known
+
+
+class Change(NamedTuple):
+    """What happens to one resource. Without `after` it is deleted, unless it is `forgotten`: left as it is on AWS.
+
+    `differing` names the properties that change, where the tool says so. One that it lacks is as it was.
+    """
+
+    before: Resource | None
+    after: Resource | None
+    replaced: bool = False
+    forgotten: bool = False
+    differing: Collection[str] | None = None
+
+    @property
+    def deleted(self) -> Resource | None:
+        return self.before if self.replaced or not (self.after or self.forgotten) else None
+
+
+def read_changes(changes: Sequence[Change]) -> list[Observed]:
+    """The tables as the plan would leave them, each with what is deployed now."""
+    before = [change.before for change in changes if change.before]
+    after = [new._replace(updated=bool(old) and not replaced) for old, new, replaced, *_ in changes if new]
+    after += [change.before for change in changes if change.before and change.forgotten]
+    removed = [change.deleted for change in changes if change.deleted and not change.after]
+    deployed = {table.label: table for table in read_resources(before)}
+    planned = {table.label: table for table in read_resources(after, removed)}
+    tables = []
+    for change in changes:
+        resource = change.after or change.before
+        if resource is None or resource.kind != "table":
+            continue
+        old, new = deployed.get(resource.id), planned.get(resource.id)
+        if new is None:
+            loss = Loss("table", "delete the table with its items", resource.at)
+            tables.append(replace(deployed[resource.id], losses=(loss,), leaving="deleted"))
+        elif change.forgotten:
+            tables.append(replace(new, before=old, leaving="forgotten"))
+        else:
+            others = [(gone, deployed[gone.id]) for gone in removed if gone.kind == "table"]
+            table = replace(new, before=old, losses=tuple(_predecessors(resource, new, bool(old), others)))
+            tables.append(_changed(table, change, changes))
+    return tables
+
+
+def _changed(table: Observed, change: Change, changes: Sequence[Change]) -> Observed:
+    old, losses, doubts = table.before, list(table.losses), list(table.unresolved)
+    if old is None or change.replaced or not (change.before and change.after):
+        losses += [Loss("table", "replace the table with an empty one", table.at)] if change.replaced else []
+        return replace(table, losses=tuple(losses), ttl_disabled=None)
+    if table.ttl_disabled == "":
+        # The provider leaves a TTL that is not written as it is.
+        table = replace(table, ttl=old.ttl, shows_ttl=old.shows_ttl, ttl_disabled=None)
+    if old.ttl and table.ttl not in (None, old.ttl):
+        losses.append(Loss("TTL", f"move TTL from {old.ttl} to {table.ttl}", table.ttl_at or table.at))
+    parts = [other for other in changes if other.before and _is_part(other.before, change.before)]
+    losses += _index_losses(old, table, change, parts)
+    for read in FEATURES:
+        try:
+            losses += read(partial(field, change.before.values), partial(_setting, change))
+        except Unresolvable as error:
+            doubts.append(Unresolved("features", error.reason, error.at, help=error.help))
+    for replica in (part.deleted for part in parts):
+        if replica and replica.kind == "replica":
+            losses.append(Loss("feature", f"delete the replica {replica.id.rpartition('::')[2]}", replica.at, "replicas"))
+    return replace(table, losses=tuple(losses), unresolved=tuple(doubts))
+
+
+def _predecessors(
+    resource: Resource, table: Observed, exists: bool, deleted: Sequence[tuple[Resource, Observed]]
+) -> Iterator[Loss]:
+    """A resource that is renamed without `moved` or an alias is one deletion and one creation."""
+    for gone, old in deleted:
+        if any(_differ(resource, gone, name) for name in ("region", "arn") if exists or name == "region"):
+            continue
+        label = old.label.split("::", 3)[-1]
+        if table.name and table.name == old.name:
+            yield Loss("table", f"delete the table {old.name} with its items, as {label}", gone.at)
+        elif not exists and table.key and old.key and not table.key.differs(old.key):
+            yield Loss("table", f"create this table empty, and delete {label}, which has the same key", gone.at, label)
+
+
+def _differ(one: Resource, other: Resource, name: str) -> bool:
+    return len({known(resource.values[name].text) for resource in (one, other)} - {None, ""}) > 1
+
+
+def _is_part(resource: Resource, table: Resource) -> bool:
+    if resource.kind != "replica":
+        return resource.kind == "index" and may_belong(resource, table)
+    arn = known(field(resource.values, "global_table_arn").text) or ""
+    return arn.rpartition(":table/")[2] == known(table.values["name"].text)
+
+
+def _index_losses(old: Observed, new: Observed, change: Change, parts: Sequence[Change]) -> Iterator[Loss]:
+    assert change.before and change.after
+    separate = {known(field(part.before.values, "index_name").text): part for part in parts if part.before}
+    inline = field(change.after.values, "global_secondary_index")
+    for index in old.indexes:
+        name, part, coming = index.name, separate.get(index.name), new.index_named(index.name)
+        if index.local:
+            continue
+        if coming is None:
+            # The provider keeps the GSIs of a table that lists none.
+            if not new.doubts("GSIs") and (part or not inline.surely_absent):
+                yield Loss("dropped index", f"drop {name}", index.at, name)
+            continue
+        if part and part.deleted:
+            cause = "its resource is replaced"
+        elif index.key and coming.key and index.key.differs(coming.key):
+            cause = f"its key changes to {coming.key}"
+        elif index.projection and coming.projection not in (None, index.projection):
+            cause = f"its projection changes to {coming.projection}"
+        elif known(partial(_cools, part or change, name)):
+            cause = "its warm throughput is declared lower than it is"
+        else:
+            continue
+        yield Loss("rebuilt index", f"drop and rebuild {name}, as {cause}", coming.at, name)
+
+
+def _cools(change: Change, index: str) -> bool:
+    """DynamoDB raises a GSI's warm throughput by itself, and cannot lower it."""
+
+    def units(resource: Resource | None, name: str) -> float:
+        if resource is None:
+            return 0
+        listed = field(resource.values, "global_secondary_index").items()
+        entries = [resource.values] if resource.kind == "index" else [e for e in listed if e["name"].text() == index]
+        text = known(field(block_of(entries[0], "warm_throughput"), name).text) if entries else None
+        return float(text) if text and text.replace(".", "", 1).isdecimal() else 0
+
+    names = ("read_units_per_second", "write_units_per_second")
+    return any(0 < units(change.after, name) < units(change.before, name) for name in names)
+
+
+def _setting(change: Change, name: str) -> Node:
+    """As it will be. Pulumi's inputs leave out what the program does not set, such as a replica of its own."""
+    assert change.before and change.after
+    written = field(change.after.values, name)
+    unchanged = change.differing is not None and pulumi_name(name) not in change.differing
+    return field(change.before.values, name) if unchanged and written.surely_absent else written
