@@ -56,7 +56,9 @@ def observe(
     if source is not None and table is not None:
         raise InputError("give a source or --table, not both; --resource picks a table within a source")
     if source is not None:
-        return select_table(read_tables(source, _pairs(parameters or ())), resource, deleted=deleted, malformed=malformed)
+        return select_table(
+            read_tables(source, _pairs(parameters or ())), resource, deleted=deleted, malformed=malformed
+        )
     if not table:
         raise InputError("name the table: give a template, a state file or cdk.out, or --table NAME for a live one")
     if resource or parameters:

@@ -63,14 +63,17 @@ def defects_of(survey: Survey, table: Node, *, global_table: bool = False) -> tu
     return tuple(survey.defects)
 
 
-def from_description(table: Node, label: str = "the table") -> Observed:
-    """Neither call has TTL, and only CreateTable has tags: both are read where someone has put them beside the rest."""
+def from_description(table: Node, *, request: bool = False) -> Observed:
+    """Neither call has TTL, and only CreateTable has tags: both are read where someone has put them beside the rest.
+
+    With `request`, it may be CreateTable's input, which unlike a template cannot have an empty list of indexes.
+    """
     survey = survey_of(table)
     name = known(table["TableName"].text) or None
-    shape = read_shape(survey, table, name or label)
+    shape = read_shape(survey, table, name or "the table")
     deployed = any(not table[member].surely_absent for member in ("TableStatus", "TableArn", "CreationDateTime"))
     for member in ("GlobalSecondaryIndexes", "LocalSecondaryIndexes"):
-        if not table[member].surely_absent and known(table[member].items) == []:
+        if request and not table[member].surely_absent and known(table[member].items) == []:
             survey.refuse(f"{member} is an empty list", table[member], "leave it out")
     specified, described, tags = table["TimeToLiveSpecification"], table["TimeToLiveDescription"], table["Tags"]
     ttl_source = specified if described.surely_absent else described

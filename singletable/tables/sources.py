@@ -18,6 +18,7 @@ from singletable.tables.provider import pulumi, terraform
 from singletable.tables.reading.document import Document, parse_document, read_document
 from singletable.tables.reading.node import Branch, Scope, Unresolvable
 
+_ANSWERS = ("Table", "TableDescription")
 _KINDS = "a template, a Terraform state or JSON plan, a Pulumi export or preview, or a table's description"
 
 
@@ -139,7 +140,7 @@ def _without_parameters(document: Document, data: Mapping[str, object]) -> tuple
         return terraform.from_state(root), ""
     if described := _described(document):
         return described, ""
-    for wrapper in ("Table", "TableDescription"):
+    for wrapper in _ANSWERS:
         if wrapper in data:
             return [from_description(root[wrapper])], ""
     # `show -json` of an empty state has nothing but its versions.
@@ -149,7 +150,10 @@ def _without_parameters(document: Document, data: Mapping[str, object]) -> tuple
 def _described(document: Document) -> list[Observed]:
     """Each is labelled with its own name, or with its place where that does not tell it from the others."""
     places = {".".join(map(str, branch.path)): branch for branch in _descriptions(Branch(document.data, document))}
-    tables = {place: from_description(Scope().node(branch)) for place, branch in places.items()}
+    tables = {
+        place: from_description(Scope().node(branch), request=not place.endswith(_ANSWERS))
+        for place, branch in places.items()
+    }
     counts = Counter(table.name for table in tables.values())
     return [
         replace(

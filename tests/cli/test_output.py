@@ -119,7 +119,9 @@ def test_a_sarif_result_starts_at_a_file_and_describes_its_rule():
     assert [rule["id"] for rule in run["tool"]["driver"]["rules"]] == ["key-collision"]
     assert result["message"]["text"] == "an Invoice can overwrite an Order\nhelp: mend it"
     assert result["locations"][0]["physicalLocation"]["region"] == {"startLine": 3, "startColumn": 5, "endColumn": 7}
-    assert result["relatedLocations"] == [{"id": 1, "logicalLocations": [{"fullyQualifiedName": "table"}]}]
+    (related,) = result["relatedLocations"]
+    assert related["logicalLocations"] == [{"fullyQualifiedName": "table"}]
+    assert related["physicalLocation"] == result["locations"][0]["physicalLocation"]
 
 
 def test_a_sarif_log_is_valid_whatever_the_names():

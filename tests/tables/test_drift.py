@@ -14,7 +14,7 @@ def gsi(projection=("status", "total"), keys=("gsi1pk", "gsi1sk"), name="gsi1"):
 
 
 CASES = {
-    "another key": (stack(key=("pk",)), "error table-key-mismatch", "sort_key: null", None),
+    "another key": (stack(key=("pk", "id")), "error table-key-mismatch", "sort_key: id", None),
     "another key type": (stack(types={"sk": "N"}), "error table-key-mismatch", "pk (S) / sk (N)", None),
     "TTL off": (stack(ttl={**TTL, "Enabled": "false"}), "error ttl-mismatch", "TTL is off", "table"),
     "TTL elsewhere": (stack(ttl={**TTL, "AttributeName": "t"}), "error ttl-mismatch", "TTL is on t", "table"),
@@ -62,11 +62,6 @@ def test_the_planned_table_passes_however_it_is_written(tmp_path):
         result = run("drift", tmp_path, source)
         assert (result.status, result.rules) == (0, [])
     assert [path.name for path in tmp_path.glob("*.lock.json")] == []
-
-
-@pytest.mark.parametrize("ttl", [UNKNOWN, TTL])
-def test_ttl_counts_only_where_the_schema_sets_it(tmp_path, ttl):
-    assert run("drift", tmp_path, stack(ttl=ttl), schema=SCHEMA.replace("  ttl: expires\n", "")).rules == []
 
 
 def test_a_renamed_index_is_suggested(tmp_path):

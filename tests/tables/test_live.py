@@ -5,6 +5,7 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import boto3
 import pytest
 from botocore.client import BaseClient
 
@@ -47,6 +48,28 @@ def test_the_planned_table_passes_both(tmp_path, deploy):
     assert live("preflight", tmp_path, step=4).rules == ["step-skipped"]
 
 
+@pytest.mark.parametrize("command", ["drift", "preflight"])
+def test_an_arn_names_its_region(tmp_path, dynamodb, command):
+    client = boto3.client("dynamodb", region_name="eu-north-1")
+    arn = client.create_table(TableName="far", BillingMode="PAY_PER_REQUEST", **table())["TableDescription"]["TableArn"]
+    try:
+        client.update_time_to_live(TableName="far", TimeToLiveSpecification=TTL)
+        arguments = command, schema_in(tmp_path), "--table", arn
+        assert singletable(*arguments).status == singletable(*arguments, "--region", "eu-north-1").status == 0
+        refused = singletable(*arguments, "--region", "us-west-2")
+        assert refused.status == 2 and "--region is us-west-2, but" in refused.err
+    finally:
+        client.delete_table(TableName="far")
+
+
+def test_every_sarif_location_of_a_live_table_has_a_file(tmp_path, deploy):
+    deploy(table(index("gsi1", "gsi1pk", "gsi1sk", "KEYS_ONLY"), index("old", "x")), ttl=False)
+    (log,) = singletable("drift", schema_in(tmp_path), "--table", "shop", "--format", "sarif").json["runs"]
+    places = [at for result in log["results"] for at in result["locations"] + result["relatedLocations"]]
+    assert len(places) > len(log["results"])
+    assert all(at["physicalLocation"]["artifactLocation"]["uri"].endswith("shop.yaml") for at in places)
+
+
 def test_a_table_that_has_drifted(tmp_path, deploy):
     deploy(table(index("gsi1", "gsi1pk", "gsi1sk", "KEYS_ONLY"), index("old", "x")), ttl=False)
     assert live("drift", tmp_path).rules == ["missing-index", "projection-gap", "ttl-mismatch", "unused-index"]
@@ -57,10 +80,13 @@ def test_a_denied_call_is_no_pass(tmp_path, deploy, monkeypatch):
     deploy(table(GSI, SPARE))
     refusing(monkeypatch, "DescribeTimeToLive", "AccessDeniedException")
     refusing(monkeypatch, "ListTagsOfResource", "AccessDeniedException")
-    assert live("preflight", tmp_path).rules == []
+    warned = live("preflight", tmp_path)
+    assert (warned.status, warned.rules) == (0, ["unproven"])
     for command, action in (("drift", "DescribeTimeToLive"), ("preflight", "ListTagsOfResource")):
         result = live(command, tmp_path, step=1)
-        assert (result.status, result.rules) == (1, ["unproven"]) and f"allow dynamodb:{action}" in found(result)[0]
+        assert (result.status, set(result.rules)) == (1, {"unproven"}) and f"allow dynamodb:{action}" in found(result)[
+            0
+        ]
 
 
 def test_an_emulator_without_tags(tmp_path, deploy, monkeypatch):

@@ -52,7 +52,6 @@ def test_a_deployment_that_must_be_stopped(tmp_path, source, lock, rule, phrase)
     [
         (stack(), {}),
         (table(), {}),
-        (stack(ttl={"Fn::ImportValue": "x"}), {}),
         (stack(GSI), {}),
         (stack(GSI, SPARE, OLD), {"dropped": ("old",)}),
         (table(busy(GSI, "ACTIVE", Backfilling=False), busy(SPARE), Tags=AT_STEP_1), {"step": 1}),

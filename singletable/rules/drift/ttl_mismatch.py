@@ -26,16 +26,12 @@ def check(comparison: Comparison) -> Iterator[Finding]:
         message = f"items never expire by {table.ttl}: the table's TTL is {actual}"
         yield _finding(comparison, message, f"TTL is {actual}", f"enable TTL on {table.ttl}")
     elif observed.ttl and not table.ttl:
-        yield undeclared(comparison, observed.ttl)
+        message = f"the table deletes items by {observed.ttl}, but the schema has no TTL"
+        help = f"to keep it, set `ttl: {observed.ttl}` under `table`; otherwise {_turn_off(observed.ttl)}"
+        yield _finding(comparison, message, f"TTL is on {observed.ttl}", help)
     elif table.former_ttl and observed.ttl_disabled not in (None, table.former_ttl):
         message = f"items go on being deleted by {table.former_ttl}: the definition does not turn that TTL off"
         yield _finding(comparison, message, "leaves TTL as it is", _turn_off(table.former_ttl))
-
-
-def undeclared(comparison: Comparison, attribute: str) -> Finding:
-    message = f"the table deletes items by {attribute}, but the schema has no TTL"
-    help = f"to keep it, set `ttl: {attribute}` under `table`; otherwise {_turn_off(attribute)}"
-    return _finding(comparison, message, f"TTL is on {attribute}", help)
 
 
 def _turn_off(attribute: str) -> str:

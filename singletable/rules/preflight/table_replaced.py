@@ -30,7 +30,8 @@ def check(comparison: Comparison) -> Iterator[Finding]:
         yield RULE.finding(
             f"deploying would {loss.action}",
             at=[loss.at],
-            help="keep the table's name, key and LSIs as they are, and rename a resource with `moved` or an alias"
+            help="keep the table's name, key, LSIs and warm throughput as they are, and rename a resource with "
+            "`moved` or an alias"
             + (f"; if {loss.subject} is another table, waive this at that name" if loss.subject else ""),
             parties=[(loss.subject,)] if loss.subject else [],
         )

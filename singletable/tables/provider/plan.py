@@ -64,6 +64,8 @@ def _changed(table: Observed, change: Change, changes: Sequence[Change]) -> Obse
         table = replace(table, ttl=old.ttl, shows_ttl=old.shows_ttl, ttl_disabled=None)
     if old.ttl and table.ttl not in (None, old.ttl):
         losses.append(Loss("TTL", f"move TTL from {old.ttl} to {table.ttl}", table.ttl_at or table.at))
+    if _cools(change.before.values, change.after.values):
+        losses.append(Loss("table", "replace the table, as its warm throughput is declared lower than it is", table.at))
     parts = [other for other in changes if other.before and _is_part(other.before, change.before)]
     losses += _index_losses(old, table, change, parts)
     for read in FEATURES:
@@ -73,7 +75,9 @@ def _changed(table: Observed, change: Change, changes: Sequence[Change]) -> Obse
             doubts.append(Unresolved("features", error.reason, error.at, help=error.help))
     for replica in (part.deleted for part in parts):
         if replica and replica.kind == "replica":
-            losses.append(Loss("feature", f"delete the replica {replica.id.rpartition('::')[2]}", replica.at, "replicas"))
+            losses.append(
+                Loss("feature", f"delete the replica {replica.id.rpartition('::')[2]}", replica.at, "replicas")
+            )
     return replace(table, losses=tuple(losses), unresolved=tuple(doubts))
 
 
@@ -121,26 +125,32 @@ def _index_losses(old: Observed, new: Observed, change: Change, parts: Sequence[
             cause = f"its key changes to {coming.key}"
         elif index.projection and coming.projection not in (None, index.projection):
             cause = f"its projection changes to {coming.projection}"
-        elif known(partial(_cools, part or change, name)):
+        elif known(partial(_index_cools, part or change, name)):
             cause = "its warm throughput is declared lower than it is"
         else:
             continue
         yield Loss("rebuilt index", f"drop and rebuild {name}, as {cause}", coming.at, name)
 
 
-def _cools(change: Change, index: str) -> bool:
-    """DynamoDB raises a GSI's warm throughput by itself, and cannot lower it."""
-
-    def units(resource: Resource | None, name: str) -> float:
-        if resource is None:
-            return 0
+def _index_cools(change: Change, name: str) -> bool:
+    def entry(resource: Resource | None) -> Node | None:
+        if resource is None or resource.kind == "index":
+            return resource and resource.values
         listed = field(resource.values, "global_secondary_index").items()
-        entries = [resource.values] if resource.kind == "index" else [e for e in listed if e["name"].text() == index]
-        text = known(field(block_of(entries[0], "warm_throughput"), name).text) if entries else None
-        return float(text) if text and text.replace(".", "", 1).isdecimal() else 0
+        return next((one for one in listed if one["name"].text() == name), None)
 
-    names = ("read_units_per_second", "write_units_per_second")
-    return any(0 < units(change.after, name) < units(change.before, name) for name in names)
+    old, new = entry(change.before), entry(change.after)
+    return bool(old and new and _cools(old, new))
+
+
+def _cools(old: Node, new: Node) -> bool:
+    """DynamoDB raises warm throughput by itself and cannot lower it, so the provider starts afresh."""
+
+    def units(owner: Node, name: str) -> float:
+        text = known(lambda: field(block_of(owner, "warm_throughput"), name).text()) or ""
+        return float(text) if text.replace(".", "", 1).isdecimal() else 0
+
+    return any(0 < units(new, name) < units(old, name) for name in ("read_units_per_second", "write_units_per_second"))
 
 
 def _setting(change: Change, name: str) -> Node:

@@ -103,7 +103,9 @@ def _defects(survey: Survey, table: Resource) -> tuple[Defect, ...]:
         listed = [] if mode.text() == ON_DEMAND else field(values, "global_secondary_index").items()
         return [capacity(gsi["name"].text(), gsi) for gsi in listed]
 
-    if known(field(values, "vector_index").items) == []:
+    # The provider keeps the GSIs of a table that lists none, and they need their attributes.
+    keeps_indexes = table.updated and field(values, "global_secondary_index").surely_absent
+    if known(field(values, "vector_index").items) == [] and not keeps_indexes:
         survey.check_unused_definitions()
     survey.check_table_name(values["name"])
     # While the mode changes, a plan still shows the capacities of the old one.
