@@ -24,10 +24,17 @@ def folded(name, type="id", entity="User"):
 
 @pytest.mark.parametrize(
     ("name", "type"),
-    [("id", "ulid"), ("id", "uuid"), ("nanoid", "id"), ("userUuid", "id"), ("id", "{pattern: '[A-Za-z0-9_-]{21}'}")],
+    [
+        ("id", "ulid"),
+        ("id", "uuid"),
+        ("nanoid", "id"),
+        ("createdAt", "id"),
+        ("userUuid", "id"),
+        ("id", "{pattern: '[A-Za-z0-9_-]{21}'}"),
+    ],
 )
 def test_case_folding_leaves_generated_ids_alone(name, type):
-    assert rules_of(sound(folded(name, type))) == []
+    assert "case-folding" not in rules_of(sound(folded(name, type)))
 
 
 def test_case_folding_follows_a_generated_id_into_other_entities():

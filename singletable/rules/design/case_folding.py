@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from singletable.analysis.times import is_instant
 from singletable.findings import Finding
 from singletable.model.template import Slot, Template
 from singletable.proof import folds, shortest_bytes
@@ -14,7 +15,8 @@ RULE = Rule(
     why='Under a key\'s `case`, the ids "aB" and "Ab" give one key: in a table key, one item overwrites the other. The '
     "other rules compare after folding, and take such values as equal. ElectroDB lower-cases keys by default. "
     "Generated ids are left alone, since two never differ only in case: those that a model's `default` function makes, "
-    "references to them, those named like `uuid` or `nanoid`, and those of a `pattern` that needs 16 characters.",
+    "references to them, those named like `uuid` or `nanoid`, and those of a `pattern` that needs 16 characters. "
+    "So is a time such as `createdAt`.",
     remedy="Where that is meant, as for an email, put `case` on the attribute. Where the values have one case, give it "
     "a type that says so, such as `ulid` or `uuid`. Otherwise remove `case` from the key, or give an ElectroDB key "
     '`casing: "none"`. That changes the keys, so it is only for an entity with no stored items.',
@@ -70,6 +72,7 @@ def _is_generated(subject: Subject, entity: str, slot: Slot, references: set[tup
     return (
         slot.name in subject.declaration.entities[entity].generated
         or said in references
+        or is_instant(slot)
         or not _GENERATORS.isdisjoint(said)
         or (domain.pattern is not None and shortest_bytes(Template.of([slot])) >= _GENERATED_LENGTH)
     )
