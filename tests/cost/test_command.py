@@ -110,7 +110,7 @@ def test_a_file_overrides_prices(tmp_path):
     ("content", "cause"),
     [
         (b"{", "is not JSON"),
-        (b"\xff\xfe{\x00}\x00", "is not JSON in UTF-8"),
+        (b'{"region": "S\xe3o Paulo"}', "is not JSON in UTF-8"),
         (b"[" * 100_000, "is not JSON"),
         (b"[]", "must hold an object"),
         (b'{"writes": 1}', "'writes' is not one of"),
