@@ -1,6 +1,6 @@
 """The items that one pattern asks for, given its values: what DynamoDB can select, and what is left to check."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from singletable.keys.bounds import NOTHING, Range, Span, is_exact, keeps_order, span_of
@@ -68,10 +68,7 @@ class Selection:
         texts = reading.key_texts | reading.texts
         if self._range and (text := texts.get(self._range[0])) is not None and not self._range[1].admits(text):
             return False
-        return all(
-            self._holds(check, texts.get(check.attribute), as_in_keys=check.attribute not in reading.stored)
-            for check in self._checks
-        )
+        return all(check.holds(texts.get(check.attribute)) for check in self._checks)
 
     def takes(self, row: Row) -> bool:
         """Whether the pattern's own query would give a row of its entity that its collection's has found."""
@@ -80,18 +77,6 @@ class Selection:
         if self.condition.open and not self.span.holds(unwrapped(row[self.condition.open.field])):
             return False
         return all(clause.holds(row) for clause in self.filters) and self.passes_checks(row)
-
-    def _holds(self, condition: Condition, text: str | None, *, as_in_keys: bool) -> bool:
-        """With `as_in_keys`, values that the keys fold together count as equal."""
-        if not as_in_keys or text is None or condition.values is None:
-            return condition.holds(text)
-        values = condition.values
-        for template in (*self.read.key.templates, *self.entity.stored.key.templates):
-            for slot in template.slots:
-                if slot.name == condition.attribute:
-                    text, *folded = (fold(fold(one, slot.domain.case), template.case) for one in (text, *values))
-                    values = tuple(folded)
-        return condition._replace(values=values).holds(text)
 
     def _room_left(self, parts: Sequence[KeyPart], limit: int) -> int:
         """The fields of a multi-attribute key share one limit."""
@@ -115,16 +100,17 @@ class Selection:
 
     def _add_filters(self, stored: Mapping[str, Any]) -> None:
         settled = {*self.entity.consts, *(name for part in self.condition.parts for name in part.template.names)}
-        keyed = frozenset(settled)
         for condition in self.read.question.when:
             name = condition.attribute
+            # A key that folds a given value holds its other spellings too, and `when` may tell those apart.
+            case = self._case_in_key(name)
             if name in stored:
-                if not self._holds(condition, self.texts[name], as_in_keys=name in keyed):
+                folded = condition._replace(values=condition.values and tuple(map(case or str, condition.values)))
+                if not folded.holds((case or str)(self.texts[name])):
                     self.span = NOTHING
                 if self.read.index is not None and len(condition.values or ()) == 1:
                     settled.add(name)
-            # A key that folds a given value holds its other spellings too.
-            if self.read.index is None and (name not in stored or (name in keyed and self._is_folded(name))):
+            if self.read.index is None and (name not in stored or case):
                 if field := self._filtered_field(condition.attribute):
                     self.filters.append(Clause.of(condition, field, self.entity.attributes[condition.attribute].domain))
                 else:
@@ -135,9 +121,13 @@ class Selection:
             else:
                 self._checks.append(Condition(name, values=(self.texts[name],)))
 
-    def _is_folded(self, name: str) -> bool:
-        templates = self.read.key.templates
-        return any(slot.name == name and (slot.domain.case or one.case) for one in templates for slot in one.slots)
+    def _case_in_key(self, name: str) -> Callable[[str], str] | None:
+        """How the key condition folds the attribute, if it does."""
+        for part in self.condition.parts:
+            for slot in part.template.slots:
+                if slot.name == name and (slot.domain.case or part.template.case):
+                    return _folding(slot, part)
+        return None
 
     def _filtered_field(self, name: str) -> str | None:
         """DynamoDB refuses a filter on a key of the index that is read."""
@@ -177,8 +167,11 @@ class Selection:
         return part, position, slot if isinstance(slot, Slot) else None
 
     def _wanted(self, slot: Slot, part: KeyPart | None, bounds: Bounds) -> Range:
-        case = part.template.case if part else None
         try:
-            return Range(slot.domain, lambda text: fold(fold(text, slot.domain.case), case), *bounds)
+            return Range(slot.domain, _folding(slot, part), *bounds)
         except ValueError as error:
             raise RefusedValueError(self.entity.name, slot.name, f"(as a bound) {error}") from None
+
+
+def _folding(slot: Slot, part: KeyPart | None) -> Callable[[str], str]:
+    return lambda text: fold(fold(text, slot.domain.case), part.template.case if part else None)

@@ -1,6 +1,7 @@
 """Random schemas and the examples, through the real planner and an emulator, against a plain filter and sort."""
 
 import random
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ import singletable
 from singletable.keys import Keys
 from singletable.lock import lock_text
 from tests.support.planning import keys_of, plan_of
-from tests.support.schemas import random_schema
+from tests.support.schemas import random_schema, respelt
 from tests.support.tables import create_table, dynalite
 from tests.support.trial import Trial
 
@@ -45,6 +46,23 @@ def test_every_pattern_returns_what_it_means(seed, dynamodb):
     rng = random.Random(seed)
     schema = random_schema(rng)
     assert rows_compared(rng, schema, keys_of(plan_of(schema)), dynamodb) > 0
+
+
+@pytest.mark.parametrize("delimiter", " !-.:@_|")
+def test_every_pattern_returns_what_it_means_with_other_delimiters(delimiter, dynamodb):
+    rng = random.Random(delimiter)
+    schema, plan = planned(rng, delimiter)
+    assert rows_compared(rng, schema, keys_of(plan), dynamodb) > 0
+
+
+def planned(rng, delimiter):
+    """The first random schema whose orders the delimiter can keep."""
+    for _ in range(50):
+        schema = respelt(rng, random_schema(rng, entities=rng.randint(1, 2)), delimiter)
+        with suppress(singletable.SchemaError):
+            if not (plan := plan_of(schema)).errors:
+                return schema, plan
+    pytest.fail("no schema could be planned")
 
 
 @pytest.fixture(scope="module")

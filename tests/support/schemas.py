@@ -51,6 +51,28 @@ def random_schema(rng, entities=None):
     return schema
 
 
+def respelt(rng, schema, delimiter):
+    """The schema with another delimiter, and with more values escaped and folded. It may no longer plan."""
+    cases = {name: rng.choice(["lower", "upper"]) for name in ("owner", "name", "ref", "token") if rng.random() < 0.3}
+    schema = copy.deepcopy(schema)
+    schema["table"]["delimiter"] = delimiter
+
+    def spell(text):
+        for name in ("ref", "token", "code", "at", "day", "rank"):
+            if rng.random() < 0.5 or (delimiter in "-:." and name in ("token", "at", "day")):
+                text = text.replace(f"{{{name}}}", f"{{{name}:escaped}}")
+        return text.replace("#", delimiter)
+
+    for entity in schema["entities"].values():
+        for name, spec in entity["attributes"].items():
+            if name in cases and spec.get("field", name):
+                spec["case"] = cases[name]
+        for key in (entity["key"], *(pattern.get("key", {}) for pattern in entity["patterns"].values())):
+            for role, part in key.items():
+                key[role] = spell(part) if isinstance(part, str) else {**part, "template": spell(part["template"])}
+    return schema
+
+
 def random_entity(rng, name):
     """Its keys hold its name, so it collides with no other."""
     identifiers = rng.sample(IDENTIFIERS, rng.randint(1, 3))

@@ -115,14 +115,17 @@ class Trial:
             if pattern.get("collection") == collection
         ]
         name, entity, pattern = self.rng.choice(members)
-        values = self._arguments(entity, {"by": oracle.by_of(pattern)}, list(self.items[name].values()))[0]
+        asked = {"by": oracle.by_of(pattern)}
+        if all(other.get("order") == pattern.get("order") for _, _, other in members):
+            asked["order"] = pattern.get("order")
+        values, options, _ = self._arguments(entity, asked, list(self.items[name].values()))
         expected = {
             self._key_of(self.keys.key(name, item))
             for name, entity, pattern in members
-            for item in oracle.answer(entity, pattern, self.items[name].values(), values)
+            for item in oracle.answer(entity, pattern, self.items[name].values(), values, **options)
         }
-        rows = self._run(self.keys.query(collection, values), self.table)
-        assert sorted(map(self._key_of, rows)) == sorted(expected), (collection, values)
+        rows = self._run(self.keys.query(collection, values, **options), self.table)
+        assert sorted(map(self._key_of, rows)) == sorted(expected), (collection, values, options)
         self.rows_compared += len(rows)
 
     def check_everything(self, queries=3):
