@@ -95,6 +95,42 @@ def run(exported, calls):
     return node("run_exported.cjs", {"module": str(exported / "entities.js"), "calls": calls})
 
 
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        pytest.param("", None, id="unchanged"),
+        pytest.param("after('_makeKey', (made) => ({ ...made, key: made.key + '#' }))", "put gives pk", id="spelling"),
+        pytest.param("instead('_params')", "would not write Customer's planned keys", id="unhooked"),
+        pytest.param(
+            "after('_makeUpdateParams', (p) => ({ ...p, UpdateExpression: p.UpdateExpression.split('REMOVE')[0] }))",
+            "not undefined",
+            id="stays-in-sparse-index",
+        ),
+        pytest.param(
+            "after('_makeUpdateParams', (p) => ({ ...p, UpdateExpression: '' }))", "update gives", id="stale-update"
+        ),
+    ],
+)
+def test_the_module_refuses_an_electrodb_that_writes_other_keys(exported, change, cause):
+    script = f"""
+    const own = require("electrodb").Entity.prototype;
+    const after = (name, change) => {{
+      const method = own[name];
+      own[name] = function (...given) {{ return change(method.apply(this, given)); }};
+    }};
+    // The method is still there, but is no longer the one that is called.
+    const instead = (name) => {{
+      const method = own[name];
+      Object.defineProperty(own, name, {{ get: () => method, set() {{}} }});
+    }};
+    {change};
+    require("./entities");
+    """
+    done = subprocess.run(["node", "-e", script], cwd=exported, capture_output=True, text=True)
+    errors = re.findall(r"^Error: These entities need ElectroDB 3.9, .*", done.stderr, re.MULTILINE)
+    assert (done.returncode, [cause in error for error in errors]) == ((1, [True]) if cause else (0, []))
+
+
 def test_electrodb_finds_what_the_key_builder_writes(exported, plan, table):
     for entity, values in ITEMS:
         table.put_item(Item=Keys(plan.layout).item(entity, values))

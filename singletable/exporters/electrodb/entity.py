@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from singletable.compiler import Plan
 from singletable.exporters.electrodb import obstacles
 from singletable.exporters.electrodb.attributes import declaration, value_of
+from singletable.exporters.electrodb.samples import samples
 from singletable.exporters.electrodb.syntax import Code, Commented, member, spell
 from singletable.findings import Finding
 from singletable.model.attribute import Case, Condition, Domain
@@ -68,6 +69,9 @@ class EntityModel:
             "attributes": self._attributes(),
             "indexes": {access.name: self._index(access, collections) for access in self.accesses},
         }
+
+    def samples(self) -> list[dict[str, object]]:
+        return samples(self._entity.attributes, [access.key for access in self.accesses if not access.is_composite])
 
     def folded(self) -> dict[str, Case]:
         return {name: domains[0].case for name, domains in self._in_text.items() if domains[0].case}

@@ -12,7 +12,17 @@ from singletable.findings import Finding, SchemaError
 from singletable.model.template import Template
 from singletable.rules.input.not_exportable import RULE
 
-_OWN_NAMES = ("CustomAttributeType", "Entity", "Service", "foldCase", "keepKeys", "service", "table", "withAliases")
+_OWN_NAMES = (
+    "CustomAttributeType",
+    "Entity",
+    "Service",
+    "checkKeys",
+    "foldCase",
+    "keepKeys",
+    "service",
+    "table",
+    "withAliases",
+)
 
 
 def typescript(plan: Plan, table: str) -> str:
@@ -41,6 +51,7 @@ def typescript(plan: Plan, table: str) -> str:
 
 def _helpers(models: Sequence[EntityModel]) -> Iterator[str]:
     users = {
+        "checkKeys": EntityModel.samples,
         "foldCase": EntityModel.folded,
         "keepKeys": EntityModel.has_secondary_keys,
         "withAliases": EntityModel.aliases,
@@ -54,11 +65,12 @@ def _entity(variable: str, model: EntityModel, collections: dict[str, str]) -> s
     entity = f"new Entity({spell(model.model(collections))}, {{ table }})"
     if aliases := model.aliases():
         entity = f"withAliases({entity}, {spell(aliases)})"
-    lines = [f"export const {variable} = {entity};"]
-    lines += [f"foldCase({variable}, {text(name)}, {text(case)});" for name, case in model.folded().items()]
+    hooks = [f"  foldCase(entity, {text(name)}, {text(case)});" for name, case in model.folded().items()]
     if model.has_secondary_keys():
-        lines.append(f"keepKeys({variable});")
-    return "\n".join(lines)
+        hooks.append("  keepKeys(entity);")
+    samples = [f"  {spell(sample, 2)}," for sample in model.samples()]
+    ending = ["], (entity) => {", *hooks, "});"] if hooks else ["]);"]
+    return "\n".join([f"export const {variable} = {entity};", f"checkKeys({variable}, [", *samples, *ending])
 
 
 def _namesakes(plan: Plan, models: Sequence[EntityModel]) -> Iterator[Finding]:
