@@ -1,5 +1,6 @@
 """What the `import` commands share."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +15,7 @@ from singletable.wording import listed
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from singletable.findings import Finding
     from singletable.importers.importing import Import
     from singletable.importers.models import Library
     from singletable.tables import Observed
@@ -98,16 +100,32 @@ def _checked(imported: "Import") -> Outcome:
 
     stale = imported.stale_file()
     if stale is None:
-        return Outcome(success=f"The models that {imported.schema_path} imports are up to date.")
+        success = f"The models that {imported.schema_path} imports are up to date."
+        return Outcome(_empty_modules(imported), success=success)
     message = f"{stale} does not hold the models as they are now, so the checks do not see the keys that are written"
     help = "run this command without --check, and commit the file"
-    return Outcome([RULE.finding(message, at=[Location(str(stale), None, "")], help=help)])
+    return Outcome([RULE.finding(message, at=[Location(str(stale), None, "")], help=help), *_empty_modules(imported)])
+
+
+def _empty_modules(imported: "Import") -> "list[Finding]":
+    from singletable.findings import Location
+    from singletable.rules.design.unproven import RULE
+
+    help = "if it defines one, export it, or a function without arguments that returns it; if not, leave the file out"
+    return [
+        RULE.finding(f"{file} gave no entity", at=[Location(str(file), None, "")], help=help, severity="warning")
+        for file in imported.empty_modules
+    ]
 
 
 def _written(imported: "Import", observed: "Observed | None") -> Outcome:
+    from singletable.importers.adopting import adopt
     from singletable.schema import declare, read
 
     written = imported.write()
+    # Before the entities are listed: the table decides which of them have its key.
+    if observed and adopt(imported.schema_path, observed.table):
+        written.append(imported.schema_path)
     declaration = declare(read(imported.schema_path))
     entities = declaration.entities.values()
     lines = [f"Imported {listed(list(declaration.entities))}."]
@@ -118,4 +136,11 @@ def _written(imported: "Import", observed: "Observed | None") -> Outcome:
         )
     if not imported.models.shows_callbacks:
         lines.append("JSON shows no callbacks or computed defaults. Import the module itself to have them checked.")
-    return finish(imported.schema_path, observed, written, lines)
+    if imported.unset_variables:
+        lines.append(f"Loaded without {listed(imported.unset_variables)}. If one decides a key, set it.")
+    outcome = finish(imported.schema_path, observed, written, lines)
+    # The import has done its work, so what it left out is a warning here, and an error in `check`.
+    left_out = {*imported.models.unread, *(imported.models.entities.keys() - declaration.entities.keys())}
+    gaps = [each for each in declaration.findings if each.parties[0][0] in left_out and each not in outcome.findings]
+    warnings = [replace(each, severity="warning") for each in gaps]
+    return outcome._replace(findings=[*outcome.findings, *warnings, *_empty_modules(imported)])

@@ -7,12 +7,15 @@ from typing import Any
 from singletable.compiler import Plan
 from singletable.findings import Finding
 from singletable.importers.editing import SchemaText
+from singletable.importers.source import SourceFile
 from singletable.model.table import Index, KeyField, Table
 from singletable.rules.drift import unused_index
 from singletable.schema import declare, read
 from singletable.tables.compare import drift
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE, Observed
 from singletable.wording import listed
+
+_DISAGREEMENTS = ("index-conflict", "table-key-mismatch")
 
 
 def table_options(table: Table) -> dict[str, Any]:
@@ -34,6 +37,11 @@ def adopt(schema: Path, table: Table) -> bool:
     ):
         if real and own and real.name == own.name and own.type != real.type:
             text.set(("table", role), options[role])
+    if stated.sort_key and stated.library and _sort_name(table) != stated.sort_key.name:
+        # Where the entities differ among themselves, the table says which of them are right.
+        models = SourceFile.of(read(schema)).models().entities.values()
+        if any(model.sort_field == _sort_name(table) for model in models):
+            text.set(("table", "sort_key"), options["sort_key"])
     if table.ttl and table.ttl != stated.ttl:
         text.set(("table", "ttl"), table.ttl)
     known = {index.name: tuple(index) for index in stated.indexes}
@@ -45,7 +53,7 @@ def adopt(schema: Path, table: Table) -> bool:
 
 def disagreements(plan: Plan, observed: Observed) -> list[Finding]:
     """Errors are what must be mended before a synthesis would leave the table as it is."""
-    found = [*drift(plan, observed), *(finding for finding in plan.findings if finding.rule == "index-conflict")]
+    found = [*drift(plan, observed), *(finding for finding in plan.findings if finding.rule in _DISAGREEMENTS)]
     # A narrow projection changes nothing in the table, and the application may well fetch the rest.
     found += [replace(finding, severity="warning") for finding in plan.findings if finding.rule == "projection-gap"]
     asked = {each.index for each in plan.layout.reads.values()}
@@ -84,6 +92,10 @@ def construct_for(observed: Observed) -> str:
     if observed.resource_type.startswith("aws:"):
         return "It is a Pulumi resource. Use enforce_schema, or SingleTable with an alias for its table."
     return "It is a Terraform resource. Keep it there, and run `singletable drift` on each plan."
+
+
+def _sort_name(table: Table) -> str | None:
+    return table.sort.name if table.sort else None
 
 
 def _field(field: KeyField) -> dict[str, str]:

@@ -7,7 +7,7 @@ from functools import partial
 from singletable.findings import Location
 from singletable.importers.models import TITLES, Models
 from singletable.importers.refining import Refiner
-from singletable.importers.remarks import remarks
+from singletable.importers.remarks import remarks, sort_key_mismatch, unread_files
 from singletable.importers.source import SourceFile
 from singletable.model.declaration import Declaration, DeclaredEntity, SchemaPath
 from singletable.model.question import DeclaredField, DeclaredIndex, Settings
@@ -30,9 +30,12 @@ def declare_models(schema: Schema, models: Models, source: SourceFile) -> Declar
     for name in sorted(schema.entities.keys() - models.entities.keys()):
         message = f"{source.path.name} defines no entity {quoted(name)} to refine"
         faults.add_at([faults.locate_name(("entities", name))], message, faults.suggest(name, models.entities))
+    sort_field = settings.sort_key.name if settings.sort_key else None
+    misfits = [model for model in models.entities.values() if model.sort_field != sort_field]
     refiners = {
         name: Refiner(models, model, schema.entities.get(name) or Entity(), settings, faults)
         for name, model in models.entities.items()
+        if model.sort_field == sort_field
     }
     entities = {name: refiner.entity() for name, refiner in refiners.items()}
     check_names(entities, faults)
@@ -52,7 +55,8 @@ def declare_models(schema: Schema, models: Models, source: SourceFile) -> Declar
         for name, refiner in refiners.items()
         for finding in remarks(declaration, models.entities[name], refiner.typed)
     )
-    return replace(declaration, findings=tuple(found))
+    mismatches = (sort_key_mismatch(declaration, model) for model in misfits)
+    return replace(declaration, findings=(*mismatches, *unread_files(models, source), *found))
 
 
 def _settings(table: TableOptions, models: Models, faults: Faults) -> Settings:
@@ -65,8 +69,9 @@ def _settings(table: TableOptions, models: Models, faults: Faults) -> Settings:
     }
     unstated = {name: value for name, value in defaults.items() if name not in table.model_fields_set}
     settings = declare_settings(table.model_copy(update=unstated), faults)
+    used = {"partition_key": {models.partition_key.name}, "sort_key": {m.sort_field for m in models.entities.values()}}
     for role, stated in (("partition_key", settings.partition_key), ("sort_key", settings.sort_key)):
-        if (stated and stated.name) != defaults[role]:
+        if (stated.name if stated else None) not in used[role]:
             message = f"the {TITLES[models.library]} models have {defaults[role] or 'no field'} for the table's {role}"
             faults.add(("table", role), message, f"remove `{role}`, or change the models")
     indexes = {index.name: index for index in models.indexes}

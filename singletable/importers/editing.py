@@ -35,11 +35,16 @@ class _Node:
         return self.kind == "plain" and self.text in ("", "~", "null")
 
 
+def _decoded(data: bytes) -> str:
+    """Unlike `read_text`, this keeps the file's line endings, and a UTF-8 byte order mark."""
+    return data.decode(json.detect_encoding(data).removesuffix("-sig"))
+
+
 class SchemaText:
     def __init__(self, path: Path, text: str | None = None) -> None:
         """`text` is for a file that does not exist yet."""
         self.path = path
-        self.text = self._saved = path.read_bytes().decode("utf-8") if text is None else text
+        self.text = self._saved = _decoded(path.read_bytes()) if text is None else text
         self._newline = "\r\n" if "\r\n" in self.text else "\n"
         self._is_json = path.suffix.lower() == ".json"
 

@@ -1,142 +1,99 @@
-// Loads a project's modules and writes the models that they export as JSON.
-// Usage: node extract.mjs electrodb|onetable OUTPUT MODULE...
-import { writeFileSync } from "node:fs";
-import { pathToFileURL } from "node:url";
+// Loads a project's modules, and writes the models that they construct or export as JSON.
+// Usage: node extract.mjs REQUEST OUTPUT, where REQUEST is a JSON file of { library, modules, first, offline }.
+import { readFileSync, writeFileSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
+import { Socket } from "node:net";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { isFactory, watchConstructions } from "./constructions.mjs";
+import { LIBRARIES, search } from "./libraries.mjs";
 
-const [library, output, ...modules] = process.argv.slice(2);
-const DEPTH = 5;
+const [request, output] = process.argv.slice(2);
+const { library, modules, first, offline } = JSON.parse(readFileSync(request, "utf-8"));
+const { marker, className, isInstance, isBare, describe } = LIBRARIES[library];
+const OWN_FOLDER = fileURLToPath(new URL(".", import.meta.url));
 
-const isObject = (value) => typeof value === "object" && value !== null;
-const mapValues = (object, change) =>
-  Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value, name)]));
-const pick = (object, names) => Object.fromEntries(names.map((name) => [name, object[name]]));
-// A default may be a clock or a random id. Only that there is one matters, and the file must not change between runs.
-const present = (value) => (value === undefined ? undefined : true);
-const regexp = (value) => (value instanceof RegExp ? String(value) : typeof value === "string" ? value : undefined);
+// Written however the process ends: a module that checks its configuration may call `process.exit`.
+const result = { module: modules[0], unset: [], unsetAnywhere: [] };
+process.on("exit", () => writeFileSync(output, JSON.stringify(result)));
+Error.stackTraceLimit = 50;
 
-// Breadth first, through objects, arrays, services and class instances. What `matches` is not searched further.
-function search(roots, matches) {
-  const found = [];
-  const seen = new Set();
-  let level = roots;
-  for (let depth = 0; depth <= DEPTH; depth++) {
-    const next = [];
-    for (const value of level) {
-      if (seen.has(value) || !(isObject(value) || typeof value === "function") || ArrayBuffer.isView(value)) continue;
-      seen.add(value);
-      try {
-        if (matches(value)) found.push(value);
-        else for (const child of children(value)) next.push(child);
-      } catch {
-        // A proxy for configuration, such as SST's Resource, throws on any name that it does not know.
-      }
+const filesIn = (stack) =>
+  [...String(stack).matchAll(/^\s+at (?:async )?(?:.*? \()?(.+?)(?:\?.*)?:\d+:\d+\)?$/gm)].map(([, file]) =>
+    file.startsWith("file:") ? fileURLToPath(file) : file,
+  );
+const isProjectFile = (file) => !/^node:|[\\/]node_modules[\\/]/.test(file) && !file.startsWith(OWN_FOLDER);
+
+// An accessor on Object.prototype sees every copy of the library, however it was loaded or bundled.
+const constructed = new Map();
+Object.defineProperty(Object.prototype, marker, {
+  configurable: true,
+  set(value) {
+    Object.defineProperty(this, marker, { value, configurable: true, enumerable: true, writable: true });
+    constructed.set(this, [result.module, ...filesIn(new Error().stack)]);
+  },
+});
+
+process.env = new Proxy(process.env, {
+  get(variables, name) {
+    if (typeof name === "string" && !(name in variables)) {
+      result.unsetAnywhere.push(name);
+      if (isProjectFile(filesIn(new Error().stack)[1] ?? "node:")) result.unset.push(name);
     }
-    level = next;
-  }
-  return found;
-}
+    return variables[name];
+  },
+  set: (variables, name, value) => Reflect.set(variables, name, value),
+});
+syncBuiltinESMExports();
 
-function* children(value) {
-  if (value instanceof Map || value instanceof Set) yield* value.values();
-  for (const name of Object.keys(value)) {
-    try {
-      yield value[name];
-    } catch {
-      // A getter that needs the application to be running.
-    }
-  }
-}
-
-function electrodbKey(key) {
-  if (!key) return undefined;
-  const spelt = key.composite !== undefined || key.template !== undefined;
-  return pick(key, ["field", "composite", "template", "casing", "cast", ...(spelt ? [] : ["facets"])]);
-}
-
-function electrodbModel(schema) {
-  return {
-    ...pick(schema, ["model", "service", "entity", "version"]),
-    attributes: mapValues(schema.attributes, (attribute) =>
-      typeof attribute === "string" || Array.isArray(attribute)
-        ? { type: attribute }
-        : {
-            ...pick(attribute, ["type", "field", "label", "required", "readOnly", "padding"]),
-            default: present(attribute.default),
-            set: present(attribute.set),
-            validate: regexp(attribute.validate),
-          },
-    ),
-    indexes: mapValues(schema.indexes, (index) => ({
-      ...pick(index, ["index", "type", "scope", "collection", "projection"]),
-      condition: present(index.condition),
-      pk: electrodbKey(index.pk),
-      sk: electrodbKey(index.sk),
-    })),
+// Code that runs on made-up configuration must reach no server. Pipes stay open, for tsx.
+if (offline) {
+  const connect = Socket.prototype.connect;
+  Socket.prototype.connect = function (...options) {
+    const [target] = options.flat();
+    if (target?.path || (typeof target === "string" && isNaN(target))) return connect.apply(this, options);
+    throw new Error("it opens a connection as it loads");
   };
 }
 
-// The keys that this release of ElectroDB really builds, to check the reader against. Nothing is sent.
-function sample(entity, pattern) {
-  const { pk, sk, type } = entity.model.indexes[pattern];
-  if (type === "composite") return undefined;
-  const example = (name) => ({ number: 7, boolean: true })[entity.model.schema.attributes[name].type] ?? "1Ab";
+// One that fails may need an argument or a `this` after all. Its file is then unread, as if it had not been called.
+const failed = new Set();
+function call(factory) {
   try {
-    const values = Object.fromEntries([...pk.facets, ...(sk.facets ?? [])].map((name) => [name, example(name)]));
-    const sent = entity.query[pattern](values).params({ table: "sample" }).ExpressionAttributeValues;
-    return { values, keys: [sent[":pk"], sent[":sk1"]].filter((key) => key !== undefined) };
-  } catch {
-    return undefined;
+    factory();
+  } catch (error) {
+    failed.add(result.module);
+    result.factoryError = String(error?.message ?? error);
   }
 }
 
-function electrodb(roots) {
-  const isEntity = (value) => isObject(value.model?.prefixes) && isObject(value.model.original);
-  const isModel = (value) => typeof value.model?.entity === "string" && value.attributes && value.indexes;
-  const found = search(roots, (value) => isEntity(value) || isModel(value));
-  const entities = found.filter(isEntity);
-  // A bare model may be a draft that an entity extends, so it counts only where no entity is exported.
-  if (entities.length === 0) return found.map(electrodbModel);
-  return entities.map((entity) => ({
-    ...electrodbModel(entity.model.original),
-    identifiers: entity.identifiers,
-    samples: mapValues(entity.model.indexes, (_, pattern) => sample(entity, pattern)),
-    table: entity.config?.table,
-  }));
+async function load() {
+  const neverConstructed = watchConstructions(library, className, isProjectFile);
+  for (const path of first) await import(pathToFileURL(path).href);
+  const exported = new Map();
+  for (const path of modules) {
+    result.module = path;
+    const exports = await import(pathToFileURL(path).href);
+    for (const factory of search([exports], (value) => isInstance(value) || isFactory(value, className))) {
+      if (typeof factory === "function") call(factory);
+    }
+    exported.set(path, search([exports], (value) => isInstance(value) || isBare(value)));
+  }
+  const instancesOf = (path) => [
+    ...exported.get(path).filter(isInstance),
+    ...[...constructed].filter(([each, files]) => isInstance(each) && files.includes(path)).map(([each]) => each),
+  ];
+  const others = modules.filter((path) => instancesOf(path).length === 0);
+  const bare = others.flatMap((path) => exported.get(path));
+  result.found = describe([...new Set(modules.flatMap(instancesOf))], bare, [...constructed.keys()]);
+  result.empty = others.filter((path) => exported.get(path).length === 0);
+  result.unread = [...new Set([...neverConstructed(), ...failed])];
 }
 
-function onetableField(field) {
-  return {
-    type: typeof field.type === "function" ? field.type.name.toLowerCase() : field.type,
-    ...pick(field, ["map", "required", "enum", "crypt", "ttl", "isoDates"]),
-    value: typeof field.value === "function" ? true : field.value,
-    default: present(field.default),
-    generate: present(field.generate ?? field.uuid),
-    encode: present(field.encode),
-    validate: regexp(field.validate),
-    schema: field.schema && mapValues(field.schema, onetableField),
-  };
-}
-
-function onetable(roots) {
-  const isTable = (value) => typeof value.getCurrentSchema === "function" && isObject(value.schema?.definition);
-  const isSchema = (value) => isObject(value.indexes?.primary) && isObject(value.models) && !value.definition;
-  const found = search(roots, (value) => isTable(value) || isSchema(value));
-  const tables = found.filter(isTable);
-  const schemas = tables.length ? tables.map((table) => ({ ...table.schema.definition, table: table.name })) : found;
-  return schemas.map((schema) => ({
-    ...pick(schema, ["table", "indexes", "params"]),
-    models: mapValues(schema.models, (model) => mapValues(model, onetableField)),
-  }));
-}
-
-let result;
 try {
-  const roots = [];
-  for (const path of modules) roots.push(await import(pathToFileURL(path).href));
-  result = { found: { electrodb, onetable }[library](roots) };
+  await load();
 } catch (error) {
-  result = { error: String(error?.message ?? error) };
+  result.error = String(error?.message ?? error);
+  result.stack = filesIn(error?.stack).filter(isProjectFile);
 }
-writeFileSync(output, JSON.stringify(result));
 // The modules may have left a connection or a timer open.
 process.exit(0);

@@ -26,6 +26,8 @@ class Import:
 
     def __init__(self, library: Library, files: Sequence[Path], schema_path: Path, table: str | None) -> None:
         self.library, self.schema_path = library, schema_path
+        self.empty_modules: list[Path] = []
+        self.unset_variables: list[str] = []
         self._named = self._named_source()
         from_modules = all(file.suffix in MODULE_SUFFIXES for file in files)
         if len(files) > 1 and not from_modules:
@@ -48,8 +50,7 @@ class Import:
         """Returns the files that changed. Of a schema that exists, only `source` can."""
         text = SchemaText(self.schema_path, None if self._named else self._first_text())
         if self._named is None or self._named.resolve() != self.json_path.resolve():
-            relative = os.path.relpath(self.json_path.resolve(), self.schema_path.resolve().parent)
-            text.set(("source",), {self.library: Path(relative).as_posix()})
+            text.set(("source",), {self.library: self._from_schema(self.json_path)})
         written = []
         if self._writes_json and not (self.json_path == self._named and self._holds_the_models()):
             self.json_path.parent.mkdir(parents=True, exist_ok=True)
@@ -78,17 +79,24 @@ class Import:
         if self._named and all(file.resolve() != self._named.resolve() for file in files):
             return self._named
         path = self.schema_path.with_name(f"{self.schema_path.stem}.{self.library}.json")
-        if path.exists() and (any(path.samefile(file) for file in files) or _NOTICE not in path.read_text("utf-8")):
+        if path.exists() and (any(path.samefile(file) for file in files) or _NOTICE.encode() not in path.read_bytes()):
             raise InputError(f"the models would overwrite {path}: move it, or give the schema another name")
         return path
 
     def _extracted(self, modules: Sequence[Path], table: str | None) -> dict[str, Any]:
-        found = list({json.dumps(each): each for each in of_one_table(extract(self.library, modules), table)}.values())
+        extraction = extract(self.library, modules)
+        self.empty_modules, self.unset_variables = extraction.empty, extraction.unset
+        found = list({json.dumps(each): each for each in of_one_table(extraction.found, table)}.values())
+        unread = [self._from_schema(file) for file in extraction.unread]
+        notes = {"extracted": _NOTICE, **({"unread": unread} if unread else {})}
         if self.library == "electrodb":
-            return {"extracted": _NOTICE, "models": sorted(found, key=json.dumps)}
+            return {**notes, "models": sorted(found, key=json.dumps)}
         if len(found) > 1:
-            raise InputError("several OneTable schemas are exported: import a module that exports one, or their Tables")
-        return {"extracted": _NOTICE, **found[0]}
+            raise InputError("several OneTable schemas were found: import one, or pick its Table with --models-of")
+        return {**notes, **found[0]}
+
+    def _from_schema(self, file: Path) -> str:
+        return Path(os.path.relpath(file.resolve(), self.schema_path.resolve().parent)).as_posix()
 
     def _from_json(self, file: Path, table: str | None) -> Any:
         data = json_data(json_document(file))

@@ -38,6 +38,9 @@ class Model:
     `markers` are the attributes by which the library knows its own items, and must find in a projection.
     `carriers` maps an attribute that is not stored by itself to the one that holds it.
     `places` maps paths below the entity, as a schema would spell them, to paths in the models' file.
+    `read_only` are the attributes that no update changes, and `in_every_update` those that the library adds to each.
+    `condition_reads` has, by pattern, the attributes that its index's callback was seen to read.
+    `templated_sorts` are the patterns whose sort key is a template. `generated` attributes get a computed id.
     """
 
     name: str
@@ -49,6 +52,14 @@ class Model:
     carriers: Mapping[str, str] = field(default_factory=dict)
     doubts: tuple[Doubt, ...] = ()
     read_only: frozenset[str] = frozenset()
+    in_every_update: frozenset[str] = frozenset()
+    generated: frozenset[str] = frozenset()
+    templated_sorts: frozenset[str] = frozenset()
+    condition_reads: Mapping[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def sort_field(self) -> str | None:
+        return self.key.sort.field if self.key.sort else None
 
     @property
     def parts(self) -> list[WrittenPart]:
@@ -61,6 +72,7 @@ class Models:
     """One table's entities. `indexes` are those that a pin alone would not describe.
 
     `shows_callbacks` is False for JSON from which functions may have been dropped.
+    `sort_key` is the one that most entities have. `unread` are the files with an entity that was never made.
     """
 
     library: Library
@@ -70,6 +82,7 @@ class Models:
     indexes: tuple[DeclaredIndex, ...] = ()
     shows_callbacks: bool = False
     separator: str | None = None
+    unread: tuple[str, ...] = ()
 
     @property
     def delimiter(self) -> str:

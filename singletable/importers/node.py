@@ -1,59 +1,190 @@
-"""Runs a project's own modules, with its own Node, to get the models that they export."""
+"""Runs a project's own modules, with its own Node, to get the models that they construct or export."""
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+from pydantic import Field as Described
 
 from singletable.errors import InputError
 from singletable.importers.models import TITLES, Library
+from singletable.importers.placeholders import needed, other_placeholder, placeholder, variables
+from singletable.wording import listed
 
 _TYPESCRIPT = (".ts", ".mts", ".cts", ".tsx")
 _SECONDS = 120
+_ATTEMPTS = 20
+_CYCLE = re.compile(r"before initialization|of undefined|is not a (function|constructor)|extends value undefined")
+_MISSING_VALUE = re.compile(r"(?<![a-z])(undefined|NaN)(?![a-z])")
+_NOT_KEY_TEXT = ("table", "type", "enum", "validate", "samples", "conditionReads")
 
 
-def extract(library: Library, modules: Sequence[Path]) -> list[dict[str, Any]]:
-    """ElectroDB's models or OneTable's schemas, each with its `table` where that is known."""
-    paths = [module.resolve(strict=True) for module in modules]
-    named = ", ".join(map(str, modules))
-    tsx = _nearest(paths[0], "node_modules/tsx/dist/cli.mjs")
-    node, global_tsx = _node(), shutil.which("tsx")
-    result = _run([node, str(tsx)] if tsx else [global_tsx or node], library, paths, named)
-    if "error" in result:
-        needs_tsx = not (tsx or global_tsx) and any(path.suffix in _TYPESCRIPT for path in paths)
-        hint = "; to load TypeScript, run `npm install --save-dev tsx`" if needs_tsx else ""
-        raise InputError(f"{named} failed to load: {' '.join(result['error'].split())}{hint}")
-    found: list[dict[str, Any]] = result["found"]
-    if not found:
+class Extraction(NamedTuple):
+    """ElectroDB's models or OneTable's schemas, each with its `table` where that is known.
+
+    `empty` are the given modules that had none, and `unread` the loaded files with a construction that never ran.
+    `unset` are the variables that the project's code read and did not find, or that got a placeholder.
+    """
+
+    found: list[dict[str, Any]]
+    empty: list[Path]
+    unread: list[Path]
+    unset: list[str]
+
+
+class _Run(BaseModel):
+    """What extract.mjs reports. `found` is None if `module` failed to load, with an `error` or by ending Node.
+
+    `stack` has the project's files in that error's stack, innermost first.
+    """
+
+    module: Path
+    found: list[dict[str, Any]] | None = None
+    empty: list[Path] = []
+    unread: list[Path] = []
+    error: str | None = None
+    factory_error: str | None = Described(default=None, alias="factoryError")
+    stack: list[Path] = []
+    unset: list[str] = []
+    unset_anywhere: list[str] = Described(default=[], alias="unsetAnywhere")
+    status: int
+    log: str
+
+    @property
+    def models_text(self) -> str:
+        """Without the tables' names, which are in no key."""
+        return json.dumps([{**each, "table": None} for each in self.found or ()])
+
+
+def extract(library: Library, modules: Sequence[Path]) -> Extraction:
+    loader = _Loader(library, modules)
+    run = loader.load()
+    if not run.found:
         wanted = "Entity or Service" if library == "electrodb" else "schema, Table or Model"
-        raise InputError(f"{named} exports no {TITLES[library]} {wanted}")
-    return found
+        hint = f"; {unread_help(library)}" if run.unread else ""
+        raise InputError(f"{', '.join(map(str, modules))} exports no {TITLES[library]} {wanted}{hint}")
+    if culprits := loader.placeholders_in_models(run):
+        raise InputError(
+            f"the models depend on {listed(culprits)}, which the environment lacks, so their keys are unknown:"
+            " import again with the values that the application has"
+        )
+    if spoilt := next(filter(_MISSING_VALUE.search, _texts(run.found)), None):
+        cause = (
+            f"set {listed(sorted(set(run.unset)))}" if run.unset else "look for an unset variable or an import cycle"
+        )
+        raise InputError(f'the models have the text "{spoilt}", so a value was missing as they loaded: {cause}')
+    empty = [loader.given[path] for path in run.empty]
+    return Extraction(run.found, empty, sorted(run.unread), sorted({*run.unset, *loader.placeholders}))
 
 
-def _run(command: list[str], library: Library, paths: Sequence[Path], named: str) -> dict[str, Any]:
-    # tsx looks for tsconfig.json, and so for path aliases, only in the working directory.
-    config = _nearest(paths[0], "tsconfig.json")
-    environment = {**({"TSX_TSCONFIG_PATH": str(config)} if config else {}), **os.environ}
-    with tempfile.TemporaryDirectory() as folder:
-        output, log = Path(folder, "models.json"), Path(folder, "log")
-        arguments = [*command, str(Path(__file__).with_name("extract.mjs")), library, str(output), *map(str, paths)]
-        # A file, since a pipe would stay open for as long as any process that the module starts.
-        with log.open("wb") as sink:
-            process = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink, env=environment)
-        try:
-            status = process.wait(_SECONDS)
-        except subprocess.TimeoutExpired:
-            process.terminate()
-            raise InputError(f"{named} did not finish loading in {_SECONDS} seconds") from None
-        if not output.exists():
-            said = " ".join(log.read_text(encoding="utf-8", errors="replace").split())[-400:]
-            raise InputError(f"{named} ended Node with status {status} while loading{f': {said}' if said else ''}")
-        result: dict[str, Any] = json.loads(output.read_text(encoding="utf-8"))
-    return result
+def _texts(data: Any) -> Iterator[str]:
+    """Every text in the models that can be part of a key."""
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, dict):
+        yield from _texts([value for name, value in data.items() if name not in _NOT_KEY_TEXT])
+    elif isinstance(data, list):
+        for each in data:
+            yield from _texts(each)
+
+
+def unread_help(library: Library) -> str:
+    return f"add a module to `import {library}` that calls the factory, with any client and table name"
+
+
+class _Loader:
+    """Loads the modules, again and again while a placeholder or another way into an import cycle may help."""
+
+    def __init__(self, library: Library, modules: Sequence[Path]) -> None:
+        self.given = {module.resolve(strict=True): module for module in modules}
+        self.placeholders: list[str] = []
+        self._library = library
+        self._first: list[Path] = []
+        start = next(iter(self.given))
+        tsx = _nearest(start, "node_modules/tsx/dist/cli.mjs")
+        node, global_tsx = _node(), shutil.which("tsx")
+        self._command = [node, str(tsx)] if tsx else [global_tsx or node]
+        self._has_tsx = bool(tsx or global_tsx)
+        # tsx looks for tsconfig.json, and so for path aliases, only in the working directory.
+        config = _nearest(start, "tsconfig.json")
+        self._environment = {**({"TSX_TSCONFIG_PATH": str(config)} if config else {}), **os.environ}
+
+    def load(self) -> _Run:
+        for _ in range(_ATTEMPTS):
+            run = self._run(variables(self.placeholders, placeholder))
+            if (run.found is not None and not run.factory_error) or not self._try_another_way(run):
+                break
+        if run.found is None:
+            raise InputError(self._failure(run))
+        return run
+
+    def placeholders_in_models(self, run: _Run) -> list[str]:
+        """The variables whose placeholders left a trace in the models, whole or in any other form."""
+        text = run.models_text
+        if whole := [name for name in self.placeholders if placeholder(name).lower() in text.lower()]:
+            return whole
+        if self.placeholders:
+            other = self._run(variables(self.placeholders, other_placeholder))
+            if other.models_text != text:
+                return self.placeholders
+        return []
+
+    def _try_another_way(self, run: _Run) -> bool:
+        said = run.error or run.factory_error or ""
+        # The file that used a value too early is evaluated last if the cycle is entered there.
+        entries = [file for file in run.stack if file not in (run.module, *self._first) and file.is_file()]
+        if _CYCLE.search(said) and entries:
+            self._first.insert(0, entries[0])
+            return True
+        names = needed(f"{said} {run.log}", run.unset, run.unset_anywhere)
+        new = [name for name in names if name not in self.placeholders and name not in self._environment]
+        self.placeholders += new
+        return bool(new)
+
+    def _failure(self, run: _Run) -> str:
+        module = self.given[run.module]
+        tried = f"; placeholders for {listed(self.placeholders)} did not help" if self.placeholders else ""
+        if run.error is None:
+            said = " ".join(run.log.split())[-400:]
+            return f"{module} ended Node with status {run.status} while loading{f': {said}' if said else ''}{tried}"
+        message = f"{module} failed to load: {' '.join(run.error.split())}"
+        if run.stack and run.stack[0] != run.module:
+            message += f" (in {os.path.relpath(run.stack[0])})"
+        if "before initialization" in run.error:
+            message += "; if that is an import cycle, give first the module by which the application enters it"
+        if not self._has_tsx and module.suffix in _TYPESCRIPT:
+            message += "; to load TypeScript, run `npm install --save-dev tsx`"
+        return message + tried
+
+    def _run(self, placeholders: Mapping[str, str]) -> _Run:
+        modules = list(self.given)
+        asked = {"library": self._library, "modules": modules, "first": self._first, "offline": bool(placeholders)}
+        with tempfile.TemporaryDirectory() as folder:
+            request, output, log = Path(folder, "request.json"), Path(folder, "models.json"), Path(folder, "log")
+            request.write_text(json.dumps(asked, default=str), encoding="utf-8")
+            arguments = [*self._command, str(Path(__file__).with_name("extract.mjs")), str(request), str(output)]
+            environment = {**self._environment, **placeholders}
+            # A file, since a pipe would stay open for as long as any process that the module starts.
+            with log.open("wb") as sink:
+                process = subprocess.Popen(
+                    arguments, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink, env=environment
+                )
+            try:
+                status = process.wait(_SECONDS)
+            except subprocess.TimeoutExpired:
+                named = ", ".join(map(str, self.given.values()))
+                raise InputError(f"{named} did not finish loading in {_SECONDS} seconds") from None
+            finally:
+                process.terminate()
+            result = json.loads(output.read_bytes()) if output.exists() else {"module": modules[0]}
+            return _Run(**result, status=status, log=log.read_text(encoding="utf-8", errors="replace"))
 
 
 def _node() -> str:

@@ -46,6 +46,7 @@ class Refiner:
             key=key,
             questions=tuple(self._question(name, each, resolver) for name, each in stated.items()),
             owner=given.owner,
+            generated=model.generated,
             usage={
                 model.patterns[name].name: Usage(each.description, each.max_items, each.reads, each.page, each.share)
                 for name, each in stated.items()

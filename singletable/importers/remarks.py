@@ -4,11 +4,17 @@ from collections.abc import Collection, Iterator
 
 from singletable.findings import Finding
 from singletable.importers.electrodb.sparseness import blank_parts, is_missed_by_updates, is_never_written
-from singletable.importers.models import Model
+from singletable.importers.models import Model, Models
+from singletable.importers.node import unread_help
+from singletable.importers.source import SourceFile
+from singletable.importers.updates import Updates
+from singletable.model.attribute import NUMERIC_TYPES
 from singletable.model.declaration import Declaration, SchemaPath
 from singletable.model.question import TABLE, Question, WrittenKey
 from singletable.model.template import fold
+from singletable.rules.data import stale_key
 from singletable.rules.design import ambiguous_key, unproven, unserved_pattern
+from singletable.rules.drift import table_key_mismatch, ttl_mismatch
 from singletable.rules.input import blank_key
 from singletable.schema.written_keys import names_in
 
@@ -24,12 +30,67 @@ def remarks(declaration: Declaration, model: Model, typed: Collection[str]) -> I
                 parties=[(f"{model.name}.{doubt.subject}", model.name)],
             )
     yield from _missing_dollars(declaration, model)
+    yield from _stale_keys(declaration, model)
+    yield from _expiry(declaration, model)
     if declaration.settings.library == "electrodb":
         for name, question in zip(model.patterns, declaration.entities[model.name].questions, strict=True):
             if question.key and question.index != TABLE:
                 path = ("entities", model.name, "patterns", name)
                 yield from _membership(declaration, model, question, model.patterns[name].key or question.key, path)
                 yield from _blanks(declaration, question, question.key, path)
+
+
+def sort_key_mismatch(declaration: Declaration, model: Model) -> Finding:
+    sort_key = declaration.settings.sort_key
+    has = f"the sort key {model.sort_field}" if model.sort_field else "no sort key"
+    return table_key_mismatch.RULE.finding(
+        f"{model.name} has {has}, but the table has {sort_key.name if sort_key else 'none'},"
+        " so DynamoDB refuses its requests; it is left out of the other checks",
+        at=[declaration.locate(("entities", model.name, "key"))],
+        help=(f'give its table index `sk: {{field: "{sort_key.name}", ...}}`' if sort_key else "remove its `sk`")
+        + ", or import it into the schema of its own table",
+        parties=[(model.name,)],
+    )
+
+
+def unread_files(models: Models, source: SourceFile) -> Iterator[Finding]:
+    for position, file in enumerate(models.unread):
+        yield unproven.RULE.finding(
+            f"{file} defines an entity in code that did not run on import, so its keys are not checked",
+            at=[source.locate(("unread", position))],
+            help=unread_help(models.library),
+            parties=[(file,)],
+        )
+
+
+def _stale_keys(declaration: Declaration, model: Model) -> Iterator[Finding]:
+    entity = declaration.entities[model.name]
+    updates, is_electrodb = Updates(model, entity), declaration.settings.library == "electrodb"
+    for name, question in zip(model.patterns, entity.questions, strict=True):
+        key = model.patterns[name].key
+        if key is None or question.index == TABLE:
+            continue
+        for stale in updates.in_electrodb(question, key, name) if is_electrodb else updates.in_onetable(question, key):
+            yield stale_key.RULE.finding(
+                stale.message,
+                at=[declaration.locate(("entities", model.name, "patterns", name))],
+                help=stale.help,
+                parties=[(question.name, question.entity)],
+                severity=stale.severity,
+            )
+
+
+def _expiry(declaration: Declaration, model: Model) -> Iterator[Finding]:
+    for name, attribute in model.attributes.items():
+        is_ttl = declaration.settings.ttl is not None and attribute.field == declaration.settings.ttl
+        if is_ttl and attribute.domain.type not in (*NUMERIC_TYPES, "any"):
+            yield ttl_mismatch.RULE.finding(
+                f"{model.name}.{name} is the table's ttl, but is no number, so DynamoDB never expires these items",
+                at=[declaration.locate(("entities", model.name, "attributes", name))],
+                help="make it a number in the model, and store the moment of expiry in seconds since 1970",
+                parties=[(f"{model.name}.{name}", model.name)],
+                severity="error",
+            )
 
 
 def _missing_dollars(declaration: Declaration, model: Model) -> Iterator[Finding]:

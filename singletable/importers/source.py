@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from pydantic import BaseModel
 
 from singletable.errors import InputError
 from singletable.findings import Location
 from singletable.importers.electrodb.reader import read_electrodb
-from singletable.importers.models import Library, Models
+from singletable.importers.models import Library, Models, validated
 from singletable.importers.onetable.reader import read_onetable
 from singletable.model.declaration import SchemaPath
 from singletable.schema import Schema, limits
@@ -16,6 +19,12 @@ from singletable.schema.documents import Document, read_text
 
 MODULE_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 READERS: Mapping[Library, Callable[[Any], Models]] = {"electrodb": read_electrodb, "onetable": read_onetable}
+
+
+class _Notes(BaseModel):
+    """What an import from modules writes beside the models."""
+
+    unread: list[str] = []
 
 
 class SourceFile:
@@ -58,7 +67,7 @@ def read_models(library: Library, data: Any, origin: str) -> Models:
         raise InputError(f"{origin}: {error}") from None
     if len(models.entities) > limits.ENTITIES:
         raise InputError(f"{origin} has more than the limit of {limits.ENTITIES:,} entities")
-    return models
+    return replace(models, unread=tuple(validated(_Notes, data, origin).unread)) if isinstance(data, dict) else models
 
 
 def json_document(path: Path) -> Document:

@@ -1,7 +1,6 @@
 """`singletable import`, on JSON and on modules run by the real Node."""
 
 import json
-import subprocess
 
 import pytest
 import yaml
@@ -105,13 +104,6 @@ def test_commonjs_and_esm_modules_and_a_choice_of_table(project):
     assert not list(project.glob("s.*"))
     assert singletable(*command, "--models-of", "logs").status == 0
     assert list(Project.open("s.json").declaration.entities) == ["b"]
-
-
-@pytest.fixture
-def only_node(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("bin")
-    (folder / "node").symlink_to(subprocess.check_output(["node", "-p", "process.execPath"], text=True).strip())
-    monkeypatch.setenv("PATH", str(folder))
 
 
 def test_a_onetable_module_needs_no_tsx(tmp_path, only_node):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from singletable.errors import InputError
-from singletable.importers.electrodb.keys import KeyWriter, composites
+from singletable.importers.electrodb.keys import KeyWriter, composites, template_of
 from singletable.importers.electrodb.shapes import AttributeShape, IndexShape, ModelShape
 from singletable.importers.models import Doubt, Model, enum_domain, javascript_text
 from singletable.importers.regexp import whole_value_pattern
@@ -54,6 +54,9 @@ def read_model(name: str, shape: ModelShape, path: SchemaPath, collections: Mapp
         markers=tuple(markers),
         doubts=(*_attribute_doubts(name, shape, parts), *_sample_doubts(name, shape, keys)),
         read_only=frozenset(each for each, given in shape.attributes.items() if given.read_only),
+        generated=frozenset(each for each, given in shape.attributes.items() if given.generated),
+        templated_sorts=frozenset(each for each, at in shape.indexes.items() if at.sk and template_of(shape, at.sk)),
+        condition_reads={pattern: index.condition_reads for pattern, index in shape.indexes.items()},
     )
 
 

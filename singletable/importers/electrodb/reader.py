@@ -89,11 +89,12 @@ def _own_fields(shape: ModelShape, key: KeyShape | None) -> tuple[DeclaredField,
 
 
 def _table_key(entities: dict[str, Model]) -> tuple[DeclaredField, DeclaredField | None]:
-    users: dict[tuple[str, ...], str] = {}
+    """Another sort key, or none, is a mistake in an entity. Another partition key means another table."""
+    users: dict[str, str] = {}
     for name, model in entities.items():
-        users.setdefault(tuple(part.field for part in model.key[:2] if part and part.field), name)
+        users.setdefault(str(model.key.parts[0].field), name)
     if len(users) > 1:
-        listed = ", ".join(f"{name} has ({', '.join(fields)})" for fields, name in users.items())
+        listed = ", ".join(f"{name} has {field}" for field, name in users.items())
         raise InputError(f"the models differ in their table key: {listed}; import one table's entities at a time")
-    partition, *sort = map(DeclaredField, next(iter(users)))
-    return partition, sort[0] if sort else None
+    sorts = Counter(model.sort_field for model in entities.values() if model.sort_field)
+    return DeclaredField(next(iter(users))), DeclaredField(max(sorts, key=sorts.__getitem__)) if sorts else None

@@ -17,7 +17,7 @@ class Padding(BaseModel):
 
 
 class AttributeShape(BaseModel):
-    """Any value in `default` or `set` says that the model has one."""
+    """Any value in `default` or `set` says that the model has one. A `generated` default is a function."""
 
     type: str | list[str | bool | int | float] = "string"
     field: str | None = None
@@ -25,6 +25,7 @@ class AttributeShape(BaseModel):
     required: bool = False
     read_only: bool = Described(default=False, alias="readOnly")
     default: Any = None
+    generated: bool = False
     set: Any = None
     check: Any = Described(default=None, alias="validate")
     padding: Padding | None = None
@@ -57,6 +58,7 @@ class IndexShape(BaseModel):
     scope: str | None = None
     collection: list[str] = []
     condition: Any = None
+    condition_reads: list[str] = Described(default=[], alias="conditionReads")
     projection: str | list[str] | None = None
 
     @field_validator("collection", mode="before")

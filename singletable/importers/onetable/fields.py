@@ -70,6 +70,18 @@ class Fields:
             found[carrier] = Attribute(carrier, Domain("map"), carrier, optional=True)
         return dict(sorted(found.items()))
 
+    def generated(self) -> frozenset[str]:
+        return frozenset(name for name, field in self._fields.items() if field.generate or field.uuid)
+
+    def set_once(self) -> frozenset[str]:
+        """The fields that OneTable fills in as it creates an item."""
+        is_stamped = self._params.timestamps in (True, "create")
+        return self.generated() | ({self._params.created_field} if is_stamped else set())
+
+    def in_every_update(self) -> frozenset[str]:
+        is_stamped = self._params.timestamps in (True, "update")
+        return frozenset({self._params.type_field} | ({self._params.updated_field} if is_stamped else set()))
+
     def carriers(self) -> dict[str, str]:
         """Fields that are packed into a map, and nested values that a key uses, each with that map."""
         paths = {name: field.map for name, field in self._fields.items() if field.map and "." in field.map}

@@ -83,6 +83,9 @@ def _model(fields: Fields, shape: SchemaShape, indexes: Mapping[str, DeclaredInd
         _places(fields, keys, attributes),
         carriers=fields.carriers(),
         doubts=(*doubts.values(), *_short_prefixes(fields, patterns)),
+        generated=fields.generated(),
+        read_only=fields.set_once(),
+        in_every_update=fields.in_every_update(),
     )
 
 
