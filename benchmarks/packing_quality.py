@@ -12,7 +12,7 @@ from typing import Any
 
 from singletable.model.table import ALL, Projection
 from singletable.planner import design
-from singletable.planner.packing import Node
+from singletable.planner.packing import KeyNode
 from singletable.planner.placement import Packed
 from singletable.schema import declare, from_document
 
@@ -115,7 +115,7 @@ def _grouped(labels: Iterable[str]) -> dict[str, list[int]]:
     return nodes
 
 
-def _node(node: Node, fields: set[str]) -> dict[str, Any]:
+def _node(node: KeyNode, fields: set[str]) -> dict[str, Any]:
     if node.need == ALL:
         return {"need": None, "all": _cost(node, ALL), "costs": []}
 
@@ -128,7 +128,7 @@ def _node(node: Node, fields: set[str]) -> dict[str, Any]:
     return {"need": node.need.fields, "all": _cost(node, ALL), "costs": [(extra, cost_with(extra)) for extra in extras]}
 
 
-def _cost(node: Node, projection: Projection) -> float:
+def _cost(node: KeyNode, projection: Projection) -> float:
     return node.cost(projection) if node.cost else 0
 
 

@@ -1,5 +1,5 @@
-"""From a declaration to a layout: reuse keys, derive the fewest new ones, pack them, project what is read."""
+"""From a declaration to a layout. `stages.py` has the stages in order."""
 
-from singletable.planner.designer import Design, design, repacked
+from singletable.planner.stages import Design, design, repacked
 
 __all__ = ["Design", "design", "repacked"]

@@ -1,39 +1,56 @@
 """Turns placed keys into a layout: the table with its exact projections, the entities' keys, and the reads."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from singletable.analysis.membership import StoredFields
 from singletable.analysis.projections import markers
 from singletable.model.declaration import Declaration
-from singletable.model.layout import Key, Layout, Read, StoredEntity
+from singletable.model.layout import Layout, Read, StoredEntity
 from singletable.model.limits import INCLUDED_PER_TABLE
 from singletable.model.table import ALL, Index, KeyField, Projection, Table
-from singletable.planner.groups import with_markers
-from singletable.planner.keyring import Keyring, PlannedKey
+from singletable.planner.grouping import grouped
+from singletable.planner.groups import PlannedKey, with_markers
 from singletable.planner.packing import merged
-from singletable.planner.sites import Site, Sites
+from singletable.planner.placement import PlacedGroups
+from singletable.planner.sites import PlannedIndex
 
 
-def assemble(declaration: Declaration, sites: Sites, rings: Mapping[str, Keyring]) -> Layout:
-    on_site: dict[Site | None, list[PlannedKey]] = {}
-    reads: dict[str, Read] = {}
-    for ring in rings.values():
-        for planned in ring:
-            on_site.setdefault(planned.site, []).append(planned)
-            sites.note_types(planned.key)
-            index = None if planned is ring.table or not planned.site else planned.site.name
-            reads |= {question.name: Read(question, index, planned.key) for question in planned.questions}
-    kept = sorted((site for site in sites if site.declared or site in on_site), key=lambda s: natural_order(s.name))
-    projections = {site: site.projection or _planned(site, on_site.get(site, []), sites, rings) for site in kept}
-    _keep_within_table_limit(projections, sites)
+def assemble(
+    declaration: Declaration, table_keys: Sequence[PlannedKey], placed: PlacedGroups, locked: Layout | None
+) -> Layout:
+    secondary = [key for group, index in placed.index_of.items() for key in group.moved_to(index).keys]
+    secondary.sort(key=lambda key: key.position)
+    indexes = placed.indexes.with_types_of(key.key for key in secondary)
+    on_index, of_entity = grouped(secondary, lambda key: key.index), grouped(secondary, lambda key: key.entity.name)
+    entities, stored = {}, {}
+    for table_key in table_keys:
+        entity = table_key.entity
+        keys = dict.fromkeys(key.key for key in of_entity.get(entity.name, ()))
+        own = stored[entity.name] = StoredFields(entity.attributes, table_key.key, keys, declaration.settings.delimiter)
+        written = [k for k in keys if not all(own.outlives_keys(p.field) and own.part(p.field) == p for p in k.parts)]
+        ordered = tuple(sorted(written, key=lambda key: [natural_order(field) for field in key.fields]))
+        entities[entity.name] = StoredEntity(entity.name, entity.attributes, table_key.key, ordered, entity.owner)
 
-    def fields(names: Sequence[str]) -> tuple[KeyField, ...]:
-        return tuple(KeyField(name, sites.type_of(name)) for name in names)
+    def projection(index: PlannedIndex) -> Projection:
+        """What is read from it, with the `const` attributes of every entity that is in it."""
+        keys = on_index.get(index, ())
+        need, readers = merged(key.need for key in keys), {key.entity.name for key in keys}
+        marked = [entity for entity in entities.values() if need.fields and markers(entity.attributes)]
+        held = [e for e in marked if e.name in readers or stored[e.name].key_on(index.partition, index.sort)]
+        constants = {field for entity in held for field in markers(entity.attributes)}
+        return with_markers(need, constants.difference(index.fields, indexes.table.fields))
 
-    partition, *sort = fields(sites.table.fields)
-    indexes = tuple(Index(s.name, fields(s.partition), fields(s.sort), projections[s], s.local) for s in kept)
-    table = Table(partition, sort[0] if sort else None, indexes, declaration.settings.ttl)
-    entities = {name: _stored(ring) for name, ring in rings.items()}
+    def fields(names: Iterable[str]) -> tuple[KeyField, ...]:
+        return tuple(KeyField(n, indexes.field_types.get(n) or indexes.attribute_types.get(n) or "S") for n in names)
+
+    used = sorted((one for one in indexes if one.declared or one in on_index), key=lambda one: natural_order(one.name))
+    projections = _within_table_limit({index: index.projection or projection(index) for index in used}, locked)
+    partition, *sort = fields(indexes.table.fields)
+    built = tuple(Index(one.name, fields(one.partition), fields(one.sort), projections[one], one.local) for one in used)
+    table = Table(partition, sort[0] if sort else None, built, declaration.settings.ttl)
+    reads = {q.name: Read(q, None, key.key) for key in table_keys for q in key.questions}
+    reads |= {q.name: Read(q, key.index.name, key.key) for key in secondary if key.index for q in key.questions}
     return Layout(declaration.settings, table, entities, dict(sorted(reads.items())))
 
 
@@ -42,36 +59,14 @@ def natural_order(name: str) -> tuple[list[str], str]:
     return [piece.zfill(12) if piece.isdigit() else piece for piece in re.split(r"([0-9]+)", name)], name
 
 
-def _stored(ring: Keyring) -> StoredEntity:
-    stored = ring.stored_fields()
-    keys: dict[Key, None] = {}
-    for planned in ring.secondary:
-        if not all(stored.outlives_keys(part.field) and stored.part(part.field) == part for part in planned.key.parts):
-            keys[planned.key] = None
-    entity = ring.entity
-    ordered = tuple(sorted(keys, key=lambda key: [natural_order(field) for field in key.fields]))
-    return StoredEntity(entity.name, entity.attributes, ring.table.key, ordered, entity.owner)
-
-
-def _planned(site: Site, keys: Sequence[PlannedKey], sites: Sites, rings: Mapping[str, Keyring]) -> Projection:
-    need = merged(planned.need for planned in keys)
-    if not need.fields:
-        return need
-    marked = [ring for ring in rings.values() if markers(ring.entity.attributes)]
-    held = [ring for ring in marked if ring.on(site) or ring.stored_fields().key_on(site.partition, site.sort)]
-    fields = {field for ring in held for field in markers(ring.entity.attributes)}
-    return with_markers(need, fields.difference(site.fields, sites.table.fields))
-
-
-def _keep_within_table_limit(projections: dict[Site, Projection], sites: Sites) -> None:
+def _within_table_limit(
+    wanted: Mapping[PlannedIndex, Projection], locked: Layout | None
+) -> dict[PlannedIndex, Projection]:
     """Gives ALL to the longest planned INCLUDEs. Locked GSIs that are on their way out count until they are gone."""
-    leaving = sum(len(index.projection.fields) for index in sites.locked_indexes if not _stays(index, projections))
-    planned = sorted((site for site in projections if not site.projection), key=lambda s: -len(projections[s].fields))
-    for site in planned:
-        total = leaving + sum(len(projection.fields) for projection in projections.values())
-        if total > INCLUDED_PER_TABLE and projections[site].fields:
-            projections[site] = ALL
-
-
-def _stays(index: Index, projections: Mapping[Site, Projection]) -> bool:
-    return any(site.name == index.name for site in projections)
+    projections, staying = dict(wanted), {index.name for index in wanted}
+    leaving = [old.projection for old in locked.table.indexes if old.name not in staying] if locked else []
+    for index in sorted((one for one in wanted if not one.projection), key=lambda one: -len(wanted[one].fields)):
+        total = sum(len(projection.fields) for projection in (*leaving, *projections.values()))
+        if total > INCLUDED_PER_TABLE and wanted[index].fields:
+            projections[index] = ALL
+    return projections

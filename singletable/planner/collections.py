@@ -1,6 +1,8 @@
 """Brings the members of each collection into one partition of one index."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
 
 from singletable.analysis.clashes import Tenant, clashes
 from singletable.analysis.overlaps import narrowed
@@ -9,189 +11,172 @@ from singletable.model.key_condition import collection_condition, member_names
 from singletable.model.layout import Key, KeyPart, Read, names_in
 from singletable.model.question import Question
 from singletable.model.template import SHARD, Slot
-from singletable.planner.candidates import Candidates
-from singletable.planner.chains import Frame
-from singletable.planner.families import crossing, members_of
-from singletable.planner.keyring import UNPLACED, Keyring, PlannedKey
+from singletable.planner.chains import KeyConstraints
+from singletable.planner.keyring import CandidateKey, EntityKeys
 from singletable.planner.refusals import Refusal
-from singletable.planner.sites import Site, Sites
-from singletable.planner.templates import Speller, can_blur
+from singletable.planner.reuse import KeyFinder
+from singletable.planner.sites import UNPLACED, Indexes, PlannedIndex
+from singletable.planner.templates import TemplateBuilder, can_blur
 
 
-class Gatherer:
-    def __init__(self, rings: Mapping[str, Keyring], sites: Sites, candidates: Candidates, speller: Speller) -> None:
-        self._rings = rings
-        self._sites = sites
-        self._candidates = candidates
-        self._speller = speller
-        self.refusals: list[Refusal] = []
+@dataclass(frozen=True)
+class CollectionPlanner:
+    """The planner of linked collections. Their first member that has a key, the anchor, decides the partition."""
 
-    def gather(self, family: Sequence[Question]) -> dict[str, Frame]:
-        """Answers the members that existing keys serve, and returns a frame for each one that needs a new key."""
-        self._prefer_table_key(family)
-        written = self._answered(family)
-        keyless = [question for question in family if question.key is None]
-        pins = [self._sites.named(q.index) for q in family if q.index] + [planned.site for _, planned in written]
-        site = next(filter(None, pins), None)
-        if site is None and not written:
-            site = self._site_that_serves(family)
-            if site is None and self._use_written_keys(family):
+    entities: Mapping[str, EntityKeys]
+    indexes: Indexes
+    finder: KeyFinder
+    templates: TemplateBuilder
+
+    def plan(self, members: Sequence[Question]) -> dict[str, KeyConstraints]:
+        """Assigns the members that existing keys serve, and returns the constraints of each that needs a new key."""
+        self._prefer_table_key(members)
+        written = self._assigned(members)
+        pins = [self.indexes.named(member.index) for member in members] + [key.index for _, key in written]
+        shared = next(filter(None, pins), None)
+        if shared is None and not written:
+            shared = self._index_that_serves(members)
+            if shared is None and self._use_written_keys(members):
                 return {}
-        anchored = [planned.read_for(question) for question, planned in written]
-        places = {q.name: self._sites.named(q.index) if q.index else site for q in keyless}
+        served = [key.read_for(member) for member, key in written]
+        keyless = {member: self.indexes.named(member.index) or shared for member in members if member.key is None}
         # Twice, since a later member's locked key may be the anchor that an earlier one can join.
-        for question in keyless * 2:
-            ring, place = self._rings[question.entity], places[question.name]
-            if ring.answer_to(question):
+        for member, index in [*keyless.items()] * 2:
+            keys = self.entities[member.entity]
+            if member.name in keys.assigned:
                 continue
-            planned = ring.on(place) if place else self._unplaced_key(question, anchored)
-            if planned and (planned.site or planned.questions or self._joins(planned, question, anchored)):
-                planned.site = place or planned.site
-                ring.answer(question, planned)
-                anchored.append(planned.read_for(question))
-        waiting = [question for question in keyless if not self._rings[question.entity].answer_to(question)]
-        if waiting and (names := crossing(family)):
-            self.refusals += [Refusal.not_nested(question, *names) for question in waiting]
-            return {}
-        return self._frames(waiting, family, anchored, places)
+            found = keys.on(index) if index else self._unplaced_key(member, served)
+            if found and (found.index or found.questions or self._joins(found, member, served)):
+                found.index = index or found.index
+                keys.assign(member, found)
+                served.append(found.read_for(member))
+        unserved = {q: index for q, index in keyless.items() if q.name not in self.entities[q.entity].assigned}
+        return self._constraints(unserved, members, served) if unserved else {}
 
-    def _answered(self, family: Sequence[Question]) -> list[tuple[Question, PlannedKey]]:
-        return [(q, planned) for q in family if (planned := self._rings[q.entity].answer_to(q))]
+    def _assigned(self, members: Sequence[Question]) -> list[tuple[Question, CandidateKey]]:
+        return [(q, key) for q in members if (key := self.entities[q.entity].assigned.get(q.name))]
 
-    def _prefer_table_key(self, family: Sequence[Question]) -> None:
-        """Hand-written keys that only repeat the table keys need no GSI."""
-        written = self._answered(family)
-        repeats = all(not one.place and self._rings[q.entity].repeats_table_key(one) for q, one in written)
-        if not written or not repeats or any(question.index for question in family):
+    def _prefer_table_key(self, members: Sequence[Question]) -> None:
+        written = self._assigned(members)
+        repeats = all(self.entities[member.entity].only_repeats_table_key(key) for member, key in written)
+        if not written or not repeats or any(member.index for member in members):
             return
-        if self._site_that_serves(family) is self._sites.table:
-            for question, _ in written:
-                self._rings[question.entity].answer(question, self._rings[question.entity].table)
+        if self._index_that_serves(members) is self.indexes.table:
+            for member, _ in written:
+                self.entities[member.entity].assign(member, self.entities[member.entity].table)
 
-    def _use_written_keys(self, family: Sequence[Question]) -> bool:
-        """Answers all members from keys that are written by hand for other patterns, if those make one partition."""
-        if any(self._candidates.kept(question) for question in family):
+    def _use_written_keys(self, members: Sequence[Question]) -> bool:
+        """Assigns all members to keys that are written by hand for other patterns, if those make one partition."""
+        if any(self.finder.locked_key(member) for member in members):
             return False
-        for first in self._rings[family[0].entity].secondary:
-            anchored = [first.read_for(family[0])]
-            found = [self._unplaced_key(question, anchored) for question in family]
-            keys = {q.name: one for q, one in zip(family, found, strict=True) if one and one.questions and not one.home}
-            if len(keys) == len(family) and self._can_lie_together(keys, family):
-                for question in family:
-                    self._rings[question.entity].answer(question, keys[question.name])
+        for first in self.entities[members[0].entity].secondary:
+            found = {member: self._unplaced_key(member, [first.read_for(members[0])]) for member in members}
+            chosen = {member: key for member, key in found.items() if key and key.questions and not key.locked_index}
+            if len(chosen) == len(members) and self._can_share_partition(chosen):
+                for member, key in chosen.items():
+                    self.entities[member.entity].assign(member, key)
                 return True
         return False
 
-    def _can_lie_together(self, keys: Mapping[str, PlannedKey], family: Sequence[Question]) -> bool:
-        def as_stranger(question: Question) -> Tenant:
-            planned = keys[question.name]
-            questions = [question._replace(collections=()), *planned.questions]
-            return Tenant(question.entity, planned.entity.attributes, planned.key, questions)
-
+    def _can_share_partition(self, chosen: Mapping[Question, CandidateKey]) -> bool:
+        as_non_members = [
+            Tenant(member.entity, key.entity.attributes, key.key, [member._replace(collections=()), *key.questions])
+            for member, key in chosen.items()
+        ]
         return (
-            len({name for question in family for name in question.collections}) == 1
-            and all(self._candidates.serves(keys[question.name], question) for question in family)
-            and not clashes([as_stranger(question) for question in family], "prefix")
+            len({name for member in chosen for name in member.collections}) == 1
+            and all(self.finder.serves(key, member) for member, key in chosen.items())
+            and not clashes(as_non_members, "prefix")
         )
 
-    def _site_that_serves(self, family: Sequence[Question]) -> Site | None:
-        kept = [self._candidates.kept(question) for question in family]
-        homes = {planned.site if planned else None for planned in kept}
-        reads = [planned.read_for(question) for question, planned in zip(family, kept, strict=True) if planned]
-        if len(homes) == 1 and None not in homes and all(share_partition(reads[0], read) for read in reads):
-            return homes.pop()
-        if any(planned and not planned.site for planned in kept):
+    def _index_that_serves(self, members: Sequence[Question]) -> PlannedIndex | None:
+        locked = [self.finder.locked_key(member) for member in members]
+        indexes = {key.index if key else None for key in locked}
+        reads = [key.read_for(member) for member, key in zip(members, locked, strict=True) if key]
+        if len(indexes) == 1 and None not in indexes and all(share_partition(reads[0], read) for read in reads):
+            return indexes.pop()
+        if any(key and not key.index for key in locked):
             return None
-        shared = [planned.site for planned in self._rings[family[0].entity] if planned.site]
-        return next((site for site in shared if self._serves_all(site, family)), None)
+        offered = [key.index for key in self.entities[members[0].entity] if key.index]
+        return next((index for index in offered if self._serves_all(index, members)), None)
 
-    def _serves_all(self, site: Site, family: Sequence[Question]) -> bool:
-        keys: dict[str, PlannedKey] = {}
-        for question in family:
-            planned = self._rings[question.entity].on(site)
-            if planned is None or not self._candidates.serves(planned, question, {q.entity for q in family}):
+    def _serves_all(self, index: PlannedIndex, members: Sequence[Question]) -> bool:
+        keys: dict[str, CandidateKey] = {}
+        for member in members:
+            key = self.entities[member.entity].on(index)
+            if key is None or not self.finder.serves(key, member, {other.entity for other in members}):
                 return False
-            keys[question.name] = planned
-        for name in {name for question in family for name in question.collections}:
-            reads = [Read(q, None, narrowed(keys[q.name].key)) for q in family if name in q.collections]
+            keys[member.name] = key
+        for name, entities in _entities_by_collection(members).items():
+            reads = [Read(q, None, narrowed(keys[q.name].key)) for q in members if name in q.collections]
             first, condition = reads[0].question, collection_condition(name, reads)
-            sent = set(names_in(condition.parts))
             if (
                 not all(share_partition(reads[0], read) for read in reads)
-                or not sent >= set(given(first, self._rings[first.entity].entity.attributes))
-                or self._candidates.leaks(keys[first.name], condition, {read.question.entity for read in reads})
+                or not set(names_in(condition.parts)) >= set(given(first, self.entities[first.entity].attributes))
+                or self.finder.leaks(keys[first.name], condition, entities)
             ):
                 return False
         return True
 
-    def _unplaced_key(self, question: Question, anchored: Sequence[Read]) -> PlannedKey | None:
+    def _unplaced_key(self, member: Question, served: Sequence[Read]) -> CandidateKey | None:
         """The key that its entity has in the collection already; else its locked key, or another in that partition."""
-        ring = self._rings[question.entity]
-        siblings = [ring.answer_to(read.question) for read in anchored if read.question.entity == question.entity]
-        offered = [*filter(None, [*siblings, self._candidates.kept(question)]), *(ring.secondary if anchored else ())]
-        return next((one for one in offered if not one.site and self._joins(one, question, anchored)), None)
+        keys = self.entities[member.entity]
+        own = [keys.assigned.get(read.question.name) for read in served]
+        offered = [*filter(None, [*own, self.finder.locked_key(member)]), *(keys.secondary if served else ())]
+        return next((key for key in offered if not key.index and self._joins(key, member, served)), None)
 
-    def _joins(self, planned: PlannedKey, question: Question, anchored: Sequence[Read]) -> bool:
-        attributes = planned.entity.attributes
-        suits_a_member = self._candidates.was_member_on(planned, question) or (
-            set(names_in(planned.key.partition)) == set(given(question, attributes))
-            and all(part.type == "S" and part.template.leading_literal for part in planned.key.sort)
+    def _joins(self, candidate: CandidateKey, member: Question, served: Sequence[Read]) -> bool:
+        key, attributes = candidate.key, candidate.entity.attributes
+        suits_a_member = self.finder.was_member_on(candidate, member) or (
+            set(names_in(key.partition)) == set(given(member, attributes))
+            and all(part.type == "S" and part.template.leading_literal for part in key.sort)
         )
         return (
             suits_a_member
-            and fits(planned.key, question, attributes)
-            and (not anchored or share_partition(anchored[0], planned.read_for(question)))
+            and fits(key, member, attributes)
+            and (not served or share_partition(served[0], candidate.read_for(member)))
         )
 
-    def _frames(
-        self,
-        waiting: Sequence[Question],
-        family: Sequence[Question],
-        anchored: Sequence[Read],
-        places: Mapping[str, Site | None],
-    ) -> dict[str, Frame]:
-        if not waiting:
-            return {}
-        members = members_of(family)
-        anchor = anchored[0] if anchored else self._new_anchor(family, next(iter(members)))
-        shared: dict[tuple[object, ...], Frame] = {}
-        frames = {}
-        for question in waiting:
+    def _constraints(
+        self, unserved: Mapping[Question, PlannedIndex | None], members: Sequence[Question], served: Sequence[Read]
+    ) -> dict[str, KeyConstraints]:
+        collections = _entities_by_collection(members)
+        for one, other in combinations(collections, 2):
+            if collections[one] & collections[other] and not collections[other] <= collections[one]:
+                for member in unserved:
+                    self.entities[member.entity].refusals.append(_not_nested(member, one, other))
+                return {}
+        anchor = served[0] if served else self._new_anchor(members, next(iter(collections)))
+        distinct: dict[tuple[object, ...], KeyConstraints] = {}
+        constraints = {}
+        for member, index in unserved.items():
             # Outer collections come first, so that each inner one has a prefix that only its members share.
-            nest = [name for name in members if question.entity in members[name]] if len(members) > 1 else []
-            mates = [
-                part.template for read in anchored if read.question.entity != question.entity for part in read.key.sort
-            ]
-            site = places[question.name]
-            frame = Frame(
-                site,
-                self._partition_like(anchor, question, site),
-                None if anchor.key.sort else (),
-                self._speller.member_prefix(question.entity, nest, mates) if len(family) > 1 else None,
-            )
-            frames[question.name] = shared.setdefault((question.entity, site, frame.partition), frame)
-        return frames
+            nest = [name for name in collections if member.entity in collections[name]] if len(collections) > 1 else []
+            taken = [p.template for read in served if read.question.entity != member.entity for p in read.key.sort]
+            prefix = self.templates.member_prefix(member.entity, nest, taken) if len(members) > 1 else None
+            partition = self._partition_like(anchor, member, index or UNPLACED)
+            own = KeyConstraints(index, partition, None if anchor.key.sort else (), prefix)
+            constraints[member.name] = distinct.setdefault((member.entity, index, partition), own)
+        return constraints
 
-    def _new_anchor(self, family: Sequence[Question], name: str) -> Read:
-        first = family[0]
-        ring = self._rings[first.entity]
-        names = sorted(given(first, ring.entity.attributes))
-        template = self._speller.partition(name, names, ring.entity.attributes, first.shards)
+    def _new_anchor(self, members: Sequence[Question], name: str) -> Read:
+        first, keys = members[0], self.entities[members[0].entity]
+        names = sorted(given(first, keys.attributes))
+        template = self.templates.partition(name, names, keys.attributes, first.shards)
         anchor = Read(first, None, Key(()))
         # One spelling must suit every member, so a value is escaped where any member's could hold the delimiter.
-        blurred = {
+        escaped = {
             ours
-            for member in family
+            for member in members
             for theirs, ours in member_names(anchor, Read(member, None, Key(()))).items()
-            if ours in names[:-1]
-            and can_blur(self._rings[member.entity].entity.attributes[theirs].domain, ring.delimiter)
+            if ours in names[:-1] and can_blur(self.entities[member.entity].attributes[theirs].domain, keys.delimiter)
         }
-        part = KeyPart(UNPLACED.partition[0], "S", template.map_slots(lambda s: s._replace(escaped=s.name in blurred)))
+        part = KeyPart(UNPLACED.partition[0], "S", template.map_slots(lambda s: s._replace(escaped=s.name in escaped)))
         return anchor._replace(key=Key((part,), (part,)))
 
-    def _partition_like(self, anchor: Read, question: Question, site: Site | None) -> tuple[KeyPart, ...]:
-        attributes = self._rings[question.entity].entity.attributes
-        own = {ours: theirs for theirs, ours in member_names(anchor, Read(question, None, Key(()))).items()}
+    def _partition_like(self, anchor: Read, member: Question, index: PlannedIndex) -> tuple[KeyPart, ...]:
+        attributes = self.entities[member.entity].attributes
+        own = {ours: theirs for theirs, ours in member_names(anchor, Read(member, None, Key(()))).items()}
 
         def in_own_names(slot: Slot) -> Slot:
             if slot.name == SHARD or slot.name not in own:
@@ -200,5 +185,20 @@ class Gatherer:
 
         return tuple(
             KeyPart(field, part.type, part.template.map_slots(in_own_names))
-            for part, field in zip(anchor.key.partition, (site or UNPLACED).partition, strict=False)
+            for part, field in zip(anchor.key.partition, index.partition, strict=False)
         )
+
+
+def _entities_by_collection(members: Sequence[Question]) -> dict[str, set[str]]:
+    """The largest collection comes first."""
+    names = sorted({name for member in members for name in member.collections})
+    entities = {name: {member.entity for member in members if name in member.collections} for name in names}
+    return dict(sorted(entities.items(), key=lambda pair: -len(pair[1])))
+
+
+def _not_nested(member: Question, one: str, other: str) -> Refusal:
+    message = (
+        f"no key can be derived for {member.name}: the collections {one} and {other} share an entity, but "
+        "neither holds the other, so one prefix cannot select each"
+    )
+    return Refusal(member, message, "nest them, or give the entity that is in both a separate pattern for each")

@@ -1,6 +1,6 @@
-"""Derives the fewest new keys for the questions of one entity that no key serves yet."""
+"""Derives the fewest new keys for the patterns of one entity that no key serves yet."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from singletable.analysis.item_sets import asked_by
 from singletable.analysis.projections import unprojected
@@ -8,96 +8,87 @@ from singletable.analysis.serving import fits_exactly, given, ordering
 from singletable.model.layout import Key, KeyPart, names_in
 from singletable.model.question import Question
 from singletable.model.template import Slot, Template
-from singletable.planner.chains import Demand, Frame, fewest_chains
-from singletable.planner.keyring import UNPLACED, Keyring, PlannedKey
+from singletable.planner.chains import KeyConstraints, KeyRequirement, fewest_chains
+from singletable.planner.keyring import CandidateKey, EntityKeys
 from singletable.planner.refusals import Refusal
-from singletable.planner.sites import Sites
-from singletable.planner.templates import Speller, order_keeping, orders_as_text
+from singletable.planner.sites import UNPLACED, PlannedIndex
+from singletable.planner.templates import TemplateBuilder, order_keeping, orders_as_text
 
 
 def derive_keys(
-    ring: Keyring, questions: Sequence[Question], frames: Mapping[str, Frame], speller: Speller, sites: Sites
-) -> Iterator[Refusal]:
-    own_frames = [frames[question.name] for question in questions if question.name in frames]
-    demands = []
-    for question in questions:
-        demand = _demand(question, frames.get(question.name), own_frames, ring)
-        if isinstance(demand, Refusal):
-            yield demand
-        else:
-            demands.append(demand)
-    for chain in fewest_chains(demands):
-        frame = next((demand.frame for demand in chain if demand.frame), None)
-        planned = None if frame else _spare_locked_key(chain, ring)
-        planned = planned or ring.add(_key(chain, frame or Frame(), ring, speller), site=frame.site if frame else None)
-        if planned.site:
-            sites.note_types(planned.key)
-        for demand in chain:
-            ring.answer(demand.question, planned)
+    keys: EntityKeys, unserved: Mapping[Question, KeyConstraints | None], templates: TemplateBuilder
+) -> list[CandidateKey]:
+    """Assigns or refuses each pattern, and returns the keys that they got."""
+    pins = [constraints.index for constraints in unserved.values() if constraints and constraints.index]
+    found = [_requirement(q, unserved[q], pins, keys) for q in sorted(unserved, key=lambda q: q.name)]
+    keys.refusals += [one for one in found if isinstance(one, Refusal)]
+    derived = []
+    for chain in fewest_chains([one for one in found if isinstance(one, KeyRequirement)]):
+        constraints = next((one.constraints for one in chain if one.constraints), None)
+        spare = None if constraints else _spare_locked_key(chain, keys)
+        constraints = constraints or KeyConstraints()
+        derived.append(spare or keys.add(_key(chain, constraints, keys, templates), constraints.index))
+        for requirement in chain:
+            keys.assign(requirement.question, derived[-1])
+    return derived
 
 
-def _demand(question: Question, frame: Frame | None, frames: Sequence[Frame], ring: Keyring) -> Demand | Refusal:
-    attributes, delimiter = ring.entity.attributes, ring.delimiter
+def _requirement(
+    question: Question, constraints: KeyConstraints | None, pins: Sequence[PlannedIndex], keys: EntityKeys
+) -> KeyRequirement | Refusal:
+    attributes, delimiter, fixed = keys.attributes, keys.delimiter, constraints or KeyConstraints()
     by, order = frozenset(given(question, attributes)), ordering(question, attributes)
     domains = [attributes[name].domain for name in order]
-    sort_is_fixed = frame is not None and frame.sort is not None
-    number_key = len(order) == 1 and domains[0].is_unpadded_number and _leaves_sort_to_order(frame, by)
-    if not number_key and not sort_is_fixed:
+    order_comes_first = not fixed.sort_prefix and (not fixed.partition or by == set(names_in(fixed.partition)))
+    number_key = len(order) == 1 and domains[0].is_unpadded_number and order_comes_first
+    if not number_key and fixed.sort is None:
         for name, domain in zip(order, domains, strict=True):
             keeps_order = orders_as_text if name == order[-1] else order_keeping
             if not keeps_order(domain, delimiter):
-                return Refusal.no_text_order(question, name, domain.is_unpadded_number)
-    keys = (ring.table.key, Key(()))
-    return Demand(
-        question,
-        by,
-        order,
-        asked_by(question, attributes),
-        frame,
-        ends_key=number_key or (bool(order) and order_keeping(domains[-1], delimiter) is None),
-        number_key=number_key,
-        barred=frozenset(
-            other.site
-            for other in frames
-            if other.site and other.site.projection and unprojected(question, attributes, keys, other.site.projection)
-        ),
-    )
+                return _no_text_order(question, name, domain.is_unpadded_number)
+    ends_key = number_key or (bool(order) and order_keeping(domains[-1], delimiter) is None)
+    known = (keys.table.key, Key(()))
+    barred = [pin for pin in pins if pin.projection and unprojected(question, attributes, known, pin.projection)]
+    items = asked_by(question, attributes)
+    return KeyRequirement(question, by, order, items, constraints, ends_key, number_key, frozenset(barred))
 
 
-def _leaves_sort_to_order(frame: Frame | None, by: frozenset[str]) -> bool:
-    """Whether neither a prefix nor a `by` attribute must stand in the sort key, before the order."""
-    if frame is None:
-        return True
-    return not frame.sort_prefix and (not frame.partition or by == set(names_in(frame.partition)))
+def _no_text_order(question: Question, attribute: str, is_number: bool) -> Refusal:
+    multi = "pin the pattern to a multi-attribute index on these attributes (table.indexes)"
+    if is_number:
+        cause, remedy = "as text, 10 sorts before 9", f"make {attribute} an integer with a `width`, or {multi}"
+    else:
+        cause, remedy = "escaping this delimiter changes it", f'use "#" as the delimiter, or {multi}'
+    message = f"no text key can keep {question.name}'s order by {attribute}: {cause}"
+    return Refusal(question, message, remedy, "sort-order")
 
 
-def _spare_locked_key(chain: Sequence[Demand], ring: Keyring) -> PlannedKey | None:
+def _spare_locked_key(chain: Sequence[KeyRequirement], keys: EntityKeys) -> CandidateKey | None:
     """When an entity's keys are derived afresh, a locked one that serves a whole chain spares a backfill."""
-    attributes = ring.entity.attributes
-    for planned in ring.secondary:
-        is_spare = planned.home and not planned.home.named and not planned.questions
-        if is_spare and all(fits_exactly(planned.key, demand.question, attributes) for demand in chain):
-            return planned
+    for candidate in keys.secondary:
+        is_spare = candidate.locked_index and not candidate.locked_index.named and not candidate.questions
+        if is_spare and all(fits_exactly(candidate.key, one.question, keys.attributes) for one in chain):
+            return candidate
     return None
 
 
-def _key(chain: Sequence[Demand], frame: Frame, ring: Keyring, speller: Speller) -> Key:
-    entity, site = ring.entity, frame.site or UNPLACED
-    question = min((demand.question for demand in chain), key=lambda question: len(question.when))
-    prefixes = sorted({prefix for demand in chain for prefix in demand.prefixes}, key=len)
-    in_partition = next((demand.partition for demand in chain if demand.partition is not None), prefixes[0])
+def _key(chain: Sequence[KeyRequirement], fixed: KeyConstraints, keys: EntityKeys, templates: TemplateBuilder) -> Key:
+    entity, index = keys.entity, fixed.index or UNPLACED
+    question = min((one.question for one in chain), key=lambda question: len(question.when))
+    prefixes = sorted({prefix for one in chain for prefix in one.prefixes}, key=len)
+    in_partition = next((one.partition for one in chain if one.partition is not None), prefixes[0])
     in_sort = list(dict.fromkeys(name for prefix in prefixes for name in sorted(prefix - in_partition)))
 
-    partition, sort = frame.partition, frame.sort
+    partition, sort = fixed.partition, fixed.sort
     if partition is None:
-        template = speller.partition(entity.name, sorted(in_partition), entity.attributes, question.shards)
-        partition = (KeyPart(site.partition[0], "S", template),)
-    if sort is None and any(demand.number_key for demand in chain):
+        template = templates.partition(entity.name, sorted(in_partition), entity.attributes, question.shards)
+        partition = (KeyPart(index.partition[0], "S", template),)
+    if sort is None and any(one.number_key for one in chain):
         number = Slot(in_sort[0], entity.attributes[in_sort[0]].domain)
-        sort = (KeyPart(site.sort[0], "N", Template.of([number], None, ring.delimiter)),)
+        sort = (KeyPart(index.sort[0], "N", Template.of([number], None, keys.delimiter)),)
     elif sort is None:
-        ordered = {name for demand in chain for name in demand.order}
-        prefix = frame.sort_prefix or speller.entity_prefix(entity.name)
-        sort = (KeyPart(site.sort[0], "S", speller.sort(prefix, in_sort, entity.attributes, ordered)),)
+        ordered = {name for one in chain for name in one.order}
+        prefix = fixed.sort_prefix or templates.entity_prefix(entity.name)
+        sort = (KeyPart(index.sort[0], "S", templates.sort(prefix, in_sort, entity.attributes, ordered)),)
     sharded = any(len(part.template.slots) > len(part.template.names) for part in partition)
     return Key(partition, sort, question.when, question.shards if sharded else 1)

@@ -1,67 +1,94 @@
-"""The units that are packed: a key, or the keys of a collection, which go to one GSI together."""
+"""The units that are placed: a key, or the keys of a collection, which go to one index together."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from singletable.analysis.clashes import Tenant
-from singletable.analysis.projections import markers
+from singletable.analysis.projections import markers, needed_projection, unprojected
 from singletable.cost.pricing import key_pricer
-from singletable.model.declaration import Declaration
+from singletable.model.declaration import Declaration, DeclaredEntity
+from singletable.model.layout import Key
+from singletable.model.question import Question
 from singletable.model.table import Projection
-from singletable.planner.families import families
-from singletable.planner.keyring import PlannedKey
+from singletable.planner.grouping import linked_collections
 from singletable.planner.packing import merged
-from singletable.planner.sites import Shape, Site, shape_of
+from singletable.planner.sites import KeyTypes, PlannedIndex, shape_of
 
 
-class Kind(NamedTuple):
-    """Only groups of one kind share a GSI. `alone` names a group that shares with none."""
+@dataclass(frozen=True, eq=False)
+class PlannedKey:
+    """A key with the patterns that read it. It is, or must be, on `index`, and the lock has it on `locked_index`.
 
-    shape: Shape
+    `position` is its place in the order of entities and their keys.
+    """
+
+    position: int
+    entity: DeclaredEntity
+    table_key: Key
+    key: Key
+    index: PlannedIndex | None
+    locked_index: PlannedIndex | None
+    questions: tuple[Question, ...]
+
+    @cached_property
+    def need(self) -> Projection:
+        keys = (self.table_key, self.key)
+        return merged(needed_projection(question, self.entity.attributes, keys) for question in self.questions)
+
+    def is_covered_by(self, projection: Projection) -> bool:
+        keys = (self.table_key, self.key)
+        return not any(unprojected(question, self.entity.attributes, keys, projection) for question in self.questions)
+
+
+class KeyKind(NamedTuple):
+    """What keys must have in common to share a GSI. `alone` names a group that shares with none."""
+
+    types: KeyTypes
     owner: str | None
     alone: str | None
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Group:
-    keys: list[PlannedKey]
+    """The keys that go to one index together."""
+
+    keys: tuple[PlannedKey, ...]
     declaration: Declaration
 
     @cached_property
     def name(self) -> str:
-        return min(question.name for planned in self.keys for question in planned.questions)
+        return min(question.name for key in self.keys for question in key.questions)
 
     @cached_property
-    def kind(self) -> Kind:
-        first = self.keys[0]
-        alone = not self.declaration.settings.overload or any(planned.dedicated for planned in self.keys)
-        return Kind(shape_of(first.key), first.entity.owner, self.name if alone else None)
+    def kind(self) -> KeyKind:
+        dedicated = any(question.dedicated for key in self.keys for question in key.questions)
+        alone = self.name if dedicated or not self.declaration.settings.overload else None
+        return KeyKind(shape_of(self.keys[0].key), self.keys[0].entity.owner, alone)
 
-    @property
-    def site(self) -> Site | None:
-        return next((planned.site for planned in self.keys if planned.site), None)
+    @cached_property
+    def index(self) -> PlannedIndex | None:
+        return next((key.index for key in self.keys if key.index), None)
 
-    @property
-    def home(self) -> Site | None:
-        return next((planned.home for planned in self.keys if planned.home), None)
+    @cached_property
+    def locked_index(self) -> PlannedIndex | None:
+        return next((key.locked_index for key in self.keys if key.locked_index), None)
 
     @cached_property
     def need(self) -> Projection:
-        return with_markers(merged(planned.need for planned in self.keys), self.markers)
+        return with_markers(merged(key.need for key in self.keys), self.markers)
 
     @cached_property
     def markers(self) -> set[str]:
-        return {field for planned in self.keys for field in markers(planned.entity.attributes)}
+        return {field for key in self.keys for field in markers(key.entity.attributes)}
 
     @cached_property
     def stored_fields(self) -> frozenset[str]:
-        return frozenset(one.field for planned in self.keys for one in planned.entity.attributes.values() if one.field)
+        return frozenset(one.field for key in self.keys for one in key.entity.attributes.values() if one.field)
 
     @cached_property
     def cost(self) -> Callable[[Projection], float] | None:
-        pricers = [key_pricer(self.declaration, one.entity.name, one.key, one.questions) for one in self.keys]
+        pricers = [key_pricer(self.declaration, key.entity.name, key.key, key.questions) for key in self.keys]
         priced = [pricer for pricer in pricers if pricer]
         return (lambda projection: sum(pricer(projection) for pricer in priced)) if priced else None
 
@@ -71,42 +98,40 @@ class Group:
             return sum(len(spare) + 1 for spare in self._unneeded)
         return sum(len(spare.intersection(projection.fields)) for spare in self._unneeded)
 
-    def fits_under(self, site: Site) -> bool:
-        projection = site.projection
+    def fits_under(self, index: PlannedIndex) -> bool:
+        projection = index.projection
         if projection is None or projection.type == "ALL":
             return True
-        if projection.fields and not site.declared and not self.markers <= {*projection.fields, *site.fields}:
+        if projection.fields and not index.declared and not self.markers <= {*projection.fields, *index.fields}:
             return False
-        return all(planned.is_covered(question, projection) for planned in self.keys for question in planned.questions)
+        return all(key.is_covered_by(projection) for key in self.keys)
 
-    def move_to(self, site: Site) -> None:
-        """A key whose shape is not the site's keeps its own fields, and the rules report it."""
-        for planned in self.keys:
-            if not planned.site:
-                planned.site = site
-                if (len(planned.key.partition), len(planned.key.sort)) == (len(site.partition), len(site.sort)):
-                    planned.key = site.holding(planned.key)
+    def with_keys(self, change: Callable[[PlannedKey], PlannedKey]) -> "Group":
+        keys = tuple(map(change, self.keys))
+        return self if keys == self.keys else Group(keys, self.declaration)
 
-    def tenants(self) -> list[Tenant]:
-        return [Tenant(one.entity.name, one.entity.attributes, one.key, one.questions) for one in self.keys]
+    def moved_to(self, index: PlannedIndex) -> "Group":
+        """Its keys that are on an index already stay there."""
+        return self.with_keys(lambda k: k if k.index else replace(k, index=index, key=index.in_own_fields(k.key)))
 
     @cached_property
     def _unneeded(self) -> list[set[str]]:
         return [
-            {one.field for one in planned.entity.attributes.values() if one.field}.difference(need.fields)
-            for planned in self.keys
-            if (need := planned.need).type != "ALL"
+            {one.field for one in key.entity.attributes.values() if one.field}.difference(key.need.fields)
+            for key in self.keys
+            if key.need.type != "ALL"
         ]
 
 
-def group_keys(keys: Sequence[PlannedKey], declaration: Declaration) -> list[Group]:
-    key_of = {question.name: planned for planned in keys for question in planned.questions}
-    together: dict[PlannedKey, list[PlannedKey]] = {planned: [planned] for planned in keys}
-    for family in families(question for planned in keys for question in planned.questions if question.collections):
-        joined = list(dict.fromkeys(one for question in family for one in together[key_of[question.name]]))
+def group_keys(declaration: Declaration, keys: Sequence[PlannedKey]) -> tuple[Group, ...]:
+    """By name. Where one key of a group must be on some index, the others follow it."""
+    key_of = {question.name: key for key in keys for question in key.questions}
+    together: dict[PlannedKey, tuple[PlannedKey, ...]] = {key: (key,) for key in keys}
+    for members in linked_collections(question for key in keys for question in key.questions):
+        joined = tuple(dict.fromkeys(key for member in members for key in together[key_of[member.name]]))
         together |= dict.fromkeys(joined, joined)
-    distinct = {id(members): members for members in together.values()}.values()
-    return sorted((Group(members, declaration) for members in distinct), key=lambda group: group.name)
+    groups = sorted((Group(joined, declaration) for joined in set(together.values())), key=lambda group: group.name)
+    return tuple(group.moved_to(group.index) if group.index else group for group in groups)
 
 
 def with_markers(projection: Projection, fields: Iterable[str]) -> Projection:

@@ -1,91 +1,76 @@
-"""One entity's keys while they are being planned."""
+"""One entity's keys while patterns are assigned to them. Only `assign_keys` makes these, and none outlives it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from singletable.analysis.membership import StoredFields
-from singletable.analysis.projections import needed_projection, unprojected
 from singletable.analysis.serving import stored_form
 from singletable.model.declaration import DeclaredEntity
 from singletable.model.layout import Key, KeyPart, Read
 from singletable.model.question import Question, Settings, WrittenPart
-from singletable.model.table import Projection
-from singletable.planner.packing import merged
-from singletable.planner.sites import Site, Sites
-
-UNPLACED = Site("", ("gsi0pk",), ("gsi0sk",))
-"""Lends its field names, which are as long as real ones, to keys that have no index yet."""
+from singletable.planner.refusals import Refusal
+from singletable.planner.sites import PlannedIndex
 
 
 @dataclass(eq=False)
-class PlannedKey:
-    """`site` is where the key must be, or has been put. `home` is where the lock has it."""
+class CandidateKey:
+    """A key that patterns may be assigned to. It must be on `index`, and the lock has it on `locked_index`."""
 
     entity: DeclaredEntity
-    table_key: Key
     key: Key
-    site: Site | None = None
-    home: Site | None = None
+    index: PlannedIndex | None = None
+    locked_index: PlannedIndex | None = None
     questions: list[Question] = field(default_factory=list)
 
     @property
-    def place(self) -> Site | None:
-        return self.site or self.home
+    def current_index(self) -> PlannedIndex | None:
+        return self.index or self.locked_index
 
     @property
     def dedicated(self) -> bool:
         return any(question.dedicated for question in self.questions)
 
-    @property
-    def need(self) -> Projection:
-        keys = (self.table_key, self.key)
-        return merged(needed_projection(question, self.entity.attributes, keys) for question in self.questions)
-
-    def is_covered(self, question: Question, projection: Projection) -> bool:
-        return not unprojected(question, self.entity.attributes, (self.table_key, self.key), projection)
-
     def read_for(self, question: Question) -> Read:
-        return Read(question, self.site.name if self.site else None, self.key)
+        return Read(question, self.index.name if self.index else None, self.key)
 
 
-class Keyring:
-    def __init__(self, entity: DeclaredEntity, settings: Settings, sites: Sites) -> None:
-        self.entity = entity
-        self.delimiter = settings.delimiter
-        key = table_key(entity, settings)
-        sites.note_types(key)
-        self.table = PlannedKey(entity, key, key, sites.table)
-        self.secondary: list[PlannedKey] = []
-        self._answers: dict[str, PlannedKey] = {}
+class EntityKeys:
+    """An entity's candidate keys, with the key or the refusal that each of its patterns has got so far."""
 
-    def __iter__(self) -> Iterator[PlannedKey]:
+    def __init__(self, entity: DeclaredEntity, settings: Settings, table: PlannedIndex) -> None:
+        self.entity, self.attributes, self.delimiter = entity, entity.attributes, settings.delimiter
+        self.table = CandidateKey(entity, table_key(entity, settings), table)
+        self.secondary: list[CandidateKey] = []
+        self.assigned: dict[str, CandidateKey] = {}
+        self.refusals: list[Refusal] = []
+
+    def __iter__(self) -> Iterator[CandidateKey]:
         return iter((self.table, *self.secondary))
 
-    def add(self, key: Key, *, site: Site | None = None, home: Site | None = None) -> PlannedKey:
-        planned = PlannedKey(self.entity, self.table.key, key, site, home)
-        self.secondary.append(planned)
-        return planned
+    def add(self, key: Key, index: PlannedIndex | None = None, *, locked: PlannedIndex | None = None) -> CandidateKey:
+        self.secondary.append(CandidateKey(self.entity, key, index, locked))
+        return self.secondary[-1]
 
-    def answer(self, question: Question, planned: PlannedKey) -> None:
-        if earlier := self._answers.get(question.name):
+    def assign(self, question: Question, candidate: CandidateKey) -> None:
+        if earlier := self.assigned.get(question.name):
             earlier.questions.remove(question)
-        planned.questions.append(question)
-        self._answers[question.name] = planned
+        candidate.questions.append(question)
+        self.assigned[question.name] = candidate
 
-    def answer_to(self, question: Question) -> PlannedKey | None:
-        return self._answers.get(question.name)
+    def only_repeats_table_key(self, candidate: CandidateKey) -> bool:
+        """Whether it is the table key again, and on no index yet. It then needs no GSI."""
+        ours, table = candidate.key, self.table.key
+        if candidate.current_index or ours.names != table.names:
+            return False
+        return stored_form(ours, self.attributes) == stored_form(table, self.attributes)
 
-    def repeats_table_key(self, planned: PlannedKey) -> bool:
-        key, attributes = self.table.key, self.entity.attributes
-        return planned.key.names == key.names and stored_form(planned.key, attributes) == stored_form(key, attributes)
-
-    def on(self, site: Site) -> PlannedKey | None:
-        return next((planned for planned in self if planned.place is site), None)
+    def on(self, index: PlannedIndex) -> CandidateKey | None:
+        return next((candidate for candidate in self if candidate.current_index is index), None)
 
     def stored_fields(self) -> StoredFields:
         """What the entity is known to store so far."""
-        keys = dict.fromkeys(planned.key for planned in self.secondary if planned.place)
-        return StoredFields(self.entity.attributes, self.table.key, keys, self.delimiter)
+        keys = dict.fromkeys(candidate.key for candidate in self.secondary if candidate.current_index)
+        return StoredFields(self.attributes, self.table.key, keys, self.delimiter)
 
 
 def table_key(entity: DeclaredEntity, settings: Settings) -> Key:

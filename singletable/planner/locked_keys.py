@@ -10,20 +10,25 @@ from singletable.model.declaration import Declaration
 from singletable.model.layout import Key, KeyPart, Layout, Read
 from singletable.model.question import Question
 from singletable.model.template import SHARD, Slot
-from singletable.planner.families import families
+from singletable.planner.grouping import grouped, linked_collections
 
 
 class LockedRead(NamedTuple):
-    """`key` is `read.key` under the present types."""
+    """A pattern's read in the lock. `key` is `read.key` under the present types."""
 
     read: Read
     key: Key
 
 
-def locked_reads(locked: Layout, declaration: Declaration) -> dict[str, dict[str, LockedRead]]:
+LockedReads = Mapping[str, LockedRead]
+
+
+def locked_reads(locked: Layout | None, declaration: Declaration) -> Mapping[str, LockedReads]:
     """By entity and pattern: the reads whose keys would still be written as they are stored, and may stay."""
     entities = declaration.entities
     found: dict[str, dict[str, LockedRead]] = {name: {} for name in entities}
+    if locked is None:
+        return found
     leaving = set(_leavers(locked, declaration))
     for name, read in locked.reads.items():
         entity = entities.get(read.question.entity)
@@ -36,30 +41,31 @@ def locked_reads(locked: Layout, declaration: Declaration) -> dict[str, dict[str
 
 def _leavers(locked: Layout, declaration: Declaration) -> Iterator[tuple[str, str | None]]:
     """Where a collection on a GSI falls apart, its largest piece keeps the partition, and the other entities leave."""
-    collected = families(question for question in declaration.questions if question.collections)
-    family_of = {member.name: family[0].name for family in collected for member in family}
-    for family in families(read.question for read in locked.reads.values() if read.question.collections):
-        index = locked.reads[family[0].name].index
-        pieces = _pieces(family, declaration, family_of)
-        still_collected = any(piece in family_of for piece in pieces)
+    collected = linked_collections(declaration.questions)
+    first_member = {one.name: members[0].name for members in collected for one in members}
+    for members in linked_collections(read.question for read in locked.reads.values()):
+        index = locked.reads[members[0].name].index
+        pieces = _pieces(members, declaration, first_member)
+        still_collected = any(piece in first_member for piece in pieces)
         if index and pieces and (still_collected or declaration.settings.isolation == "partition"):
-            del pieces[max(pieces, key=lambda piece: (piece in family_of, len(pieces[piece])))]
+            del pieces[max(pieces, key=lambda piece: (piece in first_member, len(pieces[piece])))]
             yield from ((entity, index) for entities in pieces.values() for entity in entities)
 
 
-def _pieces(family: Sequence[Question], declaration: Declaration, family_of: Mapping[str, str]) -> dict[str, list[str]]:
-    """A locked family's entities, by the family that each is in now. One that is in none goes by its own name."""
-    patterns = {member.name for member in family}
-    collections = {name for member in family for name in member.collections}
-    pieces: dict[str, list[str]] = {}
-    for entity in dict.fromkeys(member.entity for member in family if member.entity in declaration.entities):
-        heirs = (
-            question
-            for question in declaration.entities[entity].questions
-            if question.collections and (question.name in patterns or collections.intersection(question.collections))
-        )
-        pieces.setdefault(next((family_of[heir.name] for heir in heirs), entity), []).append(entity)
-    return pieces
+def _pieces(
+    members: Sequence[Question], declaration: Declaration, first_member: Mapping[str, str]
+) -> dict[str, list[str]]:
+    """A locked collection's entities, by the first member of the one that each is in now, or else by its own name."""
+    names = {member.name for member in members}
+    collections = {name for member in members for name in member.collections}
+
+    def piece_of(entity: str) -> str:
+        for question in declaration.entities[entity].questions:
+            if question.collections and (question.name in names or collections.intersection(question.collections)):
+                return first_member[question.name]
+        return entity
+
+    return grouped(dict.fromkeys(one.entity for one in members if one.entity in declaration.entities), piece_of)
 
 
 def rebound(key: Key, attributes: Attributes, delimiter: str) -> Key | None:

@@ -1,130 +1,138 @@
-"""Puts every key on an index."""
+"""Puts the groups that have no index on GSIs: for each kind of key, poses a packing problem and applies its answer."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from singletable.analysis.clashes import Tenant, clashes, pairs_of_one_entity
 from singletable.model.declaration import Declaration
-from singletable.model.layout import Layout
 from singletable.model.limits import INCLUDED_PER_TABLE
-from singletable.model.table import Projection
-from singletable.planner.groups import Group, Kind, with_markers
-from singletable.planner.packing import Packing, Problem, merged, pack
-from singletable.planner.problems import ConflictGraph
-from singletable.planner.sites import Site, Sites
-from singletable.planner.tenancy import commonest_kind, keep_homes, locked_tenants
-
-# The search for the least cost is approximate, so a difference this small is no reason to move stored keys.
-COST_TOLERANCE = 1.005
+from singletable.planner.grouping import grouped
+from singletable.planner.groups import Group, KeyKind
+from singletable.planner.locked_indexes import COST_TOLERANCE, KeptGroups, is_outgrown
+from singletable.planner.packing import Bin, KeyNode, Packing, Problem, merged, pack
+from singletable.planner.sites import Indexes, PlannedIndex
 
 
 class Packed(NamedTuple):
-    """One kind of keys. `groups` are the problem's nodes."""
+    """The packing of one kind of keys. `groups` are the problem's nodes, each on the index that it got."""
 
-    kind: Kind
+    kind: KeyKind
     groups: Sequence[Group]
     problem: Problem
     packing: Packing
 
 
-class Placer:
-    def __init__(self, declaration: Declaration, sites: Sites, groups: Sequence[Group], locked: Layout | None) -> None:
-        self._declaration = declaration
-        self._sites = sites
-        self._groups = groups
-        self._tenants = locked_tenants(locked, sites)
+class PlacedGroups(NamedTuple):
+    """The index of each group, and the packings that chose them."""
 
-    def place(self, *, repack: bool) -> list[Packed]:
-        for group in self._groups:
-            if group.site:
-                group.move_to(group.site)
-        overloadable = self._sites.overloadable({group.site or group.home for group in self._groups})
-        keep_homes([group for group in self._groups if not repack or group.home not in overloadable], self._tenants)
-        self._replace_outgrown(self._sites)
-        free: dict[Kind, list[Group]] = {}
-        for group in self._groups:
-            if not group.site:
-                free.setdefault(group.kind, []).append(group)
-        vacated = self._vacated(overloadable) if repack else {}
-        shared = [site for site in overloadable if site not in vacated]
-        # Each kind's least share of the quota is held back, so that an earlier one cannot spend it on savings.
-        least = {kind: _most_of_one_entity(groups) for kind, groups in free.items()}
-        packed = []
-        for kind in free:
-            del least[kind]
-            in_use = {group.site for group in self._groups} | {site for site in self._sites if site.declared}
-            spare = self._declaration.max_indexes - sum(1 for site in in_use if site and not site.local)
-            old = [site for site, held_by in vacated.items() if held_by == kind]
-            packed.append(self._pack(kind, self._open_to(kind, shared), old, spare - sum(least.values())))
-        return packed
-
-    def _pack(self, kind: Kind, sites: list[Site], old: list[Site], max_new: int) -> Packed:
-        groups = [group for group in self._groups if group.kind == kind and (not group.site or group.site in sites)]
-        tenants = {site: self._tenants.get(site, []) for site in (*sites, *old)}
-        graph = ConflictGraph(groups, tenants, self._declaration, INCLUDED_PER_TABLE - self._names_outside(sites))
-        problem = graph.problem(sites, max_new)
-        packed = Packed(kind, groups, problem, pack(problem))
-        reused, packing = self._reusing(graph, sites, old, packed.packing)
-        bins = [*sites, *reused]
-        for group, number in zip(groups, packing.bin_of, strict=True):
-            if number == len(bins):
-                bins.append(self._sites.create(None, None, None, sorted_=bool(kind.shape[1])))
-            group.move_to(bins[number])
-            self._sites.note_types(group.keys[0].key)
-        self._replace_outgrown(reused, also_for_cost=True)
-        return packed
-
-    def _names_outside(self, sites: Sequence[Site]) -> int:
-        """How many attributes the other indexes INCLUDE, as far as they are known."""
-        needs: dict[Site, list[Projection]] = {site: [] for site in self._sites if site.declared}
-        for group in self._groups:
-            if group.site:
-                needs.setdefault(group.site, []).append(group.need)
-        return sum(len((site.projection or merged(on)).fields) for site, on in needs.items() if site not in sites)
-
-    def _reusing(
-        self, graph: ConflictGraph, sites: list[Site], old: list[Site], best: Packing
-    ) -> tuple[list[Site], Packing]:
-        """A packing as good as `best` that leaves keys in as many of the `old` GSIs' fields as it can."""
-        for count in range(min(best.new_bins, len(old)), 0, -1):
-            packing = pack(graph.problem(sites, best.new_bins - count, reshaped=old[:count]))
-            used = len({number for number in packing.bin_of if number >= len(sites)})
-            if used <= best.new_bins and packing.cost <= best.cost * COST_TOLERANCE:
-                return old[:count], packing
-        return [], best
-
-    def _open_to(self, kind: Kind, sites: Iterable[Site]) -> list[Site]:
-        taken = {group.site for group in self._groups if group.kind != kind}
-        return [site for site in sites if site not in taken and self._sites.accepts(site, kind.shape)]
-
-    def _vacated(self, overloadable: Iterable[Site]) -> dict[Site, Kind]:
-        """The locked GSIs that a repack may give up, those best worth keeping first, and who would keep each."""
-        held = {group.site for group in self._groups}
-        residents = {
-            site: [group for group in self._groups if group.home is site]
-            for site in overloadable
-            if not site.named and site not in held
-        }
-
-        def worth(site: Site) -> tuple[bool, int]:
-            return all(group.fits_under(site) for group in self._groups), len(residents[site])
-
-        nobody = Kind(((), ()), None, None)
-        ranked = sorted(residents, key=worth, reverse=True)
-        return {site: commonest_kind(residents[site]) if residents[site] else nobody for site in ranked}
-
-    def _replace_outgrown(self, sites: Iterable[Site], *, also_for_cost: bool = False) -> None:
-        """A GSI is never edited: one whose projection no longer suits makes way for a new one on the same fields."""
-        for site in sites:
-            if site.named or site.local or site.projection is None:
-                continue
-            groups = [group for group in self._groups if group.site is site]
-            exact = with_markers(merged(g.need for g in groups), {field for g in groups for field in g.markers})
-            costs = [group.cost for group in groups if group.cost] if also_for_cost else []
-            dearer = sum(cost(site.projection) for cost in costs) > sum(cost(exact) for cost in costs) * COST_TOLERANCE
-            if dearer or not all(group.fits_under(site) for group in groups):
-                self._sites.replace(site)
+    indexes: Indexes
+    index_of: Mapping[Group, PlannedIndex]
+    packed: tuple[Packed, ...] = ()
 
 
-def _most_of_one_entity(groups: Iterable[Group]) -> int:
-    return max(Counter(planned.entity.name for group in groups for planned in group.keys).values())
+def place_groups(declaration: Declaration, kept: KeptGroups) -> PlacedGroups:
+    placed = PlacedGroups(kept.indexes, {group: group.index for group in kept.groups if group.index})
+    free = grouped((group for group in kept.groups if not group.index), lambda group: group.kind)
+    # Each kind's least share of the quota is held back, so that an earlier one cannot spend it on savings.
+    least = [max(Counter(key.entity.name for g in groups for key in g.keys).values()) for groups in free.values()]
+    for done, kind in enumerate(free, 1):
+        in_use = {*placed.index_of.values(), *(index for index in placed.indexes if index.declared)}
+        max_new = declaration.max_indexes - sum(not index.local for index in in_use) - sum(least[done:])
+        placed = _place_kind(declaration, kept, placed, kind, max_new)
+    return placed
+
+
+def _place_kind(
+    declaration: Declaration, kept: KeptGroups, placed: PlacedGroups, kind: KeyKind, max_new: int
+) -> PlacedGroups:
+    indexes, vacated = placed.indexes, kept.vacated.get(kind, ())
+    taken = {index for group, index in placed.index_of.items() if group.kind != kind}
+    shared = [index for index in kept.shared if index not in taken and indexes.accepts(index, kind.types)]
+    groups = [group for group in kept.groups if group.kind == kind and (not group.index or group.index in shared)]
+    whole = _problem(declaration, groups, shared, vacated, kept.stored_keys)
+    whole = whole._replace(max_names=INCLUDED_PER_TABLE - _names_outside(shared, placed))
+    problem = _with_first_bins(whole, len(shared), max_new)
+    best = pack(problem)
+    reused, packing = _reusing(whole, len(shared), best)
+
+    bins = [*shared, *vacated[:reused]]
+    for _ in range(packing.new_bins):
+        bins.append(indexes.new_gsi(has_sort=bool(kind.types.sort)))
+        indexes = indexes.with_index(bins[-1])
+    chosen = {group: bins[number] for group, number in zip(groups, packing.bin_of, strict=True)}
+    on_index = grouped(groups, lambda group: chosen[group])
+    outgrown = [index for index in vacated[:reused] if is_outgrown(index, on_index.get(index, ()), or_dearer=True)]
+    indexes, successors = indexes.replacing(outgrown)
+    chosen = {group: successors.get(index, index) for group, index in chosen.items()}
+    moved = [group.moved_to(index) for group, index in chosen.items()]
+    return PlacedGroups(
+        indexes.with_types_of(group.keys[0].key for group in moved),
+        {**placed.index_of, **chosen},
+        (*placed.packed, Packed(kind, moved, problem, best)),
+    )
+
+
+def _problem(
+    declaration: Declaration,
+    groups: Sequence[Group],
+    shared: Sequence[PlannedIndex],
+    vacated: Sequence[PlannedIndex],
+    stored_keys: Mapping[PlannedIndex, Sequence[Tenant]],
+) -> Problem:
+    """The bins are `shared`, then `vacated`, whose projections may be planned afresh."""
+    bin_of = {index: number for number, index in enumerate((*shared, *vacated))}
+    planned = [(node, key) for node, group in enumerate(groups) for key in group.keys]
+    stored = [(index, key) for index in bin_of for key in stored_keys.get(index, ())]
+    keys = [Tenant(key.entity.name, key.entity.attributes, key.key, key.questions) for _, key in planned]
+    keys += [key for _, key in stored]
+    conflicts: list[set[int]] = [set() for _ in groups]
+    allowed = [set() if g.index else {*filter(g.fits_under, shared), *vacated} for g in groups]
+    # The groups' own keys come first, and each pair has its lower position first.
+    for one, other in (*pairs_of_one_entity(keys), *clashes(keys, declaration.settings.isolation)):
+        if one >= len(planned):
+            continue
+        node, key = planned[one]
+        if other >= len(planned):
+            if (index := stored[other - len(planned)][0]) is not key.locked_index:
+                allowed[node].discard(index)
+        elif (neighbour := planned[other][0]) != node:
+            conflicts[node].add(neighbour)
+            conflicts[neighbour].add(node)
+    nodes = [
+        KeyNode(
+            group.name,
+            group.need,
+            group.cost,
+            group.excess,
+            allowed=frozenset(bin_of[index] for index in indexes),
+            pinned=bin_of[group.index] if group.index else None,
+            preferred=bin_of.get(group.locked_index) if group.locked_index else None,
+            fields=group.stored_fields,
+        )
+        for group, indexes in zip(groups, allowed, strict=True)
+    ]
+    bins = [Bin(index.name, index.projection if index in shared else None) for index in bin_of]
+    return Problem(nodes, [frozenset(others) for others in conflicts], bins, declaration.index_charge)
+
+
+def _with_first_bins(problem: Problem, count: int, max_new: int) -> Problem:
+    nodes = [node._replace(allowed=node.allowed.intersection(range(count))) for node in problem.nodes]
+    return problem._replace(nodes=nodes, bins=problem.bins[:count], max_new=max_new)
+
+
+def _reusing(whole: Problem, shared: int, best: Packing) -> tuple[int, Packing]:
+    """A packing as good as `best` that uses as many of the vacated GSIs as it can, and how many that is."""
+    for count in range(min(best.new_bins, len(whole.bins) - shared), 0, -1):
+        packing = pack(_with_first_bins(whole, shared + count, best.new_bins - count))
+        used = len({number for number in packing.bin_of if number >= shared})
+        if used <= best.new_bins and packing.cost <= best.cost * COST_TOLERANCE:
+            return count, packing
+    return 0, best
+
+
+def _names_outside(shared: Sequence[PlannedIndex], placed: PlacedGroups) -> int:
+    """How many attributes the other indexes INCLUDE, as far as they are known."""
+    on_index = grouped(placed.index_of, lambda group: placed.index_of[group])
+    others = {*on_index, *(index for index in placed.indexes if index.declared)}.difference(shared)
+    return sum(len((one.projection or merged(g.need for g in on_index.get(one, ()))).fields) for one in others)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from singletable.analysis.membership import stored_fields
 from singletable.model.layout import Layout, Read
-from singletable.planner.groups import Group, Kind
+from singletable.planner.grouping import grouped
+from singletable.planner.groups import Group, KeyKind
 from singletable.planner.placement import Packed
 from singletable.wording import counted, listed
 
@@ -12,9 +13,7 @@ _TYPE_WORDS = {"S": "text", "N": "Number", "B": "Binary"}
 
 
 def pattern_reasons(layout: Layout) -> dict[str, str]:
-    sharing: dict[tuple[str, str | None], list[Read]] = {}
-    for read in layout.reads.values():
-        sharing.setdefault((read.question.entity, read.index), []).append(read)
+    sharing = grouped(layout.reads.values(), lambda read: (read.question.entity, read.index))
     return {
         name: _pattern_reason(read, sharing[read.question.entity, read.index], layout)
         for name, read in layout.reads.items()
@@ -40,9 +39,7 @@ def index_reason(layout: Layout, packed: Sequence[Packed], locked: Layout | None
     indexes = [index.name for index in layout.table.global_indexes]
     if not indexes:
         return "No pattern needs a GSI."
-    made = {
-        group.site.name for one in packed for group, at in _placed(one) if group.site and at >= len(one.problem.bins)
-    }
+    made = {group.index.name for one in packed for group in _on_new_indexes(one) if group.index}
     held = [name for name in indexes if locked and locked.table.index_named(name) and name not in made]
     given = [name for name in indexes if name not in made and name not in held]
     sentences = [f"The lock holds {listed(held)}."] if held else []
@@ -57,8 +54,9 @@ def index_reason(layout: Layout, packed: Sequence[Packed], locked: Layout | None
     return " ".join(sentences)
 
 
-def _placed(packed: Packed) -> list[tuple[Group, int]]:
-    return list(zip(packed.groups, packed.packing.bin_of, strict=True))
+def _on_new_indexes(packed: Packed) -> list[Group]:
+    placed = zip(packed.groups, packed.packing.bin_of, strict=True)
+    return [group for group, number in placed if number >= len(packed.problem.bins)]
 
 
 def _packing_reason(packed: Packed, kinds: Sequence[Packed], *, among_others: bool) -> str:
@@ -76,17 +74,17 @@ def _packing_reason(packed: Packed, kinds: Sequence[Packed], *, among_others: bo
     elif packing.fewest == 1 and not packed.problem.bins:
         sentence = f"{need}, and all can share it."
     else:
-        new = listed([group.name for group, at in _placed(packed) if at >= len(packed.problem.bins)])
+        new = listed([group.name for group in _on_new_indexes(packed)])
         sentence = f"{need}: a search of every way to place {new} found none with fewer."
     extra = packing.new_bins - packing.fewest
     return f"{sentence} With {extra} more, the workload costs less." if extra > 0 else sentence
 
 
-def _traits(kind: Kind, kinds: Sequence[Kind]) -> list[str]:
+def _traits(kind: KeyKind, kinds: Sequence[KeyKind]) -> list[str]:
     """What sets one kind of keys apart from the others."""
     traits = []
-    if any(other.shape != kind.shape for other in kinds):
-        partition, sort = kind.shape
+    if any(other.types != kind.types for other in kinds):
+        partition, sort = kind.types.partition, kind.types.sort
         words = f"a {_TYPE_WORDS[sort[0]]} sort key" if sort else "no sort key"
         traits.append(words if partition == ("S",) else f"a {_TYPE_WORDS[partition[0]]} partition and {words}")
     if any(other.owner != kind.owner for other in kinds):
@@ -95,7 +93,7 @@ def _traits(kind: Kind, kinds: Sequence[Kind]) -> list[str]:
 
 
 def _why_apart(clique: Sequence[Group]) -> str:
-    entities = [{planned.entity.name for planned in group.keys} for group in clique]
+    entities = [{key.entity.name for key in group.keys} for group in clique]
     if set.intersection(*entities):
         return "an item has only one key in a GSI"
     if sum(map(len, entities)) == len(set.union(*entities)):

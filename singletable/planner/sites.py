@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import count
+from typing import NamedTuple
 
 from singletable.model.attribute import KeyType
 from singletable.model.declaration import Declaration
@@ -14,14 +15,23 @@ from singletable.model.table import KeyField, Projection
 
 _KEY_LIKE = re.compile(r"^gsi|[ps]k\d*$", re.IGNORECASE)
 
-Shape = tuple[tuple[KeyType, ...], tuple[KeyType, ...]]
+
+class KeyTypes(NamedTuple):
+    """The DynamoDB types of a key's fields."""
+
+    partition: tuple[KeyType, ...]
+    sort: tuple[KeyType, ...]
 
 
-@dataclass(eq=False)
-class Site:
-    """`projection` is None while the planner is free to choose it.
+def shape_of(key: Key) -> KeyTypes:
+    return KeyTypes(tuple(part.type for part in key.partition), tuple(part.type for part in key.sort))
 
-    A `named` site is one that the schema declares or pins, so the planner never replaces it.
+
+@dataclass(frozen=True, eq=False)
+class PlannedIndex:
+    """A secondary index, or the table's own key. `projection` is None while the planner is free to choose it.
+
+    A `named` one is declared or pinned by the schema, so the planner never replaces it.
     """
 
     name: str
@@ -36,116 +46,117 @@ class Site:
     def fields(self) -> tuple[str, ...]:
         return self.partition + self.sort
 
-    def holding(self, key: Key) -> Key:
-        """The key, in this site's fields."""
-        return key._replace(
-            partition=tuple(p._replace(field=f) for p, f in zip(key.partition, self.partition, strict=True)),
-            sort=tuple(part._replace(field=field) for part, field in zip(key.sort, self.sort, strict=True)),
-        )
+    def in_own_fields(self, key: Key) -> Key:
+        """A key with another number of parts keeps its fields, and the rules report it."""
+        if (len(key.partition), len(key.sort)) != (len(self.partition), len(self.sort)):
+            return key
+        parts = tuple(part._replace(field=field) for part, field in zip(key.parts, self.fields, strict=True))
+        return key._replace(partition=parts[: len(self.partition)], sort=parts[len(self.partition) :])
 
 
-def shape_of(key: Key) -> Shape:
-    return tuple(part.type for part in key.partition), tuple(part.type for part in key.sort)
+UNPLACED = PlannedIndex("", ("gsi0pk",), ("gsi0sk",))
+"""Lends its field names, which are as long as real ones, to keys that have no index yet."""
 
 
-class Sites:
-    def __init__(self, declaration: Declaration, locked: Layout | None, dropped: Iterable[str]) -> None:
-        settings = declaration.settings
-        table_fields = [field for field in (settings.partition_key, settings.sort_key) if field]
-        self.table = Site(TABLE, _names(table_fields[:1]), _names(table_fields[1:]), named=True)
-        self.types: dict[str, KeyType] = {}
-        self.locked_indexes = locked.table.indexes if locked else ()
-        self._sites: dict[str, Site] = {}
-        self._attribute_types = {
-            attribute.field: attribute.domain.stored_type
-            for entity in reversed(list(declaration.entities.values()))
-            for attribute in entity.attributes.values()
-        }
-        self._pins = {question.index for question in declaration.questions if question.index}
-        self._spent_names = {*dropped, *self._pins}
-        written = [part for question in declaration.questions if question.key for part in question.key.parts]
-        self._spent_fields = {*self.table.fields, *(part.field for part in written if part.field)}
-        if locked:
-            self._add_locked(locked)
-        for index in settings.indexes:
-            before = self._sites.get(index.name)
-            projection = index.projection or (before.projection if before else None)
-            partition, sort = _names(index.partition), _names(index.sort)
-            self._add(Site(index.name, partition, sort, projection, index.local, declared=True, named=True))
-        for field in (*table_fields, *(field for index in settings.indexes for field in index.partition + index.sort)):
-            if field.type:
-                self.types[field.name] = field.type
+@dataclass(frozen=True)
+class Indexes:
+    """The indexes so far, with the types of their fields and the names that a new GSI must avoid."""
 
-    def __iter__(self) -> Iterator[Site]:
-        return iter(list(self._sites.values()))
+    table: PlannedIndex
+    secondary: Mapping[str, PlannedIndex]
+    field_types: Mapping[str, KeyType]
+    attribute_types: Mapping[str | None, KeyType | None]
+    taken_names: frozenset[str]
+    taken_fields: frozenset[str | None]
 
-    def named(self, name: str) -> Site | None:
-        return self.table if name == TABLE else self._sites.get(name)
+    def __iter__(self) -> Iterator[PlannedIndex]:
+        return iter(self.secondary.values())
 
-    def is_attribute(self, field: str) -> bool:
-        return field in self._attribute_types
+    def named(self, name: str | None) -> PlannedIndex | None:
+        return self.table if name == TABLE else self.secondary.get(name or "")
 
-    def type_of(self, field: str) -> KeyType:
-        return self.types.get(field) or self._attribute_types.get(field) or "S"
-
-    def create(self, name: str | None, partition: str | None, sort: str | None, *, sorted_: bool) -> Site:
-        """A new GSI. What is not given follows from its name, which is the first free gsiN."""
-        name = name or self._free_name()
-        fields = (sort or f"{name}sk",) if sorted_ else ()
-        return self._add(Site(name, (partition or f"{name}pk",), fields, named=name in self._pins))
-
-    def replace(self, site: Site) -> None:
-        """Makes the site a new GSI on the same fields, whose projection is planned afresh."""
-        del self._sites[site.name]
-        site.name, site.projection = self._free_name(), None
-        self._add(site)
-
-    def accepts(self, site: Site, shape: Shape) -> bool:
-        if (len(site.partition), len(site.sort)) != (len(shape[0]), len(shape[1])):
+    def accepts(self, index: PlannedIndex, types: KeyTypes) -> bool:
+        if (len(index.partition), len(index.sort)) != (len(types.partition), len(types.sort)):
             return False
-        return all(self.types.get(field, t) == t for field, t in zip(site.fields, shape[0] + shape[1], strict=True))
+        wanted = zip(index.fields, types.partition + types.sort, strict=True)
+        return all(self.field_types.get(field, type_) == type_ for field, type_ in wanted)
 
-    def overloadable(self, in_use: Collection[Site | None]) -> list[Site]:
+    def overloadable(self, in_use: Collection[PlannedIndex | None]) -> list[PlannedIndex]:
         """The GSIs whose fields serve nothing else, so that any key can be written into them.
 
         A declared one that holds no key yet may be on attributes that the schema does not know, unless its fields
         are named like keys.
         """
-        uses = Counter(field for site in (self.table, *self) for field in site.fields)
+        uses = Counter(field for index in (self.table, *self) for field in index.fields)
         return [
-            site
-            for site in self
-            if all(uses[field] == 1 and not self.is_attribute(field) for field in site.fields)
-            and (site in in_use or not site.declared or all(map(_KEY_LIKE.search, site.fields)))
+            index
+            for index in self
+            if all(uses[field] == 1 and field not in self.attribute_types for field in index.fields)
+            and (index in in_use or not index.declared or all(map(_KEY_LIKE.search, index.fields)))
         ]
 
-    def note_types(self, key: Key) -> None:
+    def new_gsi(
+        self, pin: str | None = None, partition: str | None = None, sort: str | None = None, *, has_sort: bool
+    ) -> PlannedIndex:
+        """What is not given follows from its name, which is the pin or else the first free gsiN."""
+        name = pin or self._free_name()
+        sort_fields = (sort or f"{name}sk",) if has_sort else ()
+        return PlannedIndex(name, (partition or f"{name}pk",), sort_fields, named=bool(pin))
+
+    def with_index(self, index: PlannedIndex) -> "Indexes":
+        return replace(
+            self,
+            secondary={**self.secondary, index.name: index},
+            taken_names=self.taken_names | {index.name},
+            taken_fields=self.taken_fields.union(index.fields),
+        )
+
+    def with_types_of(self, keys: Iterable[Key]) -> "Indexes":
         """The first key in a field decides its type, unless the schema or the lock has."""
-        for part in key.parts:
-            self.types.setdefault(part.field, part.type)
+        types = {part.field: part.type for part in reversed([part for key in keys for part in key.parts])}
+        return replace(self, field_types={**types, **self.field_types})
 
-    def _add_locked(self, locked: Layout) -> None:
-        table_fields = locked.table.field_names
-        for index in locked.table.indexes:
-            partition, sort = _names(index.partition), _names(index.sort)
-            pinned = index.name in self._pins
-            self._add(Site(index.name, partition, sort, index.projection, index.local, named=pinned))
-            self.types |= {field.name: field.type for field in index.key_fields if field.name not in table_fields}
-
-    def _add(self, site: Site) -> Site:
-        self._sites[site.name] = site
-        self._spent_names.add(site.name)
-        self._spent_fields.update(site.fields)
-        return site
+    def replacing(self, outgrown: Iterable[PlannedIndex]) -> tuple["Indexes", dict[PlannedIndex, PlannedIndex]]:
+        """A GSI is never edited: each makes way for a new one on the same fields, with its projection left open."""
+        indexes, successors = self, {}
+        for old in outgrown:
+            successors[old] = replace(old, name=indexes._free_name(), projection=None)
+            others = {index.name: index for index in indexes if index is not old}
+            indexes = replace(indexes, secondary=others).with_index(successors[old])
+        return indexes, successors
 
     def _free_name(self) -> str:
-        def is_free(name: str) -> bool:
-            fields = (f"{name}pk", f"{name}sk")
-            return name not in self._spent_names and not any(
-                field in self._spent_fields or self.is_attribute(field) for field in fields
-            )
+        names = (name for number in count(1) if (name := f"gsi{number}") not in self.taken_names)
+        return next(name for name in names if self.taken_fields.isdisjoint((f"{name}pk", f"{name}sk")))
 
-        return next(filter(is_free, (f"gsi{number}" for number in count(1))))
+
+def initial_indexes(declaration: Declaration, locked: Layout | None, dropped: Iterable[str]) -> Indexes:
+    settings = declaration.settings
+    table_fields = [field for field in (settings.partition_key, settings.sort_key) if field]
+    table = PlannedIndex(TABLE, _names(table_fields[:1]), _names(table_fields[1:]), named=True)
+    pins = {question.index for question in declaration.questions if question.index}
+    written = [part.field for question in declaration.questions if question.key for part in question.key.parts]
+    attribute_types = {
+        attribute.field: attribute.domain.stored_type
+        for entity in reversed(list(declaration.entities.values()))
+        for attribute in entity.attributes.values()
+    }
+    taken_fields = frozenset({*table.fields, *written, *attribute_types})
+    indexes = Indexes(table, {}, {}, attribute_types, frozenset({*dropped, *pins}), taken_fields)
+    types: dict[str, KeyType] = {}
+    if locked:
+        for old in locked.table.indexes:
+            fields = _names(old.partition), _names(old.sort)
+            index = PlannedIndex(old.name, *fields, old.projection, old.local, named=old.name in pins)
+            indexes = indexes.with_index(index)
+            types |= {field.name: field.type for field in old.key_fields if field.name not in locked.table.field_names}
+    for new in settings.indexes:
+        before = indexes.secondary.get(new.name)
+        projection = new.projection or (before.projection if before else None)
+        fields = _names(new.partition), _names(new.sort)
+        indexes = indexes.with_index(PlannedIndex(new.name, *fields, projection, new.local, declared=True, named=True))
+    declared = (*table_fields, *(field for new in settings.indexes for field in new.partition + new.sort))
+    return replace(indexes, field_types=types | {field.name: field.type for field in declared if field.type})
 
 
 def _names(fields: Iterable[DeclaredField | KeyField]) -> tuple[str, ...]:

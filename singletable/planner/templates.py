@@ -1,4 +1,4 @@
-"""Spells the templates of derived keys."""
+"""Builds the templates of derived keys."""
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
@@ -6,19 +6,21 @@ from itertools import count
 
 from singletable.analysis.item_sets import Attributes
 from singletable.model.attribute import Domain
+from singletable.model.layout import Key
 from singletable.model.template import Slot, Template, shard_slot
 from singletable.proof import KeyTrie, fixed_width, may_hold, misorder
 
 _FOLLOWER = Slot("follower", Domain("id"))
 
 
-class Speller:
-    """Gives each derived partition a token of its own, which no key written by hand or locked can start with."""
+class TemplateBuilder:
+    """A builder of derived templates. Each partition gets a token of its own, with which no `taken` key can start."""
 
-    def __init__(self, delimiter: str, entities: Iterable[str], partitions: Iterable[Template]) -> None:
+    def __init__(self, delimiter: str, entities: Iterable[str], taken: Iterable[Key]) -> None:
         self._delimiter = delimiter
         self._tokens: set[str] = set()
         self._open_heads: KeyTrie[Template] = KeyTrie()
+        partitions = dict.fromkeys(part.template for key in taken for part in key.partition[:1])
         for head in dict.fromkeys(map(_head, partitions)):
             if head.slots:
                 self._open_heads.add([head], head)
@@ -27,24 +29,24 @@ class Speller:
         self._entity_tokens: dict[str, str] = {}
         used: set[str] = set()
         for entity in entities:
-            self._entity_tokens[entity] = next(word for word in _numbered(self.word(entity)) if word not in used)
+            self._entity_tokens[entity] = next(word for word in _numbered(self._word(entity)) if word not in used)
             used.add(self._entity_tokens[entity])
 
-    def word(self, name: str) -> str:
+    def _word(self, name: str) -> str:
         return name.upper().replace(self._delimiter, "." if self._delimiter == "_" else "_")
 
     def entity_prefix(self, entity: str) -> str:
         return self._entity_tokens[entity] + self._delimiter
 
-    def member_prefix(self, entity: str, collections: Sequence[str], mates: Sequence[Template]) -> str:
-        """The start of a collection member's sort key, with which neither an inner collection's nor a mate's starts."""
+    def member_prefix(self, entity: str, collections: Sequence[str], taken: Sequence[Template]) -> str:
+        """The start of a collection member's sort key, unlike that of an inner collection or a `taken` sort key."""
         entities = set(self._entity_tokens.values())
-        words = [next(word for word in _numbered(self.word(name)) if word not in entities) for name in collections]
+        words = [next(word for word in _numbered(self._word(name)) if word not in entities) for name in collections]
         prefixes = (self._delimiter.join([*words, word, ""]) for word in _numbered(self._entity_tokens[entity]))
-        return next(prefix for prefix in prefixes if not any(mate.leading_literal.startswith(prefix) for mate in mates))
+        return next(prefix for prefix in prefixes if not any(one.leading_literal.startswith(prefix) for one in taken))
 
     def partition(self, owner: str, names: Sequence[str], attributes: Attributes, shards: int) -> Template:
-        token = self._new_token(self.word(f"{owner}_BY_{'_'.join(names)}" if names else f"{owner}_LIST"))
+        token = self._new_token(self._word(f"{owner}_BY_{'_'.join(names)}" if names else f"{owner}_LIST"))
         parts: list[str | Slot] = [token]
         if shards > 1:
             parts += [shard_slot(shards), self._delimiter if names else ""]

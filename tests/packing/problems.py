@@ -3,7 +3,7 @@
 from itertools import combinations
 
 from singletable.model.table import ALL, KEYS_ONLY, Projection
-from singletable.planner.packing import Bin, Node, Problem, merged
+from singletable.planner.packing import Bin, KeyNode, Problem, merged
 
 
 def graph(size, edges):
@@ -27,7 +27,7 @@ def node(need=ALL, fields="abcd", rate=None, allowed=(), **rest):
 
     needed = projected(need)
     cost = None if rate is None else lambda projection: rate * projected(projection)
-    return Node(
+    return KeyNode(
         "key", need, cost, lambda projection: max(0, projected(projection) - needed), frozenset(allowed), **rest
     )
 
@@ -52,7 +52,7 @@ def random_problem(rng, size, *, priced, existing=0, names=6):
                 rng.choice([None, 0.25, 1, 3, 8]) if priced else None,
                 allowed,
                 pinned=rng.randrange(existing) if existing and rng.random() < 0.15 else None,
-                home=rng.choice(allowed) if allowed and rng.random() < 0.5 else None,
+                preferred=rng.choice(allowed) if allowed and rng.random() < 0.5 else None,
             )
         )
     conflicts = random_graph(rng, size, rng.choice([0.1, 0.3, 0.5, 0.8]))
@@ -108,7 +108,7 @@ def projections(problem, bin_of):
 
 
 def score(problem, bin_of):
-    """(cost with charges, new bins, excess, nodes away from home)"""
+    """(cost with charges, new bins, excess, nodes outside their preferred bin)"""
     projected = projections(problem, bin_of)
     placed = list(zip(problem.nodes, bin_of, strict=True))
     new = len({number for number in bin_of if number >= len(problem.bins)})
@@ -116,5 +116,5 @@ def score(problem, bin_of):
         sum(this.cost(projected[number]) for this, number in placed if this.cost) + problem.index_charge * new,
         new,
         sum(this.excess(projected[number]) for this, number in placed),
-        sum(this.home not in (None, number) for this, number in placed),
+        sum(this.preferred not in (None, number) for this, number in placed),
     )

@@ -78,11 +78,11 @@ def test_a_bin_is_opened_that_no_single_node_would_pay_for():
     assert pack(problem._replace(max_new=1)).new_bins == 1
 
 
-def test_nodes_stay_at_home_when_nothing_is_gained():
+def test_nodes_stay_in_their_preferred_bin_when_nothing_is_gained():
     problem = entities_problem(Random(3), 30)
-    homes = [(at + at // 3) % 3 for at in range(90)]
-    nodes = [node(allowed={0, 1, 2}, home=home) for home in homes]
-    assert list(pack(problem._replace(nodes=nodes, bins=[Bin("old", ALL)] * 3)).bin_of) == homes
+    bins = [(at + at // 3) % 3 for at in range(90)]
+    nodes = [node(allowed={0, 1, 2}, preferred=number) for number in bins]
+    assert list(pack(problem._replace(nodes=nodes, bins=[Bin("old", ALL)] * 3)).bin_of) == bins
 
 
 def test_merged_turns_to_all_past_twenty_names():

@@ -4,17 +4,16 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, count
 from typing import NamedTuple
 
-from singletable.planner.packing.budget import Budget
 from singletable.planner.packing.graph import components, grow_clique, largest_clique, largest_matching
-from singletable.planner.packing.problem import Conflicts
+from singletable.planner.packing.problem import Budget, Conflicts
 
 COLOURING_STEPS = 3_000_000
 CLIQUE_STEPS = 200_000
 
 
 class Choices(NamedTuple):
-    """Colours below `existing` are free of charge, and `lists` says which of them each node may take, in order of
-    preference. A pinned node takes the only one on its list, which is on the list of none of its neighbours."""
+    """A list-colouring problem. Colours below `existing` are free of charge, and `lists` says which of them each node
+    may take, in order of preference. A pinned node takes the only one on its list, which no neighbour's list has."""
 
     conflicts: Conflicts
     existing: int
@@ -23,6 +22,8 @@ class Choices(NamedTuple):
 
 
 class Colouring(NamedTuple):
+    """A colour for each node. `proven` says that no fewer new colours can do."""
+
     colour_of: list[int]
     new_colours: int
     proven: bool
@@ -46,21 +47,21 @@ def colour(choices: Choices, order: Sequence[int]) -> Colouring:
     clique: list[int] = []
     at_least = 0
     clique_budget = Budget(CLIQUE_STEPS)
-    parts = list(components(order, choices.conflicts))
-    for part in parts:
-        fitted = _first_fit(choices, part, {})
+    connected = list(components(order, choices.conflicts))
+    for component in connected:
+        fitted = _first_fit(choices, component, {})
         colour_of.update(fitted)
         used = len(set(fitted.values()))
         if used > len(clique) or _new_colours(choices, fitted) > at_least:
-            found = largest_clique(part, choices.conflicts, used, clique_budget)
+            found = largest_clique(component, choices.conflicts, used, clique_budget)
             at_least = max(at_least, _forced_by(choices, found))
             clique = max(clique, found, key=len)
 
     budget = Budget(COLOURING_STEPS)
     enough = at_least
-    for part in parts:
-        used = _new_colours(choices, {node: colour_of[node] for node in part})
-        while used > enough and (better := _colour_with(choices, part, used - 1, budget)):
+    for component in connected:
+        used = _new_colours(choices, {node: colour_of[node] for node in component})
+        while used > enough and (better := _colour_with(choices, component, used - 1, budget)):
             colour_of.update(better)
             used = _new_colours(choices, better)
         if used > enough:
@@ -84,18 +85,18 @@ def _first_fit(choices: Choices, nodes: Sequence[int], colour_of: dict[int, int]
     for node, taken in colour_of.items():
         members.setdefault(taken, set()).add(node)
     for node in nodes:
-        rivals = choices.conflicts[node]
+        neighbours = choices.conflicts[node]
         for taken in chain(choices.lists[node], count(choices.existing)):
-            if taken not in members or rivals.isdisjoint(members[taken]):
+            if taken not in members or neighbours.isdisjoint(members[taken]):
                 members.setdefault(taken, set()).add(node)
                 colour_of[node] = taken
                 break
     return colour_of
 
 
-def _colour_with(choices: Choices, part: list[int], new: int, budget: Budget) -> dict[int, int] | None:
+def _colour_with(choices: Choices, component: list[int], new: int, budget: Budget) -> dict[int, int] | None:
     """A colouring with at most `new` new colours. None if there is none, or if the budget has run out."""
-    core, easy = _peel(choices, part, new)
+    core, easy = _peel(choices, component, new)
     colour_of: dict[int, int] = {}
     for piece in components(core, choices.conflicts):
         found = None if _overfull(choices, piece, new, budget) else _Dsatur(choices, piece, new).search(budget)
@@ -105,20 +106,20 @@ def _colour_with(choices: Choices, part: list[int], new: int, budget: Budget) ->
     return _first_fit(choices, easy, colour_of)
 
 
-def _peel(choices: Choices, part: list[int], new: int) -> tuple[list[int], list[int]]:
-    """Splits off the nodes that have more colours than rivals, in an order in which first fit cannot fail them."""
-    left = set(part) - choices.pinned
+def _peel(choices: Choices, component: list[int], new: int) -> tuple[list[int], list[int]]:
+    """Splits off the nodes that have more colours than neighbours, in an order in which first fit cannot fail them."""
+    left = set(component) - choices.pinned
     slack = {node: len(choices.lists[node]) + new - len(choices.conflicts[node] & left) for node in left}
-    easy = [node for node in part if node in choices.pinned or slack[node] > 0]
+    easy = [node for node in component if node in choices.pinned or slack[node] > 0]
     left.difference_update(easy)
     for node in easy:
         if node not in choices.pinned:
-            for rival in sorted(choices.conflicts[node] & left):
-                slack[rival] += 1
-                if slack[rival] > 0:
-                    left.remove(rival)
-                    easy.append(rival)
-    return [node for node in part if node in left], easy[::-1]
+            for neighbour in sorted(choices.conflicts[node] & left):
+                slack[neighbour] += 1
+                if slack[neighbour] > 0:
+                    left.remove(neighbour)
+                    easy.append(neighbour)
+    return [node for node in component if node in left], easy[::-1]
 
 
 def _overfull(choices: Choices, piece: list[int], new: int, budget: Budget) -> bool:
@@ -135,15 +136,15 @@ def _overfull(choices: Choices, piece: list[int], new: int, budget: Budget) -> b
 
 
 class _Dsatur:
-    """Always colours the node with the fewest colours left. Unused new colours are alike, so only one is tried."""
+    """A backtracking search that colours the node with the fewest colours left, and tries one unused new colour."""
 
     def __init__(self, choices: Choices, nodes: list[int], new: int) -> None:
         inside = frozenset(nodes)
-        self.rivals = {node: choices.conflicts[node] & inside for node in nodes}
+        self.neighbours = {node: choices.conflicts[node] & inside for node in nodes}
         self.first_new = choices.existing
         fresh = range(choices.existing, choices.existing + new)
         self.open = {node: {*choices.lists[node], *fresh} for node in nodes}
-        self.waiting = sorted(nodes, key=lambda node: -len(self.rivals[node]))
+        self.waiting = sorted(nodes, key=lambda node: -len(self.neighbours[node]))
         self.colour_of: dict[int, int] = {}
 
     def search(self, budget: Budget) -> dict[int, int] | None:
@@ -166,11 +167,11 @@ class _Dsatur:
         for taken in sorted(self.open[node]):
             if taken > unused:
                 break
-            losers = [rival for rival in self.rivals[node] if taken in self.open[rival]]
-            for rival in losers:
-                self.open[rival].remove(taken)
+            losers = [neighbour for neighbour in self.neighbours[node] if taken in self.open[neighbour]]
+            for neighbour in losers:
+                self.open[neighbour].remove(taken)
             self.colour_of[node] = taken
             yield max(unused, taken + 1)
-            for rival in losers:
-                self.open[rival].add(taken)
+            for neighbour in losers:
+                self.open[neighbour].add(taken)
         self.waiting.insert(place, node)

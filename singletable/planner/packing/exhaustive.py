@@ -1,11 +1,11 @@
 """The lightest placement of a small problem, by branch and bound."""
 
-from singletable.planner.packing.budget import Budget
 from singletable.planner.packing.objective import NAME_TOO_MANY, Objective, joined, names_in, union
+from singletable.planner.packing.problem import Budget
 
 
 class ExhaustiveSearch:
-    """Looks for a placement lighter than `weight`. Recursion is as deep as there are free nodes, which are few."""
+    """A search for a placement lighter than `weight`. It recurses as deep as there are free nodes, which are few."""
 
     def __init__(self, objective: Objective, weight: int, budget: Budget) -> None:
         self.objective, self.weight, self.budget = objective, weight, budget
@@ -64,10 +64,10 @@ class ExhaustiveSearch:
     def _options(self, node: int, unopened: int) -> list[tuple[int, int, int]]:
         """For each bin that the node can join: its own weight there, the bin, and the bin's mask then."""
         objective = self.objective
-        need, weights, rivals = objective.needs[node], objective.weights[node], objective.conflicts[node]
+        need, weights, neighbours = objective.needs[node], objective.weights[node], objective.conflicts[node]
         options = []
         for number in (*objective.lists[node], *range(objective.existing, len(self.masks))):
-            if rivals.isdisjoint(self.members[number]):
+            if neighbours.isdisjoint(self.members[number]):
                 mask = self.masks[number] if number in objective.fixed else joined(self.masks[number], need)
                 options.append((weights[mask] + objective.away(node, number), number, mask))
         if unopened:

@@ -1,13 +1,12 @@
-"""Components and cliques of a conflict graph."""
+"""Components, cliques and matchings of a conflict graph."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from singletable.planner.packing.budget import Budget
-from singletable.planner.packing.problem import Conflicts
+from singletable.planner.packing.problem import Budget, Conflicts
 
 
 def components(nodes: Sequence[int], conflicts: Conflicts) -> Iterator[list[int]]:
-    """The connected parts of the graph on `nodes`, each in the order of `nodes`."""
+    """The connected components of the graph on `nodes`, each in the order of `nodes`."""
     position = {node: place for place, node in enumerate(nodes)}
     unseen = set(nodes)
     for start in nodes:

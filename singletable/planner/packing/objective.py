@@ -1,16 +1,17 @@
 """A problem restated in integers: projections as bit masks, and the ranked objective as one weight."""
 
 from collections.abc import Iterable
+from functools import reduce
 
 from singletable.model.limits import INCLUDED_PER_INDEX
 from singletable.model.table import ALL, Projection
 from singletable.planner.packing.colouring import Choices
-from singletable.planner.packing.problem import Node, Problem
+from singletable.planner.packing.problem import KeyNode, Problem
 
 EVERYTHING = -1
 """The mask of ALL. It has every bit set, so union and inclusion need no special case."""
 
-# Each unit outweighs any total of those below it. A node away from home weighs 1.
+# Each unit outweighs any total of those below it. A node outside its preferred bin weighs 1.
 EXCESS = 1 << 20
 BIN = 1 << 56
 NANODOLLAR = 1 << 76
@@ -24,16 +25,7 @@ def joined(mask: int, other: int) -> int:
 
 
 def union(masks: Iterable[int]) -> int:
-    total = 0
-    for mask in masks:
-        total |= mask
-        if total < 0 or total.bit_count() > INCLUDED_PER_INDEX:
-            return EVERYTHING
-    return total
-
-
-def width(mask: int) -> int:
-    return INCLUDED_PER_INDEX + 1 if mask < 0 else mask.bit_count()
+    return reduce(joined, masks, 0)
 
 
 def names_in(mask: int) -> int:
@@ -45,7 +37,7 @@ def in_units(dollars: float) -> int:
 
 
 class Masks:
-    """Translates between projections and masks, with a bit for each field."""
+    """A translation between projections and masks, with a bit for each field."""
 
     def __init__(self) -> None:
         self._bits: dict[str, int] = {}
@@ -70,7 +62,7 @@ class Weights(dict[int, int]):
 
     __slots__ = ("_masks", "_node", "_relevant")
 
-    def __init__(self, node: Node, masks: Masks) -> None:
+    def __init__(self, node: KeyNode, masks: Masks) -> None:
         self._node, self._masks = node, masks
         self._relevant = EVERYTHING if node.fields is None else masks.of_known(node.fields)
 
@@ -84,7 +76,7 @@ class Weights(dict[int, int]):
 
 
 class Objective:
-    """`floors` has the least that each node can weigh. `order` has the widest needs first."""
+    """A problem in integers. `floors` has the least that each node can weigh. `order` has the widest needs first."""
 
     def __init__(self, problem: Problem) -> None:
         nodes = problem.nodes
@@ -97,9 +89,10 @@ class Objective:
         }
         self.weights = [Weights(node, self.masks) for node in nodes]
         self.choices = _choices(problem)
-        self.conflicts, self.existing, self.lists, self.pinned = self.choices
-        self.homes = [node.home if node.home in self.lists[number] else None for number, node in enumerate(nodes)]
-        self.order = sorted(range(len(nodes)), key=lambda node: -width(self.needs[node]))
+        self.conflicts, self.existing = self.choices.conflicts, self.choices.existing
+        self.lists, self.pinned = self.choices.lists, self.choices.pinned
+        self.preferred = [one.preferred if one.preferred in self.lists[at] else None for at, one in enumerate(nodes)]
+        self.order = sorted(range(len(nodes)), key=lambda node: (self.needs[node] >= 0, -names_in(self.needs[node])))
         self.free = [node for node in self.order if node not in self.pinned]
         self.floors = [self._floor(node) for node in range(len(nodes))]
         self.priced = any(node.cost for node in nodes)
@@ -114,8 +107,7 @@ class Objective:
         return number in self.lists[node] if number < self.existing else node not in self.pinned
 
     def away(self, node: int, number: int) -> bool:
-        home = self.homes[node]
-        return home is not None and home != number
+        return self.preferred[node] not in (None, number)
 
     def _floor(self, node: int) -> int:
         need, weights = self.needs[node], self.weights[node]
@@ -135,7 +127,7 @@ def _choices(problem: Problem) -> Choices:
     for number, node in enumerate(problem.nodes):
         if node.pinned is None:
             usable = [b for b in sorted(node.allowed) if conflicts[number].isdisjoint(pinned_in.get(b, frozenset()))]
-            lists.append(tuple(sorted(usable, key=lambda b: b != node.home)))
+            lists.append(tuple(sorted(usable, key=lambda b: b != node.preferred)))
         else:
             conflicts[number] -= pinned_in[node.pinned]
             lists.append((node.pinned,))

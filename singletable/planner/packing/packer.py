@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from singletable.planner.packing.budget import Budget
 from singletable.planner.packing.colouring import colour, renumbered
 from singletable.planner.packing.exhaustive import ExhaustiveSearch
 from singletable.planner.packing.local_search import LocalSearch
 from singletable.planner.packing.objective import NANODOLLAR, Objective, in_units
 from singletable.planner.packing.placement import Placement
-from singletable.planner.packing.problem import Packing, Problem
+from singletable.planner.packing.problem import Budget, Packing, Problem
 
 EXHAUSTIVE_NODES = 14
 EXHAUSTIVE_STEPS = 2_000_000
@@ -20,7 +19,7 @@ STALLED_BINS = 4
 
 
 def pack(problem: Problem) -> Packing:
-    """Puts each node in a bin, minimizing in turn: cost with index charges, new bins, excess, nodes away from home."""
+    """Puts each node in a bin, minimizing in turn: cost with index charges, new bins, excess, and moved nodes."""
     packer = _Packer(problem)
     fewest, free = packer.colouring.new_colours, len(packer.objective.free)
     least = fewest if packer.colouring.proven else 0
@@ -52,6 +51,8 @@ def pack_each(problem: Problem) -> Iterator[Packing]:
 
 
 class _Packer:
+    """A problem with its colouring, from which every search starts."""
+
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.objective = Objective(problem)

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from singletable.planner.packing.budget import Budget
 from singletable.planner.packing.objective import BIN_TOO_FEW, NAME_TOO_MANY, Objective, joined, names_in, union
+from singletable.planner.packing.problem import Budget
 
 
 class Exchange(NamedTuple):
-    """`there` go from the bin `source` to the bin `target`, and `back` come the other way."""
+    """A trade of nodes: `there` go from the bin `source` to the bin `target`, and `back` come the other way."""
 
     source: int
     target: int
@@ -19,7 +19,7 @@ class Exchange(NamedTuple):
         return any(node in self.there or node in self.back for node in nodes)
 
 
-class Contents:
+class BinContents:
     """One bin. `needs` counts its members by their need, and `weight` is their sum under `mask`."""
 
     __slots__ = ("changed_at", "fixed", "mask", "members", "needs", "objective", "weight")
@@ -75,7 +75,7 @@ class Contents:
 
 
 class Placement:
-    """Free of conflicts at all times. It may use up to `most` new bins, and should use at least `least`.
+    """A bin for each node, never in conflict. It may use up to `most` new bins, and should use at least `least`.
 
     `names` counts those that its bins INCLUDE, and each one past the limit weighs `name_price`.
     """
@@ -84,7 +84,7 @@ class Placement:
         self.objective, self.least, self.most, self.budget = objective, least, most, budget
         self.bin_of = list(bin_of)
         self.clock = 0
-        self.bins = [Contents(objective, objective.fixed.get(number)) for number in range(objective.existing + most)]
+        self.bins = [BinContents(objective, objective.fixed.get(number)) for number in range(objective.existing + most)]
         members: dict[int, list[int]] = {}
         for node, number in enumerate(bin_of):
             members.setdefault(number, []).append(node)
@@ -112,9 +112,8 @@ class Placement:
         if own.needs[self.objective.needs[node]] == 1:
             self.budget.left -= 2
             mask, weight = own.after((node,), (), self.budget)
-            worth = (
-                own.weight - weight + self._cost_of_names(0) - self._cost_of_names(names_in(mask) - names_in(own.mask))
-            )
+            more = names_in(mask) - names_in(own.mask)
+            worth = own.weight - weight + self._cost_of_names(0) - self._cost_of_names(more)
         if len(own.members) == 1 and number in self.opened:
             worth += self.objective.charge
         return worth + self.objective.away(node, number)
@@ -151,12 +150,12 @@ class Placement:
 
     def gain(self, exchange: Exchange) -> int:
         """How much lighter the exchange would make it."""
-        source, target, there, back = exchange
+        source, target, there, back = exchange.source, exchange.target, exchange.there, exchange.back
         giver, taker = self.bins[source], self.bins[target]
         self.budget.left -= 4
         giver_mask, giver_weight = giver.after(there, back, self.budget)
         taker_mask, taker_weight = taker.after(back, there, self.budget)
-        gain = giver.weight + taker.weight - giver_weight - taker_weight - self._leaving_home(exchange)
+        gain = giver.weight + taker.weight - giver_weight - taker_weight - self._more_away(exchange)
         if giver_mask != giver.mask or taker_mask != taker.mask:
             more = names_in(giver_mask) + names_in(taker_mask) - names_in(giver.mask) - names_in(taker.mask)
             gain += self._cost_of_names(0) - self._cost_of_names(more)
@@ -167,10 +166,9 @@ class Placement:
         return gain
 
     def apply(self, exchange: Exchange) -> None:
-        source, target, there, back = exchange
-        self.away += self._leaving_home(exchange)
-        self._change(source, there, back)
-        self._change(target, back, there)
+        self.away += self._more_away(exchange)
+        self._change(exchange.source, exchange.there, exchange.back)
+        self._change(exchange.target, exchange.back, exchange.there)
 
     def open_up_to(self, new_bins: int) -> None:
         """Gives the nodes that are worst off bins of their own, until that many are open."""
@@ -204,14 +202,12 @@ class Placement:
         else:
             self.opened.discard(number)
 
-    def _leaving_home(self, exchange: Exchange) -> int:
-        source, target, there, back = exchange
+    def _more_away(self, exchange: Exchange) -> int:
+        source, target, preferred = exchange.source, exchange.target, self.objective.preferred
         if source >= self.objective.existing <= target:
             return 0
-        homes = self.objective.homes
-        return sum((homes[node] == source) - (homes[node] == target) for node in there) + sum(
-            (homes[node] == target) - (homes[node] == source) for node in back
-        )
+        there = sum((preferred[node] == source) - (preferred[node] == target) for node in exchange.there)
+        return there + sum((preferred[node] == target) - (preferred[node] == source) for node in exchange.back)
 
     def _cost_of_names(self, more: int) -> int:
         return self.name_price * self.objective.overflow(self.names + more)

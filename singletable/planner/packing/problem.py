@@ -1,4 +1,4 @@
-"""The graph problem that the planner poses, and its answer."""
+"""The graph problem that the planner poses, its answer, and the budget of a search for one."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -10,15 +10,15 @@ Conflicts = Sequence[frozenset[int]]
 """For each node, the nodes that it cannot share a bin with. Symmetric."""
 
 
-class Node(NamedTuple):
-    """A key that needs a GSI.
+class KeyNode(NamedTuple):
+    """A node of the conflict graph: a key that needs a GSI.
 
     `cost` is its dollars a month, and `excess` how much more than it needs it projects, when its GSI has a given
     projection. The search relies on neither falling as the projection widens. If they depend only on some `fields` of
     an INCLUDE, saying so saves most of the calls.
 
     `allowed` are the existing bins that it may join; new bins always are. It must be in `pinned`, and would rather be
-    in `home`.
+    in `preferred`.
     """
 
     name: str
@@ -27,7 +27,7 @@ class Node(NamedTuple):
     excess: Callable[[Projection], int]
     allowed: frozenset[int]
     pinned: int | None = None
-    home: int | None = None
+    preferred: int | None = None
     fields: frozenset[str] | None = None
 
 
@@ -39,12 +39,12 @@ class Bin(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """A conflict between nodes that are pinned to one bin is ignored.
+    """A graph of keys, to be put in bins. A conflict between nodes that are pinned to one bin is ignored.
 
     Cost alone never opens more than `max_new` bins, or makes all the bins INCLUDE more than `max_names` names.
     """
 
-    nodes: Sequence[Node]
+    nodes: Sequence[KeyNode]
     conflicts: Conflicts
     bins: Sequence[Bin] = ()
     index_charge: float = 5
@@ -53,7 +53,7 @@ class Problem(NamedTuple):
 
 
 class Packing(NamedTuple):
-    """Numbers in `bin_of` from len(bins) up are new bins, in the order of their first node.
+    """A bin for each node. Numbers in `bin_of` from len(bins) up are new bins, in the order of their first node.
 
     `fewest` is the least number of new bins found possible, and `proven` says that no fewer can do. `clique` is the
     largest set found of nodes that all conflict. `cost` leaves the index charges out.
@@ -65,6 +65,24 @@ class Packing(NamedTuple):
     proven: bool
     clique: tuple[int, ...]
     cost: float
+
+
+class Budget:
+    """A number of steps. Searches never stop after a time, so that every machine finds the same plan."""
+
+    __slots__ = ("left",)
+
+    def __init__(self, steps: int) -> None:
+        self.left = steps
+
+    def spend(self, steps: int) -> bool:
+        """False once the steps have run out."""
+        self.left -= steps
+        return self.left >= 0
+
+    @property
+    def spent(self) -> bool:
+        return self.left < 0
 
 
 def merged(needs: Iterable[Projection]) -> Projection:

@@ -1,0 +1,26 @@
+"""Sorts things into groups: by a label, or patterns by the collections that link them."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from singletable.model.question import Question
+
+_Value = TypeVar("_Value")
+_Label = TypeVar("_Label")
+
+
+def grouped(values: Iterable[_Value], label: Callable[[_Value], _Label]) -> dict[_Label, list[_Value]]:
+    groups: dict[_Label, list[_Value]] = {}
+    for value in values:
+        groups.setdefault(label(value), []).append(value)
+    return groups
+
+
+def linked_collections(questions: Iterable[Question]) -> list[list[Question]]:
+    """The members of each collection, with those of every collection that a shared member links to it. By name."""
+    linked: dict[str, set[str]] = {}
+    members = sorted((question for question in questions if question.collections), key=lambda question: question.name)
+    for member in members:
+        names = set(member.collections).union(*(linked.get(name, ()) for name in member.collections))
+        linked |= dict.fromkeys(names, names)
+    return list(grouped(members, lambda member: min(linked[member.collections[0]])).values())
