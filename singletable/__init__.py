@@ -1,9 +1,10 @@
 """DynamoDB single-table design: declare entities and questions, get proven keys and a planned table."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
+# Importing `typing` takes milliseconds, in which the command line could not yet catch Ctrl-C.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from singletable.compiler import Plan
     from singletable.errors import InputError
     from singletable.findings import Finding, SchemaError
@@ -33,8 +34,10 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     # Lazy, so that `singletable.keys` loads nothing but the standard library.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
     return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'schema')}"), name)

@@ -35,6 +35,14 @@ RateOption = Annotated[
     float | None,
     typer.Option("--rate", metavar="N", callback=_usable_rate, help="Go through at most N items a second."),
 ]
+RewriteOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--rewrite",
+        metavar="ENTITY",
+        help="Also overwrite and remove this entity's stored keys where the schema gives others. Repeatable.",
+    ),
+]
 SegmentsOption = Annotated[
     int,
     typer.Option(

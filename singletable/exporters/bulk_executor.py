@@ -7,7 +7,7 @@ and the key builder's own source, under a package name of its own that no instal
 import ast
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import singletable
@@ -23,6 +23,8 @@ _HEAD = '''\
 Save it under server/src/python_modules/update/ in Bulk Executor, run `./bulk bootstrap`, and then
 `./bulk update --table NAME --generator THIS_FILE`. That tool skips an item that changed while it ran, and this module
 skips one that it cannot repair, so follow it with `singletable audit` or `singletable migrate next`.
+
+It adds missing keys. It changes a stored key only where the step is about that key, or _REWRITE names the entity.
 """
 
 import functools
@@ -42,7 +44,7 @@ def _prepared():
     sys.meta_path.append(_Embedded())
     lock = importlib.import_module(_PACKAGE + ".lock").parse_lock(_LOCK)
     keys = importlib.import_module(_PACKAGE + ".keys").Keys(lock.layout)
-    return keys, importlib.import_module(_PACKAGE + ".live.scope").scope_of(lock)
+    return keys, importlib.import_module(_PACKAGE + ".live.scope").scope_of(lock, _REWRITE)
 
 
 class _Embedded:
@@ -63,14 +65,21 @@ class _Embedded:
 '''
 
 
-def generator_module(lock: Lock) -> str:
+def generator_module(lock: Lock, rewrite: Iterable[str] = ()) -> str:
     sources = _sources()
     package = f"_singletable_{hashlib.sha256(repr(sources).encode()).hexdigest()[:12]}"
     entries = [
         f"    {name!r}: {_literal(re.sub(r'(?m)^( *from )singletable', lambda found: found[1] + package, text), 8)},"
         for name, text in sources.items()
     ]
-    constants = [f"_PACKAGE = {package!r}", f"_LOCK = {_literal(lock_text(lock), 4)}", "_SOURCES = {", *entries, "}"]
+    constants = [
+        f"_REWRITE = {sorted(rewrite)!a}",
+        f"_PACKAGE = {package!r}",
+        f"_LOCK = {_literal(lock_text(lock), 4)}",
+        "_SOURCES = {",
+        *entries,
+        "}",
+    ]
     return "\n".join([_HEAD, *constants, ""])
 
 

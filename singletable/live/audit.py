@@ -5,12 +5,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from singletable.keys import Keys
-from singletable.live.faults import faults_of
+from singletable.live.faults import example_of, faults_of
 from singletable.live.scan import SEGMENTS, sample, scan
+from singletable.live.scope import Scope
 from singletable.live.table import LiveTable, Page
 from singletable.live.tally import Tally
-from singletable.live.values import key_text
-from singletable.model.layout import Layout
 
 Progress = Callable[[Tally], None]
 """Is given the running tally after each page."""
@@ -23,22 +22,21 @@ class Audit(NamedTuple):
 
 def audit(
     table: LiveTable,
-    layout: Layout,
+    scope: Scope,
     *,
     segments: int = SEGMENTS,
     sample_size: int | None = None,
     progress: Progress = lambda _: None,
 ) -> Audit:
-    keys, tally, mutex = Keys(layout), Tally(), threading.Lock()
-    fields = layout.table.field_names
+    keys, tally, mutex = Keys(scope.layout), Tally(), threading.Lock()
 
     def examine(_segment: int, page: Page) -> None:
         found = Tally()
         found.totals["read"] = len(page.items)
         for item in page.items:
             table.pace.take_turn()
-            if faults := faults_of(keys.inspect(item)):
-                found.record(faults, key_text(item, fields))
+            for fault in faults_of(keys.inspect(item)):
+                found.record(fault, example_of(fault, item, keys, scope))
         with mutex:
             tally.merge(found)
             progress(tally)

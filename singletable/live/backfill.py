@@ -5,45 +5,45 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from singletable.keys import Keys
+from singletable.keys import Inspection, Keys
 from singletable.live.checkpoint import Checkpoint
-from singletable.live.faults import faults_of
+from singletable.live.faults import comparison, example_of, faults_of
 from singletable.live.scan import scan
 from singletable.live.scope import Scope
 from singletable.live.table import ItemChanged, ItemRefused, LiveTable, Page
 from singletable.live.tally import Fault, Tally
-from singletable.live.values import Item, key_text
+from singletable.live.values import Item
 from singletable.live.write_units import write_units
 from singletable.rules.data import failed_repair
 
 WORKERS = 32
 _ATTEMPTS = 10
 _BATCH = 50
-_REPAIRED = frozenset({"missing-key", "stale-key", "retired-key"})
 
 
 @dataclass(frozen=True)
 class Backfill:
     """Its tally has the faults that remain, and the totals "read", "read_units", "written", "changed", "deleted".
 
-    A dry run counts as "written" what it would write, and adds "write_units".
+    A dry run counts as "written" what it would write, adds "write_units", and counts those writes in `planned`.
     """
 
     table: LiveTable
     keys: Keys
     scope: Scope
     dry_run: bool = False
+    planned: Tally = field(default_factory=Tally)
+    _mutex: threading.Lock = field(default_factory=threading.Lock)
 
     def run(self, checkpoint: Checkpoint, on_advance: Callable[[Checkpoint], None], workers: int = WORKERS) -> None:
         """Goes on from the checkpoint, which moves past an item only when the writes up to it have been answered."""
-        mutex = threading.Lock()
 
         def repair_page(segment: int, page: Page) -> None:
             for last_key, found in self._repair_in_batches(page, writers, max(_BATCH, 2 * workers)):
-                with mutex:
+                with self._mutex:
                     checkpoint.advance(segment, last_key, found)
                     on_advance(checkpoint)
 
@@ -61,6 +61,7 @@ class Backfill:
                 self._record(found, faults, item)
                 if update is not None:
                     found.totals.update(written=1, write_units=write_units(self.keys.layout.table, item, update))
+                    self._plan(item)
                 continue
             writes.append(writers.submit(self._repair, item, faults, update))
             if len(writes) == size:
@@ -92,20 +93,38 @@ class Backfill:
     def _examine(self, item: Item) -> tuple[list[Fault], dict[str, Any] | None]:
         """The faults that a repair leaves, and the repair."""
         inspection = self.keys.inspect(item)
-        faults = [fault for fault in faults_of(inspection) if fault.rule not in _REPAIRED]
-        return faults, self.scope.repair(self.keys, item, inspection)
+        left = _only(inspection, self.scope.withheld(inspection))
+        return faults_of(left), self.scope.repair(self.keys, item, inspection)
+
+    def _plan(self, item: Item) -> None:
+        inspection = self.keys.inspect(item)
+        retired = () if inspection.entity in self.scope.lingering else inspection.retired_keys
+        written = {*inspection.missing_keys, *inspection.stale_keys, *retired} - self.scope.withheld(inspection)
+        for fault in faults_of(_only(inspection, written)._replace(stray_keys=())):
+            example = comparison(item, self.keys, fault.cause)
+            with self._mutex:
+                self.planned.record(fault, example)
 
     def _failed(self, found: Tally, item: Item, cause: str) -> Tally:
         fault = Fault(failed_repair.RULE.id, self.keys.inspect(item).entity or "", (cause,))
         return self._record(found, [fault], item)
 
     def _record(self, found: Tally, faults: list[Fault], item: Item) -> Tally:
-        if faults:
-            found.record(faults, key_text(item, self._key_of(item)))
+        for fault in faults:
+            found.record(fault, example_of(fault, item, self.keys, self.scope))
         return found
 
     def _key_of(self, item: Item) -> Item:
-        return {field.name: item[field.name] for field in self.keys.layout.table.key_fields}
+        return {name: item[name] for name in self.keys.layout.table.field_names}
+
+
+def _only(inspection: Inspection, fields: set[str]) -> Inspection:
+    """The inspection without the key faults of other fields."""
+    return inspection._replace(
+        missing_keys=tuple(name for name in inspection.missing_keys if name in fields),
+        stale_keys=tuple(name for name in inspection.stale_keys if name in fields),
+        retired_keys=tuple(name for name in inspection.retired_keys if name in fields),
+    )
 
 
 def _with_answers(found: Tally, writes: list[Future[Tally]]) -> Tally:

@@ -22,6 +22,7 @@ class Checkpoint:
     """`table` tells a table from a later one of its name. `lock` is a digest of what the items are brought up to.
 
     `positions` has the last finished key of each segment that is not finished, and `tally` counts exactly those items.
+    `rewrite` names the entities whose stored keys were rewritten so far; a file without it stands for all of them.
     """
 
     table: str
@@ -29,6 +30,7 @@ class Checkpoint:
     segments: int
     positions: dict[int, Item | None]
     tally: Tally = field(default_factory=Tally)
+    rewrite: frozenset[str] | None = None
 
     def advance(self, segment: int, last_key: Item | None, found: Tally) -> None:
         self.tally.merge(found)
@@ -53,6 +55,8 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
         "totals": tally.totals,
         "faults": [[*fault, count, tally.examples[fault]] for fault, count in sorted(tally.faults.items())],
     }
+    if checkpoint.rewrite is not None:
+        body["rewrite"] = sorted(checkpoint.rewrite)
     document = {"format_version": FORMAT_VERSION, "checksum": _checksum(body), "backfill": body}
     try:
         write_atomically(path, json.dumps(document) + "\n", private=True)
@@ -85,7 +89,8 @@ def _decoded_checkpoint(body: dict[str, Any]) -> Checkpoint:
         fault = Fault(rule, entity, tuple(cause))
         tally.faults[fault], tally.examples[fault] = count, examples
     positions = {segment: key and _decoded(key) for segment, key in body["positions"]}
-    return Checkpoint(body["table"], body["lock"], body["segments"], positions, tally)
+    rewrite = frozenset(body["rewrite"]) if "rewrite" in body else None
+    return Checkpoint(body["table"], body["lock"], body["segments"], positions, tally, rewrite)
 
 
 def _encoded(key: Item) -> dict[str, list[str]]:

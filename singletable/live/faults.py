@@ -7,11 +7,13 @@ from types import ModuleType
 from typing import Any
 
 from singletable.findings import Finding
-from singletable.keys import Inspection
+from singletable.keys import Inspection, Keys
 from singletable.live.scope import Scope
 from singletable.live.tally import Fault, Tally
+from singletable.live.values import Item, contrast_text, key_text
 from singletable.model.declaration import Declaration
 from singletable.rules.catalogue import modules_of
+from singletable.rules.data import retired_key, stale_key
 from singletable.rules.data.group import Group
 
 
@@ -26,14 +28,34 @@ def faults_of(inspection: Inspection) -> list[Fault]:
     ]
 
 
+def example_of(fault: Fault, item: Item, keys: Keys, scope: Scope) -> str:
+    """The table key and, where the item has some of the key, what is stored against what the schema gives."""
+    if fault.rule == stale_key.RULE.id or scope.needs_rewrite(fault):
+        return comparison(item, keys, fault.cause)
+    return key_text(item, keys.layout.table.field_names)
+
+
+def comparison(item: Item, keys: Keys, fields: tuple[str, ...]) -> str:
+    return f"{key_text(item, keys.layout.table.field_names)}: {contrast_text(item, keys.differences(item), fields)}"
+
+
 def findings_of(tally: Tally, table: str, declaration: Declaration, scope: Scope) -> Iterator[tuple[Fault, Finding]]:
+    doubted = {fault.entity for fault in tally.faults if scope.needs_rewrite(fault)}
     for fault, items in tally.faults.items():
         group = Group(table, fault.entity, fault.cause, items, tally.examples[fault], declaration.locate)
         finding = _rules()[fault.rule].describe(group)
         if scope.expects(fault):
             finding = replace(finding, severity="note", help="nothing yet: a later step of the migration deals with it")
+        elif scope.needs_rewrite(fault):
+            when = f" at the step that backfills {fault.entity}" if scope.defers(fault) else ""
+            finding = replace(finding, help=stale_key.either_may_be_wrong(fault.entity) + when)
         elif scope.defers(fault):
             finding = replace(finding, help=f"run `singletable backfill` at the step that backfills {fault.entity}")
+        elif scope.is_migrating(fault):
+            finding = replace(finding, help="run `singletable backfill`")
+        elif fault.rule == retired_key.RULE.id and fault.entity in doubted:
+            advice = f"run `singletable backfill`; if they stay, first settle the other keys of {fault.entity}"
+            finding = replace(finding, help=advice)
         yield fault, finding
 
 

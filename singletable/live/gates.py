@@ -11,7 +11,7 @@ from singletable.live.faults import findings_of
 from singletable.live.metrics import index_reads
 from singletable.live.preconditions import decided_by_library
 from singletable.live.scan import SEGMENTS
-from singletable.live.scope import Scope, next_drop
+from singletable.live.scope import KEY_FAULTS, Scope, next_drop, scope_of
 from singletable.live.table import LiveTable
 from singletable.live.tally import Fault
 from singletable.model.lock import Lock, Migration
@@ -23,7 +23,6 @@ from singletable.wording import counted, listed
 IDLE_HOURS = 24
 # An item with a broken or missing value is not judged further, so it may have any of the other faults too.
 _UNJUDGED = frozenset({"broken-promise", "missing-attribute"})
-_NOT_BACKFILLED = _UNJUDGED | {"missing-key", "stale-key"}
 _NOT_CLEANED = _UNJUDGED | {"retired-key", "leftover-item"}
 _SUSPECT = frozenset({"unknown-item", "stray-key"})
 
@@ -107,18 +106,20 @@ class Gates:
                     f"a callback decides which indexes the items of {name} are in, so they cannot be checked; "
                     f"once they have all been written again, pass --assume-migrated {name}"
                 )
-        tally = audit(table, self.lock.layout, segments=self.segments, progress=progress).tally
+        scope = scope_of(self.lock)
+        tally = audit(table, scope, segments=self.segments, progress=progress).tally
         findings = []
-        for fault, finding in findings_of(tally, table.own_name, self.plan.declaration, Scope()):
-            if fault.entity in entities and self._holds_back(fault):
+        for fault, finding in findings_of(tally, table.own_name, self.plan.declaration, scope):
+            if fault.entity in entities and self._holds_back(fault, scope):
                 way_through = f"to go on with them as they are, pass --assume-migrated {fault.entity}"
                 findings.append(replace(finding, help=f"{finding.help}; {way_through}"))
-            elif fault.rule in _SUSPECT:
+            elif fault.rule in _SUSPECT or (fault.entity in entities and fault.rule in KEY_FAULTS):
                 findings.append(replace(finding, severity="warning"))
         return findings, tally.totals["read"]
 
-    def _holds_back(self, fault: Fault) -> bool:
+    def _holds_back(self, fault: Fault, scope: Scope) -> bool:
+        """An entity's other keys do not: the only way on would be to rewrite them."""
         step = self.migration.current
-        return (fault.entity in step.backfills and fault.rule in _NOT_BACKFILLED) or (
+        return (fault.entity in step.backfills and (fault.rule in _UNJUDGED or scope.is_migrating(fault))) or (
             fault.entity in step.cleans and fault.rule in _NOT_CLEANED
         )

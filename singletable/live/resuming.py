@@ -29,21 +29,28 @@ def default_path(table: LiveTable, lock_path: Path | None) -> Path | None:
     return None
 
 
-def starting_point(path: Path | None, table: LiveTable, lock: Lock, segments: int | None) -> tuple[Checkpoint, str]:
+def starting_point(
+    path: Path | None, table: LiveTable, lock: Lock, segments: int | None, rewrite: frozenset[str]
+) -> tuple[Checkpoint, str]:
     """The checkpoint to go on from, and a line on why. With no `segments`, it has as many as the one on disk."""
     found = read_checkpoint(path) if path else None
     count = segments or (found.segments if found else SEGMENTS)
-    fresh = Checkpoint(table.identity, digest(lock_text(lock)), count, dict.fromkeys(range(count)))
+    fresh = Checkpoint(table.identity, digest(lock_text(lock)), count, dict.fromkeys(range(count)), rewrite=rewrite)
     if path is None or found is None:
         return fresh, ""
     objections = (
         ("for another table", found.table != fresh.table),
         ("for another lock", found.lock != fresh.lock),
         ("for another number of segments", found.segments != count),
+        (
+            "for a run that left keys which this one rewrites",
+            found.rewrite is not None and not rewrite <= found.rewrite,
+        ),
         # Whoever runs a backfill that much later has forgotten the first, and expects every item to be read.
         ("over a week old", time() - path.stat().st_mtime > _WEEK),
     )
     for objection, holds in objections:
         if holds:
             return fresh, f"Started from the beginning: {path} was {objection}."
+    found.rewrite = rewrite
     return found, f"Resumed from {path}, after {counted(found.tally.totals['read'], 'item')}. Those are not read again."

@@ -1,34 +1,77 @@
-"""Which items a backfill may touch at a migration's step, given that writers may still be one step behind."""
+"""What a backfill may write.
 
-from collections.abc import Iterator
+A stored key that differs from the schema's may be the right one, since a schema written by hand can approximate an
+application's keys. So it is changed only by the migration that is about it, or on request. At a migration's step,
+writers may also still be one step behind.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from singletable.errors import InputError
 from singletable.keys import Inspection, Keys
 from singletable.live.tally import Fault
 from singletable.live.values import Item
+from singletable.model.layout import Layout, StoredEntity
 from singletable.model.lock import Lock, Migration
 from singletable.wording import listed
 
+Fields = frozenset[tuple[str, str]]
+"""(entity, field) pairs."""
+
+KEY_FAULTS = ("missing-key", "stale-key")
+
 
 class Scope(NamedTuple):
-    """`waiting` entities get a key that not every writer writes yet. `lingering` ones keep their retired keys for now.
+    """The limits of a backfill at a lock's step.
 
-    `in_use` has the (entity, field) pairs that queries rely on already.
+    `waiting` entities get a key that not every writer writes yet. `lingering` ones keep their retired keys for now.
+    Queries rely on `in_use` already. `migrating` is what this step's backfill is for. Any key of the entities in
+    `rewrite` may be changed. `own_fields` has, for each key of an entity, the fields that hold that key alone.
     """
 
+    layout: Layout
+    own_fields: Mapping[str, list[frozenset[str]]]
+    rewrite: frozenset[str] = frozenset()
     waiting: frozenset[str] = frozenset()
     lingering: frozenset[str] = frozenset()
-    in_use: frozenset[tuple[str, str]] = frozenset()
+    in_use: Fields = frozenset()
+    migrating: Fields = frozenset()
 
     def repair(self, keys: Keys, item: Item, inspection: Inspection) -> dict[str, Any] | None:
-        """The update that this step allows, for a backfill and for Bulk Executor alike."""
+        """The update that is allowed, for a backfill and for Bulk Executor alike."""
         if not inspection.repairable or inspection.entity in self.waiting:
             return None
-        return keys.repair(item, keep_retired=inspection.entity in self.lingering)
+        return keys.repair(item, keep_retired=inspection.entity in self.lingering, leave=self.withheld(inspection))
+
+    def withheld(self, inspection: Inspection) -> set[str]:
+        """The fields of an item that are written only with `--rewrite`. A key is written whole, or not at all."""
+        name = inspection.entity
+        if name is None or name in self.rewrite or name in self.waiting or not inspection.repairable:
+            return set()
+        entity, differing = self.layout.entities[name], {*inspection.missing_keys, *inspection.stale_keys}
+        doubtful = self._doubtful(name, inspection.missing_keys, inspection.stale_keys)
+        keys = [key for key in entity.keys if not doubtful.isdisjoint(key.fields)]
+        withheld = differing.intersection(field for key in keys for field in key.fields)
+        is_key_only = any(entity.attributes[one].field is None for key in keys for one in key.names)
+        if is_key_only and name not in self.lingering:
+            # The retired key may be the last to hold a value that is stored nowhere but in keys.
+            withheld.update(inspection.retired_keys)
+        return withheld
+
+    def needs_rewrite(self, fault: Fault) -> bool:
+        """Whether a backfill repairs this fault only with `--rewrite`."""
+        if fault.rule not in KEY_FAULTS:
+            return False
+        missing, stale = (fault.cause, ()) if fault.rule == "missing-key" else ((), fault.cause)
+        return bool(self._doubtful(fault.entity, missing, stale))
+
+    def is_migrating(self, fault: Fault) -> bool:
+        return fault.rule in KEY_FAULTS and any((fault.entity, field) in self.migrating for field in fault.cause)
 
     def defers(self, fault: Fault) -> bool:
         """Whether a backfill repairs this fault, but not yet."""
-        return fault.rule in ("missing-key", "stale-key") and fault.entity in self.waiting
+        return fault.rule in KEY_FAULTS and fault.entity in self.waiting
 
     def expects(self, fault: Fault) -> bool:
         """Whether items are meant to have this fault until a later step."""
@@ -36,22 +79,59 @@ class Scope(NamedTuple):
             return not any((fault.entity, f) in self.in_use for f in fault.cause)
         return fault.rule in ("retired-key", "leftover-item") and fault.entity in self.lingering
 
+    def _doubtful(self, name: str, missing: Iterable[str], stale: Iterable[str]) -> set[str]:
+        """Writing only half of a key is a usual way to keep an item out of an index, so the rest is no mere addition."""
+        absent = set(missing)
+        halves = [field for own in self.own_fields[name] if not own <= absent for field in own & absent]
+        # A const attribute is stale only where it is NULL, and then nothing is lost.
+        changed = set(stale).difference(_markers(self.layout.entities[name]))
+        return {field for field in (*changed, *halves) if (name, field) not in self.migrating}
 
-def scope_of(lock: Lock) -> Scope:
+
+def scope_of(lock: Lock, rewrite: Iterable[str] = ()) -> Scope:
+    layout = lock.layout
+    scope = Scope(layout, {name: _own_fields(entity) for name, entity in layout.entities.items()}, frozenset(rewrite))
+    for name in sorted(scope.rewrite.difference(layout.entities)):
+        raise InputError(f"--rewrite {name}: there is no such entity; the lock has {listed(list(layout.entities))}")
     if lock.migration is None:
-        return Scope()
+        return scope
     position, steps, _ = lock.migration
-    current, layout = lock.migration.current, lock.layout
+    current = lock.migration.current
     waiting = frozenset(name for step in steps[position:] for name in step.backfills)
     lingering = frozenset(name for name, entity in layout.entities.items() if entity.retired or entity.removed)
     in_use = frozenset(
         (read.question.entity, field) for read in layout.reads.values() if read.ready for field in read.key.fields
     )
-    return Scope(
-        waiting.difference(current.backfills, current.cleans),
-        lingering.difference(current.cleans),
-        in_use,
+    return scope._replace(
+        waiting=waiting.difference(current.backfills, current.cleans),
+        lingering=lingering.difference(current.cleans),
+        in_use=in_use,
+        migrating=frozenset(_migrating(lock, lock.migration, in_use)),
     )
+
+
+def _migrating(lock: Lock, migration: Migration, in_use: Fields) -> Iterator[tuple[str, str]]:
+    """A new key is one that the migration ends with, and that no query reads until the backfill is done."""
+    step, target = migration.current, lock.target
+    for name in step.backfills:
+        entity = target.entities[name]
+        yield from {(name, field) for key in entity.keys for field in key.fields} - in_use
+        yield from ((name, field) for field in _markers(entity))
+    if target.settings.library:
+        # A library reads a changed key from the day that it is deployed.
+        for name, read in target.reads.items():
+            if name in step.causes and read.question.entity in step.backfills:
+                yield from ((read.question.entity, field) for field in read.key.fields)
+
+
+def _markers(entity: StoredEntity) -> list[str]:
+    return [one.field for one in entity.attributes.values() if one.field and one.domain.const is not None]
+
+
+def _own_fields(entity: StoredEntity) -> list[frozenset[str]]:
+    uses = [field for key in (entity.key, *entity.keys) for field in key.fields]
+    uses += [one.field for one in entity.attributes.values() if one.field]
+    return [frozenset(field for field in key.fields if uses.count(field) == 1) for key in entity.keys]
 
 
 def next_drop(migration: Migration) -> str | None:
@@ -59,9 +139,8 @@ def next_drop(migration: Migration) -> str | None:
     return next((step.drops for step in migration.steps[migration.position :]), None)
 
 
-def left_for_later(lock: Lock) -> Iterator[str]:
+def left_for_later(scope: Scope) -> Iterator[str]:
     """A sentence for each thing that a backfill must not do yet."""
-    scope = scope_of(lock)
     if scope.waiting:
         yield (
             f"Left for a later step: the items of {listed(sorted(scope.waiting))}. "

@@ -1,7 +1,6 @@
 """Counts faults by entity and cause. Its size depends on the schema, never on the table."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,15 +19,14 @@ class Fault(NamedTuple):
 
 @dataclass
 class Tally:
-    """`totals` has named counts, such as "read" and "written". `examples` has each fault's first few table keys."""
+    """`totals` has named counts, such as "read" and "written". `examples` has each fault's first few items."""
 
     totals: Counter[str] = field(default_factory=Counter)
     faults: Counter[Fault] = field(default_factory=Counter)
     examples: dict[Fault, list[str]] = field(default_factory=dict)
 
-    def record(self, faults: Iterable[Fault], key: str) -> None:
-        for fault in faults:
-            self._add(fault, 1, [key])
+    def record(self, fault: Fault, example: str) -> None:
+        self._add(fault, 1, [example])
 
     def merge(self, other: "Tally") -> None:
         self.totals.update(other.totals)

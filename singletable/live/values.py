@@ -26,6 +26,15 @@ def key_text(item: Item, fields: Iterable[str]) -> str:
     return ", ".join(f"{field}={_shown(item[field])}" for field in fields)
 
 
+def contrast_text(item: Item, expected: Item, fields: Iterable[str]) -> str:
+    """As in `gsi1sk: stored "Jo#", expected nothing`."""
+
+    def side(value: Any) -> str:
+        return "nothing" if value is None else _shown(value)
+
+    return "; ".join(f"{field}: stored {side(item.get(field))}, expected {side(expected[field])}" for field in fields)
+
+
 def size_of(item: Mapping[str, Any]) -> int:
     """In bytes, as DynamoDB bills it."""
     return sum(_size(name) + _size(value) for name, value in item.items())

@@ -39,9 +39,10 @@ def run(
     in_force = project.lock or plan.lock
     live = LiveTable(table, Connection(profile, region, endpoint_url), rate=rate, connections=segments)
     require_same_key(in_force.layout.table, live.observe())
+    scope = scope_of(in_force)
     with scanning(live) as progress:
-        tally, complete = audit(live, in_force.layout, segments=segments, sample_size=sample, progress=progress)
-    found = (finding for _, finding in findings_of(tally, live.own_name, plan.declaration, scope_of(in_force)))
+        tally, complete = audit(live, scope, segments=segments, sample_size=sample, progress=progress)
+    found = (finding for _, finding in findings_of(tally, live.own_name, plan.declaration, scope))
     findings, _ = apply_waivers(found, plan.declaration.waivers)
     items = counted(tally.totals["read"], "item")
     lines = [

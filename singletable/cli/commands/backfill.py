@@ -1,6 +1,7 @@
 """`singletable backfill`."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +11,7 @@ import typer
 from singletable.aws import Connection
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.scanning import MOST_THREADS, LiveTableOption, RateOption, scanning
+from singletable.cli.scanning import MOST_THREADS, LiveTableOption, RateOption, RewriteOption, scanning
 from singletable.cli.sources import EndpointOption, ProfileOption, RegionOption
 from singletable.compiler import Plan
 from singletable.cost.prices import Prices, list_prices, read_prices
@@ -22,7 +23,7 @@ from singletable.live.checkpoint import Checkpoint, write_checkpoint
 from singletable.live.faults import findings_of, groups_json
 from singletable.live.preconditions import current_lock, require_known_keys, require_same_key
 from singletable.live.resuming import default_path, starting_point
-from singletable.live.scope import Scope, left_for_later, scope_of
+from singletable.live.scope import KEY_FAULTS, Scope, left_for_later, scope_of
 from singletable.live.table import LiveTable
 from singletable.live.tally import Tally
 from singletable.model.lock import Lock
@@ -32,6 +33,7 @@ from singletable.rules.gate import step_not_deployed, unchecked_gate
 from singletable.rules.waivers import apply_waivers
 from singletable.wording import counted, listed
 
+_VERBS = {"missing-key": "add", "stale-key": "overwrite or remove", "retired-key": "remove the retired"}
 _NO_CHECKPOINT = "No folder could take a checkpoint, so a run that stops starts again; --checkpoint names a place."
 
 
@@ -39,6 +41,7 @@ def run(
     schema: SchemaArgument,
     table: LiveTableOption,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing; count the writes and price them.")] = False,
+    rewrite: RewriteOption = None,
     rate: RateOption = None,
     segments: Annotated[
         int | None,
@@ -62,30 +65,32 @@ def run(
     lock: LockOption = None,
     format: FormatOption = Format.text,
 ) -> Outcome:
-    """Add missing keys to a live table's items, correct stale ones and remove retired ones. It resumes if stopped."""
+    """Add missing keys to a live table's items, and do a migration's step on them. It resumes if stopped."""
     project = Project.open(schema, lock)
     plan, in_force = current_lock(project)
     require_known_keys(plan, in_force.layout)
+    scope = scope_of(in_force, rewrite or ())
     price_list = read_prices(prices) if prices else list_prices()
     connection = Connection(profile, region, endpoint_url)
     live = LiveTable(table, connection, rate=rate, connections=workers + (segments or MOST_THREADS))
     warnings = _admitted(live, in_force)
-    scope = scope_of(in_force)
     if not (live.conditions_hold_everywhere or assume_one_region or dry_run):
         raise InputError(
             f"{live.own_name} is also in {listed(live.other_regions)}, where a backfill's conditions do not hold: it "
             "could undo a write made there. Send all writes to this Region meanwhile, and pass --assume-one-region"
         )
     path = None if dry_run else checkpoint or default_path(live, project.lock_path)
-    start, notice = starting_point(path, live, in_force, segments)
+    start, notice = starting_point(path, live, in_force, segments, scope.rewrite)
     # Before the Scan, which may take hours that the user would rather not spend.
-    for line in filter(None, [notice, *left_for_later(in_force), "" if path or dry_run else _NO_CHECKPOINT]):
+    for line in filter(None, [notice, *left_for_later(scope), "" if path or dry_run else _NO_CHECKPOINT]):
         print(visible(line), file=sys.stderr)
-    _carry_out(Backfill(live, Keys(in_force.layout), scope, dry_run), start, path, workers)
+    backfill = Backfill(live, Keys(in_force.layout), scope, dry_run)
+    _carry_out(backfill, start, path, workers)
     tally, data = start.tally, _data(live, start.tally)
     if dry_run:
         data |= _price(tally, price_list, regions=1 + len(live.other_regions))
-    text = _estimate(data, price_list) if dry_run else _summary(data)
+        data["repairs"] = groups_json(backfill.planned)
+    text = "\n".join([_estimate(data, price_list), *_planned(backfill.planned, scope)]) if dry_run else _summary(data)
     data["left_for_later"] = sorted(scope.waiting | scope.lingering)
     return Outcome([*warnings, *_remaining(tally, live, plan, scope)], text, data=data)
 
@@ -152,6 +157,17 @@ def _summary(data: dict[str, Any]) -> str:
     if data["changed"] or data["deleted"]:
         text += f" Meanwhile {data['changed']:,} changed and were read again, and {data['deleted']:,} were deleted."
     return text
+
+
+def _planned(planned: Tally, scope: Scope) -> Iterator[str]:
+    for fault, items in sorted(planned.faults.items()):
+        yield f"\n{counted(items, f'{fault.entity} item')}: would {_VERBS[fault.rule]} {listed(fault.cause)}"
+        yield from (f"  {example}" for example in planned.examples[fault])
+    if any(fault.rule in KEY_FAULTS and not scope.is_migrating(fault) for fault in planned.faults):
+        yield (
+            "\nEither the items or the schema may be wrong. If your application means to store these items as they "
+            "are, correct the schema's key or `when` instead."
+        )
 
 
 def _estimate(data: dict[str, Any], prices: Prices) -> str:

@@ -14,7 +14,7 @@ Cause = tuple[str, ...]
 
 
 class Group(NamedTuple):
-    """`entity` is empty for items that match none. `examples` are table keys."""
+    """`entity` is empty for items that match none. `examples` start with table keys."""
 
     table: str
     entity: str

@@ -11,7 +11,9 @@ RULE = Rule(
     "error",
     when="a stored item lacks an index key or a `const` attribute; before a migration's backfill, a note",
     why="An item without an index's key attributes is not in that index, so queries miss it without an error.",
-    remedy="Run `singletable backfill`. If the fault returns, some writer does not build its items with `Keys`.",
+    remedy="If the application keeps such items out of the index on purpose, give the pattern a `when`. Otherwise run "
+    "`singletable backfill`, with `--rewrite ENTITY` where half of the key is stored. If the fault returns, some "
+    "writer does not build its items with `Keys`.",
 )
 
 
@@ -20,4 +22,8 @@ def causes(inspection: Inspection) -> list[Cause]:
 
 
 def describe(group: Group) -> Finding:
-    return group.finding(RULE, f"no {listed(group.cause)}, so queries can miss them", "run `singletable backfill`")
+    advice = (
+        "either the items or the schema may be wrong. If they are kept out of an index on purpose, give the pattern a "
+        "`when`; if not, run `singletable backfill`"
+    )
+    return group.finding(RULE, f"no {listed(group.cause)}, so queries can miss them", advice)

@@ -1,4 +1,6 @@
-"""An index key that no longer follows from the item's attributes."""
+"""An index key that is not the one that the schema makes of the item's attributes."""
+
+import shlex
 
 from singletable.findings import Finding
 from singletable.keys import Inspection
@@ -10,9 +12,11 @@ RULE = Rule(
     "stale-key",
     "error",
     when="a stored index key is not the one that the item's attributes give; before a migration's backfill, a note",
-    why="Queries find the item under its old values and miss it under its new ones, or find it in a sparse index that"
-    " it should have left.",
-    remedy="Run `singletable backfill`. If the fault returns, some writer changes attributes without `Keys.update`.",
+    why="Either may be wrong. If the item is, queries find it under its old values, or in a sparse index that it "
+    "should have left. If the schema only approximates the application's keys, its proofs are about other keys, and "
+    "rewriting the items would hide them from the application.",
+    remedy="Compare the stored key with the expected one. Correct the schema, or run `singletable backfill --rewrite "
+    "ENTITY`. If the fault returns, some writer changes attributes without `Keys.update`.",
 )
 
 
@@ -21,5 +25,12 @@ def causes(inspection: Inspection) -> list[Cause]:
 
 
 def describe(group: Group) -> Finding:
-    fault = f"outdated {listed(group.cause)}, so queries find them in the wrong place"
+    fault = f"stored and expected {listed(group.cause)} differ, so queries can miss them or find them wrongly"
     return group.finding(RULE, fault, "run `singletable backfill`")
+
+
+def either_may_be_wrong(entity: str) -> str:
+    return (
+        "either the items or the schema may be wrong. If your application means to store this, correct the schema's "
+        f"key or `when`; if not, run `singletable backfill --rewrite {shlex.quote(entity)}`"
+    )
