@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from singletable.keys import Keys
-from singletable.live.faults import example_of, faults_of
+from singletable.live.faults import by_purpose, example_of, faults_of
 from singletable.live.scan import SEGMENTS, sample, scan
 from singletable.live.scope import Scope
 from singletable.live.table import LiveTable, Page
@@ -35,7 +35,7 @@ def audit(
         found.totals["read"] = len(page.items)
         for item in page.items:
             table.pace.take_turn()
-            for fault in faults_of(keys.inspect(item)):
+            for fault in by_purpose(faults_of(keys.inspect(item)), scope):
                 found.record(fault, example_of(fault, item, keys, scope))
         with mutex:
             tally.merge(found)

@@ -10,7 +10,7 @@ from typing import Any
 
 from singletable.keys import Inspection, Keys
 from singletable.live.checkpoint import Checkpoint
-from singletable.live.faults import comparison, example_of, faults_of
+from singletable.live.faults import by_purpose, comparison, example_of, faults_of
 from singletable.live.scan import scan
 from singletable.live.scope import Scope
 from singletable.live.table import ItemChanged, ItemRefused, LiveTable, Page
@@ -100,7 +100,7 @@ class Backfill:
         inspection = self.keys.inspect(item)
         retired = () if inspection.entity in self.scope.lingering else inspection.retired_keys
         written = {*inspection.missing_keys, *inspection.stale_keys, *retired} - self.scope.withheld(inspection)
-        for fault in faults_of(_only(inspection, written)._replace(stray_keys=())):
+        for fault in by_purpose(faults_of(_only(inspection, written)._replace(stray_keys=())), self.scope):
             example = comparison(item, self.keys, fault.cause)
             with self._mutex:
                 self.planned.record(fault, example)

@@ -28,6 +28,17 @@ def faults_of(inspection: Inspection) -> list[Fault]:
     ]
 
 
+def by_purpose(faults: list[Fault], scope: Scope) -> Iterator[Fault]:
+    """Parts a migration's keys from an entity's others, since the advice and the gates differ for them."""
+    for fault in faults:
+        if not scope.is_migrating(fault):
+            yield fault
+            continue
+        new = tuple(field for field in fault.cause if (fault.entity, field) in scope.migrating)
+        others = tuple(field for field in fault.cause if field not in new)
+        yield from (fault._replace(cause=cause) for cause in (new, others) if cause)
+
+
 def example_of(fault: Fault, item: Item, keys: Keys, scope: Scope) -> str:
     """The table key and, where the item has some of the key, what is stored against what the schema gives."""
     if fault.rule == stale_key.RULE.id or scope.needs_rewrite(fault):

@@ -80,7 +80,7 @@ class Scope(NamedTuple):
         return fault.rule in ("retired-key", "leftover-item") and fault.entity in self.lingering
 
     def _doubtful(self, name: str, missing: Iterable[str], stale: Iterable[str]) -> set[str]:
-        """Writing only half of a key is a usual way to keep an item out of an index, so the rest is no mere addition."""
+        """Stale fields, and missing halves: writing half a key is a usual way to keep an item out of an index."""
         absent = set(missing)
         halves = [field for own in self.own_fields[name] if not own <= absent for field in own & absent]
         # A const attribute is stale only where it is NULL, and then nothing is lost.

@@ -31,8 +31,7 @@ class LiveTable:
     """`name` may be an ARN, whose Region then applies. `connections` is how many threads will use it."""
 
     def __init__(self, name: str, connection: Connection, *, rate: float | None = None, connections: int = 16) -> None:
-        if name.startswith("arn:") and name.count(":") >= 5:
-            connection = Connection(connection.profile, name.split(":")[3], connection.endpoint_url)
+        connection = connection.for_table(name)
         self.name = name
         self.connection = connection
         self.pace = Pace(rate)

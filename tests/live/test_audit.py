@@ -1,5 +1,8 @@
+import boto3
+import pytest
+
 from tests.cli.running import singletable
-from tests.live.shop import key_of, order
+from tests.live.shop import BY_COURIER, key_of, order
 
 
 def test_faults_are_grouped_by_entity_and_cause(shop):
@@ -29,6 +32,28 @@ def test_faults_are_grouped_by_entity_and_cause(shop):
     assert missing["example"].splitlines() == [f'pk="CUSTOMER#c{n}", sk="ORDER#o{n}"' for n in range(3)]
     assert result.json["findings"][0]["locations"][0]["path"] == "entities.Order.attributes.store"
     assert "secret" not in result.out
+
+
+def test_every_sarif_location_has_a_file(shop):
+    shop.table.put_item(Item={"pk": "LEGACY", "sk": "1"})
+    shop.table.put_item(Item=key_of(0) | order(0))
+    log = singletable("audit", shop.path, "--table", "shop", "--format", "sarif").json
+    places = [at for result in log["runs"][0]["results"] for at in result["locations"] + result["relatedLocations"]]
+    assert [at["physicalLocation"]["artifactLocation"]["uri"] for at in places] == ["shop.json"] * 2
+
+
+@pytest.mark.parametrize("command", ["audit", "backfill", "migrate status", "migrate next"])
+def test_an_arn_names_the_region(shop, command):
+    shop.patterns["of_courier"] = BY_COURIER
+    shop.accept()
+    shop.dynamodb = boto3.resource("dynamodb", "eu-west-1")
+    far = shop.create("far")
+    try:
+        conflict = shop.run(command, "--region", "us-west-2", table=far.table_arn)
+        assert conflict.status == 2 and "--region is us-west-2" in conflict.out
+        assert shop.run(command, table=far.table_arn).status == 0
+    finally:
+        far.delete()
 
 
 def test_a_sample_says_that_it_proves_nothing_of_the_rest(shop):

@@ -57,11 +57,11 @@ def short_pauses(monkeypatch):
     monkeypatch.setattr(pace, "_LONGEST_PAUSE", 0.002)
 
 
-def test_it_adds_missing_keys_corrects_stale_ones_and_writes_nothing_else(shop):
+def test_with_rewrite_it_adds_missing_keys_corrects_stale_ones_and_writes_nothing_else(shop):
     shop.put_orders(6, without=UNINDEXED)
     shop.table.put_item(Item=shop.keys.item("Order", order(0)) | {"store": "south", "extra": {"kept": [1]}})
     shop.table.put_item(Item=shop.keys.item("Order", order(1)))
-    result = shop.run("backfill")
+    result = shop.run("backfill", "--rewrite", "Order")
     assert (result.status, result.json["read"], result.json["written"]) == (0, 6, 5)
     assert shop.stored(0) == shop.keys.item("Order", order(0, store="south")) | {"extra": {"kept": [1]}}
     assert shop.items()[1:] == [shop.keys.item("Order", order(number)) for number in range(1, 6)]
@@ -83,11 +83,11 @@ def test_a_dry_run_writes_nothing_and_prices_the_table_and_its_index(shop):
     shop.put_orders(3, without=UNINDEXED)
     shop.table.put_item(Item=shop.keys.item("Order", order(3, note="x" * 1500)) | {"store": "south"})
     before = shop.items()
-    data = shop.run("backfill", "--dry-run").json
+    data = shop.run("backfill", "--dry-run", "--rewrite", "Order").json
     # Three small items enter the index (1 + 1), and one of 2 KB moves within it (2 + 2 + 2).
     assert (data["written"], data["would_write"], data["write_units"]) == (0, 4, 12)
     assert data["usd"] == pytest.approx((12 * 0.625 + data["read_units"] * 0.125) / 1e6)
-    assert "would repair 4" in singletable("backfill", shop.path, "--table", "shop", "--dry-run").out
+    assert "would repair 3" in singletable("backfill", shop.path, "--table", "shop", "--dry-run").out
     assert shop.items() == before
 
 
@@ -338,7 +338,7 @@ def test_what_audit_asks_of_backfill_it_does_at_any_step(shop):
     shop.schema["entities"]["Customer"]["patterns"] = {"named": {"by": ["name"]}}
     shop.accept()
     shop.deploy()
-    assert shop.run("audit").json["findings"][0]["help"] == "run `singletable backfill`"
+    assert shop.run("audit").json["findings"][0]["help"].endswith("run `singletable backfill`")
     result = shop.run("backfill").json
     assert (result["written"], result["left_for_later"]) == (2, ["Customer"])
     assert_clean(shop, 2)

@@ -16,8 +16,8 @@ assert "singletable" not in sys.modules
 """
 
 
-def generated_updates(shop):
-    exported = singletable("export", "bulk-executor", shop.path)
+def generated_updates(shop, *options):
+    exported = singletable("export", "bulk-executor", shop.path, *options)
     assert exported.status == 0, exported.err
     with zipfile.ZipFile("python_modules.zip", "w") as archive:
         archive.writestr("python_modules/__init__.py", "")
@@ -45,6 +45,14 @@ def test_the_module_does_the_steps_backfill(shop):
     for update in filter(None, updates):
         shop.table.update_item(**update)
     assert shop.run("audit").rules == ["broken-promise", "unknown-item"]
+
+
+def test_the_module_changes_a_stored_key_only_with_rewrite(shop):
+    item = shop.keys.item("Order", order(0)) | {"gsi1pk": "STORE#North"}
+    shop.table.put_item(Item=item)
+    assert generated_updates(shop) == [{}]
+    assert generated_updates(shop, "--rewrite", "Order") == [shop.keys.repair(item)]
+    assert singletable("export", "bulk-executor", shop.path, "--rewrite", "Ordr").status == 2
 
 
 def test_names_stay_text(tmp_path, monkeypatch, dynamodb):
