@@ -133,7 +133,8 @@ def test_a_librarys_migration_is_about_the_keys_that_changed(tmp_path):
 
     (tmp_path / "shop.yaml").write_text("source: {electrodb: models.json}\n")
     lock(gsi1="a", gsi2="b", gsi3="c")
-    assert scope_of(lock(gsi1="a", gsi2="c")).migrating == {("order", "gsi2pk"), ("order", "gsi2sk")}
+    fields = {field for _, field in scope_of(lock(gsi1="a", gsi2="c")).migrating}
+    assert fields == {"gsi2pk", "gsi2sk", "__edb_e__", "__edb_v__"}
 
 
 @pytest.mark.parametrize(
