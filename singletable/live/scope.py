@@ -26,8 +26,9 @@ class Scope(NamedTuple):
     """The limits of a backfill at a lock's step.
 
     `waiting` entities get a key that not every writer writes yet. `lingering` ones keep their retired keys for now.
-    Queries rely on `in_use` already. `migrating` is what this step's backfill is for. Any key of the entities in
-    `rewrite` may be changed. `own_fields` has, for each key of an entity, the fields that hold that key alone.
+    Queries rely on `in_use` already. `migrating` is what this step's backfill is for, and may change, unless it
+    `adopts` a table whose items may have keys of their own there. Any key of the entities in `rewrite` may be changed.
+    `own_fields` has, for each key of an entity, the fields that hold that key alone.
     """
 
     layout: Layout
@@ -37,6 +38,7 @@ class Scope(NamedTuple):
     lingering: frozenset[str] = frozenset()
     in_use: Fields = frozenset()
     migrating: Fields = frozenset()
+    adopts: bool = False
 
     def repair(self, keys: Keys, item: Item, inspection: Inspection) -> dict[str, Any] | None:
         """The update that is allowed, for a backfill and for Bulk Executor alike."""
@@ -85,7 +87,7 @@ class Scope(NamedTuple):
         halves = [field for own in self.own_fields[name] if not own <= absent for field in own & absent]
         # A const attribute is stale only where it is NULL, and then nothing is lost.
         changed = set(stale).difference(_markers(self.layout.entities[name]))
-        return {field for field in (*changed, *halves) if (name, field) not in self.migrating}
+        return {field for field in (*changed, *halves) if self.adopts or (name, field) not in self.migrating}
 
 
 def scope_of(lock: Lock, rewrite: Iterable[str] = ()) -> Scope:
@@ -107,6 +109,7 @@ def scope_of(lock: Lock, rewrite: Iterable[str] = ()) -> Scope:
         lingering=lingering.difference(current.cleans),
         in_use=in_use,
         migrating=frozenset(_migrating(lock, lock.migration, in_use)),
+        adopts=lock.migration.adopts,
     )
 
 

@@ -94,6 +94,23 @@ def test_a_migration_corrects_its_own_key_and_passes_over_the_others(shop, field
     assert (passed.status, severities(passed)) == (0, [(rule, "warning")])
 
 
+def test_an_adoptions_derived_key_does_not_replace_the_applications_own(shop):
+    item = put(shop)
+    Path("table.json").write_text(singletable("export", "create-table", shop.path).out)
+    shop.lock_path.unlink()
+    shop.patterns["of_store"] = {"by": ["courier"], "index": "gsi1"}
+    shop.schema["table"] = {"indexes": {"gsi1": {"partition_key": "gsi1pk", "sort_key": "gsi1sk", "projection": "all"}}}
+    shop.save()
+    adopted = singletable("lock", shop.path, "--adopt", "table.json")
+    assert adopted.status == 0, adopted.words
+    shop.go_to(backfills)
+    assert (shop.run("backfill").rules, shop.items()) == (["stale-key"], [item])
+    held = shop.run("migrate next")
+    assert held.status == 1 and "--rewrite Order" in held.out
+    assert shop.run("backfill", "--rewrite", "Order").json["written"] == 1
+    assert shop.run("migrate next").status == 0
+
+
 def test_cleaning_removes_only_the_retired_key(shop):
     shop.patterns["of_courier"] = BY_COURIER
     shop.accept()

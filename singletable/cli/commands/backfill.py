@@ -163,7 +163,7 @@ def _planned(planned: Tally, scope: Scope) -> Iterator[str]:
     for fault, items in sorted(planned.faults.items()):
         yield f"\n{counted(items, f'{fault.entity} item')}: would {_VERBS[fault.rule]} {listed(fault.cause)}"
         yield from (f"  {example}" for example in planned.examples[fault])
-    if any(fault.rule in KEY_FAULTS and not scope.is_migrating(fault) for fault in planned.faults):
+    if any(fault.rule in KEY_FAULTS and (scope.adopts or not scope.is_migrating(fault)) for fault in planned.faults):
         yield (
             "\nEither the items or the schema may be wrong. If your application means to store these items as they "
             "are, correct the schema's key or `when` instead."
