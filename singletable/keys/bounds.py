@@ -7,7 +7,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any, NamedTuple
 
 from singletable.keys.numbers import number
-from singletable.keys.rendering import Texts, check_size, size_of
+from singletable.keys.rendering import Texts, check_size
+from singletable.keys.sizes import size_of
 from singletable.keys.values import any_text, converter, text_check, typed
 from singletable.model.attribute import NUMERIC_TYPES, TEXT_TYPES, Domain
 from singletable.model.layout import KeyPart

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
+from singletable.keys.partial import partial_row
 from singletable.keys.reading import Row
 from singletable.keys.rendering import Item
 from singletable.keys.values import text_of, typed, unwrapped
 from singletable.model.attribute import Domain
-from singletable.model.table import KeyField
+from singletable.model.table import Index, KeyField, Table
 
 _DOMAINS = {"S": Domain("string"), "N": Domain("number"), "B": Domain("binary")}
 _MAX_LIMIT = 1_000_000
@@ -31,11 +32,24 @@ class Page(NamedTuple):
 
 
 class Source(NamedTuple):
-    """The table or index that a query reads. `key_fields` mark a row's place in it. `global_index` names a GSI."""
+    """What a query reads: the table, or one of its indexes. An LSI `fetches` from the table what it lacks."""
 
-    sort_fields: Sequence[str]
-    key_fields: Sequence[KeyField]
-    global_index: str | None
+    table: Table
+    index: Index | None  # type: ignore[assignment]  # Hides tuple.index, which nothing calls.
+    fetches: bool
+
+    @property
+    def sort_fields(self) -> tuple[KeyField, ...]:
+        return self.index.sort if self.index else self.table.key_fields[1:]
+
+    @property
+    def key_fields(self) -> tuple[KeyField, ...]:
+        """Those that mark a row's place."""
+        return tuple(dict.fromkeys(self.table.key_fields + (self.index.key_fields if self.index else ())))
+
+    @property
+    def is_partial(self) -> bool:
+        return self.index is not None and self.index.projection.type != "ALL" and not self.fetches
 
 
 class _Shard:
@@ -100,8 +114,8 @@ class Query:
     def _shards(self, table: Queryable, limit: int | None, cursor: str | None, consistent: bool) -> list[_Shard]:
         if limit is not None and (type(limit) is not int or limit < 0):
             raise ValueError("limit must be a whole number, and not negative")
-        if consistent and (index := self._source.global_index):
-            raise ValueError(f"this query reads the GSI {index}, and DynamoDB has no consistent read of a GSI")
+        if consistent and (index := self._source.index) and not index.local:
+            raise ValueError(f"this query reads the GSI {index.name}, and DynamoDB has no consistent read of a GSI")
         options = {"ConsistentRead": True} if consistent else {}
         shards = [_Shard(table, request | options, limit and min(limit, _MAX_LIMIT)) for request in self.requests]
         if cursor is not None:
@@ -109,17 +123,17 @@ class Query:
         return shards
 
     def _merged(self, shards: list[_Shard]) -> Iterator[Item]:
-        first = max if self._descending else min
+        first, is_partial = max if self._descending else min, self._source.is_partial
         while live := [shard for shard in shards if shard.has_row()]:
             shard = live[0] if len(live) == 1 else first(live, key=self._rank)
             row = shard.rows.popleft()
             shard.position = row
             if self._keeps(row):
-                yield row
+                yield partial_row(row, self._source.table) if is_partial else row
 
     def _rank(self, shard: _Shard) -> list[Any]:
         # Python orders text by code point, which is also the order of its UTF-8 bytes.
-        return [unwrapped(shard.rows[0][field]) for field in self._source.sort_fields]
+        return [unwrapped(shard.rows[0][field.name]) for field in self._source.sort_fields]
 
     def _cursor(self, shards: list[_Shard]) -> str:
         # For each shard: false if it is finished, null if it is untouched, else the key to go on after.

@@ -16,8 +16,6 @@ from singletable.model.layout import Read
 from singletable.model.table import ALL, Projection
 from singletable.model.template import SHARD
 
-_EXPRESSION_BYTES = 4096
-
 
 class QueryBuilder:
     def __init__(self, catalogue: Catalogue, bounds: Bounds, descending: bool) -> None:
@@ -95,31 +93,23 @@ class QueryBuilder:
         keeps: Callable[[Row], bool],
     ) -> Query:
         first, table = selections[0], self._layout.table
+        fetches = any(map(self._must_fetch, selections))
         requests = []
         for shard in range(0 if span.is_empty else first.read.key.shards):
             expression, texts = Expression(), {**first.texts, SHARD: str(shard)}
             clauses = [expression.equals(part.field, first.value(part, texts)) for part in condition.equal]
             if condition.open:
                 clauses += _span_clause(expression, condition.open.field, span)
-            filtering = " AND ".join([expression.clause(clause) for clause in filters])
-            if len(filtering) > _EXPRESSION_BYTES:
-                raise ValueError(
-                    f"{first.read.question.name} needs a filter of {len(filtering):,} bytes, and DynamoDB's limit is "
-                    f"{_EXPRESSION_BYTES:,}: list fewer values in its `when`, or take it off the table's own key"
-                )
             requests.append(
                 expression.request(
                     IndexName=first.read.index,
                     KeyConditionExpression=" AND ".join(clauses),
-                    FilterExpression=filtering,
-                    Select="ALL_ATTRIBUTES" if any(map(self._must_fetch, selections)) else None,
+                    FilterExpression=" AND ".join([expression.clause(clause) for clause in filters]),
+                    Select="ALL_ATTRIBUTES" if fetches else None,
                     ScanIndexForward=False if self._descending else None,
                 )
             )
-        index = table.index_named(first.read.index)
-        sort = index.sort if index else table.key_fields[1:]
-        position = tuple(dict.fromkeys(table.key_fields + (index.key_fields if index else ())))
-        source = Source([field.name for field in sort], position, index.name if index and not index.local else None)
+        source = Source(table, table.index_named(first.read.index), fetches)
         return Query(requests, source, self._descending, keeps, [selection.meaning for selection in selections])
 
     def _must_fetch(self, selection: Selection) -> bool:

@@ -1,15 +1,18 @@
 """The items that one pattern asks for, given its values: what DynamoDB can select, and what is left to check."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from singletable.keys.bounds import NOTHING, Range, Span, is_exact, keeps_order, span_of
 from singletable.keys.expression import Clause
+from singletable.keys.folding import FoldedCondition, Folding, as_judged, foldings_in
 from singletable.keys.reading import Reader, Row
 from singletable.keys.refusals import RefusedValueError
-from singletable.keys.rendering import Part, size_of
+from singletable.keys.rendering import Part
+from singletable.keys.sizes import size_of
+from singletable.keys.ttl import epoch_seconds
 from singletable.keys.values import converter, unwrapped
-from singletable.model.attribute import Condition
+from singletable.model.attribute import NUMERIC_TYPES, Condition
 from singletable.model.key_condition import key_condition
 from singletable.model.layout import KeyPart, Read, names_in
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
@@ -43,7 +46,7 @@ class Selection:
         if len(read.key.partition) > 1:
             self._room_left(read.key.partition, PARTITION_KEY_BYTES)
         self.filters: list[Clause] = []
-        self._checks: list[Condition] = []
+        self._checks: list[Condition | FoldedCondition] = []
         self._range: tuple[str, Range] | None = None
         self.span = self._span(bounds)
         self._add_filters({name: stored for name, (stored, _) in converted.items()})
@@ -103,31 +106,27 @@ class Selection:
         for condition in self.read.question.when:
             name = condition.attribute
             # A key that folds a given value holds its other spellings too, and `when` may tell those apart.
-            case = self._case_in_key(name)
+            folding = self._folding_in_key(name)
             if name in stored:
-                folded = condition._replace(values=condition.values and tuple(map(case or str, condition.values)))
-                if not folded.holds((case or str)(self.texts[name])):
+                as_keyed = FoldedCondition(name, condition.values, folding) if folding and condition.values else None
+                if not (as_keyed or as_judged(condition, self.entity.stored)).holds(self.texts[name]):
                     self.span = NOTHING
                 if self.read.index is not None and len(condition.values or ()) == 1:
                     settled.add(name)
-            if self.read.index is None and (name not in stored or case):
+            if self.read.index is None and (name not in stored or folding):
                 if field := self._filtered_field(condition.attribute):
                     self.filters.append(Clause.of(condition, field, self.entity.attributes[condition.attribute].domain))
                 else:
-                    self._checks.append(condition)
+                    self._checks.append(as_judged(condition, self.entity.stored))
         for name in sorted(stored.keys() - settled):
             if field := self._filtered_field(name):
                 self.filters.append(Clause(field, values=(stored[name],)))
             else:
-                self._checks.append(Condition(name, values=(self.texts[name],)))
+                self._checks.append(as_judged(Condition(name, values=(self.texts[name],)), self.entity.stored))
 
-    def _case_in_key(self, name: str) -> Callable[[str], str] | None:
-        """How the key condition folds the attribute, if it does."""
-        for part in self.condition.parts:
-            for slot in part.template.slots:
-                if slot.name == name and (slot.domain.case or part.template.case):
-                    return _folding(slot, part)
-        return None
+    def _folding_in_key(self, name: str) -> Folding | None:
+        """What the key condition forgets of the attribute, if anything."""
+        return next(filter(None, (foldings_in(part.template).get(name) for part in self.condition.parts)), None)
 
     def _filtered_field(self, name: str) -> str | None:
         """DynamoDB refuses a filter on a key of the index that is read."""
@@ -167,11 +166,10 @@ class Selection:
         return part, position, slot if isinstance(slot, Slot) else None
 
     def _wanted(self, slot: Slot, part: KeyPart | None, bounds: Bounds) -> Range:
+        case = part.template.case if part else None
+        is_ttl = self.entity.ttl is not None and self.entity.field_of.get(slot.name) == self.entity.ttl
         try:
-            return Range(slot.domain, _folding(slot, part), *bounds)
+            given = map(epoch_seconds, bounds) if is_ttl and slot.domain.type in NUMERIC_TYPES else bounds
+            return Range(slot.domain, lambda text: fold(fold(text, slot.domain.case), case), *given)
         except ValueError as error:
             raise RefusedValueError(self.entity.name, slot.name, f"(as a bound) {error}") from None
-
-
-def _folding(slot: Slot, part: KeyPart | None) -> Callable[[str], str]:
-    return lambda text: fold(fold(text, slot.domain.case), part.template.case if part else None)

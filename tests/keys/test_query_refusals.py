@@ -127,7 +127,7 @@ def test_a_long_when_is_split_into_lists_of_a_hundred_until_it_passes_4_kb():
         return keys_for(T=entity({"n": "integer"}, some=pattern)).query("T.some", {"id": "1"})
 
     assert query(201).requests[0]["FilterExpression"].count(" IN ") == 3
-    with pytest.raises(ValueError, match="4,096"):
+    with pytest.raises(ValueError, match="4 KB"):
         query(700)
 
 
