@@ -46,12 +46,20 @@ class Keys:
         prepared = self._writable.get(entity) or self._writable.setdefault(entity, self._catalogue.writable(entity))
         is_direct = prepared.direct_names.issuperset(values)
         item = prepared.item(values) if is_direct else _item_of()(self._catalogue, entity, values)
-        if self._has_partial_rows and PartialText in map(type, values.values()) and is_part_of(values, item):
+        if self._has_partial_rows and self._is_partial(prepared, values, item):
             raise ValueError(
                 f"this {entity} came from an index that holds only part of it, so a put would erase the rest: "
                 "use `update`, or read the whole item first"
             )
         return item
+
+    def _is_partial(self, entity: "PreparedEntity", values: Mapping[str, Any], item: Mapping[str, Any]) -> bool:
+        if PartialText in map(type, values.values()) and is_part_of(values, item):
+            return True
+        table = self.layout.table
+        if table.partition.name not in values or table.partition.name in entity.attributes:
+            return False
+        return not entity.universal_fields <= values.keys() and fits_a_projection(values, table)
 
     def key(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The table key, for get_item and delete_item. Other values are ignored."""

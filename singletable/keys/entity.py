@@ -59,6 +59,7 @@ class PreparedEntity:
         is_plain = not (self.key_only or self.clashing_names)
         self.direct_names = self.plain_names | self.key_fields if is_plain else self.plain_names
         """What `item` takes as it is: it writes all key fields anew, and so passes over those that it is given."""
+        self._reads = layout.reads
         self.former = frozenset(attribute.name for attribute in entity.former)
 
         in_keys = self.table_key.names.union(*[key.names for key in self.keys])
@@ -80,6 +81,14 @@ class PreparedEntity:
         # A key that is built in one field was checked as it was rendered.
         self._guards = [role for role in self._roles if len(role[0]) > 1 or role[0][0].name in self.name_of]
         self._may_be_lost = [name for name in self.key_only if name not in self.table_key.names]
+
+    @cached_property
+    def universal_fields(self) -> frozenset[str]:
+        """The consts and keys that every stored item has, so that a row without one is only part of an item."""
+        keys = [read.key for read in self._reads.values() if read.ready and read.question.entity == self.name]
+        dense = [key for key in keys if not key.when and self.always_stored.issuperset(key.names)]
+        consts = [field for field in self.markers if self.name_of[field] in self.always_stored]
+        return frozenset([*consts, *(field for key in dense for field in key.fields if field in self.key_fields)])
 
     def is_whole(self, row: Mapping[str, Any]) -> bool:
         """As far as can be told: an index may project all that is required, and leave out the rest."""
