@@ -66,6 +66,11 @@ def observe(
     return describe_live(table, connection)
 
 
+def title(observed: "Observed") -> str:
+    """It reads after "the". A description without a name is labelled "the table" already."""
+    return "table" if observed.label == "the table" else f"table {observed.label}"
+
+
 def verdict(observed: "Observed", findings: Sequence[Finding], success: str, strict: bool) -> Outcome:
     """It names the defaults that it rests on."""
     taken = ", ".join(f'{name}="{value}"' for name, value in observed.assumed.items())

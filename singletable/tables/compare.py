@@ -42,7 +42,9 @@ def stale_waivers(plan: "Plan", observed: Observed) -> Iterator[Finding]:
     ran = {module.RULE.id for module in modules_of("drift")} - shared - (set() if observed.shows_ttl else {TTL.id})
     _, used = apply_waivers(_found("drift", Comparison(plan, observed)), plan.declaration.waivers)
     for position, waiver in enumerate(plan.declaration.waivers):
-        if waiver.rule in ran and waiver not in used:
+        # The importers report under some of these rules too, at an entity.
+        at_entity = any(name.partition(".")[0] in plan.declaration.entities for name in waiver.at)
+        if waiver.rule in ran and waiver not in used and not at_entity:
             yield STALE.finding(
                 f"the waiver of {waiver.rule} at {', '.join(waiver.at)} matches no finding on {observed.label}",
                 at=[plan.declaration.locate(("waivers", position))],

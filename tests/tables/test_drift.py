@@ -92,6 +92,7 @@ def test_a_finding_points_at_the_source_and_the_schema(tmp_path):
 def test_a_waiver_that_the_table_does_not_need_is_stale(tmp_path):
     assert run("drift", tmp_path, stack(), schema=waiving("unused-index", "old")).rules == ["stale-waiver"]
     assert run("drift", tmp_path, table(), schema=waiving("ttl-mismatch", "table")).rules == []
+    assert run("drift", tmp_path, stack(), schema=waiving("ttl-mismatch", "Order.expires")).rules == []
 
 
 def test_the_schema_s_findings_and_a_stale_lock_are_reported_too(tmp_path):

@@ -12,6 +12,7 @@ from singletable.cli.sources import (
     SourceArgument,
     TableOption,
     observe,
+    title,
     verdict,
 )
 from singletable.project import Project
@@ -35,4 +36,4 @@ def run(
     plan = Project.open(schema, lock).check()
     observed = observe(source, table, resource, parameter, Connection(profile, region, endpoint_url), malformed=True)
     findings = (*plan.findings, *drift(plan, observed), *stale_waivers(plan, observed))
-    return verdict(observed, findings, f"The table {observed.label} is what {plan.name} needs.", strict)
+    return verdict(observed, findings, f"The {title(observed)} is what {plan.name} needs.", strict)

@@ -17,6 +17,7 @@ from singletable.cli.sources import (
     SourceArgument,
     TableOption,
     observe,
+    title,
     verdict,
 )
 from singletable.project import Project
@@ -52,4 +53,4 @@ def run(
     plan = Project.open(schema, lock).check()
     observed = observe(source, table, resource, parameter, Connection(profile, region, endpoint_url), deleted=True)
     findings = (*plan.findings, *preflight(plan, observed, _RESOURCE_TYPES[construct] if construct else None))
-    return verdict(observed, findings, f"{plan.name} can be deployed over the table {observed.label}.", strict)
+    return verdict(observed, findings, f"{plan.name} can be deployed over the {title(observed)}.", strict)

@@ -10,7 +10,7 @@ from singletable.tables.observed import SeenKey
 RULE = Rule(
     "table-key-mismatch",
     "error",
-    when="the table's key has other names or types than the schema writes",
+    when="the table's key has other names or types than the schema, or an imported entity, writes",
     why="DynamoDB refuses every write that lacks one of the table's key attributes, or gives it another type.",
     remedy="A table's key cannot be changed. For a table that exists, name its fields in `table.partition_key` and "
     "`table.sort_key` (`null` where it has none). Otherwise correct the table's definition.",

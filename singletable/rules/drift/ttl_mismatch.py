@@ -9,7 +9,8 @@ from singletable.tables.comparison import WHOLE_TABLE, Comparison, labelled
 RULE = Rule(
     "ttl-mismatch",
     "error",
-    when="the table's TTL is not the schema's `table.ttl`, or a definition leaves out a TTL that it must turn off",
+    when="the table's TTL is not the schema's `table.ttl`, a definition leaves out a TTL that it must turn off, "
+    "or an imported TTL attribute is no number",
     why="Items that should expire stay for ever, or items are deleted by an attribute of which the schema knows "
     "nothing. Leaving TTL out of a definition does not turn it off.",
     remedy="Enable TTL on the schema's attribute, or correct `table.ttl`. To turn it off, keep the attribute's name "
