@@ -122,7 +122,8 @@ def test_escape_hatches_fail(kind, rule, path, value, shop):
         resource.add_property_deletion_override(path)
     else:
         resource.add_property_override(path, value)
-    assert failures(stack) == {rule}
+    leaves_a_definition_unused = rule in ("table-key-mismatch", "missing-index")
+    assert failures(stack) == ({rule, "invalid-definition"} if leaves_a_definition_unused else {rule})
 
 
 def test_a_parameters_default_is_taken_and_named(shop):
