@@ -101,21 +101,26 @@ def _checked(imported: "Import") -> Outcome:
     stale = imported.stale_file()
     if stale is None:
         success = f"The models that {imported.schema_path} imports are up to date."
-        return Outcome(_empty_modules(imported), success=success)
+        return Outcome(_passed_over(imported), success=success)
     message = f"{stale} does not hold the models as they are now, so the checks do not see the keys that are written"
     help = "run this command without --check, and commit the file"
-    return Outcome([RULE.finding(message, at=[Location(str(stale), None, "")], help=help), *_empty_modules(imported)])
+    return Outcome([RULE.finding(message, at=[Location(str(stale), None, "")], help=help), *_passed_over(imported)])
 
 
-def _empty_modules(imported: "Import") -> "list[Finding]":
+def _passed_over(imported: "Import") -> "list[Finding]":
     from singletable.findings import Location
     from singletable.rules.design.unproven import RULE
 
     help = "if it defines one, export it, or a function without arguments that returns it; if not, leave the file out"
-    return [
+    findings = [
         RULE.finding(f"{file} gave no entity", at=[Location(str(file), None, "")], help=help, severity="warning")
         for file in imported.empty_modules
     ]
+    for name in imported.unplaced:
+        message = f"{name} names no table, and the models are for several, so it is left out"
+        at = Location(str(imported.json_path), None, "")
+        findings.append(RULE.finding(message, at=[at], help="give it a `table`", severity="warning"))
+    return findings
 
 
 def _written(imported: "Import", observed: "Observed | None") -> Outcome:
@@ -143,4 +148,4 @@ def _written(imported: "Import", observed: "Observed | None") -> Outcome:
     left_out = {*imported.models.unread, *(imported.models.entities.keys() - declaration.entities.keys())}
     gaps = [each for each in declaration.findings if each.parties[0][0] in left_out and each not in outcome.findings]
     warnings = [replace(each, severity="warning") for each in gaps]
-    return outcome._replace(findings=[*outcome.findings, *warnings, *_empty_modules(imported)])
+    return outcome._replace(findings=[*outcome.findings, *warnings, *_passed_over(imported)])

@@ -19,6 +19,18 @@ def one_table(names: Iterable[str], wanted: str | None) -> str:
     )
 
 
+def without_a_table(found: list[dict[str, Any]]) -> list[str]:
+    """The ElectroDB entities that no choice among several tables takes, since they name none."""
+    placed = [each for each in found if each.get("table")]
+    if len({str(each["table"]) for each in placed}) < 2:
+        return []
+    return sorted(_entity_names(found) - _entity_names(placed))
+
+
+def _entity_names(found: list[dict[str, Any]]) -> set[str]:
+    return {str(each["model"].get("entity")) for each in found if isinstance(each.get("model"), dict)}
+
+
 def of_one_table(found: list[dict[str, Any]], wanted: str | None) -> list[dict[str, Any]]:
     """The names are dropped: they often come from the environment, and would make the JSON differ between stages."""
     names = {str(each["table"]) for each in found if each.get("table")}

@@ -39,20 +39,20 @@ export function watchConstructions(library, className, isProjectFile) {
   ask("Profiler.enable");
   ask("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
 
-  const hasUnrunConstruction = ({ scriptId, functions }) => {
+  const hasUnrunConstruction = ({ scriptId, functions }, matters) => {
     const source = ask("Debugger.getScriptSource", { scriptId }).scriptSource;
     if (!source.includes(library)) return false;
     const renamed = new RegExp(String.raw`\b${className}(?:\s+as\s+|\s*:\s*)(\w+)\s*[,}]`, "g");
     const names = [className, ...[...source.matchAll(renamed)].map((match) => match[1])];
     const unrun = functions.flatMap(({ ranges }) => ranges.filter(({ count }) => count === 0));
-    return [...source.matchAll(construction(names))].some(({ index }) =>
-      unrun.some(({ startOffset, endOffset }) => startOffset <= index && index < endOffset),
-    );
+    return [...source.matchAll(construction(names))]
+      .filter((match) => matters(source.slice(match.index + match[0].length)))
+      .some(({ index }) => unrun.some(({ startOffset, endOffset }) => startOffset <= index && index < endOffset));
   };
   const fileOf = ({ url }) => (url.startsWith("file:") ? fileURLToPath(url) : url);
-  return () => {
-    const scripts = ask("Profiler.takePreciseCoverage").result.filter((each) => each.url && isProjectFile(fileOf(each)));
+  return (matters) => {
+    const scripts = ask("Profiler.takePreciseCoverage").result.filter((each) => each.url);
     ask("Debugger.enable");
-    return scripts.filter(hasUnrunConstruction).map(fileOf);
+    return scripts.filter((each) => isProjectFile(fileOf(each)) && hasUnrunConstruction(each, matters)).map(fileOf);
   };
 }

@@ -69,7 +69,10 @@ def _settings(table: TableOptions, models: Models, faults: Faults) -> Settings:
     }
     unstated = {name: value for name, value in defaults.items() if name not in table.model_fields_set}
     settings = declare_settings(table.model_copy(update=unstated), faults)
-    used = {"partition_key": {models.partition_key.name}, "sort_key": {m.sort_field for m in models.entities.values()}}
+    used: dict[str, set[str | None]] = {
+        "partition_key": {models.partition_key.name},
+        "sort_key": {model.sort_field for model in models.entities.values()},
+    }
     for role, stated in (("partition_key", settings.partition_key), ("sort_key", settings.sort_key)):
         if (stated.name if stated else None) not in used[role]:
             message = f"the {TITLES[models.library]} models have {defaults[role] or 'no field'} for the table's {role}"

@@ -9,7 +9,7 @@ import { LIBRARIES, search } from "./libraries.mjs";
 
 const [request, output] = process.argv.slice(2);
 const { library, modules, first, offline } = JSON.parse(readFileSync(request, "utf-8"));
-const { marker, className, isInstance, isBare, describe } = LIBRARIES[library];
+const { marker, className, isInstance, isBare, mayHideModel, describe } = LIBRARIES[library];
 const OWN_FOLDER = fileURLToPath(new URL(".", import.meta.url));
 
 // Written however the process ends: a module that checks its configuration may call `process.exit`.
@@ -86,7 +86,7 @@ async function load() {
   const bare = others.flatMap((path) => exported.get(path));
   result.found = describe([...new Set(modules.flatMap(instancesOf))], bare, [...constructed.keys()]);
   result.empty = others.filter((path) => exported.get(path).length === 0);
-  result.unread = [...new Set([...neverConstructed(), ...failed])];
+  result.unread = [...new Set([...neverConstructed((code) => mayHideModel(code, bare)), ...failed])];
 }
 
 try {

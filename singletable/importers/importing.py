@@ -8,7 +8,7 @@ from typing import Any
 
 from singletable.errors import InputError
 from singletable.files import write_atomically
-from singletable.importers.choosing import of_one_table
+from singletable.importers.choosing import of_one_table, without_a_table
 from singletable.importers.editing import SchemaText
 from singletable.importers.models import TITLES, Library
 from singletable.importers.node import extract
@@ -27,6 +27,7 @@ class Import:
     def __init__(self, library: Library, files: Sequence[Path], schema_path: Path, table: str | None) -> None:
         self.library, self.schema_path = library, schema_path
         self.empty_modules: list[Path] = []
+        self.unplaced: list[str] = []
         self.unset_variables: list[str] = []
         self._named = self._named_source()
         from_modules = all(file.suffix in MODULE_SUFFIXES for file in files)
@@ -86,6 +87,7 @@ class Import:
     def _extracted(self, modules: Sequence[Path], table: str | None) -> dict[str, Any]:
         extraction = extract(self.library, modules)
         self.empty_modules, self.unset_variables = extraction.empty, extraction.unset
+        self.unplaced = without_a_table(extraction.found)
         found = list({json.dumps(each): each for each in of_one_table(extraction.found, table)}.values())
         unread = [self._from_schema(file) for file in extraction.unread]
         notes = {"extracted": _NOTICE, **({"unread": unread} if unread else {})}
@@ -104,6 +106,7 @@ class Import:
             return data
         if not isinstance(data, list) or not all(isinstance(model, dict) for model in data):
             raise InputError(f"--models-of picks from modules, or from a JSON array of models; {file} is neither")
+        self.unplaced = without_a_table(data)
         return of_one_table(data, table)
 
     def _first_text(self) -> str:

@@ -113,7 +113,9 @@ function sample(entity, pattern) {
   }
 }
 
-const isEntity = (value) => isObject(value.model?.prefixes) && isObject(value.model.original);
+// A module from `singletable export electrodb` checks its keys on copies of its entities.
+const isCopy = (entity) => entity.config?.table === "singletable-key-check";
+const isEntity = (value) => isObject(value.model?.prefixes) && isObject(value.model.original) && !isCopy(value);
 const isModel = (value) => typeof value.model?.entity === "string" && value.attributes && value.indexes;
 
 function electrodb(entities, bare) {
@@ -156,7 +158,9 @@ function withAddedModels(table, constructed) {
 }
 
 function onetable(tables, bare, constructed) {
-  const schemas = tables.length ? tables.map((table) => withAddedModels(table, constructed)) : bare;
+  const used = tables.map((table) => withAddedModels(table, constructed));
+  const isUsed = (schema) => used.some(({ models }) => Object.keys(schema.models).every((name) => name in models));
+  const schemas = [...used, ...bare.filter((schema) => !isUsed(schema))];
   return schemas.map((schema) => ({
     ...pick(schema, ["table", "indexes", "params"]),
     models: mapValues(schema.models, (model) => mapValues(model, onetableField)),
@@ -164,7 +168,22 @@ function onetable(tables, bare, constructed) {
 }
 
 // `marker` is a property that the library's constructor assigns, and `className` is what a project constructs.
+// `mayHideModel` judges the code after a `new className(` that never ran: it may only name a model that was found.
 export const LIBRARIES = {
-  electrodb: { marker: "_instanceType", className: "Entity", isInstance: isEntity, isBare: isModel, describe: electrodb },
-  onetable: { marker: "typeField", className: "Table", isInstance: isTable, isBare: isSchema, describe: onetable },
+  electrodb: {
+    marker: "_instanceType",
+    className: "Entity",
+    isInstance: isEntity,
+    isBare: isModel,
+    mayHideModel: (code, bare) => bare.length === 0 || !/^\s*[\w$.]+\s*[,)]/.test(code),
+    describe: electrodb,
+  },
+  onetable: {
+    marker: "typeField",
+    className: "Table",
+    isInstance: isTable,
+    isBare: isSchema,
+    mayHideModel: (code) => /^[^;]*\bmodels\s*:/.test(code),
+    describe: onetable,
+  },
 };

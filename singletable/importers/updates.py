@@ -34,7 +34,7 @@ class Updates:
             alone = [name for name in part.template.names if name in self._changing and set(needed) - {name}]
             if alone:
                 others = [name for name in needed if name != alone[0]]
-                updates = "update" if alone[0] in self._given else f"update of {listed(alone)}"
+                updates = "update" if alone[0] in self._given else f"update of {' or '.join(alone)}"
                 yield StaleKey(
                     f"an update that sets {alone[0]} without {listed(others)} leaves the old {part.field},"
                     f" so {question.name} finds the item under its old values",

@@ -131,6 +131,11 @@ def test_the_module_refuses_an_electrodb_that_writes_other_keys(exported, change
     assert (done.returncode, [cause in error for error in errors]) == ((1, [True]) if cause else (0, []))
 
 
+def test_an_exported_module_imports_as_its_entities(exported, plan, tmp_path):
+    assert singletable("import", "electrodb", exported / "entities.js", "-o", tmp_path / "s.yaml").status == 0
+    assert len(Project.open(tmp_path / "s.yaml").declaration.entities) == len(plan.layout.entities)
+
+
 def test_electrodb_finds_what_the_key_builder_writes(exported, plan, table):
     for entity, values in ITEMS:
         table.put_item(Item=Keys(plan.layout).item(entity, values))

@@ -77,6 +77,23 @@ def test_a_private_onetable_and_the_models_added_to_it(project):
     assert (entities(), len(found(Project.open("s.yaml").check(), "key-collision"))) == (["A", "B"], 1)
 
 
+def test_a_factory_for_models_that_were_found_hides_nothing(project):
+    code = f"{ESM}export const a = {json.dumps(model('a'))};"
+    code += "export const make = (client) => new Entity(a, { client });"
+    assert imported(project, {"a.mjs": code}, "--format", "json").rules == []
+    (project / "s.yaml").unlink()
+    code = """import { Table } from "dynamodb-onetable";
+    export const schema = { indexes: { primary: { hash: "pk" } }, models: { A: { pk: { type: String } } } };
+    export const make = (client) => new Table({ client, schema });"""
+    assert imported(project, {"b.mjs": code}, "--format", "json", library="onetable").rules == []
+
+
+def test_an_entity_of_no_table_among_several_is_named(project):
+    models = [model("a") | {"table": "one"}, model("b") | {"table": "two"}, model("c")]
+    result = imported(project, {"m.json": models}, "--models-of", "one")
+    assert (entities(), "c names no table" in result.words) == (["a"], True)
+
+
 def test_what_a_condition_reads_is_recorded(plain_project):
     attributes = {"state": REQUIRED, "done": {"type": "boolean"}, "n": {"type": "number"}, "title": REQUIRED}
     text = json.dumps(model("a", attributes, p=gsi(1, ["state"], ["id"], condition="CONDITION")))

@@ -12,7 +12,8 @@ function checkKeys(entity: any, samples: Record<"item" | "keys", any>[], hook?: 
     name,
     { ...rest, required: Boolean(required) && name in samples[0]!.item },
   ]);
-  const copy: any = new Entity({ ...entity.schema, attributes: Object.fromEntries(attributes) }, { table });
+  const model = { ...entity.schema, attributes: Object.fromEntries(attributes) };
+  const copy: any = new Entity(model, { table: "singletable-key-check" });
   hook?.(copy);
 
   const update = (from: any, to: any): Record<string, unknown> => {
