@@ -1,11 +1,10 @@
 """One entity of a layout, prepared: checks its values and builds its items."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from singletable.keys.folding import Folding
 from singletable.keys.quick import QuickItem, compile_item
 from singletable.keys.refusals import RefusedValueError
 from singletable.keys.rendering import Item, PreparedKey, Texts, byte_limits, check_size
@@ -122,9 +121,9 @@ class PreparedEntity:
         return compile_item(self) if is_usual else lambda _: None
 
     def checked_item(
-        self, values: Mapping[str, Any], recovered: Texts, foldings: Mapping[str, Folding] | None = None
+        self, values: Mapping[str, Any], recovered: Texts, check_key: Callable[[PreparedKey, Texts], None] | None = None
     ) -> Item:
-        """`values` are by attribute name. `recovered` was read back out of an item's keys, through `foldings`."""
+        """`values` are by attribute name. `recovered` was read back out of an item's keys: `check_key` may doubt it."""
         item, texts = self.markers.copy(), {**self.consts, **recovered}
         for name, value in values.items():
             if value is not None and name in self.attributes:
@@ -134,8 +133,8 @@ class PreparedEntity:
         if missing := self.required.difference(texts):
             raise self.lacks(missing)
         for key in (self.table_key, *self.keys):
-            if foldings and key is not self.table_key:
-                key.check_derivable(texts, foldings)
+            if check_key and key is not self.table_key:
+                check_key(key, texts)
             if key.holds(texts):
                 key.write(texts, item)
         self.check_index_values(item)

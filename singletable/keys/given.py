@@ -79,7 +79,12 @@ def item_of(catalogue: Catalogue, name: str, values: Mapping[str, Any]) -> Item:
         if not (is_indexed and field in catalogue.key_fields) and not (value is None and field in entity.limits):
             extras[str(field)] = undeclared_value(entity, field, value)
     recovered, foldings = _recovered(reader, given) if entity.key_only and was_read else ({}, {})
-    item = entity.checked_item(given.named, recovered, foldings) if recovered else entity.item(given.named)
+    if recovered:
+        item = entity.checked_item(
+            given.named, recovered, lambda key, texts: key.check_derivable(texts, foldings, given.row)
+        )
+    else:
+        item = entity.item(given.named)
     if extras:
         item |= extras
         if not entity.limits.keys().isdisjoint(extras):

@@ -165,7 +165,7 @@ class Examination:
         entity, row, texts = self._entity, self._row, reading.texts
         wanted = {field: row[field] for field in entity.stored.key.fields}
         for key in entity.keys:
-            key.check_derivable(texts, reading.foldings(entity.key_only))
+            key.check_derivable(texts, reading.foldings(entity.key_only), row)
             if key.holds(texts):
                 key.write(texts, wanted)
         entity.check_index_values(wanted | {field: row.get(field) for field in entity.name_of})

@@ -107,8 +107,11 @@ class PreparedKey:
         """What `holds` asks, clause by clause, of a key that is not `blank`."""
         return [*self.when, *map(Condition, self.key.names)]
 
-    def check_derivable(self, texts: Texts, foldings: Mapping[str, Folding]) -> None:
-        """Refuses to decide this key on what is not known: the spelling of the texts that came out of folded keys."""
+    def check_derivable(self, texts: Texts, foldings: Mapping[str, Folding], row: Mapping[str, Any]) -> None:
+        """Refuses to decide this key on what is not known: the spelling of the texts that came out of folded keys.
+
+        A field of `row` that is already as the texts would have it needs no deciding.
+        """
         if not foldings:
             return
         doubts = [
@@ -120,11 +123,15 @@ class PreparedKey:
         ]
         may_hold = all(clause in doubts or clause.holds(texts.get(clause.attribute)) for clause in self.when)
         if may_hold and self._has_values(texts):
+            parts = [part for part in self.parts if not self._has(row, part, texts)]
             for name, folding in foldings.items():
                 in_doubt = any(clause.attribute == name for clause in doubts)
-                if in_doubt or not all(folding.suffices_for(name, part.template) for part in self.parts):
+                if in_doubt or not all(folding.suffices_for(name, part.template) for part in parts):
                     reason = f"survives only folded or padded, and the key in {self.parts[0].field} needs it as it was"
                     raise RefusedValueError(self._entity, name, reason)
+
+    def _has(self, row: Mapping[str, Any], part: Part, texts: Texts) -> bool:
+        return part.field in row and row[part.field] == part.cut(self.with_shard(texts, row))
 
     def _has_values(self, texts: Texts) -> bool:
         return texts.keys() >= self.names or (self.key.blank and not self.names.isdisjoint(texts))

@@ -79,6 +79,13 @@ def test_folded_text_is_not_copied_into_a_key_that_keeps_case(dynamodb):
     assert get(table) == keys.item("T", SHOP | {"city": "bergen"})
 
 
+def test_a_key_that_folds_the_other_way_is_not_doubted_while_it_agrees():
+    keys = shops({"type": "id", "field": None}, FOLDED_KEY, written({"template": "U#{c}", "case": "upper"}, "{city}"))
+    row = keys.item("T", SHOP)
+    assert keys.inspect(row).problems == ()
+    assert keys.item("T", row) == row
+
+
 @FOLDINGS
 def test_values_leaves_out_what_only_parse_may_give(spec, partition):
     keys = shops(spec, partition)
