@@ -66,7 +66,7 @@ class _Kind:
 
     def changes(self) -> dict[int, float]:
         """For each number of GSIs more or fewer than planned, the dollars more or fewer."""
-        _, groups, problem, planned = self._packed
+        groups, problem, planned = self._packed.groups, self._packed.problem, self._packed.packing
         nodes = [
             node._replace(cost=partial(self._price, group)) if node.cost else node
             for node, group in zip(problem.nodes, groups, strict=True)
