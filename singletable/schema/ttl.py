@@ -30,11 +30,11 @@ def ttl_field(name: str, attributes: Attributes, faults: Faults) -> str | None:
             cause = f"{first} stores it in another field, and a table expires items by one"
             _refuse(entity, attribute, cause, f"store it in {quoted(field)} too", faults)
     if field is not None:
-        check_ttl_types(field, attributes, faults)
+        _check_types(field, attributes, faults)
     return field
 
 
-def check_ttl_types(field: str, attributes: Attributes, faults: Faults) -> None:
+def _check_types(field: str, attributes: Attributes, faults: Faults) -> None:
     """DynamoDB looks at the field, whatever an entity calls it."""
     for entity, attribute in attributes:
         if attribute.field == field and (cause := _why_no_epoch(attribute.domain)):
