@@ -13,7 +13,7 @@ from typing import Any
 from singletable.model.table import ALL, Projection
 from singletable.planner import design
 from singletable.planner.packing import KeyNode
-from singletable.planner.placement import Packed
+from singletable.planner.placement import KindPacking
 from singletable.schema import declare, from_document
 
 TOOLS = Path(__file__).parents[1] / ".tools"
@@ -84,12 +84,12 @@ def _entity(rng: Random, number: int) -> dict[str, Any]:
     }
 
 
-def _lower_bound(python: Path, packed: Packed) -> float:
+def _lower_bound(python: Path, packed: KindPacking) -> float:
     oracle = Path(__file__).with_name("_packing_oracle.py")
     return float(subprocess.check_output([python, oracle], input=json.dumps(_tabulated(packed)), text=True))
 
 
-def _tabulated(packed: Packed) -> dict[str, Any]:
+def _tabulated(packed: KindPacking) -> dict[str, Any]:
     problem, keys = packed.problem, [group.keys[0] for group in packed.groups]
     fields = {field for node in problem.nodes for field in node.need.fields}
     entities = _grouped(one.entity.name for one in keys)

@@ -2,16 +2,16 @@
 
 import time
 
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.template import Template, parse_template
 from singletable.proof import KeyTrie, misorder, overlap
 
 DOMAINS = {
-    "tenant": Domain("id"),
-    "org": Domain("string"),
-    "id": Domain("ulid"),
-    "at": Domain("timestamp"),
-    "name": Domain("string"),
+    "tenant": ValueType("id"),
+    "org": ValueType("string"),
+    "id": ValueType("ulid"),
+    "at": ValueType("timestamp"),
+    "name": ValueType("string"),
 }
 SORTS = ("{id}", "{at}#{id}", "{name:escaped}#{id}", "{at}#{name}")
 FAMILIES = {

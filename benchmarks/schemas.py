@@ -80,7 +80,7 @@ def _entity(number: int, family: Family, rng: random.Random) -> dict[str, Any]:
     scope = ("tenant",) if family == "tenant" else ()
     questions = rng.sample(_QUESTIONS, 3)
     payload = rng.sample(sorted(_PAYLOAD), rng.randint(3, 6))
-    asked = {name for question in questions for name in question.by + question.order}
+    asked = {name for pattern in questions for name in pattern.by + pattern.order}
     attributes = {
         **dict.fromkeys(scope, "id"),
         "id": rng.choice(["ulid", "uuid", "id"]),
@@ -96,8 +96,8 @@ def _entity(number: int, family: Family, rng: random.Random) -> dict[str, Any]:
         parent = f"{_AREAS[number // len(_THINGS) % len(_AREAS)].upper()}_ROOT"
         key = {"partition": _template(scope, parent, ("account_id",)), "sort": _template((), token, ("id",))}
     patterns = {
-        question.name: _pattern(question, token if (number + position) % 2 else None, scope, payload, rng)
-        for position, question in enumerate(questions)
+        pattern.name: _pattern(pattern, token if (number + position) % 2 else None, scope, payload, rng)
+        for position, pattern in enumerate(questions)
     }
     return {"attributes": attributes, "key": key, "patterns": patterns}
 

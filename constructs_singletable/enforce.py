@@ -3,8 +3,8 @@
 from aws_cdk import CfnResource
 from aws_cdk import aws_dynamodb as dynamodb
 
-from constructs_singletable.guard import Guard, annotate
 from constructs_singletable.rendering import is_table
+from constructs_singletable.validation import SchemaValidation, annotate
 from singletable.compiler import Plan
 from singletable.project import LockChoice, SchemaSource
 from singletable.synthesis import Enforcement
@@ -25,5 +25,5 @@ def enforce_schema(
         )
     enforcement = Enforcement(schema, lock)
     annotate(table, enforcement.plan.findings)
-    Guard(resource, enforcement.plan, enforcement.review)
+    SchemaValidation(resource, enforcement.plan, enforcement.review)
     return enforcement.plan

@@ -6,7 +6,7 @@ from typing import Any, cast
 from aws_cdk import IResolveContext
 from aws_cdk import aws_dynamodb as dynamodb
 
-from constructs_singletable.late import late
+from constructs_singletable.lazy import lazy
 
 ACCEPTED_BY_CDK = 20
 
@@ -41,6 +41,6 @@ def _append(resource: dynamodb.CfnGlobalTable, scratch: dynamodb.CfnGlobalTable)
         settings = context.resolve(scratch.replicas)[0][member]
         return [{**replica, member: replica[member] + settings} for replica in context.resolve(replicas)]
 
-    resource.global_secondary_indexes = late(all_indexes)
-    resource.attribute_definitions = late(all_attributes)
-    resource.replicas = late(all_replicas)
+    resource.global_secondary_indexes = lazy(all_indexes)
+    resource.attribute_definitions = lazy(all_attributes)
+    resource.replicas = lazy(all_replicas)

@@ -7,11 +7,11 @@ from aws_cdk import CfnResource, PolicyValidationPluginReport, PolicyViolation
 from cdk_nag import IApplyRule, NagMessageLevel, NagPack, NagRuleCompliance
 from constructs import IConstruct
 
-from constructs_singletable.guard import PACK, guards_of, rule_id
 from constructs_singletable.rendering import is_table, observe, tables_of
-from singletable.findings import Finding, in_order
-from singletable.tables import Observed
-from singletable.tables.compare import drift, policy
+from constructs_singletable.validation import PACK, rule_id, validations_of
+from singletable.base.findings import Finding, in_order
+from singletable.rules.table_checks import drift, policy
+from singletable.tables import ObservedTable
 
 
 class SingleTableChecks(NagPack):
@@ -33,7 +33,7 @@ class SingleTableChecks(NagPack):
         )
         self._pack_name = PACK
         self._found: dict[tuple[str, str | None], list[Finding]] = {}
-        self._tables: dict[str, dict[str, Observed]] = {}
+        self._tables: dict[str, dict[str, ObservedTable]] = {}
 
     @property
     def name(self) -> str:
@@ -72,9 +72,9 @@ class SingleTableChecks(NagPack):
                 same.append(finding)
 
 
-def _findings(resource: CfnResource, observed: Observed | None) -> Iterator[Finding]:
+def _findings(resource: CfnResource, observed: ObservedTable | None) -> Iterator[Finding]:
     if observed:
-        guards = guards_of(resource)
+        guards = validations_of(resource)
         yield from policy(observed, governed=bool(guards))
         for guard in guards:
             yield from guard.plan.findings

@@ -14,7 +14,7 @@ from typing import Any
 import jsii
 from aws_cdk import CfnResource, ISynthesisSession, NestedStackSynthesizer, Stack, cx_api
 
-from singletable.tables import Observed, from_cloudformation
+from singletable.tables import ObservedTable, from_cloudformation
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE
 
 
@@ -33,11 +33,11 @@ def is_table(resource: CfnResource) -> bool:
     return resource.cfn_resource_type in (CFN_TABLE, CFN_GLOBAL_TABLE)
 
 
-def tables_of(stack: Stack) -> dict[str, Observed]:
+def tables_of(stack: Stack) -> dict[str, ObservedTable]:
     return {table.label: table for table in from_cloudformation(_final_template(stack), every_table=True)}
 
 
-def observe(resource: CfnResource, tables: Mapping[str, Observed]) -> Observed | None:
+def observe(resource: CfnResource, tables: Mapping[str, ObservedTable]) -> ObservedTable | None:
     """Its entry among its stack's tables, or None if an override has made it something else."""
     return tables.get(resource.stack.resolve(resource.logical_id))
 

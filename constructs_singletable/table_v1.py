@@ -6,8 +6,7 @@ from typing import Any, Unpack, cast
 from aws_cdk import aws_dynamodb as dynamodb
 from constructs import Construct
 
-from constructs_singletable.guard import Guard, annotate
-from constructs_singletable.late import is_retained, late
+from constructs_singletable.lazy import is_retained, lazy
 from constructs_singletable.props import IndexOptionsV1, TableV1Props
 from constructs_singletable.translate import (
     PLANNED_PROPS,
@@ -16,6 +15,7 @@ from constructs_singletable.translate import (
     table_props,
     turn_off_former_ttl,
 )
+from constructs_singletable.validation import SchemaValidation, annotate
 from singletable.compiler import Plan
 from singletable.model.lock import STEP_TAG
 from singletable.project import LockChoice, SchemaSource
@@ -60,10 +60,10 @@ class SingleTableV1(dynamodb.Table):
             self.add_local_secondary_index(**local_index_props(index))
         resource = cast(dynamodb.CfnTable, self.node.default_child)
         if "deletion_protection" not in merged:
-            resource.deletion_protection_enabled = late(lambda _: is_retained(resource))
+            resource.deletion_protection_enabled = lazy(lambda _: is_retained(resource))
         turn_off_former_ttl(resource, plan.table)
         if plan.step:
             resource.tags.set_tag(STEP_TAG, str(plan.step))
         annotate(self, plan.findings, notice)
         own_ttl = props.get("time_to_live_attribute") is not None
-        Guard(resource, plan, lambda observed: (differences(plan, observed, own_ttl=own_ttl), None))
+        SchemaValidation(resource, plan, lambda observed: (differences(plan, observed, own_ttl=own_ttl), None))

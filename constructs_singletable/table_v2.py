@@ -7,8 +7,7 @@ from aws_cdk import IResolveContext
 from aws_cdk import aws_dynamodb as dynamodb
 from constructs import Construct
 
-from constructs_singletable.guard import Guard, annotate
-from constructs_singletable.late import is_retained, late
+from constructs_singletable.lazy import is_retained, lazy
 from constructs_singletable.many_indexes import ACCEPTED_BY_CDK, add_indexes
 from constructs_singletable.props import IndexOptionsV2, TableV2Props
 from constructs_singletable.translate import (
@@ -18,6 +17,7 @@ from constructs_singletable.translate import (
     table_props,
     turn_off_former_ttl,
 )
+from constructs_singletable.validation import SchemaValidation, annotate
 from singletable.compiler import Plan
 from singletable.model.lock import STEP_TAG
 from singletable.project import LockChoice, SchemaSource
@@ -74,7 +74,7 @@ class SingleTable(dynamodb.TableV2):
             self._tags.set_tag(STEP_TAG, str(plan.step))
         annotate(self, plan.findings, notice)
         own_ttl = props.get("time_to_live_attribute") is not None
-        Guard(resource, plan, lambda observed: (differences(plan, observed, own_ttl=own_ttl), None))
+        SchemaValidation(resource, plan, lambda observed: (differences(plan, observed, own_ttl=own_ttl), None))
 
 
 def _protect_while_retained(resource: dynamodb.CfnGlobalTable) -> None:
@@ -83,4 +83,4 @@ def _protect_while_retained(resource: dynamodb.CfnGlobalTable) -> None:
     def protected(context: IResolveContext) -> list[dict[str, Any]]:
         return [{"deletionProtectionEnabled": is_retained(resource), **one} for one in context.resolve(replicas)]
 
-    resource.replicas = late(protected)
+    resource.replicas = lazy(protected)

@@ -11,13 +11,13 @@ from pulumi_singletable.args import IndexOptions, TableArgs
 from pulumi_singletable.outputs import report, when_registered
 from pulumi_singletable.translate import PLANNED_ARGS, table_args
 from pulumi_singletable.urns import COMPONENT
+from singletable.base.errors import InputError
+from singletable.base.findings import Finding
+from singletable.base.wording import listed
 from singletable.compiler import Plan
-from singletable.errors import InputError
-from singletable.findings import Finding
 from singletable.project import LockChoice, SchemaSource
 from singletable.synthesis import check_index_options, differences, plan_for_synthesis, refuse_planned
-from singletable.tables import Observed
-from singletable.wording import listed
+from singletable.tables import ObservedTable
 
 _DROP_BY_HAND = (
     "the provider never removes a table's last GSI: delete it with `aws dynamodb update-table`, then `pulumi refresh`"
@@ -104,7 +104,7 @@ def _handed_down(component: SingleTable, opts: pulumi.ResourceOptions) -> pulumi
     )
 
 
-def _departures(plan: Plan, observed: Observed, own_ttl: bool) -> list[Finding]:
+def _departures(plan: Plan, observed: ObservedTable, own_ttl: bool) -> list[Finding]:
     """The inputs were the plan's, so what a preview cannot show yet is left to the update."""
     stuck = {((name,),) for name in plan.lock.dropped if not plan.table.global_indexes}
     return [

@@ -10,7 +10,7 @@ from pulumi_singletable.outputs import report, when_registered
 from singletable.compiler import Plan
 from singletable.project import LockChoice, SchemaSource
 from singletable.synthesis import Enforcement
-from singletable.tables import Observed
+from singletable.tables import ObservedTable
 
 
 def enforce_schema(
@@ -31,7 +31,7 @@ def enforce_schema(
     enforcement = Enforcement(schema, lock)
     report(table, enforcement.plan.findings)
 
-    def check(observed: Observed) -> None:
+    def check(observed: ObservedTable) -> None:
         findings, notice = enforcement.review(observed)
         if _awaits_creation(enforcement.plan, observed):
             findings = tuple(replace(one, severity="warning") if one.rule == "unproven" else one for one in findings)
@@ -41,7 +41,7 @@ def enforce_schema(
     return enforcement.plan
 
 
-def _awaits_creation(plan: Plan, observed: Observed) -> bool:
+def _awaits_creation(plan: Plan, observed: ObservedTable) -> bool:
     """The provider computes the GSIs of a table that lists none, so such a table could never pass its first preview.
 
     Every GSI that a query needs has been seen, and the update that follows looks for others.

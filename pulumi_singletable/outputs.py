@@ -8,8 +8,8 @@ from pulumi.output import Unknown
 from pulumi.runtime.rpc import UNKNOWN
 from pulumi_aws import dynamodb
 
-from singletable.findings import Finding, SchemaError, errors_in
-from singletable.tables import Observed
+from singletable.base.findings import Finding, SchemaError, errors_in
+from singletable.tables import ObservedTable
 from singletable.tables.provider.pulumi import INDEX, TABLE, from_pulumi_resources
 
 _OF_TABLE = ("hash_key", "range_key", "attributes", "global_secondary_indexes", "local_secondary_indexes", "ttl")
@@ -17,7 +17,7 @@ _OF_INDEX = ("index_name", "key_schemas", "projection")
 
 
 def when_registered(
-    table: dynamodb.Table, indexes: Sequence[dynamodb.GlobalSecondaryIndex], check: Callable[[Observed], None]
+    table: dynamodb.Table, indexes: Sequence[dynamodb.GlobalSecondaryIndex], check: Callable[[ObservedTable], None]
 ) -> None:
     """Calls `check` in a preview too, where `apply` would skip it. What it raises fails the program."""
 

@@ -5,9 +5,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from singletable.base.errors import InputError
+    from singletable.base.findings import Finding, SchemaError
     from singletable.compiler import Plan
-    from singletable.errors import InputError
-    from singletable.findings import Finding, SchemaError
     from singletable.project import plan
     from singletable.schema import Attribute, Entity, Key, Pattern, Schema, load
 
@@ -26,10 +26,10 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Finding": "findings",
-    "InputError": "errors",
+    "Finding": "base.findings",
+    "InputError": "base.errors",
     "Plan": "compiler",
-    "SchemaError": "findings",
+    "SchemaError": "base.findings",
     "plan": "project",
 }
 

@@ -6,16 +6,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal
 
+from singletable.base.errors import InputError
+from singletable.base.findings import Finding, SchemaError, in_order
+from singletable.base.wording import listed
 from singletable.compiler import Plan, compile_plan
-from singletable.errors import InputError
-from singletable.findings import Finding, SchemaError, in_order
 from singletable.lock import read_lock, replace_lock
 from singletable.model.declaration import Declaration
 from singletable.model.lock import Lock
 from singletable.model.table import Table
 from singletable.rules.change.stale_lock import stale
 from singletable.schema import Schema, declare, read
-from singletable.wording import listed
 
 SchemaSource = Schema | str | PathLike[str]
 LockChoice = str | PathLike[str] | Literal[False] | None
@@ -93,7 +93,7 @@ def _with(plan: Plan, findings: Iterable[Finding]) -> Plan:
 def _adopting(plan: Plan, adopt: Adoption) -> Plan:
     """The table is held to the keys that its items have. Derived keys, and GSIs for them, come by a migration."""
     # Loaded only here, since most runs adopt nothing.
-    from singletable.changes.adoption import adopted, servable
+    from singletable.migration.adopted_keys import adopted, servable
 
     existing, drift = adopt(plan)
     if (layout := servable(plan.declaration, plan.layout, existing)) != plan.layout:

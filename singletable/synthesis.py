@@ -5,16 +5,16 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from singletable.base.errors import InputError
+from singletable.base.findings import Finding, SchemaError, errors_in
+from singletable.base.wording import listed
 from singletable.compiler import Plan
-from singletable.errors import InputError
-from singletable.findings import Finding, SchemaError, errors_in
 from singletable.project import LockChoice, Project, SchemaSource
 from singletable.rules.change import derived_on_adoption
 from singletable.rules.change.missing_lock import missing
 from singletable.rules.drift import ttl_mismatch
-from singletable.tables.compare import drift
-from singletable.tables.observed import SHAPE, Observed
-from singletable.wording import listed
+from singletable.rules.table_checks import drift
+from singletable.tables.observed import SHAPE, ObservedTable
 
 
 def plan_for_synthesis(schema: SchemaSource, lock: LockChoice = None) -> tuple[Plan, str | None]:
@@ -28,7 +28,7 @@ def plan_for_synthesis(schema: SchemaSource, lock: LockChoice = None) -> tuple[P
     )
 
 
-def differences(plan: Plan, observed: Observed, *, own_ttl: bool) -> tuple[Finding, ...]:
+def differences(plan: Plan, observed: ObservedTable, *, own_ttl: bool) -> tuple[Finding, ...]:
     """Drift on a table that is built from the plan. Even a harmless difference may replace it or rebuild an index.
 
     `own_ttl`: the user set the TTL among the table's arguments, which a schema that never had one allows.
@@ -47,7 +47,7 @@ class Enforcement:
         self._project = _open(schema, lock)
         self.plan = _sound(self._project.check())
 
-    def review(self, observed: Observed) -> tuple[tuple[Finding, ...], str | None]:
+    def review(self, observed: ObservedTable) -> tuple[tuple[Finding, ...], str | None]:
         """The table's drift. Where this wrote the first lock, also a notice to show."""
         if _lacks_lock(self._project):
             # Another table of this program may have written it since.

@@ -6,11 +6,11 @@ from pulumi_policy import PolicyResource
 
 from pulumi_singletable.policy.reading import Resource, table_of, table_with_its_indexes
 from pulumi_singletable.urns import COMPONENT
+from singletable.base.findings import Finding, SchemaError, errors_in
 from singletable.compiler import Plan
-from singletable.findings import Finding, SchemaError, errors_in
 from singletable.project import Project, SchemaSource
 from singletable.rules.table import limit_exceeded, ungoverned_table
-from singletable.tables.compare import drift
+from singletable.rules.table_checks import drift
 from singletable.tables.provider.pulumi import TABLE
 
 

@@ -16,13 +16,13 @@ from pulumi_policy import (
 
 from pulumi_singletable.policy.judge import Judge
 from pulumi_singletable.policy.reading import table_of
+from singletable.base.errors import InputError
+from singletable.base.findings import Finding, errors_in, in_order
+from singletable.base.wording import listed
 from singletable.compiler import Plan
-from singletable.errors import InputError
-from singletable.findings import Finding, errors_in, in_order
 from singletable.project import SchemaSource
 from singletable.rules.catalogue import modules_of
 from singletable.tables.provider.pulumi import TABLE
-from singletable.wording import listed
 
 
 def policies(

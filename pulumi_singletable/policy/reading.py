@@ -6,17 +6,17 @@ from typing import Any
 from pulumi_policy import PolicyResource, ResourceValidationArgs
 from pulumi_policy.proxy import UnknownValueError
 
-from singletable.tables import Observed, from_pulumi_inputs, from_pulumi_resources
+from singletable.tables import ObservedTable, from_pulumi_inputs, from_pulumi_resources
 from singletable.tables.provider.pulumi import INDEX, TABLE
 
 Resource = PolicyResource | ResourceValidationArgs
 
 
-def table_of(resource: Resource) -> Observed:
+def table_of(resource: Resource) -> ObservedTable:
     return from_pulumi_inputs(_plain(resource.props), name=resource.name, protect=resource.opts.protect)
 
 
-def table_with_its_indexes(table: PolicyResource, stack: Sequence[PolicyResource]) -> Observed:
+def table_with_its_indexes(table: PolicyResource, stack: Sequence[PolicyResource]) -> ObservedTable:
     """The table's outputs, joined by the GSIs that are resources of their own."""
     outputs = _plain(table.props)
     if not isinstance(outputs.get("globalSecondaryIndexes"), list):

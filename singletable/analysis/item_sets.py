@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
+from singletable.model.access_pattern import AccessPattern
 from singletable.model.attribute import Attribute, Condition
 from singletable.model.layout import Key
-from singletable.model.question import Question
 
 Attributes = Mapping[str, Attribute]
 ItemSet = frozenset[Condition]
@@ -26,10 +26,10 @@ def held_by(key: Key, attributes: Attributes) -> ItemSet:
     return item_set(attributes, key.when, key.names)
 
 
-def asked_by(question: Question, attributes: Attributes) -> ItemSet:
-    parts = question.key.parts if question.key else ()
+def asked_by(pattern: AccessPattern, attributes: Attributes) -> ItemSet:
+    parts = pattern.key.parts if pattern.key else ()
     written = [name for part in parts for name in part.template.names]
-    return item_set(attributes, question.when, (*question.by, *question.order, *written))
+    return item_set(attributes, pattern.when, (*pattern.by, *pattern.order, *written))
 
 
 def in_clause_order(clauses: Iterable[Condition]) -> tuple[Condition, ...]:
@@ -45,7 +45,7 @@ def describe(clause: Condition) -> str:
 def _simplified(clause: Condition, attribute: Attribute | None) -> Condition | None:
     if attribute is None or not clause.exists:
         return clause
-    every = attribute.domain.choices
+    every = attribute.value_type.choices
     if clause.values is not None and (every is None or not set(every) <= set(clause.values)):
         return clause
     return Condition(clause.attribute) if attribute.optional else None

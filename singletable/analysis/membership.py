@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from singletable.analysis.item_sets import Attributes, held_by, in_clause_order, item_set
-from singletable.model.attribute import Attribute, Condition, Domain
+from singletable.model.access_pattern import TABLE
+from singletable.model.attribute import Attribute, Condition, ValueType
 from singletable.model.layout import Key, KeyPart, Layout, StoredEntity
-from singletable.model.question import TABLE
 from singletable.model.template import Slot, Template
 
 
-class Occupant(NamedTuple):
+class IndexMember(NamedTuple):
     """An entity's items in one index, under `key`. A `retired` key is no longer written, but may linger."""
 
     entity: str
@@ -72,9 +72,9 @@ class StoredFields:
 
 def attribute_part(attribute: Attribute, delimiter: str) -> KeyPart:
     """An attribute that is itself an index key: stored as it is, neither folded nor padded."""
-    key_type = attribute.domain.stored_type
-    domain = attribute.domain._replace(case=None, width=None) if key_type else Domain("string")
-    template = Template.of([Slot(attribute.name, domain)], None, delimiter)
+    key_type = attribute.value_type.stored_type
+    value_type = attribute.value_type._replace(case=None, width=None) if key_type else ValueType("string")
+    template = Template.of([Slot(attribute.name, value_type)], None, delimiter)
     return KeyPart(attribute.field or attribute.name, key_type or "S", template)
 
 
@@ -82,16 +82,18 @@ def stored_fields(entity: StoredEntity, delimiter: str) -> StoredFields:
     return StoredFields(entity.attributes, entity.key, entity.keys, delimiter)
 
 
-def occupants_of(layout: Layout) -> dict[str, list[Occupant]]:
+def index_members(layout: Layout) -> dict[str, list[IndexMember]]:
     """Everyone in each index, with the table itself under TABLE."""
     indexes = [
         (index.name, [field.name for field in index.partition], [field.name for field in index.sort])
         for index in layout.table.indexes
     ]
-    found: dict[str, list[Occupant]] = {TABLE: [], **{name: [] for name, _, _ in indexes}}
+    found: dict[str, list[IndexMember]] = {TABLE: [], **{name: [] for name, _, _ in indexes}}
     for entity in layout.entities.values():
-        found[TABLE].append(Occupant(entity.name, entity.key, entity.removed))
-        found[TABLE] += [Occupant(entity.name, key, True) for key in entity.retired if key.fields == entity.key.fields]
+        found[TABLE].append(IndexMember(entity.name, entity.key, entity.removed))
+        found[TABLE] += [
+            IndexMember(entity.name, key, True) for key in entity.retired if key.fields == entity.key.fields
+        ]
         versions = _versions(entity, layout.settings.delimiter)
         for name, partition, sort in indexes:
             seen: list[Key] = []
@@ -99,7 +101,7 @@ def occupants_of(layout: Layout) -> dict[str, list[Occupant]]:
                 key = fields.key_on(partition, sort)
                 if key and key not in seen:
                     seen.append(key)
-                    found[name].append(Occupant(entity.name, key, retired or entity.removed))
+                    found[name].append(IndexMember(entity.name, key, retired or entity.removed))
     return found
 
 

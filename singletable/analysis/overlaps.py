@@ -23,7 +23,11 @@ def narrowed(key: Key, when: Iterable[Condition] = ()) -> Key:
         return key
 
     def narrow(slot: Slot) -> Slot:
-        return slot._replace(domain=slot.domain._replace(enum=allowed[slot.name])) if slot.name in allowed else slot
+        return (
+            slot._replace(value_type=slot.value_type._replace(enum=allowed[slot.name]))
+            if slot.name in allowed
+            else slot
+        )
 
     return key.map_slots(narrow)
 
@@ -75,7 +79,7 @@ def breaks_order(key: Key, by: Sequence[str], order: Sequence[str]) -> Verdict |
     return misorder(template, [name for name in by if name in template.names], order)
 
 
-class Crowd(Generic[T]):
+class KeySet(Generic[T]):
     """Keys that lie in one index, each with an owner, searchable without comparing every pair."""
 
     def __init__(self, members: Iterable[tuple[T, Key]]) -> None:
@@ -120,7 +124,7 @@ def current_partition(key: Key) -> list[Template]:
 def partition_shape(key: Key) -> tuple[object, ...]:
     """Equal for keys that fill the same partitions."""
     parts = (part for template in partition_templates(key) for part in template.parts)
-    return tuple(part if isinstance(part, str) else (part.domain, _is_period(part)) for part in parts)
+    return tuple(part if isinstance(part, str) else (part.value_type, _is_period(part)) for part in parts)
 
 
 def _is_period(part: str | Slot) -> bool:

@@ -3,23 +3,23 @@
 from collections.abc import Iterable
 
 from singletable.analysis.item_sets import Attributes
-from singletable.model.layout import Key, Layout, Read
-from singletable.model.question import Question
+from singletable.model.access_pattern import AccessPattern
+from singletable.model.layout import AccessPath, Key, Layout
 from singletable.model.table import ALL, Projection
 
 
-def needed_projection(question: Question, attributes: Attributes, keys: tuple[Key, Key]) -> Projection:
+def needed_projection(pattern: AccessPattern, attributes: Attributes, keys: tuple[Key, Key]) -> Projection:
     """`keys` are the table key and the index's own, which are always projected."""
-    if question.returns == "all":
+    if pattern.returns == "all":
         return ALL
-    wanted = _wanted(question, attributes)
+    wanted = _wanted(pattern, attributes)
     if any(_in_other_keys(name, attributes, keys) for name in wanted):
         return ALL
     return Projection.of(field for name in wanted if (field := attributes[name].field)).without(_fields(keys))
 
 
 def unprojected(
-    question: Question, attributes: Attributes, keys: tuple[Key, Key], projection: Projection
+    pattern: AccessPattern, attributes: Attributes, keys: tuple[Key, Key], projection: Projection
 ) -> tuple[str, ...]:
     """The attributes that the question returns or filters on, and that an index with this projection lacks."""
     if projection == ALL:
@@ -27,36 +27,36 @@ def unprojected(
     present = {None, *projection.fields, *_fields(keys)}
     return tuple(
         name
-        for name in _wanted(question, attributes)
+        for name in _wanted(pattern, attributes)
         if attributes[name].field not in present or _in_other_keys(name, attributes, keys)
     )
 
 
-def lost_by(read: Read, layout: Layout, projection: Projection) -> tuple[str, ...]:
+def lost_by(access: AccessPath, layout: Layout, projection: Projection) -> tuple[str, ...]:
     """What a read loses under this projection. ElectroDB drops every row that lacks its identifiers."""
-    entity = layout.entities[read.question.entity]
-    question = read.question
-    if layout.settings.library == "electrodb" and isinstance(question.returns, tuple):
-        identifiers = (name for name, attribute in entity.attributes.items() if attribute.domain.const is not None)
-        question = question._replace(returns=(*question.returns, *identifiers))
-    return unprojected(question, entity.attributes, (entity.key, read.key), projection)
+    entity = layout.entities[access.pattern.entity]
+    pattern = access.pattern
+    if layout.settings.library == "electrodb" and isinstance(pattern.returns, tuple):
+        identifiers = (name for name, attribute in entity.attributes.items() if attribute.value_type.const is not None)
+        pattern = pattern._replace(returns=(*pattern.returns, *identifiers))
+    return unprojected(pattern, entity.attributes, (entity.key, access.key), projection)
 
 
 def markers(attributes: Attributes) -> set[str]:
     """The fields of `const` attributes, which are part of every planned INCLUDE that holds the entity."""
-    return {one.field for one in attributes.values() if one.field and one.domain.const is not None}
+    return {one.field for one in attributes.values() if one.field and one.value_type.const is not None}
 
 
-def _wanted(question: Question, attributes: Attributes) -> list[str]:
-    returned: Iterable[str] = attributes if question.returns == "all" else ()
-    if isinstance(question.returns, tuple):
-        returned = question.returns
-    return sorted({*returned, *question.filter})
+def _wanted(pattern: AccessPattern, attributes: Attributes) -> list[str]:
+    returned: Iterable[str] = attributes if pattern.returns == "all" else ()
+    if isinstance(pattern.returns, tuple):
+        returned = pattern.returns
+    return sorted({*returned, *pattern.filter})
 
 
 def _in_other_keys(name: str, attributes: Attributes, keys: tuple[Key, Key]) -> bool:
     attribute = attributes[name]
-    return attribute.field is None and attribute.domain.const is None and not any(name in key.names for key in keys)
+    return attribute.field is None and attribute.value_type.const is None and not any(name in key.names for key in keys)
 
 
 def _fields(keys: tuple[Key, Key]) -> list[str]:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from singletable.analysis.item_sets import Attributes, asked_by, held_by, in_clause_order, item_set
 from singletable.analysis.overlaps import breaks_order, matches_other_values
+from singletable.model.access_pattern import TABLE, AccessPattern
 from singletable.model.attribute import Condition
 from singletable.model.key_condition import member_names, rendering
-from singletable.model.layout import Key, Read, names_in
-from singletable.model.question import TABLE, Question
+from singletable.model.layout import AccessPath, Key, names_in
 from singletable.model.template import Template
 
 
@@ -32,25 +32,25 @@ class Misfit(NamedTuple):
         return any(self)
 
 
-def given(question: Question, attributes: Attributes) -> tuple[str, ...]:
+def given(pattern: AccessPattern, attributes: Attributes) -> tuple[str, ...]:
     """`by` without constants, which every key already spells out."""
-    return tuple(name for name in question.by if attributes[name].domain.const is None)
+    return tuple(name for name in pattern.by if attributes[name].value_type.const is None)
 
 
-def ordering(question: Question, attributes: Attributes) -> tuple[str, ...]:
+def ordering(pattern: AccessPattern, attributes: Attributes) -> tuple[str, ...]:
     """`order` without the attributes that all results share."""
-    return tuple(n for n in question.order if n not in question.by and attributes[n].domain.const is None)
+    return tuple(n for n in pattern.order if n not in pattern.by and attributes[n].value_type.const is None)
 
 
-def misfit(key: Key, question: Question, attributes: Attributes) -> Misfit:
-    by, order, names = given(question, attributes), ordering(question, attributes), key.names
+def misfit(key: Key, pattern: AccessPattern, attributes: Attributes) -> Misfit:
+    by, order, names = given(pattern, attributes), ordering(pattern, attributes), key.names
     partition = names_in(key.partition)
     sort = [name for name in names if name not in partition]
     reach = next((at for at, name in enumerate(sort) if name not in by), len(sort))
     free = tuple(name for name in sort if name not in by)
-    held, asked = held_by(key, attributes), asked_by(question, attributes)
-    if question.index == TABLE:
-        held = item_set(attributes, question.when, names)
+    held, asked = held_by(key, attributes), asked_by(pattern, attributes)
+    if pattern.index == TABLE:
+        held = item_set(attributes, pattern.when, names)
     return Misfit(
         ungiven=tuple(name for name in partition if name not in by),
         absent=tuple(name for name in (*by, *order) if name not in names),
@@ -60,34 +60,34 @@ def misfit(key: Key, question: Question, attributes: Attributes) -> Misfit:
             slot.name
             for template in key.templates
             for slot in template.slots
-            if slot.name in (*by, *order) and attributes[slot.name].domain.case and not slot.domain.case
+            if slot.name in (*by, *order) and attributes[slot.name].value_type.case and not slot.value_type.case
         ),
         missed=in_clause_order(held - asked),
         unasked=in_clause_order(asked - held),
     )
 
 
-def fits(key: Key, question: Question, attributes: Attributes) -> bool:
+def fits(key: Key, pattern: AccessPattern, attributes: Attributes) -> bool:
     # Most keys fail on their partition, which is the cheapest thing to look at.
-    if any(name not in question.by for part in key.partition for name in part.template.names):
+    if any(name not in pattern.by for part in key.partition for name in part.template.names):
         return False
-    return key.shards == question.shards and not misfit(key, question, attributes)
+    return key.shards == pattern.shards and not misfit(key, pattern, attributes)
 
 
-def is_exact(key: Key, question: Question, attributes: Attributes) -> bool:
+def is_exact(key: Key, pattern: AccessPattern, attributes: Attributes) -> bool:
     """Whether a key that fits is proved to return only the values asked for, and in order."""
     verdicts = (
-        matches_other_values(key, question.by),
-        breaks_order(key, question.by, ordering(question, attributes)),
+        matches_other_values(key, pattern.by),
+        breaks_order(key, pattern.by, ordering(pattern, attributes)),
     )
     return all(verdict is None or verdict.safe for verdict in verdicts)
 
 
-def fits_exactly(key: Key, question: Question, attributes: Attributes) -> bool:
-    return fits(key, question, attributes) and is_exact(key, question, attributes)
+def fits_exactly(key: Key, pattern: AccessPattern, attributes: Attributes) -> bool:
+    return fits(key, pattern, attributes) and is_exact(key, pattern, attributes)
 
 
-def share_partition(first: Read, member: Read) -> bool:
+def share_partition(first: AccessPath, member: AccessPath) -> bool:
     """Whether two members of a collection build the same partition value from the same `by` values."""
     names = member_names(first, member)
     return [rendering(part.template, {}) for part in first.key.partition] == [

@@ -1,7 +1,7 @@
 """Which attributes are times. A type says so where it can; a number or a text goes by its name."""
 
+from singletable.base.wording import words
 from singletable.model.template import Slot
-from singletable.wording import words
 
 _DAY = 86_400
 _SECONDS = {
@@ -23,10 +23,10 @@ _UNSPECIFIC = ("id", "string", "integer", "number")
 
 def is_instant(slot: Slot) -> bool:
     """Whether it is a clock's reading, as opposed to a time that is rounded on purpose."""
-    domain, said = slot.domain, [word for word in words(slot.name) if word not in _UNITS]
-    if domain.choices or _is_period(slot):
+    value_type, said = slot.value_type, [word for word in words(slot.name) if word not in _UNITS]
+    if value_type.choices or _is_period(slot):
         return False
-    return domain.type == "timestamp" or (domain.type in _UNSPECIFIC and not _INSTANTS.isdisjoint(said[-1:]))
+    return value_type.type == "timestamp" or (value_type.type in _UNSPECIFIC and not _INSTANTS.isdisjoint(said[-1:]))
 
 
 def is_current_period(slot: Slot) -> bool:
@@ -37,11 +37,11 @@ def is_current_period(slot: Slot) -> bool:
 def period_seconds(slot: Slot) -> int | None:
     """How long a period lasts, where that can be told."""
     named = [_SECONDS[word] for word in words(slot.name) if word in _SECONDS]
-    return min(named, default=_DAY if slot.domain.type == "date" else None)
+    return min(named, default=_DAY if slot.value_type.type == "date" else None)
 
 
 def _is_period(slot: Slot) -> bool:
-    kind, said = slot.domain.type, words(slot.name)
+    kind, said = slot.value_type.type, words(slot.name)
     if kind == "timestamp":
         # `start_date` is a common name for an instant, and `hour_start` for a period.
         return any(word in _ROUNDED or (word in _SECONDS and word != "date") for word in said)

@@ -3,13 +3,13 @@
 from rich.console import RenderableType
 from rich.table import Table
 
+from singletable.advice.estimate import ON_OVERLOADING, WITHOUT_NUMBERS, Estimate
+from singletable.advice.figures import Figures, by_count, by_entity, by_index
+from singletable.advice.repack_preview import repack_preview
 from singletable.cli.console import grid, rendered, styled
 from singletable.cli.wording import headline
 from singletable.compiler import Plan
-from singletable.cost.estimate import ON_OVERLOADING, WITHOUT_NUMBERS, Estimate
-from singletable.cost.figures import Figures, by_count, by_entity, by_index
-from singletable.cost.pricing import money
-from singletable.outlook import outlook
+from singletable.pricing.tariff import money
 
 HEADING = "bold magenta"
 
@@ -24,7 +24,7 @@ def cost_text(plan: Plan, estimate: Estimate) -> str:
     for figures in (by_index(estimate), by_entity(estimate), by_count(estimate)):
         parts += ["", styled(figures.title, HEADING), _table(figures)]
     parts.append(styled(ON_OVERLOADING))
-    if plan.locked and (repacked := outlook(plan)):
+    if plan.locked and (repacked := repack_preview(plan)):
         parts += ["", styled("Repacking", HEADING), styled(str(repacked))]
     return rendered(*parts, *_assumed(estimate))
 

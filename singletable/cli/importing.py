@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from singletable.base.errors import InputError
+from singletable.base.wording import listed
 from singletable.cli.options import Format, FormatOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.sources import ParameterOption, ResourceOption, observe
-from singletable.errors import InputError
-from singletable.wording import listed
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from singletable.findings import Finding
-    from singletable.importers.importing import Import
+    from singletable.adoption.library_import import Import
+    from singletable.base.findings import Finding
     from singletable.importers.models import Library
-    from singletable.tables import Observed
+    from singletable.tables import ObservedTable
 
 FilesArgument = Annotated[
     list[Path],
@@ -51,7 +51,7 @@ def library_command(library: "Library", summary: str) -> "Callable[..., Outcome]
         parameter: ParameterOption = None,
         format: FormatOption = Format.text,
     ) -> Outcome:
-        from singletable.importers.importing import Import
+        from singletable.adoption.library_import import Import
 
         if check and adopt:
             raise InputError("--check writes nothing, so it cannot --adopt; `singletable drift` checks a table")
@@ -63,7 +63,7 @@ def library_command(library: "Library", summary: str) -> "Callable[..., Outcome]
     return run
 
 
-def table_to_adopt(source: Path | None, resource: str | None, parameters: list[str] | None) -> "Observed | None":
+def table_to_adopt(source: Path | None, resource: str | None, parameters: list[str] | None) -> "ObservedTable | None":
     if source is None:
         if resource or parameters:
             raise InputError("--resource and --parameter apply to the source that --adopt names")
@@ -74,9 +74,9 @@ def table_to_adopt(source: Path | None, resource: str | None, parameters: list[s
     return observed
 
 
-def finish(schema: Path, observed: "Observed | None", written: list[Path], lines: list[str]) -> Outcome:
+def finish(schema: Path, observed: "ObservedTable | None", written: list[Path], lines: list[str]) -> Outcome:
     """Adopts the table, if there is one, and says what was done and what comes next."""
-    from singletable.importers.adopting import adopt, bystanders, construct_for, disagreements
+    from singletable.adoption.existing_table import adopt, bystanders, construct_for, disagreements
     from singletable.project import Project
 
     findings = []
@@ -95,7 +95,7 @@ def finish(schema: Path, observed: "Observed | None", written: list[Path], lines
 
 
 def _checked(imported: "Import") -> Outcome:
-    from singletable.findings import Location
+    from singletable.base.findings import Location
     from singletable.rules.input.stale_import import RULE
 
     stale = imported.stale_file()
@@ -108,7 +108,7 @@ def _checked(imported: "Import") -> Outcome:
 
 
 def _passed_over(imported: "Import") -> "list[Finding]":
-    from singletable.findings import Location
+    from singletable.base.findings import Location
     from singletable.rules.design.unproven import RULE
 
     help = "if it defines one, export it, or a function without arguments that returns it; if not, leave the file out"
@@ -123,8 +123,8 @@ def _passed_over(imported: "Import") -> "list[Finding]":
     return findings
 
 
-def _written(imported: "Import", observed: "Observed | None") -> Outcome:
-    from singletable.importers.adopting import adopt
+def _written(imported: "Import", observed: "ObservedTable | None") -> Outcome:
+    from singletable.adoption.existing_table import adopt
     from singletable.schema import declare, read
 
     written = imported.write()
@@ -134,7 +134,7 @@ def _written(imported: "Import", observed: "Observed | None") -> Outcome:
     declaration = declare(read(imported.schema_path))
     entities = declaration.entities.values()
     lines = [f"Imported {listed(list(declaration.entities))}."]
-    if any(attribute.domain.type == "id" for entity in entities for attribute in entity.attributes.values()):
+    if any(attribute.value_type.type == "id" for entity in entities for attribute in entity.attributes.values()):
         lines.append(
             f'Strings in keys come in as `id`: never empty, and without "{declaration.settings.delimiter}". '
             "Refine any that is not, and test the promise on your data with `singletable audit`."

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from singletable.base.wording import listed
 from singletable.live.scope import next_drop
 from singletable.model.lock import Lock, Migration
-from singletable.wording import listed
 
 
 def command_tail(schema: str, lock: Path | None) -> str:

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TextIO
 
-from singletable.errors import InputError
-from singletable.findings import Finding, SchemaError, in_order
+from singletable.base.errors import InputError
+from singletable.base.findings import Finding, SchemaError, in_order
 from singletable.output.terminal import findings_text, fitted, tally, visible, wants_colour
 from singletable.rules.input.unusable_input import RULE as UNUSABLE_INPUT
 

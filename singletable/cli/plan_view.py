@@ -9,24 +9,24 @@ from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
+from singletable.advice.repack_preview import repack_preview
 from singletable.cli.console import console_on, grid, rendered, styled
 from singletable.cli.wording import headline
 from singletable.compiler import Plan
 from singletable.model.attribute import Attribute, Condition
 from singletable.model.key_condition import KeyCondition, collection_condition, key_condition
-from singletable.model.layout import Key, KeyPart, Layout, Read
+from singletable.model.layout import AccessPath, Key, KeyPart, Layout
 from singletable.model.table import KeyField
-from singletable.outlook import outlook
 
 if TYPE_CHECKING:
-    from singletable.importers.overloading import Advice
+    from singletable.advice.overloading import Advice
 
 
 def plan_text(plan: Plan, advice: "Advice | None") -> str:
     layout, table = plan.layout, plan.table
-    reads: dict[str | None, list[Read]] = {}
-    for read in layout.reads.values():
-        reads.setdefault(read.index, []).append(read)
+    reads: dict[str | None, list[AccessPath]] = {}
+    for access in layout.access_paths.values():
+        reads.setdefault(access.index, []).append(access)
     on_table = [(entity.name, entity.key) for entity in layout.entities.values()]
     parts: list[RenderableType] = [styled(headline(plan), "bold")]
     parts += _heading("Table", f"expires items at {table.ttl}" if table.ttl else "")
@@ -34,7 +34,7 @@ def plan_text(plan: Plan, advice: "Advice | None") -> str:
     parts += _patterns(plan, reads.get(None, ()))
     for index in table.indexes:
         parts += _heading(f"{'LSI' if index.local else 'GSI'} {index.name}", f"projects {index.projection}")
-        parts.append(_keys(layout, index.partition, index.sort, plan.occupants[index.name]))
+        parts.append(_keys(layout, index.partition, index.sort, plan.members[index.name]))
         parts += _patterns(plan, reads.get(index.name, ()))
     return rendered(*parts, *_collections(plan), *_remarks(plan, advice))
 
@@ -44,14 +44,14 @@ def _heading(title: str, detail: str = "") -> list[RenderableType]:
 
 
 def _keys(
-    layout: Layout, partition: Sequence[KeyField], sort: Sequence[KeyField], occupants: Sequence[tuple[str, Key]]
+    layout: Layout, partition: Sequence[KeyField], sort: Sequence[KeyField], members: Sequence[tuple[str, Key]]
 ) -> RenderableType:
     """Entity, partition and sort side by side where they fit, and else stacked, so that templates stay whole."""
     headings = ["Entity", *(", ".join(map(_field, fields)) for fields in (partition, sort) if fields)]
-    if not occupants:
+    if not members:
         return _indented(styled(f"Keyed on {' / '.join(headings[1:])}. No entity is in it.", "dim"), 2)
-    rows = [[styled(name, "bold"), _templates(key.partition), _templates(key.sort)] for name, key in occupants]
-    notes = [list(_notes(key, layout.entities[name].attributes)) for name, key in occupants]
+    rows = [[styled(name, "bold"), _templates(key.partition), _templates(key.sort)] for name, key in members]
+    notes = [list(_notes(key, layout.entities[name].attributes)) for name, key in members]
     shared = [note for note in notes[0] if len(notes) > 1 and all(note in own for own in notes)]
     widths = [max(cell_len(text), *(row[at].cell_len for row in rows)) for at, text in enumerate(headings)]
     last = _last_column(widths)
@@ -104,22 +104,22 @@ def _when(conditions: Iterable[Condition]) -> str:
     )
 
 
-def _patterns(plan: Plan, reads: Iterable[Read]) -> Iterator[RenderableType]:
-    for read in reads:
-        question = read.question
-        entity = plan.declaration.entities.get(question.entity)
-        usage = entity.usage.get(question.name) if entity else None
-        remarks = [plan.reasons.get(question.name, "")]
-        if question.order:
-            remarks.append(f"in order of {', '.join(question.order)}")
-        if question.when and read.index is None:
-            remarks.append(f"keeps items whose {_when(question.when)}")
-        if question.filter:
-            remarks.append(f"filters on {', '.join(question.filter)}")
-        if not read.ready:
+def _patterns(plan: Plan, reads: Iterable[AccessPath]) -> Iterator[RenderableType]:
+    for access in reads:
+        pattern = access.pattern
+        entity = plan.declaration.entities.get(pattern.entity)
+        usage = entity.usage.get(pattern.name) if entity else None
+        remarks = [plan.reasons.get(pattern.name, "")]
+        if pattern.order:
+            remarks.append(f"in order of {', '.join(pattern.order)}")
+        if pattern.when and access.index is None:
+            remarks.append(f"keeps items whose {_when(pattern.when)}")
+        if pattern.filter:
+            remarks.append(f"filters on {', '.join(pattern.filter)}")
+        if not access.ready:
             remarks.append("cannot be queried until the migration has filled its key")
         description = " ".join(((usage and usage.description) or "").split())
-        yield from _query(question.name, description, key_condition(read.key, question.by), remarks)
+        yield from _query(pattern.name, description, key_condition(access.key, pattern.by), remarks)
 
 
 def _collections(plan: Plan) -> Iterator[RenderableType]:
@@ -127,7 +127,7 @@ def _collections(plan: Plan) -> Iterator[RenderableType]:
     if collections:
         yield from _heading("Collections")
     for name, members in collections.items():
-        names = ", ".join(member.question.name for member in members)
+        names = ", ".join(member.pattern.name for member in members)
         yield from _query(name, f"on {members[0].index or 'the table'}", collection_condition(name, members), [names])
 
 
@@ -148,7 +148,7 @@ def _remarks(plan: Plan, advice: "Advice | None") -> Iterator[RenderableType]:
     if migration := plan.lock.migration:
         title = f"Migration, step {migration.position} of {len(migration.steps)}"
         yield from _paragraph(title, f"{migration.current.description}\n`singletable migrate status` says what to do.")
-    if plan.locked and (repacked := outlook(plan)):
+    if plan.locked and (repacked := repack_preview(plan)):
         yield from _paragraph("Repacking", str(repacked))
     if advice:
         yield from _paragraph("Overloading", "\n".join([advice.summary, *map(str, advice.edits), advice.caveat]))

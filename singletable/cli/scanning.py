@@ -9,10 +9,10 @@ from typing import Annotated
 
 import typer
 
+from singletable.base.wording import counted
 from singletable.live.audit import Progress
 from singletable.live.table import LiveTable
 from singletable.live.tally import Tally
-from singletable.wording import counted
 
 MOST_THREADS = 256
 _LOG_SECONDS = 60

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from singletable.aws import Connection
+from singletable.base.aws import Connection
+from singletable.base.errors import InputError
+from singletable.base.findings import Finding
 from singletable.cli.outcome import Outcome
-from singletable.errors import InputError
-from singletable.findings import Finding
 
 if TYPE_CHECKING:
-    from singletable.tables import Observed
+    from singletable.tables import ObservedTable
 
 SourceArgument = Annotated[
     Path | None,
@@ -49,7 +49,7 @@ def observe(
     *,
     deleted: bool = False,
     malformed: bool = False,
-) -> "Observed":
+) -> "ObservedTable":
     """The one table that the options name. `deleted` and `malformed` are `select_table`'s."""
     from singletable.tables import describe_live, read_tables, select_table
 
@@ -66,12 +66,12 @@ def observe(
     return describe_live(table, connection)
 
 
-def title(observed: "Observed") -> str:
+def title(observed: "ObservedTable") -> str:
     """It reads after "the". A description without a name is labelled "the table" already."""
     return "table" if observed.label == "the table" else f"table {observed.label}"
 
 
-def verdict(observed: "Observed", findings: Sequence[Finding], success: str, strict: bool) -> Outcome:
+def verdict(observed: "ObservedTable", findings: Sequence[Finding], success: str, strict: bool) -> Outcome:
     """It names the defaults that it rests on."""
     taken = ", ".join(f'{name}="{value}"' for name, value in observed.assumed.items())
     text = taken and f"Defaults were taken for {taken}. Pass --parameter where a deployment sets another value."

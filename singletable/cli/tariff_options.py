@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from singletable.cost.prices import list_prices, read_prices
-from singletable.cost.pricing import Tariff
+from singletable.pricing.prices import list_prices, read_prices
+from singletable.pricing.tariff import Tariff
 
 
 class Billing(StrEnum):

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from singletable.changes.change import Change
+from singletable.base.wording import counted
 from singletable.compiler import Plan
+from singletable.migration.change import Change
 from singletable.model.lock import Migration
-from singletable.wording import counted
 
 
 def headline(plan: Plan) -> str:
     counts = (
         counted(len(plan.declaration.entities), "entity", "entities"),
-        counted(sum(len(entity.questions) for entity in plan.declaration.entities.values()), "pattern"),
+        counted(sum(len(entity.patterns) for entity in plan.declaration.entities.values()), "pattern"),
         counted(len(plan.table.global_indexes), "GSI"),
     )
     return f"{plan.name}: {', '.join(counts)}"

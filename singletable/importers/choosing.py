@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 
 
 def one_table(names: Iterable[str], wanted: str | None) -> str:

@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from singletable.findings import Location
+from singletable.base.findings import Location
 from singletable.importers.models import TITLES, Models
 from singletable.importers.refining import Refiner
 from singletable.importers.remarks import remarks, sort_key_mismatch, unread_files
 from singletable.importers.source import SourceFile
+from singletable.model.access_pattern import DeclaredField, DeclaredIndex, Settings
 from singletable.model.declaration import Declaration, DeclaredEntity, SchemaPath
-from singletable.model.question import DeclaredField, DeclaredIndex, Settings
 from singletable.schema import Entity, Schema, TableOptions
 from singletable.schema.agreement import check_names
 from singletable.schema.declaring import declare_name, declare_waivers
-from singletable.schema.faults import Faults, dotted, quoted
+from singletable.schema.errors import ErrorCollector, dotted, quoted
 from singletable.schema.settings import declare_settings
 
 
@@ -25,31 +25,31 @@ def declare_imported(schema: Schema) -> Declaration:
 
 
 def declare_models(schema: Schema, models: Models, source: SourceFile) -> Declaration:
-    faults = schema.new_faults()
-    settings = _settings(schema.table, models, faults)
+    errors = schema.new_errors()
+    settings = _settings(schema.table, models, errors)
     for name in sorted(schema.entities.keys() - models.entities.keys()):
         message = f"{source.path.name} defines no entity {quoted(name)} to refine"
-        faults.add_at([faults.locate_name(("entities", name))], message, faults.suggest(name, models.entities))
+        errors.add_at([errors.locate_name(("entities", name))], message, errors.suggest(name, models.entities))
     sort_field = settings.sort_key.name if settings.sort_key else None
     misfits = [model for model in models.entities.values() if model.sort_field != sort_field]
     refiners = {
-        name: Refiner(models, model, schema.entities.get(name) or Entity(), settings, faults)
+        name: Refiner(models, model, schema.entities.get(name) or Entity(), settings, errors)
         for name, model in models.entities.items()
         if model.sort_field == sort_field
     }
     entities = {name: refiner.entity() for name, refiner in refiners.items()}
-    check_names(entities, faults)
-    locate = partial(_locate, schema, models, source, faults)
+    check_names(entities, errors)
+    locate = partial(_locate, schema, models, source, errors)
     declaration = Declaration(
-        name=declare_name(schema, faults),
+        name=declare_name(schema, errors),
         settings=settings._replace(ttl=_ttl_field(settings.ttl, entities)),
         entities=entities,
         locate=locate,
-        waivers=declare_waivers(schema.waivers, faults),
+        waivers=declare_waivers(schema.waivers, errors),
         max_indexes=schema.table.max_indexes,
         index_charge=schema.table.index_charge,
     )
-    faults.raise_any()
+    errors.raise_any()
     found = (
         finding
         for name, refiner in refiners.items()
@@ -59,7 +59,7 @@ def declare_models(schema: Schema, models: Models, source: SourceFile) -> Declar
     return replace(declaration, findings=(*mismatches, *unread_files(models, source), *found))
 
 
-def _settings(table: TableOptions, models: Models, faults: Faults) -> Settings:
+def _settings(table: TableOptions, models: Models, errors: ErrorCollector) -> Settings:
     """What the schema leaves out comes from the models."""
     defaults = {
         "partition_key": models.partition_key.name,
@@ -68,7 +68,7 @@ def _settings(table: TableOptions, models: Models, faults: Faults) -> Settings:
         "isolation": "prefix",
     }
     unstated = {name: value for name, value in defaults.items() if name not in table.model_fields_set}
-    settings = declare_settings(table.model_copy(update=unstated), faults)
+    settings = declare_settings(table.model_copy(update=unstated), errors)
     used: dict[str, set[str | None]] = {
         "partition_key": {models.partition_key.name},
         "sort_key": {model.sort_field for model in models.entities.values()},
@@ -76,7 +76,7 @@ def _settings(table: TableOptions, models: Models, faults: Faults) -> Settings:
     for role, stated in (("partition_key", settings.partition_key), ("sort_key", settings.sort_key)):
         if (stated.name if stated else None) not in used[role]:
             message = f"the {TITLES[models.library]} models have {defaults[role] or 'no field'} for the table's {role}"
-            faults.add(("table", role), message, f"remove `{role}`, or change the models")
+            errors.add(("table", role), message, f"remove `{role}`, or change the models")
     indexes = {index.name: index for index in models.indexes}
     for index in settings.indexes:
         known = indexes.get(index.name) or _as_pinned(index.name, models)
@@ -87,9 +87,9 @@ def _settings(table: TableOptions, models: Models, faults: Faults) -> Settings:
 
 def _as_pinned(name: str, models: Models) -> DeclaredIndex | None:
     for model in models.entities.values():
-        for question in model.patterns.values():
-            if question.index == name and question.key:
-                partition, *sort = (DeclaredField(str(part.field)) for part in question.key.parts)
+        for pattern in model.patterns.values():
+            if pattern.index == name and pattern.key:
+                partition, *sort = (DeclaredField(str(part.field)) for part in pattern.key.parts)
                 return DeclaredIndex(name, (partition,), tuple(sort))
     return None
 
@@ -102,11 +102,11 @@ def _ttl_field(ttl: str | None, entities: Mapping[str, DeclaredEntity]) -> str |
     return next((attribute.field for attribute in attributes if attribute.name == ttl and attribute.field), ttl)
 
 
-def _locate(schema: Schema, models: Models, source: SourceFile, faults: Faults, path: SchemaPath) -> Location:
+def _locate(schema: Schema, models: Models, source: SourceFile, errors: ErrorCollector, path: SchemaPath) -> Location:
     """In the schema for what it spells out, else in the models."""
     model = models.entities.get(str(path[1])) if path[:1] == ("entities",) and len(path) > 1 else None
     if model is None or _is_refined(schema.entities.get(model.name), path[2:]):
-        return faults.locate(path)
+        return errors.locate(path)
     place = next(model.places[path[2:end]] for end in range(len(path), 1, -1) if path[2:end] in model.places)
     return replace(source.locate(place), path=dotted(path))
 

@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from singletable.errors import InputError
-from singletable.model.attribute import Attribute, Domain
+from singletable.base.errors import InputError
+from singletable.model.access_pattern import AccessPattern, DeclaredField, DeclaredIndex, WrittenKey, WrittenPart
+from singletable.model.attribute import Attribute, ValueType
 from singletable.model.declaration import SchemaPath
-from singletable.model.question import DeclaredField, DeclaredIndex, Question, WrittenKey, WrittenPart
 
 Library = Literal["electrodb", "onetable"]
 TITLES: Mapping[Library, str] = {"electrodb": "ElectroDB", "onetable": "OneTable"}
@@ -46,7 +46,7 @@ class Model:
     name: str
     attributes: Mapping[str, Attribute]
     key: WrittenKey
-    patterns: Mapping[str, Question]
+    patterns: Mapping[str, AccessPattern]
     places: Mapping[SchemaPath, SchemaPath]
     markers: tuple[str, ...] = ()
     carriers: Mapping[str, str] = field(default_factory=dict)
@@ -63,7 +63,7 @@ class Model:
 
     @property
     def parts(self) -> list[WrittenPart]:
-        keys = [self.key, *(question.key for question in self.patterns.values() if question.key)]
+        keys = [self.key, *(pattern.key for pattern in self.patterns.values() if pattern.key)]
         return [part for key in keys for part in key.parts]
 
 
@@ -93,11 +93,11 @@ class Models:
         return stated if used[stated] else max("#:|/", key=used.__getitem__)
 
 
-def enum_domain(values: Iterable[object]) -> Domain:
+def enum_domain(values: Iterable[object]) -> ValueType:
     listed = list(values)
     texts = tuple(sorted({javascript_text(value) for value in listed}))
     numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in listed)
-    return Domain("number" if numeric else "string", enum=texts) if texts else Domain("string")
+    return ValueType("number" if numeric else "string", enum=texts) if texts else ValueType("string")
 
 
 def javascript_text(value: object) -> str:

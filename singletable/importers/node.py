@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 from pydantic import Field as Described
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
+from singletable.base.wording import listed
 from singletable.importers.models import TITLES, Library
 from singletable.importers.placeholders import needed, other_placeholder, placeholder, variables
-from singletable.wording import listed
 
 _TYPESCRIPT = (".ts", ".mts", ".cts", ".tsx")
 _SECONDS = 120

@@ -2,15 +2,15 @@
 
 from singletable.importers.electrodb.sparseness import blank_parts
 from singletable.importers.models import TITLES, Model, Models
+from singletable.model.access_pattern import TABLE, AccessPattern, Settings, WrittenKey, WrittenPart
 from singletable.model.attribute import Attribute, Condition
 from singletable.model.declaration import DeclaredEntity, SchemaPath, Usage
-from singletable.model.question import TABLE, Question, Settings, WrittenKey, WrittenPart
 from singletable.model.template import Slot
 from singletable.schema import Attribute as StatedAttribute
 from singletable.schema import Entity, Pattern
 from singletable.schema.attributes import Scope
 from singletable.schema.entities import declare_workload
-from singletable.schema.faults import Faults, quoted
+from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.patterns import PatternResolver
 from singletable.schema.written_keys import names_in
 
@@ -23,8 +23,8 @@ _REFINABLE = ("by", "order", "returns", "when", "filter", "dedicated")
 class Refiner:
     """`typed` names the attributes whose values the schema describes."""
 
-    def __init__(self, models: Models, model: Model, given: Entity, settings: Settings, faults: Faults) -> None:
-        self._models, self._model, self._given, self._settings, self._faults = models, model, given, settings, faults
+    def __init__(self, models: Models, model: Model, given: Entity, settings: Settings, errors: ErrorCollector) -> None:
+        self._models, self._model, self._given, self._settings, self._faults = models, model, given, settings, errors
         self._library = TITLES[models.library]
         self._path: SchemaPath = ("entities", model.name)
         self.typed: set[str] = set()
@@ -44,7 +44,7 @@ class Refiner:
             name=model.name,
             attributes=self._scope.attributes,
             key=key,
-            questions=tuple(self._question(name, each, resolver) for name, each in stated.items()),
+            patterns=tuple(self._question(name, each, resolver) for name, each in stated.items()),
             owner=given.owner,
             generated=model.generated,
             usage={
@@ -71,22 +71,22 @@ class Refiner:
     def _merged(self, imported: Attribute, given: str | StatedAttribute) -> StatedAttribute:
         """The library's word stands where the schema is silent, so a bare type leaves an attribute optional."""
         stated = {"type": given} if isinstance(given, str) else given.model_dump(exclude_unset=True)
-        domain = imported.domain
+        value_type = imported.value_type
         known: dict[str, object] = {
-            "type": domain.type,
+            "type": value_type.type,
             "optional": imported.optional,
             "field": imported.field,
-            "const": domain.const,
+            "const": value_type.const,
         }
         if _PROMISES & stated.keys():
             self.typed.add(imported.name)
-            known["type"] = "string" if domain.type == "id" else domain.type
+            known["type"] = "string" if value_type.type == "id" else value_type.type
         else:
-            known |= {"enum": domain.enum, "pattern": domain.pattern}
+            known |= {"enum": value_type.enum, "pattern": value_type.pattern}
         return StatedAttribute.model_validate(known | stated)
 
     def _keeps_keys(self, old: Attribute, new: Attribute) -> bool:
-        was, now = old.domain, new.domain
+        was, now = old.value_type, new.value_type
         parts = [part for part in self._model.parts if old.name in part.template.names]
         pads = {slot.pad for part in parts for slot in part.template.slots if slot.name == old.name}
         if was.type not in ("any", now.type) and (was.stored_type is None or was.stored_type != now.stored_type):
@@ -109,47 +109,47 @@ class Refiner:
         )
         return False
 
-    def _question(self, name: str, given: Pattern, resolver: PatternResolver) -> Question:
-        question = self._model.patterns[name]
+    def _question(self, name: str, given: Pattern, resolver: PatternResolver) -> AccessPattern:
+        pattern = self._model.patterns[name]
         path, stated = (*self._path, "patterns", name), given.model_fields_set
         for field in _FIXED:
             if field in stated:
-                self._refuse((*path, field), question.name)
+                self._refuse((*path, field), pattern.name)
         if stated:
-            by = given.by if "by" in stated else question.by
-            refined = resolver.question(
+            by = given.by if "by" in stated else pattern.by
+            refined = resolver.pattern(
                 name, given.model_copy(update={"by": by, "key": None, "index": None, "shards": 1})
             )
-            question = question._replace(
-                collections=tuple(sorted({*question.collections, *refined.collections})),
+            pattern = pattern._replace(
+                collections=tuple(sorted({*pattern.collections, *refined.collections})),
                 **{field: getattr(refined, field) for field in _REFINABLE if field in stated},
             )
-        if isinstance(question.returns, tuple):
-            carried = (self._model.carriers.get(each, each) for each in question.returns)
-            question = question._replace(returns=tuple(sorted({*carried, *self._model.markers})))
-        return self._with_key(question, path) if question.key else self._on_own_attributes(question)
+        if isinstance(pattern.returns, tuple):
+            carried = (self._model.carriers.get(each, each) for each in pattern.returns)
+            pattern = pattern._replace(returns=tuple(sorted({*carried, *self._model.markers})))
+        return self._with_key(pattern, path) if pattern.key else self._on_own_attributes(pattern)
 
-    def _with_key(self, question: Question, path: SchemaPath) -> Question:
-        key = self._rebound(question.key or self._model.key)
-        if question.index == TABLE:
-            return question._replace(key=key)
-        has_condition = key.opaque or bool(question.when)
-        if question.when and not key.opaque and self._models.shows_callbacks:
+    def _with_key(self, pattern: AccessPattern, path: SchemaPath) -> AccessPattern:
+        key = self._rebound(pattern.key or self._model.key)
+        if pattern.index == TABLE:
+            return pattern._replace(key=key)
+        has_condition = key.opaque or bool(pattern.when)
+        if pattern.when and not key.opaque and self._models.shows_callbacks:
             message = (
-                f"{question.name} has no condition in its model, so {self._library} indexes items whatever `when` says"
+                f"{pattern.name} has no condition in its model, so {self._library} indexes items whatever `when` says"
             )
             self._faults.add((*path, "when"), message, "use `filter`, or make the index sparse in the model")
         blank = self._models.library == "electrodb" and not has_condition and blank_parts(key, self._scope.attributes)
-        return question._replace(key=key._replace(opaque=key.opaque and not question.when, blank=bool(blank)))
+        return pattern._replace(key=key._replace(opaque=key.opaque and not pattern.when, blank=bool(blank)))
 
-    def _on_own_attributes(self, question: Question) -> Question:
+    def _on_own_attributes(self, pattern: AccessPattern) -> AccessPattern:
         """A multi-attribute index holds just the items that have all its attributes, and the library asks no more."""
-        index = next(index for index in self._settings.indexes if index.name == question.index)
-        fields, asked = {field.name for field in index.sort}, {*question.by, *question.order}
-        asked |= {condition.attribute for condition in question.when}
+        index = next(index for index in self._settings.indexes if index.name == pattern.index)
+        fields, asked = {field.name for field in index.sort}, {*pattern.by, *pattern.order}
+        asked |= {condition.attribute for condition in pattern.when}
         needed = [name for name, each in self._scope.attributes.items() if each.optional and each.field in fields]
         implied = [Condition(name) for name in needed if name not in asked]
-        return question._replace(when=tuple(sorted([*question.when, *implied], key=lambda each: each.attribute)))
+        return pattern._replace(when=tuple(sorted([*pattern.when, *implied], key=lambda each: each.attribute)))
 
     def _rebound(self, key: WrittenKey) -> WrittenKey:
         def rebound(part: WrittenPart | None) -> WrittenPart | None:
@@ -159,10 +159,10 @@ class Refiner:
         return key._replace(partition=rebound(key.partition), sort=rebound(key.sort))
 
     def _slot(self, slot: Slot) -> Slot:
-        if slot.domain != self._model.attributes[slot.name].domain:
+        if slot.value_type != self._model.attributes[slot.name].value_type:
             return slot
-        domain = self._scope.attributes[slot.name].domain
-        return slot._replace(domain=domain, pad=None if domain.width else slot.pad)
+        value_type = self._scope.attributes[slot.name].value_type
+        return slot._replace(value_type=value_type, pad=None if value_type.width else slot.pad)
 
     def _unknown(self, kind: str, name: str, known: list[str]) -> None:
         message = f"the {self._library} model {self._model.name} has no {kind[:-1]} {quoted(name)} to refine"

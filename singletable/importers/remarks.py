@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Iterator
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
 from singletable.importers.electrodb.sparseness import blank_parts, is_missed_by_updates, is_never_written
 from singletable.importers.models import Model, Models
 from singletable.importers.node import unread_help
 from singletable.importers.source import SourceFile
 from singletable.importers.updates import Updates
+from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey
 from singletable.model.attribute import NUMERIC_TYPES
 from singletable.model.declaration import Declaration, SchemaPath
-from singletable.model.question import TABLE, Question, WrittenKey
 from singletable.model.template import fold
 from singletable.rules.data import stale_key
 from singletable.rules.design import ambiguous_key, unproven, unserved_pattern
@@ -33,11 +33,11 @@ def remarks(declaration: Declaration, model: Model, typed: Collection[str]) -> I
     yield from _stale_keys(declaration, model)
     yield from _expiry(declaration, model)
     if declaration.settings.library == "electrodb":
-        for name, question in zip(model.patterns, declaration.entities[model.name].questions, strict=True):
-            if question.key and question.index != TABLE:
+        for name, pattern in zip(model.patterns, declaration.entities[model.name].patterns, strict=True):
+            if pattern.key and pattern.index != TABLE:
                 path = ("entities", model.name, "patterns", name)
-                yield from _membership(declaration, model, question, model.patterns[name].key or question.key, path)
-                yield from _blanks(declaration, question, question.key, path)
+                yield from _membership(declaration, model, pattern, model.patterns[name].key or pattern.key, path)
+                yield from _blanks(declaration, pattern, pattern.key, path)
 
 
 def sort_key_mismatch(declaration: Declaration, model: Model) -> Finding:
@@ -66,16 +66,16 @@ def unread_files(models: Models, source: SourceFile) -> Iterator[Finding]:
 def _stale_keys(declaration: Declaration, model: Model) -> Iterator[Finding]:
     entity = declaration.entities[model.name]
     updates, is_electrodb = Updates(model, entity), declaration.settings.library == "electrodb"
-    for name, question in zip(model.patterns, entity.questions, strict=True):
+    for name, pattern in zip(model.patterns, entity.patterns, strict=True):
         key = model.patterns[name].key
-        if key is None or question.index == TABLE:
+        if key is None or pattern.index == TABLE:
             continue
-        for stale in updates.in_electrodb(question, key, name) if is_electrodb else updates.in_onetable(question, key):
+        for stale in updates.in_electrodb(pattern, key, name) if is_electrodb else updates.in_onetable(pattern, key):
             yield stale_key.RULE.finding(
                 stale.message,
                 at=[declaration.locate(("entities", model.name, "patterns", name))],
                 help=stale.help,
-                parties=[(question.name, question.entity)],
+                parties=[(pattern.name, pattern.entity)],
                 severity=stale.severity,
             )
 
@@ -83,7 +83,7 @@ def _stale_keys(declaration: Declaration, model: Model) -> Iterator[Finding]:
 def _expiry(declaration: Declaration, model: Model) -> Iterator[Finding]:
     for name, attribute in model.attributes.items():
         is_ttl = declaration.settings.ttl is not None and attribute.field == declaration.settings.ttl
-        if is_ttl and attribute.domain.type not in (*NUMERIC_TYPES, "any"):
+        if is_ttl and attribute.value_type.type not in (*NUMERIC_TYPES, "any"):
             yield ttl_mismatch.RULE.finding(
                 f"{model.name}.{name} is the table's ttl, but is no number, so DynamoDB never expires these items",
                 at=[declaration.locate(("entities", model.name, "attributes", name))],
@@ -108,23 +108,23 @@ def _missing_dollars(declaration: Declaration, model: Model) -> Iterator[Finding
 
 
 def _membership(
-    declaration: Declaration, model: Model, question: Question, key: WrittenKey, path: SchemaPath
+    declaration: Declaration, model: Model, pattern: AccessPattern, key: WrittenKey, path: SchemaPath
 ) -> Iterator[Finding]:
     """`key` is the model's own: a `const` refinement makes no attribute vanish for ElectroDB."""
-    entity = declaration.entities[question.entity]
-    at, parties = [declaration.locate(path)], [(question.name, question.entity)]
-    others = [other.key for other in entity.questions if other.key and other is not question and other.by]
+    entity = declaration.entities[pattern.entity]
+    at, parties = [declaration.locate(path)], [(pattern.name, pattern.entity)]
+    others = [other.key for other in entity.patterns if other.key and other is not pattern and other.by]
     stored = {part.field for other in (entity.key, *others) for part in other.parts}
-    if key.opaque and not question.when:
+    if key.opaque and not pattern.when:
         yield unproven.RULE.finding(
-            f"a `condition` callback decides which items are in {question.name}, and it is opaque: it cannot be read",
+            f"a `condition` callback decides which items are in {pattern.name}, and it is opaque: it cannot be read",
             at=at,
             help="say which items it lets in with `when` on the pattern; until then the proofs assume any of them",
             parties=parties,
         )
     if is_never_written(key, stored):
         yield unserved_pattern.RULE.finding(
-            f"{question.name} never returns anything: ElectroDB does not write a key that has no attribute in it",
+            f"{pattern.name} never returns anything: ElectroDB does not write a key that has no attribute in it",
             at=at,
             help="add an attribute to its sort key",
             parties=parties,
@@ -132,7 +132,7 @@ def _membership(
     elif is_missed_by_updates(key, entity.attributes, stored) and model.read_only.isdisjoint(names_in(key)):
         names = " and ".join(names_in(key))
         yield unserved_pattern.RULE.finding(
-            f"{question.name} misses items that get {names} by an update: ElectroDB then writes only the sort key",
+            f"{pattern.name} misses items that get {names} by an update: ElectroDB then writes only the sort key",
             at=at,
             help=f"set {names} only with `put` or `upsert`, and waive this",
             parties=parties,
@@ -140,15 +140,15 @@ def _membership(
         )
 
 
-def _blanks(declaration: Declaration, question: Question, key: WrittenKey, path: SchemaPath) -> Iterator[Finding]:
-    for part in blank_parts(key, declaration.entities[question.entity].attributes) if key.blank else ():
+def _blanks(declaration: Declaration, pattern: AccessPattern, key: WrittenKey, path: SchemaPath) -> Iterator[Finding]:
+    for part in blank_parts(key, declaration.entities[pattern.entity].attributes) if key.blank else ():
         names, is_partition = part.template.names, part is key.partition
-        outcome = "all in one partition" if is_partition else f"so {question.name} returns them"
+        outcome = "all in one partition" if is_partition else f"so {pattern.name} returns them"
         cut = fold(part.template.leading_literal, part.template.case)
         yield blank_key.RULE.finding(
-            f"ElectroDB puts {question.entity} items without {' and '.join(names)} in {question.index}, {outcome}",
+            f"ElectroDB puts {pattern.entity} items without {' and '.join(names)} in {pattern.index}, {outcome}",
             at=[declaration.locate((*path, "key", "partition" if is_partition else "sort"))],
             example=f'such an item gets {part.field}="{cut}"',
             help=f"if every item has it, say so under the entity's attributes: `{names[0]}: {{optional: false}}`",
-            parties=[(question.name, question.entity)],
+            parties=[(pattern.name, pattern.entity)],
         )

@@ -10,7 +10,7 @@ from singletable.keys.numbers import number
 from singletable.keys.rendering import Texts, check_size
 from singletable.keys.sizes import size_of
 from singletable.keys.values import any_text, converter, text_check, typed
-from singletable.model.attribute import NUMERIC_TYPES, TEXT_TYPES, Domain
+from singletable.model.attribute import NUMERIC_TYPES, TEXT_TYPES, ValueType
 from singletable.model.layout import KeyPart
 from singletable.model.template import Slot, Template, escape, fold
 
@@ -47,11 +47,13 @@ NOTHING = Span(1, 0)
 class Range:
     """The values asked for. Its bounds are only compared, so they need not keep the attribute's promise."""
 
-    def __init__(self, domain: Domain, case: Callable[[str], str], start: object, end: object, prefix: object) -> None:
-        self._domain, self.case = domain, case
-        self.start = None if start is None else _bound(start, domain, time.min)
-        self.end = None if end is None else _bound(end, domain, time.max)
-        self.prefix = None if prefix is None else _prefix(prefix, domain)
+    def __init__(
+        self, value_type: ValueType, case: Callable[[str], str], start: object, end: object, prefix: object
+    ) -> None:
+        self._domain, self.case = value_type, case
+        self.start = None if start is None else _bound(start, value_type, time.min)
+        self.end = None if end is None else _bound(end, value_type, time.max)
+        self.prefix = None if prefix is None else _prefix(prefix, value_type)
 
     def admits(self, text: str) -> bool:
         if self.prefix is not None:
@@ -75,35 +77,35 @@ class Range:
         return self.start is not None and self.end is not None and self.rank(self.start) > self.rank(self.end)
 
 
-def _bound(value: object, domain: Domain, time_of_day: time) -> str:
-    if domain.type in NUMERIC_TYPES:
+def _bound(value: object, value_type: ValueType, time_of_day: time) -> str:
+    if value_type.type in NUMERIC_TYPES:
         return number(value)[1]
-    if domain.type == "timestamp":
+    if value_type.type == "timestamp":
         if isinstance(value, str):
             with suppress(ValueError):
                 value = date.fromisoformat(value) if len(value) <= 10 else datetime.fromisoformat(value)
         if isinstance(value, date) and not isinstance(value, datetime):
             value = datetime.combine(value, time_of_day, UTC)
-    elif domain.type in TEXT_TYPES and domain.type != "date":
+    elif value_type.type in TEXT_TYPES and value_type.type != "date":
         return any_text(value)
-    return converter(Domain(domain.type), "")(value)[1]
+    return converter(ValueType(value_type.type), "")(value)[1]
 
 
-def _prefix(value: object, domain: Domain) -> str:
-    if domain.type == "binary":
-        return converter(Domain("binary"), "")(value)[1]
-    if domain.type not in TEXT_TYPES:
-        raise ValueError(f"is a {domain.type}, which has no prefix: give start and end")
-    if domain.type in ("date", "timestamp") and type(value) is date:
+def _prefix(value: object, value_type: ValueType) -> str:
+    if value_type.type == "binary":
+        return converter(ValueType("binary"), "")(value)[1]
+    if value_type.type not in TEXT_TYPES:
+        raise ValueError(f"is a {value_type.type}, which has no prefix: give start and end")
+    if value_type.type in ("date", "timestamp") and type(value) is date:
         return value.isoformat()
     return any_text(value)
 
 
 def keeps_order(slot: Slot, part: KeyPart) -> bool:
     """Whether bounds on the slot's text lose no value, with no proof of the key's order to rest on."""
-    if part.type != "S" or slot.domain.enum is not None:
+    if part.type != "S" or slot.value_type.enum is not None:
         return True
-    return not (slot.pad or slot.domain.is_unpadded_number)
+    return not (slot.pad or slot.value_type.is_unpadded_number)
 
 
 def span_of(wanted: Range, part: KeyPart, position: int, texts: Texts, limit: int, *, ordered: bool = False) -> Span:
@@ -117,8 +119,8 @@ def span_of(wanted: Range, part: KeyPart, position: int, texts: Texts, limit: in
         return _TextKey(part.template, position, texts, limit, ordered).span(wanted)
     if part.type == "N" and wanted.prefix is not None:
         raise ValueError("is in a Number key, which has no prefix: give start and end")
-    domain = Domain("number" if part.type == "N" else "binary")
-    span = Span(*(typed(text, domain) if text else None for text in (wanted.start, wanted.end, wanted.prefix)))
+    value_type = ValueType("number" if part.type == "N" else "binary")
+    span = Span(*(typed(text, value_type) if text else None for text in (wanted.start, wanted.end, wanted.prefix)))
     for bound in filter(None, span):
         check_size(part.field, size_of(bound), limit)
     return NOTHING if wanted.end == "" else span
@@ -130,7 +132,7 @@ def is_exact(wanted: Range, part: KeyPart, position: int) -> bool:
     assert isinstance(slot, Slot)
     if part.type != "S":
         return True
-    is_fixed_width = slot.domain.width is not None or slot.domain.type in ("timestamp", "date")
+    is_fixed_width = slot.value_type.width is not None or slot.value_type.type in ("timestamp", "date")
     return is_fixed_width and not slot.pad and not (wanted.prefix is not None and rest)
 
 
@@ -142,17 +144,17 @@ class _TextKey:
         self._before = template._replace(parts=template.parts[:position], case=None).render(texts)
         self._is_last = not rest
         self._after = rest[0] if rest and isinstance(rest[0], str) else ""
-        self._fault = text_check(slot.domain, template.delimiter)
+        self._fault = text_check(slot.value_type, template.delimiter)
         # A folded value need not look like the one that kept the promise.
-        self._folded_fault = text_check(slot.domain._replace(pattern=None, max_length=None), template.delimiter)
+        self._folded_fault = text_check(slot.value_type._replace(pattern=None, max_length=None), template.delimiter)
 
     @property
     def _folds(self) -> bool:
-        return bool(self._slot.domain.case or self._template.case)
+        return bool(self._slot.value_type.case or self._template.case)
 
     def span(self, wanted: Range) -> Span:
-        domain = self._slot.domain
-        members = ("false", "true") if domain.type == "boolean" and not domain.enum else domain.enum
+        value_type = self._slot.value_type
+        members = ("false", "true") if value_type.type == "boolean" and not value_type.enum else value_type.enum
         if members is not None:
             chosen = [self._slot.render(text, self._template.delimiter) for text in members if wanted.admits(text)]
             if not chosen:
@@ -160,7 +162,7 @@ class _TextKey:
             return Span(min(self._key(piece + self._after) for piece in chosen), max(map(self._last_key, chosen)))
         if wanted.prefix is not None:
             return self._starting_with(("",) if self._slot.pad else wanted.prefixes)
-        low, high = self._numbers(wanted) if domain.type in NUMERIC_TYPES else self._texts(wanted)
+        low, high = self._numbers(wanted) if value_type.type in NUMERIC_TYPES else self._texts(wanted)
         if high == "":
             return NOTHING
         if self._before:
@@ -176,7 +178,7 @@ class _TextKey:
         return Span(prefix=low or None) if low == high else Span(low, _greatest(high, self._limit))
 
     def _numbers(self, wanted: Range) -> tuple[str | None, str | None]:
-        start, end, width = wanted.start, wanted.end, self._slot.domain.width
+        start, end, width = wanted.start, wanted.end, self._slot.value_type.width
         if width is not None:
             least = max(0, int(Decimal(start or 0).to_integral_value(ROUND_CEILING)))
             most = 10**width - 1
@@ -191,7 +193,7 @@ class _TextKey:
         """Padded text and numbers are in order only among the attribute's own values: any other bound is left open."""
         low, high = (
             self._slot.render(text, self._template.delimiter)
-            if text is not None and (self._slot.domain.width or not self._fault(text))
+            if text is not None and (self._slot.value_type.width or not self._fault(text))
             else None
             for text in (start, end)
         )
@@ -209,13 +211,13 @@ class _TextKey:
 
     def _may_be_crossed(self, bound: str) -> bool:
         """Whether a key can lie across the bound's: escaped, a delimiter drops below the characters from `&`."""
-        is_proved = self._ordered and self._slot.domain.pattern is not None and not self._fault(bound)
+        is_proved = self._ordered and self._slot.value_type.pattern is not None and not self._fault(bound)
         return self._slot.escaped and self._template.delimiter > "&" and not is_proved
 
     def _lows(self, start: str, may_be_crossed: bool) -> Iterator[str]:
         """The keys at which values from `start` on may begin."""
         yield self._key(self._piece(start))
-        delimiter, kind = self._template.delimiter, self._slot.domain.type
+        delimiter, kind = self._template.delimiter, self._slot.value_type.type
         for place, char in enumerate(start[: self._limit] if may_be_crossed and kind != "id" else ""):
             if "&" <= char < delimiter and (kind not in _SHAPES or self._always_has_delimiter(place)):
                 yield self._key(self._piece(start[:place] + delimiter))
@@ -232,7 +234,7 @@ class _TextKey:
                 yield self._within_limit(self._key(piece + char))
 
     def _always_has_delimiter(self, place: int) -> bool:
-        return _SHAPES.get(self._slot.domain.type, "")[place : place + 1] == self._template.delimiter
+        return _SHAPES.get(self._slot.value_type.type, "")[place : place + 1] == self._template.delimiter
 
     def _may_be_a_value(self, text: str) -> bool:
         if not self._folds:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @cache
 def _item_of() -> Callable[[Catalogue, str, Mapping[str, Any]], dict[str, Any]]:
     # An import statement in `item` would cost a tenth of each call.
-    from singletable.keys.given import item_of
+    from singletable.keys.inputs import item_of
 
     return item_of
 
@@ -63,7 +63,7 @@ class Keys:
 
     def key(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The table key, for get_item and delete_item. Other values are ignored."""
-        from singletable.keys.given import Given, table_key_of
+        from singletable.keys.inputs import Given, table_key_of
 
         reader = self._catalogue.reader(entity)
         return table_key_of(reader, Given(reader, values))

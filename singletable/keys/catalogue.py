@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from singletable.keys.refusals import unknown_name
-from singletable.model.layout import Layout, Read
+from singletable.model.layout import AccessPath, Layout
 
 if TYPE_CHECKING:
     from singletable.keys.entity import PreparedEntity
@@ -59,5 +59,5 @@ class Catalogue:
         return {field for entity in entities for key in (*entity.keys, *entity.retired) for field in key.fields}
 
     @cached_property
-    def collections(self) -> dict[str, list[Read]]:
+    def collections(self) -> dict[str, list[AccessPath]]:
         return self.layout.collections()

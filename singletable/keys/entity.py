@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from singletable.keys.quick import QuickItem, compile_item
+from singletable.keys.codegen import QuickItem, compile_item
 from singletable.keys.refusals import RefusedValueError
 from singletable.keys.rendering import Item, PreparedKey, Texts, byte_limits, check_size
 from singletable.keys.sizes import SizeLimit, size_of
@@ -30,11 +30,11 @@ class PreparedEntity:
         attributes = entity.attributes.values()
         self.field_of = {attribute.name: attribute.field for attribute in attributes}
         self.name_of = {attribute.field: attribute.name for attribute in attributes if attribute.field is not None}
-        self.consts = {name: domain.const for name, domain, _, _ in attributes if domain.const is not None}
+        self.consts = {name: value_type.const for name, value_type, _, _ in attributes if value_type.const is not None}
         self.markers = {
-            field: typed(domain.const, domain)
-            for _, domain, field, _ in attributes
-            if field and domain.const is not None
+            field: typed(value_type.const, value_type)
+            for _, value_type, field, _ in attributes
+            if field and value_type.const is not None
         }
         self.required = frozenset(name for name, _, _, optional in attributes if not optional)
         self.always_stored = self.required.difference(entity.unsettled)
@@ -58,7 +58,7 @@ class PreparedEntity:
         is_plain = not (self.key_only or self.clashing_names)
         self.direct_names = self.plain_names | self.key_fields if is_plain else self.plain_names
         """What `item` takes as it is: it writes all key fields anew, and so passes over those that it is given."""
-        self._reads = layout.reads
+        self._reads = layout.access_paths
         self.former = frozenset(attribute.name for attribute in entity.former)
 
         in_keys = self.table_key.names.union(*[key.names for key in self.keys])
@@ -66,14 +66,14 @@ class PreparedEntity:
         self.needed = (self.deciding | self.required).intersection(self.attributes).difference(self.consts)
         """The attributes whose absence is an error or changes a key."""
         self.converters = {
-            name: converter(domain, layout.settings.delimiter, in_key=name in in_keys)
-            for name, domain, _, _ in attributes
+            name: converter(value_type, layout.settings.delimiter, in_key=name in in_keys)
+            for name, value_type, _, _ in attributes
         }
         self.ttl = layout.table.ttl
         # An older lock may declare it as text, which its writers must still be able to store.
         if self.ttl in self.name_of:
-            name, domain, _, _ = self.attributes[self.name_of[self.ttl]]
-            if domain.type in NUMERIC_TYPES or domain.type == "any":
+            name, value_type, _, _ = self.attributes[self.name_of[self.ttl]]
+            if value_type.type in NUMERIC_TYPES or value_type.type == "any":
                 self.converters[name] = ttl_converter(self.converters[name])
         self.size_limit = SizeLimit(self.name, layout.table)
         self._roles = _roles(layout.table)
@@ -84,7 +84,7 @@ class PreparedEntity:
     @cached_property
     def universal_fields(self) -> frozenset[str]:
         """The consts and keys that every stored item has, so that a row without one is only part of an item."""
-        keys = [read.key for read in self._reads.values() if read.ready and read.question.entity == self.name]
+        keys = [access.key for access in self._reads.values() if access.ready and access.pattern.entity == self.name]
         dense = [key for key in keys if not key.when and self.always_stored.issuperset(key.names)]
         consts = [field for field in self.markers if self.name_of[field] in self.always_stored]
         return frozenset([*consts, *(field for key in dense for field in key.fields if field in self.key_fields)])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from singletable.keys.values import typed
-from singletable.model.attribute import Condition, Domain
+from singletable.model.attribute import Condition, ValueType
 
 _IN_OPERANDS = 100
 _EXPRESSION_BYTES = 4096
@@ -20,8 +20,10 @@ class Clause(NamedTuple):
     values: tuple[Any, ...] | None = None
 
     @staticmethod
-    def of(condition: Condition, field: str, domain: Domain) -> "Clause":
-        return Clause(field, condition.exists, condition.values and tuple(typed(v, domain) for v in condition.values))
+    def of(condition: Condition, field: str, value_type: ValueType) -> "Clause":
+        return Clause(
+            field, condition.exists, condition.values and tuple(typed(v, value_type) for v in condition.values)
+        )
 
     def holds(self, row: Mapping[str, Any]) -> bool:
         value = row.get(self.field)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from singletable.model.attribute import NUMERIC_TYPES, Case, Condition, Domain
+from singletable.model.attribute import NUMERIC_TYPES, Case, Condition, ValueType
 from singletable.model.layout import Key, StoredEntity
 from singletable.model.template import Slot, Template, fold
 
@@ -18,11 +18,11 @@ class Folding(NamedTuple):
 
     @staticmethod
     def of(slot: Slot, template: Template) -> "Folding":
-        return Folding(tuple(dict.fromkeys(case for case in (slot.domain.case, template.case) if case)), slot.pad)
+        return Folding(tuple(dict.fromkeys(case for case in (slot.value_type.case, template.case) if case)), slot.pad)
 
     def form(self, text: str) -> str:
         """The same for all the values that the key cannot tell apart."""
-        text = Slot("", Domain("string"), pad=self.pad).render(text, "")
+        text = Slot("", ValueType("string"), pad=self.pad).render(text, "")
         for case in self.cases:
             text = fold(text, case)
         # Whether a capital sigma becomes a final one depends on its neighbours in the key.
@@ -50,12 +50,12 @@ def foldings_in(template: Template) -> dict[str, Folding | None]:
 
 def is_lossless(slot: Slot, template: Template) -> bool:
     """Whether a key gives the value back as it was, and not merely one that makes the same key."""
-    domain, folding = slot.domain, Folding.of(slot, template)
-    if domain.enum is not None:
-        return len(set(map(folding.form, domain.enum))) == len(domain.enum)
-    if domain.type in NUMERIC_TYPES:
+    value_type, folding = slot.value_type, Folding.of(slot, template)
+    if value_type.enum is not None:
+        return len(set(map(folding.form, value_type.enum))) == len(value_type.enum)
+    if value_type.type in NUMERIC_TYPES:
         return not slot.pad or set(slot.pad[1]).isdisjoint("123456789-")
-    return domain.type not in _FREE_TEXT or not (folding.cases or folding.pad)
+    return value_type.type not in _FREE_TEXT or not (folding.cases or folding.pad)
 
 
 class FoldedCondition(NamedTuple):

@@ -47,9 +47,9 @@ def _always_stored(entity: PreparedEntity) -> list[str]:
 
 
 def _choices(entity: PreparedEntity) -> dict[str, Clause]:
-    domains = {field: entity.attributes[entity.name_of[field]].domain for field in _always_stored(entity)}
+    value_types = {field: entity.attributes[entity.name_of[field]].value_type for field in _always_stored(entity)}
     return {
-        field: Clause(field, values=tuple(typed(text, domain) for text in domain.choices))
-        for field, domain in domains.items()
-        if domain.choices
+        field: Clause(field, values=tuple(typed(text, value_type) for text in value_type.choices))
+        for field, value_type in value_types.items()
+        if value_type.choices
     }

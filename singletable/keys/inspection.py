@@ -135,8 +135,8 @@ class Examination:
                 if reading.stored[name] != found.text:
                     broken[name] = "differs from its value in the table key"
             elif name in entity.key_only:
-                domain = entity.attributes[name].domain
-                promise = domain if found.lossless else domain._replace(pattern=None, max_length=None)
+                value_type = entity.attributes[name].value_type
+                promise = value_type if found.lossless else value_type._replace(pattern=None, max_length=None)
                 if reason := text_check(promise, self._layout.settings.delimiter)(found.text):
                     broken[name] = reason
         return broken or self._misspelt_in_table_key(reading)

@@ -27,12 +27,14 @@ def _rendered(slot: Slot, template: Template, text: str) -> str:
 class _SlotReader:
     def __init__(self, slot: Slot, template: Template) -> None:
         self.slot, self.template, self.lossless = slot, template, is_lossless(slot, template)
-        domain = slot.domain
-        self._members = domain.enum and {_rendered(slot, template, text): text for text in reversed(domain.enum)}
+        value_type = slot.value_type
+        self._members = value_type.enum and {
+            _rendered(slot, template, text): text for text in reversed(value_type.enum)
+        }
         # A folded value need not look like the one that kept the promise.
-        promise = domain if self.lossless else domain._replace(pattern=None, max_length=None)
+        promise = value_type if self.lossless else value_type._replace(pattern=None, max_length=None)
         self._fault = text_check(promise, template.delimiter)
-        self._may_hold_delimiter = domain.type in ("string", "email") and not slot.escaped
+        self._may_hold_delimiter = value_type.type in ("string", "email") and not slot.escaped
 
     def value(self, piece: str, loose: bool) -> str | None:
         """The canonical text that renders as the piece. With `loose`, it need not keep the promise."""
@@ -53,11 +55,11 @@ class _SlotReader:
             text = re.sub("(?:%[0-9A-Fa-f]{2})+", _unescaped, text)
         if slot.pad and slot.pad[1] and len(text) <= slot.pad[0]:
             text = text.lstrip(fold(slot.pad[1], self.template.case)) or text[-1:]
-        if slot.domain.width is not None:
+        if slot.value_type.width is not None:
             text = text.lstrip("0") or text[-1:]
-        if slot.pad and slot.domain.type in NUMERIC_TYPES and text.startswith("."):
+        if slot.pad and slot.value_type.type in NUMERIC_TYPES and text.startswith("."):
             return f"0{text}"
-        if (slot.domain.case or self.template.case) and (own := _OWN_CASE.get(slot.domain.type)):
+        if (slot.value_type.case or self.template.case) and (own := _OWN_CASE.get(slot.value_type.type)):
             return text.upper() if own == "upper" else text.lower()
         return text
 

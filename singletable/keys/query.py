@@ -10,10 +10,10 @@ from singletable.keys.partial import partial_row
 from singletable.keys.reading import Row
 from singletable.keys.rendering import Item
 from singletable.keys.values import text_of, typed, unwrapped
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.table import Index, KeyField, Table
 
-_DOMAINS = {"S": Domain("string"), "N": Domain("number"), "B": Domain("binary")}
+_DOMAINS = {"S": ValueType("string"), "N": ValueType("number"), "B": ValueType("binary")}
 _MAX_LIMIT = 1_000_000
 
 

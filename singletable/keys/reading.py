@@ -55,8 +55,8 @@ class Reader:
         keys = entity.keys
         if entity.key_only and len(keys) > 1:
             # A key that is being brought in may be stale, so the ones that readers use have the first word.
-            read = [r.key for r in layout.reads.values() if r.ready and r.question.entity == entity.name]
-            keys = sorted(keys, key=lambda key: key.key not in read)
+            access = [r.key for r in layout.access_paths.values() if r.ready and r.pattern.entity == entity.name]
+            keys = sorted(keys, key=lambda key: key.key not in access)
         parts: dict[str, Part] = {}
         for part in [part for key in (*keys, *entity.retired) for part in key.parts]:
             if part.field not in entity.stored.key.fields:
@@ -90,7 +90,7 @@ class Reader:
         folded = reading.foldings(entity.name_of.values()) if only_exact else {}
         texts = {name: text for name, text in reading.key_texts.items() if name not in folded}
         texts |= {name: reading.stored[name] for name in indexed if reading.stored.get(name)}
-        return {name: typed(text, attributes[name].domain) for name, text in texts.items() if name in attributes}
+        return {name: typed(text, attributes[name].value_type) for name, text in texts.items() if name in attributes}
 
     def values(self, row: Row) -> dict[str, Any]:
         """The declared attributes."""
@@ -167,7 +167,7 @@ def _match(
         return None
     settled = {name: found[name].text for name in part.names if name in found and found[name].lossless}
     if key_type == "N":
-        key = key.rjust(max([slot.domain.width or 0 for slot in part.template.slots], default=0), "0")
+        key = key.rjust(max([slot.value_type.width or 0 for slot in part.template.slots], default=0), "0")
     for hints in attempts:
         if match := matcher.match(key, {**hints, **settled}, loose):
             return match

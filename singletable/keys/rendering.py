@@ -51,9 +51,9 @@ class Part:
         slots = part.template.slots
         # During a migration, a key may still rely on a promise that its attribute no longer makes.
         self.own_promises = [
-            (slot.name, text_check(slot.domain, part.template.delimiter))
+            (slot.name, text_check(slot.value_type, part.template.delimiter))
             for slot in slots
-            if slot.name in entity.attributes and slot.domain != entity.attributes[slot.name].domain
+            if slot.name in entity.attributes and slot.value_type != entity.attributes[slot.name].value_type
         ]
 
     def value(self, texts: Texts) -> str | Decimal | bytes:

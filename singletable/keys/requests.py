@@ -12,7 +12,7 @@ from singletable.keys.reading import Row
 from singletable.keys.refusals import unknown_name
 from singletable.keys.selection import Bounds, Selection
 from singletable.model.key_condition import KeyCondition, collection_condition, member_names
-from singletable.model.layout import Read
+from singletable.model.layout import AccessPath
 from singletable.model.table import ALL, Projection
 from singletable.model.template import SHARD
 
@@ -26,37 +26,37 @@ class QueryBuilder:
     def query(self, name: str, values: Mapping[str, Any]) -> Query:
         if not isinstance(values, Mapping):
             raise ValueError(f"{name} takes its values as a mapping by attribute name, not {type(values).__name__}")
-        if name in self._layout.reads:
-            return self._of_pattern(_ready(name, [self._layout.reads[name]])[0], values)
+        if name in self._layout.access_paths:
+            return self._of_pattern(_ready(name, [self._layout.access_paths[name]])[0], values)
         collections = self._catalogue.collections
         if name not in collections:
-            raise unknown_name("there is no pattern or collection", name, [*self._layout.reads, *collections])
+            raise unknown_name("there is no pattern or collection", name, [*self._layout.access_paths, *collections])
         return self._of_collection(name, _ready(name, collections[name]), values)
 
-    def _of_pattern(self, read: Read, values: Mapping[str, Any]) -> Query:
-        question = read.question
-        consts = self._catalogue.entity(question.entity).consts
-        _check_names(question.name, values, set(question.by).difference(consts), [*question.filter, *consts])
-        selection = self._select(read, values)
+    def _of_pattern(self, access: AccessPath, values: Mapping[str, Any]) -> Query:
+        pattern = access.pattern
+        consts = self._catalogue.entity(pattern.entity).consts
+        _check_names(pattern.name, values, set(pattern.by).difference(consts), [*pattern.filter, *consts])
+        selection = self._select(access, values)
 
         def keeps(row: Row) -> bool:
             return (
-                not question.drops_mates or self._catalogue.recognizer.entity_of(row) == question.entity
+                not pattern.drops_mates or self._catalogue.recognizer.entity_of(row) == pattern.entity
             ) and selection.passes_checks(row)
 
         return self._query([selection], selection.condition, selection.span, selection.filters, keeps)
 
-    def _of_collection(self, name: str, members: list[Read], values: Mapping[str, Any]) -> Query:
+    def _of_collection(self, name: str, members: list[AccessPath], values: Mapping[str, Any]) -> Query:
         first = members[0]
         condition = collection_condition(name, members)
         renamings = [member_names(first, member) for member in members]
         needed = {attribute for part in condition.parts for attribute in part.template.names}
         for member, names in zip(members, renamings, strict=True):
-            consts = self._catalogue.entity(member.question.entity).consts
+            consts = self._catalogue.entity(member.pattern.entity).consts
             needed.update(common for own, common in names.items() if own not in consts)
         values = _in_common_names(name, values, renamings)
-        filters = set(first.question.filter).intersection(*[member.question.filter for member in members])
-        _check_names(name, values, needed, [*first.question.by, *filters])
+        filters = set(first.pattern.filter).intersection(*[member.pattern.filter for member in members])
+        _check_names(name, values, needed, [*first.pattern.by, *filters])
         selections = []
         for member, names in zip(members, renamings, strict=True):
             own = {attribute: values[common] for attribute, common in names.items() if common in values}
@@ -80,9 +80,9 @@ class QueryBuilder:
             span = Span(prefix=selections[0].value(condition.prefix) if condition.prefix else None)
         return self._query(selections, condition, span, shared, keeps)
 
-    def _select(self, read: Read, values: Mapping[str, Any]) -> Selection:
-        reader = self._catalogue.reader(read.question.entity)
-        return Selection(read, reader, values, self._bounds, self._layout.settings.delimiter)
+    def _select(self, access: AccessPath, values: Mapping[str, Any]) -> Selection:
+        reader = self._catalogue.reader(access.pattern.entity)
+        return Selection(access, reader, values, self._bounds, self._layout.settings.delimiter)
 
     def _query(
         self,
@@ -114,18 +114,18 @@ class QueryBuilder:
 
     def _must_fetch(self, selection: Selection) -> bool:
         """Whether an LSI lacks something that the pattern reads, which DynamoDB then fetches from the table."""
-        question, table, entity = selection.read.question, self._layout.table, selection.entity
+        pattern, table, entity = selection.read.pattern, self._layout.table, selection.entity
         index = table.index_named(selection.read.index)
         if index is None or not index.local:
             return False
-        names = [*question.filter, *(question.returns if isinstance(question.returns, tuple) else ())]
+        names = [*pattern.filter, *(pattern.returns if isinstance(pattern.returns, tuple) else ())]
         fields = [field for name in names if (field := entity.field_of.get(name))]
-        need = ALL if question.returns == "all" else Projection.of(fields)
+        need = ALL if pattern.returns == "all" else Projection.of(fields)
         return not index.projection.covers(need.without(table.field_names + index.field_names))
 
 
-def _ready(name: str, reads: list[Read]) -> list[Read]:
-    if ready := [read for read in reads if read.ready]:
+def _ready(name: str, reads: list[AccessPath]) -> list[AccessPath]:
+    if ready := [access for access in reads if access.ready]:
         return ready
     raise ValueError(
         f"{name} cannot be queried yet: it would miss items until its migration reaches it. "

@@ -14,7 +14,7 @@ from singletable.keys.ttl import epoch_seconds
 from singletable.keys.values import converter, unwrapped
 from singletable.model.attribute import NUMERIC_TYPES, Condition
 from singletable.model.key_condition import key_condition
-from singletable.model.layout import KeyPart, Read, names_in
+from singletable.model.layout import AccessPath, KeyPart, names_in
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
 from singletable.model.template import Slot, fold
 
@@ -32,19 +32,21 @@ class Bounds(NamedTuple):
 class Selection:
     """`span` bounds the first sort field that the values leave open. `filters` are for a FilterExpression."""
 
-    def __init__(self, read: Read, reader: Reader, values: Mapping[str, Any], bounds: Bounds, delimiter: str) -> None:
-        self.read, self.entity, self._reader = read, reader.entity, reader
+    def __init__(
+        self, access: AccessPath, reader: Reader, values: Mapping[str, Any], bounds: Bounds, delimiter: str
+    ) -> None:
+        self.read, self.entity, self._reader = access, reader.entity, reader
         converted = {name: self._convert(name, value, delimiter) for name, value in values.items()}
         self.texts = {name: text for name, (_, text) in converted.items()}
-        self.condition = key_condition(read.key, [name for name in read.question.by if name in values])
-        if missing := set(names_in(read.key.partition)) - values.keys():
+        self.condition = key_condition(access.key, [name for name in access.pattern.by if name in values])
+        if missing := set(names_in(access.key.partition)) - values.keys():
             raise ValueError(
-                f"{read.question.name} cannot be queried: its `by` lacks {min(missing)}, which its key needs"
+                f"{access.pattern.name} cannot be queried: its `by` lacks {min(missing)}, which its key needs"
             )
-        self._equal = [(part.field, self.value(part)) for part in self.condition.equal[len(read.key.partition) :]]
-        self._room = self._room_left(read.key.sort[: len(self._equal)], SORT_KEY_BYTES)
-        if len(read.key.partition) > 1:
-            self._room_left(read.key.partition, PARTITION_KEY_BYTES)
+        self._equal = [(part.field, self.value(part)) for part in self.condition.equal[len(access.key.partition) :]]
+        self._room = self._room_left(access.key.sort[: len(self._equal)], SORT_KEY_BYTES)
+        if len(access.key.partition) > 1:
+            self._room_left(access.key.partition, PARTITION_KEY_BYTES)
         self.filters: list[Clause] = []
         self._checks: list[Condition | FoldedCondition] = []
         self._range: tuple[str, Range] | None = None
@@ -56,7 +58,7 @@ class Selection:
         """What tells it from another selection that sends the same requests."""
         texts = {name: text for name, text in self.texts.items() if name not in self.entity.consts}
         wanted = self._range and self._range[1]
-        return [self.read.question.name, texts, wanted and [wanted.start, wanted.end, wanted.prefix]]
+        return [self.read.pattern.name, texts, wanted and [wanted.start, wanted.end, wanted.prefix]]
 
     def value(self, part: KeyPart, texts: Mapping[str, str] | None = None) -> Any:
         limit = self.entity.limits.get(part.field, SORT_KEY_BYTES)
@@ -66,7 +68,7 @@ class Selection:
         """What neither a key condition nor a filter can ask."""
         if not self._checks and not self._range:
             return True
-        names = [*(check.attribute for check in self._checks), *self.read.key.names, *self.read.question.order]
+        names = [*(check.attribute for check in self._checks), *self.read.key.names, *self.read.pattern.order]
         reading = self._reader.read(row, {*names, *self.entity.table_key.names})
         texts = reading.key_texts | reading.texts
         if self._range and (text := texts.get(self._range[0])) is not None and not self._range[1].admits(text):
@@ -86,7 +88,7 @@ class Selection:
         size = sum(size_of(self.value(part)) for part in parts)
         if size > limit:
             raise ValueError(
-                f"{self.read.question.name} is given values for {', '.join(names_in(parts))} that are too long: "
+                f"{self.read.pattern.name} is given values for {', '.join(names_in(parts))} that are too long: "
                 f"the key would be {size:,} bytes in all, and the limit is {limit:,}"
             )
         return limit - size
@@ -97,13 +99,13 @@ class Selection:
         # An attribute that a migration removes is still in the key that is being read.
         slot = next(slot for template in self.read.key.templates for slot in template.slots if slot.name == name)
         try:
-            return converter(slot.domain, delimiter)(value)
+            return converter(slot.value_type, delimiter)(value)
         except ValueError as error:
             raise RefusedValueError(self.entity.name, name, str(error)) from None
 
     def _add_filters(self, stored: Mapping[str, Any]) -> None:
         settled = {*self.entity.consts, *(name for part in self.condition.parts for name in part.template.names)}
-        for condition in self.read.question.when:
+        for condition in self.read.pattern.when:
             name = condition.attribute
             # A key that folds a given value holds its other spellings too, and `when` may tell those apart.
             folding = self._folding_in_key(name)
@@ -115,7 +117,9 @@ class Selection:
                     settled.add(name)
             if self.read.index is None and (name not in stored or folding):
                 if field := self._filtered_field(condition.attribute):
-                    self.filters.append(Clause.of(condition, field, self.entity.attributes[condition.attribute].domain))
+                    self.filters.append(
+                        Clause.of(condition, field, self.entity.attributes[condition.attribute].value_type)
+                    )
                 else:
                     self._checks.append(as_judged(condition, self.entity.stored))
         for name in sorted(stored.keys() - settled):
@@ -134,27 +138,27 @@ class Selection:
         return None if field in self.read.key.fields else field
 
     def _span(self, bounds: Bounds) -> Span:
-        question, prefix = self.read.question, self.condition.prefix
+        pattern, prefix = self.read.pattern, self.condition.prefix
         whole = Span(prefix=self.value(prefix) if prefix else None)
         if not bounds.given:
             return whole
         part, position, slot = self._next_slot()
-        if question.order and (part is None or slot is None or slot.name != question.order[0]):
+        if pattern.order and (part is None or slot is None or slot.name != pattern.order[0]):
             # The key fixes the attribute, so every row is in the range or none is.
-            if question.order[0] not in self.entity.attributes:
-                raise ValueError(f"{question.name} takes no bounds: {question.order[0]} is no longer an attribute")
-            domain = self.entity.attributes[question.order[0]].domain
-            self._range = question.order[0], self._wanted(Slot(question.order[0], domain), None, bounds)
+            if pattern.order[0] not in self.entity.attributes:
+                raise ValueError(f"{pattern.name} takes no bounds: {pattern.order[0]} is no longer an attribute")
+            value_type = self.entity.attributes[pattern.order[0]].value_type
+            self._range = pattern.order[0], self._wanted(Slot(pattern.order[0], value_type), None, bounds)
             return whole
-        is_designed = question.key or question.index or self.read.index is None
-        if part is None or slot is None or not (question.order or (is_designed and keeps_order(slot, part))):
-            raise ValueError(f"{question.name} has no `order`, so it takes no start, end or prefix")
+        is_designed = pattern.key or pattern.index or self.read.index is None
+        if part is None or slot is None or not (pattern.order or (is_designed and keeps_order(slot, part))):
+            raise ValueError(f"{pattern.name} has no `order`, so it takes no start, end or prefix")
         wanted = self._wanted(slot, part, bounds)
         if not is_exact(wanted, part, position):
             self._range = slot.name, wanted
         limit = min(self._room, self.entity.limits.get(part.field, SORT_KEY_BYTES))
         try:
-            return span_of(wanted, part, position, self.texts, limit, ordered=bool(question.order))
+            return span_of(wanted, part, position, self.texts, limit, ordered=bool(pattern.order))
         except ValueError as error:
             raise RefusedValueError(self.entity.name, slot.name, f"(as a bound) {error}") from None
 
@@ -169,7 +173,7 @@ class Selection:
         case = part.template.case if part else None
         is_ttl = self.entity.ttl is not None and self.entity.field_of.get(slot.name) == self.entity.ttl
         try:
-            given = map(epoch_seconds, bounds) if is_ttl and slot.domain.type in NUMERIC_TYPES else bounds
-            return Range(slot.domain, lambda text: fold(fold(text, slot.domain.case), case), *given)
+            given = map(epoch_seconds, bounds) if is_ttl and slot.value_type.type in NUMERIC_TYPES else bounds
+            return Range(slot.value_type, lambda text: fold(fold(text, slot.value_type.case), case), *given)
         except ValueError as error:
             raise RefusedValueError(self.entity.name, slot.name, f"(as a bound) {error}") from None

@@ -7,12 +7,12 @@ from singletable.keys.catalogue import Catalogue
 from singletable.keys.entity import PreparedEntity
 from singletable.keys.expression import Expression
 from singletable.keys.folding import foldings_in
-from singletable.keys.given import Given, table_key_of
 from singletable.keys.identity import identity_tests
-from singletable.keys.premises import Premises
+from singletable.keys.inputs import Given, table_key_of
 from singletable.keys.refusals import RefusedValueError
 from singletable.keys.rendering import Item, PreparedKey
 from singletable.keys.undeclared import check_name, check_storable_name, undeclared_value
+from singletable.keys.update_conditions import UpdateConditions
 from singletable.keys.values import text_of
 from singletable.model.template import Template
 
@@ -29,15 +29,15 @@ def update_arguments(
     tests = identity_tests(entity, rivals, given.undeclared | given.row)
     stored, texts = _changes(entity, sets, removes, given.undeclared.keys() - entity.limits.keys())
     row = _keys_implied(entity, given, key) | given.row | key
-    premises = Premises(reader, row, texts)
-    _check_table_key_stays(entity, key, texts, premises)
-    fields = stored | _Rewrite(entity, key, texts, premises).fields()
+    assumed = UpdateConditions(reader, row, texts)
+    _check_table_key_stays(entity, key, texts, assumed)
+    fields = stored | _Rewrite(entity, key, texts, assumed).fields()
     known = given.undeclared | row | fields
     after = {field: value for field, value in known.items() if value is not None and isinstance(field, str)}
     entity.check_index_values(after, {field for field, value in fields.items() if value is not None})
     entity.size_limit.check(after)
     expression = Expression()
-    conditions = premises.conditions(expression) + [expression.clause(*test) for test in tests]
+    conditions = assumed.conditions(expression) + [expression.clause(*test) for test in tests]
     changes = {field: value for field, value in fields.items() if field not in key}
     return expression.update(key, changes, conditions)
 
@@ -82,9 +82,9 @@ def _keys_implied(entity: PreparedEntity, given: Given, key: Item) -> Item:
 
 
 def _check_table_key_stays(
-    entity: PreparedEntity, key: Item, changes: Mapping[str, str | None], premises: Premises
+    entity: PreparedEntity, key: Item, changes: Mapping[str, str | None], assumed: UpdateConditions
 ) -> None:
-    before = premises.reading.key_texts
+    before = assumed.reading.key_texts
     for name in entity.stored.key.names:
         if (text := changes.get(name)) is not None and entity.key({**before, name: text}) != key:
             reason = "is part of the table key, which cannot change: put a new item and delete this one"
@@ -95,9 +95,9 @@ class _Rewrite:
     """The key fields that an update sets and removes."""
 
     def __init__(
-        self, entity: PreparedEntity, key: Item, changes: Mapping[str, str | None], premises: Premises
+        self, entity: PreparedEntity, key: Item, changes: Mapping[str, str | None], assumed: UpdateConditions
     ) -> None:
-        self._entity, self._key, self._changes, self._premises = entity, key, changes, premises
+        self._entity, self._key, self._changes, self._premises = entity, key, changes, assumed
         self._fields: Item = dict.fromkeys(entity.retired_fields)
 
     def fields(self) -> Item:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from singletable.keys.numbers import integer, number, number_of
-from singletable.model.attribute import NUMERIC_TYPES, TEMPLATE_TYPES, Domain
+from singletable.model.attribute import NUMERIC_TYPES, TEMPLATE_TYPES, ValueType
 
 Converter = Callable[[Any], tuple[Any, str]]
 """Gives the stored value and the canonical text, or raises a ValueError that reads on from the attribute's name.
@@ -25,10 +25,10 @@ _DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _TIMESTAMP = re.compile(_DATE.pattern + r"T(?:[01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2}\.[0-9]{3}Z")
 
 
-def converter(domain: Domain, delimiter: str, *, in_key: bool = True) -> Converter:
+def converter(value_type: ValueType, delimiter: str, *, in_key: bool = True) -> Converter:
     """Outside keys, a `string` may be empty."""
-    convert = _of_type(domain.type, delimiter, in_key)
-    checks = _checks(domain) if domain.type in TEMPLATE_TYPES else []
+    convert = _of_type(value_type.type, delimiter, in_key)
+    checks = _checks(value_type) if value_type.type in TEMPLATE_TYPES else []
     if not checks:
         return convert
 
@@ -39,33 +39,33 @@ def converter(domain: Domain, delimiter: str, *, in_key: bool = True) -> Convert
                 raise ValueError(reason)
         return converted
 
-    if domain.enum is None or domain.type != "string" or len(checks) > 1:
+    if value_type.enum is None or value_type.type != "string" or len(checks) > 1:
         return checked
-    members = {text: (text, text) for text in domain.enum if text}
+    members = {text: (text, text) for text in value_type.enum if text}
     return lambda value: (type(value) is str and members.get(value)) or checked(value)
 
 
-def text_check(domain: Domain, delimiter: str) -> Callable[[str], str | None]:
+def text_check(value_type: ValueType, delimiter: str) -> Callable[[str], str | None]:
     """Gives the reason why a text is not the canonical text of one of the domain's values, or None."""
-    convert = converter(domain, delimiter)
+    convert = converter(value_type, delimiter)
 
     def fault(text: str) -> str | None:
         try:
-            return None if convert(typed(text, domain))[1] == text else f"is not a canonical {domain.type}"
+            return None if convert(typed(text, value_type))[1] == text else f"is not a canonical {value_type.type}"
         except ValueError as error:
             return str(error)
 
     return fault
 
 
-def typed(text: str, domain: Domain) -> Any:
+def typed(text: str, value_type: ValueType) -> Any:
     """The stored value that has this canonical text."""
-    if domain.type in NUMERIC_TYPES:
+    if value_type.type in NUMERIC_TYPES:
         value = number_of(text)
-        return int(text) if domain.type == "integer" and len(text) <= 38 and text == str(int(value)) else value
-    if domain.type == "boolean":
+        return int(text) if value_type.type == "integer" and len(text) <= 38 and text == str(int(value)) else value
+    if value_type.type == "boolean":
         return text == "true"
-    return bytes.fromhex(text) if domain.type == "binary" else text
+    return bytes.fromhex(text) if value_type.type == "binary" else text
 
 
 def text_of(stored: object) -> str | None:
@@ -108,9 +108,9 @@ def _is_uuid(value: object) -> bool:
     return "uuid" in sys.modules and isinstance(value, sys.modules["uuid"].UUID)
 
 
-def _checks(domain: Domain) -> list[tuple[Callable[[str], bool], str]]:
+def _checks(value_type: ValueType) -> list[tuple[Callable[[str], bool], str]]:
     checks: list[tuple[Callable[[str], bool], str]] = []
-    _, enum, const, pattern, max_length, width, _ = domain
+    _, enum, const, pattern, max_length, width, _ = value_type
     if const is not None:
         checks.append((const.__eq__, f"is not its const, {const!r}"))
     if enum is not None:

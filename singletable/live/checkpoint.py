@@ -9,8 +9,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from singletable.errors import InputError
-from singletable.files import write_atomically
+from singletable.base.errors import InputError
+from singletable.base.files import write_atomically
 from singletable.live.tally import Fault, Tally
 from singletable.live.values import Item
 

@@ -6,7 +6,7 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
 from singletable.keys import Inspection, Keys
 from singletable.live.scope import Scope
 from singletable.live.tally import Fault, Tally

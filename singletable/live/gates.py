@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from singletable.base.errors import InputError
+from singletable.base.findings import Finding, errors_in
+from singletable.base.wording import counted, listed
 from singletable.compiler import Plan
-from singletable.errors import InputError
-from singletable.findings import Finding, errors_in
 from singletable.live.audit import Progress, audit
 from singletable.live.faults import findings_of
 from singletable.live.metrics import index_reads
@@ -17,8 +18,7 @@ from singletable.live.tally import Fault
 from singletable.model.lock import Lock, Migration
 from singletable.rules.drift import missing_index, ttl_mismatch
 from singletable.rules.gate import index_in_use, step_not_deployed, unchecked_gate
-from singletable.tables.compare import drift
-from singletable.wording import counted, listed
+from singletable.rules.table_checks import drift
 
 IDLE_HOURS = 24
 # An item with a broken or missing value is not judged further, so it may have any of the other faults too.

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from singletable.aws import reporting_errors
+from singletable.base.aws import reporting_errors
 from singletable.live.table import LiveTable
 
 _MOST_DATAPOINTS = 1400

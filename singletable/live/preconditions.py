@@ -1,14 +1,14 @@
 """What must hold before a table's items are judged or written. Each raises InputError or SchemaError."""
 
+from singletable.base.errors import InputError
+from singletable.base.findings import SchemaError
+from singletable.base.wording import listed
 from singletable.compiler import Plan
-from singletable.errors import InputError
-from singletable.findings import SchemaError
 from singletable.model.layout import Layout
 from singletable.model.lock import Lock
 from singletable.model.table import Table
 from singletable.project import Project
-from singletable.tables.observed import Observed, SeenKey
-from singletable.wording import listed
+from singletable.tables.observed import ObservedKey, ObservedTable
 
 
 def current_lock(project: Project) -> tuple[Plan, Lock]:
@@ -24,10 +24,10 @@ def current_lock(project: Project) -> tuple[Plan, Lock]:
     return plan, project.lock
 
 
-def require_same_key(table: Table, observed: Observed) -> None:
-    if observed.key is None or observed.key.differs(SeenKey.of(table)):
+def require_same_key(table: Table, observed: ObservedTable) -> None:
+    if observed.key is None or observed.key.differs(ObservedKey.of(table)):
         raise InputError(
-            f"{observed.label} is keyed on {observed.key}, and the schema's table on {SeenKey.of(table)}: "
+            f"{observed.label} is keyed on {observed.key}, and the schema's table on {ObservedKey.of(table)}: "
             "it is another table"
         )
 

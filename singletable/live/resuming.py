@@ -6,12 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from time import time
 
+from singletable.base.wording import counted
 from singletable.live.checkpoint import Checkpoint, digest, read_checkpoint
 from singletable.live.scan import SEGMENTS
 from singletable.live.table import LiveTable
 from singletable.lock import lock_text
 from singletable.model.lock import Lock
-from singletable.wording import counted
 
 _WEEK = 7 * 24 * 3600
 

@@ -8,13 +8,13 @@ writers may also still be one step behind.
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
+from singletable.base.wording import listed
 from singletable.keys import Inspection, Keys
 from singletable.live.tally import Fault
 from singletable.live.values import Item
 from singletable.model.layout import Layout, StoredEntity
 from singletable.model.lock import Lock, Migration
-from singletable.wording import listed
 
 Fields = frozenset[tuple[str, str]]
 """(entity, field) pairs."""
@@ -102,7 +102,7 @@ def scope_of(lock: Lock, rewrite: Iterable[str] = ()) -> Scope:
     waiting = frozenset(name for step in steps[position:] for name in step.backfills)
     lingering = frozenset(name for name, entity in layout.entities.items() if entity.retired or entity.removed)
     in_use = frozenset(
-        (read.question.entity, field) for read in layout.reads.values() if read.ready for field in read.key.fields
+        (read.pattern.entity, field) for read in layout.access_paths.values() if read.ready for field in read.key.fields
     )
     return scope._replace(
         waiting=waiting.difference(current.backfills, current.cleans),
@@ -122,13 +122,13 @@ def _migrating(lock: Lock, migration: Migration, in_use: Fields) -> Iterator[tup
         yield from ((name, field) for field in _markers(entity))
     if target.settings.library:
         # A library reads a changed key from the day that it is deployed.
-        for name, read in target.reads.items():
-            if name in step.causes and read.question.entity in step.backfills:
-                yield from ((read.question.entity, field) for field in read.key.fields)
+        for name, read in target.access_paths.items():
+            if name in step.causes and read.pattern.entity in step.backfills:
+                yield from ((read.pattern.entity, field) for field in read.key.fields)
 
 
 def _markers(entity: StoredEntity) -> list[str]:
-    return [one.field for one in entity.attributes.values() if one.field and one.domain.const is not None]
+    return [one.field for one in entity.attributes.values() if one.field and one.value_type.const is not None]
 
 
 def _own_fields(entity: StoredEntity) -> list[frozenset[str]]:

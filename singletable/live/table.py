@@ -2,12 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from singletable.aws import Connection, error_code, reporting_errors
+from singletable.base.aws import Connection, error_code, reporting_errors
 from singletable.live.pace import Pace
 from singletable.live.retries import Retries
 from singletable.live.values import Item, plain, typed
 from singletable.tables.live import describe_live
-from singletable.tables.observed import Observed
+from singletable.tables.observed import ObservedTable
 
 _ONE_ATTEMPT = {"mode": "standard", "total_max_attempts": 1}
 _ABOUT_THE_ITEM = frozenset({"ItemCollectionSizeLimitExceededException", "ValidationException"})
@@ -68,7 +68,7 @@ class LiveTable:
         """An eventually consistent global table checks a condition in one Region, and then the last writer wins."""
         return not self.other_regions or self._description.get("MultiRegionConsistency") == "STRONG"
 
-    def observe(self) -> Observed:
+    def observe(self) -> ObservedTable:
         return describe_live(self.name, client=self.client)
 
     def page(self, segment: int, segments: int, start: Item | None, limit: int) -> Page:

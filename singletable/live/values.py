@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
-from singletable.wording import quoted
+from singletable.base.wording import quoted
 
 Item = dict[str, Any]
 

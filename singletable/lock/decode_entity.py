@@ -6,13 +6,13 @@ from typing import Any
 from singletable.lock import shape
 from singletable.lock.implied import Scope, implied_entity, implied_key
 from singletable.lock.shape import Document, ShapeError
-from singletable.model.attribute import Attribute, Condition, Domain
-from singletable.model.layout import Key, KeyPart, Read, StoredEntity
-from singletable.model.question import Question, WrittenKey, WrittenPart
+from singletable.model.access_pattern import AccessPattern, WrittenKey, WrittenPart
+from singletable.model.attribute import Attribute, Condition, ValueType
+from singletable.model.layout import AccessPath, Key, KeyPart, StoredEntity
 from singletable.model.table import Table
 from singletable.model.template import Slot, Template, TemplateError, parse_template
 
-_UNBOUND = Domain("any")
+_UNBOUND = ValueType("any")
 
 
 def listed(value: object) -> list[Any]:
@@ -48,7 +48,9 @@ def decode_entity(name: str, value: object, table: Table, delimiter: str) -> Sto
     return entity
 
 
-def decode_read(name: str, value: object, entities: Mapping[str, StoredEntity], table: Table, delimiter: str) -> Read:
+def decode_read(
+    name: str, value: object, entities: Mapping[str, StoredEntity], table: Table, delimiter: str
+) -> AccessPath:
     members = shape.PATTERN.check(value)
     index, ready = members.get("index"), members.get("ready", True)
     entity_name = members.get("entity", implied_entity(name))
@@ -62,11 +64,11 @@ def decode_read(name: str, value: object, entities: Mapping[str, StoredEntity], 
     key = _key(members["key"], scope) if "key" in members else implied_key(entity, table, index)
     if key is None:
         raise ShapeError(f"{entity_name!r} has no key on {index or 'the table'!r}")
-    question = _question(name, entity_name, members, scope)
+    pattern = _question(name, entity_name, members, scope)
     if ready:
-        _require(set(question.by).difference(key.names), scope.attributes)
-        _require([*question.filter, *(condition.attribute for condition in question.when)], scope.attributes)
-    return Read(question, index, key, ready)
+        _require(set(pattern.by).difference(key.names), scope.attributes)
+        _require([*pattern.filter, *(condition.attribute for condition in pattern.when)], scope.attributes)
+    return AccessPath(pattern, index, key, ready)
 
 
 def _require(names: Iterable[str], attributes: Mapping[str, Attribute]) -> None:
@@ -74,12 +76,12 @@ def _require(names: Iterable[str], attributes: Mapping[str, Attribute]) -> None:
         raise ShapeError(f"there is no attribute {min(unknown)!r}")
 
 
-def _question(name: str, entity: str, members: Document, scope: Scope) -> Question:
+def _question(name: str, entity: str, members: Document, scope: Scope) -> AccessPattern:
     returns = members.get("returns", "all")
     if returns not in ("all", "keys"):
         returns = texts(returns, '\'returns\' must be "all", "keys" or a list of attributes')
     prefixes = map(shape.PREFIX.check, members.get("collection_prefixes", ()))
-    return Question(
+    return AccessPattern(
         name,
         entity,
         tuple(members.get("by", ())),
@@ -103,10 +105,10 @@ def _attribute(name: str, value: object) -> Attribute:
     return Attribute(name, _domain(members), field, members.get("optional", False))
 
 
-def _domain(members: Document) -> Domain:
+def _domain(members: Document) -> ValueType:
     enum = tuple(members["enum"]) if "enum" in members else None
     get = members.get
-    return Domain(members["type"], enum, get("const"), get("pattern"), get("max_length"), get("width"), get("case"))
+    return ValueType(members["type"], enum, get("const"), get("pattern"), get("max_length"), get("width"), get("case"))
 
 
 def _when(members: Document) -> tuple[Condition, ...]:
@@ -163,8 +165,8 @@ def _template(members: Document, scope: Scope) -> Template:
 
 def _slot(bare: Slot, value: object, scope: Scope) -> Slot:
     members = shape.SLOT.check(value)
-    domain = _domain(shape.DOMAIN.check(members["domain"])) if "domain" in members else scope.domain_of(bare.name)
-    if domain is None:
+    value_type = _domain(shape.DOMAIN.check(members["domain"])) if "domain" in members else scope.type_of(bare.name)
+    if value_type is None:
         raise ShapeError(f"there is no attribute {bare.name!r}")
     pad = shape.PAD.check(members["pad"]) if "pad" in members else None
-    return Slot(bare.name, domain, bare.escaped, (pad["length"], pad["filler"]) if pad else None)
+    return Slot(bare.name, value_type, bare.escaped, (pad["length"], pad["filler"]) if pad else None)

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 from singletable.lock import shape
 from singletable.lock.decode_entity import decode_entity, decode_read, listed, texts
 from singletable.lock.shape import Document, ShapeError, damaged
+from singletable.model.access_pattern import DeclaredField, DeclaredIndex, Settings
 from singletable.model.layout import Layout
-from singletable.model.question import DeclaredField, DeclaredIndex, Settings
 from singletable.model.table import ALL, KEYS_ONLY, Index, KeyField, Projection, Table
 
 T = TypeVar("T")

@@ -40,4 +40,4 @@ def _step(step: Document) -> Step:
 
 
 def _whole(layout: Layout) -> Layout:
-    return layout._replace(entities=dict(layout.entities), reads=dict(layout.reads))
+    return layout._replace(entities=dict(layout.entities), access_paths=dict(layout.access_paths))

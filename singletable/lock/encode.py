@@ -7,10 +7,10 @@ from typing import Any
 from singletable.lock.implied import Scope, implied_entity, implied_key
 from singletable.lock.patch import difference
 from singletable.lock.shape import FORMAT_VERSION, Document
-from singletable.model.attribute import Attribute, Condition, Domain
-from singletable.model.layout import Key, KeyPart, Layout, Read, StoredEntity
+from singletable.model.access_pattern import DeclaredField, DeclaredIndex, Settings, WrittenKey, WrittenPart
+from singletable.model.attribute import Attribute, Condition, ValueType
+from singletable.model.layout import AccessPath, Key, KeyPart, Layout, StoredEntity
 from singletable.model.lock import Lock, Step
-from singletable.model.question import DeclaredField, DeclaredIndex, Settings, WrittenKey, WrittenPart
 from singletable.model.table import Index, KeyField, Projection, Table
 from singletable.model.template import Slot
 
@@ -66,7 +66,7 @@ def _layout(layout: Layout) -> Document:
         settings=_settings(layout.settings) or None,
         table=_table(layout.table),
         entities={name: _entity(layout.entities[name], delimiter) for name in sorted(layout.entities)},
-        patterns={name: _read(layout.reads[name], layout) for name in sorted(layout.reads)},
+        patterns={name: _read(layout.access_paths[name], layout) for name in sorted(layout.access_paths)},
     )
 
 
@@ -133,18 +133,18 @@ def _attribute(attribute: Attribute) -> object:
         field=_unless(attribute.field, attribute.name),
         stored=_unless(attribute.field is not None, True),
     )
-    return _short(_domain(attribute.domain) | storage, "type")
+    return _short(_domain(attribute.value_type) | storage, "type")
 
 
-def _domain(domain: Domain) -> Document:
+def _domain(value_type: ValueType) -> Document:
     return _object(
-        type=domain.type,
-        enum=None if domain.enum is None else list(domain.enum),
-        const=domain.const,
-        pattern=domain.pattern,
-        max_length=domain.max_length,
-        width=domain.width,
-        case=domain.case,
+        type=value_type.type,
+        enum=None if value_type.enum is None else list(value_type.enum),
+        const=value_type.const,
+        pattern=value_type.pattern,
+        max_length=value_type.max_length,
+        width=value_type.width,
+        case=value_type.case,
     )
 
 
@@ -173,7 +173,7 @@ def _part(part: KeyPart | WrittenPart, scope: Scope) -> Document:
 
 def _slot(slot: Slot, scope: Scope) -> Document:
     return _object(
-        domain=None if slot.domain == scope.domain_of(slot.name) else _domain(slot.domain),
+        domain=None if slot.value_type == scope.type_of(slot.name) else _domain(slot.value_type),
         pad=slot.pad and {"length": slot.pad[0], "filler": slot.pad[1]},
     )
 
@@ -185,28 +185,28 @@ def _when(when: tuple[Condition, ...]) -> list[Document] | None:
     ] or None
 
 
-def _read(read: Read, layout: Layout) -> Document:
-    question = read.question
-    entity = layout.entities.get(question.entity)
-    scope = Scope(entity.attributes if entity else {}, layout.settings.delimiter, question.shards)
-    prefixes = [{"collection": name, "prefix": prefix} for name, prefix in question.collection_prefixes]
+def _read(access: AccessPath, layout: Layout) -> Document:
+    pattern = access.pattern
+    entity = layout.entities.get(pattern.entity)
+    scope = Scope(entity.attributes if entity else {}, layout.settings.delimiter, pattern.shards)
+    prefixes = [{"collection": name, "prefix": prefix} for name, prefix in pattern.collection_prefixes]
     return _object(
-        entity=_unless(question.entity, implied_entity(question.name)),
-        index=read.index,
-        ready=_unless(read.ready, True),
-        by=list(question.by) or None,
-        order=list(question.order) or None,
-        returns=_unless(question.returns, "all") if isinstance(question.returns, str) else list(question.returns),
-        when=_when(question.when),
-        filter=list(question.filter) or None,
-        collections=list(question.collections) or None,
-        shards=_unless(question.shards, 1),
-        pin=question.index,
-        dedicated=question.dedicated or None,
-        drops_mates=question.drops_mates or None,
+        entity=_unless(pattern.entity, implied_entity(pattern.name)),
+        index=access.index,
+        ready=_unless(access.ready, True),
+        by=list(pattern.by) or None,
+        order=list(pattern.order) or None,
+        returns=_unless(pattern.returns, "all") if isinstance(pattern.returns, str) else list(pattern.returns),
+        when=_when(pattern.when),
+        filter=list(pattern.filter) or None,
+        collections=list(pattern.collections) or None,
+        shards=_unless(pattern.shards, 1),
+        pin=pattern.index,
+        dedicated=pattern.dedicated or None,
+        drops_mates=pattern.drops_mates or None,
         collection_prefixes=prefixes or None,
-        written=question.key and _written_key(question.key, scope),
-        key=None if read.key == implied_key(entity, layout.table, read.index) else _key(read.key, scope),
+        written=pattern.key and _written_key(pattern.key, scope),
+        key=None if access.key == implied_key(entity, layout.table, access.index) else _key(access.key, scope),
     )
 
 

@@ -4,8 +4,8 @@ import json
 import os
 from typing import TYPE_CHECKING, Any
 
-from singletable.errors import InputError
-from singletable.files import exclusively, write_atomically
+from singletable.base.errors import InputError
+from singletable.base.files import exclusively, write_atomically
 from singletable.lock.decode_layout import decode_layout
 from singletable.lock.shape import FORMAT_VERSION, Document, ShapeError, damaged
 from singletable.model.layout import Layout

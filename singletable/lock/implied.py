@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from singletable.model.attribute import Attribute, Domain
+from singletable.model.attribute import Attribute, ValueType
 from singletable.model.layout import Key, StoredEntity
 from singletable.model.table import Table
 from singletable.model.template import SHARD, shard_slot
@@ -16,10 +16,10 @@ class Scope(NamedTuple):
     delimiter: str
     shards: int = 1
 
-    def domain_of(self, name: str) -> Domain | None:
+    def type_of(self, name: str) -> ValueType | None:
         if name == SHARD:
-            return shard_slot(self.shards).domain
-        return self.attributes[name].domain if name in self.attributes else None
+            return shard_slot(self.shards).value_type
+        return self.attributes[name].value_type if name in self.attributes else None
 
 
 def implied_entity(pattern: str) -> str:

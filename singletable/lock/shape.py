@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.model.attribute import TYPES
 
 FORMAT_VERSION = 1

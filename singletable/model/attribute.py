@@ -11,7 +11,7 @@ TEMPLATE_TYPES = TEXT_TYPES | NUMERIC_TYPES | {"boolean"}
 TYPES = TEMPLATE_TYPES | {"binary", "list", "map", "set", "any"}
 
 
-class Domain(NamedTuple):
+class ValueType(NamedTuple):
     """The values that an attribute may take.
 
     `enum` and `const` hold canonical text: "7", "1.5" and "true" for numbers and booleans, without `width` or `case`.
@@ -51,7 +51,7 @@ class Attribute(NamedTuple):
     """`field` is the stored name, or None for a value that lives only inside keys."""
 
     name: str
-    domain: Domain
+    value_type: ValueType
     field: str | None
     optional: bool = False
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from singletable.findings import Finding, Location
+from singletable.base.findings import Finding, Location
+from singletable.model.access_pattern import AccessPattern, Settings, WrittenKey
 from singletable.model.attribute import Attribute
 from singletable.model.limits import DEFAULT_GLOBAL_INDEXES
-from singletable.model.question import Question, Settings, WrittenKey
 
 SchemaPath = tuple[str | int, ...]
 """A place in the schema document: ("entities", "Order", "patterns", "recent", "key", "sort")."""
@@ -42,7 +42,7 @@ class Usage(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class DeclaredEntity:
-    """`attributes` and `questions` are sorted by name. `usage` has an entry for each question, by qualified name.
+    """`attributes` and `patterns` are sorted by name. `usage` has an entry for each question, by qualified name.
 
     `generated` names the attributes whose values a library makes up, such as random ids.
     """
@@ -50,7 +50,7 @@ class DeclaredEntity:
     name: str
     attributes: Mapping[str, Attribute]
     key: WrittenKey
-    questions: tuple[Question, ...] = ()
+    patterns: tuple[AccessPattern, ...] = ()
     owner: str | None = None
     usage: Mapping[str, Usage] = field(default_factory=dict)
     sizes: Mapping[str, float] = field(default_factory=dict)
@@ -82,9 +82,9 @@ class Declaration:
     findings: tuple[Finding, ...] = ()
 
     @property
-    def questions(self) -> list[Question]:
-        return [question for entity in self.entities.values() for question in entity.questions]
+    def patterns(self) -> list[AccessPattern]:
+        return [pattern for entity in self.entities.values() for pattern in entity.patterns]
 
 
-def pattern_path(question: Question) -> SchemaPath:
-    return ("entities", question.entity, "patterns", question.name.removeprefix(f"{question.entity}."))
+def pattern_path(pattern: AccessPattern) -> SchemaPath:
+    return ("entities", pattern.entity, "patterns", pattern.name.removeprefix(f"{pattern.entity}."))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from os.path import commonprefix
 from typing import NamedTuple
 
-from singletable.model.layout import Key, KeyPart, Read
+from singletable.model.layout import AccessPath, Key, KeyPart
 from singletable.model.template import Slot, Template, fold
 
 Rendering = tuple[str | tuple[object, ...], ...]
@@ -45,9 +45,9 @@ def key_condition(key: Key, by: Collection[str]) -> KeyCondition:
     return KeyCondition(tuple(equal), None)
 
 
-def member_names(first: Read, member: Read) -> dict[str, str]:
+def member_names(first: AccessPath, member: AccessPath) -> dict[str, str]:
     """A collection member's `by` names, mapped to the first member's."""
-    return dict(matched_names(first.question.by, member.question.by))
+    return dict(matched_names(first.pattern.by, member.pattern.by))
 
 
 def matched_names(first: Sequence[str], member: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -55,11 +55,11 @@ def matched_names(first: Sequence[str], member: Sequence[str]) -> Iterator[tuple
     return zip(member, member if set(first) == set(member) else first, strict=False)
 
 
-def collection_condition(name: str, members: Sequence[Read]) -> KeyCondition:
+def collection_condition(name: str, members: Sequence[AccessPath]) -> KeyCondition:
     """The partition and the members' longest common prefix, in the first member's attribute names."""
     first = members[0]
     key = first.key
-    sent = dict(first.question.collection_prefixes).get(name)
+    sent = dict(first.pattern.collection_prefixes).get(name)
     if sent is not None and key.sort:
         return KeyCondition(key.partition, key.sort[0]._replace(template=Template.of([sent])))
     equal = list(key.partition)
@@ -82,18 +82,18 @@ def rendering(template: Template, names: dict[str, str]) -> Rendering:
             names.get(part.name, part.name),
             part.escaped,
             part.pad,
-            part.domain.width,
-            template.case or part.domain.case,
+            part.value_type.width,
+            template.case or part.value_type.case,
         )
         for part in template.parts
     )
 
 
-def _known_start(first: Read, member: Read, position: int) -> tuple[Rendering, bool]:
+def _known_start(first: AccessPath, member: AccessPath, position: int) -> tuple[Rendering, bool]:
     if position >= len(member.key.sort):
         return (), False
     template = member.key.sort[position].template
-    known = template.up_to(member.question.by)
+    known = template.up_to(member.pattern.by)
     return rendering(known, member_names(first, member)), known == template
 
 

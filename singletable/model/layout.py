@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+from singletable.model.access_pattern import AccessPattern, Settings
 from singletable.model.attribute import Attribute, Condition, KeyType
-from singletable.model.question import Question, Settings
 from singletable.model.table import Table
 from singletable.model.template import Slot, Template
 
@@ -87,13 +87,13 @@ class StoredEntity(NamedTuple):
     former: tuple[Attribute, ...] = ()
 
 
-class Read(NamedTuple):
+class AccessPath(NamedTuple):
     """How a question is answered: from `index` (None for the table), where the entity's items have `key`.
 
     On the table, the question's `when` is a filter. A read that is not `ready` waits for a migration and is refused.
     """
 
-    question: Question
+    pattern: AccessPattern
     index: str | None  # type: ignore[assignment]  # Hides tuple.index, which nothing calls.
     key: Key
     ready: bool = True
@@ -105,12 +105,12 @@ class Layout(NamedTuple):
     settings: Settings
     table: Table
     entities: Mapping[str, StoredEntity]
-    reads: Mapping[str, Read]
+    access_paths: Mapping[str, AccessPath]
 
-    def collections(self) -> dict[str, list[Read]]:
+    def collections(self) -> dict[str, list[AccessPath]]:
         """Each collection's members, ready or not."""
-        members: dict[str, list[Read]] = {}
-        for read in self.reads.values():
-            for name in read.question.collections:
-                members.setdefault(name, []).append(read)
+        members: dict[str, list[AccessPath]] = {}
+        for access in self.access_paths.values():
+            for name in access.pattern.collections:
+                members.setdefault(name, []).append(access)
         return dict(sorted(members.items()))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from singletable.model.attribute import Case, Domain, KeyType
+from singletable.model.attribute import Case, KeyType, ValueType
 
 SHARD = "$shard"
 """The slot that holds a shard's number. No attribute may have this name."""
@@ -24,15 +24,15 @@ class Slot(NamedTuple):
     """
 
     name: str
-    domain: Domain
+    value_type: ValueType
     escaped: bool = False
     pad: tuple[int, str] | None = None
 
     def render(self, text: str, delimiter: str) -> str:
         """What a value's canonical text becomes inside a key."""
-        text = fold(text, self.domain.case)
-        if self.domain.width is not None:
-            text = text.rjust(self.domain.width, "0")
+        text = fold(text, self.value_type.case)
+        if self.value_type.width is not None:
+            text = text.rjust(self.value_type.width, "0")
         if self.pad is not None:
             length, filler = self.pad
             # JavaScript's padStart, which counts UTF-16 units.
@@ -53,8 +53,8 @@ class Template(NamedTuple):
         """Joins neighbouring literals, and turns the slots of `const` attributes into literals."""
         joined: list[str | Slot] = []
         for part in parts:
-            if isinstance(part, Slot) and part.domain.const is not None:
-                part = part.render(part.domain.const, delimiter)
+            if isinstance(part, Slot) and part.value_type.const is not None:
+                part = part.render(part.value_type.const, delimiter)
             if isinstance(part, str) and joined and isinstance(joined[-1], str):
                 joined[-1] += part
             elif part:
@@ -78,7 +78,7 @@ class Template(NamedTuple):
     def natural_type(self) -> KeyType:
         """Exactly one number without a width is a Number key."""
         only = self.parts[0] if len(self.parts) == 1 else None
-        return "N" if isinstance(only, Slot) and only.domain.is_unpadded_number else "S"
+        return "N" if isinstance(only, Slot) and only.value_type.is_unpadded_number else "S"
 
     @property
     def text(self) -> str:
@@ -104,16 +104,16 @@ class Template(NamedTuple):
 
 
 def parse_template(
-    text: str, domain_of: Callable[[str], Domain], case: Case | None = None, delimiter: str = "#"
+    text: str, type_of: Callable[[str], ValueType], case: Case | None = None, delimiter: str = "#"
 ) -> Template:
-    """Raises TemplateError for bad syntax; what `domain_of` raises for an unknown name passes through."""
+    """Raises TemplateError for bad syntax; what `type_of` raises for an unknown name passes through."""
     parts: list[str | Slot] = []
     for token in _TOKEN.finditer(text):
         if token[1] is not None:
             name = token[1].removesuffix(":escaped")
             if not name:
                 raise TemplateError(f'"{token[0]}" names no attribute')
-            parts.append(Slot(name, domain_of(name), escaped=name != token[1]))
+            parts.append(Slot(name, type_of(name), escaped=name != token[1]))
         elif token[0] in ("{", "}"):
             raise TemplateError(f'an unmatched "{token[0]}"; write "{token[0] * 2}" for a literal brace')
         else:
@@ -122,7 +122,7 @@ def parse_template(
 
 
 def shard_slot(shards: int) -> Slot:
-    return Slot(SHARD, Domain("integer", enum=tuple(sorted(str(number) for number in range(shards)))))
+    return Slot(SHARD, ValueType("integer", enum=tuple(sorted(str(number) for number in range(shards)))))
 
 
 def fold(text: str, case: Case | None) -> str:

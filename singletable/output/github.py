@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
 from singletable.output.terminal import visible
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}

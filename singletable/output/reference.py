@@ -4,8 +4,8 @@ import importlib
 import re
 import textwrap
 
+from singletable.base.rule import Rule
 from singletable.rules.catalogue import groups, modules_of
-from singletable.rules.rule import Rule
 
 _FIRST = ("input", "design", "change", "drift", "preflight", "table")
 _INTRODUCTION = """\

@@ -7,10 +7,10 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from singletable.findings import Finding, Location
+from singletable.base.findings import Finding, Location
+from singletable.base.rule import Rule
 from singletable.output.github import full_message, in_repository
 from singletable.rules.catalogue import all_rules
-from singletable.rules.rule import Rule
 
 
 def sarif_log(findings: Sequence[Finding], file: str | None = None, *, completed: bool = True) -> dict[str, Any]:

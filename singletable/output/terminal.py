@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import TextIO
 
-from singletable.errors import InputError
-from singletable.findings import Finding, Location
-from singletable.wording import counted
+from singletable.base.errors import InputError
+from singletable.base.findings import Finding, Location
+from singletable.base.wording import counted
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "margin": "1;34", "strong": "1"}
 # Controls, line separators, the marks that reorder text, and lone surrogates.
@@ -134,7 +134,7 @@ def _width(text: str) -> int:
 
 def _source_lines(file: str) -> list[str]:
     """Nothing where the file cannot be read a second time, as with a pipe."""
-    from singletable.schema.documents import read_text
+    from singletable.documents.document import read_text
 
     try:
         return read_text(Path(file)).split("\n") if Path(file).is_file() else []

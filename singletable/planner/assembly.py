@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from singletable.analysis.membership import StoredFields
 from singletable.analysis.projections import markers
 from singletable.model.declaration import Declaration
-from singletable.model.layout import Layout, Read, StoredEntity
+from singletable.model.layout import AccessPath, Layout, StoredEntity
 from singletable.model.limits import INCLUDED_PER_TABLE
 from singletable.model.table import ALL, Index, KeyField, Projection, Table
 from singletable.planner.grouping import grouped
 from singletable.planner.groups import PlannedKey, with_markers
+from singletable.planner.indexes import PlannedIndex
 from singletable.planner.packing import merged
 from singletable.planner.placement import PlacedGroups
-from singletable.planner.sites import PlannedIndex
 
 
 def assemble(
@@ -49,8 +49,8 @@ def assemble(
     partition, *sort = fields(indexes.table.fields)
     built = tuple(Index(one.name, fields(one.partition), fields(one.sort), projections[one], one.local) for one in used)
     table = Table(partition, sort[0] if sort else None, built, declaration.settings.ttl)
-    reads = {q.name: Read(q, None, key.key) for key in table_keys for q in key.questions}
-    reads |= {q.name: Read(q, key.index.name, key.key) for key in secondary if key.index for q in key.questions}
+    reads = {q.name: AccessPath(q, None, key.key) for key in table_keys for q in key.patterns}
+    reads |= {q.name: AccessPath(q, key.index.name, key.key) for key in secondary if key.index for q in key.patterns}
     return Layout(declaration.settings, table, entities, dict(sorted(reads.items())))
 
 

@@ -5,20 +5,20 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from singletable.analysis.serving import fits_exactly
+from singletable.model.access_pattern import AccessPattern
 from singletable.model.declaration import Declaration
 from singletable.model.layout import KeyPart, Layout
-from singletable.model.question import Question
 from singletable.planner.chains import KeyConstraints
 from singletable.planner.collections import CollectionPlanner
 from singletable.planner.derive import derive_keys
+from singletable.planner.entity_keys import CandidateKey, EntityKeys
 from singletable.planner.existing_keys import existing_keys
 from singletable.planner.grouping import linked_collections
 from singletable.planner.groups import PlannedKey
-from singletable.planner.keyring import CandidateKey, EntityKeys
+from singletable.planner.indexes import Indexes, PlannedIndex
 from singletable.planner.locked_keys import locked_reads
 from singletable.planner.refusals import Refusal
 from singletable.planner.reuse import KeyFinder
-from singletable.planner.sites import Indexes, PlannedIndex
 from singletable.planner.templates import TemplateBuilder
 
 
@@ -43,7 +43,7 @@ def assign_keys(
 
     collections = CollectionPlanner(entities, indexes, finder, templates)
     members: dict[str, KeyConstraints] = {}
-    for linked in linked_collections(declaration.questions):
+    for linked in linked_collections(declaration.patterns):
         members |= collections.plan(linked)
     derived: list[CandidateKey] = []
     for name, keys in entities.items():
@@ -53,22 +53,22 @@ def assign_keys(
 
     def planned(position: int, one: CandidateKey) -> PlannedKey:
         table_key = entities[one.entity.name].table.key
-        return PlannedKey(position, one.entity, table_key, one.key, one.index, one.locked_index, tuple(one.questions))
+        return PlannedKey(position, one.entity, table_key, one.key, one.index, one.locked_index, tuple(one.patterns))
 
-    read = [candidate for keys in entities.values() for candidate in keys.secondary if candidate.questions]
+    access = [candidate for keys in entities.values() for candidate in keys.secondary if candidate.patterns]
     return AssignedKeys(
         indexes.with_types_of(candidate.key for candidate in derived if candidate.index),
         tuple(planned(0, keys.table) for keys in entities.values()),
-        tuple(planned(position, candidate) for position, candidate in enumerate(read, 1)),
+        tuple(planned(position, candidate) for position, candidate in enumerate(access, 1)),
         tuple(refusal for keys in entities.values() for refusal in keys.refusals),
     )
 
 
 def _prefer_table_key(keys: EntityKeys, finder: KeyFinder) -> None:
     for candidate in filter(keys.only_repeats_table_key, keys.secondary):
-        for question in [question for question in candidate.questions if not question.collections]:
-            if finder.locked_key(question) is keys.table or finder.serves(keys.table, question):
-                keys.assign(question, keys.table)
+        for pattern in [pattern for pattern in candidate.patterns if not pattern.collections]:
+            if finder.locked_key(pattern) is keys.table or finder.serves(keys.table, pattern):
+                keys.assign(pattern, keys.table)
 
 
 def _reuse_keys(
@@ -78,38 +78,38 @@ def _reuse_keys(
     members: Mapping[str, KeyConstraints],
     *,
     with_locked_keys: bool,
-) -> dict[Question, KeyConstraints | None]:
+) -> dict[AccessPattern, KeyConstraints | None]:
     """Returns the patterns that no key serves, with what a collection or a pin has decided of each one's new key."""
     pins: dict[PlannedIndex, KeyConstraints] = {}
-    unserved: dict[Question, KeyConstraints | None] = {}
+    unserved: dict[AccessPattern, KeyConstraints | None] = {}
     # Pins go first, and `dedicated` last, so that those who share a locked key keep it.
-    for question in sorted(keys.entity.questions, key=lambda q: (q.index is None, q.dedicated)):
-        member = members.get(question.name)
-        if question.key or question.name in keys.assigned or (question.collections and not member):
+    for pattern in sorted(keys.entity.patterns, key=lambda q: (q.index is None, q.dedicated)):
+        member = members.get(pattern.name)
+        if pattern.key or pattern.name in keys.assigned or (pattern.collections and not member):
             continue
-        index = member.index if member else indexes.named(question.index)
-        if not member and not index and (found := finder.best(question, with_locked_keys=with_locked_keys)):
-            keys.assign(question, found)
+        index = member.index if member else indexes.named(pattern.index)
+        if not member and not index and (found := finder.best(pattern, with_locked_keys=with_locked_keys)):
+            keys.assign(pattern, found)
         elif not index:
-            unserved[question] = member
-        elif not member and (found := _pinned_key(keys, question, index)):
+            unserved[pattern] = member
+        elif not member and (found := _pinned_key(keys, pattern, index)):
             found.index = index
-            keys.assign(question, found)
+            keys.assign(pattern, found)
         elif lacking := ", ".join(_unwritable_fields(keys, index, indexes)):
-            entity = question.entity
-            message = f"{question.name} would find nothing: no {entity} is in {index.name}, since none has {lacking}"
+            entity = pattern.entity
+            message = f"{pattern.name} would find nothing: no {entity} is in {index.name}, since none has {lacking}"
             remedy = f"give {entity} attributes stored as {lacking}, or remove the pin"
-            keys.refusals.append(Refusal(question, message, remedy))
+            keys.refusals.append(Refusal(pattern, message, remedy))
         else:
             constraints = _with_stored_parts(member or KeyConstraints(index), index, keys)
-            unserved[question] = constraints if member else pins.setdefault(index, constraints)
+            unserved[pattern] = constraints if member else pins.setdefault(index, constraints)
     return unserved
 
 
-def _pinned_key(keys: EntityKeys, question: Question, index: PlannedIndex) -> CandidateKey | None:
+def _pinned_key(keys: EntityKeys, pattern: AccessPattern, index: PlannedIndex) -> CandidateKey | None:
     """The entity's key on the index, served or not: the rules say what it lacks. A locked one may be replaced."""
     found = keys.on(index)
-    if found and not found.index and not found.questions and not fits_exactly(found.key, question, keys.attributes):
+    if found and not found.index and not found.patterns and not fits_exactly(found.key, pattern, keys.attributes):
         return None
     return found
 

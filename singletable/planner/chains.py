@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from singletable.analysis.item_sets import ItemSet
+from singletable.model.access_pattern import AccessPattern
 from singletable.model.layout import KeyPart, names_in
-from singletable.model.question import Question
 from singletable.planner.grouping import grouped
+from singletable.planner.indexes import PlannedIndex
 from singletable.planner.packing import fewest_colours
-from singletable.planner.sites import PlannedIndex
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class KeyRequirement:
     `barred`: the indexes whose fixed projections lack what it reads.
     """
 
-    question: Question
+    pattern: AccessPattern
     by: frozenset[str]
     order: tuple[str, ...]
     items: ItemSet
@@ -70,8 +70,8 @@ def fewest_chains(requirements: Sequence[KeyRequirement]) -> list[list[KeyRequir
 def _can_share(one: KeyRequirement, other: KeyRequirement) -> bool:
     return (
         one.items == other.items
-        and one.question.shards == other.question.shards
-        and not (one.question.dedicated or other.question.dedicated)
+        and one.pattern.shards == other.pattern.shards
+        and not (one.pattern.dedicated or other.pattern.dedicated)
         # A constant partition is hot, so it serves only the patterns that ask for it.
         and bool(one.by) == bool(other.by)
         and all(ours <= theirs or theirs <= ours for ours in one.prefixes for theirs in other.prefixes)

@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from singletable.analysis.clashes import Tenant, clashes
+from singletable.analysis.clashes import QueriedKey, clashes
 from singletable.analysis.overlaps import narrowed
 from singletable.analysis.serving import fits, given, share_partition
+from singletable.model.access_pattern import AccessPattern
 from singletable.model.key_condition import collection_condition, member_names
-from singletable.model.layout import Key, KeyPart, Read, names_in
-from singletable.model.question import Question
+from singletable.model.layout import AccessPath, Key, KeyPart, names_in
 from singletable.model.template import SHARD, Slot
 from singletable.planner.chains import KeyConstraints
-from singletable.planner.keyring import CandidateKey, EntityKeys
+from singletable.planner.entity_keys import CandidateKey, EntityKeys
+from singletable.planner.indexes import UNPLACED, Indexes, PlannedIndex
 from singletable.planner.refusals import Refusal
 from singletable.planner.reuse import KeyFinder
-from singletable.planner.sites import UNPLACED, Indexes, PlannedIndex
-from singletable.planner.templates import TemplateBuilder, can_blur
+from singletable.planner.templates import TemplateBuilder, needs_escaping
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class CollectionPlanner:
     finder: KeyFinder
     templates: TemplateBuilder
 
-    def plan(self, members: Sequence[Question]) -> dict[str, KeyConstraints]:
+    def plan(self, members: Sequence[AccessPattern]) -> dict[str, KeyConstraints]:
         """Assigns the members that existing keys serve, and returns the constraints of each that needs a new key."""
         self._prefer_table_key(members)
         written = self._assigned(members)
@@ -46,17 +46,17 @@ class CollectionPlanner:
             if member.name in keys.assigned:
                 continue
             found = keys.on(index) if index else self._unplaced_key(member, served)
-            if found and (found.index or found.questions or self._joins(found, member, served)):
+            if found and (found.index or found.patterns or self._joins(found, member, served)):
                 found.index = index or found.index
                 keys.assign(member, found)
                 served.append(found.read_for(member))
         unserved = {q: index for q, index in keyless.items() if q.name not in self.entities[q.entity].assigned}
         return self._constraints(unserved, members, served) if unserved else {}
 
-    def _assigned(self, members: Sequence[Question]) -> list[tuple[Question, CandidateKey]]:
+    def _assigned(self, members: Sequence[AccessPattern]) -> list[tuple[AccessPattern, CandidateKey]]:
         return [(q, key) for q in members if (key := self.entities[q.entity].assigned.get(q.name))]
 
-    def _prefer_table_key(self, members: Sequence[Question]) -> None:
+    def _prefer_table_key(self, members: Sequence[AccessPattern]) -> None:
         written = self._assigned(members)
         repeats = all(self.entities[member.entity].only_repeats_table_key(key) for member, key in written)
         if not written or not repeats or any(member.index for member in members):
@@ -65,22 +65,22 @@ class CollectionPlanner:
             for member, _ in written:
                 self.entities[member.entity].assign(member, self.entities[member.entity].table)
 
-    def _use_written_keys(self, members: Sequence[Question]) -> bool:
+    def _use_written_keys(self, members: Sequence[AccessPattern]) -> bool:
         """Assigns all members to keys that are written by hand for other patterns, if those make one partition."""
         if any(self.finder.locked_key(member) for member in members):
             return False
         for first in self.entities[members[0].entity].secondary:
             found = {member: self._unplaced_key(member, [first.read_for(members[0])]) for member in members}
-            chosen = {member: key for member, key in found.items() if key and key.questions and not key.locked_index}
+            chosen = {member: key for member, key in found.items() if key and key.patterns and not key.locked_index}
             if len(chosen) == len(members) and self._can_share_partition(chosen):
                 for member, key in chosen.items():
                     self.entities[member.entity].assign(member, key)
                 return True
         return False
 
-    def _can_share_partition(self, chosen: Mapping[Question, CandidateKey]) -> bool:
+    def _can_share_partition(self, chosen: Mapping[AccessPattern, CandidateKey]) -> bool:
         as_non_members = [
-            Tenant(member.entity, key.entity.attributes, key.key, [member._replace(collections=()), *key.questions])
+            QueriedKey(member.entity, key.entity.attributes, key.key, [member._replace(collections=()), *key.patterns])
             for member, key in chosen.items()
         ]
         return (
@@ -89,18 +89,18 @@ class CollectionPlanner:
             and not clashes(as_non_members, "prefix")
         )
 
-    def _index_that_serves(self, members: Sequence[Question]) -> PlannedIndex | None:
+    def _index_that_serves(self, members: Sequence[AccessPattern]) -> PlannedIndex | None:
         locked = [self.finder.locked_key(member) for member in members]
         indexes = {key.index if key else None for key in locked}
         reads = [key.read_for(member) for member, key in zip(members, locked, strict=True) if key]
-        if len(indexes) == 1 and None not in indexes and all(share_partition(reads[0], read) for read in reads):
+        if len(indexes) == 1 and None not in indexes and all(share_partition(reads[0], access) for access in reads):
             return indexes.pop()
         if any(key and not key.index for key in locked):
             return None
         offered = [key.index for key in self.entities[members[0].entity] if key.index]
         return next((index for index in offered if self._serves_all(index, members)), None)
 
-    def _serves_all(self, index: PlannedIndex, members: Sequence[Question]) -> bool:
+    def _serves_all(self, index: PlannedIndex, members: Sequence[AccessPattern]) -> bool:
         keys: dict[str, CandidateKey] = {}
         for member in members:
             key = self.entities[member.entity].on(index)
@@ -108,24 +108,24 @@ class CollectionPlanner:
                 return False
             keys[member.name] = key
         for name, entities in _entities_by_collection(members).items():
-            reads = [Read(q, None, narrowed(keys[q.name].key)) for q in members if name in q.collections]
-            first, condition = reads[0].question, collection_condition(name, reads)
+            reads = [AccessPath(q, None, narrowed(keys[q.name].key)) for q in members if name in q.collections]
+            first, condition = reads[0].pattern, collection_condition(name, reads)
             if (
-                not all(share_partition(reads[0], read) for read in reads)
+                not all(share_partition(reads[0], access) for access in reads)
                 or not set(names_in(condition.parts)) >= set(given(first, self.entities[first.entity].attributes))
                 or self.finder.leaks(keys[first.name], condition, entities)
             ):
                 return False
         return True
 
-    def _unplaced_key(self, member: Question, served: Sequence[Read]) -> CandidateKey | None:
+    def _unplaced_key(self, member: AccessPattern, served: Sequence[AccessPath]) -> CandidateKey | None:
         """The key that its entity has in the collection already; else its locked key, or another in that partition."""
         keys = self.entities[member.entity]
-        own = [keys.assigned.get(read.question.name) for read in served]
+        own = [keys.assigned.get(access.pattern.name) for access in served]
         offered = [*filter(None, [*own, self.finder.locked_key(member)]), *(keys.secondary if served else ())]
         return next((key for key in offered if not key.index and self._joins(key, member, served)), None)
 
-    def _joins(self, candidate: CandidateKey, member: Question, served: Sequence[Read]) -> bool:
+    def _joins(self, candidate: CandidateKey, member: AccessPattern, served: Sequence[AccessPath]) -> bool:
         key, attributes = candidate.key, candidate.entity.attributes
         suits_a_member = self.finder.was_member_on(candidate, member) or (
             set(names_in(key.partition)) == set(given(member, attributes))
@@ -138,7 +138,10 @@ class CollectionPlanner:
         )
 
     def _constraints(
-        self, unserved: Mapping[Question, PlannedIndex | None], members: Sequence[Question], served: Sequence[Read]
+        self,
+        unserved: Mapping[AccessPattern, PlannedIndex | None],
+        members: Sequence[AccessPattern],
+        served: Sequence[AccessPath],
     ) -> dict[str, KeyConstraints]:
         collections = _entities_by_collection(members)
         for one, other in combinations(collections, 2):
@@ -152,36 +155,37 @@ class CollectionPlanner:
         for member, index in unserved.items():
             # Outer collections come first, so that each inner one has a prefix that only its members share.
             nest = [name for name in collections if member.entity in collections[name]] if len(collections) > 1 else []
-            taken = [p.template for read in served if read.question.entity != member.entity for p in read.key.sort]
+            taken = [p.template for access in served if access.pattern.entity != member.entity for p in access.key.sort]
             prefix = self.templates.member_prefix(member.entity, nest, taken) if len(members) > 1 else None
             partition = self._partition_like(anchor, member, index or UNPLACED)
             own = KeyConstraints(index, partition, None if anchor.key.sort else (), prefix)
             constraints[member.name] = distinct.setdefault((member.entity, index, partition), own)
         return constraints
 
-    def _new_anchor(self, members: Sequence[Question], name: str) -> Read:
+    def _new_anchor(self, members: Sequence[AccessPattern], name: str) -> AccessPath:
         first, keys = members[0], self.entities[members[0].entity]
         names = sorted(given(first, keys.attributes))
         template = self.templates.partition(name, names, keys.attributes, first.shards)
-        anchor = Read(first, None, Key(()))
+        anchor = AccessPath(first, None, Key(()))
         # One spelling must suit every member, so a value is escaped where any member's could hold the delimiter.
         escaped = {
             ours
             for member in members
-            for theirs, ours in member_names(anchor, Read(member, None, Key(()))).items()
-            if ours in names[:-1] and can_blur(self.entities[member.entity].attributes[theirs].domain, keys.delimiter)
+            for theirs, ours in member_names(anchor, AccessPath(member, None, Key(()))).items()
+            if ours in names[:-1]
+            and needs_escaping(self.entities[member.entity].attributes[theirs].value_type, keys.delimiter)
         }
         part = KeyPart(UNPLACED.partition[0], "S", template.map_slots(lambda s: s._replace(escaped=s.name in escaped)))
         return anchor._replace(key=Key((part,), (part,)))
 
-    def _partition_like(self, anchor: Read, member: Question, index: PlannedIndex) -> tuple[KeyPart, ...]:
+    def _partition_like(self, anchor: AccessPath, member: AccessPattern, index: PlannedIndex) -> tuple[KeyPart, ...]:
         attributes = self.entities[member.entity].attributes
-        own = {ours: theirs for theirs, ours in member_names(anchor, Read(member, None, Key(()))).items()}
+        own = {ours: theirs for theirs, ours in member_names(anchor, AccessPath(member, None, Key(()))).items()}
 
         def in_own_names(slot: Slot) -> Slot:
             if slot.name == SHARD or slot.name not in own:
                 return slot
-            return slot._replace(name=own[slot.name], domain=attributes[own[slot.name]].domain)
+            return slot._replace(name=own[slot.name], value_type=attributes[own[slot.name]].value_type)
 
         return tuple(
             KeyPart(field, part.type, part.template.map_slots(in_own_names))
@@ -189,14 +193,14 @@ class CollectionPlanner:
         )
 
 
-def _entities_by_collection(members: Sequence[Question]) -> dict[str, set[str]]:
+def _entities_by_collection(members: Sequence[AccessPattern]) -> dict[str, set[str]]:
     """The largest collection comes first."""
     names = sorted({name for member in members for name in member.collections})
     entities = {name: {member.entity for member in members if name in member.collections} for name in names}
     return dict(sorted(entities.items(), key=lambda pair: -len(pair[1])))
 
 
-def _not_nested(member: Question, one: str, other: str) -> Refusal:
+def _not_nested(member: AccessPattern, one: str, other: str) -> Refusal:
     message = (
         f"no key can be derived for {member.name}: the collections {one} and {other} share an entity, but "
         "neither holds the other, so one prefix cannot select each"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from singletable.model.question import Question
+from singletable.model.access_pattern import AccessPattern
 
 _Value = TypeVar("_Value")
 _Label = TypeVar("_Label")
@@ -16,10 +16,10 @@ def grouped(values: Iterable[_Value], label: Callable[[_Value], _Label]) -> dict
     return groups
 
 
-def linked_collections(questions: Iterable[Question]) -> list[list[Question]]:
+def linked_collections(patterns: Iterable[AccessPattern]) -> list[list[AccessPattern]]:
     """The members of each collection, with those of every collection that a shared member links to it. By name."""
     linked: dict[str, set[str]] = {}
-    members = sorted((question for question in questions if question.collections), key=lambda question: question.name)
+    members = sorted((pattern for pattern in patterns if pattern.collections), key=lambda pattern: pattern.name)
     for member in members:
         names = set(member.collections).union(*(linked.get(name, ()) for name in member.collections))
         linked |= dict.fromkeys(names, names)

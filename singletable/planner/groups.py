@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from singletable.analysis.projections import markers, needed_projection, unprojected
-from singletable.cost.pricing import key_pricer
+from singletable.model.access_pattern import AccessPattern
 from singletable.model.declaration import Declaration, DeclaredEntity
 from singletable.model.layout import Key
-from singletable.model.question import Question
 from singletable.model.table import Projection
 from singletable.planner.grouping import linked_collections
+from singletable.planner.indexes import KeyTypes, PlannedIndex, key_types
 from singletable.planner.packing import merged
-from singletable.planner.sites import KeyTypes, PlannedIndex, shape_of
+from singletable.pricing.tariff import key_pricer
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,16 +29,16 @@ class PlannedKey:
     key: Key
     index: PlannedIndex | None
     locked_index: PlannedIndex | None
-    questions: tuple[Question, ...]
+    patterns: tuple[AccessPattern, ...]
 
     @cached_property
     def need(self) -> Projection:
         keys = (self.table_key, self.key)
-        return merged(needed_projection(question, self.entity.attributes, keys) for question in self.questions)
+        return merged(needed_projection(pattern, self.entity.attributes, keys) for pattern in self.patterns)
 
     def is_covered_by(self, projection: Projection) -> bool:
         keys = (self.table_key, self.key)
-        return not any(unprojected(question, self.entity.attributes, keys, projection) for question in self.questions)
+        return not any(unprojected(pattern, self.entity.attributes, keys, projection) for pattern in self.patterns)
 
 
 class KeyKind(NamedTuple):
@@ -50,7 +50,7 @@ class KeyKind(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class KeyGroup:
     """The keys that go to one index together."""
 
     keys: tuple[PlannedKey, ...]
@@ -58,13 +58,13 @@ class Group:
 
     @cached_property
     def name(self) -> str:
-        return min(question.name for key in self.keys for question in key.questions)
+        return min(pattern.name for key in self.keys for pattern in key.patterns)
 
     @cached_property
     def kind(self) -> KeyKind:
-        dedicated = any(question.dedicated for key in self.keys for question in key.questions)
+        dedicated = any(pattern.dedicated for key in self.keys for pattern in key.patterns)
         alone = self.name if dedicated or not self.declaration.settings.overload else None
-        return KeyKind(shape_of(self.keys[0].key), self.keys[0].entity.owner, alone)
+        return KeyKind(key_types(self.keys[0].key), self.keys[0].entity.owner, alone)
 
     @cached_property
     def index(self) -> PlannedIndex | None:
@@ -88,7 +88,7 @@ class Group:
 
     @cached_property
     def cost(self) -> Callable[[Projection], float] | None:
-        pricers = [key_pricer(self.declaration, key.entity.name, key.key, key.questions) for key in self.keys]
+        pricers = [key_pricer(self.declaration, key.entity.name, key.key, key.patterns) for key in self.keys]
         priced = [pricer for pricer in pricers if pricer]
         return (lambda projection: sum(pricer(projection) for pricer in priced)) if priced else None
 
@@ -106,11 +106,11 @@ class Group:
             return False
         return all(key.is_covered_by(projection) for key in self.keys)
 
-    def with_keys(self, change: Callable[[PlannedKey], PlannedKey]) -> "Group":
+    def with_keys(self, change: Callable[[PlannedKey], PlannedKey]) -> "KeyGroup":
         keys = tuple(map(change, self.keys))
-        return self if keys == self.keys else Group(keys, self.declaration)
+        return self if keys == self.keys else KeyGroup(keys, self.declaration)
 
-    def moved_to(self, index: PlannedIndex) -> "Group":
+    def moved_to(self, index: PlannedIndex) -> "KeyGroup":
         """Its keys that are on an index already stay there."""
         return self.with_keys(lambda k: k if k.index else replace(k, index=index, key=index.in_own_fields(k.key)))
 
@@ -123,14 +123,14 @@ class Group:
         ]
 
 
-def group_keys(declaration: Declaration, keys: Sequence[PlannedKey]) -> tuple[Group, ...]:
+def group_keys(declaration: Declaration, keys: Sequence[PlannedKey]) -> tuple[KeyGroup, ...]:
     """By name. Where one key of a group must be on some index, the others follow it."""
-    key_of = {question.name: key for key in keys for question in key.questions}
+    key_of = {pattern.name: key for key in keys for pattern in key.patterns}
     together: dict[PlannedKey, tuple[PlannedKey, ...]] = {key: (key,) for key in keys}
-    for members in linked_collections(question for key in keys for question in key.questions):
+    for members in linked_collections(pattern for key in keys for pattern in key.patterns):
         joined = tuple(dict.fromkeys(key for member in members for key in together[key_of[member.name]]))
         together |= dict.fromkeys(joined, joined)
-    groups = sorted((Group(joined, declaration) for joined in set(together.values())), key=lambda group: group.name)
+    groups = sorted((KeyGroup(joined, declaration) for joined in set(together.values())), key=lambda group: group.name)
     return tuple(group.moved_to(group.index) if group.index else group for group in groups)
 
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from singletable.analysis.clashes import Tenant
+from singletable.analysis.clashes import QueriedKey
 from singletable.model.layout import Layout
 from singletable.planner.grouping import grouped
-from singletable.planner.groups import Group, KeyKind, PlannedKey, with_markers
+from singletable.planner.groups import KeyGroup, KeyKind, PlannedKey, with_markers
+from singletable.planner.indexes import Indexes, PlannedIndex
 from singletable.planner.packing import merged
-from singletable.planner.sites import Indexes, PlannedIndex
 
 # The search for the least cost is approximate, so a difference this small is no reason to move stored keys.
 COST_TOLERANCE = 1.005
@@ -24,15 +24,15 @@ class KeptGroups(NamedTuple):
     them, also beside those that leave.
     """
 
-    groups: Sequence[Group]
+    groups: Sequence[KeyGroup]
     indexes: Indexes
     shared: Sequence[PlannedIndex]
     vacated: Mapping[KeyKind | None, Sequence[PlannedIndex]]
-    stored_keys: Mapping[PlannedIndex, Sequence[Tenant]]
+    stored_keys: Mapping[PlannedIndex, Sequence[QueriedKey]]
 
 
 def keep_locked_indexes(
-    groups: Sequence[Group], indexes: Indexes, locked: Layout | None, *, repack: bool
+    groups: Sequence[KeyGroup], indexes: Indexes, locked: Layout | None, *, repack: bool
 ) -> KeptGroups:
     stored = _stored_keys(locked, indexes) if locked else {}
     overloadable = indexes.overloadable({group.index or group.locked_index for group in groups})
@@ -55,7 +55,7 @@ def keep_locked_indexes(
     )
 
 
-def is_outgrown(index: PlannedIndex, groups: Sequence[Group], *, or_dearer: bool = False) -> bool:
+def is_outgrown(index: PlannedIndex, groups: Sequence[KeyGroup], *, or_dearer: bool = False) -> bool:
     """Whether the planner may replace the GSI, and its projection is too narrow or, if asked, too dear."""
     if index.named or index.local or index.projection is None:
         return False
@@ -67,16 +67,20 @@ def is_outgrown(index: PlannedIndex, groups: Sequence[Group], *, or_dearer: bool
     return not all(group.moved_to(index).fits_under(index) for group in groups)
 
 
-def _stored_keys(locked: Layout, indexes: Indexes) -> dict[PlannedIndex, list[Tenant]]:
-    stored: dict[PlannedIndex, list[Tenant]] = {}
-    for (name, entity), reads in grouped(locked.reads.values(), lambda r: (r.index, r.question.entity)).items():
+def _stored_keys(locked: Layout, indexes: Indexes) -> dict[PlannedIndex, list[QueriedKey]]:
+    stored: dict[PlannedIndex, list[QueriedKey]] = {}
+    for (name, entity), reads in grouped(locked.access_paths.values(), lambda r: (r.index, r.pattern.entity)).items():
         if index := indexes.named(name):
-            key = Tenant(entity, locked.entities[entity].attributes, reads[0].key, [read.question for read in reads])
+            key = QueriedKey(
+                entity, locked.entities[entity].attributes, reads[0].key, [access.pattern for access in reads]
+            )
             stored.setdefault(index, []).append(key)
     return stored
 
 
-def _stay_or_leave(groups: Sequence[Group], stored: Mapping[PlannedIndex, Sequence[Tenant]]) -> dict[Group, Group]:
+def _stay_or_leave(
+    groups: Sequence[KeyGroup], stored: Mapping[PlannedIndex, Sequence[QueriedKey]]
+) -> dict[KeyGroup, KeyGroup]:
     """Each locked group without a pin: put on its locked index, or freed from it."""
     pinned_kinds = {group.index: group.kind for group in groups if group.index}
     decided = {}
@@ -94,7 +98,7 @@ def _stay_or_leave(groups: Sequence[Group], stored: Mapping[PlannedIndex, Sequen
     return decided
 
 
-def _by_kind(vacated: Sequence[PlannedIndex], groups: Sequence[Group]) -> dict[KeyKind | None, list[PlannedIndex]]:
+def _by_kind(vacated: Sequence[PlannedIndex], groups: Sequence[KeyGroup]) -> dict[KeyKind | None, list[PlannedIndex]]:
     locked = grouped(groups, lambda group: group.locked_index)
 
     def worth(index: PlannedIndex) -> tuple[bool, int]:
@@ -103,7 +107,7 @@ def _by_kind(vacated: Sequence[PlannedIndex], groups: Sequence[Group]) -> dict[K
     return grouped(sorted(vacated, key=worth, reverse=True), lambda index: _commonest_kind(locked.get(index, ())))
 
 
-def _commonest_kind(groups: Sequence[Group]) -> KeyKind | None:
+def _commonest_kind(groups: Sequence[KeyGroup]) -> KeyKind | None:
     """In a tie, the keys that did not ask to be apart stay."""
     counts = Counter(group.kind for group in groups)
     return min(counts, key=lambda kind: (-counts[kind], kind.alone is not None, kind.owner is not None), default=None)

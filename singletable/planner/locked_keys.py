@@ -6,9 +6,9 @@ from typing import NamedTuple
 from singletable.analysis.item_sets import Attributes
 from singletable.analysis.membership import attribute_part
 from singletable.analysis.serving import stored_form
+from singletable.model.access_pattern import AccessPattern
 from singletable.model.declaration import Declaration
-from singletable.model.layout import Key, KeyPart, Layout, Read
-from singletable.model.question import Question
+from singletable.model.layout import AccessPath, Key, KeyPart, Layout
 from singletable.model.template import SHARD, Slot
 from singletable.planner.grouping import grouped, linked_collections
 
@@ -16,7 +16,7 @@ from singletable.planner.grouping import grouped, linked_collections
 class LockedRead(NamedTuple):
     """A pattern's read in the lock. `key` is `read.key` under the present types."""
 
-    read: Read
+    read: AccessPath
     key: Key
 
 
@@ -30,21 +30,21 @@ def locked_reads(locked: Layout | None, declaration: Declaration) -> Mapping[str
     if locked is None:
         return found
     leaving = set(_leavers(locked, declaration))
-    for name, read in locked.reads.items():
-        entity = entities.get(read.question.entity)
-        if entity is None or (entity.name, read.index) in leaving:
+    for name, access in locked.access_paths.items():
+        entity = entities.get(access.pattern.entity)
+        if entity is None or (entity.name, access.index) in leaving:
             continue
-        if key := rebound(read.key, entity.attributes, locked.settings.delimiter):
-            found[entity.name][name] = LockedRead(read, key)
+        if key := rebound(access.key, entity.attributes, locked.settings.delimiter):
+            found[entity.name][name] = LockedRead(access, key)
     return found
 
 
 def _leavers(locked: Layout, declaration: Declaration) -> Iterator[tuple[str, str | None]]:
     """Where a collection on a GSI falls apart, its largest piece keeps the partition, and the other entities leave."""
-    collected = linked_collections(declaration.questions)
+    collected = linked_collections(declaration.patterns)
     first_member = {one.name: members[0].name for members in collected for one in members}
-    for members in linked_collections(read.question for read in locked.reads.values()):
-        index = locked.reads[members[0].name].index
+    for members in linked_collections(access.pattern for access in locked.access_paths.values()):
+        index = locked.access_paths[members[0].name].index
         pieces = _pieces(members, declaration, first_member)
         still_collected = any(piece in first_member for piece in pieces)
         if index and pieces and (still_collected or declaration.settings.isolation == "partition"):
@@ -53,16 +53,16 @@ def _leavers(locked: Layout, declaration: Declaration) -> Iterator[tuple[str, st
 
 
 def _pieces(
-    members: Sequence[Question], declaration: Declaration, first_member: Mapping[str, str]
+    members: Sequence[AccessPattern], declaration: Declaration, first_member: Mapping[str, str]
 ) -> dict[str, list[str]]:
     """A locked collection's entities, by the first member of the one that each is in now, or else by its own name."""
     names = {member.name for member in members}
     collections = {name for member in members for name in member.collections}
 
     def piece_of(entity: str) -> str:
-        for question in declaration.entities[entity].questions:
-            if question.collections and (question.name in names or collections.intersection(question.collections)):
-                return first_member[question.name]
+        for pattern in declaration.entities[entity].patterns:
+            if pattern.collections and (pattern.name in names or collections.intersection(pattern.collections)):
+                return first_member[pattern.name]
         return entity
 
     return grouped(dict.fromkeys(one.entity for one in members if one.entity in declaration.entities), piece_of)
@@ -75,7 +75,7 @@ def rebound(key: Key, attributes: Attributes, delimiter: str) -> Key | None:
     plain = {attribute.field: attribute for attribute in attributes.values()}
 
     def rebind(slot: Slot) -> Slot:
-        return slot if slot.name == SHARD else slot._replace(domain=attributes[slot.name].domain)
+        return slot if slot.name == SHARD else slot._replace(value_type=attributes[slot.name].value_type)
 
     def rebind_part(part: KeyPart) -> KeyPart:
         if part.field in plain:

@@ -4,21 +4,21 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from singletable.analysis.clashes import Tenant, clashes, pairs_of_one_entity
+from singletable.analysis.clashes import QueriedKey, clashes, pairs_of_one_entity
 from singletable.model.declaration import Declaration
 from singletable.model.limits import INCLUDED_PER_TABLE
 from singletable.planner.grouping import grouped
-from singletable.planner.groups import Group, KeyKind
+from singletable.planner.groups import KeyGroup, KeyKind
+from singletable.planner.indexes import Indexes, PlannedIndex
 from singletable.planner.locked_indexes import COST_TOLERANCE, KeptGroups, is_outgrown
 from singletable.planner.packing import Bin, KeyNode, Packing, Problem, merged, pack
-from singletable.planner.sites import Indexes, PlannedIndex
 
 
-class Packed(NamedTuple):
+class KindPacking(NamedTuple):
     """The packing of one kind of keys. `groups` are the problem's nodes, each on the index that it got."""
 
     kind: KeyKind
-    groups: Sequence[Group]
+    groups: Sequence[KeyGroup]
     problem: Problem
     packing: Packing
 
@@ -27,8 +27,8 @@ class PlacedGroups(NamedTuple):
     """The index of each group, and the packings that chose them."""
 
     indexes: Indexes
-    index_of: Mapping[Group, PlannedIndex]
-    packed: tuple[Packed, ...] = ()
+    index_of: Mapping[KeyGroup, PlannedIndex]
+    packed: tuple[KindPacking, ...] = ()
 
 
 def place_groups(declaration: Declaration, kept: KeptGroups) -> PlacedGroups:
@@ -69,22 +69,22 @@ def _place_kind(
     return PlacedGroups(
         indexes.with_types_of(group.keys[0].key for group in moved),
         {**placed.index_of, **chosen},
-        (*placed.packed, Packed(kind, moved, problem, best)),
+        (*placed.packed, KindPacking(kind, moved, problem, best)),
     )
 
 
 def _problem(
     declaration: Declaration,
-    groups: Sequence[Group],
+    groups: Sequence[KeyGroup],
     shared: Sequence[PlannedIndex],
     vacated: Sequence[PlannedIndex],
-    stored_keys: Mapping[PlannedIndex, Sequence[Tenant]],
+    stored_keys: Mapping[PlannedIndex, Sequence[QueriedKey]],
 ) -> Problem:
     """The bins are `shared`, then `vacated`, whose projections may be planned afresh."""
     bin_of = {index: number for number, index in enumerate((*shared, *vacated))}
     planned = [(node, key) for node, group in enumerate(groups) for key in group.keys]
     stored = [(index, key) for index in bin_of for key in stored_keys.get(index, ())]
-    keys = [Tenant(key.entity.name, key.entity.attributes, key.key, key.questions) for _, key in planned]
+    keys = [QueriedKey(key.entity.name, key.entity.attributes, key.key, key.patterns) for _, key in planned]
     keys += [key for _, key in stored]
     conflicts: list[set[int]] = [set() for _ in groups]
     allowed = [set() if g.index else {*filter(g.fits_under, shared), *vacated} for g in groups]

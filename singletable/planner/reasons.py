@@ -3,39 +3,39 @@
 from collections.abc import Sequence
 
 from singletable.analysis.membership import stored_fields
-from singletable.model.layout import Layout, Read
+from singletable.base.wording import counted, listed
+from singletable.model.layout import AccessPath, Layout
 from singletable.planner.grouping import grouped
-from singletable.planner.groups import Group, KeyKind
-from singletable.planner.placement import Packed
-from singletable.wording import counted, listed
+from singletable.planner.groups import KeyGroup, KeyKind
+from singletable.planner.placement import KindPacking
 
 _TYPE_WORDS = {"S": "text", "N": "Number", "B": "Binary"}
 
 
 def pattern_reasons(layout: Layout) -> dict[str, str]:
-    sharing = grouped(layout.reads.values(), lambda read: (read.question.entity, read.index))
+    sharing = grouped(layout.access_paths.values(), lambda access: (access.pattern.entity, access.index))
     return {
-        name: _pattern_reason(read, sharing[read.question.entity, read.index], layout)
-        for name, read in layout.reads.items()
+        name: _pattern_reason(access, sharing[access.pattern.entity, access.index], layout)
+        for name, access in layout.access_paths.items()
     }
 
 
-def _pattern_reason(read: Read, sharing: Sequence[Read], layout: Layout) -> str:
-    question = read.question
-    if not read.ready:
+def _pattern_reason(access: AccessPath, sharing: Sequence[AccessPath], layout: Layout) -> str:
+    pattern = access.pattern
+    if not access.ready:
         return "waits for the migration"
-    if read.index is None:
+    if access.index is None:
         return "served by the table key"
-    if question.key:
+    if pattern.key:
         return "its key is written by hand" if not layout.settings.library else "its key comes from the source"
-    stored = stored_fields(layout.entities[question.entity], layout.settings.delimiter)
-    if all(stored.outlives_keys(field) for field in read.key.fields):
-        return f"served by {read.index}, whose fields it stores anyway"
-    owner = min(sharing, key=lambda other: (other.question.key is None, len(other.question.by))).question
-    return "has a derived key" if owner is question else f"shares {owner.name}'s key"
+    stored = stored_fields(layout.entities[pattern.entity], layout.settings.delimiter)
+    if all(stored.outlives_keys(field) for field in access.key.fields):
+        return f"served by {access.index}, whose fields it stores anyway"
+    owner = min(sharing, key=lambda other: (other.pattern.key is None, len(other.pattern.by))).pattern
+    return "has a derived key" if owner is pattern else f"shares {owner.name}'s key"
 
 
-def index_reason(layout: Layout, packed: Sequence[Packed], locked: Layout | None) -> str:
+def index_reason(layout: Layout, packed: Sequence[KindPacking], locked: Layout | None) -> str:
     indexes = [index.name for index in layout.table.global_indexes]
     if not indexes:
         return "No pattern needs a GSI."
@@ -54,12 +54,12 @@ def index_reason(layout: Layout, packed: Sequence[Packed], locked: Layout | None
     return " ".join(sentences)
 
 
-def _on_new_indexes(packed: Packed) -> list[Group]:
+def _on_new_indexes(packed: KindPacking) -> list[KeyGroup]:
     placed = zip(packed.groups, packed.packing.bin_of, strict=True)
     return [group for group, number in placed if number >= len(packed.problem.bins)]
 
 
-def _packing_reason(packed: Packed, kinds: Sequence[Packed], *, among_others: bool) -> str:
+def _packing_reason(packed: KindPacking, kinds: Sequence[KindPacking], *, among_others: bool) -> str:
     packing = packed.packing
     clique = [packed.groups[at] for at in packing.clique]
     keys = "The other keys" if among_others else "The keys"
@@ -92,7 +92,7 @@ def _traits(kind: KeyKind, kinds: Sequence[KeyKind]) -> list[str]:
     return traits
 
 
-def _why_apart(clique: Sequence[Group]) -> str:
+def _why_apart(clique: Sequence[KeyGroup]) -> str:
     entities = [{key.entity.name for key in group.keys} for group in clique]
     if set.intersection(*entities):
         return "an item has only one key in a GSI"

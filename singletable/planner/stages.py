@@ -17,11 +17,11 @@ from singletable.model.table import ALL
 from singletable.planner.assembly import assemble
 from singletable.planner.assignment import assign_keys
 from singletable.planner.groups import group_keys
+from singletable.planner.indexes import initial_indexes
 from singletable.planner.locked_indexes import COST_TOLERANCE, keep_locked_indexes
-from singletable.planner.placement import Packed, place_groups
+from singletable.planner.placement import KindPacking, place_groups
 from singletable.planner.reasons import index_reason
 from singletable.planner.refusals import Refusal
-from singletable.planner.sites import initial_indexes
 
 
 class Design(NamedTuple):
@@ -31,7 +31,7 @@ class Design(NamedTuple):
     refusals: Sequence[Refusal]
     reason: str
     monthly_cost: float | None
-    packed: Sequence[Packed]
+    packed: Sequence[KindPacking]
 
 
 def design(

@@ -5,12 +5,12 @@ from functools import cache
 from itertools import count
 
 from singletable.analysis.item_sets import Attributes
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.layout import Key
 from singletable.model.template import Slot, Template, shard_slot
 from singletable.proof import KeyTrie, fixed_width, may_hold, misorder
 
-_FOLLOWER = Slot("follower", Domain("id"))
+_FOLLOWER = Slot("follower", ValueType("id"))
 
 
 class TemplateBuilder:
@@ -58,11 +58,11 @@ class TemplateBuilder:
     def _joined(self, names: Sequence[str], attributes: Attributes, ordered: Collection[str]) -> list[str | Slot]:
         parts: list[str | Slot] = []
         for name in names[:-1]:
-            domain = attributes[name].domain
-            spelling = order_keeping(domain, self._delimiter) if name in ordered else None
-            escaped, separator = spelling or (can_blur(domain, self._delimiter), self._delimiter)
-            parts += [Slot(name, domain, escaped), separator]
-        return [*parts, *(Slot(name, attributes[name].domain) for name in names[-1:])]
+            value_type = attributes[name].value_type
+            spelling = order_keeping(value_type, self._delimiter) if name in ordered else None
+            escaped, separator = spelling or (needs_escaping(value_type, self._delimiter), self._delimiter)
+            parts += [Slot(name, value_type, escaped), separator]
+        return [*parts, *(Slot(name, attributes[name].value_type) for name in names[-1:])]
 
     def _new_token(self, stem: str) -> str:
         # `{id}#…` can start with any word, but not with the delimiter. `{string}` can start with anything: no token
@@ -91,23 +91,23 @@ def _head(template: Template) -> Template:
     return template._replace(parts=tuple(parts))
 
 
-def can_blur(domain: Domain, delimiter: str) -> bool:
+def needs_escaping(value_type: ValueType, delimiter: str) -> bool:
     """Whether a reader could mistake where such a value ends when the delimiter follows it."""
-    return not fixed_width(domain) and may_hold(domain, delimiter, delimiter)
+    return not fixed_width(value_type) and may_hold(value_type, delimiter, delimiter)
 
 
 @cache
-def orders_as_text(domain: Domain, delimiter: str) -> bool:
+def orders_as_text(value_type: ValueType, delimiter: str) -> bool:
     """Whether the value sorts rightly as the end of a text key."""
-    return misorder(Template.of([Slot("value", domain)], None, delimiter), (), ["value"]).safe
+    return misorder(Template.of([Slot("value", value_type)], None, delimiter), (), ["value"]).safe
 
 
 @cache
-def order_keeping(domain: Domain, delimiter: str) -> tuple[bool, str] | None:
+def order_keeping(value_type: ValueType, delimiter: str) -> tuple[bool, str] | None:
     """Whether to escape, and which separator to use, so that the value sorts rightly with more key behind it."""
-    plain = [] if can_blur(domain, delimiter) else [(False, delimiter)]
+    plain = [] if needs_escaping(value_type, delimiter) else [(False, delimiter)]
     for escaped, separator in (*plain, (True, delimiter), (True, "#")):
-        template = Template.of([Slot("value", domain, escaped), separator, _FOLLOWER], None, delimiter)
+        template = Template.of([Slot("value", value_type, escaped), separator, _FOLLOWER], None, delimiter)
         if misorder(template, (), ["value"]).safe:
             return escaped, separator
     return None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import islice, product
 
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.template import Template
 from singletable.proof.samples import sample
 from singletable.proof.values import FREE_TEXT, admits
@@ -27,33 +27,33 @@ class Claim:
         shows: Callable[[dict[str, str], dict[str, str]], bool],
     ) -> None:
         self._shows = shows
-        self.domains: dict[Owner, tuple[Domain, str]] = {
-            (side, slot.name): (slot.domain, template.delimiter)
+        self.value_types: dict[Owner, tuple[ValueType, str]] = {
+            (side, slot.name): (slot.value_type, template.delimiter)
             for side, templates in enumerate((left, right))
             for template in templates
             for slot in template.slots
         }
 
     def admits(self, owner: Owner, value: str) -> bool:
-        domain, delimiter = self.domains[owner]
-        return admits(domain, value, delimiter)
+        value_type, delimiter = self.value_types[owner]
+        return admits(value_type, value, delimiter)
 
     def holds(self, values: Values) -> bool:
         return all(self.admits(owner, value) for owner, value in values.items()) and self._shows(*items_of(values))
 
     def choose(self, candidates: Mapping[Owner, Collection[str]]) -> Values | None:
         """One value for each attribute that makes an example. An attribute with no candidates is free."""
-        options = [candidates.get(owner) or [sample(*self.domains[owner])] for owner in self.domains]
-        choices = (dict(zip(self.domains, choice, strict=True)) for choice in product(*options))
+        options = [candidates.get(owner) or [sample(*self.value_types[owner])] for owner in self.value_types]
+        choices = (dict(zip(self.value_types, choice, strict=True)) for choice in product(*options))
         return next(filter(self.holds, islice(choices, _COMBINATIONS)), None)
 
     def verdict(self, values: Values, keep: Collection[Owner] = ()) -> Verdict:
         """Swaps the search's values for plausible ones wherever the example survives it."""
         done = set(keep)
         turns: dict[str, int] = {}
-        for owner in sorted(values, key=lambda owner: self.domains[owner][0].type in FREE_TEXT):
+        for owner in sorted(values, key=lambda owner: self.value_types[owner][0].type in FREE_TEXT):
             if owner not in done:
-                kind = self.domains[owner][0].type
+                kind = self.value_types[owner][0].type
                 for changed in self._swaps(values, owner, turns.get(kind, 0), done):
                     if self.holds(values | changed):
                         values = values | changed
@@ -72,8 +72,8 @@ class Claim:
         inside = [other for other in values if old.lower() in values[other].lower() and other not in done]
         for group in (namesakes, *([owner, other] for other in equal if other[0] != owner[0]), equal):
             for member in group:
-                yield dict.fromkeys(group, sample(*self.domains[member], nth))
-        new = sample(*self.domains[owner], nth)
+                yield dict.fromkeys(group, sample(*self.value_types[member], nth))
+        new = sample(*self.value_types[owner], nth)
         for group in (*([owner, other] for other in inside if other[0] != owner[0]), inside):
             yield {other: _replaced(values[other], old, new) for other in group}
 

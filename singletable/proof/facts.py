@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import product
 
-from singletable.model.attribute import NUMERIC_TYPES, TEXT_TYPES, Domain
+from singletable.model.attribute import NUMERIC_TYPES, TEXT_TYPES, ValueType
 from singletable.model.template import Slot, Template, fold
 from singletable.proof.budget import STEPS, Budget, OutOfSteps
 from singletable.proof.form import Form, form_of
@@ -20,7 +20,7 @@ _FEW = 256
 
 
 @lru_cache(maxsize=4096)
-def includes(wide: Domain, narrow: Domain, delimiter: str) -> bool:
+def includes(wide: ValueType, narrow: ValueType, delimiter: str) -> bool:
     """True only if every value of `narrow` is proved to be one of `wide`. A number is not its text."""
     if wide == narrow or wide.type == "any":
         return True
@@ -38,42 +38,50 @@ def includes(wide: Domain, narrow: Domain, delimiter: str) -> bool:
     return False
 
 
-def _kind(domain: Domain) -> str:
-    return "text" if domain.type in TEXT_TYPES else "number" if domain.type in NUMERIC_TYPES else domain.type
+def _kind(value_type: ValueType) -> str:
+    return (
+        "text" if value_type.type in TEXT_TYPES else "number" if value_type.type in NUMERIC_TYPES else value_type.type
+    )
 
 
 @lru_cache(maxsize=4096)
-def is_empty(domain: Domain, delimiter: str) -> bool:
+def is_empty(value_type: ValueType, delimiter: str) -> bool:
     """True only if it is proved that no value keeps all of the domain's promises."""
     with suppress(OutOfSteps):
-        if any_text(values_of(domain, delimiter), Budget()) is None:
+        if any_text(values_of(value_type, delimiter), Budget()) is None:
             return True
-    return is_approximate(domain) and all_values(domain, delimiter, _FEW) == ()
+    return is_approximate(value_type) and all_values(value_type, delimiter, _FEW) == ()
 
 
 @lru_cache(maxsize=4096)
-def slow_text(domain: Domain, delimiter: str) -> str | None:
+def slow_text(value_type: ValueType, delimiter: str) -> str | None:
     """A plain text that the pattern is slow to match. A proof tries hundreds of such texts."""
     with suppress(OutOfSteps):
-        if domain.pattern and is_approximate(domain) and (found := any_text(values_of(domain, delimiter), Budget())):
-            return next((text for text in (found.value(0), found.value(0, 1)) if is_slow(domain.pattern, text)), None)
+        if (
+            value_type.pattern
+            and is_approximate(value_type)
+            and (found := any_text(values_of(value_type, delimiter), Budget()))
+        ):
+            return next(
+                (text for text in (found.value(0), found.value(0, 1)) if is_slow(value_type.pattern, text)), None
+            )
     return None
 
 
-def may_hold(domain: Domain, char: str, delimiter: str) -> bool:
+def may_hold(value_type: ValueType, char: str, delimiter: str) -> bool:
     """Whether a value, folded and padded as its attribute says, may have this character. False is proved."""
-    return _bare(domain, delimiter).may_hold(char)
+    return _bare(value_type, delimiter).may_hold(char)
 
 
-def fixed_width(domain: Domain) -> bool:
+def fixed_width(value_type: ValueType) -> bool:
     """Whether all values are proved to have the same number of characters in a key."""
     # No delimiter is given; a surrogate is in no value, so it rules none out.
-    outline = _bare(domain, "\ud800").outline
-    return outline.width is not None or (domain.case is None and outline.shortest == domain.max_length)
+    outline = _bare(value_type, "\ud800").outline
+    return outline.width is not None or (value_type.case is None and outline.shortest == value_type.max_length)
 
 
-def _bare(domain: Domain, delimiter: str) -> Form:
-    return form_of(Slot("", domain), Template((), None, delimiter))
+def _bare(value_type: ValueType, delimiter: str) -> Form:
+    return form_of(Slot("", value_type), Template((), None, delimiter))
 
 
 def shortest_bytes(template: Template) -> int:
@@ -120,13 +128,13 @@ def count_keys(templates: Sequence[Template], limit: int) -> int | None:
 def _distinguishable(forms: tuple[Form, ...], limit: int) -> tuple[str, ...] | None:
     """A value for each way in which an attribute can appear in a key."""
     first = forms[0]
-    if first.domain == Domain(first.domain.type) and first.domain.type != "boolean" and limit < STEPS:
+    if first.value_type == ValueType(first.value_type.type) and first.value_type.type != "boolean" and limit < STEPS:
         return None
     with suppress(OutOfSteps):
         texts = first_texts(first.language, limit + 1)
-        if len(texts) > limit and not is_approximate(first.domain):
+        if len(texts) > limit and not is_approximate(first.value_type):
             return None
-        values = all_values(first.domain, first.delimiter, max(_FEW, limit, len(first.domain.enum or ())))
+        values = all_values(first.value_type, first.delimiter, max(_FEW, limit, len(first.value_type.enum or ())))
         if values is not None:
             return tuple({tuple([form.render(value) for form in forms]): value for value in values}.values())
         if len(forms) == 1 and len(texts) <= limit:
@@ -142,21 +150,23 @@ def folds(slot: Slot, template: Template) -> tuple[str, str] | None:
 
 @lru_cache(maxsize=4096)
 def _twins(form: Form) -> tuple[str, str] | None:
-    domain, delimiter = form.domain, form.delimiter
-    values = all_values(domain, delimiter, max(_FEW, len(domain.enum or ())))
+    value_type, delimiter = form.value_type, form.delimiter
+    values = all_values(value_type, delimiter, max(_FEW, len(value_type.enum or ())))
     if values is None:
         # The attribute's own case leaves only such oddities as the long s to be merged.
-        if domain.case or form.case is None:
+        if value_type.case or form.case is None:
             return None
-        values = tuple([text for word in samples(domain, delimiter, 4) for text in (word, word.capitalize())])
+        values = tuple([text for word in samples(value_type, delimiter, 4) for text in (word, word.capitalize())])
         with suppress(OutOfSteps):
-            language = values_of(domain, delimiter)
+            language = values_of(value_type, delimiter)
             if witness := search([language], [language], Twins(form.case), Budget()):
                 values += (witness.value(0), witness.value(1))
     seen: dict[str, str] = {}
     for value in values:
-        if admits(domain, value, delimiter):
+        if admits(value_type, value, delimiter):
             first = seen.setdefault(form.render(value), value)
-            if fold(first, domain.case) != fold(value, domain.case) and form.folded(first) == form.folded(value):
+            if fold(first, value_type.case) != fold(value, value_type.case) and form.folded(first) == form.folded(
+                value
+            ):
                 return first, value
     return None

@@ -2,7 +2,7 @@
 
 from functools import cached_property, lru_cache
 
-from singletable.model.attribute import NUMERIC_TYPES, Case, Domain
+from singletable.model.attribute import NUMERIC_TYPES, Case, ValueType
 from singletable.model.template import Slot, Template, fold
 from singletable.proof.budget import Budget
 from singletable.proof.language import Language, Words
@@ -18,24 +18,24 @@ class Form:
 
     def __init__(self, slot: Slot, case: Case | None, delimiter: str, blur: bool) -> None:
         self.slot, self.case, self.delimiter, self.blur = slot, case, delimiter, blur
-        self.domain = slot.domain
-        self._shaping = (slot.domain.width, slot.pad, delimiter if slot.escaped else None)
-        self._folding = (slot.domain.case, case)
+        self.value_type = slot.value_type
+        self._shaping = (slot.value_type.width, slot.pad, delimiter if slot.escaped else None)
+        self._folding = (slot.value_type.case, case)
 
     @cached_property
     def language(self) -> Language:
-        domain = self.domain
-        language = values_of(domain, self.delimiter)
-        if domain.case:
-            language = Respelt(language, Respelling(domain.case))
-        if domain.width is not None:
-            language = Padded(language, domain.width, "0", overflows=False)
+        value_type = self.value_type
+        language = values_of(value_type, self.delimiter)
+        if value_type.case:
+            language = Respelt(language, Respelling(value_type.case))
+        if value_type.width is not None:
+            language = Padded(language, value_type.width, "0", overflows=False)
         if self.slot.pad:
             length, filler = self.slot.pad
-            longest = domain.width or longest_value(domain)
-            bounded = domain.type in NUMERIC_TYPES and longest is not None and longest <= length
+            longest = value_type.width or longest_value(value_type)
+            bounded = value_type.type in NUMERIC_TYPES and longest is not None and longest <= length
             language = Padded(language, length, filler, overflows=not bounded)
-        blur = self.blur and (domain.type in FREE_TEXT or self.slot.pad is not None)
+        blur = self.blur and (value_type.type in FREE_TEXT or self.slot.pad is not None)
         last = Respelling(self.case, self.delimiter if self.slot.escaped else None, blur)
         return language if last == Respelling(None) else Respelt(language, last)
 
@@ -49,7 +49,7 @@ class Form:
         if self.slot.pad is None or self.pads_evenly:
             return True
         filler = self.slot.pad[1]
-        if self.domain.type in NUMERIC_TYPES and filler == "0":
+        if self.value_type.type in NUMERIC_TYPES and filler == "0":
             return True
         return not any(map(self.changed(pad=None, escaped=False).may_hold, blurred(fold(filler, self.case))))
 
@@ -59,17 +59,17 @@ class Form:
         if self.slot.pad is None:
             return True
         # Before the template's case, which can change a length.
-        bare = _form(self.domain, False, None, None, self.delimiter, False).outline
+        bare = _form(self.value_type, False, None, None, self.delimiter, False).outline
         return bare.shortest >= self.slot.pad[0] or (bare.width is not None and bare.alphabet[-1] <= 0x10000)
 
     def changed(self, *, pad: tuple[int, str] | None, escaped: bool) -> "Form":
-        return _form(self.domain, escaped, pad, self.case, self.delimiter, self.blur)
+        return _form(self.value_type, escaped, pad, self.case, self.delimiter, self.blur)
 
     def may_hold(self, char: str) -> bool:
         # Folding neither makes nor removes ASCII punctuation, and Unicode's case tables are slow to build.
         if any(self._folding) and char.isascii() and not char.isalnum() and not self.slot.pad:
             return _form(
-                self.domain._replace(case=None), self.slot.escaped, None, None, self.delimiter, False
+                self.value_type._replace(case=None), self.slot.escaped, None, None, self.delimiter, False
             ).may_hold(char)
         return holds(self.outline.alphabet, char)
 
@@ -78,11 +78,11 @@ class Form:
         return blurred(text) if self.blur else text
 
     def folded(self, value: str) -> str:
-        return fold(fold(value, self.domain.case), self.case)
+        return fold(fold(value, self.value_type.case), self.case)
 
     def value_of(self, text: str, budget: Budget) -> str | None:
         """A value that has this text."""
-        if self.render(text) == text and admits(self.domain, text, self.delimiter):
+        if self.render(text) == text and admits(self.value_type, text, self.delimiter):
             return text
         witness = search([self.language], [Words(text)], Equal(), budget)
         return witness.value(0) if witness else None
@@ -94,14 +94,14 @@ class Form:
     def agrees_with(self, other: "Form") -> bool:
         """Whether a value in this form and one in the other count as equal when their texts are."""
         if self.slot.pad:
-            return self.spells_like(other) and self.domain == other.domain and self.is_faithful
+            return self.spells_like(other) and self.value_type == other.value_type and self.is_faithful
         cases = {*self._folding, *other._folding} - {None}
         alike = self._folding == other._folding or len(cases) == 1
         return alike and self._shaping == other._shaping
 
     def decides(self, other: "Form") -> bool:
         """Whether a value's text in this form fixes its text in the other."""
-        if not self.is_faithful or self.domain.case != other.domain.case:
+        if not self.is_faithful or self.value_type.case != other.value_type.case:
             return False
         # An escaped letter and a pad's length both tell apart values that the template's case merges.
         caseless = not other.slot.pad and not (other.slot.escaped and other.delimiter.isalpha())
@@ -109,11 +109,11 @@ class Form:
 
 
 def form_of(slot: Slot, template: Template, *, blur: bool = False) -> Form:
-    return _form(slot.domain, slot.escaped, slot.pad, template.case, template.delimiter, blur)
+    return _form(slot.value_type, slot.escaped, slot.pad, template.case, template.delimiter, blur)
 
 
 @lru_cache(maxsize=8192)
 def _form(
-    domain: Domain, escaped: bool, pad: tuple[int, str] | None, case: Case | None, delimiter: str, blur: bool
+    value_type: ValueType, escaped: bool, pad: tuple[int, str] | None, case: Case | None, delimiter: str, blur: bool
 ) -> Form:
-    return Form(Slot("", domain, escaped, pad if pad and pad[1] else None), case, delimiter, blur)
+    return Form(Slot("", value_type, escaped, pad if pad and pad[1] else None), case, delimiter, blur)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from singletable.model.attribute import NUMERIC_TYPES, Domain
+from singletable.model.attribute import NUMERIC_TYPES, ValueType
 from singletable.model.template import Slot, Template
 from singletable.proof.budget import Budget, OutOfSteps
 from singletable.proof.form import Form, form_of
@@ -26,7 +26,7 @@ def is_monotone(form: Form) -> bool:
     try:
         if (form.slot.escaped and form.case and form.delimiter.isalpha()) or _escape_inversion(form):
             return False
-        return _digits_line_up(plain) if form.domain.type in NUMERIC_TYPES else plain.pads_evenly
+        return _digits_line_up(plain) if form.value_type.type in NUMERIC_TYPES else plain.pads_evenly
     except OutOfSteps:
         return False
 
@@ -55,7 +55,7 @@ def _digits_line_up(plain: Form) -> bool:
     if witness is None:
         return True
     digits = len(witness.texts(0, 1)[0].partition(".")[0])
-    aligned = Domain("string", pattern=rf"[\x{ord(filler):02x}0-9]{{{digits}}}(\.[0-9]+)?")
+    aligned = ValueType("string", pattern=rf"[\x{ord(filler):02x}0-9]{{{digits}}}(\.[0-9]+)?")
     return lies_within(plain.language, values_of(aligned, plain.delimiter))
 
 
@@ -68,19 +68,19 @@ def is_single(form: Form) -> bool:
 
 def probes(form: Form) -> Iterator[tuple[str, ...]]:
     """Groups of values, those that would make the plainest example first. Raises OutOfSteps."""
-    domain, delimiter = form.domain, form.delimiter
+    value_type, delimiter = form.value_type, form.delimiter
     for texts in _groups(form):
-        yield tuple([text for text in texts if admits(domain, text, delimiter)])
+        yield tuple([text for text in texts if admits(value_type, text, delimiter)])
 
 
 def _groups(form: Form) -> Iterator[Sequence[str]]:
-    numeric = form.domain.type in NUMERIC_TYPES
-    yield samples(form.domain, form.delimiter, 4)
+    numeric = form.value_type.type in NUMERIC_TYPES
+    yield samples(form.value_type, form.delimiter, 4)
     if numeric:
         yield [text for size in range(1, 38) for text in ("9" * size, "1" + "0" * size)]
         yield ["-2", "-1"]
     yield _escape_inversion(form) or ()
-    shortest = first_texts(values_of(form.domain, form.delimiter), 128)
+    shortest = first_texts(values_of(form.value_type, form.delimiter), 128)
     if numeric:
         whole = [digit * size for size in range(1, 39) for digit in "129"]
         yield shortest + [sign + text for text in (*whole, "0.5", "1.5", "9.5", "10.5") for sign in ("", "-")]
@@ -95,7 +95,7 @@ def sigma_hazard(head: Template, form: Form) -> bool:
     last = head.parts[-1] if head.parts else None
     if last is None or (isinstance(last, str) and last.isascii() and not holds(_SKIPPED_BY_SIGMA, last[-1])):
         return False
-    if form.domain.type not in FREE_TEXT or not without(form.outline.alphabet, _BELOW_OR_CASED):
+    if form.value_type.type not in FREE_TEXT or not without(form.outline.alphabet, _BELOW_OR_CASED):
         return False
     text = "".join(part if isinstance(part, str) else _worst_ending(part, head) for part in head.parts)
     return (f"a{text}a").lower()[:-1] != (f"a{text}1").lower()[:-1]
@@ -105,4 +105,4 @@ def _worst_ending(slot: Slot, head: Template) -> str:
     alphabet = form_of(slot, head._replace(case=None)).outline.alphabet
     if holds(alphabet, "Σ"):
         return "aΣ"
-    return "" if slot.domain.type in FREE_TEXT and common(alphabet, _SKIPPED_BY_SIGMA) else "a"
+    return "" if slot.value_type.type in FREE_TEXT and common(alphabet, _SKIPPED_BY_SIGMA) else "a"

@@ -95,7 +95,7 @@ def _misorder_by(question: _Question) -> Verdict:
         return _example(question, found) or UNPROVEN
     if hazard:
         sigmas = {
-            (side, slot.name): ["aΣ", sample(slot.domain, head.delimiter)] for slot in head.slots for side in (0, 1)
+            (side, slot.name): ["aΣ", sample(slot.value_type, head.delimiter)] for slot in head.slots for side in (0, 1)
         }
         return _example(question, sigmas | {(LEFT, name): ["a"], (RIGHT, name): ["~"]}) or UNPROVEN
     return verdict
@@ -127,7 +127,7 @@ def _decide(question: _Question) -> Verdict:
     """The template starts with the first slot in which the items can differ."""
     form, first = question.form, question.template.slots[0]
     assert form is not None
-    every = all_values(form.domain, form.delimiter, max(_CASES, len(form.domain.enum or ())))
+    every = all_values(form.value_type, form.delimiter, max(_CASES, len(form.value_type.enum or ())))
     attempt = _Attempt(question, form)
     with suppress(OutOfSteps):
         if every is not None and not (form.case == "lower" and "Σ" in "".join(every)):
@@ -187,10 +187,10 @@ class _Attempt:
         """Fixes an attribute that the search took for several."""
         template, known, name = self._question
         names = [slot.name for slot in template.slots]
-        for side, other in self._claim.domains:
+        for side, other in self._claim.value_types:
             if other != name and (side, other) not in fixed and (other in known or names.count(other) > 1):
                 owners = [(LEFT, other), (RIGHT, other)] if other in known else [(side, other)]
-                every = all_values(*self._claim.domains[side, other], _CASES)
+                every = all_values(*self._claim.value_types[side, other], _CASES)
                 slot = template.slots[names.index(other)]
                 guesses = sorted(value for values in probes(form_of(slot, template)) for value in values)
                 result = SAFE if every is not None else UNPROVEN
@@ -213,7 +213,7 @@ class _Attempt:
 
 
 def _rank(form: Form, value: str) -> tuple[Decimal, str]:
-    return (Decimal(value), "") if form.domain.type in NUMERIC_TYPES else (Decimal(0), form.folded(value))
+    return (Decimal(value), "") if form.value_type.type in NUMERIC_TYPES else (Decimal(0), form.folded(value))
 
 
 def _plainest_first(pair: tuple[str, str]) -> tuple[bool, bool, int]:

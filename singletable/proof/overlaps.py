@@ -111,7 +111,9 @@ class _Question(NamedTuple):
         forms = [form_of(slot, template) for slot, template in self.uses(name)]
         one, other = left[name], right[name]
         return all(
-            blurred(form.folded(one)) != blurred(form.folded(other)) if form.case or form.domain.case else one != other
+            blurred(form.folded(one)) != blurred(form.folded(other))
+            if form.case or form.value_type.case
+            else one != other
             for form in forms
         )
 
@@ -121,7 +123,7 @@ class _Question(NamedTuple):
     @property
     def blurs(self) -> bool:
         templates = self.left + self.right
-        return any("lower" in (t.case, *(slot.domain.case for slot in t.slots)) for t in templates)
+        return any("lower" in (t.case, *(slot.value_type.case for slot in t.slots)) for t in templates)
 
 
 def _without_common_start(ours: Template, theirs: Template) -> tuple[Template, Template]:
@@ -146,7 +148,7 @@ def _decide(question: _Question) -> Verdict:
             # An attribute that only one key holds is still an attribute of both items.
             slot, template = question.uses(differing)[0]
             for side in (LEFT, RIGHT):
-                claim.domains.setdefault((side, differing), (slot.domain, template.delimiter))
+                claim.value_types.setdefault((side, differing), (slot.value_type, template.delimiter))
         outcome = _solve(question, name, claim)
         if isinstance(outcome, dict):
             return claim.verdict(outcome)

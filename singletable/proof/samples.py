@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from functools import lru_cache
 
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.template import fold
 from singletable.proof.budget import Budget, OutOfSteps
 from singletable.proof.language import Both
@@ -20,59 +20,59 @@ _FIRST_DAY = date(2025, 1, 10)
 _TRIES = 64
 
 
-def sample(domain: Domain, delimiter: str, nth: int = 0) -> str:
+def sample(value_type: ValueType, delimiter: str, nth: int = 0) -> str:
     """A value that keeps the promise, and another for each `nth` while they last.
 
     Where none can be found, as when the pattern contradicts the type, it is a value of the type alone.
     """
     # Rounded up, so that a run of calls shares a few lists.
-    found = samples(domain, delimiter, 1 << max(nth, 3).bit_length())
-    return found[nth % len(found)] if found else _plausible(domain.type, nth)
+    found = samples(value_type, delimiter, 1 << max(nth, 3).bit_length())
+    return found[nth % len(found)] if found else _plausible(value_type.type, nth)
 
 
 @lru_cache(maxsize=4096)
-def samples(domain: Domain, delimiter: str, wanted: int) -> tuple[str, ...]:
+def samples(value_type: ValueType, delimiter: str, wanted: int) -> tuple[str, ...]:
     """Up to so many values, no two of which fold together. Asking for more keeps the first ones."""
     found: dict[str, str] = {}
-    for text in listed_values(domain) or _candidates(domain, delimiter, wanted):
-        if admits(domain, text, delimiter):
-            found.setdefault(fold(text, domain.case), text)
+    for text in listed_values(value_type) or _candidates(value_type, delimiter, wanted):
+        if admits(value_type, text, delimiter):
+            found.setdefault(fold(text, value_type.case), text)
             if len(found) == wanted:
                 break
     return tuple(found.values())
 
 
 @lru_cache(maxsize=4096)
-def all_values(domain: Domain, delimiter: str, limit: int) -> tuple[str, ...] | None:
+def all_values(value_type: ValueType, delimiter: str, limit: int) -> tuple[str, ...] | None:
     """Every value, or None if there may be more than the limit."""
     try:
-        texts = listed_values(domain) or first_texts(values_of(domain, delimiter), limit + 1)
+        texts = listed_values(value_type) or first_texts(values_of(value_type, delimiter), limit + 1)
     except OutOfSteps:
         return None
-    return tuple([text for text in texts if admits(domain, text, delimiter)]) if len(texts) <= limit else None
+    return tuple([text for text in texts if admits(value_type, text, delimiter)]) if len(texts) <= limit else None
 
 
-def _candidates(domain: Domain, delimiter: str, wanted: int) -> Iterator[str]:
+def _candidates(value_type: ValueType, delimiter: str, wanted: int) -> Iterator[str]:
     # Plausible values come first for as long as they fit, so the order does not depend on how many are wanted.
     for nth in range(wanted):
-        if not admits(domain, text := _plausible(domain.type, nth), delimiter):
+        if not admits(value_type, text := _plausible(value_type.type, nth), delimiter):
             break
         yield text
-    language = values_of(domain, delimiter)
+    language = values_of(value_type, delimiter)
     with suppress(OutOfSteps):
-        if is_approximate(domain):
-            yield from _assorted(domain, delimiter)
+        if is_approximate(value_type):
+            yield from _assorted(value_type, delimiter)
         try:
             yield from first_texts(language, 2 * wanted + _TRIES)
         except OutOfSteps:
-            yield from _assorted(domain, delimiter)
+            yield from _assorted(value_type, delimiter)
 
 
-def _assorted(domain: Domain, delimiter: str) -> Iterator[str]:
+def _assorted(value_type: ValueType, delimiter: str) -> Iterator[str]:
     """Texts that mix letters, digits and signs, as lookaheads often ask for."""
-    language, budget = values_of(domain, delimiter), Budget()
+    language, budget = values_of(value_type, delimiter), Budget()
     for shape in ("(?s).+", "(?s).{4,}", "(?s).{8,}", "(?s).*[!#$%&*@_-].*", "(?s).{16,}"):
-        if witness := any_text(Both(language, values_of(Domain("string", pattern=shape), delimiter)), budget):
+        if witness := any_text(Both(language, values_of(ValueType("string", pattern=shape), delimiter)), budget):
             yield from (witness.value(0, stride) for stride in (1, 0, 13, 27, 9, 37))
 
 

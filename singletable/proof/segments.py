@@ -134,7 +134,7 @@ def _clues(parts: _Segment, backwards: bool) -> list[Clue]:
 
 
 def _spelt_out(form: Form) -> tuple[str, ...] | None:
-    listed = listed_values(form.domain)
+    listed = listed_values(form.value_type)
     return tuple(map(form.render, listed)) if listed and len(listed) <= _ALTERNATIVES else None
 
 

@@ -16,7 +16,9 @@ class Aliases:
         return self._aliases.setdefault(name, str(len(self._aliases)))
 
     def shape(self, template: Template) -> Template:
-        parts = [p if isinstance(p, str) else Slot(self.of(p.name), p.domain, p.escaped, p.pad) for p in template.parts]
+        parts = [
+            p if isinstance(p, str) else Slot(self.of(p.name), p.value_type, p.escaped, p.pad) for p in template.parts
+        ]
         return Template(tuple(parts), template.case, template.delimiter)
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Literal
 
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.proof.budget import Budget
 from singletable.proof.equations import Contradiction, Equation, System, Terms, Unknown
 from singletable.proof.examples import Claim, Owner, Values
@@ -128,9 +128,9 @@ class Solver:
         suspects = [owner for owner in [*spoilt, *(self._distinct or ())] if owner not in fixed]
         suspects = suspects or [owner for owner in candidates if owner not in fixed and self._is_small(owner)]
         if not suspects:
-            return "safe" if len(fixed) == len(self._claim.domains) else "unproven"
+            return "safe" if len(fixed) == len(self._claim.value_types) else "unproven"
         owner = next((o for o in suspects + entangled if o not in fixed and self._is_small(o)), suspects[0])
-        every = all_values(*self._claim.domains[owner], _CASES)
+        every = all_values(*self._claim.value_types[owner], _CASES)
         outcome: Outcome = "unproven" if every is None else "safe"
         tries = [(owner, value) for value in every or ()]
         if every is None:
@@ -146,14 +146,14 @@ class Solver:
         return outcome
 
     def _is_small(self, owner: Owner) -> bool:
-        return all_values(*self._claim.domains[owner], _CASES) is not None
+        return all_values(*self._claim.value_types[owner], _CASES) is not None
 
     def _guesses(self, owner: Owner, candidates: _Candidates, fixed: Values) -> list[str]:
         found = candidates[owner]
         terms = [term for equation in self._equations for term in equation.left + equation.right]
-        literals = [term.strip(self._claim.domains[owner][1]) for term in terms if isinstance(term, str)]
+        literals = [term.strip(self._claim.value_types[owner][1]) for term in terms if isinstance(term, str)]
         joined = [one + other for one in found for other in found]
-        guesses = [*found, *joined, *literals, *samples(*self._claim.domains[owner], 2)]
+        guesses = [*found, *joined, *literals, *samples(*self._claim.value_types[owner], 2)]
         for pad in [unknown.form.slot.pad for unknown in self._unknowns if unknown.owner == owner]:
             if pad:
                 guesses += [pad[1][0] + value for value in fixed.values()] + [value[-1] for value in found]
@@ -165,7 +165,9 @@ def _languages(system: System, unequal: list[tuple[Unknown, Unknown]]) -> dict[U
     for leader, members in system.groups.items():
         parts = list(dict.fromkeys(member.form.language for member in members))
         parts += [AllBut(system.texts[other]) for one, other in unequal if one == leader and other in system.texts]
-        parts += [values_of(Domain("string", pattern=pattern), "") for pattern in _known_ends(leader, system.remaining)]
+        parts += [
+            values_of(ValueType("string", pattern=pattern), "") for pattern in _known_ends(leader, system.remaining)
+        ]
         languages[leader] = reduce(Both, parts)
     return languages
 

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from singletable.model.attribute import NUMERIC_TYPES, Domain
+from singletable.model.attribute import NUMERIC_TYPES, ValueType
 from singletable.proof.language import AtMost, Both, Language, Words
 from singletable.proof.patterns import is_exact, matching
 from singletable.regex import full_match
@@ -28,57 +28,57 @@ _SIGNIFICANT_DIGITS = 38
 
 
 @lru_cache(maxsize=8192)
-def admits(domain: Domain, text: str, delimiter: str) -> bool:
+def admits(value_type: ValueType, text: str, delimiter: str) -> bool:
     """Whether the text keeps every promise of the domain."""
-    listed = listed_values(domain)
+    listed = listed_values(value_type)
     if listed is not None and text not in listed:
         return False
-    return _fits(domain, text, delimiter)
+    return _fits(value_type, text, delimiter)
 
 
-def listed_values(domain: Domain) -> tuple[str, ...] | None:
-    return domain.enum if domain.const is None else (domain.const,)
+def listed_values(value_type: ValueType) -> tuple[str, ...] | None:
+    return value_type.enum if value_type.const is None else (value_type.const,)
 
 
 @lru_cache(maxsize=4096)
-def values_of(domain: Domain, delimiter: str) -> Language:
+def values_of(value_type: ValueType, delimiter: str) -> Language:
     """All of its values, and where `is_approximate` perhaps other texts too."""
-    listed = listed_values(domain)
+    listed = listed_values(value_type)
     if listed is not None:
-        return Words(*[text for text in listed if _fits(domain, text, delimiter)])
-    language = matching(_format(domain, delimiter))
+        return Words(*[text for text in listed if _fits(value_type, text, delimiter)])
+    language = matching(_format(value_type, delimiter))
     assert language is not None
-    if domain.pattern is not None and (narrower := matching(domain.pattern)):
+    if value_type.pattern is not None and (narrower := matching(value_type.pattern)):
         language = Both(language, narrower)
-    longest = longest_value(domain)
+    longest = longest_value(value_type)
     return language if longest is None else AtMost(language, longest)
 
 
-def longest_value(domain: Domain) -> int | None:
-    return min((length for length in (domain.max_length, domain.width) if length is not None), default=None)
+def longest_value(value_type: ValueType) -> int | None:
+    return min((length for length in (value_type.max_length, value_type.width) if length is not None), default=None)
 
 
-def is_approximate(domain: Domain) -> bool:
+def is_approximate(value_type: ValueType) -> bool:
     """Whether `values_of` may be wider than the domain."""
-    return domain.pattern is not None and listed_values(domain) is None and not is_exact(domain.pattern)
+    return value_type.pattern is not None and listed_values(value_type) is None and not is_exact(value_type.pattern)
 
 
-def _fits(domain: Domain, text: str, delimiter: str) -> bool:
-    longest = longest_value(domain)
+def _fits(value_type: ValueType, text: str, delimiter: str) -> bool:
+    longest = longest_value(value_type)
     if (longest is not None and len(text) > longest) or any("\ud800" <= char <= "\udfff" for char in text):
         return False
-    if domain.type in NUMERIC_TYPES and len(text.replace(".", "").strip("-0")) > _SIGNIFICANT_DIGITS:
+    if value_type.type in NUMERIC_TYPES and len(text.replace(".", "").strip("-0")) > _SIGNIFICANT_DIGITS:
         return False
     try:
-        return full_match(_format(domain, delimiter), text) and (
-            domain.pattern is None or full_match(domain.pattern, text)
+        return full_match(_format(value_type, delimiter), text) and (
+            value_type.pattern is None or full_match(value_type.pattern, text)
         )
     except ValueError:  # The match ran out of steps, so the key builder refuses the value too.
         return False
 
 
-def _format(domain: Domain, delimiter: str) -> str:
-    if domain.type == "id":
+def _format(value_type: ValueType, delimiter: str) -> str:
+    if value_type.type == "id":
         return f"[^\\U{ord(delimiter):08x}]+"
-    signed = _FORMATS.get(domain.type, _ANY_TEXT)
-    return signed if domain.width is None else signed.replace("-?", "")
+    signed = _FORMATS.get(value_type.type, _ANY_TEXT)
+    return signed if value_type.width is None else signed.replace("-?", "")

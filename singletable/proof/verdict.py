@@ -41,7 +41,7 @@ def unproven(templates: Iterable[Template]) -> Verdict:
     slots = [slot for slot, _ in used]
     suspects = (
         (
-            [slot for slot in slots if is_approximate(slot.domain)],
+            [slot for slot in slots if is_approximate(slot.value_type)],
             "the proofs approximate the pattern of {}: give a shorter one with no lookaround, backreference or \\b",
         ),
         (
@@ -49,7 +49,7 @@ def unproven(templates: Iterable[Template]) -> Verdict:
             "narrow {} to id or another type that cannot hold the delimiter, or add :escaped",
         ),
         (
-            [slot for slot in slots if slot.domain.is_unpadded_number],
+            [slot for slot in slots if slot.value_type.is_unpadded_number],
             "narrow {} to an integer with a width",
         ),
         (slots, "narrow {} to an enum or a type of fixed width, and put the delimiter after each value"),
@@ -61,4 +61,4 @@ def unproven(templates: Iterable[Template]) -> Verdict:
 
 
 def _may_split(slot: Slot, template: Template) -> bool:
-    return slot.domain.type in ("string", "email") and form_of(slot, template).may_hold(template.delimiter)
+    return slot.value_type.type in ("string", "email") and form_of(slot, template).may_hold(template.delimiter)

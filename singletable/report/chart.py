@@ -3,8 +3,8 @@
 from math import ceil, floor, log10
 from typing import NamedTuple
 
-from singletable.cost.estimate import Estimate
-from singletable.cost.pricing import money
+from singletable.advice.estimate import Estimate
+from singletable.pricing.tariff import money
 
 LEFT, RIGHT, TOP, BASE = 64, 712, 28, 228
 MOST_BARS = 30

@@ -34,10 +34,10 @@ class Trial(NamedTuple):
 
 class Shelf:
     def __init__(
-        self, occupants: Iterable[tuple[str, Key]], items: Mapping[str, Sequence[Item]], projection: Projection
+        self, members: Iterable[tuple[str, Key]], items: Mapping[str, Sequence[Item]], projection: Projection
     ) -> None:
         self._items = items
-        held = [(item, key, item.rendered(key)) for name, key in occupants for item in items[name] if item.has(key)]
+        held = [(item, key, item.rendered(key)) for name, key in members for item in items[name] if item.has(key)]
         self._partitions: dict[tuple[str, ...], Partition] = {}
         for number, (item, key, texts) in enumerate(sorted(held, key=lambda one: _position(one[1], one[2]))):
             value, sort = texts[: len(key.partition)], texts[len(key.partition) :]

@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from singletable.advice.estimate import ON_OVERLOADING, WITHOUT_NUMBERS, Estimate
+from singletable.advice.figures import Figures, by_count, by_entity, by_index
+from singletable.advice.repack_preview import repack_preview
 from singletable.analysis.item_sets import describe
-from singletable.changes.change import Change
+from singletable.base.findings import Finding
 from singletable.compiler import Plan
-from singletable.cost.estimate import ON_OVERLOADING, WITHOUT_NUMBERS, Estimate
-from singletable.cost.figures import Figures, by_count, by_entity, by_index
-from singletable.cost.pricing import money
-from singletable.findings import Finding
+from singletable.migration.change import Change
 from singletable.model.key_condition import collection_condition, key_condition
-from singletable.model.layout import Key, Layout, Read
+from singletable.model.layout import AccessPath, Key, Layout
 from singletable.model.lock import Migration
 from singletable.model.table import ALL, Index, KeyField
-from singletable.outlook import outlook
 from singletable.output.terminal import tally
+from singletable.pricing.tariff import money
 from singletable.report.chart import Chart, chart_of
 from singletable.report.partitions import Partition, Shelf, Trial
 from singletable.report.samples import Item, sample_items
@@ -101,12 +101,12 @@ def review_of(plan: Plan, estimate: Estimate) -> Review:
     ranked = sorted(plan.findings, key=lambda finding: finding.rule not in COLLISIONS)
     findings = [Numbered(number, finding) for number, finding in enumerate(ranked, 1)]
     marks, items = _marks(findings, plan.layout), sample_items(plan)
-    repacked = outlook(plan) if plan.locked else None
+    repacked = repack_preview(plan) if plan.locked else None
     return Review(
         name=plan.name,
         # The golden angle keeps neighbours' hues far apart.
         entities={name: (250 + 137 * place) % 360 for place, name in enumerate(plan.layout.entities)},
-        patterns=len(plan.layout.reads),
+        patterns=len(plan.layout.access_paths),
         indexes=len(plan.table.global_indexes),
         tally=tally(plan.findings),
         findings=findings,
@@ -130,11 +130,11 @@ def _marks(findings: Sequence[Numbered], layout: Layout) -> Marks:
 
 def _places(finding: Finding, layout: Layout) -> Iterator[Place]:
     """An entity that has no pattern in the finding is marked in the index where the other party meets it."""
-    met = [layout.reads[name] for party in finding.parties for name in party if name in layout.reads]
+    met = [layout.access_paths[name] for party in finding.parties for name in party if name in layout.access_paths]
     for party in finding.parties:
-        if read := next((layout.reads[name] for name in party if name in layout.reads), None):
-            yield read.question.name
-            yield read.question.entity, read.index
+        if access := next((layout.access_paths[name] for name in party if name in layout.access_paths), None):
+            yield access.pattern.name
+            yield access.pattern.entity, access.index
         elif party[0] in layout.entities:
             yield party[0], met[0].index if met else None
 
@@ -142,12 +142,12 @@ def _places(finding: Finding, layout: Layout) -> Iterator[Place]:
 def _section(plan: Plan, index: Index | None, items: dict[str, list[Item]], marks: Marks) -> Section:
     layout, name = plan.layout, index.name if index else None
     on_table = [(entity.name, entity.key) for entity in layout.entities.values()]
-    occupants = plan.occupants.get(index.name, ()) if index else on_table
-    shelf = Shelf(occupants, items, index.projection if index else ALL)
-    reads = [read for read in layout.reads.values() if read.index == name]
-    readers = {read.question.entity for read in reads}
+    members = plan.members.get(index.name, ()) if index else on_table
+    shelf = Shelf(members, items, index.projection if index else ALL)
+    reads = [access for access in layout.access_paths.values() if access.index == name]
+    readers = {access.pattern.entity for access in reads}
     cells: dict[str, list[Cell]] = {}
-    for entity, key in occupants:
+    for entity, key in members:
         notes = [*_key_notes(key), *(["no pattern reads it here"] if index and entity not in readers else [])]
         cells.setdefault(entity, []).append(Cell(key, notes, marks.get((entity, name), ())))
     return Section(
@@ -157,7 +157,7 @@ def _section(plan: Plan, index: Index | None, items: dict[str, list[Item]], mark
         sort_fields=_fields(index.sort if index else layout.table.key_fields[1:]),
         projects=str(index.projection) if index else "",
         cells=cells,
-        queries=[*(_pattern(plan, read, shelf, marks) for read in reads), *_collections(layout, name, shelf)],
+        queries=[*(_pattern(plan, access, shelf, marks) for access in reads), *_collections(layout, name, shelf)],
         partitions=shelf.partitions,
     )
 
@@ -173,27 +173,27 @@ def _key_notes(key: Key) -> Iterator[str]:
         yield f"{key.shards} shards"
 
 
-def _pattern(plan: Plan, read: Read, shelf: Shelf, marks: Marks) -> Query:
-    question = read.question
-    entity = plan.declaration.entities.get(question.entity)
-    usage = entity.usage.get(question.name) if entity else None
-    condition = key_condition(read.key, question.by)
-    filters = [*(map(describe, question.when) if read.index is None else ()), *question.filter]
-    returns = question.returns if isinstance(question.returns, str) else ", ".join(question.returns)
+def _pattern(plan: Plan, access: AccessPath, shelf: Shelf, marks: Marks) -> Query:
+    pattern = access.pattern
+    entity = plan.declaration.entities.get(pattern.entity)
+    usage = entity.usage.get(pattern.name) if entity else None
+    condition = key_condition(access.key, pattern.by)
+    filters = [*(map(describe, pattern.when) if access.index is None else ()), *pattern.filter]
+    returns = pattern.returns if isinstance(pattern.returns, str) else ", ".join(pattern.returns)
     remarks = [
-        plan.reasons.get(question.name, ""),
-        f"in order of {', '.join(question.order)}" if question.order else "",
+        plan.reasons.get(pattern.name, ""),
+        f"in order of {', '.join(pattern.order)}" if pattern.order else "",
         f"filter: {', '.join(filters)}" if filters else "",
-        f"returns {returns}" if question.returns != "all" else "",
+        f"returns {returns}" if pattern.returns != "all" else "",
     ]
     return Query(
-        question.name,
-        [question.entity],
+        pattern.name,
+        [pattern.entity],
         (usage and usage.description) or "",
         str(condition),
         [remark for remark in remarks if remark],
-        shelf.trial(question.entity, read.key, condition),
-        marks.get(question.name, ()),
+        shelf.trial(pattern.entity, access.key, condition),
+        marks.get(pattern.name, ()),
     )
 
 
@@ -201,8 +201,8 @@ def _collections(layout: Layout, index: str | None, shelf: Shelf) -> Iterator[Qu
     for name, members in layout.collections().items():
         if members[0].index == index:
             condition = collection_condition(name, members)
-            entities = [member.question.entity for member in members]
-            remark = f"a collection of {', '.join(member.question.name for member in members)}"
+            entities = [member.pattern.entity for member in members]
+            remark = f"a collection of {', '.join(member.pattern.name for member in members)}"
             yield Query(
                 name, entities, "", str(condition), [remark], shelf.trial(entities[0], members[0].key, condition)
             )

@@ -35,8 +35,8 @@ class Item(NamedTuple):
 
 def sample_items(plan: Plan) -> dict[str, list[Item]]:
     keys: dict[str, list[Key]] = {name: [entity.key] for name, entity in plan.layout.entities.items()}
-    for occupants in plan.occupants.values():
-        for name, key in occupants:
+    for members in plan.members.values():
+        for name, key in members:
             keys[name].append(key)
     values = _Values(plan)
     return {name: _items(entity, keys[name], values) for name, entity in plan.layout.entities.items()}
@@ -51,26 +51,26 @@ class _Values:
         self._numbers: dict[tuple[str, str], int] = {}
         self._counts = Counter[str]()
         on_table = [(name, entity.key) for name, entity in plan.layout.entities.items()]
-        for occupants in (on_table, *plan.occupants.values()):
+        for members in (on_table, *plan.members.values()):
             first: dict[object, list[str]] = {}
-            for entity, key in occupants:
+            for entity, key in members:
                 parts = [piece for part in key.partition for piece in part.template.parts]
                 names = [self._name(entity, piece.name) for piece in parts if not isinstance(piece, str)]
-                shape = tuple(piece if isinstance(piece, str) else piece.domain for piece in parts)
+                shape = tuple(piece if isinstance(piece, str) else piece.value_type for piece in parts)
                 for name, shared in zip(names, first.setdefault(shape, names), strict=True):
                     self._alias.setdefault((entity, name), shared)
 
     def of(self, entity: StoredEntity, name: str, variant: int) -> str:
-        domain = entity.attributes[name].domain
-        if domain.type not in TEMPLATE_TYPES:
-            return f"({domain.type})"
-        if domain.enum:
-            return domain.enum[variant % len(domain.enum)]
-        identity = (self._name(entity.name, name), domain.type)
+        value_type = entity.attributes[name].value_type
+        if value_type.type not in TEMPLATE_TYPES:
+            return f"({value_type.type})"
+        if value_type.enum:
+            return value_type.enum[variant % len(value_type.enum)]
+        identity = (self._name(entity.name, name), value_type.type)
         if identity not in self._numbers:
-            self._numbers[identity] = self._counts[domain.type]
-            self._counts[domain.type] += 2
-        return sample(domain, self._delimiter, self._numbers[identity] + variant)
+            self._numbers[identity] = self._counts[value_type.type]
+            self._counts[value_type.type] += 2
+        return sample(value_type, self._delimiter, self._numbers[identity] + variant)
 
     def _name(self, entity: str, attribute: str) -> str:
         return self._alias.get((entity, attribute), attribute)

@@ -6,7 +6,7 @@ from functools import cache
 from types import ModuleType
 
 from singletable import rules
-from singletable.rules.rule import Rule
+from singletable.base.rule import Rule
 
 
 def groups() -> list[str]:

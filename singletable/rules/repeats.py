@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from singletable.findings import Finding, Party
-from singletable.wording import counted, listed
+from singletable.base.findings import Finding, Party
+from singletable.base.wording import counted, listed
 
 MOST_PAIRS = 10
 """Five parties make so many. Up to here each pair is a finding."""

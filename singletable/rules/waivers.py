@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from singletable.findings import Finding, Party
+from singletable.base.findings import Finding, Party
 from singletable.model.declaration import Waiver
 
 

@@ -1,7 +1,7 @@
 """The schema: its models, how it is read from YAML, JSON and Python, and how it becomes a Declaration."""
 
 from singletable.schema.declaring import declare
-from singletable.schema.editor import json_schema
+from singletable.schema.json_schema_export import json_schema
 from singletable.schema.loading import from_document, load, read
 from singletable.schema.models import (
     Attribute,

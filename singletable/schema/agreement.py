@@ -2,41 +2,41 @@
 
 from collections.abc import Mapping
 
-from singletable.model.attribute import Domain
+from singletable.model.access_pattern import AccessPattern
+from singletable.model.attribute import ValueType
 from singletable.model.declaration import DeclaredEntity, pattern_path
 from singletable.model.key_condition import matched_names
-from singletable.model.question import Question
-from singletable.schema.faults import Faults, quoted
+from singletable.schema.errors import ErrorCollector, quoted
 
 _DECIDING = ("by", "key", "index", "shards", "collection")
 
 
-def check_names(entities: Mapping[str, DeclaredEntity], faults: Faults) -> None:
+def check_names(entities: Mapping[str, DeclaredEntity], errors: ErrorCollector) -> None:
     """Waivers and queries name entities, patterns and collections in one space."""
-    patterns: dict[str, Question] = {}
-    for question in _questions(entities):
-        other = patterns.setdefault(question.name, question)
-        if other is not question or question.name in entities:
-            also = ("entities", question.name) if other is question else pattern_path(other)
-            message = f"{quoted(question.name)} names a pattern of {question.entity}, and also something else"
-            faults.add(pattern_path(question), message, "rename one of them without a dot", also=also)
-    for question in _questions(entities):
-        for name in question.collections:
+    patterns: dict[str, AccessPattern] = {}
+    for pattern in _questions(entities):
+        other = patterns.setdefault(pattern.name, pattern)
+        if other is not pattern or pattern.name in entities:
+            also = ("entities", pattern.name) if other is pattern else pattern_path(other)
+            message = f"{quoted(pattern.name)} names a pattern of {pattern.entity}, and also something else"
+            errors.add(pattern_path(pattern), message, "rename one of them without a dot", also=also)
+    for pattern in _questions(entities):
+        for name in pattern.collections:
             if name in patterns:
                 message = f"the collection {quoted(name)} is named like a pattern, so a query could mean either"
-                at = (*pattern_path(question), "collection")
-                faults.add(at, message, "rename it", also=pattern_path(patterns[name]))
+                at = (*pattern_path(pattern), "collection")
+                errors.add(at, message, "rename it", also=pattern_path(patterns[name]))
 
 
-def check_collections(entities: Mapping[str, DeclaredEntity], faults: Faults) -> None:
-    firsts: dict[str, Question] = {}
+def check_collections(entities: Mapping[str, DeclaredEntity], errors: ErrorCollector) -> None:
+    firsts: dict[str, AccessPattern] = {}
     for member in _questions(entities):
-        if member.collections and not any(faults.is_doubtful((*pattern_path(member), field)) for field in _DECIDING):
+        if member.collections and not any(errors.is_doubtful((*pattern_path(member), field)) for field in _DECIDING):
             for name in member.collections:
                 first = firsts.setdefault(name, member)
                 if disagreement := _disagreement(first, member, entities):
                     field, how = disagreement
-                    faults.add(
+                    errors.add(
                         (*pattern_path(member), field),
                         f"{member.name} and {first.name} cannot share the partitions of the collection {name}: {how}",
                         "the members of a collection need the same `by` types and the same `shards`",
@@ -44,7 +44,9 @@ def check_collections(entities: Mapping[str, DeclaredEntity], faults: Faults) ->
                     )
 
 
-def _disagreement(first: Question, member: Question, entities: Mapping[str, DeclaredEntity]) -> tuple[str, str] | None:
+def _disagreement(
+    first: AccessPattern, member: AccessPattern, entities: Mapping[str, DeclaredEntity]
+) -> tuple[str, str] | None:
     if member.shards != first.shards:
         return "shards", f"they have {member.shards} and {first.shards} shards"
     if len(member.by) != len(first.by):
@@ -52,15 +54,15 @@ def _disagreement(first: Question, member: Question, entities: Mapping[str, Decl
     for name, counterpart in matched_names(first.by, member.by):
         ours = entities[member.entity].attributes.get(name)
         theirs = entities[first.entity].attributes.get(counterpart)
-        if ours and theirs and (one := _kind(ours.domain)) != (other := _kind(theirs.domain)):
+        if ours and theirs and (one := _kind(ours.value_type)) != (other := _kind(theirs.value_type)):
             return "by", f"{member.entity}.{name} is {one}, and {first.entity}.{counterpart} is {other}"
     return None
 
 
-def _kind(domain: Domain) -> str:
-    width = f" of width {domain.width}" if domain.width else ""
-    return domain.type + width + (f" in {domain.case} case" if domain.case else "")
+def _kind(value_type: ValueType) -> str:
+    width = f" of width {value_type.width}" if value_type.width else ""
+    return value_type.type + width + (f" in {value_type.case} case" if value_type.case else "")
 
 
-def _questions(entities: Mapping[str, DeclaredEntity]) -> list[Question]:
-    return [question for entity in entities.values() for question in entity.questions]
+def _questions(entities: Mapping[str, DeclaredEntity]) -> list[AccessPattern]:
+    return [pattern for entity in entities.values() for pattern in entity.patterns]

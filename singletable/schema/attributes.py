@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from singletable.model.attribute import TEMPLATE_TYPES, TYPES, Attribute, Domain
+from singletable.model.attribute import TEMPLATE_TYPES, TYPES, Attribute, ValueType
 from singletable.model.declaration import SchemaPath
 from singletable.model.template import SHARD
 from singletable.proof import is_empty, slow_text
 from singletable.regex import check_pattern
 from singletable.schema import models
-from singletable.schema.faults import Faults, quoted
+from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.values import canonical
 
-_SHORTHANDS = {prefix + type: (Domain(type), bool(prefix)) for type in sorted(TYPES) for prefix in ("", "optional ")}
+_SHORTHANDS = {prefix + type: (ValueType(type), bool(prefix)) for type in sorted(TYPES) for prefix in ("", "optional ")}
 _FAMILIAR_TYPES = {
     "str": "string",
     "text": "string",
@@ -31,18 +31,20 @@ _ONLY_FOR_KEY_TYPES = ("enum", "const", "pattern", "max_length", "case")
 class Scope:
     """An entity's attributes. One that has an error of its own is left out, and no use of it is reported."""
 
-    def __init__(self, entity: str, given: Mapping[str, str | models.Attribute], delimiter: str, faults: Faults):
+    def __init__(
+        self, entity: str, given: Mapping[str, str | models.Attribute], delimiter: str, errors: ErrorCollector
+    ):
         self.entity = entity
         self.path: SchemaPath = ("entities", entity)
         self.delimiter = delimiter
-        self.faults = faults
+        self.errors = errors
         self.attributes: dict[str, Attribute] = {}
         self._names = given.keys()
         for name in sorted(given):
             if attribute := self._resolve(name, given[name]):
                 self.attributes[name] = attribute
             else:
-                faults.spoil(self.path_of(name))
+                errors.mark_invalid(self.path_of(name))
 
     def path_of(self, name: str) -> SchemaPath:
         return (*self.path, "attributes", name)
@@ -50,120 +52,123 @@ class Scope:
     def find(self, name: str, at: SchemaPath, *, in_name: bool = False) -> Attribute | None:
         """The attribute, or None once the reason has been reported."""
         attribute = self.attributes.get(name)
-        if attribute is None and not self.faults.is_doubtful(self.path_of(name)):
+        if attribute is None and not self.errors.is_doubtful(self.path_of(name)):
             base, colon, modifier = name.rpartition(":")
             if colon and base in self.attributes:
                 help: str | None = f"the only modifier in a template is escaped, not {modifier}: {{{base}:escaped}}"
             else:
-                help = self.faults.suggest(name, self._names)
-            self.faults.add(at, f"{self.entity} has no attribute {quoted(name)}", help, in_name=in_name)
+                help = self.errors.suggest(name, self._names)
+            self.errors.add(at, f"{self.entity} has no attribute {quoted(name)}", help, in_name=in_name)
         return attribute
 
     def find_all(self, names: Sequence[str], at: SchemaPath) -> list[Attribute]:
         found = [self.find(name, (*at, position)) for position, name in enumerate(names)]
         return [attribute for attribute in found if attribute]
 
-    def value(self, name: str, domain: Domain, text: str, at: SchemaPath) -> str | None:
+    def value(self, name: str, value_type: ValueType, text: str, at: SchemaPath) -> str | None:
         """The canonical text of a value, or None once it has been reported."""
         try:
-            return canonical(text, domain, self.delimiter)
+            return canonical(text, value_type, self.delimiter)
         except ValueError as error:
-            self.faults.add(at, f"{self.entity}.{name} can never be {quoted(text)}: that {error}")
+            self.errors.add(at, f"{self.entity}.{name} can never be {quoted(text)}: that {error}")
             return None
 
     def _resolve(self, name: str, given: str | models.Attribute) -> Attribute | None:
         if name == SHARD or "{" in name or "}" in name or name.endswith(":escaped"):
             message = f"{self.entity} has an attribute named {name}, which means something else inside a template"
             help = f"rename it, and keep its stored name with field: {quoted(name)}"
-            self.faults.add(self.path_of(name), message, help, in_name=True)
+            self.errors.add(self.path_of(name), message, help, in_name=True)
             return None
         if isinstance(given, str):
             typed = _SHORTHANDS.get(given) or self._type(name, given, self.path_of(name))
             return typed and Attribute(name, typed[0], name, typed[1])
         path = self.path_of(name)
-        before = len(self.faults.findings)
+        before = len(self.errors.findings)
         typed = self._stated_type(name, given, path)
         if typed is None:
             return None
         optional = typed[1] or given.optional
         if optional and given.const is not None:
-            self.faults.add(path, f"{self.entity}.{name} is a const, which every item has, so it cannot be optional")
-        domain = self._domain(name, typed[0].type, given, path)
-        if len(self.faults.findings) > before or self.faults.is_doubtful(path):
+            self.errors.add(path, f"{self.entity}.{name} is a const, which every item has, so it cannot be optional")
+        value_type = self._domain(name, typed[0].type, given, path)
+        if len(self.errors.findings) > before or self.errors.is_doubtful(path):
             return None
-        return Attribute(name, domain, name if given.field == "" else given.field, optional)
+        return Attribute(name, value_type, name if given.field == "" else given.field, optional)
 
-    def _stated_type(self, name: str, given: models.Attribute, path: SchemaPath) -> tuple[Domain, bool] | None:
+    def _stated_type(self, name: str, given: models.Attribute, path: SchemaPath) -> tuple[ValueType, bool] | None:
         if given.type is not None:
             return self._type(name, given.type, (*path, "type"))
         if any(promise is not None for promise in (given.enum, given.const, given.pattern)):
             return _SHORTHANDS["string"]
-        if not self.faults.is_doubtful(path):
-            self.faults.add(path, f"{self.entity}.{name} has no type", "add `type`, `enum`, `const` or `pattern`")
+        if not self.errors.is_doubtful(path):
+            self.errors.add(path, f"{self.entity}.{name} has no type", "add `type`, `enum`, `const` or `pattern`")
         return None
 
-    def _type(self, name: str, text: str, at: SchemaPath) -> tuple[Domain, bool] | None:
+    def _type(self, name: str, text: str, at: SchemaPath) -> tuple[ValueType, bool] | None:
         words = text.split()
         typed = _SHORTHANDS.get(" ".join(words))
         if typed is None:
             *qualifier, last = words or [""]
-            meant = _FAMILIAR_TYPES.get(last.lower()) or self.faults.nearest(last, TYPES)
+            meant = _FAMILIAR_TYPES.get(last.lower()) or self.errors.nearest(last, TYPES)
             meant = meant and ("optional " if qualifier or last.endswith("?") else "") + meant
-            help = f"did you mean {quoted(meant)}?" if meant else self.faults.suggest(last, TYPES)
-            self.faults.add(at, f"{self.entity}.{name} has the unknown type {quoted(text)}", help)
+            help = f"did you mean {quoted(meant)}?" if meant else self.errors.suggest(last, TYPES)
+            self.errors.add(at, f"{self.entity}.{name} has the unknown type {quoted(text)}", help)
         return typed
 
-    def _domain(self, name: str, type: str, given: models.Attribute, path: SchemaPath) -> Domain:
+    def _domain(self, name: str, type: str, given: models.Attribute, path: SchemaPath) -> ValueType:
         subject = f"{self.entity}.{name}"
         width = given.width if type == "integer" else None
         if given.width != width:
             message = f"{subject} has a width, which only an integer takes, but its type is {type}"
-            self.faults.add((*path, "width"), message, "remove `width`, or say `type: integer`")
+            self.errors.add((*path, "width"), message, "remove `width`, or say `type: integer`")
         if type not in TEMPLATE_TYPES:
             for field in _ONLY_FOR_KEY_TYPES:
                 if getattr(given, field) is not None:
-                    self.faults.add((*path, field), f"{subject} is of type {type}, which takes no {field}")
-            return Domain(type)
+                    self.errors.add((*path, field), f"{subject} is of type {type}, which takes no {field}")
+            return ValueType(type)
         pattern = given.pattern if given.pattern is None else self._pattern(subject, given.pattern, type, path)
-        domain = Domain(type, pattern=pattern, max_length=given.max_length, width=width, case=given.case)
+        value_type = ValueType(type, pattern=pattern, max_length=given.max_length, width=width, case=given.case)
         if given.enum is not None:
             if not given.enum:
-                self.faults.add((*path, "enum"), f"{subject} has an empty enum, so it could have no value")
-            texts = {self.value(name, domain, str(text), (*path, "enum", n)) for n, text in enumerate(given.enum)}
-            domain = domain._replace(enum=tuple(sorted(filter(None, texts))))
+                self.errors.add((*path, "enum"), f"{subject} has an empty enum, so it could have no value")
+            texts = {self.value(name, value_type, str(text), (*path, "enum", n)) for n, text in enumerate(given.enum)}
+            value_type = value_type._replace(enum=tuple(sorted(filter(None, texts))))
         if given.const is not None:
-            const = self.value(name, domain, str(given.const), (*path, "const"))
-            if const and domain.enum and const not in domain.enum:
-                self.faults.add((*path, "const"), f"{subject} has the const {quoted(const)}, which its enum lacks")
-            domain = domain._replace(enum=None, const=const)
+            const = self.value(name, value_type, str(given.const), (*path, "const"))
+            if const and value_type.enum and const not in value_type.enum:
+                self.errors.add((*path, "const"), f"{subject} has the const {quoted(const)}, which its enum lacks")
+            value_type = value_type._replace(enum=None, const=const)
         if given.enum is None and given.const is None:
-            self._check_satisfiable(subject, domain, path)
-        return domain
+            self._check_satisfiable(subject, value_type, path)
+        return value_type
 
-    def _check_satisfiable(self, subject: str, domain: Domain, path: SchemaPath) -> None:
+    def _check_satisfiable(self, subject: str, value_type: ValueType, path: SchemaPath) -> None:
         """Every proof about a type without values would pass, and the key builder would refuse every item."""
-        if (domain.pattern is None and domain.max_length is None) or not is_empty(domain, self.delimiter):
+        if (value_type.pattern is None and value_type.max_length is None) or not is_empty(value_type, self.delimiter):
             return
-        if is_empty(domain._replace(pattern=None), self.delimiter):
-            field, cause = "max_length", f"every {domain.type} is longer than its max_length of {domain.max_length}"
-        elif is_empty(domain._replace(max_length=None), self.delimiter):
-            padded = "" if domain.width is None else f" of up to {domain.width} digits, before it is padded,"
-            field, cause = "pattern", f"no {domain.type}{padded} matches its pattern as a whole"
+        if is_empty(value_type._replace(pattern=None), self.delimiter):
+            field, cause = (
+                "max_length",
+                f"every {value_type.type} is longer than its max_length of {value_type.max_length}",
+            )
+        elif is_empty(value_type._replace(max_length=None), self.delimiter):
+            padded = "" if value_type.width is None else f" of up to {value_type.width} digits, before it is padded,"
+            field, cause = "pattern", f"no {value_type.type}{padded} matches its pattern as a whole"
         else:
-            field, cause = "max_length", f"its pattern needs more than its max_length of {domain.max_length}"
+            field, cause = "max_length", f"its pattern needs more than its max_length of {value_type.max_length}"
         help = f"correct or remove `{field}`"
-        if field == "pattern" and domain.type == "id":
+        if field == "pattern" and value_type.type == "id":
             help += f"; an id never holds the delimiter {quoted(self.delimiter)}, but a string may"
-        self.faults.add((*path, field), f"{subject} can have no value: {cause}", help)
+        self.errors.add((*path, field), f"{subject} can have no value: {cause}", help)
 
     def _pattern(self, subject: str, source: str, type: str, path: SchemaPath) -> str | None:
         try:
             check_pattern(source)
         except ValueError as error:
-            self.faults.add((*path, "pattern"), f"{subject} has a pattern that cannot be used: {error}")
+            self.errors.add((*path, "pattern"), f"{subject} has a pattern that cannot be used: {error}")
             return None
-        if (text := slow_text(Domain(type, pattern=source), self.delimiter)) is not None:
+        if (text := slow_text(ValueType(type, pattern=source), self.delimiter)) is not None:
             message = f"{subject} has a pattern that takes too many steps to match even {quoted(text)}"
-            self.faults.add((*path, "pattern"), message, "use fewer backreferences and lookarounds")
+            self.errors.add((*path, "pattern"), message, "use fewer backreferences and lookarounds")
             return None
         return source

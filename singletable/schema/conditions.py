@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from singletable.model.attribute import TEMPLATE_TYPES, Attribute, Condition
 from singletable.model.declaration import SchemaPath
 from singletable.schema.attributes import Scope
-from singletable.schema.faults import quoted
+from singletable.schema.errors import quoted
 from singletable.schema.models import Exists
 
 
@@ -32,27 +32,27 @@ def _check_may_be_absent(attribute: Attribute, keyed: Collection[str], scope: Sc
     subject = f"`when` asks for items without {scope.entity}.{attribute.name}"
     if not attribute.optional:
         help = f"make {attribute.name} optional, or remove the clause"
-        scope.faults.add(at, f"{subject}, but every item has it", help, also=scope.path_of(attribute.name))
+        scope.errors.add(at, f"{subject}, but every item has it", help, also=scope.path_of(attribute.name))
     elif attribute.name in keyed:
         help = f"take {attribute.name} out of `by`, `order` and `key`, or remove the clause"
-        scope.faults.add(at, f"{subject}, but the pattern's key needs it, so no item would match", help)
+        scope.errors.add(at, f"{subject}, but the pattern's key needs it, so no item would match", help)
 
 
 def _values(attribute: Attribute, texts: list[str], scope: Scope, at: SchemaPath) -> tuple[str, ...]:
-    name, domain, _, _ = attribute
+    name, value_type, _, _ = attribute
     subject = f"{scope.entity}.{name}"
     if not texts:
-        scope.faults.add(at, f"`when` lists no value of {subject}, so no item would match")
-    if domain.type not in TEMPLATE_TYPES:
-        message = f"{subject} is of type {domain.type}, whose values `when` cannot compare"
-        scope.faults.add(at, message, "only {exists: true} and {exists: false} apply to it")
+        scope.errors.add(at, f"`when` lists no value of {subject}, so no item would match")
+    if value_type.type not in TEMPLATE_TYPES:
+        message = f"{subject} is of type {value_type.type}, whose values `when` cannot compare"
+        scope.errors.add(at, message, "only {exists: true} and {exists: false} apply to it")
         return ()
-    allowed = domain.enum if domain.const is None else (domain.const,)
+    allowed = value_type.enum if value_type.const is None else (value_type.const,)
     values = set()
     for position, text in enumerate(texts):
-        value = scope.value(name, domain, text, (*at, position))
+        value = scope.value(name, value_type, text, (*at, position))
         if value and allowed and value not in allowed:
             message = f"{subject} can never be {quoted(value)}: that is not among its values"
-            scope.faults.add((*at, position), message, scope.faults.suggest(value, allowed))
+            scope.errors.add((*at, position), message, scope.errors.suggest(value, allowed))
         values.add(value)
     return tuple(sorted(filter(None, values)))

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from pydantic import ValidationError
 
+from singletable.documents.document import collector_paused
 from singletable.model.declaration import Declaration, Waiver
 from singletable.rules import catalogue
 from singletable.schema import models
 from singletable.schema.agreement import check_collections, check_names
-from singletable.schema.documents import collector_paused
 from singletable.schema.entities import declare_entity
-from singletable.schema.faults import Faults, quoted
+from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.models import Schema
 from singletable.schema.scalars import as_tuple
 from singletable.schema.settings import declare_settings, with_stored_fields
@@ -22,74 +22,74 @@ _NAME_BYTES = 200
 
 def declare(schema: Schema) -> Declaration:
     """The schema with every default filled in and every template bound. Raises SchemaError with all its errors."""
-    faults = schema.new_faults()
+    errors = schema.new_errors()
     if schema.source is not None:
-        _check_importing(schema, faults)
-        faults.raise_any()
+        _check_importing(schema, errors)
+        errors.raise_any()
         from singletable.importers import declare_imported
 
         return declare_imported(schema)
     with collector_paused():
-        declaration = resolve(schema, faults)
-    faults.raise_any()
+        declaration = resolve(schema, errors)
+    errors.raise_any()
     return declaration
 
 
-def validate(data: object, faults: Faults) -> Schema:
-    """The data as a Schema. If its shape is wrong or `faults` has errors, raises them with all the others."""
-    if not faults.findings:
+def validate(data: object, errors: ErrorCollector) -> Schema:
+    """The data as a Schema. If its shape is wrong or `errors` has errors, raises them with all the others."""
+    if not errors.findings:
         try:
             return Schema.model_validate(data)
         except ValidationError:
             pass
-    from singletable.schema.shape import salvage
+    from singletable.schema.validation_errors import salvage
 
-    rest = salvage(Schema, data, faults)
-    if rest and (rest.source or faults.is_doubtful(("source",))):
-        _check_importing(rest, faults)
+    rest = salvage(Schema, data, errors)
+    if rest and (rest.source or errors.is_doubtful(("source",))):
+        _check_importing(rest, errors)
     elif rest:
-        resolve(rest, faults)
-    raise faults.error() from None
+        resolve(rest, errors)
+    raise errors.error() from None
 
 
-def resolve(schema: Schema, faults: Faults) -> Declaration:
-    """Resolves the schema's own entities. The result means nothing once `faults` has errors."""
-    if not schema.entities and not faults.is_doubtful(("entities",)):
-        faults.add(("entities",), "the schema has no entities", "add `entities`, or a `source` that defines them")
-    settings = declare_settings(schema.table, faults)
-    entities = {name: declare_entity(name, schema.entities[name], settings, faults) for name in sorted(schema.entities)}
-    check_names(entities, faults)
-    check_collections(entities, faults)
+def resolve(schema: Schema, errors: ErrorCollector) -> Declaration:
+    """Resolves the schema's own entities. The result means nothing once `errors` has errors."""
+    if not schema.entities and not errors.is_doubtful(("entities",)):
+        errors.add(("entities",), "the schema has no entities", "add `entities`, or a `source` that defines them")
+    settings = declare_settings(schema.table, errors)
+    entities = {name: declare_entity(name, schema.entities[name], settings, errors) for name in sorted(schema.entities)}
+    check_names(entities, errors)
+    check_collections(entities, errors)
     return Declaration(
-        name=declare_name(schema, faults),
-        settings=with_stored_fields(settings, entities, faults),
+        name=declare_name(schema, errors),
+        settings=with_stored_fields(settings, entities, errors),
         entities=entities,
-        locate=faults.locate,
-        waivers=declare_waivers(schema.waivers, faults),
+        locate=errors.locate,
+        waivers=declare_waivers(schema.waivers, errors),
         max_indexes=schema.table.max_indexes,
         index_charge=schema.table.index_charge,
     )
 
 
-def declare_name(schema: Schema, faults: Faults) -> str:
+def declare_name(schema: Schema, errors: ErrorCollector) -> str:
     name = "schema" if schema.name is None else schema.name
     is_stem = schema.path is not None and name == schema.path.stem
     if not is_stem and (re.search(_UNSAFE_IN_A_FILE_NAME, name) or len(name.encode()) > _NAME_BYTES):
         message = f"the schema's name, {quoted(name)}, cannot name its lock file"
-        faults.add(("name",), message, f'use up to {_NAME_BYTES} bytes, without / \\ : * ? " < > |')
+        errors.add(("name",), message, f'use up to {_NAME_BYTES} bytes, without / \\ : * ? " < > |')
     return name
 
 
-def declare_waivers(given: Sequence[models.Waiver], faults: Faults) -> tuple[Waiver, ...]:
+def declare_waivers(given: Sequence[models.Waiver], errors: ErrorCollector) -> tuple[Waiver, ...]:
     for position, waiver in enumerate(given):
         path, subject = ("waivers", position), f"the waiver of {quoted(waiver.rule)}"
         if not _is_rule(waiver.rule):
-            help = faults.suggest(waiver.rule, catalogue.all_rules())
-            faults.add((*path, "rule"), f"there is no rule {quoted(waiver.rule)} to waive", help)
+            help = errors.suggest(waiver.rule, catalogue.all_rules())
+            errors.add((*path, "rule"), f"there is no rule {quoted(waiver.rule)} to waive", help)
         if not waiver.reason.strip():
-            faults.add((*path, "reason"), f"{subject} has no reason", "say why the finding is acceptable")
+            errors.add((*path, "reason"), f"{subject} has no reason", "say why the finding is acceptable")
         if not waiver.at:
-            faults.add((*path, "at"), f"{subject} names no party", "name the finding's entities, patterns or index")
+            errors.add((*path, "at"), f"{subject} names no party", "name the finding's entities, patterns or index")
     return tuple(Waiver(waiver.rule, as_tuple(waiver.at), waiver.reason) for waiver in given)
 
 
@@ -98,10 +98,10 @@ def _is_rule(id: str) -> bool:
     return any(module.RULE.id == id for module in catalogue.modules_of("design")) or id in catalogue.all_rules()
 
 
-def _check_importing(schema: Schema, faults: Faults) -> None:
+def _check_importing(schema: Schema, errors: ErrorCollector) -> None:
     """All that can be checked without the library's entities."""
     source = schema.source
-    if source and bool(source.electrodb) == bool(source.onetable) and not faults.is_doubtful(("source",)):
-        faults.add(("source",), "`source` must name one file", "write {electrodb: FILE} or {onetable: FILE}")
-    declare_name(schema, faults)
-    declare_waivers(schema.waivers, faults)
+    if source and bool(source.electrodb) == bool(source.onetable) and not errors.is_doubtful(("source",)):
+        errors.add(("source",), "`source` must name one file", "write {electrodb: FILE} or {onetable: FILE}")
+    declare_name(schema, errors)
+    declare_waivers(schema.waivers, errors)

@@ -2,32 +2,32 @@
 
 from collections.abc import Sequence
 
+from singletable.model.access_pattern import TABLE, AccessPattern, Settings, WrittenKey
 from singletable.model.declaration import DeclaredEntity, Update, Usage, Workload
-from singletable.model.question import TABLE, Question, Settings, WrittenKey
 from singletable.schema import limits, models
 from singletable.schema.attributes import Scope
-from singletable.schema.faults import Faults
+from singletable.schema.errors import ErrorCollector
 from singletable.schema.patterns import PatternResolver
 from singletable.schema.scalars import as_tuple
 from singletable.schema.written_keys import names_in, table_key
 
 
-def declare_entity(name: str, given: models.Entity, settings: Settings, faults: Faults) -> DeclaredEntity:
-    scope = Scope(name, given.attributes, settings.delimiter, faults)
+def declare_entity(name: str, given: models.Entity, settings: Settings, errors: ErrorCollector) -> DeclaredEntity:
+    scope = Scope(name, given.attributes, settings.delimiter, errors)
     key = table_key(given.key, scope, settings)
     if len(given.patterns) > limits.PATTERNS_PER_ENTITY:
-        faults.add(
+        errors.add(
             (*scope.path, "patterns"), f"{name} has more than the limit of {limits.PATTERNS_PER_ENTITY} patterns"
         )
     resolver = PatternResolver(scope, key, settings)
     patterns = sorted(given.patterns.items())
-    questions = tuple(resolver.question(*entry) for entry in patterns)
+    questions = tuple(resolver.pattern(*entry) for entry in patterns)
     _check_unstored(scope, key, questions)
     return DeclaredEntity(
         name=name,
         attributes=scope.attributes,
         key=key,
-        questions=questions,
+        patterns=questions,
         owner=given.owner,
         usage={f"{name}.{pattern}": _usage(stated) for pattern, stated in patterns},
         sizes={
@@ -52,25 +52,23 @@ def _usage(given: models.Pattern) -> Usage:
     return Usage(given.description, given.max_items, given.reads, given.page, given.share)
 
 
-def _check_unstored(scope: Scope, key: WrittenKey, questions: Sequence[Question]) -> None:
+def _check_unstored(scope: Scope, key: WrittenKey, patterns: Sequence[AccessPattern]) -> None:
     """A value without a field is read back out of a key, so every item that has the value must have that key."""
-    for name, domain, field, _ in scope.attributes.values():
-        if field is not None or domain.const is not None or name in names_in(key):
+    for name, value_type, field, _ in scope.attributes.values():
+        if field is not None or value_type.const is not None or name in names_in(key):
             continue
-        if any(_always_holds(name, question, scope) for question in questions):
+        if any(_always_holds(name, pattern, scope) for pattern in patterns):
             continue
-        if not any(scope.faults.is_doubtful((*scope.path, part)) for part in ("key", "patterns")):
-            scope.faults.add(
+        if not any(scope.errors.is_doubtful((*scope.path, part)) for part in ("key", "patterns")):
+            scope.errors.add(
                 (*scope.path_of(name), "field"),
                 f"{scope.entity}.{name} has no field and is in no key that every item has, so its value would be lost",
                 "remove `field: null`, or put it in the table key",
             )
 
 
-def _always_holds(name: str, question: Question, scope: Scope) -> bool:
-    if name not in names_in(question.key) or question.index == TABLE:
+def _always_holds(name: str, pattern: AccessPattern, scope: Scope) -> bool:
+    if name not in names_in(pattern.key) or pattern.index == TABLE:
         return False
-    needed = {*question.by, *question.order, *names_in(question.key)} - {name}
-    return not question.when and not any(
-        other in needed and found.optional for other, found in scope.attributes.items()
-    )
+    needed = {*pattern.by, *pattern.order, *names_in(pattern.key)} - {name}
+    return not pattern.when and not any(other in needed and found.optional for other, found in scope.attributes.items())

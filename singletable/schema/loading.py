@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from singletable.errors import InputError
-from singletable.findings import Location, SchemaError
+from singletable.base.errors import InputError
+from singletable.base.findings import Location, SchemaError
+from singletable.documents.document import Document, DocumentError, collector_paused, read_text
 from singletable.rules.input.invalid_schema import RULE
 from singletable.schema.declaring import declare, validate
-from singletable.schema.documents import Document, DocumentError, collector_paused, read_text
-from singletable.schema.faults import Faults, nowhere
+from singletable.schema.errors import ErrorCollector, nowhere
 from singletable.schema.models import IGNORED_SECTIONS, Schema
 from singletable.schema.plain import plain_data
-from singletable.schema.traps import blank_unquoted_templates, report_unquoted_templates
+from singletable.schema.unquoted_templates import blank_unquoted_templates, report_unquoted_templates
 
 
 def load(path: str | os.PathLike[str]) -> Schema:
@@ -43,7 +43,7 @@ def read(path: str | os.PathLike[str]) -> Schema:
 
 def from_document(data: Mapping[str, Any], name: str = "schema") -> Schema:
     """The schema in plain data, of the shape that a file has. `name` is for one that names itself nothing."""
-    schema = _validated(data, name, Faults(nowhere))
+    schema = _validated(data, name, ErrorCollector(nowhere))
     declare(schema)
     return schema
 
@@ -51,12 +51,12 @@ def from_document(data: Mapping[str, Any], name: str = "schema") -> Schema:
 def _read_file(path: Path) -> Schema:
     is_json = path.suffix.lower() == ".json"
     document, unparsed = _parse(read_text(path), str(path), is_json)
-    faults = Faults(document.locate, partial(document.locate, name=True))
+    errors = ErrorCollector(document.locate, partial(document.locate, name=True))
     if not is_json:
-        report_unquoted_templates(document, faults)
-    if unparsed and not faults.findings:
+        report_unquoted_templates(document, errors)
+    if unparsed and not errors.findings:
         raise unparsed
-    schema = _validated(plain_data(document, faults), path.stem, faults)
+    schema = _validated(plain_data(document, errors), path.stem, errors)
     schema._path, schema._document = path, document
     return schema
 
@@ -84,8 +84,8 @@ def _as_schema_error(error: DocumentError) -> SchemaError:
     return SchemaError([RULE.finding(error.reason, at=[error.location])])
 
 
-def _validated(data: object, default_name: str, faults: Faults) -> Schema:
+def _validated(data: object, default_name: str, errors: ErrorCollector) -> Schema:
     if isinstance(data, Mapping):
         data = {name: value for name, value in data.items() if not re.match(IGNORED_SECTIONS, str(name))}
-    schema = validate(data, faults)
+    schema = validate(data, errors)
     return schema.model_copy(update={"name": default_name}) if schema.name is None else schema

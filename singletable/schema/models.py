@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PrivateAttr
 
+from singletable.documents import limits
 from singletable.model.attribute import Case
 from singletable.model.limits import DEFAULT_GLOBAL_INDEXES
-from singletable.schema import limits
-from singletable.schema.faults import Faults
-from singletable.schema.part import Part, locate_in
+from singletable.schema.base_model import Part, locate_in
+from singletable.schema.errors import ErrorCollector
 from singletable.schema.scalars import (
     Amount,
     Count,
@@ -303,18 +303,18 @@ class Schema(Part):
         """The YAML or JSON file that it came from."""
         return self._path
 
-    def new_faults(self) -> Faults:
+    def new_errors(self) -> ErrorCollector:
         """A collector of errors that knows where this schema's parts stand."""
         if self._document is None:
-            return Faults(partial(locate_in, self, None))
-        return Faults(self._document.locate, partial(self._document.locate, name=True))
+            return ErrorCollector(partial(locate_in, self, None))
+        return ErrorCollector(self._document.locate, partial(self._document.locate, name=True))
 
     def __eq__(self, other: object) -> bool:
         """Where a schema came from is no part of its meaning."""
         return isinstance(other, Schema) and vars(self) == vars(other)
 
     @classmethod
-    def _explain(cls, fields: dict[str, Any], faults: Faults) -> None:
+    def _explain(cls, fields: dict[str, Any], errors: ErrorCollector) -> None:
         from singletable.schema.declaring import validate
 
-        validate(fields, faults)
+        validate(fields, errors)

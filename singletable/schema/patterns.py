@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
+from singletable.model.access_pattern import TABLE, AccessPattern, DeclaredIndex, Settings, WrittenKey
 from singletable.model.attribute import TEMPLATE_TYPES
 from singletable.model.declaration import SchemaPath
-from singletable.model.question import TABLE, DeclaredIndex, Question, Settings, WrittenKey
 from singletable.schema.attributes import Scope
 from singletable.schema.conditions import conditions
-from singletable.schema.faults import quoted
+from singletable.schema.errors import quoted
 from singletable.schema.models import Key, Pattern
 from singletable.schema.scalars import as_tuple
 from singletable.schema.written_keys import names_in, written_key
@@ -22,11 +22,11 @@ class PatternResolver:
 
     def __init__(self, scope: Scope, table_key: WrittenKey, settings: Settings) -> None:
         self.scope = scope
-        self.faults = scope.faults
+        self.errors = scope.errors
         self.table_key = table_key
         self.settings = settings
 
-    def question(self, name: str, given: Pattern) -> Question:
+    def pattern(self, name: str, given: Pattern) -> AccessPattern:
         scope = self.scope
         path, subject = (*scope.path, "patterns", name), f"{scope.entity}.{name}"
         index = self._pinned_index(subject, given.index, path) if given.index else None
@@ -37,9 +37,9 @@ class PatternResolver:
         if given.shards > 1 and (key or given.index == TABLE):
             reason = "a key written by hand" if key else "the table key"
             message = f"{subject} has shards, but the planner shards only keys that it derives, never {reason}"
-            self.faults.add((*path, "shards"), message, f"remove `shards`, or `{'key' if key else 'index'}`")
+            self.errors.add((*path, "shards"), message, f"remove `shards`, or `{'key' if key else 'index'}`")
         when = conditions(given.when, {*by, *order, *names_in(key)}, scope, (*path, "when")) if given.when else ()
-        return Question(
+        return AccessPattern(
             name=subject,
             entity=scope.entity,
             by=by,
@@ -59,11 +59,11 @@ class PatternResolver:
         declared = {index.name: index for index in self.settings.indexes}
         if pin in declared or pin == TABLE or re.fullmatch("gsi[0-9]+", pin):
             return declared.get(pin)
-        meant = self.faults.nearest(pin, [*declared, TABLE], _NEARLY_THE_SAME)
-        if meant and not self.faults.is_doubtful(("table", "indexes", pin)):
+        meant = self.errors.nearest(pin, [*declared, TABLE], _NEARLY_THE_SAME)
+        if meant and not self.errors.is_doubtful(("table", "indexes", pin)):
             message = f"{subject} is pinned to {quoted(pin)}, which is not declared and would become a new GSI"
             help = f"did you mean {quoted(meant)}? If not, declare {quoted(pin)} under table.indexes"
-            self.faults.add((*path, "index"), message, help)
+            self.errors.add((*path, "index"), message, help)
         return None
 
     def _key(
@@ -72,14 +72,14 @@ class PatternResolver:
         at = (*path, "key")
         has_sort = bool(index.sort) if index else pin != TABLE or self.settings.sort_key is not None
         key = written_key(given, self.scope, at, has_sort=has_sort)
-        if self.faults.is_doubtful(at) or self.faults.is_lost((*path, "index")):
+        if self.errors.is_doubtful(at) or self.errors.is_lost((*path, "index")):
             return key
         if key.partition is None and pin is None:
             help = "add `partition`, or pin the pattern with `index` to one whose partition the entity writes already"
-            self.faults.add(at, f"{subject}'s key has no partition", help)
-        elif pin == TABLE and not self._is_table_key(key) and not self.faults.is_doubtful((*self.scope.path, "key")):
+            self.errors.add(at, f"{subject}'s key has no partition", help)
+        elif pin == TABLE and not self._is_table_key(key) and not self.errors.is_doubtful((*self.scope.path, "key")):
             message = f"{subject} is pinned to the table, but its key is not {self.scope.entity}'s table key"
-            self.faults.add(at, message, "remove `key`, or `index: table`", also=(*self.scope.path, "key"))
+            self.errors.add(at, message, "remove `key`, or `index: table`", also=(*self.scope.path, "key"))
         return key
 
     def _is_table_key(self, key: WrittenKey) -> bool:
@@ -101,7 +101,7 @@ class PatternResolver:
             if declared and part and declared.name == field:
                 return part.template.names
         attributes = self.scope.attributes.values()
-        return tuple(found.name for found in attributes if found.field == field and found.domain.const is None)
+        return tuple(found.name for found in attributes if found.field == field and found.value_type.const is None)
 
     def _check_key_attributes(
         self, subject: str, by: Sequence[str], order: Sequence[str], index: DeclaredIndex | None, path: SchemaPath
@@ -112,15 +112,15 @@ class PatternResolver:
                 at = (*path, role, position)
                 if name in seen:
                     where = f"twice in `{role}`" if seen[name] == role else "in both `by` and `order`"
-                    self.faults.add(at, f"{subject} has {name} {where}", "name it once")
+                    self.errors.add(at, f"{subject} has {name} {where}", "name it once")
                     continue
                 seen[name] = role
                 attribute = self.scope.find(name, at)
-                if attribute is None or (type := attribute.domain.type) in TEMPLATE_TYPES:
+                if attribute is None or (type := attribute.value_type.type) in TEMPLATE_TYPES:
                     continue
                 if type != "binary" or index is None:
                     help = "pin the pattern to a declared index on it" if type == "binary" else "use `filter` for it"
-                    self.faults.add(
+                    self.errors.add(
                         at, f"{subject} has {name} in `{role}`, but no template can hold its type, {type}", help
                     )
 
@@ -130,10 +130,10 @@ class PatternResolver:
         if given == "keys":
             return "keys"
         if isinstance(given, str) and given not in self.scope.attributes:
-            meant = self.faults.nearest(given.lower().removesuffix("_only"), ("all", "keys"))
-            if meant and not self.faults.is_doubtful(self.scope.path_of(given)):
+            meant = self.errors.nearest(given.lower().removesuffix("_only"), ("all", "keys"))
+            if meant and not self.errors.is_doubtful(self.scope.path_of(given)):
                 message = f"`returns` is all, keys or a list of attributes, not {quoted(given)}"
-                self.faults.add(at, message, f"did you mean {quoted(meant)}?")
+                self.errors.add(at, message, f"did you mean {quoted(meant)}?")
                 return "all"
         return self._sorted_names(given, at) or "keys"
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from yaml.nodes import MappingNode, Node, ScalarNode
 
+from singletable.documents.document import Document
+from singletable.documents.nodes import NULL, NULL_WORDS, PLAIN, UNTAGGED, entries, is_merge, merged_nodes
 from singletable.model.declaration import SchemaPath
-from singletable.schema.documents import Document
-from singletable.schema.faults import Faults, dotted, quoted, spoken
-from singletable.schema.nodes import NULL, NULL_WORDS, PLAIN, UNTAGGED, entries, is_merge, merged_nodes
+from singletable.schema.errors import ErrorCollector, dotted, quoted, spoken
 
 _KNOWN_TAGS = frozenset({PLAIN, *UNTAGGED.values(), *(f"tag:yaml.org,2002:{t}" for t in ("int", "float", "bool"))})
 _NOTHING = frozenset({"", "~", *NULL_WORDS})
@@ -20,14 +20,14 @@ _VALUE_AS_COMMENT = re.compile(r" *(#\S+|#$)")
 _IN_TYPOGRAPHIC_QUOTES = re.compile("[\u2018-\u201e].*[\u2018-\u201e]")
 
 
-def plain_data(document: Document, faults: Faults) -> Any:
-    return None if document.root is None else _Reader(document, faults).value(document.root, ())
+def plain_data(document: Document, errors: ErrorCollector) -> Any:
+    return None if document.root is None else _Reader(document, errors).value(document.root, ())
 
 
 class _Reader:
-    def __init__(self, document: Document, faults: Faults) -> None:
+    def __init__(self, document: Document, errors: ErrorCollector) -> None:
         self.document = document
-        self.faults = faults
+        self.errors = errors
 
     def value(self, node: Node, path: SchemaPath) -> Any:
         if node.tag not in _KNOWN_TAGS:
@@ -85,12 +85,12 @@ class _Reader:
             for node, label in ((again, "given again"), (first, "first given here"))
         ]
         message = f"duplicate key {quoted(again.value)} in {spoken(path[:-1]) or 'the schema'}: one would be lost"
-        self.faults.add_at(places, message, "remove or rename one of them")
+        self.errors.add_at(places, message, "remove or rename one of them")
 
     def _refuse(self, node: Node, path: SchemaPath, message: str, help: str) -> None:
-        if not self.faults.is_lost(path):
-            self.faults.add_at([self.document.span(node, dotted(path))], message, help)
-            self.faults.spoil(path)
+        if not self.errors.is_lost(path):
+            self.errors.add_at([self.document.span(node, dotted(path))], message, help)
+            self.errors.mark_invalid(path)
 
 
 def _slip(node: ScalarNode, field: str | int) -> tuple[str, str] | None:

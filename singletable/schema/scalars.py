@@ -10,8 +10,8 @@ from uuid import UUID
 from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
 from pydantic_core import PydanticCustomError
 
+from singletable.documents import limits
 from singletable.model.attribute import TYPES
-from singletable.schema import limits
 
 _T = TypeVar("_T")
 _ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})

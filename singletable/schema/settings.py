@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from singletable.model.access_pattern import TABLE, DeclaredField, DeclaredIndex, Settings
 from singletable.model.attribute import KeyType
 from singletable.model.declaration import DeclaredEntity
-from singletable.model.question import TABLE, DeclaredField, DeclaredIndex, Settings
 from singletable.model.table import ALL, KEYS_ONLY, Projection
-from singletable.schema.faults import Faults, quoted
+from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.models import Index, KeyField, TableOptions
 from singletable.schema.scalars import as_tuple
 from singletable.schema.ttl import ttl_field
@@ -15,20 +15,20 @@ _KEY_TYPES: dict[str | None, KeyType] = {"S": "S", "N": "N", "B": "B", "string":
 _PROJECTIONS = {"all": ALL, "ALL": ALL, "keys": KEYS_ONLY, "KEYS_ONLY": KEYS_ONLY, "keys_only": KEYS_ONLY}
 
 
-def declare_settings(given: TableOptions, faults: Faults) -> Settings:
+def declare_settings(given: TableOptions, errors: ErrorCollector) -> Settings:
     """`ttl` and projections still hold the names that were written: `with_stored_fields` needs the entities."""
     partition = _field(given.partition_key)
     sort = None if given.sort_key is None else _field(given.sort_key)
     if sort and sort.name == partition.name:
-        faults.add(("table", "sort_key"), f"the table's partition key and sort key are both {quoted(sort.name)}")
+        errors.add(("table", "sort_key"), f"the table's partition key and sort key are both {quoted(sort.name)}")
     settings = Settings(
-        partition, sort, _delimiter(given.delimiter, faults), given.overload, given.isolation, given.ttl
+        partition, sort, _delimiter(given.delimiter, errors), given.overload, given.isolation, given.ttl
     )
-    indexes = tuple(_index(name, given.indexes[name], settings, faults) for name in sorted(given.indexes))
+    indexes = tuple(_index(name, given.indexes[name], settings, errors) for name in sorted(given.indexes))
     return settings._replace(indexes=indexes)
 
 
-def with_stored_fields(settings: Settings, entities: Mapping[str, DeclaredEntity], faults: Faults) -> Settings:
+def with_stored_fields(settings: Settings, entities: Mapping[str, DeclaredEntity], errors: ErrorCollector) -> Settings:
     """Turns attribute names in `ttl` and in projections into the fields that store them."""
     if settings.ttl is None and not any(index.projection and index.projection.fields for index in settings.indexes):
         return settings
@@ -39,19 +39,19 @@ def with_stored_fields(settings: Settings, entities: Mapping[str, DeclaredEntity
         if field is not None and name not in stored:
             renamed.setdefault(name, set()).add(field)
     return settings._replace(
-        ttl=settings.ttl and ttl_field(settings.ttl, attributes, faults),
+        ttl=settings.ttl and ttl_field(settings.ttl, attributes, errors),
         indexes=tuple(_with_renamed_projection(index, renamed) for index in settings.indexes),
     )
 
 
-def _delimiter(text: str, faults: Faults) -> str:
+def _delimiter(text: str, errors: ErrorCollector) -> str:
     if len(text) != 1 or "\ud800" <= text <= "\udfff":
         problem = "is not one character"
     elif text.isalnum() or text in "%{}":
         problem = "is a letter, a digit, % or a brace, which values, escapes and templates need for themselves"
     else:
         return text
-    faults.add(("table", "delimiter"), f"the delimiter {quoted(text)} {problem}", 'use one such as "#", "|" or "/"')
+    errors.add(("table", "delimiter"), f"the delimiter {quoted(text)} {problem}", 'use one such as "#", "|" or "/"')
     return "#"
 
 
@@ -65,36 +65,36 @@ def _fields(given: str | KeyField | Sequence[str | KeyField] | None) -> tuple[De
     return (_field(given),) if isinstance(given, str | KeyField) else tuple(map(_field, given))
 
 
-def _index(name: str, given: Index, settings: Settings, faults: Faults) -> DeclaredIndex:
+def _index(name: str, given: Index, settings: Settings, errors: ErrorCollector) -> DeclaredIndex:
     path = ("table", "indexes", name)
     if name == TABLE:
-        faults.add(path, 'an index cannot be named "table": `index: table` means the table\'s own key')
+        errors.add(path, 'an index cannot be named "table": `index: table` means the table\'s own key')
     default_partition = settings.partition_key if given.local else DeclaredField(f"{name}pk")
     partition, sort = _fields(given.partition_key) or (default_partition,), _fields(given.sort_key)
     if given.sort_key == "" and (given.local or given.partition_key is None):
         sort = (DeclaredField(f"{name}sk"),)
     index = DeclaredIndex(name, partition, sort, _projection(given.projection), given.local)
-    if not faults.is_doubtful(path):
+    if not errors.is_doubtful(path):
         if given.partition_key is not None and not given.partition_key:
-            faults.add((*path, "partition_key"), f"the index {name} has an empty partition_key")
+            errors.add((*path, "partition_key"), f"the index {name} has an empty partition_key")
         fields = [field.name for field in partition + sort]
         if len(set(fields)) < len(fields):
-            faults.add(path, f"the index {name} has one field twice among its keys")
+            errors.add(path, f"the index {name} has one field twice among its keys")
         if given.local:
-            _check_local(index, settings, faults)
+            _check_local(index, settings, errors)
     return index
 
 
-def _check_local(index: DeclaredIndex, settings: Settings, faults: Faults) -> None:
+def _check_local(index: DeclaredIndex, settings: Settings, errors: ErrorCollector) -> None:
     path, own = ("table", "indexes", index.name), settings.partition_key.name
-    if [field.name for field in index.partition] != [own] and not faults.is_doubtful(("table", "partition_key")):
+    if [field.name for field in index.partition] != [own] and not errors.is_doubtful(("table", "partition_key")):
         message = f"the LSI {index.name} must have the table's partition key, {own}"
-        faults.add((*path, "partition_key"), message, "remove `partition_key`, or `local` to make it a GSI")
+        errors.add((*path, "partition_key"), message, "remove `partition_key`, or `local` to make it a GSI")
     if settings.sort_key is None:
         message = f"{index.name} is an LSI, which a table without a sort key cannot have"
-        faults.add((*path, "local"), message, "remove `local` to make it a GSI", also=("table", "sort_key"))
+        errors.add((*path, "local"), message, "remove `local` to make it a GSI", also=("table", "sort_key"))
     if not index.sort:
-        faults.add((*path, "sort_key"), f"the LSI {index.name} has no sort key", "name its `sort_key`")
+        errors.add((*path, "sort_key"), f"the LSI {index.name} has no sort key", "name its `sort_key`")
 
 
 def _projection(given: str | Sequence[str] | None) -> Projection | None:

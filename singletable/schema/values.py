@@ -4,15 +4,15 @@ import re
 from decimal import Decimal
 
 from singletable.keys.values import converter
-from singletable.model.attribute import NUMERIC_TYPES, Domain
+from singletable.model.attribute import NUMERIC_TYPES, ValueType
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 _NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?"
 
 
-def canonical(text: str, domain: Domain, delimiter: str) -> str:
+def canonical(text: str, value_type: ValueType, delimiter: str) -> str:
     """The value's canonical text, whether or not an enum lists it. A ValueError reads on from the value."""
-    return converter(domain._replace(enum=None, const=None), delimiter)(_typed(text, domain.type))[1]
+    return converter(value_type._replace(enum=None, const=None), delimiter)(_typed(text, value_type.type))[1]
 
 
 def _typed(text: str, type: str) -> object:

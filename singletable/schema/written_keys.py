@@ -1,33 +1,33 @@
 """Binds hand-written templates to an entity's attributes."""
 
-from singletable.model.attribute import TEMPLATE_TYPES, Domain
+from singletable.documents.nodes import NULL_WORDS
+from singletable.model.access_pattern import Settings, WrittenKey, WrittenPart
+from singletable.model.attribute import TEMPLATE_TYPES, ValueType
 from singletable.model.declaration import SchemaPath
-from singletable.model.question import Settings, WrittenKey, WrittenPart
 from singletable.model.template import TemplateError, parse_template
 from singletable.schema import models
 from singletable.schema.attributes import Scope
-from singletable.schema.faults import quoted
-from singletable.schema.nodes import NULL_WORDS
+from singletable.schema.errors import quoted
 
-_STAND_IN = Domain("string")
+_STAND_IN = ValueType("string")
 
 
 def table_key(given: models.Key | None, scope: Scope, settings: Settings) -> WrittenKey:
-    path, faults, entity = (*scope.path, "key"), scope.faults, scope.entity
+    path, errors, entity = (*scope.path, "key"), scope.errors, scope.entity
     if given is None:
         example = f'{{partition: "{entity.upper()}#{{id}}", sort: {entity.upper()}}}'
-        faults.add(path, f"{entity} has no key", f"add its table key, such as key: {example}")
-        faults.spoil(path)
+        errors.add(path, f"{entity} has no key", f"add its table key, such as key: {example}")
+        errors.mark_invalid(path)
         return WrittenKey(None, None)
     key = written_key(given, scope, path, has_sort=settings.sort_key is not None)
-    if key.partition is None and not faults.is_doubtful((*path, "partition")):
-        faults.add(path, f"{entity}'s key has no partition", "add `partition`")
-    if not faults.is_doubtful(("table", "sort_key")) and not faults.is_doubtful((*path, "sort")):
+    if key.partition is None and not errors.is_doubtful((*path, "partition")):
+        errors.add(path, f"{entity}'s key has no partition", "add `partition`")
+    if not errors.is_doubtful(("table", "sort_key")) and not errors.is_doubtful((*path, "sort")):
         _check_sort(key, scope, settings)
     for role, part in (("partition", key.partition), ("sort", key.sort)):
         for name in part.template.names if part else ():
             if name in scope.attributes and scope.attributes[name].optional:
-                faults.add(
+                errors.add(
                     (*path, role),
                     f"{entity}'s table key holds the optional attribute {name}: an item without it could not be stored",
                     f"make {name} required, or take it out of the table key",
@@ -51,10 +51,10 @@ def _check_sort(key: WrittenKey, scope: Scope, settings: Settings) -> None:
     if settings.sort_key and key.sort is None:
         message = f"{scope.entity}'s key has no sort, but the table has the sort key {settings.sort_key.name}"
         help = f"add one, such as `sort: {scope.entity.upper()}`, or say `table: {{sort_key: null}}`"
-        scope.faults.add(path, message, help)
+        scope.errors.add(path, message, help)
     elif key.sort and settings.sort_key is None:
         message = f"{scope.entity}'s key has a sort, but the table has no sort key"
-        scope.faults.add(path, message, "remove `sort`, or name the table's `sort_key`", also=("table", "sort_key"))
+        scope.errors.add(path, message, "remove `sort`, or name the table's `sort_key`", also=("table", "sort_key"))
 
 
 def _part(given: str | models.KeyPart | None, scope: Scope, path: SchemaPath) -> WrittenPart | None:
@@ -64,23 +64,23 @@ def _part(given: str | models.KeyPart | None, scope: Scope, path: SchemaPath) ->
         text, case, field, at = given, None, None, path
     else:
         text, case, field, at = given.template, given.case, given.field, (*path, "template")
-    if scope.faults.is_lost(at):
+    if scope.errors.is_lost(at):
         return None
 
-    def domain_of(name: str) -> Domain:
+    def type_of(name: str) -> ValueType:
         attribute = scope.find(name, at)
-        if attribute and attribute.domain.type in TEMPLATE_TYPES:
-            return attribute.domain
+        if attribute and attribute.value_type.type in TEMPLATE_TYPES:
+            return attribute.value_type
         if attribute:
-            message = f"{scope.entity}.{name} is of type {attribute.domain.type}, which cannot stand in a template"
-            scope.faults.add(at, message, "use text, a number or a boolean", also=scope.path_of(name))
-        scope.faults.spoil((*at, name))
+            message = f"{scope.entity}.{name} is of type {attribute.value_type.type}, which cannot stand in a template"
+            scope.errors.add(at, message, "use text, a number or a boolean", also=scope.path_of(name))
+        scope.errors.mark_invalid((*at, name))
         return _STAND_IN
 
     try:
-        template = parse_template(text, domain_of, case, scope.delimiter)
+        template = parse_template(text, type_of, case, scope.delimiter)
     except TemplateError as error:
-        scope.faults.add(at, f"{scope.entity}'s template {quoted(text)} is malformed: {error}")
-        scope.faults.spoil(path)
+        scope.errors.add(at, f"{scope.entity}'s template {quoted(text)} is malformed: {error}")
+        scope.errors.mark_invalid(path)
         return None
     return WrittenPart(template, template.natural_type, field)

@@ -2,12 +2,12 @@
 
 from singletable.tables.cloudformation.template import from_cloudformation
 from singletable.tables.live import describe_live
-from singletable.tables.observed import Observed
+from singletable.tables.observed import ObservedTable
 from singletable.tables.provider.pulumi import from_pulumi_inputs, from_pulumi_resources
 from singletable.tables.sources import read_tables, select_table
 
 __all__ = [
-    "Observed",
+    "ObservedTable",
     "describe_live",
     "from_cloudformation",
     "from_pulumi_inputs",

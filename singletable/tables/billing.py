@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from singletable.tables.reading.node import Node, Unresolvable, known
-from singletable.tables.reading.survey import Survey
+from singletable.tables.reading.table_builder import TableBuilder
 
 PROVISIONED, ON_DEMAND = "PROVISIONED", "PAY_PER_REQUEST"
 
@@ -18,22 +18,24 @@ class Capacity(NamedTuple):
     units: Sequence[Node]
 
 
-def check_billing(survey: Survey, mode: Node, table: Capacity, indexes: Callable[[], Iterable[Capacity]]) -> None:
+def check_billing(
+    builder: TableBuilder, mode: Node, table: Capacity, indexes: Callable[[], Iterable[Capacity]]
+) -> None:
     """An unknown mode or capacity is passed over, and so is a definition that states neither: it shows only keys."""
     with suppress(Unresolvable):
         if not mode.text() and not any(map(_is_stated, table.units)):
             return
         billed = mode.text() or PROVISIONED
         if billed not in (PROVISIONED, ON_DEMAND):
-            survey.refuse(f'there is no billing mode "{billed}"', mode, f"use {ON_DEMAND} or {PROVISIONED}")
+            builder.refuse(f'there is no billing mode "{billed}"', mode, f"use {ON_DEMAND} or {PROVISIONED}")
             return
         for owner, where, units in (table, *(known(lambda: list(indexes())) or ())):
             stated = [known(lambda: _is_stated(one)) for one in units]  # noqa: B023
             if billed == PROVISIONED and False in stated:
                 reason = f"billing is {PROVISIONED}, but {owner} lacks read or write capacity"
-                survey.refuse(reason, where, f"give it at least 1 unit of each, or bill {ON_DEMAND}")
+                builder.refuse(reason, where, f"give it at least 1 unit of each, or bill {ON_DEMAND}")
             elif billed == ON_DEMAND and True in stated:
-                survey.refuse(f"billing is {ON_DEMAND}, but {owner} has provisioned capacity", where, "remove it")
+                builder.refuse(f"billing is {ON_DEMAND}, but {owner} has provisioned capacity", where, "remove it")
 
 
 def _is_stated(units: Node) -> bool:

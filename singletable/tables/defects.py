@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Location
+from singletable.base.findings import Location
 from singletable.model.table import KEYS_ONLY, Index, KeyField, Table
 from singletable.rules.design.limit_exceeded import table_breaches
-from singletable.tables.observed import SHAPE, Defect, Observed, SeenField, SeenIndex
+from singletable.tables.observed import SHAPE, Defect, ObservedField, ObservedIndex, ObservedTable
 
 
-def defects_in(observed: Observed) -> Iterator[Defect]:
+def defects_in(observed: ObservedTable) -> Iterator[Defect]:
     yield from observed.defects
     for doubt in observed.doubts(*SHAPE, "TTL"):
         if doubt.malformed:
@@ -23,7 +23,7 @@ def defects_in(observed: Observed) -> Iterator[Defect]:
             yield Defect(reason, index.key_at, "use the table's, or make it a GSI")
 
 
-def breaches_in(observed: Observed) -> Iterator[tuple[str, Location, str]]:
+def breaches_in(observed: ObservedTable) -> Iterator[tuple[str, Location, str]]:
     """The limits that no quota lifts, each as (message, location, help). What is unresolved breaks none."""
     partition, *sort = _fields(observed.key.fields) if observed.key else (KeyField("pk"),)
     table = Table(partition, sort[0] if sort else None, tuple(map(_index, observed.indexes)))
@@ -32,10 +32,10 @@ def breaches_in(observed: Observed) -> Iterator[tuple[str, Location, str]]:
         yield message, (index or observed).at, help
 
 
-def _index(seen: SeenIndex) -> Index:
+def _index(seen: ObservedIndex) -> Index:
     partition, sort = map(_fields, seen.key) if seen.key else ((KeyField("pk"),), (KeyField("sk"),))
     return Index(seen.name, partition, sort, seen.projection or KEYS_ONLY, seen.local)
 
 
-def _fields(seen: tuple[SeenField, ...]) -> tuple[KeyField, ...]:
+def _fields(seen: tuple[ObservedField, ...]) -> tuple[KeyField, ...]:
     return tuple(KeyField(field.name) for field in seen)

@@ -5,40 +5,40 @@ from contextlib import suppress
 from dataclasses import replace
 
 from singletable.tables.billing import Capacity, check_billing
-from singletable.tables.observed import Defect, Observed, SeenIndex
+from singletable.tables.observed import Defect, ObservedIndex, ObservedTable
 from singletable.tables.reading.node import Node, Unresolvable, known
-from singletable.tables.reading.survey import ROLES, KeyElements, Survey, known_tags
+from singletable.tables.reading.table_builder import ROLES, KeyElements, TableBuilder, known_tags
 
 
-def survey_of(table: Node) -> Survey:
-    return Survey(
+def survey_of(table: Node) -> TableBuilder:
+    return TableBuilder(
         lambda: [(one["AttributeName"], one["AttributeType"]) for one in table["AttributeDefinitions"].items()]
     )
 
 
-def read_shape(survey: Survey, table: Node, label: str) -> Observed:
+def read_shape(builder: TableBuilder, table: Node, label: str) -> ObservedTable:
     """The key and the indexes. What is unresolved stays in the survey."""
 
-    def index(entry: Node, local: bool) -> SeenIndex:
+    def index(entry: Node, local: bool) -> ObservedIndex:
         name, schema, projection = entry["IndexName"].required(), entry["KeySchema"], entry["Projection"]
-        return SeenIndex(
+        return ObservedIndex(
             name,
             local,
-            survey.key(schema, lambda: _elements(schema), name),
-            survey.projection(name, projection["ProjectionType"], projection["NonKeyAttributes"]),
+            builder.key(schema, lambda: _elements(schema), name),
+            builder.projection(name, projection["ProjectionType"], projection["NonKeyAttributes"]),
             entry["IndexName"].at,
             schema.at,
             projection.at,
             _state(entry),
         )
 
-    key = survey.key(table["KeySchema"], lambda: _elements(table["KeySchema"]))
-    indexes = survey.indexes(table["GlobalSecondaryIndexes"], False, index)
-    indexes += survey.indexes(table["LocalSecondaryIndexes"], True, index)
-    return Observed(label, table.at, key, table["KeySchema"].at, survey.by_name(indexes))
+    key = builder.key(table["KeySchema"], lambda: _elements(table["KeySchema"]))
+    indexes = builder.indexes(table["GlobalSecondaryIndexes"], False, index)
+    indexes += builder.indexes(table["LocalSecondaryIndexes"], True, index)
+    return ObservedTable(label, table.at, key, table["KeySchema"].at, builder.by_name(indexes))
 
 
-def defects_of(survey: Survey, table: Node, *, global_table: bool = False) -> tuple[Defect, ...]:
+def defects_of(builder: TableBuilder, table: Node, *, global_table: bool = False) -> tuple[Defect, ...]:
     """After `read_shape`. A GlobalTable's read capacity is each replica's own, and is not checked."""
 
     def capacity(owner: str, node: Node) -> Capacity:
@@ -51,44 +51,44 @@ def defects_of(survey: Survey, table: Node, *, global_table: bool = False) -> tu
     with suppress(Unresolvable):
         for vector_index in table["VectorIndexes"].items():
             for element in vector_index["SearchSchema"].items():
-                survey.check_search_attribute(element["AttributeName"])
-        survey.check_unused_definitions()
-    survey.check_table_name(table["TableName"])
+                builder.check_search_attribute(element["AttributeName"])
+        builder.check_unused_definitions()
+    builder.check_table_name(table["TableName"])
     check_billing(
-        survey,
+        builder,
         table["BillingMode"],
         capacity("the table", table),
         lambda: [capacity(gsi["IndexName"].text(), gsi) for gsi in table["GlobalSecondaryIndexes"].items()],
     )
-    return tuple(survey.defects)
+    return tuple(builder.defects)
 
 
-def from_description(table: Node, *, request: bool = False) -> Observed:
+def from_description(table: Node, *, request: bool = False) -> ObservedTable:
     """Neither call has TTL, and only CreateTable has tags: both are read where someone has put them beside the rest.
 
     With `request`, it may be CreateTable's input, which unlike a template cannot have an empty list of indexes.
     """
-    survey = survey_of(table)
+    builder = survey_of(table)
     name = known(table["TableName"].text) or None
-    shape = read_shape(survey, table, name or "the table")
+    shape = read_shape(builder, table, name or "the table")
     deployed = any(not table[member].surely_absent for member in ("TableStatus", "TableArn", "CreationDateTime"))
     for member in ("GlobalSecondaryIndexes", "LocalSecondaryIndexes"):
         if request and not table[member].surely_absent and known(table[member].items) == []:
-            survey.refuse(f"{member} is an empty list", table[member], "leave it out")
+            builder.refuse(f"{member} is an empty list", table[member], "leave it out")
     specified, described, tags = table["TimeToLiveSpecification"], table["TimeToLiveDescription"], table["Tags"]
     ttl_source = specified if described.surely_absent else described
     read_ttl = specified_ttl if ttl_source is specified else _described_ttl
-    ttl = None if ttl_source.surely_absent else survey.attempt("TTL", lambda: read_ttl(ttl_source))
+    ttl = None if ttl_source.surely_absent else builder.attempt("TTL", lambda: read_ttl(ttl_source))
     return replace(
         shape,
         name=name,
         ttl=ttl or None,
         shows_ttl=ttl is not None,
         ttl_at=ttl_source.at,
-        tags=None if tags.surely_absent else survey.attempt("step", lambda: listed_tags(tags)),
+        tags=None if tags.surely_absent else builder.attempt("step", lambda: listed_tags(tags)),
         deployed=deployed,
-        defects=() if deployed else defects_of(survey, table),
-        unresolved=tuple(survey.unresolved),
+        defects=() if deployed else defects_of(builder, table),
+        unresolved=tuple(builder.unresolved),
     )
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from singletable.aws import Connection, error_code, reporting_errors
-from singletable.errors import InputError
+from singletable.base.aws import Connection, error_code, reporting_errors
+from singletable.base.errors import InputError
 from singletable.tables.description import from_description
-from singletable.tables.observed import Observed, Part, Unresolved
+from singletable.tables.observed import ObservedTable, Part, Unresolved
 from singletable.tables.reading.document import Document
 from singletable.tables.reading.node import Branch, Scope
 
@@ -16,7 +16,7 @@ _DENIED = ("AccessDeniedException", "AccessDenied")
 _UNSUPPORTED = ("UnknownOperationException",)
 
 
-def describe_live(name: str, connection: Connection | None = None, *, client: Any = None) -> Observed:
+def describe_live(name: str, connection: Connection | None = None, *, client: Any = None) -> ObservedTable:
     """`name` may be an ARN. `client` is a DynamoDB client to use instead of one from `connection`.
 
     Raises InputError where the table cannot be described. TTL or tags that may not be read are unresolved.

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from singletable.errors import InputError
-from singletable.findings import Location
+from singletable.base.errors import InputError
+from singletable.base.findings import Location
 from singletable.model.attribute import KeyType
 from singletable.model.lock import STEP_TAG
 from singletable.model.table import Index, KeyField, Projection, Table
@@ -66,7 +66,7 @@ class Loss(NamedTuple):
     subject: str | None = None
 
 
-class SeenField(NamedTuple):
+class ObservedField(NamedTuple):
     """`type` is None where it is unresolved."""
 
     name: str
@@ -76,29 +76,29 @@ class SeenField(NamedTuple):
         return f"{self.name} ({self.type})" if self.type else self.name
 
 
-class SeenKey(NamedTuple):
-    partition: tuple[SeenField, ...]
-    sort: tuple[SeenField, ...]
+class ObservedKey(NamedTuple):
+    partition: tuple[ObservedField, ...]
+    sort: tuple[ObservedField, ...]
 
     @staticmethod
-    def of(keyed: Table | Index) -> "SeenKey":
-        fields = tuple(SeenField(*key_field) for key_field in keyed.key_fields)
+    def of(keyed: Table | Index) -> "ObservedKey":
+        fields = tuple(ObservedField(*key_field) for key_field in keyed.key_fields)
         split = len(keyed.partition) if isinstance(keyed, Index) else 1
-        return SeenKey(fields[:split], fields[split:])
+        return ObservedKey(fields[:split], fields[split:])
 
     @property
-    def fields(self) -> tuple[SeenField, ...]:
+    def fields(self) -> tuple[ObservedField, ...]:
         return self.partition + self.sort
 
     @property
     def names(self) -> tuple[tuple[str, ...], ...]:
         return tuple(tuple(name for name, _ in part) for part in self)
 
-    def differs(self, other: "SeenKey") -> bool:
+    def differs(self, other: "ObservedKey") -> bool:
         """For certain: in names, in their order, or in a type that both know."""
         return self.names != other.names or bool(self.retyped(other))
 
-    def retyped(self, other: "SeenKey") -> list[str]:
+    def retyped(self, other: "ObservedKey") -> list[str]:
         """The fields that both have, with different types."""
         theirs = dict(other.fields)
         return [name for name, type in self.fields if type and theirs.get(name) not in (None, type)]
@@ -108,7 +108,7 @@ class SeenKey(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class SeenIndex:
+class ObservedIndex:
     """`key` and `projection` are None where unresolved. `state` is None unless the source is a table's description.
 
     `state` is DynamoDB's IndexStatus, or BACKFILLING.
@@ -116,7 +116,7 @@ class SeenIndex:
 
     name: str
     local: bool
-    key: SeenKey | None
+    key: ObservedKey | None
     projection: Projection | None
     at: Location
     key_at: Location
@@ -133,7 +133,7 @@ class SeenIndex:
 
 
 @dataclass(frozen=True, slots=True)
-class Observed:
+class ObservedTable:
     """`label` tells it from the source's other tables, and `names` are the other ways to pick it.
 
     `name` is the table's own, where known. `resource_type` is the type that deploys it. `indexes` is sorted by name.
@@ -150,9 +150,9 @@ class Observed:
 
     label: str
     at: Location
-    key: SeenKey | None
+    key: ObservedKey | None
     key_at: Location
-    indexes: tuple[SeenIndex, ...] = ()
+    indexes: tuple[ObservedIndex, ...] = ()
     name: str | None = None
     names: tuple[str, ...] = ()
     resource_type: str | None = None
@@ -167,7 +167,7 @@ class Observed:
     deployed: bool = False
     defects: tuple[Defect, ...] = ()
     ttl_disabled: str | None = None
-    before: "Observed | None" = None
+    before: "ObservedTable | None" = None
     losses: tuple[Loss, ...] = ()
     leaving: Literal["deleted", "forgotten"] | None = None
 
@@ -190,12 +190,12 @@ class Observed:
         """The migration step that is deployed, where the source shows tags."""
         return None if self.tags is None else int(self.tags.get(STEP_TAG, 0))
 
-    def index_named(self, name: str) -> SeenIndex | None:
+    def index_named(self, name: str) -> ObservedIndex | None:
         return next((index for index in self.indexes if index.name == name), None)
 
     def doubts(self, *parts: Part) -> list[Unresolved]:
         return [doubt for doubt in self.unresolved if doubt.part in parts]
 
 
-def _typed(fields: Sequence[SeenField]) -> tuple[KeyField, ...]:
+def _typed(fields: Sequence[ObservedField]) -> tuple[KeyField, ...]:
     return tuple(KeyField(name, type) for name, type in fields if type)

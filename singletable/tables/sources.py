@@ -6,23 +6,23 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from singletable.errors import InputError
-from singletable.tables.advice import advice_for
+from singletable.base.errors import InputError
 from singletable.tables.cloudformation.assembly import MANIFEST, from_assembly
 from singletable.tables.cloudformation.resource import TABLE_TYPES
 from singletable.tables.cloudformation.serverless import serverless_stack
 from singletable.tables.cloudformation.template import Stack, check_parameters, local_template
 from singletable.tables.description import from_description
-from singletable.tables.observed import SHAPE, Observed
+from singletable.tables.observed import SHAPE, ObservedTable
 from singletable.tables.provider import pulumi, terraform
 from singletable.tables.reading.document import Document, parse_document, read_document
 from singletable.tables.reading.node import Branch, Scope, Unresolvable
+from singletable.tables.unreadable_files import advice_for
 
 _ANSWERS = ("Table", "TableDescription")
 _KINDS = "a template, a Terraform state or JSON plan, a Pulumi export or preview, or a table's description"
 
 
-def read_tables(source: Path, parameters: Mapping[str, str] | None = None) -> list[Observed]:
+def read_tables(source: Path, parameters: Mapping[str, str] | None = None) -> list[ObservedTable]:
     """At least one table, in the order of their labels. Raises InputError for a source that cannot be used."""
     try:
         return _tables_in(Path(source), parameters or {})
@@ -33,7 +33,7 @@ def read_tables(source: Path, parameters: Mapping[str, str] | None = None) -> li
         raise
 
 
-def _tables_in(source: Path, given: Mapping[str, str]) -> list[Observed]:
+def _tables_in(source: Path, given: Mapping[str, str]) -> list[ObservedTable]:
     try:
         if source.is_dir() or source.name == MANIFEST:
             tables, hint = from_assembly(source if source.is_dir() else source.parent, given), ""
@@ -49,8 +49,8 @@ def _tables_in(source: Path, given: Mapping[str, str]) -> list[Observed]:
 
 
 def select_table(
-    tables: Sequence[Observed], resource: str | None, *, deleted: bool = False, malformed: bool = False
-) -> Observed:
+    tables: Sequence[ObservedTable], resource: str | None, *, deleted: bool = False, malformed: bool = False
+) -> ObservedTable:
     """By label, else by logical id, resource name or table name, else by a part of a construct's path.
 
     A table that a plan deletes, or whose keys or indexes are malformed, is refused unless the caller reports that.
@@ -81,7 +81,7 @@ def select_table(
     return chosen[0]
 
 
-def _without_leavers(tables: list[Observed], deleted: bool) -> list[Observed]:
+def _without_leavers(tables: list[ObservedTable], deleted: bool) -> list[ObservedTable]:
     """With `deleted`, a table that goes is still a candidate where it could be mistaken for the one that stays."""
     staying = [table for table in tables if not table.leaving]
     if deleted and len(staying) == 1 and not any(loss.kind == "table" for loss in staying[0].losses):
@@ -89,13 +89,13 @@ def _without_leavers(tables: list[Observed], deleted: bool) -> list[Observed]:
     return staying or tables
 
 
-def _listed(tables: Sequence[Observed]) -> str:
+def _listed(tables: Sequence[ObservedTable]) -> str:
     return ", ".join(
         f"{table.label} ({table.name})" if table.name not in (None, table.label) else table.label for table in tables
     )
 
 
-def _in_document(document: Document, parameters: Mapping[str, str]) -> tuple[list[Observed], str]:
+def _in_document(document: Document, parameters: Mapping[str, str]) -> tuple[list[ObservedTable], str]:
     """The tables, and what to add to the news that there are none."""
     data = document.data if isinstance(document.data, dict) else {}
     root = Branch(data, document)
@@ -123,7 +123,7 @@ def _in_document(document: Document, parameters: Mapping[str, str]) -> tuple[lis
     return found
 
 
-def _without_parameters(document: Document, data: Mapping[str, object]) -> tuple[list[Observed], str]:
+def _without_parameters(document: Document, data: Mapping[str, object]) -> tuple[list[ObservedTable], str]:
     root, in_pulumi = Scope().root(document), pulumi.PulumiScope().root(document)
     if "deployment" in data:
         return pulumi.from_export(in_pulumi["deployment"]), ""
@@ -147,7 +147,7 @@ def _without_parameters(document: Document, data: Mapping[str, object]) -> tuple
     return [], "" if "terraform_version" in data or list(data) == ["format_version"] else f": it is not {_KINDS}"
 
 
-def _described(document: Document) -> list[Observed]:
+def _described(document: Document) -> list[ObservedTable]:
     """Each is labelled with its own name, or with its place where that does not tell it from the others."""
     places = {".".join(map(str, branch.path)): branch for branch in _descriptions(Branch(document.data, document))}
     tables = {

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import jsonschema
 import pytest
 
-from singletable.findings import Finding, Location
+from singletable.base.findings import Finding, Location
 from singletable.output.github import annotations
 from singletable.output.sarif import sarif_log
 from singletable.output.terminal import findings_text, fitted, tally

@@ -3,8 +3,8 @@ import json
 import pytest
 import yaml
 
-from singletable.baseline import write_baseline
-from singletable.errors import InputError
+from singletable.adoption.baseline import write_baseline
+from singletable.base.errors import InputError
 from singletable.project import Project
 from tests.importers.support import rules
 

@@ -74,8 +74,8 @@ def test_a_typescript_module_is_run_and_its_json_kept_fresh(project, monkeypatch
     assert yaml.safe_load((project / "infra/app.yaml").read_text()) == {"source": {"electrodb": "app.electrodb.json"}}
     plan = Project.open("infra/app.yaml").check()
     attributes = plan.layout.entities["user"].attributes
-    assert (attributes["id"].domain.pattern, attributes["at"].optional) == ("[a-f]+", False)
-    assert attributes["_e"].domain.const == "user"
+    assert (attributes["id"].value_type.pattern, attributes["at"].optional) == ("[a-f]+", False)
+    assert attributes["_e"].value_type.const == "user"
     assert [finding.parties[0][0] for finding in plan.errors] == ["user.byEmail", "user.email"]
 
     monkeypatch.setenv("STAGE", "production")
@@ -115,7 +115,11 @@ def test_a_onetable_module_needs_no_tsx(tmp_path, only_node):
     )
     assert singletable("import", "onetable", tmp_path / "s.mjs", "-o", tmp_path / "s.yaml").status == 0
     plan = Project.open(tmp_path / "s.yaml").check()
-    assert (plan.layout.entities["U"].attributes["n"].domain.type, plan.table.sort, plan.errors) == ("number", None, ())
+    assert (plan.layout.entities["U"].attributes["n"].value_type.type, plan.table.sort, plan.errors) == (
+        "number",
+        None,
+        (),
+    )
 
 
 @pytest.mark.parametrize(
@@ -207,4 +211,4 @@ def test_changes_in_the_models_stage_only_their_gsis(project):
     assert singletable("lock", "s.yaml").status == 0
     lock = Project.open("s.yaml").lock
     assert [step.creates for step in lock.migration.steps] == ["gsi2", "gsi3"]
-    assert lock.layout.reads["a.p"].key.templates[0].text == "new#{id}"
+    assert lock.layout.access_paths["a.p"].key.templates[0].text == "new#{id}"

@@ -48,10 +48,10 @@ def test_keys_and_key_conditions_are_electrodbs(corpus, tmp_path, app):
         assert {field: item.get(field) for field in wanted} == wanted
         texts = {name: javascript_text(value) for name, value in full["item"].items()}
         for pattern, query in each["queries"].items():
-            read = layout.reads[f"{each['entity']}.{pattern}"]
+            read = layout.access_paths[f"{each['entity']}.{pattern}"]
             operator = "begins_with" if "begins_with" in query["condition"] else "=" if "sk" in query else None
             assert read.index == query["index"]
-            assert sent(key_condition(read.key, read.question.by), texts) == (query["pk"], operator, query.get("sk"))
+            assert sent(key_condition(read.key, read.pattern.by), texts) == (query["pk"], operator, query.get("sk"))
         for sample in each["samples"][1:]:
             assert_sparse_keys(layout, each["entity"], sample | {"item": defaults[each["entity"]] | sample["item"]})
 
@@ -94,7 +94,7 @@ def test_known_faults_are_found_by_drift_and_by_adoption(corpus, tmp_path, app, 
 def test_an_index_on_the_tables_sort_key_holds_every_item(corpus, tmp_path):
     path, result = imported(corpus, tmp_path, "deepracer", adopt=True)
     plan = Project.open(path, False).check()
-    assert {name for name, _ in plan.occupants["sk-index"]} == set(plan.layout.entities)
+    assert {name for name, _ in plan.members["sk-index"]} == set(plan.layout.entities)
     assert any("Any item with sk is written to sk-index" in note for note in result.json["notes"])
 
 
@@ -174,7 +174,8 @@ def test_errors_are_just_the_queries_that_fail_with_the_real_electrodb(corpus, t
     # On an LSI the gap is a warning, as DynamoDB can fetch the rest; ElectroDB does not ask it to.
     faults = [each for each in findings if each["severity"] == "error" or each["rule"] == "projection-gap"]
     blamed = [
-        {name for name in plan.layout.reads if re.search(rf"{re.escape(name)}\b", each["message"])} for each in faults
+        {name for name in plan.layout.access_paths if re.search(rf"{re.escape(name)}\b", each["message"])}
+        for each in faults
     ]
     assert all(blamed)
     assert set().union(*blamed) == broken

@@ -35,7 +35,7 @@ class Case(NamedTuple):
         return next(iter(self.layout.entities.values()))
 
     def read(self, pattern):
-        return self.layout.reads[f"{self.entity.name}.{pattern}"]
+        return self.layout.access_paths[f"{self.entity.name}.{pattern}"]
 
     def texts(self, values, part):
         """ElectroDB turns a boolean that is cast to a number into 0 or 1."""
@@ -100,7 +100,7 @@ def test_keys_equal_electrodbs(cases):
     compared = 0
     for case in cases:
         for values, item in written(case):
-            for key in (read.key for read in case.layout.reads.values() if read.key.names and read.question.key):
+            for key in (read.key for read in case.layout.access_paths.values() if read.key.names and read.pattern.key):
                 for part in key.parts if values.keys() >= set(key.names) else ():
                     assert isinstance(item[part.field], str) == (part.type == "S"), case.model
                     assert javascript_text(item[part.field]) == part.template.render(case.texts(values, part)), (
@@ -143,8 +143,8 @@ def test_an_item_that_lacks_a_value_is_indexed_just_under_a_blank_key(cases):
     outcomes = Counter()
     for case in cases:
         attributes = case.entity.attributes
-        for read in (read for read in case.layout.reads.values() if read.question.key):
-            key, blanks = read.key, blank_parts(read.question.key, attributes) if read.key.blank else []
+        for read in (read for read in case.layout.access_paths.values() if read.pattern.key):
+            key, blanks = read.key, blank_parts(read.pattern.key, attributes) if read.key.blank else []
             for values, item in written(case):
                 if missing := set(key.names) - values.keys():
                     is_indexed = item.keys() >= set(key.fields)
@@ -160,7 +160,7 @@ def test_a_key_without_attributes_is_never_written(cases):
     reported = 0
     for case in cases:
         never = {f.parties[0][0] for f in case.declaration.findings if "never returns anything" in f.message}
-        for name, read in case.layout.reads.items():
+        for name, read in case.layout.access_paths.items():
             for _, item in written(case)[:1] if len(written(case)) == len(case.items) else ():
                 assert (name in never) == (not item.keys() >= set(read.key.fields)), case.model
                 reported += name in never

@@ -2,8 +2,8 @@
 
 import pytest
 
-from singletable.errors import InputError
-from singletable.findings import SchemaError
+from singletable.base.errors import InputError
+from singletable.base.findings import SchemaError
 from singletable.importers.regexp import whole_value_pattern
 from singletable.model.table import KEYS_ONLY
 from tests.importers.support import REQUIRED, checked, found, gsi, key, model, rules
@@ -80,7 +80,7 @@ def test_a_condition_is_unproven_until_it_is_described_or_waived(tmp_path):
     (doubt,) = checked(tmp_path, models).errors
     assert (doubt.rule, "opaque" in doubt.message) == ("unproven", True)
     described = checked(tmp_path, models, **refined(patterns={"by_team": {"when": {"n": {"exists": True}}}}))
-    assert (described.errors, described.layout.reads["task.by_team"].key.opaque) == ((), False)
+    assert (described.errors, described.layout.access_paths["task.by_team"].key.opaque) == ((), False)
     waiver = {"rule": "unproven", "at": "task.by_team", "reason": "read by hand"}
     assert checked(tmp_path, models, waivers=[waiver]).errors == ()
 

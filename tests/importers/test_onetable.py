@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.importers.models import javascript_text
 from singletable.model.key_condition import key_condition
 from singletable.model.table import KEYS_ONLY
@@ -58,7 +58,7 @@ def test_keys_conditions_and_indexes_equal_onetables(tmp_path):
     assert 0 < sum(map(len, unproven)) < len(schemas)
     requests = []
     for each, layout in zip(schemas, layouts, strict=True):
-        asked = {r.index: {name.split(".")[0] for name in r.question.by} for r in layout.reads.values()}
+        asked = {r.index: {name.split(".")[0] for name in r.pattern.by} for r in layout.access_paths.values()}
         # OneTable's `find` cannot take a Date, so it is given the date as it is stored.
         values = VALUES | {"at": WHEN if each["params"]["isoDates"] else int(MILLISECONDS)}
         queries = [{"index": index or "primary", "values": {n: values[n] for n in by}} for index, by in asked.items()]
@@ -66,16 +66,16 @@ def test_keys_conditions_and_indexes_equal_onetables(tmp_path):
     for each, layout, doubted, real in zip(schemas, layouts, unproven, node("run_onetable.cjs", requests), strict=True):
         texts = {name: javascript_text(value) for name, value in VALUES.items()}
         texts |= {"at": WHEN if each["params"]["isoDates"] else MILLISECONDS, "place.zip": "AB1"}
-        assert len(layout.reads) == 4
-        for answer, sent in zip(layout.reads.values(), real["conditions"], strict=True):
+        assert len(layout.access_paths) == 4
+        for answer, sent in zip(layout.access_paths.values(), real["conditions"], strict=True):
             for part in answer.key.parts:
                 assert part.template.render(texts) == real["item"][part.field], each
-            condition = key_condition(answer.key, answer.question.by)
+            condition = key_condition(answer.key, answer.pattern.by)
             ours = {part.field: ["=", part.template.render(texts)] for part in condition.equal}
             if condition.prefix:
                 ours[condition.prefix.field] = ["begins_with", condition.prefix.template.render(texts)]
             theirs = {field: [sign, javascript_text(value)] for field, (sign, value) in sent.items()}
-            assert ours == theirs or answer.question.name in doubted, each
+            assert ours == theirs or answer.pattern.name in doubted, each
         stored = {attribute.field for attribute in layout.entities["Task"].attributes.values()} - {None}
         assert stored | {field.name for field in layout.table.attribute_definitions} == real["item"].keys()
         assert shape(layout.table.to_create_table()) == shape(real["table"])
@@ -121,7 +121,7 @@ def test_timestamps_and_generated_ids_are_always_there(tmp_path):
     fields = user(g=text("${ref}#${created}"), ref={"type": "string", "generate": "ulid"})
     plan = checked(tmp_path, schema({"User": fields}, {"timestamps": "create"}, gs1={"hash": "g"}), "onetable")
     attributes = plan.layout.entities["User"].attributes
-    assert [(attributes[name].domain.type, attributes[name].optional) for name in ("ref", "created")] == [
+    assert [(attributes[name].value_type.type, attributes[name].optional) for name in ("ref", "created")] == [
         ("id", False),
         ("integer", False),
     ]

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from singletable.importers.overloading import advise
+from singletable.advice.overloading import advise
 from singletable.project import Project
 from tests.cli.running import singletable
 from tests.importers.support import HERE, REQUIRED, checked, gsi, key, model, rules, write_schema

@@ -31,4 +31,6 @@ def with_entity(keys, name, /, **changes):
 
 def with_read(keys, name, /, **changes):
     layout = keys.layout
-    return Keys(layout._replace(reads={**layout.reads, name: layout.reads[name]._replace(**changes)}))
+    return Keys(
+        layout._replace(access_paths={**layout.access_paths, name: layout.access_paths[name]._replace(**changes)})
+    )

@@ -96,7 +96,7 @@ def check_spelling(rng, delimiter, spec):
     for _ in range(40):
         bounds, table = random_bounds(rng, spec, own, delimiter), table_of(items)
         rows = keys.query("T.all", **bounds).run(table)
-        context = (keys.layout.reads["T.all"].key.sort, bounds)
+        context = (keys.layout.access_paths["T.all"].key.sort, bounds)
         assert sorted(row["id"] for row in rows) == sorted(i["id"] for i in items if is_wanted(i["v"], **bounds)), (
             context
         )
@@ -126,7 +126,7 @@ def test_a_prefix_that_ends_in_a_capital_sigma_finds_longer_words():
 
 def test_a_bound_outside_a_padded_timestamps_pattern_lets_no_row_in():
     keys = keys_for(T=entity({"v": {"type": "date", "pattern": "2025.*"}}, all={"order": ["v"]}))
-    key = keys.layout.reads["T.all"].key.map_slots(lambda slot: Slot(slot.name, slot.domain, pad=(12, "0")))
+    key = keys.layout.access_paths["T.all"].key.map_slots(lambda slot: Slot(slot.name, slot.value_type, pad=(12, "0")))
     keys = with_read(with_entity(keys, "T", keys=(key,)), "T.all", key=key)
     assert found(keys, ["2025-01-10"], end="2024-01-01") == []
     assert found(keys, ["2025-01-10", "2025-02-01"], prefix="2025-02") == ["2025-02-01"]

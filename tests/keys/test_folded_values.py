@@ -1,6 +1,6 @@
 import pytest
 
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.layout import KeyPart
 from singletable.model.template import Slot, Template
 from tests.keys.building import entity, keys_for, with_entity, written
@@ -96,7 +96,7 @@ def test_values_leaves_out_what_only_parse_may_give(spec, partition):
 
 def test_padding_hides_a_value_too():
     keys = shops("id", "C#{c}", written("P#{c}", "{city}"))
-    padded = KeyPart("pk", "S", Template(("C#", Slot("c", Domain("id"), pad=(4, "0")))))
+    padded = KeyPart("pk", "S", Template(("C#", Slot("c", ValueType("id"), pad=(4, "0")))))
     keys = with_entity(keys, "T", key=keys.layout.entities["T"].key._replace(partition=(padded,)))
     row = keys.item("T", SHOP | {"c": "07"})
     assert keys.values(keys.key("T", row)) == {"id": "1"}

@@ -68,7 +68,7 @@ def test_a_row_that_shows_it_is_partial_cannot_be_put_back_either():
 def test_a_row_without_a_key_that_every_item_has_is_partial():
     patterns = {"p": written("O#{owner}", "{id}", returns=["id", "owner"]), "q": written("ALL", "{id}")}
     keys = keys_for(T=entity({"owner": "id", "body": "optional string"}, **patterns))
-    whole, other = keys.item("T", {"id": "1", "owner": "a"}), keys.layout.reads["T.q"].key.fields
+    whole, other = keys.item("T", {"id": "1", "owner": "a"}), keys.layout.access_paths["T.q"].key.fields
     assert keys.item("T", whole) == whole
     with pytest.raises(ValueError, match="a put would erase the rest"):
         keys.item("T", {field: value for field, value in whole.items() if field not in other})

@@ -6,7 +6,7 @@ import pytest
 from singletable.keys import Keys
 from singletable.keys.matching import Matcher
 from singletable.keys.reading import Reader
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template
 from tests.keys.building import NOON, ULID, entity, keys_for, with_entity, written
 from tests.support.items import TEXTS
@@ -66,15 +66,15 @@ def test_a_row_is_tried_against_few_of_many_entities(monkeypatch):
 
 
 def test_matching_gives_up_on_a_hopeless_key():
-    slots = [Slot(name, Domain("string")) for name in "abcdef"]
-    assert Matcher(Template.of([*slots, Slot("g", Domain("ulid"))])).match("#" * 2000, {}) is None
+    slots = [Slot(name, ValueType("string")) for name in "abcdef"]
+    assert Matcher(Template.of([*slots, Slot("g", ValueType("ulid"))])).match("#" * 2000, {}) is None
 
 
 def test_whatever_a_match_gives_is_what_was_rendered():
     rng, complete = random.Random(0), 0
     for _ in range(1500):
         delimiter = rng.choice("#|")
-        slots = [Slot(rng.choice("xyz"), Domain("string"), rng.random() < 0.6) for _ in range(rng.randint(1, 3))]
+        slots = [Slot(rng.choice("xyz"), ValueType("string"), rng.random() < 0.6) for _ in range(rng.randint(1, 3))]
         parts = [part for slot in slots for part in (rng.choice(["", "a", delimiter, delimiter]), slot)]
         template, texts = Template.of(parts, None, delimiter), {name: rng.choice([*TEXTS, "|a"]) for name in "xyz"}
         match = Matcher(template).match(template.render(texts), {})

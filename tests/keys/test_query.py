@@ -5,7 +5,7 @@ import pytest
 
 from singletable.keys import Keys
 from singletable.keys.bounds import Range, span_of
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.layout import KeyPart
 from singletable.model.template import Slot, Template, fold
 from tests.keys.building import NOON, entity, keys_for, with_entity, with_read, written
@@ -54,11 +54,11 @@ def test_ranges_stay_among_the_entitys_own_keys(dynamodb):
 @pytest.mark.parametrize("after", ["", "#", "~"])
 @pytest.mark.parametrize("case", [None, "lower"])
 def test_bounds_lose_no_value_even_where_the_key_is_out_of_order(escaped, after, case):
-    rng, slot = random.Random(0), Slot("v", Domain("string"), escaped)
-    template = Template.of(["P#", slot, after, *([Slot("w", Domain("id"))] if after else [])], case)
+    rng, slot = random.Random(0), Slot("v", ValueType("string"), escaped)
+    template = Template.of(["P#", slot, after, *([Slot("w", ValueType("id"))] if after else [])], case)
     for _ in range(60):
         bounds = rng.choice([(rng.choice([*TEXTS, None]), rng.choice(TEXTS), None), (None, None, rng.choice(TEXTS))])
-        wanted = Range(slot.domain, lambda text: fold(text, case), *bounds)
+        wanted = Range(slot.value_type, lambda text: fold(text, case), *bounds)
         span = span_of(wanted, KeyPart("sk", "S", template), 1, {}, 32)
         assert span.is_empty or all(len(bound.encode()) <= 32 for bound in span if bound)
         for text in TEXTS:
@@ -73,11 +73,11 @@ def test_bounds_lose_no_value_even_where_the_key_is_out_of_order(escaped, after,
 
 @pytest.mark.parametrize("before", ["", "P"])
 def test_a_start_that_is_too_long_for_a_key_lets_no_lower_key_in(before):
-    slot, letters = Slot("v", Domain("string")), ["", "a", "b", "\x7f", "é", "\ud7ff", "\ue000", "\U0010ffff"]
+    slot, letters = Slot("v", ValueType("string")), ["", "a", "b", "\x7f", "é", "\ud7ff", "\ue000", "\U0010ffff"]
     texts = sorted({a + b + c for a in letters[1:] for b in letters for c in letters})
     for start in texts:
         span = span_of(
-            Range(slot.domain, str, start, None, None),
+            Range(slot.value_type, str, start, None, None),
             KeyPart("sk", "S", Template.of([before, slot])),
             len(before),
             {},
@@ -192,16 +192,18 @@ def test_a_collection_gives_its_ready_members_only(dynamodb, inbox):
     assert found(inbox, end=NOON) == ["REVIEW#0", "TASK#0"]
     assert found(with_read(inbox, "Task.mine", ready=False)) == ["REVIEW#0"]
     layout = inbox.layout
-    behind = layout._replace(entities={"Review": layout.entities["Review"]}, reads={"r": layout.reads["Review.mine"]})
+    behind = layout._replace(
+        entities={"Review": layout.entities["Review"]}, access_paths={"r": layout.access_paths["Review.mine"]}
+    )
     assert found(Keys(behind)) == ["REVIEW#0"]
 
 
 def test_a_pattern_that_drops_its_mates(dynamodb):
     keys = keys_for(A=entity({}, "A#{id}", all=written("ALL", "{id}")), B=entity({}, "B#{id}"))
-    read = keys.layout.reads["A.all"]
+    read = keys.layout.access_paths["A.all"]
     keys = with_entity(keys, "B", keys=(read.key,))
     table = filled(dynamodb, keys, A=[{}], B=[{}])
-    keys = with_read(keys, "A.all", question=read.question._replace(drops_mates=True))
+    keys = with_read(keys, "A.all", pattern=read.pattern._replace(drops_mates=True))
     assert column(keys.query("A.all").run(table), "pk") == ["A#0"]
 
 
@@ -238,9 +240,9 @@ def test_filters_on_a_document_and_on_the_sort_key(dynamodb):
 
 @pytest.mark.parametrize(("edit", "message"), [({"by": ()}, "`by` lacks state"), ({"order": ("x",)}, "x is no longer")])
 def test_a_pattern_that_its_key_does_not_serve_is_refused(jobs, edit, message):
-    question = jobs.layout.reads["Job.due"].question._replace(**edit)
+    pattern = jobs.layout.access_paths["Job.due"].pattern._replace(**edit)
     with pytest.raises(ValueError, match=message):
-        with_read(jobs, "Job.due", question=question).query("Job.due", dict.fromkeys(question.by, "due"), start=1)
+        with_read(jobs, "Job.due", pattern=pattern).query("Job.due", dict.fromkeys(pattern.by, "due"), start=1)
 
 
 def test_a_row_of_a_narrow_index_cannot_be_put_back(dynamodb):

@@ -92,7 +92,7 @@ def test_a_removed_entity_is_parsed_but_not_written(keys):
 def test_a_value_moves_from_a_retired_key_to_its_successor(dynamodb):
     attributes = {"tag": {"type": "string", "field": None}}
     keys = keys_for(T=entity(attributes, new=written("NEW", "{tag}"), old=written("OLD", "{tag:escaped}#T")))
-    new, old = (keys.layout.reads[name].key for name in ("T.new", "T.old"))
+    new, old = (keys.layout.access_paths[name].key for name in ("T.new", "T.old"))
     later, values = with_entity(keys, "T", keys=(new,), retired=(old,)), {"id": "1", "tag": "a#b"}
     table = create_table(dynamodb, keys.layout)
     row = with_entity(keys, "T", keys=(old,)).item("T", values)
@@ -112,8 +112,10 @@ def test_a_value_moves_from_a_retired_key_to_its_successor(dynamodb):
 
 def test_the_key_that_readers_use_outweighs_one_that_is_being_brought_in():
     keys = keys_for(T=entity({"tag": {"type": "id", "field": None}}, a=written("A", "{tag}"), b=written("B", "{tag}")))
-    for name, read in keys.layout.reads.items():
-        waiting = Keys(keys.layout._replace(reads={**keys.layout.reads, name: read._replace(ready=False)}))
+    for name, read in keys.layout.access_paths.items():
+        waiting = Keys(
+            keys.layout._replace(access_paths={**keys.layout.access_paths, name: read._replace(ready=False)})
+        )
         row = keys.item("T", {"id": "1", "tag": "fresh"}) | {read.key.fields[1]: "stale"}
         assert waiting.inspect(row).stale_keys == (read.key.fields[1],)
 

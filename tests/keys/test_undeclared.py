@@ -4,7 +4,7 @@ from uuid import UUID
 
 import pytest
 
-from singletable.model.attribute import Attribute, Domain
+from singletable.model.attribute import Attribute, ValueType
 from tests.keys.building import NOON, entity, keys_for, with_entity, written
 from tests.support.tables import create_table
 
@@ -61,13 +61,13 @@ def test_a_name_that_is_stored_or_stands_beside_its_neighbour_is_no_misspelling(
 
 def test_another_entitys_keys_are_not_copied(keys):
     flagged = keys.item("T", {**VALUES, "flagged_at": NOON, "date": NOON[:10]})
-    fields = keys.layout.reads["T.queue"].key.fields
+    fields = keys.layout.access_paths["T.queue"].key.fields
     member = keys.item("Member", {"id": "1", "team": "t"})
     assert keys.item("Member", member | {field: flagged[field] for field in fields}) == member
 
 
 def test_an_attribute_that_the_schema_gave_up_stays_until_it_is_removed(keys):
-    keys = with_entity(keys, "T", former=(Attribute("team", Domain("id"), "team"),))
+    keys = with_entity(keys, "T", former=(Attribute("team", ValueType("id"), "team"),))
     row = {**keys.item("T", VALUES), "team": "t"}
     assert keys.item("T", row) == row
     assert keys.update("T", row, remove=["team"])["UpdateExpression"].startswith("REMOVE")

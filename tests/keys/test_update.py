@@ -185,7 +185,7 @@ def test_a_value_that_lives_only_in_keys(dynamodb):
 def test_such_a_value_is_never_lost(dynamodb):
     attributes = {"tag": {"type": "id", "field": None}, "n": "id"}
     keys = keys_for(T=entity(attributes, new=written("NEW", "{tag}"), old=written("OLD", "{tag}#{n}")))
-    new, old = (keys.layout.reads[name].key for name in ("T.new", "T.old"))
+    new, old = (keys.layout.access_paths[name].key for name in ("T.new", "T.old"))
     table = create_table(dynamodb, keys.layout)
     row = put(table, with_entity(keys, "T", keys=(old,)), {"id": "1", "tag": "x", "n": "1"}, "T")
 

@@ -15,7 +15,7 @@ from boto3.dynamodb.types import Binary, TypeSerializer
 
 from singletable.keys.entity import PreparedEntity
 from singletable.keys.rendering import shard_of
-from singletable.model.attribute import Attribute, Domain
+from singletable.model.attribute import Attribute, ValueType
 from singletable.model.layout import Key, KeyPart, StoredEntity
 from singletable.model.template import Slot, Template
 from tests.keys.building import NOON, ULID, entity, keys_for, with_entity, written
@@ -211,7 +211,7 @@ def test_an_attribute_that_an_index_happens_to_be_keyed_on():
 def test_a_key_that_is_being_replaced_keeps_its_own_promise():
     keys = keys_for(T=entity({"tag": "id"}, p=written("TAG#{tag}", "T")))
     attributes = dict(keys.layout.entities["T"].attributes)
-    attributes["tag"] = attributes["tag"]._replace(domain=Domain("string"))
+    attributes["tag"] = attributes["tag"]._replace(value_type=ValueType("string"))
     with pytest.raises(ValueError, match=r"T\.tag holds the delimiter.*gsi1pk still needs"):
         with_entity(keys, "T", attributes=attributes).item("T", {"id": "1", "tag": "a#b"})
 
@@ -254,15 +254,17 @@ def test_the_compiled_item_is_the_checked_one():
     rng, layout, names = random.Random(0), keyed_on("id").layout, ["a", "b)s", "%", "'\n\\"]
     built = 0
     for _ in range(400):
-        domains = {name: Domain("string", case=rng.choice([None, "upper"])) for name in names}
-        domains["n"] = Domain("integer", width=rng.choice([None, 3]))
+        value_types = {name: ValueType("string", case=rng.choice([None, "upper"])) for name in names}
+        value_types["n"] = ValueType("integer", width=rng.choice([None, 3]))
         slots = [
-            Slot(name, domains[name], rng.random() < 0.4, rng.choice([None, None, None, (3, "_")]))
-            for name in rng.choices(list(domains), k=rng.randint(0, 3))
+            Slot(name, value_types[name], rng.random() < 0.4, rng.choice([None, None, None, (3, "_")]))
+            for name in rng.choices(list(value_types), k=rng.randint(0, 3))
         ]
         parts = [rng.choice(["", "K%s'"]), *slots, rng.choice(["", "{item}\\"])]
         template = Template.of(parts, rng.choice([None, None, "lower"]), rng.choice("#|^] "))
-        attributes = {name: Attribute(name, domain, name, rng.random() < 0.3) for name, domain in domains.items()}
+        attributes = {
+            name: Attribute(name, value_type, name, rng.random() < 0.3) for name, value_type in value_types.items()
+        }
         index_key = Key((KeyPart("g", template.natural_type, template),))
         stored = StoredEntity("T", attributes, Key((KeyPart("pk", "S", Template(("T",))),)), (index_key,))
         prepared = PreparedEntity(stored, layout)

@@ -1,6 +1,6 @@
 import pytest
 
-from singletable.aws import Connection
+from singletable.base.aws import Connection
 from tests.live.shop import Shop
 
 

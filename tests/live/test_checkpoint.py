@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.live.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 from singletable.live.tally import Fault, Tally
 

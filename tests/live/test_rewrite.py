@@ -65,7 +65,7 @@ def test_a_key_that_the_schema_would_remove_stays_and_others_are_added(tmp_path,
         },
     }
     shop = Shop(tmp_path, dynamodb, {"entities": {"Member": member}})
-    partition, sort = shop.lock.layout.reads["Member.named"].key.fields
+    partition, sort = shop.lock.layout.access_paths["Member.named"].key.fields
     own = {partition: "NAMES#c", sort: "-"}
     shop.table.put_item(Item={"pk": "M#1", "sk": "M", "id": "1", "club": "c", "kind": None, **own})
     result, expected = shop.run("backfill"), shop.keys.item("Member", {"id": "1", "club": "c"})

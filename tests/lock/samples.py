@@ -1,29 +1,36 @@
 """Locks that between them use every member of the format. The files in fixtures/ pin how they are written."""
 
-from singletable.model.attribute import Attribute, Condition, Domain
-from singletable.model.layout import Key, KeyPart, Layout, Read, StoredEntity
+from singletable.model.access_pattern import (
+    AccessPattern,
+    DeclaredField,
+    DeclaredIndex,
+    Settings,
+    WrittenKey,
+    WrittenPart,
+)
+from singletable.model.attribute import Attribute, Condition, ValueType
+from singletable.model.layout import AccessPath, Key, KeyPart, Layout, StoredEntity
 from singletable.model.lock import Lock, Migration, Step
-from singletable.model.question import DeclaredField, DeclaredIndex, Question, Settings, WrittenKey, WrittenPart
 from singletable.model.table import ALL, KEYS_ONLY, Index, KeyField, Projection, Table
 from singletable.model.template import SHARD, Slot, Template, parse_template, shard_slot
 
 ATTRIBUTES = {
     attribute.name: attribute
     for attribute in (
-        Attribute("email", Domain("email", max_length=254, case="lower"), "e"),
-        Attribute("id", Domain("ulid"), None),
-        Attribute("kind", Domain("string", const="Order"), "__type"),
-        Attribute("line", Domain("integer", width=4), "line"),
-        Attribute("note", Domain("string", pattern="[^\\n]+"), "note", optional=True),
-        Attribute("status", Domain("string", enum=("open", "paid", "済")), "status"),
-        Attribute("total", Domain("number"), "total"),
+        Attribute("email", ValueType("email", max_length=254, case="lower"), "e"),
+        Attribute("id", ValueType("ulid"), None),
+        Attribute("kind", ValueType("string", const="Order"), "__type"),
+        Attribute("line", ValueType("integer", width=4), "line"),
+        Attribute("note", ValueType("string", pattern="[^\\n]+"), "note", optional=True),
+        Attribute("status", ValueType("string", enum=("open", "paid", "済")), "status"),
+        Attribute("total", ValueType("number"), "total"),
     )
 }
 
 
 def template(text, case=None, delimiter="#"):
     return parse_template(
-        text, lambda name: shard_slot(4).domain if name == SHARD else ATTRIBUTES[name].domain, case, delimiter
+        text, lambda name: shard_slot(4).value_type if name == SHARD else ATTRIBUTES[name].value_type, case, delimiter
     )
 
 
@@ -41,7 +48,7 @@ def layout(indexes, entities, reads, settings=None):
         settings or Settings(),
         Table(KeyField("pk"), KeyField("sk"), indexes),
         {entity.name: entity for entity in entities},
-        {read.question.name: read for read in reads},
+        {read.pattern.name: read for read in reads},
     )
 
 
@@ -52,16 +59,24 @@ def planned():
     login = key("gsi2", "EMAIL#{email:escaped}", "{id}")
     written = WrittenKey(WrittenPart(login.templates[0]), WrittenPart(login.templates[1], field="gsi2sk"))
     reads = [
-        Read(Question("Order.lines", "Order", ("id",), ("line",), filter=("status",), index="table"), None, table_key),
-        Read(Question("Order.login", "Order", ("email",), returns="keys", key=written, dedicated=True), "gsi2", login),
-        Read(Question("Order.queue", "Order", (), ("total",), ("email",), when, shards=4), "gsi1", queue),
+        AccessPath(
+            AccessPattern("Order.lines", "Order", ("id",), ("line",), filter=("status",), index="table"),
+            None,
+            table_key,
+        ),
+        AccessPath(
+            AccessPattern("Order.login", "Order", ("email",), returns="keys", key=written, dedicated=True),
+            "gsi2",
+            login,
+        ),
+        AccessPath(AccessPattern("Order.queue", "Order", (), ("total",), ("email",), when, shards=4), "gsi1", queue),
     ]
     indexes = (gsi("gsi1", Projection.of(["__type", "e"]), "N"), gsi("gsi2", KEYS_ONLY))
     return Lock("shop", layout(indexes, [StoredEntity("Order", ATTRIBUTES, table_key, (queue, login), "sales")], reads))
 
 
 def imported():
-    total = ATTRIBUTES["total"].domain
+    total = ATTRIBUTES["total"].value_type
     padded = Template.of(["$shop|", Slot("total", total, pad=(6, "0")), "|", Slot("total", total)], "lower", "|")
     partition = KeyPart("PK", "S", template("$shop|{id}", "lower", "|"))
     table_key = Key((partition,))
@@ -79,7 +94,7 @@ def imported():
         DeclaredIndex("several", (DeclaredField("status"), DeclaredField("e")), (DeclaredField("total", "N"),)),
     )
     settings = Settings(DeclaredField("PK", "S"), None, "|", False, "prefix", "expires", declared, "electrodb")
-    question = Question(
+    pattern = AccessPattern(
         "shop.Order.local",
         "shop.Order",
         ("id",),
@@ -89,8 +104,10 @@ def imported():
         collection_prefixes=(("work", "$work"),),
     )
     reads = [
-        Read(question, "local", local),
-        Read(Question("shop.Order.several", "shop.Order", ("status", "email"), returns=()), "several", several),
+        AccessPath(pattern, "local", local),
+        AccessPath(
+            AccessPattern("shop.Order.several", "shop.Order", ("status", "email"), returns=()), "several", several
+        ),
     ]
     entity = StoredEntity("shop.Order", ATTRIBUTES, table_key, (local,))
     found = layout(indexes, [entity], reads, settings)
@@ -100,18 +117,21 @@ def imported():
 def migrating():
     table_key = key("", "ORDER#{id}", "ORDER")
     old = key("gsi1", "NOTE#{note}", "{id}").map_slots(
-        lambda slot: slot._replace(domain=Domain("id")) if slot.name == "note" else slot
+        lambda slot: slot._replace(value_type=ValueType("id")) if slot.name == "note" else slot
     )
     new = key("gsi3", "NOTE#{note:escaped}", "{line}#{id}")
     gone = StoredEntity("Cart", {"id": ATTRIBUTES["id"]}, key("", "CART#{id}", "CART"), removed=True)
     by_note, by_line = (
-        Question("Order.by_note", "Order", ("note",)),
-        Question("Order.by_line", "Order", ("note", "line")),
+        AccessPattern("Order.by_note", "Order", ("note",)),
+        AccessPattern("Order.by_line", "Order", ("note", "line")),
     )
 
     def step(names, keys, retired, switched, others=(gone,)):
         order = StoredEntity("Order", ATTRIBUTES, table_key, keys, retired=retired, passing=() if switched else ("a",))
-        reads = [Read(by_line, "gsi3", new, switched), Read(by_note, *(("gsi3", new) if switched else ("gsi1", old)))]
+        reads = [
+            AccessPath(by_line, "gsi3", new, switched),
+            AccessPath(by_note, *(("gsi3", new) if switched else ("gsi1", old))),
+        ]
         return layout(tuple(gsi(name, ALL) for name in names), [*others, order], reads)
 
     both = ("gsi1", "gsi3")

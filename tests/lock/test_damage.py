@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.lock import file, lock_text, read_layout, read_lock, write_lock
 from tests.lock.samples import SAMPLES
 

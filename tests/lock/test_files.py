@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from singletable.files import write_atomically
+from singletable.base.files import write_atomically
 
 
 def test_it_writes_through_a_symlink_and_keeps_permissions_and_line_ends(tmp_path):

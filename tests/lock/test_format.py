@@ -45,5 +45,5 @@ def test_a_formatter_changes_nothing(name, tmp_path):
 
 def test_the_order_of_entries_does_not_show():
     lock = SAMPLES["migrating"]
-    backwards = {name: dict(reversed(getattr(lock.layout, name).items())) for name in ("entities", "reads")}
+    backwards = {name: dict(reversed(getattr(lock.layout, name).items())) for name in ("entities", "access_paths")}
     assert lock_text(lock._replace(layout=lock.layout._replace(**backwards))) == lock_text(lock)

@@ -120,7 +120,7 @@ def test_generated_names_avoid_attributes():
 def test_a_pin_without_a_key_gets_one_derived_for_that_index():
     plan = sound(order("a: {by: [store], index: main}, b: {by: [store, at]}"))
     assert key_of(plan, "Order.b") == ("main", "ORDER_BY_STORE#{store}", "ORDER#{at}")
-    assert plan.layout.reads["Order.a"].key.fields == ("mainpk", "mainsk")
+    assert plan.layout.access_paths["Order.a"].key.fields == ("mainpk", "mainsk")
 
 
 def test_an_lsi_takes_the_table_partition_and_a_written_or_derived_sort_key():

@@ -9,38 +9,38 @@ NAMES = "abcde"
 
 
 def random_questions(rng):
-    questions = []
+    patterns = []
     for _ in range(rng.randint(2, 7)):
         names = rng.sample(NAMES, len(NAMES))
         size = rng.choice([0, 1, 1, 2, 2, 3])
-        questions.append({"by": names[:size], "order": names[size : size + rng.choice([0, 0, 1, 2])]})
+        patterns.append({"by": names[:size], "order": names[size : size + rng.choice([0, 0, 1, 2])]})
         if rng.random() < 0.15:
-            questions[-1]["when"] = {"open": True}
-    return questions
+            patterns[-1]["when"] = {"open": True}
+    return patterns
 
 
-def serves(sequence, split, when, question, optional):
-    by, order = question["by"], question["order"]
+def serves(sequence, split, when, pattern, optional):
+    by, order = pattern["by"], pattern["order"]
     return (
         (split <= len(by) and bool(split) == bool(by))
         and set(sequence[: len(by)]) == set(by)
         and list(sequence[len(by) : len(by) + len(order)]) == order
         and optional.intersection(sequence) == optional.intersection(by + order)
-        and when == ("when" in question)
+        and when == ("when" in pattern)
     )
 
 
-def fewest_keys(questions, optional):
+def fewest_keys(patterns, optional):
     """Every key that could be built, and then every choice among them."""
     served = {
-        frozenset(at for at, question in enumerate(questions) if serves(sequence, split, when, question, optional))
+        frozenset(at for at, pattern in enumerate(patterns) if serves(sequence, split, when, pattern, optional))
         for length in range(len(NAMES) + 1)
         for sequence in itertools.permutations(NAMES, length)
         for split in range(min(length, 1) + 1)
         for when in (False, True)
     }
-    choices = (keys for count in range(1, len(questions) + 1) for keys in itertools.combinations(served, count))
-    return len(next(keys for keys in choices if len(frozenset().union(*keys)) == len(questions)))
+    choices = (keys for count in range(1, len(patterns) + 1) for keys in itertools.combinations(served, count))
+    return len(next(keys for keys in choices if len(frozenset().union(*keys)) == len(patterns)))
 
 
 def test_an_entity_gets_as_few_keys_as_an_exhaustive_search_finds():
@@ -48,17 +48,17 @@ def test_an_entity_gets_as_few_keys_as_an_exhaustive_search_finds():
     for seed in range(150):
         rng = random.Random(seed)
         optional = set(rng.sample(NAMES, rng.choice([0, 0, 1, 2])))
-        questions = random_questions(rng)
+        patterns = random_questions(rng)
         attributes = {name: "optional " * (name in optional) + rng.choice(["id", "string", "date"]) for name in NAMES}
         entity = {
             "attributes": {**attributes, "id": "ulid", "open": "boolean"},
             "key": {"partition": "E#{id}", "sort": "E"},
-            "patterns": {f"p{at}": question for at, question in enumerate(questions)},
+            "patterns": {f"p{at}": pattern for at, pattern in enumerate(patterns)},
         }
         plan = plan_of({"entities": {"E": entity}})
         assert not plan.errors, seed
-        assert len(plan.layout.entities["E"].keys) == fewest_keys(questions, optional), seed
-        merged += len(plan.layout.entities["E"].keys) < len(questions)
+        assert len(plan.layout.entities["E"].keys) == fewest_keys(patterns, optional), seed
+        merged += len(plan.layout.entities["E"].keys) < len(patterns)
     assert merged > 50
 
 

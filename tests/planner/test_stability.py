@@ -37,7 +37,7 @@ import pytest
 
 from singletable.lock import lock_text
 from singletable.planner import design
-from tests.changes.test_random_edits import random_change
+from tests.migration.test_random_edits import random_change
 for seed in range(15):
     for plan in random_change(random.Random(seed))[2:]:
         print(json.dumps(plan.to_json()), lock_text(plan.lock), plan.changes)
@@ -76,9 +76,9 @@ def test_adding_an_entity_moves_no_key():
         after = plan_of(schema, before.lock)
         assert not after.errors, seed
         for layout in (after.layout, after.lock.target):
-            assert all(layout.reads[name] == read for name, read in before.layout.reads.items()), seed
+            assert all(layout.access_paths[name] == read for name, read in before.layout.access_paths.items()), seed
             assert all(layout.entities[name] == entity for name, entity in before.layout.entities.items()), seed
             assert set(before.table.indexes) <= set(layout.table.indexes), seed
-        fresh = plan_of(schema).layout.reads
-        moved_without_a_lock += any(fresh[name] != read for name, read in before.layout.reads.items())
+        fresh = plan_of(schema).layout.access_paths
+        moved_without_a_lock += any(fresh[name] != read for name, read in before.layout.access_paths.items())
     assert moved_without_a_lock > 10

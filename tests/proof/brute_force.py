@@ -4,7 +4,7 @@ import random
 from decimal import Decimal
 from itertools import groupby
 
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template, fold
 from singletable.proof import (
     KeyTrie,
@@ -42,10 +42,15 @@ def separated_case(seed):
     rng = random.Random(seed)
     world = World(rng)
     world.alphabet, case = "abA", rng.choice([None, None, "lower"])
-    domains = [Domain("id")] * 5 + [one_of("a", "b"), one_of("ab", "b"), Domain("integer"), Domain("id", max_length=1)]
+    value_types = [ValueType("id")] * 5 + [
+        one_of("a", "b"),
+        one_of("ab", "b"),
+        ValueType("integer"),
+        ValueType("id", max_length=1),
+    ]
 
     def templates(count):
-        slots = [Slot(name, rng.choice(domains), escaped=rng.random() < 0.1) for name in "xyz"]
+        slots = [Slot(name, rng.choice(value_types), escaped=rng.random() < 0.1) for name in "xyz"]
         segments = [[slot] for slot in slots] * 3 + [["a"], ["b"], ["a", slots[0]], ["b", slots[1]], [slots[2], "a"]]
         rows = [[part for segment in rng.choices(segments, k=size) for part in ("#", *segment)] for size in count]
         return [Template.of(row[1:], case, "#") for row in rows]
@@ -100,13 +105,13 @@ def order_case(seed):
 def check_order(seed):
     world, template, given, order = order_case(seed)
     verdict = misorder(template, given, order)
-    domains = {slot.name: slot.domain for slot in template.slots}
+    value_types = {slot.name: slot.value_type for slot in template.slots}
 
     def rank(item):
         return [
             Decimal(item[name])
-            if domains[name].type in ("integer", "number")
-            else fold(fold(item[name], domains[name].case), template.case).encode()
+            if value_types[name].type in ("integer", "number")
+            else fold(fold(item[name], value_types[name].case), template.case).encode()
             for name in order
         ]
 
@@ -123,7 +128,7 @@ def check_order(seed):
     partitions = {}
     for item in world.items([template]):
         # A capital sigma's place in the order is that of the form it takes in the key, which `rank` cannot know.
-        if template.case != "lower" or not any("Σ" in fold(item[name], domains[name].case) for name in order):
+        if template.case != "lower" or not any("Σ" in fold(item[name], value_types[name].case) for name in order):
             partitions.setdefault(tuple(item[name] for name in given), []).append(item)
     example = next(filter(None, (_inversion(items, rank, key_of) for items in partitions.values())), None)
     assert not (verdict.safe and example), (seed, example)
@@ -163,7 +168,7 @@ def check_trie(seed):
 
 def check_includes(seed):
     world = World(random.Random(seed))
-    wide, narrow = world.domain(), world.domain()
+    wide, narrow = world.value_type(), world.value_type()
     if not includes(wide, narrow, world.delimiter):
         return "not proved"
     assert all(keeps_promise(wide, value, world.delimiter) for value in world.values(narrow, 4)), seed
@@ -175,21 +180,23 @@ def check_facts(seed):
     world = World(rng)
     slot, *_ = slots = world.slots("xy")
     templates = [world.template(slots) for _ in range(rng.randint(1, 2))]
-    domain, delimiter, template = slot.domain, world.delimiter, templates[0]
-    values = world.values(domain, 3)
+    value_type, delimiter, template = slot.value_type, world.delimiter, templates[0]
+    values = world.values(value_type, 3)
     texts = [slot._replace(pad=None).render(value, delimiter) for value in values]
-    assert all(may_hold(domain, char, delimiter) for char in set("".join(texts))), seed
-    assert not fixed_width(domain) or len(set(map(len, texts))) <= 1, seed
-    assert all(keeps_promise(domain, sample(domain, delimiter, nth), delimiter) for nth in range(3) if values), seed
+    assert all(may_hold(value_type, char, delimiter) for char in set("".join(texts))), seed
+    assert not fixed_width(value_type) or len(set(map(len, texts))) <= 1, seed
+    assert all(
+        keeps_promise(value_type, sample(value_type, delimiter, nth), delimiter) for nth in range(3) if values
+    ), seed
     items = world.items(templates)
     assert all(shortest_bytes(template) <= len(template.render(item).encode()) for item in items), seed
     if merged := folds(slot, template):
         alone = Template.of([slot], template.case, delimiter)
-        assert all(keeps_promise(domain, value, delimiter) for value in merged), seed
-        assert len({fold(value, domain.case) for value in merged}) == 2, seed
+        assert all(keeps_promise(value_type, value, delimiter) for value in merged), seed
+        assert len({fold(value, value_type.case) for value in merged}) == 2, seed
         assert len({alone.render({"x": value}) for value in merged}) == 1, seed
     counted, seen = count_keys(templates, 10), len({tuple(t.render(item) for t in templates) for item in items})
-    if all(s.domain.enum or s.domain.type == "boolean" for t in templates for s in t.slots):
+    if all(s.value_type.enum or s.value_type.type == "boolean" for t in templates for s in t.slots):
         assert counted == (seen if seen <= 10 else None), seed
     assert counted is None or seen <= counted <= 10, seed
     return "many" if counted is None else "counted"

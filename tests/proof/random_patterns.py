@@ -5,7 +5,7 @@ import re
 import warnings
 from itertools import product
 
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template
 from singletable.proof import is_empty, overlap
 from singletable.regex import check_pattern, full_match
@@ -74,10 +74,10 @@ def check_matching(seed):
     rng = random.Random(seed)
     source = well_formed(rng)
     compare(source, python_pattern(source))
-    slot = Template.of([Slot("x", Domain("string", pattern=source))])
+    slot = Template.of([Slot("x", ValueType("string", pattern=source))])
     statuses = set()
     matching = [text for text in TEXTS if full_match(source, text)]
-    assert not (matching and is_empty(slot.slots[0].domain, "#")), source
+    assert not (matching and is_empty(slot.slots[0].value_type, "#")), source
     for text in rng.sample(TEXTS, 2) + matching[-2:]:
         verdict = overlap([slot], [Template.of([text])])
         assert verdict.unsafe == (text in matching), (source, text)

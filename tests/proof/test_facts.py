@@ -1,30 +1,30 @@
 import pytest
 
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.template import Template, shard_slot
 from singletable.proof import count_keys, fixed_width, folds, includes, may_hold, sample, shortest_bytes
 from tests.proof.worlds import TYPES, keeps_promise, key, one_of
 
-ID, STRING = Domain("id"), Domain("string")
+ID, STRING = ValueType("id"), ValueType("string")
 
 
 @pytest.mark.parametrize(
     ("wide", "narrow"),
     [
         (STRING, ID),
-        (STRING, Domain("email")),
-        (ID, Domain("timestamp")),
+        (STRING, ValueType("email")),
+        (ID, ValueType("timestamp")),
         (ID, one_of("a", "b")),
-        (one_of("a", "b"), Domain("string", const="a")),
-        (one_of("a", "b", "c"), Domain("string", pattern="[ab]")),
-        (Domain("number"), Domain("integer")),
-        (Domain("integer"), Domain("integer", width=3)),
-        (Domain("integer", width=4), Domain("integer", width=3)),
-        (Domain("id", max_length=26), Domain("ulid")),
-        (Domain("string", max_length=10**9), Domain("string", max_length=10**8)),
-        (Domain("string", pattern="[a-z]{1,500}"), Domain("string", pattern="[a-c]{2,400}")),
-        (Domain("string", pattern="(?!a).+"), Domain("id", pattern="(?!a).+")),
-        (Domain("any"), Domain("list")),
+        (one_of("a", "b"), ValueType("string", const="a")),
+        (one_of("a", "b", "c"), ValueType("string", pattern="[ab]")),
+        (ValueType("number"), ValueType("integer")),
+        (ValueType("integer"), ValueType("integer", width=3)),
+        (ValueType("integer", width=4), ValueType("integer", width=3)),
+        (ValueType("id", max_length=26), ValueType("ulid")),
+        (ValueType("string", max_length=10**9), ValueType("string", max_length=10**8)),
+        (ValueType("string", pattern="[a-z]{1,500}"), ValueType("string", pattern="[a-c]{2,400}")),
+        (ValueType("string", pattern="(?!a).+"), ValueType("id", pattern="(?!a).+")),
+        (ValueType("any"), ValueType("list")),
     ],
 )
 def test_strict_inclusion(wide, narrow):
@@ -33,39 +33,39 @@ def test_strict_inclusion(wide, narrow):
 
 
 def test_inclusion_knows_the_delimiter_and_the_stored_type():
-    assert not includes(ID, Domain("timestamp"), ":")
-    assert not includes(STRING, Domain("integer"), "#")
-    assert not includes(Domain("list"), Domain("map"), "#")
+    assert not includes(ID, ValueType("timestamp"), ":")
+    assert not includes(STRING, ValueType("integer"), "#")
+    assert not includes(ValueType("list"), ValueType("map"), "#")
 
 
 @pytest.mark.parametrize(
-    "domain",
+    "value_type",
     [
         *TYPES.values(),
-        Domain("string", pattern=r"[A-Z]{3}-\d{4}"),
-        Domain("string", max_length=1, case="lower"),
-        Domain("email", max_length=5),
-        Domain("date", pattern="1999.*"),
+        ValueType("string", pattern=r"[A-Z]{3}-\d{4}"),
+        ValueType("string", max_length=1, case="lower"),
+        ValueType("email", max_length=5),
+        ValueType("date", pattern="1999.*"),
     ],
 )
-def test_samples_keep_the_promise_and_differ(domain):
-    values = [sample(domain, "#", nth) for nth in range(2 if domain.type == "boolean" else 20)]
-    assert all(keeps_promise(domain, value, "#") and value.isprintable() for value in values)
+def test_samples_keep_the_promise_and_differ(value_type):
+    values = [sample(value_type, "#", nth) for nth in range(2 if value_type.type == "boolean" else 20)]
+    assert all(keeps_promise(value_type, value, "#") and value.isprintable() for value in values)
     assert len(set(values)) == len(values)
 
 
 @pytest.mark.parametrize("pattern", [r"(?=.*\d)(?=.*[A-Z]).{8,}", r"(\w{6})-\1", "(a|b)*a(a|b){40}"])
 def test_a_sample_matches_a_hard_pattern(pattern):
-    domain = Domain("string", pattern=pattern)
-    assert keeps_promise(domain, sample(domain, "#"), "#")
+    value_type = ValueType("string", pattern=pattern)
+    assert keeps_promise(value_type, sample(value_type, "#"), "#")
 
 
 def test_count_keys():
     assert count_keys(key("ALL"), 10) == 1
     assert count_keys(key("{boolean}#{x} / {x}", x=one_of("a", "b", "c")), 10) == 6
     assert count_keys(key("{x}", "lower", x=one_of("a", "A", "b")), 10) == 2
-    assert count_keys(key("{x}", "lower", x=Domain("string", pattern="(?i)abcdefghijk")), 10) == 1
-    assert count_keys(key("{x}", x=Domain("integer", width=1)), 10) == 10
+    assert count_keys(key("{x}", "lower", x=ValueType("string", pattern="(?i)abcdefghijk")), 10) == 1
+    assert count_keys(key("{x}", x=ValueType("integer", width=1)), 10) == 10
     assert count_keys([Template.of(["S", shard_slot(11)])], 10) is None
     assert count_keys(key("{a}"), 10) is None
 
@@ -83,18 +83,18 @@ def test_widths_and_characters():
 
 
 @pytest.mark.parametrize(
-    ("domain", "expected"),
+    ("value_type", "expected"),
     [
         (ID, ("a1", "A1")),
-        (Domain("string", pattern=r"\d{9}[xX]"), ("111111111x", "111111111X")),
+        (ValueType("string", pattern=r"\d{9}[xX]"), ("111111111x", "111111111X")),
         (one_of("A", "a", "b"), ("A", "a")),
         (one_of("A", "b"), None),
-        (Domain("email", case="lower"), None),
-        (Domain("ulid"), None),
-        (Domain("timestamp"), None),
+        (ValueType("email", case="lower"), None),
+        (ValueType("ulid"), None),
+        (ValueType("timestamp"), None),
     ],
 )
-def test_folds(domain, expected):
-    [template] = key("{x}", "lower", x=domain)
+def test_folds(value_type, expected):
+    [template] = key("{x}", "lower", x=value_type)
     assert folds(template.slots[0], template) == expected
     assert folds(template.slots[0], template._replace(case=None)) is None

@@ -1,13 +1,13 @@
 import pytest
 
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template
 from singletable.proof import misorder
 from tests.proof.worlds import assert_promises, key, one_of
 
 
-def decide(text, given, order, *options, **domains):
-    [template] = key(text, *options, **domains)
+def decide(text, given, order, *options, **value_types):
+    [template] = key(text, *options, **value_types)
     verdict = misorder(template, given.split(), order.split())
     if verdict.unsafe:
         assert_promises([template], verdict.left)
@@ -54,22 +54,22 @@ def test_a_space_sorts_before_the_delimiter():
 
 
 @pytest.mark.parametrize(
-    ("domain", "expected"),
+    ("value_type", "expected"),
     [
-        (Domain("integer", pattern=r"\d{4}"), "safe"),
-        (Domain("integer", pattern=r"\d{4,5}"), "unsafe"),
-        (Domain("integer", pattern=r"-\d{4}"), "unsafe"),
-        (Domain("integer", max_length=1), "safe"),
-        (Domain("number", pattern=r"\d(\.\d+)?"), "safe"),
+        (ValueType("integer", pattern=r"\d{4}"), "safe"),
+        (ValueType("integer", pattern=r"\d{4,5}"), "unsafe"),
+        (ValueType("integer", pattern=r"-\d{4}"), "unsafe"),
+        (ValueType("integer", max_length=1), "safe"),
+        (ValueType("number", pattern=r"\d(\.\d+)?"), "safe"),
         (one_of("1", "2", "30", type="integer"), "safe"),
         (one_of("1", "4", "30", type="integer"), "unsafe"),
         (one_of("open", "opened"), "safe"),
         (one_of("open", "open now"), "unsafe"),
-        (Domain("string", pattern="[a-z0-9-]+"), "safe"),
+        (ValueType("string", pattern="[a-z0-9-]+"), "safe"),
     ],
 )
-def test_narrow_types(domain, expected):
-    assert decide("{x}#{a}", "", "x", x=domain).status == expected
+def test_narrow_types(value_type, expected):
+    assert decide("{x}#{a}", "", "x", x=value_type).status == expected
 
 
 def test_a_slot_with_one_value_is_as_good_as_a_literal():
@@ -83,18 +83,18 @@ def test_escaping_keeps_order_only_with_a_low_delimiter(text, delimiter, expecte
 
 
 @pytest.mark.parametrize(
-    ("domain", "expected"),
+    ("value_type", "expected"),
     [
-        (Domain("number"), "unsafe"),
-        (Domain("id"), "unsafe"),
-        (Domain("ulid"), "safe"),
-        (Domain("integer", pattern=r"\d+"), "unsafe"),
-        (Domain("integer", pattern=r"\d+", max_length=4), "safe"),
-        (Domain("integer", width=3), "safe"),
+        (ValueType("number"), "unsafe"),
+        (ValueType("id"), "unsafe"),
+        (ValueType("ulid"), "safe"),
+        (ValueType("integer", pattern=r"\d+"), "unsafe"),
+        (ValueType("integer", pattern=r"\d+", max_length=4), "safe"),
+        (ValueType("integer", width=3), "safe"),
     ],
 )
-def test_loose_padding(domain, expected):
-    assert misorder(Template.of([Slot("x", domain, pad=(4, "0")), "#"]), [], ["x"]).status == expected
+def test_loose_padding(value_type, expected):
+    assert misorder(Template.of([Slot("x", value_type, pad=(4, "0")), "#"]), [], ["x"]).status == expected
 
 
 def test_a_value_can_turn_the_sigma_before_it_into_a_final_one():

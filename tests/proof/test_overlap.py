@@ -4,14 +4,14 @@ import sys
 
 import pytest
 
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template, shard_slot
 from singletable.proof import budget, overlap
 from tests.proof.worlds import assert_promises, key, one_of
 
 
 def pattern(source, **promises):
-    return Domain("string", pattern=source, **promises)
+    return ValueType("string", pattern=source, **promises)
 
 
 def status(left, right, **options):
@@ -127,11 +127,11 @@ def test_case_folds_literals_and_escapes():
     assert status(key("USER#{a}", "lower"), key("USER#{a}")) == "safe"
     assert status(key("{string:escaped}", "lower", "|"), key("%7c", None, "|")) == "unsafe"
     assert status(key("{string:escaped}", "lower", "|"), key("%7C", None, "|")) == "safe"
-    assert status(key("{a}", a=Domain("id", case="lower")), key("META")) == "safe"
+    assert status(key("{a}", a=ValueType("id", case="lower")), key("META")) == "safe"
 
 
 def test_folding_can_change_a_length():
-    assert overlap(key("{a}", "upper", a=Domain("id", max_length=1)), key("SS")).left == {"a": "ß"}
+    assert overlap(key("{a}", "upper", a=ValueType("id", max_length=1)), key("SS")).left == {"a": "ß"}
 
 
 def test_a_final_sigma_depends_on_its_neighbours():
@@ -144,16 +144,16 @@ def test_a_final_sigma_depends_on_its_neighbours():
 
 
 def test_a_long_max_length_is_exact():
-    name = Domain("string", max_length=1000)
+    name = ValueType("string", max_length=1000)
     assert status(key("{x}", x=name), key("a" * 1000)) == "unsafe"
     assert status(key("{x}", x=name), key("a" * 1001)) == "safe"
-    huge = key("{x}#{y}#{a}", x=Domain("string", max_length=10**9), y=Domain("string", max_length=10**9))
+    huge = key("{x}#{y}#{a}", x=ValueType("string", max_length=10**9), y=ValueType("string", max_length=10**9))
     assert status(huge, huge, differ="xy") == "unsafe"
 
 
 def test_a_pattern_narrows_its_type():
     assert status(key("{x}", x=pattern(r"\d+")), key("٣")) == "safe"
-    assert status(key("{x}", x=Domain("id", pattern=".+")), key("a#b")) == "safe"
+    assert status(key("{x}", x=ValueType("id", pattern=".+")), key("a#b")) == "safe"
     assert status(key("{x}", x=pattern("^u[a-z]{2,200}$")), key("u" + "a" * 200)) == "unsafe"
     assert status(key("{x}", x=pattern("^u[a-z]{2,200}$")), key("u" + "a" * 201)) == "safe"
 
@@ -189,9 +189,9 @@ def test_what_widening_loses_is_unproven():
 
 def test_loose_padding_merges_texts_but_not_numbers():
     for kind, filler, expected in [("id", "0", "unsafe"), ("number", "0", "safe"), ("integer", "1", "unsafe")]:
-        padded = [Template.of([Slot("x", Domain(kind), pad=(4, filler))])]
+        padded = [Template.of([Slot("x", ValueType(kind), pad=(4, filler))])]
         assert status(padded, padded, differ=["x"]) == expected
-    assert overlap([Template.of([Slot("n", Domain("number"), pad=(4, "0"))])], key("00-5")).left == {"n": "-5"}
+    assert overlap([Template.of([Slot("n", ValueType("number"), pad=(4, "0"))])], key("00-5")).left == {"n": "-5"}
 
 
 def test_shards():

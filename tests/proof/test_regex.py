@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.template import TemplateError, parse_template
 from singletable.regex import check_pattern, full_match
 from singletable.regex.chars import cased_letters
@@ -108,7 +108,7 @@ def test_a_template_is_refused_or_survives_being_spelt_again():
     for _ in range(5000):
         text = "".join(rng.choices(["{", "}", "{{", "}}", "a", "#", ":escaped", ":", "\n", "{a}"], k=rng.randint(0, 7)))
         try:
-            template = parse_template(text, lambda name: Domain("id"))
+            template = parse_template(text, lambda name: ValueType("id"))
         except TemplateError:
             continue
         parsed += 1

@@ -7,47 +7,47 @@ from decimal import Decimal
 from functools import cache
 from itertools import product
 
-from singletable.model.attribute import Domain
+from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template, fold, parse_template
 
 TYPES = {
-    "id": Domain("id"),
-    "string": Domain("string"),
-    "email": Domain("email"),
-    "ulid": Domain("ulid"),
-    "uuid": Domain("uuid"),
-    "timestamp": Domain("timestamp"),
-    "date": Domain("date"),
-    "integer": Domain("integer"),
-    "number": Domain("number"),
-    "boolean": Domain("boolean"),
-    "binary": Domain("binary"),
-    "padded": Domain("integer", width=3),
+    "id": ValueType("id"),
+    "string": ValueType("string"),
+    "email": ValueType("email"),
+    "ulid": ValueType("ulid"),
+    "uuid": ValueType("uuid"),
+    "timestamp": ValueType("timestamp"),
+    "date": ValueType("date"),
+    "integer": ValueType("integer"),
+    "number": ValueType("number"),
+    "boolean": ValueType("boolean"),
+    "binary": ValueType("binary"),
+    "padded": ValueType("integer", width=3),
 }
 
 
-def key(text, case=None, delimiter="#", **domains):
+def key(text, case=None, delimiter="#", **value_types):
     """Templates, separated by " / ". An attribute is an id unless its name starts with a type's, or it is given."""
 
-    def domain_of(name):
-        return domains.get(name) or TYPES.get(name.rstrip("0123456789"), TYPES["id"])
+    def type_of(name):
+        return value_types.get(name) or TYPES.get(name.rstrip("0123456789"), TYPES["id"])
 
-    return [parse_template(part, domain_of, case, delimiter) for part in text.split(" / ")]
+    return [parse_template(part, type_of, case, delimiter) for part in text.split(" / ")]
 
 
 def one_of(*values, type="string"):
-    return Domain(type, enum=tuple(sorted(values)))
+    return ValueType(type, enum=tuple(sorted(values)))
 
 
-def keeps_promise(domain, text, delimiter):
+def keeps_promise(value_type, text, delimiter):
     text.encode()
     return (
         bool(text)
-        and _is_of_type(domain.type, text, delimiter)
-        and (domain.enum is None or text in domain.enum)
-        and (domain.max_length is None or len(text) <= domain.max_length)
-        and (domain.width is None or (text.isdigit() and len(text) <= domain.width))
-        and (domain.pattern is None or bool(re.fullmatch(domain.pattern, text, re.ASCII)))
+        and _is_of_type(value_type.type, text, delimiter)
+        and (value_type.enum is None or text in value_type.enum)
+        and (value_type.max_length is None or len(text) <= value_type.max_length)
+        and (value_type.width is None or (text.isdigit() and len(text) <= value_type.width))
+        and (value_type.pattern is None or bool(re.fullmatch(value_type.pattern, text, re.ASCII)))
     )
 
 
@@ -92,7 +92,7 @@ class World:
     def text(self, longest):
         return "".join(self.rng.choices(self.alphabet, k=self.rng.randint(1, longest)))
 
-    def domain(self):
+    def value_type(self):
         rng = self.rng
         kind = rng.choice(["id"] * 5 + ["string"] * 3 + ["enum"] * 2 + ["email", "integer", "number", "boolean"])
         if kind == "enum":
@@ -101,10 +101,10 @@ class World:
             options = [{}, {"max_length": rng.randint(1, 2)}, {"pattern": r"\d\d?"}, {"pattern": r"\d(\.1+)?"}]
             options += [{"width": rng.randint(1, 2)}] * 2 * (kind == "integer")
             options.append({"enum": tuple(sorted(rng.sample([n for n in NUMBERS if "." not in n], 3)))})
-            return Domain(kind, **rng.choice(options))
+            return ValueType(kind, **rng.choice(options))
         if kind == "boolean":
-            return Domain(kind)
-        return Domain(
+            return ValueType(kind)
+        return ValueType(
             kind,
             pattern=rng.choice(PATTERNS) if rng.random() < 0.2 and kind != "email" else None,
             max_length=rng.randint(1, 3) + 2 * (kind == "email") if rng.random() < 0.3 else None,
@@ -116,7 +116,7 @@ class World:
 
     def slots(self, names):
         pads = [None] * 14 + [(2, "0"), (3, "a")]
-        return [Slot(name, self.domain(), pad=self.rng.choice(pads)) for name in names]
+        return [Slot(name, self.value_type(), pad=self.rng.choice(pads)) for name in names]
 
     def template(self, slots, longest=3):
         rng = self.rng
@@ -128,33 +128,33 @@ class World:
                 parts.append(self.delimiter)
         return Template.of(parts, rng.choice(self.cases), self.delimiter)
 
-    def values(self, domain, longest):
-        return _values(domain, self.alphabet, self.delimiter, longest)
+    def values(self, value_type, longest):
+        return _values(value_type, self.alphabet, self.delimiter, longest)
 
     def items(self, templates):
-        domains = {slot.name: slot.domain for template in templates for slot in template.slots}
-        options = [self.values(domain, 3 if len(domains) < 2 else 2) for domain in domains.values()]
-        return [dict(zip(domains, choice, strict=True)) for choice in product(*options)]
+        value_types = {slot.name: slot.value_type for template in templates for slot in template.slots}
+        options = [self.values(value_type, 3 if len(value_types) < 2 else 2) for value_type in value_types.values()]
+        return [dict(zip(value_types, choice, strict=True)) for choice in product(*options)]
 
 
 @cache
-def _values(domain, alphabet, delimiter, longest):
+def _values(value_type, alphabet, delimiter, longest):
     texts = ["".join(chars) for size in range(1, longest + 1) for chars in product(alphabet, repeat=size)]
-    texts = {"email": [f"a@{text}" for text in texts], "boolean": ["false", "true"]}.get(domain.type, texts)
-    texts = domain.enum or (NUMBERS if domain.type in ("integer", "number") else texts)
-    return [text for text in texts if keeps_promise(domain, text, delimiter)]
+    texts = {"email": [f"a@{text}" for text in texts], "boolean": ["false", "true"]}.get(value_type.type, texts)
+    texts = value_type.enum or (NUMBERS if value_type.type in ("integer", "number") else texts)
+    return [text for text in texts if keeps_promise(value_type, text, delimiter)]
 
 
 def assert_promises(templates, item):
     for template in templates:
         for slot in template.slots:
-            assert keeps_promise(slot.domain, item[slot.name], template.delimiter), (slot, item)
+            assert keeps_promise(slot.value_type, item[slot.name], template.delimiter), (slot, item)
 
 
 def differs(name, templates, left, right):
     def folded(text, slot, template):
-        cased = slot.domain.case or template.case
-        return fold(fold(text, slot.domain.case), template.case).replace("ς", "σ") if cased else text
+        cased = slot.value_type.case or template.case
+        return fold(fold(text, slot.value_type.case), template.case).replace("ς", "σ") if cased else text
 
     uses = [(slot, template) for template in templates for slot in template.slots if slot.name == name]
     return all(folded(left[name], *use) != folded(right[name], *use) for use in uses)

@@ -97,7 +97,7 @@ def test_another_kind_of_file_is_refused_and_left_alone(tmp_path):
 def test_each_key_of_an_example_has_a_sample(example):
     plan = library.plan(ROOT / "examples" / example / f"{example}.yaml")
     items = sample_items(plan)
-    assert all(any(item.has(key) for item in items[name]) for held in plan.occupants.values() for name, key in held)
+    assert all(any(item.has(key) for item in items[name]) for held in plan.members.values() for name, key in held)
 
 
 def test_samples_have_the_keys_that_the_key_builder_writes(tmp_path):
@@ -107,7 +107,7 @@ def test_samples_have_the_keys_that_the_key_builder_writes(tmp_path):
         "gone": {"by": ["gone"]},
     }
     plan = library.plan(save(tmp_path, entity("A", patterns, {"state": {"enum": ["a", "b"]}, "gone": "optional date"})))
-    keys = [key for held in plan.occupants.values() for _, key in held]
+    keys = [key for held in plan.members.values() for _, key in held]
     items = sample_items(plan)["A"]
     assert [sum(item.has(key) for item in items) > 0 for key in keys] == [True] * 3
     for item in items:
@@ -121,7 +121,7 @@ def test_number_keys_lie_in_numeric_order(tmp_path):
     attributes = {"rank": {"type": "integer", "enum": [9, 10]}}
     plan = library.plan(save(tmp_path, entity("A", {"ranked": {"by": ["owner"], "order": ["rank"]}}, attributes)))
     (index,) = plan.table.indexes
-    (partition,) = Shelf(plan.occupants[index.name], sample_items(plan), index.projection).partitions
+    (partition,) = Shelf(plan.members[index.name], sample_items(plan), index.projection).partitions
     assert [row.sort for row in partition.rows] == [("9",), ("10",)]
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from singletable.baseline import write_baseline
+from singletable.adoption.baseline import write_baseline
 from singletable.compiler import compile_plan
 from singletable.output.github import annotations
 from singletable.output.sarif import sarif_log

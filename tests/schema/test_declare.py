@@ -2,15 +2,15 @@
 
 import pytest
 
-from singletable.model.attribute import Attribute, Condition, Domain
+from singletable.model.access_pattern import AccessPattern, DeclaredField, DeclaredIndex, Settings
+from singletable.model.attribute import Attribute, Condition, ValueType
 from singletable.model.declaration import Update, Usage, Waiver, Workload
-from singletable.model.question import DeclaredField, DeclaredIndex, Question, Settings
 from singletable.model.table import ALL, KEYS_ONLY, Projection
 from tests.schema.reading import declared, order
 
 
-def question(folder, pattern, **others):
-    return declared(folder, order(pattern=pattern, **others)).entities["Order"].questions[0]
+def declared_pattern(folder, pattern, **others):
+    return declared(folder, order(pattern=pattern, **others)).entities["Order"].patterns[0]
 
 
 def fields(*names):
@@ -21,31 +21,31 @@ def test_defaults(tmp_path):
     declaration = declared(tmp_path, order(pattern="{}"))
     assert (declaration.name, declaration.settings) == ("shop", Settings())
     assert (declaration.max_indexes, declaration.index_charge, declaration.waivers) == (20, 5, ())
-    assert declaration.entities["Order"].questions == (Question("Order.p", "Order"),)
+    assert declaration.entities["Order"].patterns == (AccessPattern("Order.p", "Order"),)
 
 
 def test_sections_with_nothing_under_them_are_empty(tmp_path):
     declaration = declared(tmp_path, order(top="table:\nwaivers:", entity="patterns:"))
-    assert (declaration.settings, declaration.entities["Order"].questions) == (Settings(), ())
+    assert (declaration.settings, declaration.entities["Order"].patterns) == (Settings(), ())
 
 
 @pytest.mark.parametrize(
-    ("text", "domain", "field", "optional"),
+    ("text", "value_type", "field", "optional"),
     [
-        ("optional date", Domain("date"), "a", True),
-        ("{type: optional date}", Domain("date"), "a", True),
-        ("{type: email, case: lower, field: e, optional: yes}", Domain("email", case="lower"), "e", True),
-        ("{enum: [b, a, b]}", Domain("string", enum=("a", "b")), "a", False),
-        ("{const: Order}", Domain("string", const="Order"), "a", False),
-        ("{pattern: '[a-z]+', max_length: 9}", Domain("string", pattern="[a-z]+", max_length=9), "a", False),
-        ("{type: integer, width: 3, enum: [007, 10]}", Domain("integer", enum=("10", "7"), width=3), "a", False),
-        ("{type: number, enum: [1.10, -0.0, 1e3]}", Domain("number", enum=("0", "1.1", "1000")), "a", False),
-        ("{type: boolean, const: True}", Domain("boolean", const="true"), "a", False),
+        ("optional date", ValueType("date"), "a", True),
+        ("{type: optional date}", ValueType("date"), "a", True),
+        ("{type: email, case: lower, field: e, optional: yes}", ValueType("email", case="lower"), "e", True),
+        ("{enum: [b, a, b]}", ValueType("string", enum=("a", "b")), "a", False),
+        ("{const: Order}", ValueType("string", const="Order"), "a", False),
+        ("{pattern: '[a-z]+', max_length: 9}", ValueType("string", pattern="[a-z]+", max_length=9), "a", False),
+        ("{type: integer, width: 3, enum: [007, 10]}", ValueType("integer", enum=("10", "7"), width=3), "a", False),
+        ("{type: number, enum: [1.10, -0.0, 1e3]}", ValueType("number", enum=("0", "1.1", "1000")), "a", False),
+        ("{type: boolean, const: True}", ValueType("boolean", const="true"), "a", False),
     ],
 )
-def test_attributes(tmp_path, text, domain, field, optional):
+def test_attributes(tmp_path, text, value_type, field, optional):
     entity = declared(tmp_path, order(attributes=f"a: {text}")).entities["Order"]
-    assert entity.attributes["a"] == Attribute("a", domain, field, optional)
+    assert entity.attributes["a"] == Attribute("a", value_type, field, optional)
     assert list(entity.attributes) == sorted(entity.attributes)
 
 
@@ -59,7 +59,7 @@ def test_a_value_may_live_only_in_a_key_that_every_item_has(tmp_path, where):
 
 def test_key_parts(tmp_path):
     key = '{partition: {template: "{{U}}|{user:escaped}", case: lower, field: f}, sort: "{total}"}'
-    partition, sort, *_ = question(tmp_path, f"{{key: {key}}}", top="table: {delimiter: '|'}").key
+    partition, sort, *_ = declared_pattern(tmp_path, f"{{key: {key}}}", top="table: {delimiter: '|'}").key
     assert (partition.type, partition.field, partition.template.render({"user": "A|b"})) == ("S", "f", "{u}|a%7cb")
     assert (sort.type, sort.field) == ("N", None)
 
@@ -84,7 +84,7 @@ def test_null_is_no_sort_where_the_table_has_none(tmp_path):
 )
 def test_by(tmp_path, pattern, by):
     table = "table: {indexes: {lsi: {local: true}, mixed: {partition_key: user, sort_key: s}}}"
-    assert question(tmp_path, pattern, top=table, attributes="kind: {const: K}").by == by
+    assert declared_pattern(tmp_path, pattern, top=table, attributes="kind: {const: K}").by == by
 
 
 def test_a_pattern_in_full(tmp_path):
@@ -93,8 +93,8 @@ def test_a_pattern_in_full(tmp_path):
         index: by-user, collection: [b, a], shards: 4, dedicated: true, reads: 1_000, page: 20, share: .5}"""
     entity = declared(tmp_path, order(pattern=pattern)).entities["Order"]
     when = (Condition("note", exists=False), Condition("paid", values=("true",)), Condition("total", True, ("10", "2")))
-    assert entity.questions == (
-        Question(
+    assert entity.patterns == (
+        AccessPattern(
             "Order.p",
             "Order",
             ("user",),
@@ -114,12 +114,12 @@ def test_a_pattern_in_full(tmp_path):
 
 @pytest.mark.parametrize(("text", "returns"), [("keys", "keys"), ("total", ("total",)), ("[]", "keys"), ("all", "all")])
 def test_returns(tmp_path, text, returns):
-    assert question(tmp_path, f"{{returns: {text}}}").returns == returns
+    assert declared_pattern(tmp_path, f"{{returns: {text}}}").returns == returns
 
 
 @pytest.mark.parametrize("pin", ["gsi2", "by-team"])
 def test_a_pin_may_name_a_new_index(tmp_path, pin):
-    assert question(tmp_path, f"{{index: {pin}}}", top="table: {indexes: {gsi1: , by-email: }}").index == pin
+    assert declared_pattern(tmp_path, f"{{index: {pin}}}", top="table: {indexes: {gsi1: , by-email: }}").index == pin
 
 
 @pytest.mark.parametrize(
@@ -165,4 +165,4 @@ def test_workload_and_waivers(tmp_path):
 
 def test_collection_members_are_matched_by_name_before_position(tmp_path):
     patterns = "patterns: {a: {by: [user, at], collection: c}, b: {by: [at, user], collection: c}}"
-    assert len(declared(tmp_path, order(entity=patterns)).entities["Order"].questions) == 2
+    assert len(declared(tmp_path, order(entity=patterns)).entities["Order"].patterns) == 2

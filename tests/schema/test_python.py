@@ -60,7 +60,7 @@ def test_objects_dictionaries_and_files_mean_the_same(tmp_path):
 )
 def test_python_values_become_canonical_text(type, value, text):
     entity = Entity(attributes={"id": Attribute(type=type, enum=[value])}, key=KEY)
-    assert declare(Schema(entities={"A": entity})).entities["A"].attributes["id"].domain.enum == (text,)
+    assert declare(Schema(entities={"A": entity})).entities["A"].attributes["id"].value_type.enum == (text,)
 
 
 @pytest.mark.parametrize(

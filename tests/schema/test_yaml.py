@@ -85,10 +85,10 @@ def test_words_that_yaml_would_convert_stay_as_typed(tmp_path):
     declaration = declared(tmp_path, text)
     entity = declaration.entities["Order"]
     assert declaration.name == "1.10"
-    assert entity.attributes["s"].domain.enum == tuple(sorted(words))
-    assert entity.attributes["no"].domain.const == "null"
-    assert entity.questions[0].by == ("null", "007")
-    assert entity.questions[0].when == (Condition("s", values=("null",)),)
+    assert entity.attributes["s"].value_type.enum == tuple(sorted(words))
+    assert entity.attributes["no"].value_type.const == "null"
+    assert entity.patterns[0].by == ("null", "007")
+    assert entity.patterns[0].when == (Condition("s", values=("null",)),)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ entities:
 
 def test_anchors_and_merge_keys(tmp_path):
     declaration = declared(tmp_path, ANCHORED)
-    types = {name: found.domain.type for name, found in declaration.entities["Order"].attributes.items()}
+    types = {name: found.value_type.type for name, found in declaration.entities["Order"].attributes.items()}
     assert types == {"at": "timestamp", "id": "uuid", "user": "id"}
     assert marked(ANCHORED, declaration.locate(("entities", "Order", "attributes", "user"))) == "id"
     assert declaration.locate(("entities", "Copy", "key", "sort")).line == 8
@@ -151,7 +151,7 @@ def test_other_scripts_keep_their_text_and_their_columns(tmp_path, name):
     entity = {"attributes": {"状態": {"enum": ["🙂", "é"]}}, "key": {"partition": "注文#{状態}", "sort": "Я"}}
     text = json.dumps({"entities": {"注文": entity}}, ensure_ascii=False)
     declaration = declared(tmp_path, text, name)
-    assert declaration.entities["注文"].attributes["状態"].domain.enum == ("é", "🙂")
+    assert declaration.entities["注文"].attributes["状態"].value_type.enum == ("é", "🙂")
     assert marked(text, declaration.locate(("entities", "注文", "key", "sort"))) == '"Я"'
 
 
@@ -160,7 +160,7 @@ def test_json_escapes_and_numbers(tmp_path):
         "attributes": {"v": {"enum": [1.10, true, "\\"], "field": "\u00e9"}}}}}"""
     entity = declared(tmp_path, text, "shop.json").entities["A"]
     assert (entity.key.partition.template.text, entity.key.sort.template.text) == ('a/"', "🙂")
-    assert entity.attributes["v"].domain.enum == ("1.10", "\\", "true")
+    assert entity.attributes["v"].value_type.enum == ("1.10", "\\", "true")
     assert entity.attributes["v"].field == "é"
 
 
@@ -232,4 +232,4 @@ def test_a_verbose_pattern_may_be_a_block(tmp_path):
             pattern: |
               (?x) [a-z]+  # letters
     """
-    assert declared(tmp_path, schema).entities["Order"].attributes["id"].domain.pattern.startswith("(?x)")
+    assert declared(tmp_path, schema).entities["Order"].attributes["id"].value_type.pattern.startswith("(?x)")

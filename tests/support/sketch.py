@@ -33,7 +33,7 @@ def only(plan, rule):
 
 
 def key_of(plan, pattern):
-    read = plan.layout.reads[pattern]
+    read = plan.layout.access_paths[pattern]
     return (read.index, *(template.text for template in read.key.templates))
 
 

@@ -131,7 +131,7 @@ class Trial:
     def check_everything(self, queries=3):
         self.check_rows()
         for _ in range(queries):
-            for qualified in self.keys.layout.reads:
+            for qualified in self.keys.layout.access_paths:
                 self.check_pattern(qualified)
             for collection in self.keys.layout.collections():
                 self.check_collection(collection)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.tables import read_tables, select_table
 from tests.tables.sources import description, saved, template
 

@@ -7,9 +7,9 @@ import random
 import pytest
 import yaml
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
+from singletable.rules.table_checks import policy
 from singletable.tables import read_tables, select_table
-from singletable.tables.compare import policy
 from tests.tables import test_cloudformation as cfn
 from tests.tables import test_provider as provider
 from tests.tables.sources import description, index, saved, template

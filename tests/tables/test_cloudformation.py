@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.tables import from_cloudformation, read_tables
 from tests.tables.sources import description, doubts, index, indexes, read, saved, template
 

@@ -5,8 +5,8 @@ import json
 import pytest
 import yaml
 
+from singletable.rules.table_checks import policy
 from singletable.tables import from_cloudformation, from_pulumi_inputs, read_tables
-from singletable.tables.compare import policy
 from singletable.tables.defects import breaches_in, defects_in
 from tests.cli.running import singletable
 from tests.tables import test_provider as provider

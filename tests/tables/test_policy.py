@@ -1,7 +1,7 @@
 import pytest
 
+from singletable.rules.table_checks import policy
 from singletable.tables import from_cloudformation, from_pulumi_inputs
-from singletable.tables.compare import policy
 from tests.tables.sources import description, index, template
 from tests.tables.test_provider import PROPS
 

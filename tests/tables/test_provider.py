@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.tables import from_pulumi_inputs, from_pulumi_resources, read_tables
 from singletable.tables.provider.pulumi import INDEX, TABLE
 from tests.tables.sources import doubts, indexes, read, saved

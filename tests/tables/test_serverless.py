@@ -1,6 +1,6 @@
 import pytest
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from tests.tables.sources import description, doubts, index, indexes, read, saved, template
 
 

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from singletable.aws import Connection
+from singletable.base.aws import Connection
+from singletable.base.wording import counted, listed
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import LiveTableOption, RateOption, SegmentsOption, scanning
@@ -17,7 +18,6 @@ from singletable.live.scope import scope_of
 from singletable.live.table import LiveTable
 from singletable.project import Project
 from singletable.rules.waivers import apply_waivers
-from singletable.wording import counted, listed
 
 
 def run(

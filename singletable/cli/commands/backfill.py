@@ -8,15 +8,15 @@ from typing import Annotated, Any
 
 import typer
 
-from singletable.aws import Connection
+from singletable.base.aws import Connection
+from singletable.base.errors import InputError
+from singletable.base.findings import Finding, SchemaError
+from singletable.base.wording import counted, listed
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import MOST_THREADS, LiveTableOption, RateOption, RewriteOption, scanning
 from singletable.cli.sources import EndpointOption, ProfileOption, RegionOption
 from singletable.compiler import Plan
-from singletable.cost.prices import Prices, list_prices, read_prices
-from singletable.errors import InputError
-from singletable.findings import Finding, SchemaError
 from singletable.keys import Keys
 from singletable.live.backfill import WORKERS, Backfill
 from singletable.live.checkpoint import Checkpoint, write_checkpoint
@@ -28,10 +28,10 @@ from singletable.live.table import LiveTable
 from singletable.live.tally import Tally
 from singletable.model.lock import Lock
 from singletable.output.terminal import visible
+from singletable.pricing.prices import Prices, list_prices, read_prices
 from singletable.project import Project
 from singletable.rules.gate import step_not_deployed, unchecked_gate
 from singletable.rules.waivers import apply_waivers
-from singletable.wording import counted, listed
 
 _VERBS = {"missing-key": "add", "stale-key": "overwrite or remove", "retired-key": "remove the retired"}
 _NO_CHECKPOINT = "No folder could take a checkpoint, so a run that stops starts again; --checkpoint names a place."

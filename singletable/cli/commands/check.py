@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
+from singletable.base.errors import InputError
+from singletable.base.wording import counted
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.wording import headline
-from singletable.errors import InputError
 from singletable.project import Project
-from singletable.wording import counted
 
 
 def run(
@@ -32,7 +32,7 @@ def run(
 
 
 def _write_baseline(project: Project) -> str:
-    from singletable.baseline import write_baseline
+    from singletable.adoption.baseline import write_baseline
 
     path = project.schema.path
     if path is None:

@@ -1,5 +1,6 @@
 """`singletable cost`."""
 
+from singletable.advice.estimate import Estimate, estimate
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.tariff_options import (
@@ -11,7 +12,6 @@ from singletable.cli.tariff_options import (
     tariff_from,
 )
 from singletable.compiler import Plan
-from singletable.cost.estimate import Estimate, estimate
 from singletable.project import Project
 
 

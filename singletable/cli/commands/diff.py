@@ -1,11 +1,11 @@
 """`singletable diff`."""
 
+from singletable.advice.repack_preview import repack_preview
+from singletable.base.errors import InputError
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.wording import change_list, migration_json, step_list
 from singletable.compiler import compile_plan
-from singletable.errors import InputError
-from singletable.outlook import outlook
 from singletable.project import Project
 
 
@@ -16,7 +16,7 @@ def run(schema: SchemaArgument, lock: LockOption = None, format: FormatOption = 
         raise InputError(f"there is no lock at {project.lock_path} to compare with; `singletable lock` writes it")
     plan = compile_plan(project.declaration, project.lock)
     migration = None if plan.errors else plan.lock.migration
-    repacked = None if plan.errors else outlook(plan)
+    repacked = None if plan.errors else repack_preview(plan)
     sections = [
         f"Changes against {project.lock_path}:\n{change_list(plan.changes)}"
         if plan.changes

@@ -1,6 +1,6 @@
 """`singletable drift`."""
 
-from singletable.aws import Connection
+from singletable.base.aws import Connection
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.sources import (
@@ -16,7 +16,7 @@ from singletable.cli.sources import (
     verdict,
 )
 from singletable.project import Project
-from singletable.tables.compare import drift, stale_waivers
+from singletable.rules.table_checks import drift, stale_waivers
 
 
 def run(

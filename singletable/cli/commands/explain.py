@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
+from singletable.base.errors import InputError
+from singletable.base.rule import Rule
 from singletable.cli.options import Format, FormatOption
 from singletable.cli.outcome import Outcome
-from singletable.errors import InputError
 from singletable.output.reference import rule_page
 from singletable.rules.catalogue import all_rules
-from singletable.rules.rule import Rule
 
 
 def run(

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from singletable.aws import Connection
+from singletable.base.aws import Connection
+from singletable.base.findings import Finding
 from singletable.cli.options import LOCK_HELP, Format, FormatOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.sources import (
@@ -19,12 +20,11 @@ from singletable.cli.sources import (
 )
 from singletable.cli.wording import change_list, headline, migration_json, step_list
 from singletable.compiler import Plan
-from singletable.findings import Finding
 from singletable.model.table import Table
 from singletable.project import Project
 
 if TYPE_CHECKING:
-    from singletable.tables import Observed
+    from singletable.tables import ObservedTable
 
 
 def run(
@@ -74,7 +74,7 @@ def run(
         return Outcome(plan.findings, success=f"{project.lock_path} is up to date.", data=data)
     success = f"Wrote {project.lock_path} ({headline(plan)}). Commit it."
     if observed:
-        from singletable.importers.adopting import construct_for
+        from singletable.adoption.existing_table import construct_for
 
         state = "at step 1 of a migration" if plan.lock.migration else "as it is"
         success += f"\nIt describes {observed.label} {state}. {construct_for(observed)}"
@@ -83,8 +83,8 @@ def run(
     return Outcome(plan.findings, _accepted(plan), success, data)
 
 
-def _adopted(observed: "Observed", plan: Plan) -> tuple[Table, tuple[Finding, ...]]:
-    from singletable.tables.compare import drift
+def _adopted(observed: "ObservedTable", plan: Plan) -> tuple[Table, tuple[Finding, ...]]:
+    from singletable.rules.table_checks import drift
 
     return observed.table, drift(plan, observed)
 

@@ -8,7 +8,7 @@ from singletable.compiler import Plan
 from singletable.project import Project
 
 if TYPE_CHECKING:
-    from singletable.importers.overloading import Advice
+    from singletable.advice.overloading import Advice
 
 
 def run(
@@ -28,6 +28,6 @@ def run(
 def _overloading(plan: Plan) -> "Advice | None":
     if plan.layout.settings.library is None:
         return None
-    from singletable.importers.overloading import advise
+    from singletable.advice.overloading import advise
 
     return advise(plan)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from singletable.aws import Connection
+from singletable.base.aws import Connection
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.sources import (
@@ -21,7 +21,7 @@ from singletable.cli.sources import (
     verdict,
 )
 from singletable.project import Project
-from singletable.tables.compare import preflight
+from singletable.rules.table_checks import preflight
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE
 
 

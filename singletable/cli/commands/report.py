@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from singletable.advice.estimate import estimate
+from singletable.base.errors import InputError
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.tariff_options import (
@@ -15,8 +17,6 @@ from singletable.cli.tariff_options import (
     UtilizationOption,
     tariff_from,
 )
-from singletable.cost.estimate import estimate
-from singletable.errors import InputError
 from singletable.project import Project
 from singletable.report import COMMENT_CHARACTERS, html_page, markdown_page, review_of
 

@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from singletable.base.findings import Finding
+from singletable.base.wording import listed, quoted
 from singletable.compiler import Plan
 from singletable.exporters.electrodb import obstacles
 from singletable.exporters.electrodb.attributes import declaration, value_of
 from singletable.exporters.electrodb.samples import samples
 from singletable.exporters.electrodb.syntax import Code, Commented, member, spell
-from singletable.findings import Finding
-from singletable.model.attribute import Case, Condition, Domain
+from singletable.model.attribute import Case, Condition, ValueType
 from singletable.model.declaration import SchemaPath
-from singletable.model.layout import Key, KeyPart, Read
+from singletable.model.layout import AccessPath, Key, KeyPart
 from singletable.model.table import Index
 from singletable.rules.input.not_exportable import RULE
-from singletable.wording import listed, quoted
 
 IDENTIFIERS = ("__edb_e__", "__edb_v__")
 
@@ -26,7 +26,7 @@ class Access:
     name: str
     index: Index | None
     key: Key
-    reads: tuple[Read, ...]
+    reads: tuple[AccessPath, ...]
 
     @property
     def is_composite(self) -> bool:
@@ -40,13 +40,17 @@ class EntityModel:
         self._entity = entity = plan.layout.entities[name]
         self._by_field = {attribute.field: attribute for attribute in entity.attributes.values() if attribute.field}
         self._stored_anyway = {*entity.key.fields, *self._by_field}
-        self.identifiers = tuple(self._by_field[f].domain.const if f in self._by_field else None for f in IDENTIFIERS)
+        self.identifiers = tuple(
+            self._by_field[f].value_type.const if f in self._by_field else None for f in IDENTIFIERS
+        )
         self.accesses = list(self._accesses())
         self._in_text = self._domains_in_text()
 
     def findings(self) -> Iterator[Finding]:
         path: SchemaPath = ("entities", self.name)
-        if not all(self.identifiers) or any(self._by_field[field].domain.stored_type != "S" for field in IDENTIFIERS):
+        if not all(self.identifiers) or any(
+            self._by_field[field].value_type.stored_type != "S" for field in IDENTIFIERS
+        ):
             wanted = f'`__edb_e__: {{const: {quoted(self.name)}}}` and `__edb_v__: {{const: "1"}}`'
             message = f"{self.name} lacks ElectroDB's identifiers, __edb_e__ and __edb_v__, so it would hide its items"
             yield self._finding(message, (*path, "attributes"), f"add the attributes {wanted}")
@@ -54,7 +58,7 @@ class EntityModel:
             message = f"{self.name}.{name} lives only inside keys, and ElectroDB reads no value out of a key"
             yield self._finding(message, (*path, "attributes", name), "remove `field: null`")
         for access in self.accesses:
-            names = [read.question.name for read in access.reads]
+            names = [read.pattern.name for read in access.reads]
             subject = (
                 listed(names) if access.index else f"{self.name}'s table key" + (f" ({listed(names)})" * bool(names))
             )
@@ -74,14 +78,14 @@ class EntityModel:
         return samples(self._entity.attributes, [access.key for access in self.accesses if not access.is_composite])
 
     def folded(self) -> dict[str, Case]:
-        return {name: domains[0].case for name, domains in self._in_text.items() if domains[0].case}
+        return {name: value_types[0].case for name, value_types in self._in_text.items() if value_types[0].case}
 
     def has_secondary_keys(self) -> bool:
         return any(self._own_parts(access.key) for access in self.accesses)
 
     def aliases(self) -> dict[str, str]:
         """The patterns that share another's key, each with the name that ElectroDB has for it."""
-        others = ((read.question.name, access.name) for access in self.accesses for read in access.reads[1:])
+        others = ((read.pattern.name, access.name) for access in self.accesses for read in access.reads[1:])
         return {name.removeprefix(f"{self.name}."): first for name, first in others}
 
     def can_join_collections(self, access: Access) -> bool:
@@ -91,15 +95,15 @@ class EntityModel:
     def _accesses(self) -> Iterator[Access]:
         """Keys that no pattern reads yet, or any more, are written all the same: a migration counts on them."""
         layout = self._plan.layout
-        reads = [read for read in layout.reads.values() if read.question.entity == self.name and read.ready]
-        taken = {read.question.name.removeprefix(f"{self.name}.") for read in reads}
+        reads = [read for read in layout.access_paths.values() if read.pattern.entity == self.name and read.ready]
+        taken = {read.pattern.name.removeprefix(f"{self.name}.") for read in reads}
         for index in (None, *layout.table.indexes):
             here = tuple(read for read in reads if read.index == (index and index.name))
             fields = (index or layout.table).field_names
             keys = [key for key in self._entity.keys if key.fields == fields] if index else [self._entity.key]
             if keys or here:
                 place = index.name if index else "primary"
-                name = here[0].question.name.removeprefix(f"{self.name}.") if here else place
+                name = here[0].pattern.name.removeprefix(f"{self.name}.") if here else place
                 while not here and name in taken:
                     name += "_"
                 taken.add(name)
@@ -113,28 +117,30 @@ class EntityModel:
             return
         yield from obstacles.in_key(key)
         for name in key.names:
-            if len({(domain.case, domain.width) for domain in self._in_text.get(name, ())}) > 1:
+            if len({(value_type.case, value_type.width) for value_type in self._in_text.get(name, ())}) > 1:
                 yield f"its keys differ in how they pad or fold {name}", "write it alike in every key"
         for attribute in (self._by_field[field] for field in key.fields if field in self._by_field):
-            if attribute.domain.const is not None or any(each.width for each in self._in_text.get(attribute.name, ())):
+            if attribute.value_type.const is not None or any(
+                each.width for each in self._in_text.get(attribute.name, ())
+            ):
                 yield f"{attribute.name} is its key field, and is constant or padded", "give the key a field of its own"
-            elif attribute.domain.type == "binary":
+            elif attribute.value_type.type == "binary":
                 yield f"{attribute.name} is binary", "key the index on text or a number"
 
-    def _domains_in_text(self) -> dict[str, list[Domain]]:
+    def _domains_in_text(self) -> dict[str, list[ValueType]]:
         """How each attribute stands in the String keys that ElectroDB builds."""
-        domains: dict[str, list[Domain]] = {}
+        value_types: dict[str, list[ValueType]] = {}
         for part in (part for access in self.accesses if not access.is_composite for part in access.key.parts):
             for slot in part.template.slots if part.type == "S" else ():
-                domains.setdefault(slot.name, []).append(slot.domain)
-        return domains
+                value_types.setdefault(slot.name, []).append(slot.value_type)
+        return value_types
 
     def _own_parts(self, key: Key) -> list[KeyPart]:
         return [part for part in key.parts if part.field not in self._stored_anyway]
 
     def _attributes(self) -> dict[str, object]:
         keyed = {name for access in self.accesses for name in access.key.names}
-        in_text = {name: domains[0] for name, domains in self._in_text.items()}
+        in_text = {name: value_types[0] for name, value_types in self._in_text.items()}
         delimiter = self._plan.layout.settings.delimiter
         return {
             name: declaration(attribute, delimiter, in_key=name in keyed, in_text=in_text.get(name))
@@ -153,16 +159,17 @@ class EntityModel:
         return " && ".join(tests.values())
 
     def _test(self, clause: Condition) -> str:
-        domain = self._entity.attributes[clause.attribute].domain
+        value_type = self._entity.attributes[clause.attribute].value_type
         tests = [
-            f"{member('item', clause.attribute)} === {spell(value_of(domain, each))}" for each in clause.values or ()
+            f"{member('item', clause.attribute)} === {spell(value_of(value_type, each))}"
+            for each in clause.values or ()
         ]
         return tests[0] if len(tests) == 1 else f"({' || '.join(tests)})"
 
     def _index(self, access: Access, collections: Mapping[str, str]) -> object:
         key, index = access.key, access.index
         entry: dict[str, object] = {"index": index.name} if index else {}
-        if access.reads and (collection := collections.get(access.reads[0].question.name)):
+        if access.reads and (collection := collections.get(access.reads[0].pattern.name)):
             entry["collection"] = collection
         if index and index.projection.type != "ALL":
             entry["projection"] = self._projection(index)
@@ -196,13 +203,13 @@ def _key(part: KeyPart) -> dict[str, object]:
     template = part.template
     spelt = "".join(piece if isinstance(piece, str) else f"${{{piece.name}}}" for piece in template.parts)
     key = {"field": part.field, "composite": list(template.names), "template": spelt}
-    is_bare_number = len(template.parts) == 1 and any(slot.domain.stored_type == "N" for slot in template.slots)
+    is_bare_number = len(template.parts) == 1 and any(slot.value_type.stored_type == "N" for slot in template.slots)
     cast = {"cast": "number" if part.type == "N" else "string"} if is_bare_number else {}
     return {**key, "casing": template.case or "none", **cast}
 
 
-def _described(read: Read) -> str:
-    question = read.question
-    filtered = [*question.filter, *(clause.attribute for clause in question.when if read.index is None)]
-    described = f"{question.name} is by {listed(question.by) or 'nothing'}"
+def _described(read: AccessPath) -> str:
+    pattern = read.pattern
+    filtered = [*pattern.filter, *(clause.attribute for clause in pattern.when if read.index is None)]
+    described = f"{pattern.name} is by {listed(pattern.by) or 'nothing'}"
     return f"{described}, with a `where` on {listed(filtered)}" if filtered else described

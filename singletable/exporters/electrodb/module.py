@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
+from singletable.base.errors import InputError
+from singletable.base.findings import Finding, SchemaError
 from singletable.compiler import Plan
-from singletable.errors import InputError
 from singletable.exporters.electrodb.attributes import CUSTOM_TYPES
 from singletable.exporters.electrodb.entity import EntityModel
 from singletable.exporters.electrodb.syntax import Code, comment, identifiers, spell, text
-from singletable.findings import Finding, SchemaError
 from singletable.model.template import Template
 from singletable.rules.input.not_exportable import RULE
 
@@ -34,8 +34,8 @@ def typescript(plan: Plan, table: str) -> str:
         raise SchemaError(findings)
     names = identifiers([model.name for model in models], _OWN_NAMES)
     collections = _collections(plan, models)
-    domains = [each.domain for model in models for each in plan.layout.entities[model.name].attributes.values()]
-    custom = "CustomAttributeType, " if any(domain.type in CUSTOM_TYPES for domain in domains) else ""
+    value_types = [each.value_type for model in models for each in plan.layout.entities[model.name].attributes.values()]
+    custom = "CustomAttributeType, " if any(value_type.type in CUSTOM_TYPES for value_type in value_types) else ""
     members = spell({name: Code(each) for name, each in names.items()})
     sections = [
         comment(f"Written by `singletable export electrodb` from {plan.name}. Change the schema, and export again.")
@@ -88,20 +88,20 @@ def _collections(plan: Plan, models: Sequence[EntityModel]) -> dict[str, str]:
     Its members must spell their partition alike, and each can be in one collection on an index.
     """
     places = {
-        read.question.name: (model, access) for model in models for access in model.accesses for read in access.reads
+        read.pattern.name: (model, access) for model in models for access in model.accesses for read in access.reads
     }
     chosen: dict[str, str] = {}
     taken: set[tuple[str, str]] = set()
     for name, reads in plan.layout.collections().items():
-        members = [places[read.question.name] for read in reads if read.question.name in places]
+        members = [places[read.pattern.name] for read in reads if read.pattern.name in places]
         partitions = {tuple(_spelling(part.template) for part in access.key.partition) for _, access in members}
         wanted = {(model.name, access.name) for model, access in members}
         can_join = all(model.can_join_collections(access) for model, access in members)
         if len(members) == len(reads) and len(partitions) == 1 and can_join and taken.isdisjoint(wanted):
             taken |= wanted
-            chosen |= {access.reads[0].question.name: name for _, access in members}
+            chosen |= {access.reads[0].pattern.name: name for _, access in members}
     return chosen
 
 
 def _spelling(template: Template) -> tuple[object, ...]:
-    return template.text, template.case, *((slot.domain.case, slot.domain.width) for slot in template.slots)
+    return template.text, template.case, *((slot.value_type.case, slot.value_type.width) for slot in template.slots)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from singletable.base.wording import listed
 from singletable.exporters.electrodb.attributes import has_unchecked_pattern
 from singletable.model.layout import Key
-from singletable.wording import listed
 
 Obstacle = tuple[str, str]
 
@@ -18,7 +18,7 @@ def in_key(key: Key) -> Iterator[Obstacle]:
     for template in key.templates:
         if escaped := [slot.name for slot in template.slots if slot.escaped]:
             yield f"it escapes {listed(escaped)}", "give that a type that needs no escaping, such as an enum or a uuid"
-        if unchecked := [slot.name for slot in template.slots if has_unchecked_pattern(slot.domain)]:
+        if unchecked := [slot.name for slot in template.slots if has_unchecked_pattern(slot.value_type)]:
             cause = f"its proof rests on the `pattern` of {listed(unchecked)}, which JavaScript could not enforce"
             yield cause, "put it on a text type, in syntax that JavaScript shares: no flags, `\\A`, `\\Z` or `a++`"
         if any(isinstance(part, str) and "${" in part for part in template.parts):

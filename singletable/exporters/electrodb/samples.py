@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 
 from singletable.exporters.electrodb.attributes import value_of
-from singletable.model.attribute import NUMERIC_TYPES, Attribute, Domain
+from singletable.model.attribute import NUMERIC_TYPES, Attribute, ValueType
 from singletable.model.layout import Key, KeyPart
 
 
 def samples(attributes: Mapping[str, Attribute], keys: Sequence[Key]) -> list[dict[str, object]]:
     """`keys` starts with the table's. Each is the same item: in and out of each sparse key, and with other values."""
     names = sorted({name for key in keys for name in key.names})
-    usual = {name: _texts(attributes[name].domain)[0] for name in names}
+    usual = {name: _texts(attributes[name].value_type)[0] for name in names}
     changing = [name for name in names if name not in keys[0].names]
-    items = [usual, usual | {name: _texts(attributes[name].domain)[-1] for name in changing}]
+    items = [usual, usual | {name: _texts(attributes[name].value_type)[-1] for name in changing}]
     for key in keys[1:]:
         inside = usual | {
             each.attribute: each.values[0] for each in key.when if each.values and each.attribute in changing
@@ -20,12 +20,12 @@ def samples(attributes: Mapping[str, Attribute], keys: Sequence[Key]) -> list[di
         items.append(inside)
         items += [_without(inside, name) for name in key.names if attributes[name].optional][:1]
         for clause in (clause for clause in key.when if clause.attribute in changing):
-            others = [text for text in _texts(attributes[clause.attribute].domain) if not clause.holds(text)]
+            others = [text for text in _texts(attributes[clause.attribute].value_type) if not clause.holds(text)]
             items += [inside | {clause.attribute: text} for text in others[:1]]
     stored = {attribute.field for attribute in attributes.values()}
     return [
         {
-            "item": {name: value_of(attributes[name].domain, text) for name, text in item.items()},
+            "item": {name: value_of(attributes[name].value_type, text) for name, text in item.items()},
             "keys": {
                 part.field: _value(part, item)
                 for key in keys
@@ -38,9 +38,9 @@ def samples(attributes: Mapping[str, Attribute], keys: Sequence[Key]) -> list[di
     ]
 
 
-def _texts(domain: Domain) -> tuple[str, ...]:
+def _texts(value_type: ValueType) -> tuple[str, ...]:
     """Mixed case shows how a key is folded, and ElectroDB on its own mistakes 0 for a missing value."""
-    return domain.choices or (("7", "0") if domain.type in NUMERIC_TYPES else ("Ab1", "Cd2"))
+    return value_type.choices or (("7", "0") if value_type.type in NUMERIC_TYPES else ("Ab1", "Cd2"))
 
 
 def _without(item: Mapping[str, str], missing: str) -> dict[str, str]:
@@ -53,4 +53,4 @@ def _has(item: Mapping[str, str], key: Key) -> bool:
 
 def _value(part: KeyPart, item: Mapping[str, str]) -> object:
     text = part.template.render(item)
-    return value_of(Domain("number"), text.lstrip("0") or "0") if part.type == "N" else text
+    return value_of(ValueType("number"), text.lstrip("0") or "0") if part.type == "N" else text

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.importers.electrodb.keys import KeyWriter, composites, template_of
 from singletable.importers.electrodb.shapes import AttributeShape, IndexShape, ModelShape
 from singletable.importers.models import Doubt, Model, enum_domain, javascript_text
 from singletable.importers.regexp import whole_value_pattern
-from singletable.model.attribute import TEMPLATE_TYPES, Attribute, Domain
+from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey, WrittenPart
+from singletable.model.attribute import TEMPLATE_TYPES, Attribute, ValueType
 from singletable.model.declaration import SchemaPath
-from singletable.model.question import TABLE, Question, WrittenKey, WrittenPart
 from singletable.model.template import Slot
 
 _PLAIN_TYPES = ("string", "number", "boolean", "map", "list", "set")
@@ -20,7 +20,7 @@ def read_model(name: str, shape: ModelShape, path: SchemaPath, collections: Mapp
     """`collections` gives the name that each of the model's collections has in the schema."""
     primary = primary_index(shape)
     attributes = _attributes(shape, primary)
-    writer = KeyWriter(shape, {each: attribute.domain for each, attribute in attributes.items()})
+    writer = KeyWriter(shape, {each: attribute.value_type for each, attribute in attributes.items()})
     keys = {
         pattern: WrittenKey(*writer.parts(index), opaque=index.has_condition)
         for pattern, index in shape.indexes.items()
@@ -30,7 +30,7 @@ def read_model(name: str, shape: ModelShape, path: SchemaPath, collections: Mapp
     parts = [part for key in keys.values() for part in key.parts]
     attributes = _as_stored(attributes, parts, markers)
     patterns = {
-        pattern: Question(
+        pattern: AccessPattern(
             f"{name}.{pattern}",
             name,
             by=tuple(dict.fromkeys(composites(shape, index.pk))),
@@ -76,22 +76,22 @@ def _attributes(shape: ModelShape, primary: str) -> dict[str, Attribute]:
     in_table_key = _used_by(shape, shape.indexes[primary])
     attributes = {}
     for name, given in shape.attributes.items():
-        domain = _domain(given, name in in_text)
-        if name in in_text and domain.type not in TEMPLATE_TYPES:
+        value_type = _domain(given, name in in_text)
+        if name in in_text and value_type.type not in TEMPLATE_TYPES:
             raise InputError(f'"{name}" is in a key, but its type "{given.type}" is not string, number or boolean')
         # A default is often added to a model later, so it is relied on only where a key depends on it.
         always = given.required or name in in_table_key or (given.default is not None and name in in_text)
-        attributes[name] = Attribute(name, domain, given.field or name, optional=not always)
+        attributes[name] = Attribute(name, value_type, given.field or name, optional=not always)
     return attributes
 
 
-def _domain(given: AttributeShape, in_key: bool) -> Domain:
+def _domain(given: AttributeShape, in_key: bool) -> ValueType:
     if isinstance(given.type, list):
         return enum_domain(given.type)
     if given.type == "string" and in_key:
         # A setter runs after `validate`, so what it stores need not match.
-        return Domain("id", pattern=whole_value_pattern(given.check) if given.set is None else None)
-    return Domain(given.type if given.type in _PLAIN_TYPES else "any")
+        return ValueType("id", pattern=whole_value_pattern(given.check) if given.set is None else None)
+    return ValueType(given.type if given.type in _PLAIN_TYPES else "any")
 
 
 def _markers(shape: ModelShape) -> dict[str, Attribute]:
@@ -99,7 +99,9 @@ def _markers(shape: ModelShape) -> dict[str, Attribute]:
     texts = {shape.identifiers.entity: shape.model.entity, shape.identifiers.version: shape.model.version}
     used = {name for index in shape.indexes.values() for name in _used_by(shape, index)}
     names = {field: f"__{field}__" if field in used else field for field in texts}
-    return {names[field]: Attribute(names[field], Domain("string", const=text), field) for field, text in texts.items()}
+    return {
+        names[field]: Attribute(names[field], ValueType("string", const=text), field) for field, text in texts.items()
+    }
 
 
 def _as_stored(
@@ -118,8 +120,8 @@ def _as_stored(
 
 
 def _keeps(part: WrittenPart, attribute: Attribute) -> bool:
-    bare = part.template.parts == (Slot(attribute.name, attribute.domain),)
-    return bare and part.template.case is None and part.type == attribute.domain.stored_type
+    bare = part.template.parts == (Slot(attribute.name, attribute.value_type),)
+    return bare and part.template.case is None and part.type == attribute.value_type.stored_type
 
 
 def _returns(index: IndexShape, attributes: Mapping[str, Attribute]) -> Literal["all", "keys"] | tuple[str, ...]:

@@ -4,15 +4,15 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.importers.electrodb.shapes import IndexShape, KeyShape, ModelShape
-from singletable.model.attribute import Case, Domain
-from singletable.model.question import WrittenPart
+from singletable.model.access_pattern import WrittenPart
+from singletable.model.attribute import Case, ValueType
 from singletable.model.template import Slot, Template, fold
 
 _PLACEHOLDER = re.compile(r"\$\{([^}]*)\}?")
 _CASES: Mapping[str | None, Case | None] = {"none": None, "upper": "upper"}
-_BIT = Domain("integer", enum=("0", "1"))
+_BIT = ValueType("integer", enum=("0", "1"))
 
 
 class _Fixings(NamedTuple):
@@ -24,9 +24,9 @@ class _Fixings(NamedTuple):
 class KeyWriter:
     """Builds one model's key parts. Ask for its indexes in the model's order: the first to use a field defines it."""
 
-    def __init__(self, shape: ModelShape, domains: Mapping[str, Domain]) -> None:
+    def __init__(self, shape: ModelShape, value_types: Mapping[str, ValueType]) -> None:
         self._shape = shape
-        self._domains = domains
+        self._domains = value_types
         self._fixings: dict[str, _Fixings] = {}
 
     def parts(self, index: IndexShape) -> tuple[WrittenPart, WrittenPart | None]:
@@ -66,8 +66,8 @@ class KeyWriter:
         names = composites(self._shape, key)
         fixings = self._fixings.setdefault(key.field, _Fixings(prefix, postfix, self._is_numeric(key)))
         if fixings.numeric and names:
-            domain = self._domains[names[0]]
-            slot = Slot(names[0], _BIT if domain.type == "boolean" else domain)
+            value_type = self._domains[names[0]]
+            slot = Slot(names[0], _BIT if value_type.type == "boolean" else value_type)
             return WrittenPart(Template.of([slot]), "N", key.field)
         pieces: list[str | Slot] = []
         if template:

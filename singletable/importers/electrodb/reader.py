@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.importers.electrodb.entity import primary_index, read_model
 from singletable.importers.electrodb.keys import composites
 from singletable.importers.electrodb.shapes import IndexShape, KeyShape, ModelShape, model_shapes
 from singletable.importers.models import Model, Models
-from singletable.model.question import DeclaredField, DeclaredIndex
+from singletable.model.access_pattern import DeclaredField, DeclaredIndex
 
 _Collection = tuple[str, str, str]
 """A collection's name, its service and its index."""

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, field_validator, model_validator
 from pydantic import Field as Described
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.importers.models import validated
 from singletable.model.declaration import SchemaPath
 from singletable.model.limits import PARTITION_KEY_BYTES

@@ -6,8 +6,8 @@ that has none is written up to its first attribute, unless that leaves nothing.
 
 from collections.abc import Mapping
 
+from singletable.model.access_pattern import WrittenKey, WrittenPart
 from singletable.model.attribute import Attribute
-from singletable.model.question import WrittenKey, WrittenPart
 
 
 def blank_parts(key: WrittenKey, attributes: Mapping[str, Attribute]) -> list[WrittenPart]:

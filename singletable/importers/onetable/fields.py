@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection, Mapping
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.importers.models import Doubt, enum_domain
 from singletable.importers.onetable.shapes import FieldShape, Params
 from singletable.importers.regexp import whole_value_pattern
-from singletable.model.attribute import TEMPLATE_TYPES, Attribute, Domain
+from singletable.model.access_pattern import WrittenPart
+from singletable.model.attribute import TEMPLATE_TYPES, Attribute, ValueType
 from singletable.model.limits import PARTITION_KEY_BYTES
-from singletable.model.question import WrittenPart
 from singletable.model.template import Slot, Template
 
 _PLACEHOLDER = re.compile(r"\$\{(.*?)\}")
@@ -33,7 +33,7 @@ class Fields:
                 self._fields[name] = self._fields.get(name, FieldShape(type="date")).model_copy(
                     update={"required": True}
                 )
-        self._in_keys: dict[str, Domain] = {}
+        self._in_keys: dict[str, ValueType] = {}
         self._key_fields: set[str] = set()
 
     def named(self, stored: str) -> str | None:
@@ -50,7 +50,7 @@ class Fields:
         field = self._fields[name]
         if not self.is_template(name):
             slot = self._slot(name, field)
-            return WrittenPart(Template.of([slot]), slot.domain.stored_type or "S", stored)
+            return WrittenPart(Template.of([slot]), slot.value_type.stored_type or "S", stored)
         self._key_fields.add(name)
         template = Template.of(self._expand(name, ()))
         return WrittenPart(template, "N" if field.kind == "number" else "S", stored)
@@ -64,10 +64,10 @@ class Fields:
                 or name == self._params.type_field
                 or all(_is_always_there(field, name in self._in_keys) for field in path)
             )
-            domain = self._in_keys.get(name) or self._domain(name, path[-1], path[-1])
-            found[name] = Attribute(name, domain, self._stored_name(name), optional=not always)
+            value_type = self._in_keys.get(name) or self._domain(name, path[-1], path[-1])
+            found[name] = Attribute(name, value_type, self._stored_name(name), optional=not always)
         for carrier in set(self.carriers().values()) - found.keys():
-            found[carrier] = Attribute(carrier, Domain("map"), carrier, optional=True)
+            found[carrier] = Attribute(carrier, ValueType("map"), carrier, optional=True)
         return dict(sorted(found.items()))
 
     def generated(self) -> frozenset[str]:
@@ -116,23 +116,23 @@ class Fields:
     def _slot(self, name: str, key_field: FieldShape) -> Slot:
         field = self._path(name)[-1]
         # A date takes the format of the key's field, not its own.
-        domain = self._domain(name, field, key_field)
-        if domain.type == "string" and domain.enum is None and domain.const is None:
-            domain = Domain("id", pattern=whole_value_pattern(field.check))
-        if domain.type not in TEMPLATE_TYPES:
+        value_type = self._domain(name, field, key_field)
+        if value_type.type == "string" and value_type.enum is None and value_type.const is None:
+            value_type = ValueType("id", pattern=whole_value_pattern(field.check))
+        if value_type.type not in TEMPLATE_TYPES:
             raise InputError(f'"{name}" is in a key, but has the type {field.kind}')
         if doubt := self._doubt(name, field, key_field):
             self.doubts[name] = doubt
-        return Slot(name, self._in_keys.setdefault(name, domain))
+        return Slot(name, self._in_keys.setdefault(name, value_type))
 
-    def _domain(self, name: str, field: FieldShape, formatted_as: FieldShape) -> Domain:
+    def _domain(self, name: str, field: FieldShape, formatted_as: FieldShape) -> ValueType:
         if name == self._params.type_field:
-            return Domain("string", const=self.model)
+            return ValueType("string", const=self.model)
         if field.enum:
             return enum_domain(field.enum)
         if field.kind == "date":
-            return Domain("timestamp" if self._date_format(formatted_as) == "text" else "integer")
-        return Domain(_TYPES.get(field.kind, "any"))
+            return ValueType("timestamp" if self._date_format(formatted_as) == "text" else "integer")
+        return ValueType(_TYPES.get(field.kind, "any"))
 
     def _date_format(self, field: FieldShape) -> str:
         if field.ttl:

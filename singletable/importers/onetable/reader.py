@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.importers.models import Doubt, Model, Models, validated
 from singletable.importers.onetable.fields import Fields, describe_it
 from singletable.importers.onetable.shapes import IndexShape, SchemaShape
+from singletable.model.access_pattern import TABLE, AccessPattern, DeclaredField, DeclaredIndex, WrittenKey
 from singletable.model.attribute import Attribute
 from singletable.model.declaration import SchemaPath
-from singletable.model.question import TABLE, DeclaredField, DeclaredIndex, Question, WrittenKey
 from singletable.model.table import ALL, KEYS_ONLY, Projection
 
 _PRIMARY = "primary"
@@ -63,7 +63,7 @@ def _model(fields: Fields, shape: SchemaShape, indexes: Mapping[str, DeclaredInd
     }
     attributes = fields.attributes({name for part in keys[_PRIMARY].parts for name in part.template.names})
     patterns = {
-        name: Question(
+        name: AccessPattern(
             f"{fields.model}.{name}",
             fields.model,
             by=key.parts[0].template.names,
@@ -97,8 +97,8 @@ def _with_shared_partitions(entities: Mapping[str, Model], table_fields: set[str
     groups: dict[tuple[str, tuple[str | None, ...]], list[str]] = {}
     for model in entities.values():
         stored = table_fields | {attribute.field for attribute in model.attributes.values()}
-        for index, question in model.patterns.items():
-            parts = (question.key or model.key).parts
+        for index, pattern in model.patterns.items():
+            parts = (pattern.key or model.key).parts
             if index != _PRIMARY and all(part.field in stored for part in parts):
                 literals = tuple(piece if isinstance(piece, str) else None for piece in parts[0].template.parts)
                 groups.setdefault((index, literals), []).append(model.name)
@@ -125,11 +125,11 @@ def _hand_built(fields: Fields, key: WrittenKey) -> dict[str, Doubt]:
     return {name: Doubt("attributes", name, message, describe_it(name), settled_by_type=True)}
 
 
-def _short_prefixes(fields: Fields, patterns: Mapping[str, Question]) -> Iterator[Doubt]:
-    for name, question in patterns.items():
-        sort = question.key.sort if question.key else None
-        if sort and sort.field in fields.nesting and not set(sort.template.names) <= set(question.by):
-            message = f"{question.name} may send a shorter prefix than was checked: its sort key uses another template"
+def _short_prefixes(fields: Fields, patterns: Mapping[str, AccessPattern]) -> Iterator[Doubt]:
+    for name, pattern in patterns.items():
+        sort = pattern.key.sort if pattern.key else None
+        if sort and sort.field in fields.nesting and not set(sort.template.names) <= set(pattern.by):
+            message = f"{pattern.name} may send a shorter prefix than was checked: its sort key uses another template"
             yield Doubt("patterns", name, message, "write that template's text into the sort key's own")
 
 

@@ -1,10 +1,10 @@
 from collections.abc import Sequence
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed
+from singletable.model.access_pattern import AccessPattern
 from singletable.model.declaration import Declaration, pattern_path
-from singletable.model.question import Question
-from singletable.rules.rule import Rule
-from singletable.wording import listed
 
 RULE = Rule(
     id="derived-on-adoption",
@@ -17,11 +17,11 @@ RULE = Rule(
 )
 
 
-def unbacked(declaration: Declaration, questions: Sequence[Question]) -> Finding:
+def unbacked(declaration: Declaration, patterns: Sequence[AccessPattern]) -> Finding:
     return RULE.finding(
-        f"stored items lack the derived keys of {listed([question.name for question in questions])}, "
+        f"stored items lack the derived keys of {listed([pattern.name for pattern in patterns])}, "
         "which cannot be queried until a migration has backfilled them",
-        at=[declaration.locate(pattern_path(question)) for question in questions[:3]],
+        at=[declaration.locate(pattern_path(pattern)) for pattern in patterns[:3]],
         help="follow `singletable migrate status`; or write out the `key` that the items have, and adopt again with "
         "`--reset`; or, if the table has no items yet, run `singletable lock --reset`",
     )

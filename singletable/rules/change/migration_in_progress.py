@@ -1,7 +1,7 @@
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
 from singletable.model.declaration import Declaration
 from singletable.model.lock import Migration
-from singletable.rules.rule import Rule
 
 RULE = Rule(
     id="migration-in-progress",

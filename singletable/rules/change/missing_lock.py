@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from singletable.findings import Finding, Location
-from singletable.rules.rule import Rule
+from singletable.base.findings import Finding, Location
+from singletable.base.rule import Rule
 
 RULE = Rule(
     id="missing-lock",

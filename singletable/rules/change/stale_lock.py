@@ -1,9 +1,9 @@
 from collections.abc import Sequence
 
-from singletable.changes.change import Change
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.migration.change import Change
 from singletable.model.declaration import Declaration
-from singletable.rules.rule import Rule
 
 RULE = Rule(
     id="stale-lock",

@@ -1,8 +1,8 @@
 """An item whose repair was sent and did not succeed. Only a backfill can find this, so there is no `causes`."""
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
 from singletable.rules.data.group import Group
-from singletable.rules.rule import Rule
 
 RULE = Rule(
     "failed-repair",

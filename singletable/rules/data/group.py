@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from singletable.findings import Finding, Location
+from singletable.base.findings import Finding, Location
+from singletable.base.rule import Rule
+from singletable.base.wording import counted
+from singletable.model.access_pattern import TABLE
 from singletable.model.declaration import SchemaPath
-from singletable.model.question import TABLE
-from singletable.rules.rule import Rule
-from singletable.wording import counted
 
 Cause = tuple[str, ...]
 """Names and reasons from the schema, never a stored value."""

@@ -1,9 +1,9 @@
 """An item of an entity that was removed from the schema."""
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
 from singletable.keys import Inspection
 from singletable.rules.data.group import Cause, Group
-from singletable.rules.rule import Rule
 
 RULE = Rule(
     "leftover-item",

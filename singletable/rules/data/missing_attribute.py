@@ -1,9 +1,9 @@
 """A stored item without a required attribute."""
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
 from singletable.keys import Inspection
 from singletable.rules.data.group import Cause, Group
-from singletable.rules.rule import Rule
 
 RULE = Rule(
     "missing-attribute",

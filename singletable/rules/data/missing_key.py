@@ -1,10 +1,10 @@
 """A stored item that is not in an index where it belongs."""
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed
 from singletable.keys import Inspection
 from singletable.rules.data.group import Cause, Group
-from singletable.rules.rule import Rule
-from singletable.wording import listed
 
 RULE = Rule(
     "missing-key",

@@ -2,11 +2,11 @@
 
 import shlex
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed
 from singletable.keys import Inspection
 from singletable.rules.data.group import Cause, Group
-from singletable.rules.rule import Rule
-from singletable.wording import listed
 
 RULE = Rule(
     "stale-key",

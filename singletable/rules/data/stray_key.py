@@ -1,10 +1,10 @@
 """An item in an index where its entity has no key."""
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed
 from singletable.keys import Inspection
 from singletable.rules.data.group import Cause, Group
-from singletable.rules.rule import Rule
-from singletable.wording import listed
 
 RULE = Rule(
     "stray-key",

@@ -1,9 +1,9 @@
 """An item that is none of the schema's entities."""
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
 from singletable.keys import Inspection
 from singletable.rules.data.group import Cause, Group
-from singletable.rules.rule import Rule
 
 RULE = Rule(
     "unknown-item",

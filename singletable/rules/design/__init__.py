@@ -1,1 +1,1 @@
-"""Rules about keys, patterns and indexes. Each has a `check` that takes a `Subject`."""
+"""Rules about keys, patterns and indexes. Each has a `check` that takes a `DesignContext`."""

@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key
-from singletable.model.question import TABLE
 from singletable.proof import Verdict, overlap
 from singletable.rules.design import examples
+from singletable.rules.design.context import DesignContext, Role
 from singletable.rules.design.repairs import separation
-from singletable.rules.design.subject import Role, Subject
 from singletable.rules.design.unproven import undecided
-from singletable.rules.rule import Rule
 
 RULE = Rule(
     id="ambiguous-key",
@@ -21,13 +21,13 @@ RULE = Rule(
 )
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    for name, entity in subject.layout.entities.items():
+def check(context: DesignContext) -> Iterator[Finding]:
+    for name, entity in context.layout.entities.items():
         key = entity.key
         if not key.names or (verdict := _confusion(key)).safe:
             continue
         role: Role = "sort" if key.sort and len(key.sort[0].template.slots) > 1 else "partition"
-        at = [subject.at_key(name, TABLE, role, "different values give one key")]
+        at = [context.at_key(name, TABLE, role, "different values give one key")]
         message = f"one {name} can overwrite another"
         if not verdict.unsafe:
             yield undecided(message, verdict, at, [(name,)])
@@ -37,7 +37,7 @@ def check(subject: Subject) -> Iterator[Finding]:
             at=at,
             example=f"{examples.item(name, verdict.left)} and {examples.item(name, verdict.right)} "
             f"are both stored at {examples.stored(key.parts, verdict.left)}",
-            help=separation(subject, key, lambda new: _confusion(new).safe),
+            help=separation(context, key, lambda new: _confusion(new).safe),
             parties=[(name,)],
         )
 

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.design.subject import Subject
-from singletable.rules.rule import Rule
-from singletable.wording import quoted
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import quoted
+from singletable.rules.design.context import DesignContext
 
 RULE = Rule(
     id="bare-key",
@@ -15,20 +15,20 @@ RULE = Rule(
 )
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    for index in subject.layout.table.global_indexes:
-        entities = dict.fromkeys(occupant.entity for occupant in subject.occupants[index.name])
+def check(context: DesignContext) -> Iterator[Finding]:
+    for index in context.layout.table.global_indexes:
+        entities = dict.fromkeys(member.entity for member in context.members[index.name])
         if len(entities) < 2:
             continue
         for entity in entities:
-            questions = [read.question for read in subject.reads_of(entity, index.name)]
-            written = [(q, q.key.partition.template) for q in questions if q.key and q.key.partition]
+            patterns = [access.pattern for access in context.reads_of(entity, index.name)]
+            written = [(q, q.key.partition.template) for q in patterns if q.key and q.key.partition]
             if not written or written[0][1].leading_literal:
                 continue
-            question, template = written[0]
+            pattern, template = written[0]
             yield RULE.finding(
-                f"{question.name}'s partition starts with a value, on {index.name}, which other entities share",
-                at=[subject.at_pattern(question, "key", "partition")],
+                f"{pattern.name}'s partition starts with a value, on {index.name}, which other entities share",
+                at=[context.at_pattern(pattern, "key", "partition")],
                 help=f"start it with a literal: {quoted(entity.upper() + template.delimiter + template.text)}",
                 parties=[tuple(q.name for q, _ in written)],
             )

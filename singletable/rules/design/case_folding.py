@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
 from singletable.analysis.times import is_instant
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed, quoted, words
 from singletable.model.template import Slot, Template
 from singletable.proof import folds, shortest_bytes
-from singletable.rules.design.subject import Subject
-from singletable.rules.rule import Rule
-from singletable.wording import listed, quoted, words
+from singletable.rules.design.context import DesignContext
 
 RULE = Rule(
     id="case-folding",
@@ -25,14 +25,14 @@ _GENERATORS = frozenset({"uuid", "ulid", "guid", "nanoid", "ksuid", "cuid"})
 _GENERATED_LENGTH = 16
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    references = _references(subject)
+def check(context: DesignContext) -> Iterator[Finding]:
+    references = _references(context)
     merges = [
         (written, slot.name, pair)
-        for written in subject.written
+        for written in context.written
         if written.part.template.case
         for slot in written.part.template.slots
-        if not _is_generated(subject, written.entity, slot, references) and (pair := folds(slot, written.part.template))
+        if not _is_generated(context, written.entity, slot, references) and (pair := folds(slot, written.part.template))
     ]
     if not merges:
         return
@@ -40,39 +40,39 @@ def check(subject: Subject) -> Iterator[Finding]:
     attributes = sorted({f"{written.entity}.{name}" for written, name, _ in merges})
     yield RULE.finding(
         f"keys cannot tell apart values of {listed(attributes)} that differ only in case",
-        at=[subject.at(*first.path)],
+        at=[context.at(*first.path)],
         example=f"{first.entity}'s {name}={quoted(one)} and {name}={quoted(other)} give one {first.role} key",
         help=f"where that is meant, give the attribute `case: {first.part.template.case}`; "
-        f"for a generated id, state its type, as in `{name}: ulid` or `uuid`; else {_unfolding(subject)}, "
+        f"for a generated id, state its type, as in `{name}: ulid` or `uuid`; else {_unfolding(context)}, "
         "but only if no items are stored yet, since that changes their keys",
         parties=sorted({tuple(dict.fromkeys((written.entity, written.owner))) for written, _, _ in merges}),
     )
 
 
-def _unfolding(subject: Subject) -> str:
-    if subject.layout.settings.library == "electrodb":
+def _unfolding(context: DesignContext) -> str:
+    if context.layout.settings.library == "electrodb":
         return 'give the index\'s `pk` and `sk` `casing: "none"` in the model'
     return "remove `case` from the key"
 
 
-def _references(subject: Subject) -> set[tuple[str, ...]]:
+def _references(context: DesignContext) -> set[tuple[str, ...]]:
     """The words by which other entities name a generated id: `userId` for User's `id`, or for its `userId`."""
     return {
         (*words(entity.name), "id") if words(name) == ["id"] else tuple(words(name))
-        for entity in subject.declaration.entities.values()
+        for entity in context.declaration.entities.values()
         for name in entity.generated
         if words(name)[-1:] == ["id"]
     }
 
 
-def _is_generated(subject: Subject, entity: str, slot: Slot, references: set[tuple[str, ...]]) -> bool:
-    said, domain = tuple(words(slot.name)), slot.domain
-    if domain.choices or domain.type == "email":
+def _is_generated(context: DesignContext, entity: str, slot: Slot, references: set[tuple[str, ...]]) -> bool:
+    said, value_type = tuple(words(slot.name)), slot.value_type
+    if value_type.choices or value_type.type == "email":
         return False
     return (
-        slot.name in subject.declaration.entities[entity].generated
+        slot.name in context.declaration.entities[entity].generated
         or said in references
         or is_instant(slot)
         or not _GENERATORS.isdisjoint(said)
-        or (domain.pattern is not None and shortest_bytes(Template.of([slot])) >= _GENERATED_LENGTH)
+        or (value_type.pattern is not None and shortest_bytes(Template.of([slot])) >= _GENERATED_LENGTH)
     )

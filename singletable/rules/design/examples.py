@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
+from singletable.base.wording import quoted
 from singletable.model.key_condition import KeyCondition
 from singletable.model.layout import KeyPart
 from singletable.model.template import SHARD
-from singletable.wording import quoted
 
 Values = Mapping[str, str]
 

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.design.subject import Subject
-from singletable.rules.rule import Rule
-from singletable.wording import listed
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed
+from singletable.rules.design.context import DesignContext
 
 SMALL_READ = 100
 RULE = Rule(
@@ -17,19 +17,19 @@ RULE = Rule(
 )
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    for entity in subject.declaration.entities.values():
-        for question in entity.questions:
-            filtered = question.filtered
-            most = entity.usage[question.name].max_items
+def check(context: DesignContext) -> Iterator[Finding]:
+    for entity in context.declaration.entities.values():
+        for pattern in entity.patterns:
+            filtered = pattern.filtered
+            most = entity.usage[pattern.name].max_items
             if filtered and (most is None or most > SMALL_READ):
                 extent = "any number of" if most is None else f"up to {most:,}"
-                is_fixed = question.key or question.index
-                where = " and into its key" if subject.layout.settings.library else " and leave out `key` and `index`"
+                is_fixed = pattern.key or pattern.index
+                where = " and into its key" if context.layout.settings.library else " and leave out `key` and `index`"
                 yield RULE.finding(
-                    f"{question.name} reads and pays for {extent} items before it filters on {listed(filtered)}",
-                    at=[subject.at_pattern(question, "filter" if question.filter else "when")],
+                    f"{pattern.name} reads and pays for {extent} items before it filters on {listed(filtered)}",
+                    at=[context.at_pattern(pattern, "filter" if pattern.filter else "when")],
                     help=f"move {listed(filtered)} into `by`{where if is_fixed else ''}; "
                     f"or, if the read is that small, state a `max_items` of {SMALL_READ} or less",
-                    parties=[(question.name,)],
+                    parties=[(pattern.name,)],
                 )

@@ -3,21 +3,21 @@ from dataclasses import dataclass, replace
 from math import ceil
 from typing import NamedTuple
 
-from singletable.analysis.membership import Occupant
+from singletable.analysis.membership import IndexMember
 from singletable.analysis.overlaps import current_partition, narrowed, partition_shape, partition_templates
 from singletable.analysis.times import is_current_period
-from singletable.cost.load import KeyLoad, Load, has_numbers, states_writes, total
-from singletable.findings import Finding, Location, Party
+from singletable.base.findings import Finding, Location, Party
+from singletable.base.rule import Rule
+from singletable.base.wording import counted, listed
+from singletable.documents.limits import SHARDS
+from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key
 from singletable.model.limits import PARTITION_READ_UNITS, PARTITION_WRITE_UNITS
-from singletable.model.question import TABLE
 from singletable.model.table import Index
 from singletable.model.template import Template
+from singletable.pricing.load import KeyLoad, Load, has_numbers, states_writes, total
 from singletable.proof import count_keys
-from singletable.rules.design.subject import Subject
-from singletable.rules.rule import Rule
-from singletable.schema.limits import SHARDS
-from singletable.wording import counted, listed
+from singletable.rules.design.context import DesignContext
 
 FEW_VALUES = 10
 MOST_COUNTED = 10_000
@@ -65,23 +65,23 @@ class Demand(NamedTuple):
         return ceil(round(self.rate / self.limit, 9))
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: DesignContext) -> Iterator[Finding]:
     sharing: dict[tuple[object, ...], list[Use]] = {}
-    for index in (None, *subject.layout.table.indexes):
-        for occupant in subject.occupants[index.name if index else TABLE]:
-            if use := _use(subject, index, occupant):
-                entity = subject.declaration.entities[use.entity]
+    for index in (None, *context.layout.table.indexes):
+        for member in context.members[index.name if index else TABLE]:
+            if use := _use(context, index, member):
+                entity = context.declaration.entities[use.entity]
                 if not states_writes(entity) and not (index and index.local):
-                    yield from _few_values(subject, use)
+                    yield from _few_values(context, use)
                 if has_numbers(entity):
                     sharing.setdefault(_partitions(use), []).append(use)
     for uses in sharing.values():
-        yield from _over_limit(subject, uses)
+        yield from _over_limit(context, uses)
 
 
-def _use(subject: Subject, index: Index | None, occupant: Occupant) -> Use | None:
-    known = not occupant.retired and occupant.entity in subject.declaration.entities
-    return Use(occupant.entity, index, narrowed(occupant.key)) if known else None
+def _use(context: DesignContext, index: Index | None, member: IndexMember) -> Use | None:
+    known = not member.retired and member.entity in context.declaration.entities
+    return Use(member.entity, index, narrowed(member.key)) if known else None
 
 
 def _partitions(use: Use) -> tuple[object, ...]:
@@ -89,21 +89,21 @@ def _partitions(use: Use) -> tuple[object, ...]:
     return TABLE if use.index and use.index.local else use.place, *partition_shape(use.key)
 
 
-def _few_values(subject: Subject, use: Use) -> Iterator[Finding]:
+def _few_values(context: DesignContext, use: Use) -> Iterator[Finding]:
     values = count_keys(use.partition, FEW_VALUES) if use.key.shards == 1 else None
-    if values and count_keys(subject.layout.entities[use.entity].key.templates, 1) != 1:
+    if values and count_keys(context.layout.entities[use.entity].key.templates, 1) != 1:
         yield RULE.finding(
-            f"{_named(subject, use)} puts its items in {_spread(use, values)}, which limits {use.entity} to"
+            f"{_named(context, use)} puts its items in {_spread(use, values)}, which limits {use.entity} to"
             f" {values * PARTITION_WRITE_UNITS:,} write units a second",
-            at=[_at(subject, use)],
+            at=[_at(context, use)],
             help=f"state `peak_writes` in {use.entity}'s `workload` to have its real rate checked, or "
-            + ("give the pattern `shards`" if _takes_shards(subject, use) else "put more values in the partition"),
-            parties=[_party(subject, use)],
+            + ("give the pattern `shards`" if _takes_shards(context, use) else "put more values in the partition"),
+            parties=[_party(context, use)],
         )
 
 
-def _over_limit(subject: Subject, uses: list[Use]) -> Iterator[Finding]:
-    loads = {use: _load(subject, use) for use in uses}
+def _over_limit(context: DesignContext, uses: list[Use]) -> Iterator[Finding]:
+    loads = {use: _load(context, use) for use in uses}
     load, periods = total(loads.values()), _periods(uses[0])
     cases: list[tuple[Callable[[Load], Demand], list[Template], str]] = (
         [(_writes, current_partition(uses[0].key), f" (the current {listed(periods)})")] if periods else []
@@ -114,13 +114,13 @@ def _over_limit(subject: Subject, uses: list[Use]) -> Iterator[Finding]:
         if needed > 1 and (values := count_keys(partition, min(needed - 1, MOST_COUNTED))):
             busy = [use for use in uses if loads[use].write_rate or loads[use].read_units]
             yield RULE.finding(
-                f"{listed(list(dict.fromkeys(_named(subject, use) for use in busy)))} would be throttled:"
+                f"{listed(list(dict.fromkeys(_named(context, use) for use in busy)))} would be throttled:"
                 f" {demand.rate:,.0f} {demand.kind} units a second fall on {_spread(busy[0], values)}{which},"
                 f" and a partition takes {demand.limit:,}",
                 severity="error",
-                at=[_at(subject, use) for use in busy],
-                help=_remedy(subject, busy, values, needed, demand_of),
-                parties=[_party(subject, use) for use in busy],
+                at=[_at(context, use) for use in busy],
+                help=_remedy(context, busy, values, needed, demand_of),
+                parties=[_party(context, use) for use in busy],
             )
             return
 
@@ -129,16 +129,18 @@ def _periods(use: Use) -> list[str]:
     return [slot.name for template in use.partition for slot in template.slots if is_current_period(slot)]
 
 
-def _remedy(subject: Subject, uses: list[Use], values: int, needed: int, demand_of: Callable[[Load], Demand]) -> str:
+def _remedy(
+    context: DesignContext, uses: list[Use], values: int, needed: int, demand_of: Callable[[Load], Demand]
+) -> str:
     parts = ceil(needed / values)
-    if not all(_takes_shards(subject, use) for use in uses):
+    if not all(_takes_shards(context, use) for use in uses):
         return f"it needs at least {parts} shards: put an attribute with that many evenly used values in the partition"
     now = uses[0].key.shards
     # Every query goes to every shard, so the load grows with their number.
     for shards in range(ceil(needed * now / values), SHARDS + 1):
-        load = total(_load(subject, replace(use, key=use.key._replace(shards=shards))) for use in uses)
+        load = total(_load(context, replace(use, key=use.key._replace(shards=shards))) for use in uses)
         if demand_of(load).partitions <= values // now * shards:
-            return f"it needs at least {shards} shards: set `shards: {shards}` on {listed(_readers(subject, uses))}"
+            return f"it needs at least {shards} shards: set `shards: {shards}` on {listed(_readers(context, uses))}"
     return (
         f"no number of shards up to {SHARDS:,} is enough, and every query reads them all: add to `by` an attribute"
         f" with at least {parts:,} evenly used values"
@@ -155,9 +157,9 @@ def _demand(load: Load) -> Demand:
     return reads if reads.partitions > writes.partitions else writes
 
 
-def _load(subject: Subject, use: Use) -> Load:
-    questions = [read.question for read in subject.reads_of(use.entity, use.place)]
-    source = KeyLoad(subject.declaration, use.entity, use.key, questions)
+def _load(context: DesignContext, use: Use) -> Load:
+    patterns = [access.pattern for access in context.reads_of(use.entity, use.place)]
+    source = KeyLoad(context.declaration, use.entity, use.key, patterns)
     return source.on_index(use.index.projection, local=use.index.local) if use.index else source.on_table()
 
 
@@ -165,26 +167,28 @@ def _spread(use: Use, values: int) -> str:
     return f"{counted(values, 'partition')} of {use.index.name if use.index else 'the table'}"
 
 
-def _takes_shards(subject: Subject, use: Use) -> bool:
-    return use.index is not None and not use.index.local and subject.is_derived(use.entity, use.place)
+def _takes_shards(context: DesignContext, use: Use) -> bool:
+    return use.index is not None and not use.index.local and context.is_derived(use.entity, use.place)
 
 
-def _readers(subject: Subject, uses: list[Use]) -> list[str]:
+def _readers(context: DesignContext, uses: list[Use]) -> list[str]:
     """Patterns keep sharing a key or a collection only while they agree on `shards`."""
-    reads = [read for use in uses for read in subject.reads_of(use.entity, use.place)]
-    members = [member for read in reads for name in read.question.collections for member in subject.collections[name]]
-    return sorted({read.question.name for read in (*reads, *members)})
+    reads = [access for use in uses for access in context.reads_of(use.entity, use.place)]
+    members = [
+        member for access in reads for name in access.pattern.collections for member in context.collections[name]
+    ]
+    return sorted({access.pattern.name for access in (*reads, *members)})
 
 
-def _party(subject: Subject, use: Use) -> Party:
+def _party(context: DesignContext, use: Use) -> Party:
     """A waiver at the entity or the index would also hide their later keys."""
-    entity, *patterns = subject.party(use.entity, use.place)
+    entity, *patterns = context.party(use.entity, use.place)
     return tuple(patterns) if use.index and patterns else (entity, *patterns)
 
 
-def _named(subject: Subject, use: Use) -> str:
-    return _party(subject, use)[0]
+def _named(context: DesignContext, use: Use) -> str:
+    return _party(context, use)[0]
 
 
-def _at(subject: Subject, use: Use) -> Location:
-    return subject.at_key(use.entity, use.place, "partition")
+def _at(context: DesignContext, use: Use) -> Location:
+    return context.at_key(use.entity, use.place, "partition")

@@ -3,14 +3,14 @@ from itertools import combinations
 
 from singletable.analysis.membership import attribute_part
 from singletable.analysis.serving import stored_form
-from singletable.findings import Finding, Location, Party
+from singletable.base.findings import Finding, Location, Party
+from singletable.base.rule import Rule
+from singletable.base.wording import listed, quoted
+from singletable.model.access_pattern import TABLE
 from singletable.model.attribute import Attribute, KeyType
-from singletable.model.layout import Key, KeyPart, Read, StoredEntity
-from singletable.model.question import TABLE
+from singletable.model.layout import AccessPath, Key, KeyPart, StoredEntity
 from singletable.model.table import Index
-from singletable.rules.design.subject import Subject
-from singletable.rules.rule import Rule
-from singletable.wording import listed, quoted
+from singletable.rules.design.context import DesignContext
 
 RULE = Rule(
     id="index-conflict",
@@ -31,52 +31,52 @@ _ONE_TEMPLATE_TYPE = (
 )
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    table = subject.layout.table
+def check(context: DesignContext) -> Iterator[Finding]:
+    table = context.layout.table
     types = {field.name: field.type for field in table.attribute_definitions}
-    yield from _declared_types(subject, types)
-    for entity in subject.layout.entities.values():
+    yield from _declared_types(context, types)
+    for entity in context.layout.entities.values():
         if entity.key.fields != table.field_names:
-            at = [subject.at_key(entity.name, TABLE, "partition")]
-            yield _wrong_fields(subject, entity.name, entity.key, "the table", table.field_names, at)
-        yield from _shared_fields(subject, entity)
-        yield from _two_keys(subject, entity)
-        yield from _two_values(subject, entity)
-        yield from _wrong_types(subject, entity, types)
+            at = [context.at_key(entity.name, TABLE, "partition")]
+            yield _wrong_fields(context, entity.name, entity.key, "the table", table.field_names, at)
+        yield from _shared_fields(context, entity)
+        yield from _two_keys(context, entity)
+        yield from _two_values(context, entity)
+        yield from _wrong_types(context, entity, types)
     for index in table.indexes:
-        reads = [read for read in subject.layout.reads.values() if read.index == index.name]
-        for read in reads:
-            if (read.key.fields, len(read.key.partition)) != (index.field_names, len(index.partition)):
-                at = [subject.at_pattern(read.question, "key"), subject.at_index(index.name)]
-                yield _wrong_fields(subject, read.question.name, read.key, index.name, index.field_names, at)
-        if not index.local and not subject.in_transit:
-            yield from _unwilling_neighbours(subject, index, reads)
+        reads = [access for access in context.layout.access_paths.values() if access.index == index.name]
+        for access in reads:
+            if (access.key.fields, len(access.key.partition)) != (index.field_names, len(index.partition)):
+                at = [context.at_pattern(access.pattern, "key"), context.at_index(index.name)]
+                yield _wrong_fields(context, access.pattern.name, access.key, index.name, index.field_names, at)
+        if not index.local and not context.in_transit:
+            yield from _unwilling_neighbours(context, index, reads)
 
 
-def _if_imported(subject: Subject, parties: list[Party]) -> list[Party]:
+def _if_imported(context: DesignContext, parties: list[Party]) -> list[Party]:
     """The key builder would lose a value, so these can be waived only where a library writes the items."""
-    return parties if subject.layout.settings.library else []
+    return parties if context.layout.settings.library else []
 
 
 def _wrong_fields(
-    subject: Subject, owner: str, key: Key, place: str, fields: Sequence[str], at: list[Location]
+    context: DesignContext, owner: str, key: Key, place: str, fields: Sequence[str], at: list[Location]
 ) -> Finding:
     return RULE.finding(
         f"{owner}'s key does not fit {place}: it is written to {listed(key.fields)}, "
         f"but {place} is keyed on {listed(fields)}",
         at=at,
         help=f"give the key one part for each of {place}'s fields, and no other `field`",
-        parties=_if_imported(subject, [(owner,)]),
+        parties=_if_imported(context, [(owner,)]),
     )
 
 
-def _shared_fields(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
+def _shared_fields(context: DesignContext, entity: StoredEntity) -> Iterator[Finding]:
     stored: dict[str, str] = {}
     for name, _, field, _ in entity.attributes.values():
         if field is not None and (first := stored.setdefault(field, name)) != name:
             yield RULE.finding(
                 f"{entity.name}'s {first} and {name} would overwrite each other: both are stored in {quoted(field)}",
-                at=[subject.at("entities", entity.name, "attributes", one) for one in (name, first)],
+                at=[context.at("entities", entity.name, "attributes", one) for one in (name, first)],
                 help="give each its own `field`",
             )
 
@@ -89,25 +89,26 @@ def _twins(entity: StoredEntity) -> list[list[Key]]:
     return [keys for keys in by_fields.values() if len(keys) > 1]
 
 
-def _two_keys(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
+def _two_keys(context: DesignContext, entity: StoredEntity) -> Iterator[Finding]:
     for keys in _twins(entity):
-        reads = [read for key in keys for read in _readers(subject, entity, key)[:1]]
-        names = [read.question.name for read in reads]
-        index = next((read.index for read in reads if read.index), listed(keys[0].fields))
+        reads = [access for key in keys for access in _readers(context, entity, key)[:1]]
+        names = [access.pattern.name for access in reads]
+        index = next((access.index for access in reads if access.index), listed(keys[0].fields))
         count = "two" if len(keys) == 2 else len(keys)
         purpose = f", for {listed(names)}" if names else ""
         yield RULE.finding(
             f"{entity.name} needs {count} keys in {index}{purpose}, but an item has only one",
-            at=[subject.at_pattern(read.question, "index") for read in reads] or [subject.at("entities", entity.name)],
+            at=[context.at_pattern(access.pattern, "index") for access in reads]
+            or [context.at("entities", entity.name)],
             help="remove one pin, or pin one of them to another index"
-            if any(read.question.index for read in reads)
+            if any(access.pattern.index for access in reads)
             else "take one of them out of the collection, or give them the same `by`, `order` and `when`",
-            parties=_if_imported(subject, [(name, entity.name) for name in names]),
+            parties=_if_imported(context, [(name, entity.name) for name in names]),
         )
 
 
-def _two_values(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
-    delimiter = subject.layout.settings.delimiter
+def _two_values(context: DesignContext, entity: StoredEntity) -> Iterator[Finding]:
+    delimiter = context.layout.settings.delimiter
     reported = {field for keys in _twins(entity) for field in keys[0].fields}
     plain = {attribute.field: attribute for attribute in entity.attributes.values()}
     values: dict[str, KeyPart] = {}
@@ -119,11 +120,9 @@ def _two_values(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
             if first is part or part.field in reported or _same_value(first, part, entity):
                 continue
             reported.add(part.field)
-            readers = _readers(subject, entity, key) if key is not entity.key else []
+            readers = _readers(context, entity, key) if key is not entity.key else []
             at = (
-                subject.at_pattern(readers[0].question, "key")
-                if readers
-                else subject.at("entities", entity.name, "key")
+                context.at_pattern(readers[0].pattern, "key") if readers else context.at("entities", entity.name, "key")
             )
             held = f"the attribute {plain[part.field].name}" if part.field in plain else quoted(first.template.text)
             yield RULE.finding(
@@ -131,7 +130,7 @@ def _two_values(subject: Subject, entity: StoredEntity) -> Iterator[Finding]:
                 f"{quoted(part.template.text)}",
                 at=[at],
                 help="store one of them under another `field`",
-                parties=_if_imported(subject, [(entity.name,)]),
+                parties=_if_imported(context, [(entity.name,)]),
             )
 
 
@@ -139,28 +138,28 @@ def _same_value(one: KeyPart, other: KeyPart, entity: StoredEntity) -> bool:
     return stored_form(Key((one,)), entity.attributes) == stored_form(Key((other,)), entity.attributes)
 
 
-def _readers(subject: Subject, entity: StoredEntity, key: Key) -> list[Read]:
-    reads = (read for index in subject.layout.table.indexes for read in subject.reads_of(entity.name, index.name))
-    return [read for read in reads if read.key == key]
+def _readers(context: DesignContext, entity: StoredEntity, key: Key) -> list[AccessPath]:
+    reads = (access for index in context.layout.table.indexes for access in context.reads_of(entity.name, index.name))
+    return [access for access in reads if access.key == key]
 
 
-def _wrong_types(subject: Subject, entity: StoredEntity, types: dict[str, KeyType]) -> Iterator[Finding]:
+def _wrong_types(context: DesignContext, entity: StoredEntity, types: dict[str, KeyType]) -> Iterator[Finding]:
     written: dict[str, tuple[str, Location, str]] = {}
     for attribute in entity.attributes.values():
-        domain = attribute.domain
-        if attribute.field in types and domain.type != "any" and domain.stored_type != types[attribute.field]:
-            at = subject.at("entities", entity.name, "attributes", attribute.name)
+        value_type = attribute.value_type
+        if attribute.field in types and value_type.type != "any" and value_type.stored_type != types[attribute.field]:
+            at = context.at("entities", entity.name, "attributes", attribute.name)
             written[attribute.field] = (
-                f"of type {domain.type}",
+                f"of type {value_type.type}",
                 at,
-                _retyping(subject, attribute, types[attribute.field]),
+                _retyping(context, attribute, types[attribute.field]),
             )
     plain = {attribute.field for attribute in entity.attributes.values()}
     for key in (entity.key, *entity.keys):
         for part in key.parts:
             if part.field not in plain and types.get(part.field, part.type) != part.type:
-                index = next((read.index for read in _readers(subject, entity, key) if read.index), TABLE)
-                at = subject.at_key(entity.name, index, "sort" if part in key.sort else "partition")
+                index = next((access.index for access in _readers(context, entity, key) if access.index), TABLE)
+                at = context.at_key(entity.name, index, "sort" if part in key.sort else "partition")
                 written[part.field] = (_TYPE_WORDS[part.type], at, _ONE_TEMPLATE_TYPE)
     for field, (actual, at, help) in written.items():
         yield RULE.finding(
@@ -171,15 +170,15 @@ def _wrong_types(subject: Subject, entity: StoredEntity, types: dict[str, KeyTyp
         )
 
 
-def _retyping(subject: Subject, attribute: Attribute, wanted: KeyType) -> str:
+def _retyping(context: DesignContext, attribute: Attribute, wanted: KeyType) -> str:
     """Advice for an attribute that is itself a key field."""
-    name, kind = attribute.name, attribute.domain.type
-    if attribute.domain.stored_type:
+    name, kind = attribute.name, attribute.value_type.type
+    if attribute.value_type.stored_type:
         return f"make {name} {_TYPE_WORDS[wanted]} as well, or store it under another `field`"
     cause = f"a key is a String, a Number or Binary, never a {kind}: "
     if kind != "boolean":
         return cause + f"key the index on another attribute, or store {name} under another `field`"
-    if subject.layout.settings.library:
+    if context.layout.settings.library:
         return cause + f"in the model, store {name} as text, or put it in a key field that the library composes"
     return cause + (
         f"store {name} as text, with `{{enum: [yes, no]}}`; or take it out of the index's declared keys, and name it "
@@ -187,32 +186,32 @@ def _retyping(subject: Subject, attribute: Attribute, wanted: KeyType) -> str:
     )
 
 
-def _declared_types(subject: Subject, types: dict[str, KeyType]) -> Iterator[Finding]:
-    settings = subject.layout.settings
+def _declared_types(context: DesignContext, types: dict[str, KeyType]) -> Iterator[Finding]:
+    settings = context.layout.settings
     fields = [settings.partition_key, settings.sort_key, *(f for i in settings.indexes for f in i.partition + i.sort)]
     for name in sorted({f.name for f in fields if f and f.type and types.get(f.name, f.type) != f.type}):
         yield RULE.finding(
             f"DynamoDB would refuse the table: the key field {name} is declared with two types",
-            at=[subject.at("table", "indexes")],
+            at=[context.at("table", "indexes")],
             help=f"give {name} one type wherever it is a key",
         )
 
 
-def _unwilling_neighbours(subject: Subject, index: Index, reads: list[Read]) -> Iterator[Finding]:
+def _unwilling_neighbours(context: DesignContext, index: Index, reads: list[AccessPath]) -> Iterator[Finding]:
     """The planner keeps these apart, so only a pin or a collection brings them together."""
-    owners = {subject.layout.entities[read.question.entity].owner: read for read in reversed(reads)}
+    owners = {context.layout.entities[access.pattern.entity].owner: access for access in reversed(reads)}
     pairs = [(one, other, "have different owners") for one, other in combinations(owners.values(), 2)]
     pairs += [
         (one, other, "are not to share one: the first is `dedicated`")
         for one in reads
-        if one.question.dedicated
+        if one.pattern.dedicated
         for other in reads
-        if other is not one and set(one.question.collections).isdisjoint(other.question.collections)
+        if other is not one and set(one.pattern.collections).isdisjoint(other.pattern.collections)
     ]
     for one, other, cause in pairs:
         yield RULE.finding(
-            f"{one.question.name} and {other.question.name} are both on {index.name}, but {cause}",
-            at=[subject.at_pattern(read.question) for read in (one, other)],
+            f"{one.pattern.name} and {other.pattern.name} are both on {index.name}, but {cause}",
+            at=[context.at_pattern(access.pattern) for access in (one, other)],
             help="remove the pin or the collection that brings them together",
-            parties=[subject.party(read.question.entity, index.name) for read in (one, other)],
+            parties=[context.party(access.pattern.entity, index.name) for access in (one, other)],
         )

@@ -1,15 +1,15 @@
 from collections.abc import Iterator
 
 from singletable.analysis.overlaps import key_overlap
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import an
+from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key
-from singletable.model.question import TABLE
 from singletable.rules.design import examples
+from singletable.rules.design.context import DesignContext, Role
 from singletable.rules.design.repairs import own_prefix, to_mend_first
-from singletable.rules.design.subject import Role, Subject
 from singletable.rules.design.unproven import undecided
-from singletable.rules.rule import Rule
-from singletable.wording import an
 
 RULE = Rule(
     id="key-collision",
@@ -25,19 +25,19 @@ RULE = Rule(
 GUARDS_STEPS = True
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    for (one, left), (other, right) in subject.crowds[TABLE].equal_pairs():
+def check(context: DesignContext) -> Iterator[Finding]:
+    for (one, left), (other, right) in context.key_sets[TABLE].equal_pairs():
         if one.entity != other.entity and not key_overlap(left, right).safe:
             pair = [(one.entity, left), (other.entity, right)]
-            yield _finding(subject, *(pair if to_mend_first(subject, *pair) else reversed(pair)))
+            yield _finding(context, *(pair if to_mend_first(context, *pair) else reversed(pair)))
 
 
-def _finding(subject: Subject, culprit: tuple[str, Key], victim: tuple[str, Key]) -> Finding:
+def _finding(context: DesignContext, culprit: tuple[str, Key], victim: tuple[str, Key]) -> Finding:
     (entity, key), (other, other_key) = culprit, victim
     role: Role = "sort" if key.sort else "partition"
     at = [
-        subject.at_key(entity, TABLE, role, "can have the same value"),
-        subject.at_key(other, TABLE, role, f"{other}'s {role} key"),
+        context.at_key(entity, TABLE, role, "can have the same value"),
+        context.at_key(other, TABLE, role, f"{other}'s {role} key"),
     ]
     parties = sorted([(entity,), (other,)])
     verdict = key_overlap(key, other_key)

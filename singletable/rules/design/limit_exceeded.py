@@ -1,16 +1,16 @@
 import re
 from collections.abc import Iterator
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed, quoted
 from singletable.model import limits
+from singletable.model.access_pattern import TABLE
 from singletable.model.layout import names_in
-from singletable.model.question import TABLE
 from singletable.model.table import Index, Table
 from singletable.proof import shortest_bytes
 from singletable.rules.design import stated_sizes
-from singletable.rules.design.subject import Role, Subject
-from singletable.rules.rule import Rule
-from singletable.wording import listed, quoted
+from singletable.rules.design.context import DesignContext, Role
 
 RULE = Rule(
     id="limit-exceeded",
@@ -27,19 +27,19 @@ GUARDS_STEPS = True
 _KEY_BYTES: dict[Role, int] = {"partition": limits.PARTITION_KEY_BYTES, "sort": limits.SORT_KEY_BYTES}
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    table = subject.layout.table
-    count, quota = len(table.global_indexes), subject.declaration.max_indexes
+def check(context: DesignContext) -> Iterator[Finding]:
+    table = context.layout.table
+    count, quota = len(table.global_indexes), context.declaration.max_indexes
     if count > quota:
         yield RULE.finding(
-            f"the table needs {count} GSIs, but may have {quota}. {subject.index_reason}".strip(),
-            at=[subject.at("table", "max_indexes")],
+            f"the table needs {count} GSIs, but may have {quota}. {context.index_reason}".strip(),
+            at=[context.at("table", "max_indexes")],
             help="remove or merge some of those patterns, or have AWS raise the quota and set `max_indexes`",
         )
     for index, message, help in table_breaches(table):
-        yield RULE.finding(message, at=[subject.at_index(index) if index else subject.at("table")], help=help)
-    yield from _long_keys(subject)
-    for message, at, help in () if subject.in_transit else stated_sizes.breaches(subject):
+        yield RULE.finding(message, at=[context.at_index(index) if index else context.at("table")], help=help)
+    yield from _long_keys(context)
+    for message, at, help in () if context.in_transit else stated_sizes.breaches(context):
         yield RULE.finding(message, at=at, help=help)
 
 
@@ -93,11 +93,11 @@ def _bad_fields(owner: str, keys: tuple[str, ...], included: tuple[str, ...]) ->
             )
 
 
-def _long_keys(subject: Subject) -> Iterator[Finding]:
-    for index, occupants in subject.occupants.items():
-        for entity, key, retired in occupants:
+def _long_keys(context: DesignContext) -> Iterator[Finding]:
+    for index, members in context.members.items():
+        for entity, key, retired in members:
             # A step may still hold the key that is being replaced for its size.
-            declared = None if retired or subject.in_transit else subject.declaration.entities.get(entity)
+            declared = None if retired or context.in_transit else context.declaration.entities.get(entity)
             place = "the table" if index == TABLE else index
             for role, limit in _KEY_BYTES.items():
                 parts = key.partition if role == "partition" else key.sort
@@ -106,7 +106,7 @@ def _long_keys(subject: Subject) -> Iterator[Finding]:
                     yield RULE.finding(
                         f"no {entity} can be stored: its {role} key in {place} "
                         f"has at least {shortest:,} bytes, and the limit is {limit:,}",
-                        at=[subject.at_key(entity, index, role)],
+                        at=[context.at_key(entity, index, role)],
                         help="shorten the template or its values",
                     )
                 elif declared and (sized := [name for name in names_in(parts) if name in declared.sizes]):
@@ -116,8 +116,8 @@ def _long_keys(subject: Subject) -> Iterator[Finding]:
                             f"DynamoDB would refuse {entity} items: by the `size` of {listed(sized)}, their {role} key "
                             f"in {place} has {stated:,.0f} bytes, and the limit is {limit:,}",
                             at=[
-                                subject.at_key(entity, index, role),
-                                subject.at("entities", entity, "attributes", sized[0], "size"),
+                                context.at_key(entity, index, role),
+                                context.at("entities", entity, "attributes", sized[0], "size"),
                             ],
                             help=f"key on a shorter attribute, such as a hash or the first part of {listed(sized)}",
                         )

@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
 from singletable.analysis.overlaps import partition_overlap
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed
 from singletable.model.layout import Key
 from singletable.rules.design import examples
+from singletable.rules.design.context import DesignContext
 from singletable.rules.design.repairs import own_prefix, to_mend_first
-from singletable.rules.design.subject import Subject
 from singletable.rules.design.unproven import undecided
-from singletable.rules.rule import Rule
-from singletable.wording import listed
 
 RULE = Rule(
     id="partition-collision",
@@ -24,36 +24,36 @@ RULE = Rule(
 GUARDS_STEPS = True
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    if subject.layout.settings.isolation == "prefix":
+def check(context: DesignContext) -> Iterator[Finding]:
+    if context.layout.settings.isolation == "prefix":
         return
-    for index in subject.layout.table.global_indexes:
-        for (one, left), (other, right) in subject.crowds[index.name].equal_pairs(partitions_only=True):
-            if _are_rivals(subject, index.name, one.entity, other.entity) and not partition_overlap(left, right).safe:
+    for index in context.layout.table.global_indexes:
+        for (one, left), (other, right) in context.key_sets[index.name].equal_pairs(partitions_only=True):
+            if _are_rivals(context, index.name, one.entity, other.entity) and not partition_overlap(left, right).safe:
                 pair = [(one.entity, left), (other.entity, right)]
-                yield _finding(subject, index.name, *(pair if to_mend_first(subject, *pair) else reversed(pair)))
+                yield _finding(context, index.name, *(pair if to_mend_first(context, *pair) else reversed(pair)))
 
 
-def _are_rivals(subject: Subject, index: str, one: str, other: str) -> bool:
+def _are_rivals(context: DesignContext, index: str, one: str, other: str) -> bool:
     return (
         one != other
-        and bool(subject.reads_of(one, index) or subject.reads_of(other, index))
-        and subject.collections_of(one, index).isdisjoint(subject.collections_of(other, index))
+        and bool(context.reads_of(one, index) or context.reads_of(other, index))
+        and context.collections_of(one, index).isdisjoint(context.collections_of(other, index))
     )
 
 
-def _finding(subject: Subject, index: str, culprit: tuple[str, Key], victim: tuple[str, Key]) -> Finding:
+def _finding(context: DesignContext, index: str, culprit: tuple[str, Key], victim: tuple[str, Key]) -> Finding:
     (entity, key), (other, other_key) = culprit, victim
     at = [
-        subject.at_key(entity, index, "partition", "can have the same value"),
-        subject.at_key(other, index, "partition", f"{other}'s partition"),
+        context.at_key(entity, index, "partition", "can have the same value"),
+        context.at_key(other, index, "partition", f"{other}'s partition"),
     ]
-    parties = sorted([subject.party(entity, index), subject.party(other, index)])
+    parties = sorted([context.party(entity, index), context.party(other, index)])
     message = f"a partition of {index} can hold both {entity} and {other} items"
     verdict = partition_overlap(key, other_key)
     if not verdict.unsafe:
         return undecided(message, verdict, at, parties)
-    if subject.is_written(entity, index):
+    if context.is_written(entity, index):
         apart = own_prefix(entity, key, ("partition",), lambda new: partition_overlap(new, other_key).safe)
     else:
         apart = f"keep {entity}'s values of {listed([part.field for part in key.partition])} apart from {other}'s"

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from singletable.analysis.projections import lost_by
-from singletable.findings import Finding
-from singletable.rules.design.subject import Subject
-from singletable.rules.rule import Rule
-from singletable.wording import listed
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed
+from singletable.rules.design.context import DesignContext
 
 RULE = Rule(
     id="projection-gap",
@@ -17,18 +17,18 @@ RULE = Rule(
 )
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    layout = subject.layout
+def check(context: DesignContext) -> Iterator[Finding]:
+    layout = context.layout
     indexes = {index.name: index for index in layout.table.indexes}
-    for name, read in layout.reads.items():
-        index = indexes.get(read.index or "")
-        if index is None or not (lost := lost_by(read, layout, index.projection)):
+    for name, access in layout.access_paths.items():
+        index = indexes.get(access.index or "")
+        if index is None or not (lost := lost_by(access, layout, index.projection)):
             continue
         consequence, help = f"would not get {listed(lost)}", f"name in `returns` only what {name} needs"
-        attributes = layout.entities[read.question.entity].attributes
-        if filters := [one for one in lost if one in read.question.filtered]:
+        attributes = layout.entities[access.pattern.entity].attributes
+        if filters := [one for one in lost if one in access.pattern.filtered]:
             help = f"stop filtering on {listed(filters)}, and {help}"
-        identifiers = [one for one in lost if attributes[one].domain.const is not None]
+        identifiers = [one for one in lost if attributes[one].value_type.const is not None]
         if layout.settings.library == "electrodb" and identifiers:
             consequence = f"returns nothing without `hydrate`, as ElectroDB drops rows that lack {listed(identifiers)}"
             help = "if it is run with `hydrate`, say `returns: keys` for the pattern"
@@ -36,7 +36,7 @@ def check(subject: Subject) -> Iterator[Finding]:
             consequence = f"costs a table read for each item, to get {listed(lost)}"
         yield RULE.finding(
             f"{name} {consequence}: {index.name} projects {index.projection}",
-            at=[subject.at_pattern(read.question, "returns"), subject.at_index(index.name, "projection")],
+            at=[context.at_pattern(access.pattern, "returns"), context.at_index(index.name, "projection")],
             help=f"{help}; or, since a deployed index keeps its projection, move the pattern to a new one",
             parties=[(name, index.name)],
             severity="warning" if index.local else None,

@@ -2,18 +2,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from singletable.analysis.overlaps import matches, matches_other_values, narrowed
-from singletable.findings import Finding, Party
+from singletable.base.findings import Finding, Party
+from singletable.base.rule import Rule
+from singletable.base.wording import listed
+from singletable.model.access_pattern import TABLE
 from singletable.model.declaration import SchemaPath, pattern_path
 from singletable.model.key_condition import KeyCondition, collection_condition, key_condition
-from singletable.model.layout import Key, Read
-from singletable.model.question import TABLE
+from singletable.model.layout import AccessPath, Key
 from singletable.proof import Verdict, sample
 from singletable.rules.design import examples
+from singletable.rules.design.context import DesignContext
 from singletable.rules.design.repairs import own_prefix, separation
-from singletable.rules.design.subject import Subject
 from singletable.rules.design.unproven import undecided
-from singletable.rules.rule import Rule
-from singletable.wording import listed
 
 RULE = Rule(
     id="query-leak",
@@ -38,48 +38,48 @@ class _Query:
     party: Party
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    collections = subject.collections
-    for name, read in subject.layout.reads.items():
-        if subject.misfits[name].ungiven or not read.ready:
+def check(context: DesignContext) -> Iterator[Finding]:
+    collections = context.collections
+    for name, access in context.layout.access_paths.items():
+        if context.misfits[name].ungiven or not access.ready:
             continue
-        question = read.question
-        members = {question.entity}
-        if question.drops_mates:
-            members |= {mate.question.entity for one in question.collections for mate in collections[one]}
-        condition = key_condition(narrowed(read.key), question.by)
-        query = _Query(name, read.index or TABLE, condition, members, pattern_path(question), (name, question.entity))
-        yield from _other_entities(subject, query)
-        yield from _other_values(subject, read, condition)
+        pattern = access.pattern
+        members = {pattern.entity}
+        if pattern.drops_mates:
+            members |= {mate.pattern.entity for one in pattern.collections for mate in collections[one]}
+        condition = key_condition(narrowed(access.key), pattern.by)
+        query = _Query(name, access.index or TABLE, condition, members, pattern_path(pattern), (name, pattern.entity))
+        yield from _other_entities(context, query)
+        yield from _other_values(context, access, condition)
     for name, reads in collections.items():
-        if ready := [read for read in reads if read.ready and not subject.misfits[read.question.name].ungiven]:
-            yield from _other_entities(subject, _collection_query(subject, name, ready))
+        if ready := [access for access in reads if access.ready and not context.misfits[access.pattern.name].ungiven]:
+            yield from _other_entities(context, _collection_query(context, name, ready))
 
 
-def _collection_query(subject: Subject, name: str, reads: Sequence[Read]) -> _Query:
-    members = {read.question.entity for read in reads}
-    members |= {entity.name for entity in subject.layout.entities.values() if name in entity.passing}
+def _collection_query(context: DesignContext, name: str, reads: Sequence[AccessPath]) -> _Query:
+    members = {access.pattern.entity for access in reads}
+    members |= {entity.name for entity in context.layout.entities.values() if name in entity.passing}
     first = reads[0]
     condition = collection_condition(name, reads)
-    path = (*pattern_path(first.question), "collection")
-    party = (name, *(read.question.name for read in reads))
+    path = (*pattern_path(first.pattern), "collection")
+    party = (name, *(access.pattern.name for access in reads))
     return _Query(f"the collection {name}", first.index or TABLE, condition, members, path, party)
 
 
-def _other_entities(subject: Subject, query: _Query) -> Iterator[Finding]:
+def _other_entities(context: DesignContext, query: _Query) -> Iterator[Finding]:
     reported: set[str] = set()
-    for occupant, key in subject.crowds[query.index].near(query.condition):
-        other = occupant.entity
+    for member, key in context.key_sets[query.index].near(query.condition):
+        other = member.entity
         if other in query.members or other in reported or (verdict := matches(query.condition, key)).safe:
             continue
         reported.add(other)
         at = [
-            subject.at(*query.path),
-            subject.at_key(other, query.index, "sort" if key.sort else "partition", "also matches"),
+            context.at(*query.path),
+            context.at_key(other, query.index, "sort" if key.sort else "partition", "also matches"),
         ]
-        parties = [query.party, subject.party(other, query.index)]
+        parties = [query.party, context.party(other, query.index)]
         # ElectroDB filters other entities' rows out, but only after DynamoDB has read them and counted them in a page.
-        verb = "read, and pay for," if subject.layout.settings.library == "electrodb" else "return"
+        verb = "read, and pay for," if context.layout.settings.library == "electrodb" else "return"
         if not verdict.unsafe:
             yield undecided(f"{query.name} can match {other} items", verdict, at, parties)
             continue
@@ -88,22 +88,22 @@ def _other_entities(subject: Subject, query: _Query) -> Iterator[Finding]:
             at=at,
             example=f"{examples.sent(query.condition, verdict.left)} matches {examples.item(other, verdict.right)}, "
             f"stored at {examples.stored(key.parts[: len(query.condition.parts)], verdict.right)}",
-            help=_way_out(subject, query, other, key),
+            help=_way_out(context, query, other, key),
             parties=parties,
         )
 
 
-def _way_out(subject: Subject, query: _Query, other: str, key: Key) -> str:
-    if subject.layout.settings.library:
+def _way_out(context: DesignContext, query: _Query, other: str, key: Key) -> str:
+    if context.layout.settings.library:
         return (
             f"in the source, give {other}'s key a start that this query's prefix cannot have, by renaming it or its "
             "collection or by a template; or put both in one collection"
         )
     prefix = query.condition.prefix
     unpin = "remove the pin, so that the planner derives a key"
-    if subject.is_derived(other, query.index):
+    if context.is_derived(other, query.index):
         return f"start the sort key of {query.name} with a literal of its own, or leave its `key` to the planner too"
-    if not subject.is_written(other, query.index):
+    if not context.is_written(other, query.index):
         fields = listed(key.fields)
         return f"{other} is in {query.index} because it has {fields}: store that under another `field`, or {unpin}"
     if prefix is None:
@@ -116,23 +116,23 @@ def _way_out(subject: Subject, query: _Query, other: str, key: Key) -> str:
     return advice
 
 
-def _other_values(subject: Subject, read: Read, condition: KeyCondition) -> Iterator[Finding]:
-    question, key = read.question, narrowed(read.key)
-    unreached = subject.misfits[question.name].unreached
-    verdict = matches_other_values(key, question.by)
+def _other_values(context: DesignContext, access: AccessPath, condition: KeyCondition) -> Iterator[Finding]:
+    pattern, key = access.pattern, narrowed(access.key)
+    unreached = context.misfits[pattern.name].unreached
+    verdict = matches_other_values(key, pattern.by)
     if not unreached and _is_safe(verdict):
         return
-    at = [subject.at_key(question.entity, read.index or TABLE, "sort" if key.sort else "partition")]
-    if not question.key:
-        at.append(subject.at_pattern(question, "by"))
-    message, parties = f"{question.name} can return {question.entity} items with other `by` values", [(question.name,)]
+    at = [context.at_key(pattern.entity, access.index or TABLE, "sort" if key.sort else "partition")]
+    if not pattern.key:
+        at.append(context.at_pattern(pattern, "by"))
+    message, parties = f"{pattern.name} can return {pattern.entity} items with other `by` values", [(pattern.name,)]
     if unreached or verdict is None:
-        asked, found = _differing_samples(key, question.by, unreached, subject.layout.settings.delimiter)
-        blocker = next(name for name in key.names if name not in question.by)
+        asked, found = _differing_samples(key, pattern.by, unreached, context.layout.settings.delimiter)
+        blocker = next(name for name in key.names if name not in pattern.by)
         help = f"{listed(unreached)} stands behind {blocker} in the key: move it in front, or add {blocker} to `by`"
     elif verdict.unsafe:
         asked, found = verdict.left, verdict.right
-        help = separation(subject, key, lambda new: _is_safe(matches_other_values(new, question.by)))
+        help = separation(context, key, lambda new: _is_safe(matches_other_values(new, pattern.by)))
     else:
         yield undecided(message, verdict, at, parties)
         return
@@ -140,7 +140,7 @@ def _other_values(subject: Subject, read: Read, condition: KeyCondition) -> Iter
         message,
         at=at,
         example=f"a query for {examples.values(asked)} sends {examples.sent(condition, asked)}, which matches "
-        f"{examples.item(question.entity, found)}",
+        f"{examples.item(pattern.entity, found)}",
         help=help,
         parties=parties,
     )
@@ -154,6 +154,8 @@ def _differing_samples(
     key: Key, by: Sequence[str], differing: Sequence[str], delimiter: str
 ) -> tuple[examples.Values, examples.Values]:
     """Values to ask for, and those of an item that has others in `differing` only."""
-    domains = {slot.name: slot.domain for template in key.templates for slot in template.slots}
-    asked = {name: sample(domains[name], delimiter, 1 if name in differing else 0) for name in domains if name in by}
-    return asked, {name: sample(domain, delimiter) for name, domain in domains.items()}
+    value_types = {slot.name: slot.value_type for template in key.templates for slot in template.slots}
+    asked = {
+        name: sample(value_types[name], delimiter, 1 if name in differing else 0) for name in value_types if name in by
+    }
+    return asked, {name: sample(value_type, delimiter) for name, value_type in value_types.items()}

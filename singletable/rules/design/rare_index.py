@@ -5,19 +5,19 @@ from typing import NamedTuple
 from singletable.analysis.item_sets import asked_by, held_by, item_set
 from singletable.analysis.projections import unprojected
 from singletable.analysis.serving import misfit
-from singletable.cost.load import KeyLoad, Load, items_a_read, query_units, writes_a_month
-from singletable.cost.prices import list_prices
-from singletable.cost.pricing import Tariff, money
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed
+from singletable.model.access_pattern import TABLE, AccessPattern
 from singletable.model.attribute import Attribute
 from singletable.model.declaration import DeclaredEntity
 from singletable.model.key_condition import key_condition
 from singletable.model.layout import Key, names_in
-from singletable.model.question import TABLE, Question
 from singletable.model.table import ALL, Index
-from singletable.rules.design.subject import Subject
-from singletable.rules.rule import Rule
-from singletable.wording import listed
+from singletable.pricing.load import KeyLoad, Load, items_a_read, query_units, writes_a_month
+from singletable.pricing.prices import list_prices
+from singletable.pricing.tariff import Tariff, money
+from singletable.rules.design.context import DesignContext
 
 LEAST_SAVING = 0.01
 LARGE_PARTITION = 10_000
@@ -44,31 +44,31 @@ class Detour(NamedTuple):
     filtered: tuple[str, ...]
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    for entity in subject.declaration.entities.values():
+def check(context: DesignContext) -> Iterator[Finding]:
+    for entity in context.declaration.entities.values():
         if entity.workload and writes_a_month(entity.workload):
             keys = {
-                index: _source(subject, entity, reads[0].key, index.name)
-                for index in subject.layout.table.indexes
-                if (reads := subject.reads_of(entity.name, index.name))
+                index: _source(context, entity, reads[0].key, index.name)
+                for index in context.layout.table.indexes
+                if (reads := context.reads_of(entity.name, index.name))
             }
-            table = _source(subject, entity, subject.layout.entities[entity.name].key, TABLE)
+            table = _source(context, entity, context.layout.entities[entity.name].key, TABLE)
             for index, source in keys.items():
                 parents: dict[Index | None, KeyLoad] = {other: one for other, one in keys.items() if other != index}
-                yield from _check_key(subject, index, source, {None: table} | parents)
+                yield from _check_key(context, index, source, {None: table} | parents)
 
 
-def _source(subject: Subject, entity: DeclaredEntity, key: Key, place: str) -> KeyLoad:
-    questions = [read.question for read in subject.reads_of(entity.name, place)]
-    return KeyLoad(subject.declaration, entity.name, key, questions)
+def _source(context: DesignContext, entity: DeclaredEntity, key: Key, place: str) -> KeyLoad:
+    patterns = [access.pattern for access in context.reads_of(entity.name, place)]
+    return KeyLoad(context.declaration, entity.name, key, patterns)
 
 
 def _check_key(
-    subject: Subject, index: Index, source: KeyLoad, parents: dict[Index | None, KeyLoad]
+    context: DesignContext, index: Index, source: KeyLoad, parents: dict[Index | None, KeyLoad]
 ) -> Iterator[Finding]:
     detours = []
-    for question in source.questions:
-        found = [_detour(question, source, place, parent, parents[None].key) for place, parent in parents.items()]
+    for pattern in source.patterns:
+        found = [_detour(pattern, source, place, parent, parents[None].key) for place, parent in parents.items()]
         if not any(found):
             return
         detours.append(min(filter(None, found)))
@@ -76,29 +76,31 @@ def _check_key(
     writing = tariff.dollars(Load(write_units=source.on_index(index.projection).write_units))
     reading = tariff.dollars(Load(read_units=sum(detour.read_units for detour in detours)))
     if detours and writing >= reading + LEAST_SAVING:
-        names = [question.name for question in source.questions]
+        names = [pattern.name for pattern in source.patterns]
         yield RULE.finding(
             f"the key for {listed(names)} costs {money(writing)} a month to write, and reading its parent and"
             f" filtering would cost {money(reading)}",
-            at=[subject.at_pattern(question, "reads") for question in source.questions],
+            at=[context.at_pattern(pattern, "reads") for pattern in source.patterns],
             help="; ".join(map(_advice, names, detours)),
             parties=[tuple(names)],
         )
 
 
-def _detour(question: Question, own: KeyLoad, index: Index | None, parent: KeyLoad, table_key: Key) -> Detour | None:
+def _detour(
+    pattern: AccessPattern, own: KeyLoad, index: Index | None, parent: KeyLoad, table_key: Key
+) -> Detour | None:
     """None where `parent` is no parent of the question, or where the schema lacks the numbers."""
     entity, attributes = own.entity, own.entity.attributes
-    reads, asked = entity.usage[question.name].reads, asked_by(question, attributes)
-    fit = misfit(parent.key, question, attributes)
+    reads, asked = entity.usage[pattern.name].reads, asked_by(pattern, attributes)
+    fit = misfit(parent.key, pattern, attributes)
     holds_all = item_set(attributes, (*asked, *held_by(parent.key, attributes))) == asked
-    if reads is None or question.collections or fit.ungiven or not holds_all:
+    if reads is None or pattern.collections or fit.ungiven or not holds_all:
         return None
-    selected = set(names_in(key_condition(parent.key, question.by).parts))
-    unselected = [name for name in question.by if name not in selected]
+    selected = set(names_in(key_condition(parent.key, pattern.by).parts))
+    unselected = [name for name in pattern.by if name not in selected]
     filtered = tuple(dict.fromkeys([*unselected, *(clause.attribute for clause in fit.unasked)]))
     projection = index.projection if index else ALL
-    wanted = question._replace(filter=(*question.filter, *filtered, *question.order))
+    wanted = pattern._replace(filter=(*pattern.filter, *filtered, *pattern.order))
     if unprojected(wanted, attributes, (table_key, parent.key), projection):
         return None
 
@@ -106,7 +108,7 @@ def _detour(question: Question, own: KeyLoad, index: Index | None, parent: KeyLo
     for name in unselected:
         found *= _share_of_one_value(attributes[name])
     # In another order, or without a known share of matches, a page is found only by reading the parent through.
-    least = items_a_read(entity, question) / found if found else items_a_read(entity, question)
+    least = items_a_read(entity, pattern) / found if found else items_a_read(entity, pattern)
     through = _parent_size(parent, selected)
     if not found or fit.misplaced_order:
         if through is None:
@@ -118,13 +120,13 @@ def _detour(question: Question, own: KeyLoad, index: Index | None, parent: KeyLo
 
 def _share_of_one_value(attribute: Attribute) -> float:
     """Zero where the type has no short list of values."""
-    choices = attribute.domain.choices
+    choices = attribute.value_type.choices
     return 1 / len(choices) if choices else 0
 
 
 def _parent_size(parent: KeyLoad, selected: set[str]) -> float | None:
     """What the parent's own pattern says that it reads, or else the items in one of its partitions."""
-    usages = [parent.entity.usage[one.name] for one in parent.questions if set(one.by) <= selected]
+    usages = [parent.entity.usage[one.name] for one in parent.patterns if set(one.by) <= selected]
     stated = [size for usage in usages for size in (usage.max_items, usage.page) if size is not None]
     if stated:
         return max(stated)

@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from functools import lru_cache
 
+from singletable.base.wording import quoted
 from singletable.model.layout import Key, KeyPart
 from singletable.model.template import Slot, Template
-from singletable.planner.templates import can_blur
-from singletable.rules.design.subject import Role, Subject
-from singletable.wording import quoted
+from singletable.planner.templates import needs_escaping
+from singletable.rules.design.context import DesignContext, Role
 
 
-def to_mend_first(subject: Subject, one: tuple[str, Key], other: tuple[str, Key]) -> bool:
+def to_mend_first(context: DesignContext, one: tuple[str, Key], other: tuple[str, Key]) -> bool:
     """Whether `one` is the better key to change: it has no stored items, or does not carry its entity's name."""
 
     def resistance(entity: str, key: Key) -> tuple[bool, bool]:
         literals = "".join(part for template in key.templates for part in template.parts if isinstance(part, str))
-        return entity in subject.settled, entity.upper() in literals.upper()
+        return entity in context.settled, entity.upper() in literals.upper()
 
     return resistance(*one) <= resistance(*other)
 
@@ -40,7 +40,7 @@ def separated(template: Template) -> Template:
         follows_value = position > 0 and isinstance(template.parts[position - 1], Slot)
         if isinstance(part, Slot):
             is_last = position == len(template.parts) - 1
-            escaped = part.escaped or (not is_last and can_blur(part.domain, delimiter))
+            escaped = part.escaped or (not is_last and needs_escaping(part.value_type, delimiter))
             parts += [delimiter if follows_value else "", part._replace(escaped=escaped)]
         elif follows_value and not part.startswith(delimiter):
             parts += [delimiter, part if part[0].isalnum() else part[1:]]
@@ -49,12 +49,12 @@ def separated(template: Template) -> Template:
     return Template.of(parts, template.case, delimiter)
 
 
-def separation(subject: Subject, key: Key, is_safe: Callable[[Key], bool]) -> str:
+def separation(context: DesignContext, key: Key, is_safe: Callable[[Key], bool]) -> str:
     """Advice that makes each value in the key end where a reader expects."""
     narrowing = "narrow the values' types, so that none can hold the text that follows it"
     mended = key.map_parts(lambda part: part._replace(template=separated(part.template)))
     changed = [quoted(new.text) for old, new in zip(key.templates, mended.templates, strict=True) if new != old]
-    if subject.layout.settings.library or not changed or not is_safe(mended):
+    if context.layout.settings.library or not changed or not is_safe(mended):
         return narrowing
     return f"write {' and '.join(changed)}, or {narrowing}"
 

@@ -2,16 +2,16 @@ from collections.abc import Iterator, Sequence
 
 from singletable.analysis.overlaps import breaks_order
 from singletable.analysis.serving import ordering
-from singletable.findings import Finding
-from singletable.model.layout import Read
-from singletable.model.question import TABLE
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed, quoted
+from singletable.model.access_pattern import TABLE
+from singletable.model.layout import AccessPath
 from singletable.model.template import Slot
 from singletable.rules.design import examples
+from singletable.rules.design.context import DesignContext
 from singletable.rules.design.repairs import separated
-from singletable.rules.design.subject import Subject
 from singletable.rules.design.unproven import undecided
-from singletable.rules.rule import Rule
-from singletable.wording import listed, quoted
 
 RULE = Rule(
     id="sort-order",
@@ -24,50 +24,52 @@ RULE = Rule(
 )
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    for refusal in subject.refusals:
+def check(context: DesignContext) -> Iterator[Finding]:
+    for refusal in context.refusals:
         if refusal.rule == RULE.id:
-            yield RULE.finding(refusal.message, at=[subject.at_pattern(refusal.question, "order")], help=refusal.help)
-    for name, read in subject.layout.reads.items():
-        misfit = subject.misfits[name]
-        if read.question.order and not (misfit.ungiven or misfit.absent):
-            yield from _disorder(subject, read, misfit.misplaced_order)
+            yield RULE.finding(refusal.message, at=[context.at_pattern(refusal.pattern, "order")], help=refusal.help)
+    for name, access in context.layout.access_paths.items():
+        misfit = context.misfits[name]
+        if access.pattern.order and not (misfit.ungiven or misfit.absent):
+            yield from _disorder(context, access, misfit.misplaced_order)
 
 
-def _disorder(subject: Subject, read: Read, misplaced: bool) -> Iterator[Finding]:
-    question, key = read.question, read.key
-    order = ordering(question, subject.attributes(question.entity))
-    verdict = breaks_order(key, question.by, order)
+def _disorder(context: DesignContext, access: AccessPath, misplaced: bool) -> Iterator[Finding]:
+    pattern, key = access.pattern, access.key
+    order = ordering(pattern, context.attributes(pattern.entity))
+    verdict = breaks_order(key, pattern.by, order)
     if not misplaced and (verdict is None or verdict.safe):
         return
-    at = [subject.at_key(question.entity, read.index or TABLE, "sort"), subject.at_pattern(question, "order")]
-    message, parties = f"{question.name} does not come back in order of {listed(order)}", [(question.name,)]
+    at = [context.at_key(pattern.entity, access.index or TABLE, "sort"), context.at_pattern(pattern, "order")]
+    message, parties = f"{pattern.name} does not come back in order of {listed(order)}", [(pattern.name,)]
     example = None
     if verdict and verdict.unsafe:
         example = (
-            f"{examples.item(question.entity, verdict.left)} should come before "
-            f"{examples.item(question.entity, verdict.right)}, but {examples.stored(key.sort, verdict.left)} "
+            f"{examples.item(pattern.entity, verdict.left)} should come before "
+            f"{examples.item(pattern.entity, verdict.right)}, but {examples.stored(key.sort, verdict.left)} "
             f"does not sort before {examples.stored(key.sort, verdict.right)}"
         )
     elif verdict and not misplaced:
-        yield undecided(f"{question.name} comes back in order of {listed(order)}", verdict, at, parties)
+        yield undecided(f"{pattern.name} comes back in order of {listed(order)}", verdict, at, parties)
         return
-    help = f"put {listed(order)} right after the `by` attributes in the sort key" if misplaced else _remedy(read, order)
+    help = (
+        f"put {listed(order)} right after the `by` attributes in the sort key" if misplaced else _remedy(access, order)
+    )
     yield RULE.finding(message, at=at, example=example, help=help, parties=parties)
 
 
-def _remedy(read: Read, order: Sequence[str]) -> str:
-    part = read.key.sort[0]
+def _remedy(access: AccessPath, order: Sequence[str]) -> str:
+    part = access.key.sort[0]
     multi = "use a multi-attribute index (table.indexes), which sorts by value"
     for slot in part.template.slots:
-        if slot.name in order and slot.domain.is_unpadded_number:
+        if slot.name in order and slot.value_type.is_unpadded_number:
             return f"make {slot.name} an integer with a `width`, or the whole sort key (a Number key); or {multi}"
 
     def escape_ordered(slot: Slot) -> Slot:
         return slot._replace(escaped=True) if slot.name in order and slot != part.template.parts[-1] else slot
 
     for template in (separated(part.template), separated(part.template).map_slots(escape_ordered)):
-        verdict = breaks_order(read.key._replace(sort=(part._replace(template=template),)), read.question.by, order)
+        verdict = breaks_order(access.key._replace(sort=(part._replace(template=template),)), access.pattern.by, order)
         if verdict and verdict.safe:
             return f"write {quoted(template.text)}"
     return f"end the key with {order[-1]}, unescaped; or {multi}"

@@ -1,9 +1,9 @@
 from collections.abc import Collection, Iterator, Sequence
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
 from singletable.model.declaration import Waiver
-from singletable.rules.design.subject import Subject
-from singletable.rules.rule import Rule
+from singletable.rules.design.context import DesignContext
 
 RULE = Rule(
     id="stale-waiver",
@@ -16,10 +16,10 @@ RULE = Rule(
 
 
 def unused(
-    subject: Subject, used: Collection[Waiver], ran: Collection[str], standing: Sequence[Finding]
+    context: DesignContext, used: Collection[Waiver], ran: Collection[str], standing: Sequence[Finding]
 ) -> Iterator[Finding]:
-    declaration = subject.declaration
-    in_schema = {*declaration.entities, *subject.layout.reads}
+    declaration = context.declaration
+    in_schema = {*declaration.entities, *context.layout.access_paths}
     for position, waiver in enumerate(declaration.waivers):
         # These two also come from drift, where the party is an index.
         may_be_drift = waiver.rule in ("projection-gap", "unproven") and in_schema.isdisjoint(waiver.at)
@@ -27,7 +27,7 @@ def unused(
             continue
         yield RULE.finding(
             f"the waiver of {waiver.rule} at {', '.join(waiver.at)} matches no finding",
-            at=[subject.at("waivers", position)],
+            at=[context.at("waivers", position)],
             help=_advice(waiver, [finding for finding in standing if finding.rule == waiver.rule]),
         )
 

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from singletable.analysis.overlaps import current_partition, narrowed, partition_shape, partition_templates
 from singletable.analysis.times import is_current_period, period_seconds
-from singletable.cost.load import SECONDS_A_MONTH, KeyLoad
-from singletable.findings import Location
+from singletable.base.findings import Location
+from singletable.base.wording import listed
 from singletable.model import limits
 from singletable.model.declaration import DeclaredEntity
 from singletable.model.layout import Key
 from singletable.model.template import Slot, Template
+from singletable.pricing.load import SECONDS_A_MONTH, KeyLoad
 from singletable.proof import count_keys, shortest_bytes
-from singletable.rules.design.subject import Subject
-from singletable.wording import listed
+from singletable.rules.design.context import DesignContext
 
 _GB = 2**30
 _MOST_COUNTED = 10_000
@@ -26,41 +26,41 @@ class Breach(NamedTuple):
     help: str
 
 
-def breaches(subject: Subject) -> Iterator[Breach]:
-    for entity in subject.declaration.entities.values():
-        yield from list(_large_item(subject, entity))[:1]
-    if subject.layout.table.local_indexes:
-        yield from _large_collections(subject)
+def breaches(context: DesignContext) -> Iterator[Breach]:
+    for entity in context.declaration.entities.values():
+        yield from list(_large_item(context, entity))[:1]
+    if context.layout.table.local_indexes:
+        yield from _large_collections(context)
 
 
 def stated_bytes(template: Template, entity: DeclaredEntity) -> float:
     """The template's shortest text, but with each text value at its stated size."""
 
     def size(part: str | Slot) -> float:
-        is_text = isinstance(part, Slot) and part.domain.stored_type == "S"
+        is_text = isinstance(part, Slot) and part.value_type.stored_type == "S"
         stated = entity.sizes.get(part.name, 0) if isinstance(part, Slot) and is_text else 0
         return max(stated, shortest_bytes(template._replace(parts=(part,))))
 
     return sum(map(size, template.parts))
 
 
-def _large_item(subject: Subject, entity: DeclaredEntity) -> Iterator[Breach]:
+def _large_item(context: DesignContext, entity: DeclaredEntity) -> Iterator[Breach]:
     name, limit = entity.name, limits.ITEM_BYTES
-    at_size = subject.at("entities", name, "workload", "item_size")
+    at_size = context.at("entities", name, "workload", "item_size")
     stated = (entity.workload.item_size if entity.workload else None) or 0
     if stated > limit:
         yield Breach(
             f"DynamoDB would refuse {name} items of {stated:,.0f} bytes; the limit is {limit:,}", [at_size], _SPLIT
         )
     sizes = _stored_together(entity)
-    at_sizes = [subject.at("entities", name, "attributes", attribute, "size") for attribute in sizes]
+    at_sizes = [context.at("entities", name, "attributes", attribute, "size") for attribute in sizes]
     summed = sum(sizes.values())
     if summed > limit:
         message = f"DynamoDB would refuse {name} items with {summed:,.0f} bytes in {listed(list(sizes))}"
         yield Breach(f"{message}; the limit is {limit:,}", at_sizes, _SPLIT)
     size = max(stated, summed)
-    for index in subject.layout.table.local_indexes if size else ():
-        if any(one.entity == name and not one.retired for one in subject.occupants[index.name]):
+    for index in context.layout.table.local_indexes if size else ():
+        if any(one.entity == name and not one.retired for one in context.members[index.name]):
             projected = (
                 bytes for one, bytes in sizes.items() if entity.attributes[one].field in index.projection.fields
             )
@@ -83,13 +83,13 @@ def _stored_together(entity: DeclaredEntity) -> dict[str, float]:
     return {name: sizes[name] for name in ranked if name not in uncertain}
 
 
-def _large_collections(subject: Subject) -> Iterator[Breach]:
+def _large_collections(context: DesignContext) -> Iterator[Breach]:
     """With an LSI, the limit binds every partition value of the table, also of entities that are in no LSI."""
     sharing: dict[object, dict[str, float]] = {}
-    for name, entity in subject.declaration.entities.items():
-        if entity.workload and name in subject.layout.entities:
-            key = narrowed(subject.layout.entities[name].key)
-            if size := _collection_bytes(subject, name, key):
+    for name, entity in context.declaration.entities.items():
+        if entity.workload and name in context.layout.entities:
+            key = narrowed(context.layout.entities[name].key)
+            if size := _collection_bytes(context, name, key):
                 sharing.setdefault(partition_shape(key), {})[name] = size
     limit = limits.ITEM_COLLECTION_BYTES
     for sizes in sharing.values():
@@ -97,20 +97,20 @@ def _large_collections(subject: Subject) -> Iterator[Breach]:
             yield Breach(
                 f"DynamoDB would refuse writes of {listed(list(sizes))}: one partition value would hold"
                 f" {size / _GB:,.1f} GB, and in a table with an LSI the limit is {limit // _GB} GB",
-                [subject.at("entities", name, "key", "partition") for name in sizes],
+                [context.at("entities", name, "key", "partition") for name in sizes],
                 "put an attribute with more values in the partition, or make every LSI a GSI",
             )
 
 
-def _collection_bytes(subject: Subject, entity: str, key: Key) -> float:
+def _collection_bytes(context: DesignContext, entity: str, key: Key) -> float:
     """What one partition value holds of the entity, or 0 where the values cannot be counted."""
-    load = KeyLoad(subject.declaration, entity, key, ())
+    load = KeyLoad(context.declaration, entity, key, ())
     each = load.sizes.item
-    for index in subject.layout.table.local_indexes:
-        for occupant in subject.occupants[index.name]:
-            if occupant.entity == entity and not occupant.retired:
-                questions = [read.question for read in subject.reads_of(entity, index.name)]
-                entry = KeyLoad(subject.declaration, entity, occupant.key, questions)
+    for index in context.layout.table.local_indexes:
+        for member in context.members[index.name]:
+            if member.entity == entity and not member.retired:
+                patterns = [access.pattern for access in context.reads_of(entity, index.name)]
+                entry = KeyLoad(context.declaration, entity, member.key, patterns)
                 each += entry.entry_bytes(index.projection) * entry.share
     items, partition = load.workload.items, partition_templates(key)
     if items and (values := count_keys(partition, _MOST_COUNTED)):

@@ -1,13 +1,13 @@
 from collections.abc import Collection, Iterator
 
 from singletable.analysis.times import is_instant
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed, quoted, words
+from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key, StoredEntity
-from singletable.model.question import TABLE
 from singletable.model.template import Slot
-from singletable.rules.design.subject import Role, Subject
-from singletable.rules.rule import Rule
-from singletable.wording import listed, quoted, words
+from singletable.rules.design.context import DesignContext, Role
 
 RULE = Rule(
     id="time-only-key",
@@ -25,18 +25,18 @@ _Labelled = tuple[str, str]
 """An attribute's name, with the literal that its template starts with."""
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    entities = [entity for entity in subject.layout.entities.values() if entity.name in subject.declaration.entities]
+def check(context: DesignContext) -> Iterator[Finding]:
+    entities = [entity for entity in context.layout.entities.values() if entity.name in context.declaration.entities]
     timed = {entity.name: time for entity in entities if (time := _closing_time(entity.key))}
     parents = {last for entity in entities if entity.name not in timed for last in _labelled(entity.key)[-1:]}
     for entity in entities:
         if entity.name in timed and not _has_own_id(entity, parents):
-            yield _finding(subject, entity, timed[entity.name])
+            yield _finding(context, entity, timed[entity.name])
 
 
 def _closing_time(key: Key) -> Slot | None:
     """The last value of the key, if that is a time. An enum after it tells only kinds apart."""
-    slots = [slot for template in key.templates for slot in template.slots if not slot.domain.choices]
+    slots = [slot for template in key.templates for slot in template.slots if not slot.value_type.choices]
     return slots[-1] if slots and is_instant(slots[-1]) else None
 
 
@@ -49,9 +49,9 @@ def _has_own_id(entity: StoredEntity, parents: Collection[_Labelled]) -> bool:
     in_partition = {name for part in entity.key.partition for name in part.template.names}
     for name, label in _labelled(entity.key):
         attribute = entity.attributes.get(name)
-        if attribute is None or (name, label) in parents or is_instant(Slot(name, attribute.domain)):
+        if attribute is None or (name, label) in parents or is_instant(Slot(name, attribute.value_type)):
             continue
-        is_serial = attribute.domain.type in ("ulid", "uuid", "integer") and name not in in_partition
+        is_serial = attribute.value_type.type in ("ulid", "uuid", "integer") and name not in in_partition
         if is_serial or _is_named_for(entity.name, name):
             return True
     return False
@@ -63,25 +63,25 @@ def _is_named_for(entity: str, attribute: str) -> bool:
     return not said or words(entity)[-len(said) :] == said
 
 
-def _finding(subject: Subject, entity: StoredEntity, time: Slot) -> Finding:
+def _finding(context: DesignContext, entity: StoredEntity, time: Slot) -> Finding:
     key, name = entity.key, entity.name
     role: Role = "sort" if any(time.name in part.template.names for part in key.sort) else "partition"
     others = [other for other in key.names if other != time.name]
     return RULE.finding(
         f"two {name} items with the same {time.name} overwrite each other: only that time tells them apart"
         + (f" for one {listed(others)}" if others else ""),
-        at=[subject.at_key(name, TABLE, role)],
-        help=f"{_remedy(subject, entity)}; or waive this, if there is only ever one {name} for each time",
+        at=[context.at_key(name, TABLE, role)],
+        help=f"{_remedy(context, entity)}; or waive this, if there is only ever one {name} for each time",
         parties=[(name,)],
     )
 
 
-def _remedy(subject: Subject, entity: StoredEntity) -> str:
+def _remedy(context: DesignContext, entity: StoredEntity) -> str:
     last = entity.key.parts[-1]
-    if subject.layout.settings.library or last.type != "S":
+    if context.layout.settings.library or last.type != "S":
         return "end the key with an id of the item's own, such as a ULID"
     unused = [one for one in entity.attributes.values() if one.name not in entity.key.names and not one.optional]
-    own = [one.name for one in unused if one.domain.stored_type == "S" and _is_named_for(entity.name, one.name)]
+    own = [one.name for one in unused if one.value_type.stored_type == "S" and _is_named_for(entity.name, one.name)]
     name = own[0] if own else "unique_id" if "id" in entity.attributes else "id"
     template = last.template
     text = quoted(f"{template.text}{template.delimiter}{{{name}}}")

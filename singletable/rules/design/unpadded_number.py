@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.design.subject import Subject
-from singletable.rules.rule import Rule
-from singletable.wording import listed
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed
+from singletable.rules.design.context import DesignContext
 
 RULE = Rule(
     id="unpadded-number",
@@ -15,18 +15,18 @@ RULE = Rule(
 )
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    for written in subject.written:
+def check(context: DesignContext) -> Iterator[Finding]:
+    for written in context.written:
         if written.role != "sort" or written.part.type != "S":
             continue
         if names := [
-            slot.name for slot in written.part.template.slots if slot.domain.is_unpadded_number and not slot.pad
+            slot.name for slot in written.part.template.slots if slot.value_type.is_unpadded_number and not slot.pad
         ]:
             yield RULE.finding(
                 f"{written.owner}'s sort key orders {listed(names)} as text, where 10 comes before 9",
-                at=[subject.at(*written.path)],
+                at=[context.at(*written.path)],
                 help=f"give {listed(names)} padding"
-                if subject.layout.settings.library
+                if context.layout.settings.library
                 else f"make {listed(names)} an integer with a `width`, which holds no fraction and nothing below zero",
                 parties=[(written.owner,)],
             )

@@ -1,8 +1,8 @@
 from collections.abc import Iterable
 
-from singletable.findings import Finding, Location, Party
+from singletable.base.findings import Finding, Location, Party
+from singletable.base.rule import Rule
 from singletable.proof import Verdict
-from singletable.rules.rule import Rule
 
 RULE = Rule(
     id="unproven",
@@ -15,5 +15,5 @@ RULE = Rule(
 )
 
 
-def undecided(question: str, verdict: Verdict, at: Iterable[Location], parties: Iterable[Party]) -> Finding:
-    return RULE.finding(f"could not decide whether {question}", at=at, help=verdict.advice, parties=parties)
+def undecided(pattern: str, verdict: Verdict, at: Iterable[Location], parties: Iterable[Party]) -> Finding:
+    return RULE.finding(f"could not decide whether {pattern}", at=at, help=verdict.advice, parties=parties)

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed, quoted
 from singletable.model.template import Slot
-from singletable.planner.templates import can_blur
+from singletable.planner.templates import needs_escaping
+from singletable.rules.design.context import DesignContext
 from singletable.rules.design.repairs import separated
-from singletable.rules.design.subject import Subject
-from singletable.rules.rule import Rule
-from singletable.wording import listed, quoted
 
 RULE = Rule(
     id="unsafe-delimiter",
@@ -18,13 +18,13 @@ RULE = Rule(
 )
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    for written in subject.written:
+def check(context: DesignContext) -> Iterator[Finding]:
+    for written in context.written:
         template = written.part.template
         exposed = [
             part.name
             for part in template.parts[:-1]
-            if isinstance(part, Slot) and not part.escaped and can_blur(part.domain, template.delimiter)
+            if isinstance(part, Slot) and not part.escaped and needs_escaping(part.value_type, template.delimiter)
         ]
         if not exposed:
             continue
@@ -32,9 +32,9 @@ def check(subject: Subject) -> Iterator[Finding]:
         yield RULE.finding(
             f"{written.owner}'s {written.role} key cannot be split safely: "
             f"{listed(exposed)} may hold {quoted(template.delimiter)}, and more follows",
-            at=[subject.at(*written.path)],
+            at=[context.at(*written.path)],
             help=retype
-            if subject.layout.settings.library
+            if context.layout.settings.library
             else f"write {quoted(separated(template).text)}, or {retype}",
             parties=[(written.owner,)],
         )

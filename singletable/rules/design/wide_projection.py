@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
 from singletable.analysis.projections import markers, needed_projection
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed
 from singletable.model.table import Index, Projection
 from singletable.planner.packing import merged
-from singletable.rules.design.subject import Subject
-from singletable.rules.rule import Rule
-from singletable.wording import listed
+from singletable.rules.design.context import DesignContext
 
 RULE = Rule(
     id="wide-projection",
@@ -18,34 +18,36 @@ RULE = Rule(
 )
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    for index in subject.layout.table.global_indexes:
-        readers = {one.entity for one in subject.occupants[index.name] if subject.reads_of(one.entity, index.name)}
-        needs = {entity: _need(subject, entity, index.name) for entity in sorted(readers)}
+def check(context: DesignContext) -> Iterator[Finding]:
+    for index in context.layout.table.global_indexes:
+        readers = {one.entity for one in context.members[index.name] if context.reads_of(one.entity, index.name)}
+        needs = {entity: _need(context, entity, index.name) for entity in sorted(readers)}
         shared = merged(needs.values())
         widened = {
             entity: extra
             for entity, need in needs.items()
             # With a workload, the sharing was chosen on cost.
-            if subject.declaration.entities[entity].workload is None
+            if context.declaration.entities[entity].workload is None
             and not need.covers(shared)
-            and (extra := _extra(subject, entity, index, need, shared))
+            and (extra := _extra(context, entity, index, need, shared))
         }
         if widened:
-            reads = [subject.reads_of(entity, index.name) for entity in widened]
+            reads = [context.reads_of(entity, index.name) for entity in widened]
             copies = [f"{entity} ({', '.join(extra)})" for entity, extra in widened.items()]
             yield RULE.finding(
                 f"{index.name} projects {index.projection.type} for others, and so copies more than is read of "
                 f"{listed(copies)}",
-                at=[subject.at_pattern(own[0].question, "returns") for own in reads[:3]],
+                at=[context.at_pattern(own[0].pattern, "returns") for own in reads[:3]],
                 help="if such an entity is large or often written, state its `workload`, or "
                 "mark its pattern `dedicated`",
-                parties=[(*(read.question.name for read in own), own[0].question.entity, index.name) for own in reads],
+                parties=[
+                    (*(access.pattern.name for access in own), own[0].pattern.entity, index.name) for own in reads
+                ],
             )
 
 
-def _extra(subject: Subject, entity: str, index: Index, need: Projection, shared: Projection) -> list[str]:
-    stored = subject.layout.entities[entity]
+def _extra(context: DesignContext, entity: str, index: Index, need: Projection, shared: Projection) -> list[str]:
+    stored = context.layout.entities[entity]
     wanted = {None, *need.fields, *stored.key.fields, *index.field_names, *markers(stored.attributes)}
     return [
         name
@@ -55,7 +57,7 @@ def _extra(subject: Subject, entity: str, index: Index, need: Projection, shared
     ]
 
 
-def _need(subject: Subject, entity: str, index: str) -> Projection:
-    stored = subject.layout.entities[entity]
-    reads = subject.reads_of(entity, index)
-    return merged(needed_projection(read.question, stored.attributes, (stored.key, read.key)) for read in reads)
+def _need(context: DesignContext, entity: str, index: str) -> Projection:
+    stored = context.layout.entities[entity]
+    reads = context.reads_of(entity, index)
+    return merged(needed_projection(access.pattern, stored.attributes, (stored.key, access.key)) for access in reads)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import Comparison, kind_of, labelled
-from singletable.tables.observed import SeenKey
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.rules.table_context import TableContext, kind_of, labelled
+from singletable.tables.observed import ObservedKey
 
 RULE = Rule(
     "index-mismatch",
@@ -18,9 +18,9 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    for planned, seen in comparison.matched:
-        wanted = SeenKey.of(planned)
+def check(context: TableContext) -> Iterator[Finding]:
+    for planned, seen in context.matched:
+        wanted = ObservedKey.of(planned)
         retyped = seen.key.retyped(wanted) if seen.key else []
         if seen.key and seen.key.differs(wanted):
             consequence = f"writes with {', '.join(retyped)} are refused" if retyped else "its queries fail"
@@ -31,7 +31,7 @@ def check(comparison: Comparison) -> Iterator[Finding]:
             continue
         yield RULE.finding(
             message,
-            at=[labelled(seen.key_at, f"the key of {seen.name}"), *comparison.at_index(seen.name, f"needs {wanted}")],
+            at=[labelled(seen.key_at, f"the key of {seen.name}"), *context.at_index(seen.name, f"needs {wanted}")],
             help=f"correct the table, or if it is deployed, describe {seen.name} as it is in `table.indexes`",
             parties=[] if retyped else [(seen.name,)],
         )

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import Comparison
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.rules.table_context import TableContext
 from singletable.tables.defects import defects_in
-from singletable.tables.observed import Observed
+from singletable.tables.observed import ObservedTable
 
 RULE = Rule(
     "invalid-definition",
@@ -17,10 +17,10 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    return refusals(comparison.observed)
+def check(context: TableContext) -> Iterator[Finding]:
+    return refusals(context.observed)
 
 
-def refusals(observed: Observed) -> Iterator[Finding]:
+def refusals(observed: ObservedTable) -> Iterator[Finding]:
     for reason, at, help in defects_in(observed):
         yield RULE.finding(f"deploying would fail: {reason}", at=[at], help=help or "correct the definition")

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
 from singletable.rules.design.limit_exceeded import RULE as RULE
-from singletable.tables.comparison import Comparison
+from singletable.rules.table_context import TableContext
 from singletable.tables.defects import breaches_in
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    observed, quota = comparison.observed, comparison.plan.declaration.max_indexes
+def check(context: TableContext) -> Iterator[Finding]:
+    observed, quota = context.observed, context.plan.declaration.max_indexes
     if observed.deployed:
         return
     for message, at, help in breaches_in(observed):

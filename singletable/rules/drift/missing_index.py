@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed
 from singletable.model.table import Index
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import Comparison, kind_of, labelled
-from singletable.tables.observed import SeenKey
-from singletable.wording import listed
+from singletable.rules.table_context import TableContext, kind_of, labelled
+from singletable.tables.observed import ObservedKey
 
 RULE = Rule(
     "missing-index",
@@ -19,25 +19,25 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    for index in comparison.missing:
-        readers = listed([read.question.name for read in comparison.readers(index.name)])
+def check(context: TableContext) -> Iterator[Finding]:
+    for index in context.missing:
+        readers = listed([access.pattern.name for access in context.readers(index.name)])
         consequence = f", so queries fail for {readers}" if readers else ", which the plan has"
         yield RULE.finding(
             f"the table has no {kind_of(index)} {index.name}{consequence}",
             at=[
-                labelled(comparison.observed.at, f"has no {index.name}"),
-                *comparison.at_index(index.name, f"needs {index.name}"),
+                labelled(context.observed.at, f"has no {index.name}"),
+                *context.at_index(index.name, f"needs {index.name}"),
             ],
-            help=_help(comparison, index),
+            help=_help(context, index),
             parties=[(index.name,)],
         )
 
 
-def _help(comparison: Comparison, index: Index) -> str:
-    key = SeenKey.of(index)
+def _help(context: TableContext, index: Index) -> str:
+    key = ObservedKey.of(index)
     # An index that the plan does not use comes first: it is most likely the one that was meant.
-    for other in (*comparison.extra, *comparison.present.values()):
+    for other in (*context.extra, *context.present.values()):
         if other.key and not other.key.differs(key):
             return f"{other.name} has the same keys, {key}: use that name for {index.name} in the schema"
     if index.local:

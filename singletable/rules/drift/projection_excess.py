@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from singletable.analysis.projections import needed_projection
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
 from singletable.model.table import Index, Projection
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import Comparison, labelled
+from singletable.rules.table_context import TableContext, labelled
 
 RULE = Rule(
     "projection-excess",
@@ -18,13 +18,13 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    for planned, seen in comparison.matched:
+def check(context: TableContext) -> Iterator[Finding]:
+    for planned, seen in context.matched:
         if seen.projection is None:
             continue
         projected, wanted = (
-            seen.projection.without(comparison.always_projected(planned, seen)),
-            _wanted(comparison, planned),
+            seen.projection.without(context.always_projected(planned, seen)),
+            _wanted(context, planned),
         )
         if not wanted.covers(projected):
             excess = ", ".join(projected.without(wanted.fields).fields) or "every attribute"
@@ -32,16 +32,16 @@ def check(comparison: Comparison) -> Iterator[Finding]:
                 f"{seen.name} pays to store and update {excess}, where {wanted} would do",
                 at=[
                     labelled(seen.projection_at, f"projects {seen.projection}"),
-                    *comparison.at_index(seen.name, f"needs {wanted}"),
+                    *context.at_index(seen.name, f"needs {wanted}"),
                 ],
                 help=f"project {wanted}, or to keep a deployed index, state its `projection` in `table.indexes`",
                 parties=[(seen.name,)],
             )
 
 
-def _wanted(comparison: Comparison, planned: Index) -> Projection:
+def _wanted(context: TableContext, planned: Index) -> Projection:
     wanted = planned.projection
-    for read in comparison.readers(planned.name):
-        entity = comparison.plan.layout.entities[read.question.entity]
-        wanted = wanted.union(needed_projection(read.question, entity.attributes, (entity.key, read.key)))
+    for access in context.readers(planned.name):
+        entity = context.plan.layout.entities[access.pattern.entity]
+        wanted = wanted.union(needed_projection(access.pattern, entity.attributes, (entity.key, access.key)))
     return wanted

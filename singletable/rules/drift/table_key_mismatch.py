@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import Comparison, labelled
-from singletable.tables.observed import SeenKey
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.rules.table_context import TableContext, labelled
+from singletable.tables.observed import ObservedKey
 
 RULE = Rule(
     "table-key-mismatch",
@@ -17,14 +17,14 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    observed, planned = comparison.observed, SeenKey.of(comparison.plan.table)
+def check(context: TableContext) -> Iterator[Finding]:
+    observed, planned = context.observed, ObservedKey.of(context.plan.table)
     if observed.key and observed.key.differs(planned):
         partition, *sort = (field.name for field in observed.key.fields)
         settings = f"table: {{partition_key: {partition}, sort_key: {sort[0] if sort else 'null'}}}"
         yield RULE.finding(
             f"the table is keyed on {observed.key}, but the entities write {planned}",
-            at=[labelled(observed.key_at, "the table's key"), comparison.at_table_key(f"is written as {planned}")],
+            at=[labelled(observed.key_at, "the table's key"), context.at_table_key(f"is written as {planned}")],
             help="a lone number in a template is a Number key, and any other template is text: make the types agree"
             if observed.key.names == planned.names
             else f"if the table holds data, give the schema its fields: `{settings}`; otherwise correct the table",

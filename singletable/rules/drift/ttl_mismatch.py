@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import WHOLE_TABLE, Comparison, labelled
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.rules.table_context import WHOLE_TABLE, TableContext, labelled
 
 RULE = Rule(
     "ttl-mismatch",
@@ -18,29 +18,29 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    observed, table = comparison.observed, comparison.plan.table
+def check(context: TableContext) -> Iterator[Finding]:
+    observed, table = context.observed, context.plan.table
     if not observed.shows_ttl:
         return
     if table.ttl and observed.ttl != table.ttl:
         actual = f"on {observed.ttl}" if observed.ttl else "off"
         message = f"items never expire by {table.ttl}: the table's TTL is {actual}"
-        yield _finding(comparison, message, f"TTL is {actual}", f"enable TTL on {table.ttl}")
+        yield _finding(context, message, f"TTL is {actual}", f"enable TTL on {table.ttl}")
     elif observed.ttl and not table.ttl:
         message = f"the table deletes items by {observed.ttl}, but the schema has no TTL"
         help = f"to keep it, set `ttl: {observed.ttl}` under `table`; otherwise {_turn_off(observed.ttl)}"
-        yield _finding(comparison, message, f"TTL is on {observed.ttl}", help)
+        yield _finding(context, message, f"TTL is on {observed.ttl}", help)
     elif table.former_ttl and observed.ttl_disabled not in (None, table.former_ttl):
         message = f"items go on being deleted by {table.former_ttl}: the definition does not turn that TTL off"
-        yield _finding(comparison, message, "leaves TTL as it is", _turn_off(table.former_ttl))
+        yield _finding(context, message, "leaves TTL as it is", _turn_off(table.former_ttl))
 
 
 def _turn_off(attribute: str) -> str:
     return f"deploy a TTL that names {attribute} and is not enabled; leaving TTL out does not turn it off"
 
 
-def _finding(comparison: Comparison, message: str, label: str, help: str) -> Finding:
-    observed = comparison.observed
+def _finding(context: TableContext, message: str, label: str, help: str) -> Finding:
+    observed = context.observed
     at = [labelled(observed.ttl_at or observed.at, label)]
-    at += [comparison.in_schema("the schema's TTL", "table", "ttl")] if comparison.plan.table.ttl else []
+    at += [context.in_schema("the schema's TTL", "table", "ttl")] if context.plan.table.ttl else []
     return RULE.finding(message, at=at, help=help, parties=[WHOLE_TABLE])

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
 from singletable.rules.design.unproven import RULE as RULE
-from singletable.tables.comparison import Comparison
-from singletable.tables.doubts import about_the_shape, unproven
+from singletable.rules.table_context import TableContext
+from singletable.rules.unresolved import about_the_shape, unproven
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    observed, table = comparison.observed, comparison.plan.table
+def check(context: TableContext) -> Iterator[Finding]:
+    observed, table = context.observed, context.plan.table
     # These are `invalid-definition`'s.
     refused = {defect.reason for defect in observed.defects}
     refused |= {doubt.reason for doubt in observed.unresolved if doubt.malformed and doubt.part != "existence"}
-    yield from unproven(doubt for doubt in about_the_shape(comparison) if doubt.reason not in refused)
+    yield from unproven(doubt for doubt in about_the_shape(context) if doubt.reason not in refused)
     of_ttl = unproven(doubt for doubt in observed.doubts("TTL") if not doubt.malformed)
     if table.ttl:
         yield from of_ttl

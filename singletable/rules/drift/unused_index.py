@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import Comparison, labelled
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.rules.table_context import TableContext, labelled
 
 RULE = Rule(
     "unused-index",
@@ -17,8 +17,8 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    for index in comparison.extra:
+def check(context: TableContext) -> Iterator[Finding]:
+    for index in context.extra:
         declare = f"declare {index.name} in `table.indexes`"
         yield RULE.finding(
             f"the table has the {index.kind} {index.name}, which the schema knows nothing of",

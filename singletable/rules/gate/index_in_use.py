@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
-from singletable.findings import Finding
-from singletable.rules.rule import Rule
-from singletable.wording import counted
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import counted
 
 RULE = Rule(
     "index-in-use",

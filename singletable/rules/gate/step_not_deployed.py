@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
 from singletable.model.lock import STEP_TAG, Lock
-from singletable.rules.rule import Rule
-from singletable.tables.observed import Observed
+from singletable.tables.observed import ObservedTable
 
 RULE = Rule(
     "step-not-deployed",
@@ -19,7 +19,7 @@ RULE = Rule(
 )
 
 
-def check_tag(lock: Lock, observed: Observed) -> Iterator[Finding]:
+def check_tag(lock: Lock, observed: ObservedTable) -> Iterator[Finding]:
     # The constructs never write 0, so that is a table without the tag.
     if observed.step and observed.step != lock.step:
         behind = observed.step < lock.step
@@ -32,7 +32,7 @@ def check_tag(lock: Lock, observed: Observed) -> Iterator[Finding]:
         )
 
 
-def check_earlier_steps(lock: Lock, observed: Observed) -> Iterator[Finding]:
+def check_earlier_steps(lock: Lock, observed: ObservedTable) -> Iterator[Finding]:
     """Where there is no tag, a GSI that is not there is the only sign of an environment that was left behind."""
     earlier = lock.migration.steps[: lock.migration.position - 1] if lock.migration else ()
     for number, step in enumerate(earlier, 1):
@@ -43,7 +43,7 @@ def check_earlier_steps(lock: Lock, observed: Observed) -> Iterator[Finding]:
             )
 
 
-def check_indexes(lock: Lock, observed: Observed) -> Iterator[Finding]:
+def check_indexes(lock: Lock, observed: ObservedTable) -> Iterator[Finding]:
     for index in observed.indexes:
         if index.name in lock.dropped and not lock.layout.table.index_named(index.name):
             advice = "wait until it is gone" if index.state == "DELETING" else "deploy the step that drops it"

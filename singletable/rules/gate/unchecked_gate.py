@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
 from singletable.model.lock import STEP_TAG, Lock
-from singletable.rules.rule import Rule
-from singletable.tables.observed import Observed
+from singletable.tables.observed import ObservedTable
 
 RULE = Rule(
     "unchecked-gate",
@@ -17,7 +17,7 @@ RULE = Rule(
 )
 
 
-def check_tag(lock: Lock, observed: Observed) -> Iterator[Finding]:
+def check_tag(lock: Lock, observed: ObservedTable) -> Iterator[Finding]:
     if lock.step and not observed.step:
         cause = "its tags could not be read" if observed.step is None else f"it has no {STEP_TAG} tag"
         yield RULE.finding(

@@ -1,4 +1,4 @@
-from singletable.rules.rule import Rule
+from singletable.base.rule import Rule
 
 RULE = Rule(
     "blank-key",

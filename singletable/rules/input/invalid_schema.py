@@ -1,6 +1,6 @@
 """The schema cannot be read, or contradicts itself. `singletable.schema` finds these while it loads."""
 
-from singletable.rules.rule import Rule
+from singletable.base.rule import Rule
 
 RULE = Rule(
     id="invalid-schema",

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import WHOLE_TABLE, Comparison
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.rules.table_context import WHOLE_TABLE, TableContext
 
 RULE = Rule(
     "feature-disabled",
@@ -18,8 +18,8 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    for _, action, at, feature in comparison.losses("feature"):
+def check(context: TableContext) -> Iterator[Finding]:
+    for _, action, at, feature in context.losses("feature"):
         assert feature
         yield RULE.finding(
             f"deploying would {action}",

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import Comparison, labelled
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.rules.table_context import TableContext, labelled
 
 RULE = Rule(
     "index-edited",
@@ -18,17 +18,17 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
+def check(context: TableContext) -> Iterator[Finding]:
     edited = set()
-    for planned, seen in comparison.matched:
-        if not (planned.local or seen.local) and (edits := comparison.edits(planned, seen)):
+    for planned, seen in context.matched:
+        if not (planned.local or seen.local) and (edits := context.edits(planned, seen)):
             edited.add(seen.name)
             yield RULE.finding(
                 f"deploying would fail, or drop and rebuild {seen.name}, which would go {edits}",
-                at=[*comparison.at_index(seen.name, "the planned index"), labelled(seen.at, "the deployed index")],
+                at=[*context.at_index(seen.name, "the planned index"), labelled(seen.at, "the deployed index")],
                 help="restore the lock that was deployed and run `singletable lock`, which moves to a new GSI in steps",
             )
-    for loss in comparison.losses("rebuilt index"):
+    for loss in context.losses("rebuilt index"):
         if loss.subject not in edited:
             yield RULE.finding(
                 f"deploying would {loss.action}",

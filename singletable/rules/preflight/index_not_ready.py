@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import Comparison, labelled
-from singletable.tables.observed import SeenIndex
-from singletable.wording import listed
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.base.wording import listed
+from singletable.rules.table_context import TableContext, labelled
+from singletable.tables.observed import ObservedIndex
 
 RULE = Rule(
     "index-not-ready",
@@ -20,38 +20,38 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    for index in comparison.observed.indexes:
-        if not index.ready and (consequence := _consequence(comparison, index)):
+def check(context: TableContext) -> Iterator[Finding]:
+    for index in context.observed.indexes:
+        if not index.ready and (consequence := _consequence(context, index)):
             yield RULE.finding(
                 f"{index.name} is {index.state}, so {consequence}",
-                at=[labelled(index.at, f"is {index.state}"), *comparison.at_index(index.name, "the planned index")],
+                at=[labelled(index.at, f"is {index.state}"), *context.at_index(index.name, "the planned index")],
                 help=f"wait until {index.name} is {'gone' if index.state == 'DELETING' else 'ACTIVE'}",
-                parties=[] if comparison.created or comparison.dropped else [(index.name,)],
+                parties=[] if context.created or context.dropped else [(index.name,)],
             )
-    for name in comparison.created:
-        if readers := _readers(comparison, name):
-            yield _read_at_once(comparison, name, readers)
+    for name in context.created:
+        if readers := _readers(context, name):
+            yield _read_at_once(context, name, readers)
 
 
-def _consequence(comparison: Comparison, index: SeenIndex) -> str | None:
+def _consequence(context: TableContext, index: ObservedIndex) -> str | None:
     """None for the same step deployed again: a fix to the application need not wait hours for a GSI to fill."""
     # An UPDATING index is changing its capacity, and answers queries.
-    if index.state != "UPDATING" and (readers := _readers(comparison, index.name)):
+    if index.state != "UPDATING" and (readers := _readers(context, index.name)):
         return f"queries can fail for {readers}"
-    if changes := comparison.created + comparison.dropped:
+    if changes := context.created + context.dropped:
         return f"the deployment cannot change {', '.join(changes)}"
-    if index.state != "DELETING" and comparison.observed.step != comparison.plan.lock.step:
+    if index.state != "DELETING" and context.observed.step != context.plan.lock.step:
         return "the table's last change has not finished"
     return None
 
 
-def _read_at_once(comparison: Comparison, name: str, readers: str) -> Finding:
+def _read_at_once(context: TableContext, name: str, readers: str) -> Finding:
     """Without migrations there is no earlier step to deploy, and the one creation is a deployment that works."""
-    staged = comparison.plan.lock.step > 0
+    staged = context.plan.lock.step > 0
     return RULE.finding(
         f"this deployment only starts to build {name}, so until it is ACTIVE queries fail for {readers}",
-        at=[*comparison.at_index(name, f"needs {name}"), labelled(comparison.observed.at, f"has no {name} yet")],
+        at=[*context.at_index(name, f"needs {name}"), labelled(context.observed.at, f"has no {name} yet")],
         help=f"deploy the step that creates {name} first"
         if staged
         else "release its readers once it is ACTIVE and stored items have its keys; a migration keeps that order",
@@ -60,5 +60,5 @@ def _read_at_once(comparison: Comparison, name: str, readers: str) -> Finding:
     )
 
 
-def _readers(comparison: Comparison, index: str) -> str:
-    return listed([read.question.name for read in comparison.readers(index) if read.ready])
+def _readers(context: TableContext, index: str) -> str:
+    return listed([access.pattern.name for access in context.readers(index) if access.ready])

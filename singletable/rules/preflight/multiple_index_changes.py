@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import Comparison
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.rules.table_context import TableContext
 
 RULE = Rule(
     "multiple-index-changes",
@@ -16,14 +16,14 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    changes = [f"create {name}" for name in comparison.created] + [f"drop {name}" for name in comparison.dropped]
+def check(context: TableContext) -> Iterator[Finding]:
+    changes = [f"create {name}" for name in context.created] + [f"drop {name}" for name in context.dropped]
     if len(changes) > 1:
         yield RULE.finding(
             f"deploying would make {len(changes)} GSI changes, where one update takes one: {', '.join(changes)}",
             at=[
-                comparison.observed.at,
-                *(at for name in comparison.created for at in comparison.at_index(name, "is new")),
+                context.observed.at,
+                *(at for name in context.created for at in context.at_index(name, "is new")),
             ],
             help="deploy the earlier steps of the lock to this environment first, one at a time",
         )

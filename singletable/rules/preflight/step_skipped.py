@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import Comparison, labelled
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.rules.table_context import TableContext, labelled
 
 RULE = Rule(
     "step-skipped",
@@ -18,11 +18,11 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    deployed, step = comparison.observed.step, comparison.plan.lock.step
+def check(context: TableContext) -> Iterator[Finding]:
+    deployed, step = context.observed.step, context.plan.lock.step
     if deployed is None or deployed in (step - 1, step):
         return
-    at = [labelled(comparison.observed.at, f"is at step {deployed}")]
+    at = [labelled(context.observed.at, f"is at step {deployed}")]
     if deployed > step:
         yield RULE.finding(
             f"the table is at step {deployed}, ahead of the lock's step {step}: deploying would undo a migration",

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
 from singletable.model.lock import STEP_TAG
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import WHOLE_TABLE, Comparison
+from singletable.rules.table_context import WHOLE_TABLE, TableContext
 
 RULE = Rule(
     "step-unknown",
@@ -17,8 +17,8 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    observed, step = comparison.observed, comparison.plan.lock.step
+def check(context: TableContext) -> Iterator[Finding]:
+    observed, step = context.observed, context.plan.lock.step
     if step and observed.step is None and not observed.doubts("step"):
         yield RULE.finding(
             f"the source shows no tags, so it was not checked that the table has reached step {step - 1} or {step}",

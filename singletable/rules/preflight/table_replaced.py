@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding, Location
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import Comparison, labelled
-from singletable.tables.observed import SeenKey
+from singletable.base.findings import Finding, Location
+from singletable.base.rule import Rule
+from singletable.rules.table_context import TableContext, labelled
+from singletable.tables.observed import ObservedKey
 
 RULE = Rule(
     "table-replaced",
@@ -22,11 +22,11 @@ RULE = Rule(
 _KEEP = "describe the table as it is in the schema's `table:`, or copy the items to a new table"
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    changes = [*_keys(comparison), *_local_indexes(comparison)]
+def check(context: TableContext) -> Iterator[Finding]:
+    changes = [*_keys(context), *_local_indexes(context)]
     for change, at in changes:
         yield RULE.finding(f"deploying would replace the table, as {change}", at=at, help=_KEEP)
-    for loss in () if changes else comparison.losses("table"):
+    for loss in () if changes else context.losses("table"):
         yield RULE.finding(
             f"deploying would {loss.action}",
             at=[loss.at],
@@ -35,43 +35,43 @@ def check(comparison: Comparison) -> Iterator[Finding]:
             + (f"; if {loss.subject} is another table, waive this at that name" if loss.subject else ""),
             parties=[(loss.subject,)] if loss.subject else [],
         )
-    deployed, coming = comparison.observed.resource_type, comparison.resource_type
+    deployed, coming = context.observed.resource_type, context.resource_type
     if deployed and coming and deployed != coming:
         yield RULE.finding(
             f"deploying could delete the table, as its resource type changes from {deployed} to {coming}",
-            at=[labelled(comparison.observed.at, f"is deployed as {deployed}")],
+            at=[labelled(context.observed.at, f"is deployed as {deployed}")],
             help="keep the type: SingleTableV1 is a Table, and SingleTable a GlobalTable",
         )
 
 
-def _keys(comparison: Comparison) -> Iterator[tuple[str, list[Location]]]:
-    observed, table = comparison.observed, comparison.plan.table
-    planned = SeenKey.of(table)
+def _keys(context: TableContext) -> Iterator[tuple[str, list[Location]]]:
+    observed, table = context.observed, context.plan.table
+    planned = ObservedKey.of(table)
     if observed.key and observed.key.differs(planned):
-        at = [comparison.at_table_key(f"is written as {planned}"), labelled(observed.key_at, "the deployed key")]
+        at = [context.at_table_key(f"is written as {planned}"), labelled(observed.key_at, "the deployed key")]
         yield f"its key changes from {observed.key} to {planned}", at
     types = dict(table.attribute_definitions)
     reported = {field.name for field in observed.key.fields} if observed.key else set()
     reported &= set(table.field_names)
-    for index in comparison.present.values():
+    for index in context.present.values():
         for name, type in index.key.fields if index.key else ():
             if type and types.get(name, type) != type and name not in reported:
                 reported.add(name)
                 at = [
-                    *comparison.at_index(index.name, f"makes it {types[name]}"),
+                    *context.at_index(index.name, f"makes it {types[name]}"),
                     labelled(index.key_at, f"has {type}"),
                 ]
                 yield f"the type of {name} changes from {type} to {types[name]}", at
 
 
-def _local_indexes(comparison: Comparison) -> Iterator[tuple[str, list[Location]]]:
-    for index in comparison.missing:
+def _local_indexes(context: TableContext) -> Iterator[tuple[str, list[Location]]]:
+    for index in context.missing:
         if index.local:
-            yield f"it lacks the LSI {index.name}", [*comparison.at_index(index.name, "is new"), comparison.observed.at]
-    for seen in comparison.extra:
+            yield f"it lacks the LSI {index.name}", [*context.at_index(index.name, "is new"), context.observed.at]
+    for seen in context.extra:
         if seen.local:
             yield f"the plan lacks the LSI {seen.name}", [labelled(seen.at, "is not in the plan")]
-    for planned, seen in comparison.matched:
-        if (planned.local or seen.local) and (edits := comparison.edits(planned, seen)):
-            at = [*comparison.at_index(seen.name, "the planned index"), labelled(seen.at, "the deployed index")]
+    for planned, seen in context.matched:
+        if (planned.local or seen.local) and (edits := context.edits(planned, seen)):
+            at = [*context.at_index(seen.name, "the planned index"), labelled(seen.at, "the deployed index")]
             yield f"an LSI cannot change: {seen.name} would go {edits}", at

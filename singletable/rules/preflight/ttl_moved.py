@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import Comparison, labelled
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.rules.table_context import TableContext, labelled
 
 RULE = Rule(
     "ttl-moved",
@@ -17,8 +17,8 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    observed, table = comparison.observed, comparison.plan.table
+def check(context: TableContext) -> Iterator[Finding]:
+    observed, table = context.observed, context.plan.table
     named = table.ttl or table.former_ttl
     help = f"turn TTL on {observed.ttl} off in a deployment of its own, and wait until it is DISABLED"
     if observed.ttl and named and named != observed.ttl:
@@ -28,5 +28,5 @@ def check(comparison: Comparison) -> Iterator[Finding]:
             help=help,
         )
         return
-    for loss in comparison.losses("TTL"):
+    for loss in context.losses("TTL"):
         yield RULE.finding(f"deploying would fail to {loss.action}", at=[loss.at], help=help)

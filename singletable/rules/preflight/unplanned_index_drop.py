@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.rule import Rule
-from singletable.tables.comparison import Comparison, labelled
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.rules.table_context import TableContext, labelled
 
 RULE = Rule(
     "unplanned-index-drop",
@@ -18,19 +18,19 @@ RULE = Rule(
 )
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    for name in comparison.dropped:
-        if name not in comparison.plan.lock.dropped:
+def check(context: TableContext) -> Iterator[Finding]:
+    for name in context.dropped:
+        if name not in context.plan.lock.dropped:
             yield RULE.finding(
                 f"deploying would drop {name}, which no migration has retired",
-                at=[labelled(comparison.present[name].at, "is not in the plan")],
+                at=[labelled(context.present[name].at, "is not in the plan")],
                 help=f"declare {name} in `table.indexes` to keep it, or waive this if nothing reads it",
                 parties=[(name,)],
             )
-    for _, action, at, index in comparison.losses("dropped index"):
-        if index and comparison.plan.table.index_named(index):
+    for _, action, at, index in context.losses("dropped index"):
+        if index and context.plan.table.index_named(index):
             yield RULE.finding(
                 f"deploying would {action}, which the schema still needs",
-                at=[labelled(at, "is dropped"), *comparison.at_index(index, f"needs {index}")],
+                at=[labelled(at, "is dropped"), *context.at_index(index, f"needs {index}")],
                 help=f"keep {index} in the table's definition",
             )

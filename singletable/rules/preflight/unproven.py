@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
 from singletable.rules.design.unproven import RULE as RULE
-from singletable.tables.comparison import WHOLE_TABLE, Comparison
-from singletable.tables.doubts import about_the_shape, unproven
+from singletable.rules.table_context import WHOLE_TABLE, TableContext
+from singletable.rules.unresolved import about_the_shape, unproven
 
 
-def check(comparison: Comparison) -> Iterator[Finding]:
-    observed = comparison.observed
-    yield from unproven(about_the_shape(comparison))
-    yield from unproven((comparison.after or observed).doubts("features"))
-    if comparison.plan.table.ttl or comparison.plan.table.former_ttl:
+def check(context: TableContext) -> Iterator[Finding]:
+    observed = context.observed
+    yield from unproven(about_the_shape(context))
+    yield from unproven((context.after or observed).doubts("features"))
+    if context.plan.table.ttl or context.plan.table.former_ttl:
         yield from (replace(finding, severity="warning") for finding in unproven(observed.doubts("TTL")))
-    if comparison.plan.lock.step:
+    if context.plan.lock.step:
         yield from unproven(observed.doubts("step"))
-    if comparison.resource_type and not observed.resource_type:
+    if context.resource_type and not observed.resource_type:
         yield RULE.finding(
             "cannot tell which resource type deployed the table: a table's description does not say",
             at=[observed.at],

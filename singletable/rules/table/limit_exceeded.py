@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
+from singletable.base.findings import Finding
 from singletable.rules.design.limit_exceeded import RULE as RULE
 from singletable.rules.drift.invalid_definition import refusals
+from singletable.rules.unresolved import unproven
 from singletable.tables.defects import breaches_in
-from singletable.tables.doubts import unproven
-from singletable.tables.observed import Observed
+from singletable.tables.observed import ObservedTable
 
 
-def check(observed: Observed, governed: bool) -> Iterator[Finding]:
+def check(observed: ObservedTable, governed: bool) -> Iterator[Finding]:
     yield from unproven(doubt for doubt in observed.doubts("GSIs", "LSIs", "projection") if not doubt.malformed)
     for message, at, help in breaches_in(observed):
         yield RULE.finding(message, at=[at], help=help)

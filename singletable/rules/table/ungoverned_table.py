@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from singletable.findings import Finding
-from singletable.rules.rule import Rule
-from singletable.tables.doubts import unproven
-from singletable.tables.observed import Observed
+from singletable.base.findings import Finding
+from singletable.base.rule import Rule
+from singletable.rules.unresolved import unproven
+from singletable.tables.observed import ObservedTable
 
 RULE = Rule(
     "ungoverned-table",
@@ -17,7 +17,7 @@ RULE = Rule(
 )
 
 
-def check(observed: Observed, governed: bool) -> Iterator[Finding]:
+def check(observed: ObservedTable, governed: bool) -> Iterator[Finding]:
     if governed:
         return
     if names := [index.name for index in observed.indexes if not index.local]:

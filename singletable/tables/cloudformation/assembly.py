@@ -5,18 +5,18 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.tables.cloudformation.template import Stack, check_parameters
-from singletable.tables.observed import Observed
+from singletable.tables.observed import ObservedTable
 from singletable.tables.reading.document import read_document
 from singletable.tables.reading.node import Node, Scope, known
 
 MANIFEST = "manifest.json"
 
 
-def from_assembly(folder: Path, parameters: Mapping[str, str]) -> list[Observed]:
+def from_assembly(folder: Path, parameters: Mapping[str, str]) -> list[ObservedTable]:
     """Each table is labelled with its construct's path."""
-    tables: list[Observed] = []
+    tables: list[ObservedTable] = []
     roots: list[Stack] = []
     for assembly, artifacts in _assemblies(folder):
         find = partial(_nested_template, _template_assets(assembly, artifacts))
@@ -96,6 +96,6 @@ def _path_of(paths: dict[str, list[str]], stack: str, logical_ids: list[str]) ->
     return path
 
 
-def _named(table: Observed, path: str) -> Observed:
+def _named(table: ObservedTable, path: str) -> ObservedTable:
     construct = path.removesuffix("/Resource").removesuffix("/Default")
     return replace(table, label=construct, names=(*table.names, path))

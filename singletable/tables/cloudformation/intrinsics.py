@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.tables.reading.node import Branch, Malformed, Node, Scope, Unresolvable
 
 MAX_STEPS = 50_000

@@ -7,9 +7,9 @@ from functools import partial
 from singletable.model.lock import STEP_TAG
 from singletable.tables.cloudformation.intrinsics import TemplateScope
 from singletable.tables.description import defects_of, listed_tags, read_shape, specified_ttl, survey_of
-from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE, Observed
+from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE, ObservedTable
 from singletable.tables.reading.node import Branch, Node, Unresolvable, known
-from singletable.tables.reading.survey import Survey, mapped_tags
+from singletable.tables.reading.table_builder import TableBuilder, mapped_tags
 
 SIMPLE_TABLE = "AWS::Serverless::SimpleTable"
 TABLE_TYPES = (CFN_TABLE, CFN_GLOBAL_TABLE, SIMPLE_TABLE)
@@ -17,23 +17,25 @@ TABLE_TYPES = (CFN_TABLE, CFN_GLOBAL_TABLE, SIMPLE_TABLE)
 _SIMPLE_TYPES = {"String": "S", "Number": "N", "Binary": "B"}
 
 
-def read_resource(scope: TemplateScope, logical_id: str, resource: Node, conditions: list[Node]) -> Observed | None:
+def read_resource(
+    scope: TemplateScope, logical_id: str, resource: Node, conditions: list[Node]
+) -> ObservedTable | None:
     """None where one of `conditions`, its own and its parent stacks', is false."""
     type, properties = resource["Type"].text(), resource["Properties"]
     described = _as_described(scope, properties) if type == SIMPLE_TABLE else properties
-    survey = survey_of(described)
-    if any(survey.attempt("existence", partial(_holds, condition)) is False for condition in conditions):
+    builder = survey_of(described)
+    if any(builder.attempt("existence", partial(_holds, condition)) is False for condition in conditions):
         return None
-    shape = read_shape(survey, described, logical_id)
+    shape = read_shape(builder, described, logical_id)
     if type == CFN_GLOBAL_TABLE and not properties["GlobalTableSourceArn"].surely_absent and shape.key is None:
         reason = "the table takes its keys and indexes from GlobalTableSourceArn"
-        survey.unresolved = [replace(doubt, reason=reason, malformed=False) for doubt in survey.unresolved]
+        builder.unresolved = [replace(doubt, reason=reason, malformed=False) for doubt in builder.unresolved]
     specification = properties["TimeToLiveSpecification"]
-    ttl = survey.attempt("TTL", lambda: specified_ttl(specification))
+    ttl = builder.attempt("TTL", lambda: specified_ttl(specification))
     scopes = [*(_scope_of(condition) for condition in conditions), scope]
     assumed = _assumed(scopes)
     # The defaults of a name or a capacity bear on the verdict only where they are refused.
-    if defects := defects_of(survey, described, global_table=type == CFN_GLOBAL_TABLE):
+    if defects := defects_of(builder, described, global_table=type == CFN_GLOBAL_TABLE):
         assumed = _assumed(scopes)
     return replace(
         shape,
@@ -46,11 +48,11 @@ def read_resource(scope: TemplateScope, logical_id: str, resource: Node, conditi
         ttl_at=specification.at,
         ttl_disabled=known(specification["AttributeName"].text) if ttl == "" else None,
         defects=defects,
-        tags=survey.attempt("step", lambda: _tags(type, properties)),
-        recovery=survey.attempt("recovery", lambda: all(map(_recovers, _regions(type, properties)))),
-        retained=_retained(survey, type, resource),
+        tags=builder.attempt("step", lambda: _tags(type, properties)),
+        recovery=builder.attempt("recovery", lambda: all(map(_recovers, _regions(type, properties)))),
+        retained=_retained(builder, type, resource),
         assumed=assumed,
-        unresolved=tuple(survey.unresolved),
+        unresolved=tuple(builder.unresolved),
     )
 
 
@@ -102,11 +104,11 @@ def _recovers(region: Node) -> bool:
     return region["PointInTimeRecoverySpecification"]["PointInTimeRecoveryEnabled"].flag()
 
 
-def _retained(survey: Survey, type: str, resource: Node) -> bool | None:
+def _retained(builder: TableBuilder, type: str, resource: Node) -> bool | None:
     def by_policy() -> bool:
         return all(resource[policy].text().startswith("Retain") for policy in ("DeletionPolicy", "UpdateReplacePolicy"))
 
     def by_protection() -> bool:
         return all(region["DeletionProtectionEnabled"].flag() for region in _regions(type, resource["Properties"]))
 
-    return known(by_protection) or survey.attempt("retention", lambda: by_policy() or by_protection())
+    return known(by_protection) or builder.attempt("retention", lambda: by_policy() or by_protection())

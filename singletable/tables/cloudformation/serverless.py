@@ -6,7 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.tables.cloudformation.intrinsics import MAX_TEXT, Parameters, TemplateScope
 from singletable.tables.cloudformation.template import Stack
 from singletable.tables.reading.document import Document, Unknown, read_document

@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from singletable.errors import InputError
+from singletable.base.errors import InputError
 from singletable.tables.cloudformation.intrinsics import Parameters, TemplateScope
 from singletable.tables.cloudformation.resource import TABLE_TYPES, read_resource
-from singletable.tables.observed import Observed
+from singletable.tables.observed import ObservedTable
 from singletable.tables.reading.document import Document, read_document
 from singletable.tables.reading.node import Branch, Node, Scope, known
 
@@ -25,7 +25,7 @@ def from_cloudformation(
     *,
     file: str | None = None,
     every_table: bool = False,
-) -> list[Observed]:
+) -> list[ObservedTable]:
     """The tables of one template, each labelled with its logical id. An odd table raises nothing: it is unresolved.
 
     With `every_table`, a table is read whatever its Condition.
@@ -47,7 +47,7 @@ class Stack:
     def of(document: Document, parameters: Parameters) -> "Stack":
         return Stack(Branch(document.data, document), parameters)
 
-    def own_tables(self, every_table: bool = False) -> list[Observed]:
+    def own_tables(self, every_table: bool = False) -> list[ObservedTable]:
         tables = []
         for logical_id, scope, resource in self._resources(TABLE_TYPES):
             conditions = [] if every_table else [*self.conditions, resource["Condition"]]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from singletable.tables.observed import Loss, Observed, Unresolved
+from singletable.tables.observed import Loss, ObservedTable, Unresolved
 from singletable.tables.provider.features import FEATURES
 from singletable.tables.provider.resource import Resource, block_of, field, may_belong, pulumi_name, read_resources
 from singletable.tables.reading.node import Node, Unresolvable, known
@@ -28,7 +28,7 @@ class Change(NamedTuple):
         return self.before if self.replaced or not (self.after or self.forgotten) else None
 
 
-def read_changes(changes: Sequence[Change]) -> list[Observed]:
+def read_changes(changes: Sequence[Change]) -> list[ObservedTable]:
     """The tables as the plan would leave them, each with what is deployed now."""
     before = [change.before for change in changes if change.before]
     after = [new._replace(updated=bool(old) and not replaced) for old, new, replaced, *_ in changes if new]
@@ -54,7 +54,7 @@ def read_changes(changes: Sequence[Change]) -> list[Observed]:
     return tables
 
 
-def _changed(table: Observed, change: Change, changes: Sequence[Change]) -> Observed:
+def _changed(table: ObservedTable, change: Change, changes: Sequence[Change]) -> ObservedTable:
     old, losses, doubts = table.before, list(table.losses), list(table.unresolved)
     if old is None or change.replaced or not (change.before and change.after):
         losses += [Loss("table", "replace the table with an empty one", table.at)] if change.replaced else []
@@ -82,7 +82,7 @@ def _changed(table: Observed, change: Change, changes: Sequence[Change]) -> Obse
 
 
 def _predecessors(
-    resource: Resource, table: Observed, exists: bool, deleted: Sequence[tuple[Resource, Observed]]
+    resource: Resource, table: ObservedTable, exists: bool, deleted: Sequence[tuple[Resource, ObservedTable]]
 ) -> Iterator[Loss]:
     """A resource that is renamed without `moved` or an alias is one deletion and one creation."""
     for gone, old in deleted:
@@ -106,7 +106,7 @@ def _is_part(resource: Resource, table: Resource) -> bool:
     return arn.rpartition(":table/")[2] == known(table.values["name"].text)
 
 
-def _index_losses(old: Observed, new: Observed, change: Change, parts: Sequence[Change]) -> Iterator[Loss]:
+def _index_losses(old: ObservedTable, new: ObservedTable, change: Change, parts: Sequence[Change]) -> Iterator[Loss]:
     assert change.before and change.after
     separate = {known(field(part.before.values, "index_name").text): part for part in parts if part.before}
     inline = field(change.after.values, "global_secondary_index")

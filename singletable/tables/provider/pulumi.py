@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from singletable.tables.observed import Observed
+from singletable.tables.observed import ObservedTable
 from singletable.tables.provider.plan import Change, read_changes
 from singletable.tables.provider.resource import Kind, Resource, read_resources
 from singletable.tables.reading.document import Document
@@ -47,14 +47,14 @@ class PulumiScope(Scope):
         return super().expand(branch)
 
 
-def from_pulumi_inputs(props: Mapping[str, Any], *, name: str = "the table", protect: bool = False) -> Observed:
+def from_pulumi_inputs(props: Mapping[str, Any], *, name: str = "the table", protect: bool = False) -> ObservedTable:
     """`props` are as the engine has them: camelCase, with its stand-ins for unknown values."""
     return replace(from_pulumi_resources([(TABLE, name, props, protect)])[0], label=name)
 
 
 def from_pulumi_resources(
     resources: Iterable[tuple[str, str, Mapping[str, Any], bool]], uses: Mapping[str, Iterable[str]] | None = None
-) -> list[Observed]:
+) -> list[ObservedTable]:
     """The tables among a stack's (type, name or URN, props, protect), joined by their separate GSIs.
 
     A GSI is matched by its table's name. While that is unknown, `uses` says which resources its `tableName` depends on.
@@ -68,12 +68,12 @@ def from_pulumi_resources(
     return read_resources(found)
 
 
-def from_export(deployment: Node) -> list[Observed]:
+def from_export(deployment: Node) -> list[ObservedTable]:
     states = [state for state in deployment["resources"].items() if _is_ours(state) and not state["delete"].flag()]
     return _labelled(read_resources([_resource(state, deployed=True) for state in states]))
 
 
-def from_preview(preview: Node) -> list[Observed]:
+def from_preview(preview: Node) -> list[ObservedTable]:
     """A replacement is up to three steps with one URN."""
     changes: dict[str, Change] = {}
     for step in preview["steps"].items():
@@ -115,7 +115,7 @@ def _resource(state: Node, *, deployed: bool) -> Resource:
     return Resource(urn.text(), type, _KINDS[type], values, urn.at, uses=uses or (), kept=kept, deployed=deployed)
 
 
-def _labelled(tables: list[Observed]) -> list[Observed]:
+def _labelled(tables: list[ObservedTable]) -> list[ObservedTable]:
     """By the resource's name, unless two have the same."""
     names = [table.label.split("::", 3)[-1] for table in tables]
     labels = [name if names.count(name) == 1 else table.label for name, table in zip(names, tables, strict=True)]

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
-from singletable.findings import Location
+from singletable.base.findings import Location
 from singletable.tables.billing import ON_DEMAND, Capacity, check_billing
-from singletable.tables.observed import Defect, Observed, SeenIndex
+from singletable.tables.observed import Defect, ObservedIndex, ObservedTable
 from singletable.tables.reading.node import Node, Unresolvable, known
-from singletable.tables.reading.survey import ROLES, KeyElements, Survey, mapped_tags
+from singletable.tables.reading.table_builder import ROLES, KeyElements, TableBuilder, mapped_tags
 
 # Pulumi writes these in the plural, and everything in camelCase.
 _LISTS = ("attribute", "global_secondary_index", "local_secondary_index", "key_schema", "replica", "vector_index")
@@ -36,7 +36,7 @@ class Resource(NamedTuple):
     updated: bool = False
 
 
-def read_resources(resources: Sequence[Resource], removed: Sequence[Resource] = ()) -> list[Observed]:
+def read_resources(resources: Sequence[Resource], removed: Sequence[Resource] = ()) -> list[ObservedTable]:
     """`removed` are about to be deleted. Their table's state still lists such GSIs."""
     tables = [resource for resource in resources if resource.kind == "table"]
     indexes = [resource for resource in resources if resource.kind == "index"]
@@ -53,46 +53,46 @@ def field(values: Node, name: str) -> Node:
     return in_pulumi if values[name].surely_absent and not in_pulumi.surely_absent else values[name]
 
 
-def _table(table: Resource, separate: Sequence[Resource], removed: Sequence[Resource]) -> Observed:
+def _table(table: Resource, separate: Sequence[Resource], removed: Sequence[Resource]) -> ObservedTable:
     values = table.values
-    survey = Survey(lambda: [(one["name"], one["type"]) for one in field(values, "attribute").items()])
-    key = survey.key(field(values, "hash_key"), lambda: _hash_and_range(values, values))
-    own = [index for gsi in separate if (index := survey.attempt("GSIs", partial(_separate, survey, table, gsi)))]
+    builder = TableBuilder(lambda: [(one["name"], one["type"]) for one in field(values, "attribute").items()])
+    key = builder.key(field(values, "hash_key"), lambda: _hash_and_range(values, values))
+    own = [index for gsi in separate if (index := builder.attempt("GSIs", partial(_separate, builder, table, gsi)))]
     elsewhere = {index.name for index in own}
     gone = [gsi for gsi in removed if may_belong(gsi, table)]
     elsewhere |= {name for gsi in gone if (name := known(field(gsi.values, "index_name").text))}
-    survey.use(name for gsi in gone for name in known(partial(_key_names, gsi)) or ())
-    survey.use(name for index in own if index.key for name, _ in index.key.fields)
+    builder.use(name for gsi in gone for name in known(partial(_key_names, gsi)) or ())
+    builder.use(name for index in own if index.key for name, _ in index.key.fields)
 
-    def inline(entry: Node, local: bool) -> SeenIndex | None:
-        return None if entry["name"].text() in elsewhere else _inline(survey, values, entry, local)
+    def inline(entry: Node, local: bool) -> ObservedIndex | None:
+        return None if entry["name"].text() in elsewhere else _inline(builder, values, entry, local)
 
-    listed = survey.indexes(field(values, "global_secondary_index"), False, inline)
-    listed += survey.indexes(field(values, "local_secondary_index"), True, inline)
-    ttl = survey.attempt("TTL", lambda: _ttl(block_of(values, "ttl")))
-    return Observed(
+    listed = builder.indexes(field(values, "global_secondary_index"), False, inline)
+    listed += builder.indexes(field(values, "local_secondary_index"), True, inline)
+    ttl = builder.attempt("TTL", lambda: _ttl(block_of(values, "ttl")))
+    return ObservedTable(
         table.id,
         table.at,
         key,
         field(values, "hash_key").at,
-        survey.by_name(own + listed),
+        builder.by_name(own + listed),
         name=known(values["name"].text) or None,
         names=table.names,
         resource_type=table.type,
         ttl=ttl or None,
         shows_ttl=ttl is not None,
         ttl_at=values["ttl"].at,
-        tags=survey.attempt("step", lambda: _tags(values)),
-        recovery=survey.attempt("recovery", lambda: _recovers(values)),
-        retained=table.kept or survey.attempt("retention", field(values, "deletion_protection_enabled").flag),
+        tags=builder.attempt("step", lambda: _tags(values)),
+        recovery=builder.attempt("recovery", lambda: _recovers(values)),
+        retained=table.kept or builder.attempt("retention", field(values, "deletion_protection_enabled").flag),
         deployed=table.deployed,
-        defects=() if table.deployed else _defects(survey, table),
+        defects=() if table.deployed else _defects(builder, table),
         ttl_disabled="" if not table.deployed and known(lambda: block_of(values, "ttl").absent) else None,
-        unresolved=tuple(survey.unresolved),
+        unresolved=tuple(builder.unresolved),
     )
 
 
-def _defects(survey: Survey, table: Resource) -> tuple[Defect, ...]:
+def _defects(builder: TableBuilder, table: Resource) -> tuple[Defect, ...]:
     values, mode = table.values, field(table.values, "billing_mode")
 
     def capacity(owner: str, node: Node) -> Capacity:
@@ -106,19 +106,19 @@ def _defects(survey: Survey, table: Resource) -> tuple[Defect, ...]:
     # The provider keeps the GSIs of a table that lists none, and they need their attributes.
     keeps_indexes = table.updated and field(values, "global_secondary_index").surely_absent
     if known(field(values, "vector_index").items) == [] and not keeps_indexes:
-        survey.check_unused_definitions()
-    survey.check_table_name(values["name"])
+        builder.check_unused_definitions()
+    builder.check_table_name(values["name"])
     # While the mode changes, a plan still shows the capacities of the old one.
     if not table.updated:
-        check_billing(survey, mode, capacity("the table", values), of_indexes)
-    return tuple(survey.defects)
+        check_billing(builder, mode, capacity("the table", values), of_indexes)
+    return tuple(builder.defects)
 
 
 def _key_names(gsi: Resource) -> list[str]:
     return [name.text() for name, _ in _elements(field(gsi.values, "key_schema"))]
 
 
-def _inline(survey: Survey, table: Node, entry: Node, local: bool) -> SeenIndex:
+def _inline(builder: TableBuilder, table: Node, entry: Node, local: bool) -> ObservedIndex:
     name, schema, type = entry["name"].required(), field(entry, "key_schema"), field(entry, "projection_type")
 
     def elements() -> KeyElements:
@@ -128,29 +128,31 @@ def _inline(survey: Survey, table: Node, entry: Node, local: bool) -> SeenIndex:
             return _hash_and_range(table if local else entry, entry)
         return _elements(schema) or _hash_and_range(entry, entry)
 
-    return SeenIndex(
+    return ObservedIndex(
         name,
         local,
-        survey.key(entry, elements, name),
-        survey.projection(name, type, field(entry, "non_key_attributes")),
+        builder.key(entry, elements, name),
+        builder.projection(name, type, field(entry, "non_key_attributes")),
         entry["name"].at,
         (schema if known(schema.items) else field(entry, "range_key" if local else "hash_key")).at,
         type.at,
     )
 
 
-def _separate(of_table: Survey, table: Resource, gsi: Resource) -> SeenIndex | None:
+def _separate(of_table: TableBuilder, table: Resource, gsi: Resource) -> ObservedIndex | None:
     if not _belongs(gsi, table):
         return None
     named, schema = field(gsi.values, "index_name"), field(gsi.values, "key_schema")
     name, projection = named.required(), block_of(gsi.values, "projection")
     # Such a GSI defines its own attributes.
-    survey = Survey(lambda: [(field(one, "attribute_name"), field(one, "attribute_type")) for one in schema.items()])
-    key = survey.key(schema, lambda: _elements(schema), name)
-    projected = survey.projection(name, field(projection, "projection_type"), field(projection, "non_key_attributes"))
-    of_table.unresolved += survey.unresolved
-    of_table.defects += survey.defects
-    return SeenIndex(name, False, key, projected, named.at, schema.at, gsi.values["projection"].at)
+    builder = TableBuilder(
+        lambda: [(field(one, "attribute_name"), field(one, "attribute_type")) for one in schema.items()]
+    )
+    key = builder.key(schema, lambda: _elements(schema), name)
+    projected = builder.projection(name, field(projection, "projection_type"), field(projection, "non_key_attributes"))
+    of_table.unresolved += builder.unresolved
+    of_table.defects += builder.defects
+    return ObservedIndex(name, False, key, projected, named.at, schema.at, gsi.values["projection"].at)
 
 
 def _belongs(gsi: Resource, table: Resource) -> bool:

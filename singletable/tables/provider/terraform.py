@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from singletable.errors import InputError
-from singletable.tables.observed import Observed
+from singletable.base.errors import InputError
+from singletable.tables.observed import ObservedTable
 from singletable.tables.provider.plan import Change, read_changes
 from singletable.tables.provider.resource import Kind, Resource, read_resources
 from singletable.tables.reading.document import Unknown
@@ -22,7 +22,7 @@ _AFTER_APPLY = Unknown("it is known only after apply", "check the state, or the 
 _INSTANCE_KEY = re.compile(r'\[(?:[0-9]+|"(?:[^"\\]|\\.)*")\]')
 
 
-def from_state(state: Node) -> list[Observed]:
+def from_state(state: Node) -> list[ObservedTable]:
     if state["version"].text() != "4":
         raise InputError(
             f"{state.at.file} is a state of version {state['version'].text()}; give `terraform show -json`"
@@ -36,11 +36,11 @@ def from_state(state: Node) -> list[Observed]:
     return read_resources(resources)
 
 
-def from_shown_values(values: Node, *, deployed: bool) -> list[Observed]:
+def from_shown_values(values: Node, *, deployed: bool) -> list[ObservedTable]:
     return read_resources([resource._replace(deployed=deployed) for resource in _in_module(values["root_module"])])
 
 
-def from_plan(plan: Node) -> list[Observed]:
+def from_plan(plan: Node) -> list[ObservedTable]:
     changes = [change for change in plan["resource_changes"].items() if _is_ours(change) and change["deposed"].absent]
     tables = [change["address"].required() for change in changes if change["type"].text() == _TABLE]
     return read_changes([_change(plan, entry, tables) for entry in changes])

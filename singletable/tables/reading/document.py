@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from singletable.errors import InputError
-from singletable.findings import Location
-from singletable.schema.documents import collector_paused, read_text
+from singletable.base.errors import InputError
+from singletable.base.findings import Location
+from singletable.documents.document import collector_paused, read_text
 
 DocumentPath = tuple[str | int, ...]
 Span = tuple[int, int, int]

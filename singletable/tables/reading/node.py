@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from singletable.findings import Location
+from singletable.base.findings import Location
 from singletable.tables.reading.document import Document, DocumentPath, Unknown
 
 T = TypeVar("T", bound=Hashable)

@@ -6,9 +6,10 @@ from typing import Any
 
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from singletable.errors import InputError
-from singletable.schema import documents, limits
-from singletable.schema.nodes import PLAIN, entries, is_merge
+from singletable.base.errors import InputError
+from singletable.documents import document as documents
+from singletable.documents import limits
+from singletable.documents.nodes import PLAIN, entries, is_merge
 from singletable.tables.reading.document import Document, DocumentPath, Span, written_twice
 
 

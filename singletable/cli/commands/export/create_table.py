@@ -2,9 +2,9 @@
 
 import re
 
+from singletable.base.errors import InputError
 from singletable.cli.options import ExportFormat, ExportFormatOption, ExportTableOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome, json_text
-from singletable.errors import InputError
 from singletable.model.limits import INDEX_NAME
 from singletable.model.lock import STEP_TAG
 from singletable.project import Project

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from singletable.base.wording import listed
 from singletable.cli.importing import AdoptOption, ModelsOfOption, OutputOption, finish, table_to_adopt
 from singletable.cli.options import Format, FormatOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.sources import ParameterOption, ResourceOption
-from singletable.wording import listed
 
 
 def run(
@@ -22,7 +22,7 @@ def run(
     format: FormatOption = Format.text,
 ) -> Outcome:
     """Convert a NoSQL Workbench model into a schema, once."""
-    from singletable.importers.workbench.converter import write_schema
+    from singletable.adoption.workbench.converter import write_schema
 
     observed = table_to_adopt(adopt, resource, parameter)
     entities = write_schema(file, output, models_of)

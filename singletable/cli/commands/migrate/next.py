@@ -5,15 +5,15 @@ from typing import Annotated
 
 import typer
 
-from singletable.aws import Connection
+from singletable.base.aws import Connection
+from singletable.base.errors import InputError
+from singletable.base.findings import errors_in
 from singletable.cli.instructions import command_tail, to_do_text
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import EnvironmentsOption, RateOption, SegmentsOption, scanning
 from singletable.cli.sources import EndpointOption, ProfileOption, RegionOption
 from singletable.cli.wording import migration_json
-from singletable.errors import InputError
-from singletable.findings import errors_in
 from singletable.live.gates import IDLE_HOURS, Gates
 from singletable.live.preconditions import current_lock
 from singletable.live.scan import SEGMENTS

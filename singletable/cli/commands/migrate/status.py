@@ -1,6 +1,7 @@
 """`singletable migrate status`."""
 
-from singletable.aws import Connection
+from singletable.base.aws import Connection
+from singletable.base.wording import counted
 from singletable.cli.instructions import command_tail, instructions, to_do_text
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
@@ -10,7 +11,6 @@ from singletable.cli.wording import migration_json, step_list
 from singletable.live.gates import Gates
 from singletable.live.table import LiveTable
 from singletable.project import Project
-from singletable.wording import counted
 
 
 def run(

@@ -1,0 +1,1 @@
+"""All that writes or edits a schema file."""

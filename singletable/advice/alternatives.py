@@ -1,0 +1,100 @@
+"""The cheapest plan for each number of GSIs, were the table planned afresh."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+from singletable.analysis.membership import index_members
+from singletable.model.declaration import Declaration
+from singletable.model.table import Projection
+from singletable.planner import design
+from singletable.planner.groups import KeyGroup, with_markers
+from singletable.planner.packing import Packing, merged, pack_each
+from singletable.planner.placement import KindPacking
+from singletable.pricing.bill import bill_for
+from singletable.pricing.load import KeyLoad, Load, total
+from singletable.pricing.tariff import Tariff
+
+
+class Alternative(NamedTuple):
+    """`dollars` leaves the index charges out. `allowed` says that the number is within `max_indexes`."""
+
+    indexes: int
+    dollars: float
+    allowed: bool
+
+
+def alternatives_for(declaration: Declaration, tariff: Tariff) -> tuple[Alternative, ...]:
+    """From the fewest GSIs up to one for each key that the planner is free to place."""
+    fresh = design(declaration)
+    members = {name: [(one.entity, one.key) for one in found] for name, found in index_members(fresh.layout).items()}
+    planned = bill_for(declaration, fresh.layout, members, tariff).dollars
+    count = len(fresh.layout.table.global_indexes)
+
+    # Kinds of key share no GSI, so each changes the planned count and bill by itself.
+    best = {count: planned}
+    most = count
+    for packed in fresh.packed:
+        best = _combined(best, _Kind(declaration, packed, tariff).changes())
+        most += sum(node.pinned is None for node in packed.problem.nodes) - packed.packing.new_bins
+
+    found: list[Alternative] = []
+    for indexes in range(min(best), most + 1):
+        # A key can always be split off for the price of an empty GSI.
+        split = [found[-1].dollars + tariff.billed(Load())] if found else []
+        dollars = min([best[indexes], *split] if indexes in best else split)
+        found.append(Alternative(indexes, dollars, indexes <= declaration.max_indexes))
+    return tuple(found)
+
+
+def _combined(totals: dict[int, float], changes: dict[int, float]) -> dict[int, float]:
+    best: dict[int, float] = {}
+    for count, dollars in totals.items():
+        for more, extra in changes.items():
+            best[count + more] = min(dollars + extra, best.get(count + more, dollars + extra))
+    return best
+
+
+class _Kind:
+    def __init__(self, declaration: Declaration, packed: KindPacking, tariff: Tariff) -> None:
+        self._packed, self._tariff = packed, tariff
+        self._sources = {
+            group: [KeyLoad(declaration, one.entity.name, one.key, one.patterns) for one in group.keys]
+            for group in packed.groups
+        }
+        self._load = cache(self._load_of)
+
+    def changes(self) -> dict[int, float]:
+        """For each number of GSIs more or fewer than planned, the dollars more or fewer."""
+        groups, problem, planned = self._packed.groups, self._packed.problem, self._packed.packing
+        nodes = [
+            node._replace(cost=partial(self._price, group)) if node.cost else node
+            for node, group in zip(problem.nodes, groups, strict=True)
+        ]
+        dollars = self._dollars(planned)
+        changes = {
+            packing.new_bins - planned.new_bins: self._dollars(packing) - dollars
+            for packing in pack_each(problem._replace(nodes=nodes))
+        }
+        return changes | {0: min(0, changes.get(0, 0))}
+
+    def _dollars(self, packing: Packing) -> float:
+        bins = self._packed.problem.bins
+        members: dict[int, list[KeyGroup]] = {number: [] for number in range(len(bins))}
+        for group, number in zip(self._packed.groups, packing.bin_of, strict=True):
+            members.setdefault(number, []).append(group)
+        return sum(
+            self._billed(groups, bins[number].projection if number < len(bins) else None)
+            for number, groups in members.items()
+        )
+
+    def _billed(self, groups: Sequence[KeyGroup], fixed: Projection | None) -> float:
+        markers = (field for group in groups for field in group.markers)
+        projection = fixed or with_markers(merged(group.need for group in groups), markers)
+        return self._tariff.billed(total(self._load(group, projection) for group in groups))
+
+    def _price(self, group: KeyGroup, projection: Projection) -> float:
+        return self._tariff.dollars(self._load(group, projection))
+
+    def _load_of(self, group: KeyGroup, projection: Projection) -> Load:
+        return total(source.on_index(projection) for source in self._sources[group])

@@ -1,0 +1,194 @@
+"""What overloading would give an imported schema, as edits to its models. Nothing here changes a plan."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from singletable.base.wording import counted, listed
+from singletable.compiler import Plan
+from singletable.model.access_pattern import AccessPattern, WrittenKey, WrittenPart
+from singletable.model.declaration import Declaration, DeclaredEntity
+from singletable.model.layout import Layout
+from singletable.model.table import Index, Projection
+from singletable.model.template import Template, fold
+from singletable.planner import design
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """A pattern goes to another index. `adds_sort` where it has no sort key and that index does."""
+
+    library: str | None
+    entity: str
+    pattern: str
+    source: Index
+    target: Index
+    adds_sort: bool
+
+    def __str__(self) -> str:
+        partition, *sort = (json.dumps(field.name) for field in self.target.key_fields)
+        if self.library == "electrodb":
+            edits = [f"index: {json.dumps(self.target.name)}", f"pk.field: {partition}"]
+            edits += [
+                f"sk: {{ field: {each}, composite: [] }}" if self.adds_sort else f"sk.field: {each}" for each in sort
+            ]
+            return f"{self.entity}.{self.pattern}: set {listed(edits)}"
+        pairs = zip(self.source.key_fields, (partition, *sort), strict=False)
+        edits = [f"rename {json.dumps(old.name)} to {new}" for old, new in pairs]
+        edits += [f'add {each}: {{ type: String, value: "${{_type}}" }}' for each in sort if self.adds_sort]
+        return f"{self.entity}: {listed(edits)}, and query {json.dumps(self.target.name)}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "pattern": f"{self.entity}.{self.pattern}",
+            "from": self.source.name,
+            "index": self.target.name,
+            "fields": list(self.target.field_names),
+            "adds_sort": self.adds_sort,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    now: int
+    after: int
+    moves: tuple[Move, ...]
+    widened: Mapping[str, Projection]
+    dropped: tuple[str, ...]
+
+    caveat = (
+        "Stored items must be written again to enter their new index. Fewer GSIs save quota, provisioned headroom and"
+        " deployments, but no write units."
+    )
+
+    @property
+    def summary(self) -> str:
+        return f"{counted(self.now, 'GSI')} now; {self.after} would do"
+
+    @property
+    def edits(self) -> tuple[str, ...]:
+        wider = (f"{name}: rebuild it to project {projection}" for name, projection in self.widened.items())
+        return (*map(str, self.moves), *wider, f"then drop {listed(self.dropped, most=len(self.dropped))}")
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "indexes_now": self.now,
+            "indexes_after": self.after,
+            "moves": [move.to_json() for move in self.moves],
+            "widened": {name: str(projection) for name, projection in self.widened.items()},
+            "dropped": list(self.dropped),
+        }
+
+
+def advise(plan: Plan) -> Advice | None:
+    """None unless the entities are imported and fewer GSIs would serve them."""
+    declaration = plan.declaration
+    if declaration.settings.library is None:
+        return None
+    current = design(declaration).layout
+    movable = _movable(current)
+    options = (_advice(declaration, current, movable, add_sorts) for add_sorts in (False, True))
+    best = min(filter(None, options), key=lambda advice: advice.after, default=None)
+    return best if best and best.after < best.now else None
+
+
+def _movable(layout: Layout) -> dict[str, Index]:
+    """The GSIs whose fields hold nothing but their keys."""
+    taken = {attribute.field for entity in layout.entities.values() for attribute in entity.attributes.values()}
+    taken.update(layout.table.field_names)
+    taken |= {field.name for index in layout.table.local_indexes for field in index.key_fields}
+    uses = Counter(
+        (access.pattern.entity, field) for access in layout.access_paths.values() for field in access.key.fields
+    )
+    taken |= {field for (_, field), count in uses.items() if count > 1}
+    indexes = layout.table.global_indexes
+    while fixed := [index for index in indexes if any(field.name in taken for field in index.key_fields)]:
+        taken |= {field.name for index in fixed for field in index.key_fields}
+        indexes = tuple(index for index in indexes if index not in fixed)
+    return {index.name: index for index in indexes}
+
+
+def _advice(declaration: Declaration, current: Layout, movable: Mapping[str, Index], add_sorts: bool) -> Advice | None:
+    settings = declaration.settings
+    kept = tuple(index for index in settings.indexes if index.name not in movable)
+    entities = {
+        name: replace(entity, patterns=tuple(_unpinned(entity, movable, settings.library if add_sorts else None)))
+        for name, entity in declaration.entities.items()
+    }
+    packed = design(replace(declaration, settings=settings._replace(indexes=kept, overload=True), entities=entities))
+    members: dict[str | None, list[AccessPattern]] = {}
+    for access in current.access_paths.values():
+        if access.index in movable and access.pattern.name in packed.layout.access_paths:
+            members.setdefault(packed.layout.access_paths[access.pattern.name].index, []).append(access.pattern)
+    free = dict(movable)
+    moves: list[Move] = []
+    widened: dict[str, Projection] = {}
+    used = set()
+    for name, patterns in sorted(members.items(), key=lambda entry: -len(entry[1])):
+        planned = packed.layout.table.index_named(name)
+        target = planned and _closest(planned, patterns, free)
+        if planned is None or target is None:
+            return None
+        used.add(target.name)
+        free = {each: index for each, index in free.items() if not set(index.key_fields) & set(target.key_fields)}
+        if not target.projection.covers(planned.projection):
+            widened[target.name] = target.projection.union(planned.projection)
+        moves += _moves(settings.library, patterns, movable, target)
+    now, dropped = len(current.table.global_indexes), tuple(sorted(movable.keys() - used))
+    moves.sort(key=lambda move: (move.entity, move.pattern))
+    return Advice(now, now - len(dropped), tuple(moves), widened, dropped)
+
+
+def _moves(
+    library: str | None, patterns: list[AccessPattern], indexes: Mapping[str, Index], target: Index
+) -> Iterator[Move]:
+    for question in patterns:
+        if question.index != target.name:
+            source, pattern = indexes[str(question.index)], question.name.removeprefix(f"{question.entity}.")
+            yield Move(library, question.entity, pattern, source, target, len(source.sort) < len(target.sort))
+
+
+def _closest(planned: Index, patterns: list[AccessPattern], free: Mapping[str, Index]) -> Index | None:
+    """The GSI of that shape that needs no rebuilding, and then the one that most of these are in already."""
+    at_home = Counter(pattern.index for pattern in patterns)
+    types = [field.type for field in planned.key_fields]
+    fitting = [index for index in free.values() if [field.type for field in index.key_fields] == types]
+    return max(
+        fitting, key=lambda index: (index.projection.covers(planned.projection), at_home[index.name]), default=None
+    )
+
+
+def _unpinned(entity: DeclaredEntity, movable: Mapping[str, Index], sorts_by: str | None) -> Iterator[AccessPattern]:
+    seen = set()
+    for pattern in entity.patterns:
+        if pattern.key is None or pattern.index not in movable:
+            yield pattern
+            continue
+        partition, *sort = (part._replace(field=None) for part in pattern.key.parts)
+        key = pattern.key._replace(partition=partition, sort=sort[0] if sort else None)
+        if sorts_by and not sort:
+            key = _with_sort(key, partition, entity, sorts_by)
+        # The planner would serve twins from one key, but a model cannot name an index twice.
+        yield pattern._replace(key=key, index=None, dedicated=pattern.dedicated or key in seen)
+        seen.add(key)
+
+
+def _with_sort(key: WrittenKey, partition: WrittenPart, entity: DeclaredEntity, library: str) -> WrittenKey:
+    """The key that the library writes once the index has a constant sort key."""
+    template = partition.template
+    if library == "onetable":
+        return key._replace(sort=WrittenPart(Template.of([entity.name], None, template.delimiter)))
+    # ElectroDB then moves the entity's name from a default partition key to the sort key.
+    consts = [attribute.value_type.const for attribute in entity.attributes.values() if attribute.value_type.const]
+    for marker in (f"${name}_{version}" for name in consts for version in consts):
+        if found := re.match(
+            rf"(\$[^$#]*){re.escape(fold(marker, template.case))}(?=[#_]|$)", template.leading_literal
+        ):
+            start = found[1] + template.leading_literal[found.end() :]
+            shorter = partition._replace(template=template._replace(parts=(start, *template.parts[1:])))
+            sort = WrittenPart(Template.of([marker], "lower", template.delimiter))
+            return key._replace(partition=shorter, sort=sort)
+    return key

@@ -1,0 +1,50 @@
+"""What a repack would do to a locked plan."""
+
+from dataclasses import dataclass
+
+from singletable.base.wording import counted, listed
+from singletable.compiler import Plan
+from singletable.migration.staleness import is_current
+from singletable.planner import design, repacked
+
+
+@dataclass(frozen=True)
+class RepackPreview:
+    """What `lock --repack` would do. `widened` names the patterns whose index would project more."""
+
+    indexes_now: int
+    indexes_after: int
+    keys_saved: int
+    widened: tuple[str, ...]
+    monthly_saving: float | None
+
+    def __str__(self) -> str:
+        effects = [f"use {counted(self.indexes_after, 'GSI')} instead of {self.indexes_now}"]
+        effects = effects if self.indexes_after != self.indexes_now else ["move keys between the GSIs"]
+        effects += [f"write {counted(self.keys_saved, 'key')} fewer"] if self.keys_saved > 0 else []
+        effects += [f"widen what is projected for {listed(self.widened)}"] if self.widened else []
+        if self.monthly_saving is not None and abs(self.monthly_saving) >= 0.005:
+            dollars = f"${abs(self.monthly_saving):,.2f}"
+            effects.append(f"save {dollars} a month" if self.monthly_saving > 0 else f"cost {dollars} a month more")
+        return f"`singletable lock --repack` would {listed(effects)}."
+
+
+def repack_preview(plan: Plan) -> RepackPreview | None:
+    """None where there is no lock, or a repack would change nothing."""
+    if not plan.locked or plan.declaration.settings.library or not is_current(plan.declaration, plan.lock.target):
+        return None
+    now = design(plan.declaration, plan.lock.target)
+    after = repacked(now, plan.declaration, plan.lock.target)
+    if after.layout == now.layout:
+        return None
+
+    def is_widened(name: str) -> bool:
+        old, new = (one.layout.table.index_named(one.layout.access_paths[name].index) for one in (now, after))
+        return bool(old and new and not old.projection.covers(new.projection))
+
+    indexes = [len(one.layout.table.global_indexes) for one in (now, after)]
+    keys = [sum(len(entity.keys) for entity in one.layout.entities.values()) for one in (now, after)]
+    saving = None if now.monthly_cost is None else now.monthly_cost - (after.monthly_cost or 0)
+    return RepackPreview(
+        indexes[0], indexes[1], keys[0] - keys[1], tuple(filter(is_widened, now.layout.access_paths)), saving
+    )

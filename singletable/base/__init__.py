@@ -1,0 +1,1 @@
+"""What every layer needs: errors, findings, rules, files and wording."""

@@ -1,0 +1,203 @@
+"""Reads a YAML or JSON file into PyYAML's nodes, within limits, and finds where a path stands in it.
+
+Scalars stay text. A tag that the file spells out is kept (`!Ref`); an untagged plain scalar has the tag `PLAIN`.
+"""
+
+import gc
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from io import BytesIO, TextIOWrapper
+from json import JSONDecodeError, detect_encoding
+from pathlib import Path
+from typing import Any
+
+import yaml
+from yaml._yaml import CParser
+from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from singletable.base.errors import InputError
+from singletable.base.findings import Location
+from singletable.documents import limits
+from singletable.documents.json_nodes import compose_json
+from singletable.documents.nodes import NESTED_TOO_DEEP, PLAIN, TOO_MANY_VALUES, UNTAGGED, NodeError, entries
+
+
+class DocumentError(InputError):
+    """A file is malformed or past a limit."""
+
+    def __init__(self, reason: str, location: Location) -> None:
+        super().__init__(f"{location}: {reason}")
+        self.reason = reason
+        self.location = location
+
+
+def read_text(path: Path, most_bytes: int = limits.FILE_BYTES) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(most_bytes + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > most_bytes:
+        raise InputError(f"{path} is larger than the limit of {most_bytes // 2**20} MB")
+    try:
+        # As `json.loads` reads bytes, which covers YAML's encodings too. Findings need the text, to quote its lines.
+        return TextIOWrapper(BytesIO(data), detect_encoding(data)).read()
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+class Document:
+    """`root` is None for an empty file. It has no cycle and nests within the limit, so a walk over it may recurse."""
+
+    def __init__(self, text: str, file: str, *, json: bool = False) -> None:
+        self.text = text
+        self.file = file
+        self._entries: dict[Node, dict[str, tuple[Node, Node]]] = {}
+        try:
+            with collector_paused():
+                self.root = compose_json(text) if json else _compose_yaml(text)
+        except JSONDecodeError as error:
+            at = Location(file, error.lineno, "", error.colno, 1)
+            raise DocumentError(f"this is not valid JSON: {_json_problem(error)}", at) from None
+        except yaml.MarkedYAMLError as error:
+            raise self._malformed_yaml(error) from None
+        except yaml.reader.ReaderError as error:
+            line = text.encode()[: error.position].count(b"\n") + 1
+            raise DocumentError(f"this is not valid YAML: {error.reason}", Location(file, line, "")) from None
+        except NodeError as error:
+            raise DocumentError(error.reason, self._at(error.mark)) from None
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """As YAML counts them."""
+        return re.split("[\n\x85\u2028\u2029]", self.text)
+
+    def locate(self, path: Sequence[str | int], *, name: bool = False) -> Location:
+        """Where the path stands, or its nearest ancestor. With `name`, its key is meant and not its value."""
+        key, node, exact = self._find(path)
+        dotted = ".".join(map(str, path))
+        if node is None:
+            return Location(self.file, 1, dotted)
+        if key is not None and (name or not exact or not _is_short_value(node)):
+            node = key
+        return self.span(node, dotted)
+
+    def _find(self, path: Sequence[str | int]) -> tuple[Node | None, Node | None, bool]:
+        """The key and value at the path or at its nearest ancestor, and whether that is the path itself."""
+        key, node = None, self.root
+        for step in path:
+            if isinstance(node, MappingNode) and step in (children := self._children(node)):
+                key, node = children[str(step)]
+            elif isinstance(node, SequenceNode) and isinstance(step, int) and step < len(node.value):
+                key, node = None, node.value[step]
+            else:
+                # One name may stand for a list of one.
+                return key, node, isinstance(node, ScalarNode)
+        return key, node, True
+
+    def span(self, node: Node, path: str) -> Location:
+        start, end = node.start_mark, node.end_mark
+        stop = end.column if end.line == start.line else len(self.lines[start.line])
+        return Location(self.file, start.line + 1, path, start.column + 1, max(1, stop - start.column))
+
+    def _children(self, node: MappingNode) -> dict[str, tuple[Node, Node]]:
+        if node not in self._entries:
+            self._entries[node] = entries(node)
+        return self._entries[node]
+
+    def _malformed_yaml(self, error: yaml.MarkedYAMLError) -> DocumentError:
+        at = self._at(error.problem_mark)
+        line = at.line or 1
+        if self.lines[line - 1].lstrip(" ").startswith("\t"):
+            reason = "this line is indented with a tab; use spaces"
+        elif pasted := next((near for near in (line, line - 1) if near and "\xa0" in self.lines[near - 1]), None):
+            reason = f"{error.problem}; line {pasted} has a no-break space, which is no space to YAML"
+        elif "escape character" in (error.problem or ""):
+            reason = "between double quotes a backslash starts an escape, and this is none; use single quotes"
+        elif error.context and error.context_mark and error.context_mark.line + 1 != line:
+            reason = f"{error.context} that starts on line {error.context_mark.line + 1}, {error.problem}"
+        else:
+            reason = ", ".join(filter(None, (error.context, error.problem)))
+        return DocumentError(f"this is not valid YAML: {reason}", at)
+
+    def _at(self, mark: Any) -> Location:
+        if mark is None:
+            return Location(self.file, None, "")
+        return Location(self.file, min(mark.line + 1, len(self.lines)), "", mark.column + 1, 1)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A large file makes many objects and no garbage, and the collector would spend half of the time on them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _json_problem(error: JSONDecodeError) -> str:
+    found = error.doc[error.pos : error.pos + 1]
+    if found == "/":
+        return "it allows no comments"
+    if found in ("]", "}") and error.doc[: error.pos].rstrip().endswith(","):
+        return f"it allows no comma before {found}"
+    return error.msg.removesuffix(" at")
+
+
+def _is_short_value(node: Node) -> bool:
+    if isinstance(node, ScalarNode):
+        return bool(node.value or node.style)
+    return isinstance(node, SequenceNode) and node.start_mark.line == node.end_mark.line
+
+
+class _Composer(CParser):
+    """libyaml's composer recurses on the C stack, and calls these hooks for each node: they stop it in time."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.depth = 0
+        self.count = 0
+
+    def descend_resolver(self, parent: Node | None, index: object) -> None:
+        self.depth += 1
+        self.count += 1
+        if self.depth > limits.NESTING or self.count > limits.VALUES:
+            reason = NESTED_TOO_DEEP if self.depth > limits.NESTING else TOO_MANY_VALUES
+            raise NodeError(reason, parent and parent.start_mark)
+
+    def ascend_resolver(self) -> None:
+        self.depth -= 1
+
+    def resolve(self, kind: type[Node], value: str | None, implicit: Any) -> str:
+        return PLAIN if kind is ScalarNode and implicit[0] else UNTAGGED[kind]
+
+
+def _compose_yaml(text: str) -> Node | None:
+    root = _Composer(text).get_single_node()
+    if root is not None and "&" in text and "*" in text:
+        _measure(root, 1, {})
+    return root
+
+
+def _measure(node: Node, depth: int, known: dict[Node, tuple[int, int] | None]) -> tuple[int, int]:
+    """The size and height of a node with its aliases expanded, without expanding them."""
+    if isinstance(node, ScalarNode):
+        return 1, 1
+    if node not in known:
+        known[node] = None
+        children = node.value if isinstance(node, SequenceNode) else [child for pair in node.value for child in pair]
+        measures = [_measure(child, depth + 1, known) for child in children]
+        known[node] = 1 + sum(size for size, _ in measures), 1 + max((height for _, height in measures), default=0)
+    measure = known[node]
+    if measure is None:
+        raise NodeError("an alias refers to the value that holds it", node.start_mark)
+    if measure[0] > limits.VALUES:
+        raise NodeError(f"with its aliases expanded, {TOO_MANY_VALUES}", node.start_mark)
+    if depth + measure[1] - 1 > limits.NESTING:
+        raise NodeError(NESTED_TOO_DEEP, node.start_mark)
+    return measure

@@ -1,0 +1,53 @@
+"""What the nodes of a YAML file and of a JSON file have in common."""
+
+from typing import Any
+
+from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from singletable.documents import limits
+
+PLAIN = "?"
+"""The tag of a YAML scalar without quotes or a tag, and of a JSON number or boolean: its reader decides its type."""
+
+TEXT = "tag:yaml.org,2002:str"
+NULL = "tag:yaml.org,2002:null"
+NULL_WORDS = ("null", "Null", "NULL")
+UNTAGGED: dict[type[Node], str] = {
+    ScalarNode: TEXT,
+    SequenceNode: "tag:yaml.org,2002:seq",
+    MappingNode: "tag:yaml.org,2002:map",
+}
+
+NESTED_TOO_DEEP = f"the file nests deeper than the limit of {limits.NESTING} levels"
+TOO_MANY_VALUES = f"the file holds more than the limit of {limits.VALUES:,} values"
+
+
+class NodeError(Exception):
+    def __init__(self, reason: str, mark: Any) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.mark = mark
+
+
+def is_merge(key: Node) -> bool:
+    return key.value == "<<" and key.tag == PLAIN
+
+
+def merged_nodes(value: Node) -> list[Node]:
+    """What a merge key names, the one that wins first."""
+    return list(value.value) if isinstance(value, SequenceNode) else [value]
+
+
+def entries(node: MappingNode) -> dict[str, tuple[Node, Node]]:
+    """A mapping's keys and values by name, with merge keys applied. Keys that are not scalars are left out."""
+    own: dict[str, tuple[Node, Node]] = {}
+    sources: list[Node] = []
+    for key, value in node.value:
+        if is_merge(key):
+            sources += merged_nodes(value)
+        elif isinstance(key, ScalarNode):
+            own[key.value] = key, value
+    for source in sources:
+        for name, entry in entries(source).items() if isinstance(source, MappingNode) else ():
+            own.setdefault(name, entry)
+    return own

@@ -1,0 +1,110 @@
+"""Compiles an entity's `item` into straight-line Python, as `dataclasses` does for `__init__`: it halves the cost.
+
+The function only takes a shortcut to what `PreparedEntity.checked_item` gives, and leaves every doubt to it. Names and
+templates reach it as values, so no text of a schema is ever part of its source.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, cast
+
+from singletable.keys.numbers import DIGITS
+from singletable.keys.rendering import Item, Part, PreparedKey, shard_of
+from singletable.model.template import SHARD, Slot, escape
+
+if TYPE_CHECKING:
+    from singletable.keys.entity import PreparedEntity
+
+QuickItem = Callable[[Mapping[str, Any]], Item | None]
+"""Gives None, or raises a ValueError that may not name the attribute, where it cannot build the item."""
+
+_FOLDS = {None: "", "lower": ".lower()", "upper": ".upper()"}
+
+
+def compile_item(entity: "PreparedEntity") -> QuickItem:
+    source = _Source(entity)
+    exec("\n    ".join(["def quick_item(values):", *source.lines]), source.scope)
+    return cast(QuickItem, source.scope["quick_item"])
+
+
+class _Source:
+    """Each attribute's canonical text is in a local variable, which is None where the attribute is absent."""
+
+    def __init__(self, entity: "PreparedEntity") -> None:
+        self._entity = entity
+        self.scope: dict[str, Any] = {}
+        named = sorted(entity.deciding | entity.required)
+        self._texts = {name: f"text{number}" for number, name in enumerate(named)} | {SHARD: "shard"}
+        self.lines = [f"item = {self._bind(entity.markers)}.copy()"]
+        for name in named:
+            self._read(name)
+        self._read_the_rest([name for name in entity.attributes if name not in self._texts])
+        for key in (entity.table_key, *entity.keys):
+            self._write(key)
+        self.lines.append("return item")
+
+    def _bind(self, value: object) -> str:
+        name = f"bound{len(self.scope)}"
+        self.scope[name] = value
+        return name
+
+    def _read(self, name: str) -> None:
+        entity, text = self._entity, self._texts[name]
+        absent = f"{text} = {self._bind(entity.consts.get(name))}"
+        if name not in entity.attributes:
+            self.lines.append(absent)
+            return
+        field, convert = entity.field_of[name], self._bind(entity.converters[name])
+        self.lines += [
+            f"value = values.get({self._bind(name)})",
+            f"if value is None: {'return None' if name in entity.required and name not in entity.consts else absent}",
+            f"else: {f'item[{self._bind(field)}]' if field else '_'}, {text} = {convert}(value)",
+        ]
+
+    def _read_the_rest(self, names: list[str]) -> None:
+        """In a loop over the values, since an entity may have far more optional attributes than an item has."""
+        if names:
+            fields, converters = self._bind(self._entity.field_of), self._bind(self._entity.converters)
+            self.lines += [
+                f"for name in filter({self._bind(frozenset(names).__contains__)}, values):",
+                "    if values[name] is not None:",
+                f"        if not {fields}[name]: return None",
+                f"        item[{fields}[name]] = {converters}[name](values[name])[0]",
+            ]
+
+    def _write(self, key: PreparedKey) -> None:
+        tests = [f"{self._texts[name]} is not None" for name in sorted(key.names - self._entity.required)]
+        tests += [f"{self._bind(clause.holds)}({self._texts[clause.attribute]})" for clause in key.when]
+        self.lines.append(f"if {' and '.join(tests) or True}:")
+        if key.key.shards > 1:
+            table_key = ", ".join(f"item[{self._bind(field)}]" for field in self._entity.stored.key.fields)
+            self.lines.append(f"    shard = str({self._bind(shard_of)}([{table_key}], {self._bind(key.key.shards)}))")
+        self.lines += [f"    item[{self._bind(part.field)}] = {self._value(part)}" for part in key.parts]
+
+    def _value(self, part: Part) -> str:
+        """Only a text that is too short to pass a limit goes unchecked."""
+        template = part.template
+        texts = ", ".join(f"{self._bind(slot.name)}: {self._texts[slot.name]}" for slot in template.slots)
+        checked = f"{self._bind(part.value)}({{{texts}}})"
+        if part.own_promises or any(slot.pad for slot in template.slots):
+            return checked
+        pieces = [self._bind(p) if isinstance(p, str) else self._slot(p, template.delimiter) for p in template.parts]
+        text = f"f'{''.join(f'{{{piece}}}' for piece in pieces)}'{_FOLDS[template.case]}"
+        if part.type == "S":
+            return f"key if 0 < len(key := {text}) <= {part.limit // 4} else {checked}"
+        if part.type == template.natural_type and not template.slots[0].escaped:
+            return f"{self._bind(Decimal)}(key) if len(key := {text}) <= {DIGITS} else {checked}"
+        return checked
+
+    def _slot(self, slot: Slot, delimiter: str) -> str:
+        text = self._texts[slot.name] + _FOLDS[slot.value_type.case]
+        if slot.value_type.width is not None:
+            text += f".rjust({self._bind(slot.value_type.width)}, {self._bind('0')})"
+        return f"{self._bind(_escaper(delimiter))}({text})" if slot.escaped else text
+
+
+def _escaper(delimiter: str) -> Callable[[str], str]:
+    """Most text has nothing to escape but spaces."""
+    has_more = re.compile(f"[\0-\x1f!-%{re.escape(delimiter)}]").search
+    return lambda text: escape(text, delimiter) if has_more(text) else text.replace(" ", "%20")

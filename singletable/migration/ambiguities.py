@@ -1,0 +1,123 @@
+"""Edits that read both as a rename and as a change to what is stored. A wrong guess loses data, so each is refused.
+
+`--allow-breaking ENTITY` chooses the second reading, and then the entity is not asked about.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from singletable.base.wording import listed, quoted
+from singletable.migration.change import Change
+from singletable.model.access_pattern import AccessPattern
+from singletable.model.attribute import Attribute, ValueType
+from singletable.model.declaration import Declaration, DeclaredEntity, SchemaPath
+from singletable.model.layout import Layout, StoredEntity
+
+_ONE_BY_ONE = "rename one at a time, each to a name that is not in use, and run `singletable lock` after each"
+
+
+def reused_entity_names(pairs: Mapping[str, str], declared: Collection[str]) -> Iterator[Change]:
+    entities = sorted({old if old in declared else new for old, new in pairs.items()})
+    for old, new in pairs.items():
+        description = f"it has the table key that {old} had: either names or keys have changed places"
+        way_on = f"if only the names change, {_ONE_BY_ONE}; {_if_moved(*entities)}"
+        yield _refusal(("entities", new, "key"), new, description, way_on, new)
+
+
+def reused_attribute_name(entity: str, old: str, new: Attribute) -> Change:
+    place = f"the field {new.field}" if new.field else "the place in the key"
+    description = f"it has {place} that {old} had: either names or values have changed places"
+    way_on = f"if only the names change, {_ONE_BY_ONE}; {_if_moved(entity)}"
+    return _attribute_refusal(entity, new.name, description, way_on)
+
+
+def retyped_key_value(entity: str, old: str, new: str) -> Change:
+    description = f"it has the place in the key that {old} had, with another type: it is either {old} or another value"
+    way_on = f"if it is {old}, rename it, run `singletable lock`, and then change its type; {_if_moved(entity)}"
+    return _attribute_refusal(entity, new, description, way_on)
+
+
+def replacements(locked: Layout, declaration: Declaration, moved: Collection[str]) -> Iterator[Change]:
+    """Where one thing goes and its like arrives, stored elsewhere. `locked` is in the schema's present names."""
+    gone = [one for name, one in locked.entities.items() if name not in declaration.entities]
+    for name, declared in declaration.entities.items():
+        if name in moved:
+            continue
+        if name in locked.entities:
+            yield from _replaced_attributes(locked, declared)
+        elif former := next((one for one in gone if _share_most(one.attributes, declared.attributes)), None):
+            yield _replaced_entity(former, name)
+
+
+def _replaced_entity(old: StoredEntity, name: str) -> Change:
+    key = " / ".join(quoted(template.text) for template in old.key.templates)
+    description = f"it is like {old.name}, which is gone, with another table key: it is either {old.name} or new"
+    way_on = (
+        f"if it is {old.name}, give it the table key {key}; if it is new, keep {old.name} and remove it in a later "
+        f"edit; {_if_moved(name)}"
+    )
+    return _refusal(("entities", name, "key"), name, description, way_on, name)
+
+
+def _replaced_attributes(locked: Layout, declared: DeclaredEntity) -> Iterator[Change]:
+    stored = locked.entities[declared.name].attributes
+    gone, arrived = _only_in(stored, declared.attributes), _only_in(declared.attributes, stored)
+    if not (gone and arrived):
+        return
+    substitutions = {
+        pair
+        for pattern in declared.patterns
+        if pattern.name in locked.access_paths
+        for pair in _substitutions(locked.access_paths[pattern.name].pattern, pattern)
+    }
+    for new in arrived:
+        likely = [old for old in gone if (old.name, new.name) in substitutions]
+        if candidates := likely or [old for old in gone if _are_alike(old.value_type, new.value_type)]:
+            names = " or ".join(old.name for old in candidates)
+            fields = " or ".join(f"`field: {old.field}`" for old in candidates)
+            description = f"it arrives as {names} goes, and no stored item has it: it is either a rename or new"
+            way_on = (
+                f"if it is a rename, give it {fields}; if it is new, keep {listed([old.name for old in candidates])} "
+                f"until a later edit; {_if_moved(declared.name)}"
+            )
+            yield _attribute_refusal(declared.name, new.name, description, way_on)
+
+
+def _only_in(these: Mapping[str, Attribute], others: Mapping[str, Attribute]) -> list[Attribute]:
+    """The stored attributes that have neither a name nor a field of the others."""
+    fields = {one.field for one in others.values()}
+    return [one for name, one in these.items() if one.field and name not in others and one.field not in fields]
+
+
+def _substitutions(old: AccessPattern, new: AccessPattern) -> Iterator[tuple[str, str]]:
+    """The attributes that play the same part in two versions of a pattern."""
+
+    def parts(pattern: AccessPattern) -> tuple[Iterable[str], ...]:
+        written = [name for part in (pattern.key.parts if pattern.key else ()) for name in part.template.names]
+        return pattern.by, pattern.order, pattern.filter, [clause.attribute for clause in pattern.when], written
+
+    for before, after in zip(map(set, parts(old)), map(set, parts(new)), strict=True):
+        yield from ((one, other) for one in before - after for other in after - before)
+
+
+def _are_alike(one: ValueType, other: ValueType) -> bool:
+    if one.type != other.type or (one.choices is None) != (other.choices is None):
+        return False
+    return one.choices is None or not set(one.choices).isdisjoint(other.choices or ())
+
+
+def _share_most(these: Mapping[str, Attribute], others: Mapping[str, Attribute]) -> bool:
+    ours, theirs = ({(name, one.value_type.type) for name, one in side.items()} for side in (these, others))
+    return 2 * len(ours & theirs) > len(ours | theirs)
+
+
+def _if_moved(*entities: str) -> str:
+    options = " ".join(f"--allow-breaking {name}" for name in entities)
+    return f"if what is stored is to change, move the items yourself, then run `singletable lock {options}`"
+
+
+def _attribute_refusal(entity: str, name: str, description: str, way_on: str) -> Change:
+    return _refusal(("entities", entity, "attributes", name), f"{entity}.{name}", description, way_on, entity)
+
+
+def _refusal(path: SchemaPath, subject: str, description: str, way_on: str, entity: str) -> Change:
+    return Change(subject, description, "breaking", path, way_on, entity)

@@ -1,0 +1,191 @@
+"""Restates a locked layout in the schema's present names, so that a rename moves nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+
+from singletable.analysis.item_sets import Attributes, in_clause_order
+from singletable.analysis.serving import stored_form
+from singletable.migration.ambiguities import (
+    replacements,
+    retyped_key_value,
+    reused_attribute_name,
+    reused_entity_names,
+)
+from singletable.migration.change import Change
+from singletable.model.access_pattern import AccessPattern, WrittenPart
+from singletable.model.attribute import Condition
+from singletable.model.declaration import Declaration, DeclaredEntity, pattern_path
+from singletable.model.layout import AccessPath, Key, Layout, StoredEntity
+from singletable.model.template import Slot, Template
+from singletable.planner.entity_keys import table_key
+
+Names = Mapping[str, str]
+
+
+def follow_renames(locked: Layout, declaration: Declaration, moved: Collection[str]) -> tuple[Layout, list[Change]]:
+    """An entity is known by its table key, an attribute by where it is stored, a pattern by its question.
+
+    What may or may not be a rename is not followed. It is a breaking change, unless its entity's items were `moved`.
+    """
+    layout, changes = _follow_entities(locked, declaration, moved)
+    reads, pattern_changes = _follow_patterns(layout.access_paths, declaration)
+    layout = layout._replace(access_paths=reads)
+    doubted = {change.entity for change in changes if change.entity}
+    return layout, [*changes, *pattern_changes, *replacements(layout, declaration, {*moved, *doubted})]
+
+
+def _follow_entities(locked: Layout, declaration: Declaration, moved: Collection[str]) -> tuple[Layout, list[Change]]:
+    declared = declaration.entities
+    entities, doubtful = _plain_and_doubtful(
+        {name: stored_form(entity.key, {}) for name, entity in locked.entities.items()},
+        {name: stored_form(table_key(one, declaration.settings), {}) for name, one in declared.items()},
+    )
+    changes = [Change(new, f"renamed from {old}", "safe", ("entities", new)) for old, new in entities.items()]
+    unsettled = {old: new for old, new in doubtful.items() if (old if old in declared else new) not in moved}
+    changes += reused_entity_names(unsettled, declared)
+    stored = {}
+    attributes: dict[str, Names] = {}
+    for old_name, entity in locked.entities.items():
+        name = entities.get(old_name, old_name)
+        attributes[name] = {}
+        if name in declared and name not in (*unsettled, *unsettled.values()):
+            attributes[name], refusals = _attribute_names(entity, declared[name])
+            changes += () if name in moved else refusals
+        stored[name] = _renamed_entity(entity, name, attributes[name])
+        changes += [
+            Change(f"{name}.{new}", f"attribute renamed from {old}", "safe", ("entities", name, "attributes", new))
+            for old, new in attributes[name].items()
+        ]
+    reads = {}
+    for access in locked.access_paths.values():
+        name = entities.get(access.pattern.entity, access.pattern.entity)
+        access = _renamed_read(access, name, attributes[name])
+        reads[access.pattern.name] = access
+    return locked._replace(entities=dict(sorted(stored.items())), access_paths=reads), changes
+
+
+def _follow_patterns(
+    locked: Mapping[str, AccessPath], declaration: Declaration
+) -> tuple[dict[str, AccessPath], list[Change]]:
+    questions = {pattern.name: pattern for pattern in declaration.patterns}
+    patterns = _pairs(
+        {name: access.pattern._replace(name="") for name, access in locked.items()},
+        {name: pattern._replace(name="") for name, pattern in questions.items()},
+    )
+    reads = {name: access for name, access in locked.items() if name not in patterns}
+    changes = []
+    for old, new in patterns.items():
+        reads[new] = locked[old]._replace(pattern=questions[new])
+        changes.append(Change(new, f"renamed from {old}; it keeps its key", "safe", pattern_path(questions[new])))
+    return dict(sorted(reads.items())), changes
+
+
+def _attribute_names(stored: StoredEntity, declared: DeclaredEntity) -> tuple[Names, list[Change]]:
+    """The plain renames, and a refusal of each doubtful one."""
+    old, new = stored.attributes, declared.attributes
+    written = [part.template for pattern in declared.patterns if pattern.key for part in pattern.key.parts]
+    plain, doubtful = _plain_and_doubtful(
+        _storage(old, stored.key.templates, [template for key in stored.keys for template in key.templates]),
+        _storage(new, [part.template for part in declared.key.parts], written),
+    )
+    # Without a `field` to vouch for it, only its type says that a value is still the same one.
+    retyped = {
+        was: now for was, now in plain.items() if not old[was].field and old[was].value_type != new[now].value_type
+    }
+    refusals = [reused_attribute_name(declared.name, was, new[now]) for was, now in doubtful.items()]
+    refusals += [retyped_key_value(declared.name, was, now) for was, now in retyped.items()]
+    return {was: now for was, now in plain.items() if was not in retyped}, refusals
+
+
+def _plain_and_doubtful(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> tuple[Names, Names]:
+    """A rename is plain where the old name is gone, the new one was free, and no other has the same claim."""
+    pairs = _matches(old, new)
+    leaving = Counter(identity for name, identity in old.items() if new.get(name) != identity)
+    arriving = Counter(identity for name, identity in new.items() if old.get(name) != identity)
+    plain = {
+        was: now
+        for was, now in pairs.items()
+        if was not in new and now not in old and leaving[old[was]] == arriving[old[was]] == 1
+    }
+    return plain, {was: now for was, now in pairs.items() if was not in plain}
+
+
+def _matches(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> dict[str, str]:
+    """Each old name whose identity now goes by another."""
+    arrivals: dict[Hashable, list[str]] = {}
+    for name, identity in new.items():
+        if old.get(name) != identity:
+            arrivals.setdefault(identity, []).append(name)
+    return {name: arrivals[one].pop(0) for name, one in old.items() if new.get(name) != one and arrivals.get(one)}
+
+
+def _pairs(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> dict[str, str]:
+    """For patterns, which return the same items on either reading. A name is free once its old bearer has left it."""
+    pairs = _matches(old, new)
+    while blocked := [name for name, taken in pairs.items() if taken in old and taken not in pairs]:
+        pairs = {name: taken for name, taken in pairs.items() if name not in blocked}
+    return pairs
+
+
+def _storage(attributes: Attributes, table_key: Sequence[Template], others: Sequence[Template]) -> dict[str, Hashable]:
+    """Each attribute's field or, where it lives only in keys, its place in the first template that holds it."""
+
+    def place(name: str) -> Hashable:
+        shapes = (
+            (role, *(part if isinstance(part, str) else part.name == name for part in template.parts))
+            for role, template in (*enumerate(table_key), *((None, other) for other in others))
+            if name in template.names
+        )
+        return next(shapes, (name,))
+
+    return {name: attribute.field or place(name) for name, attribute in attributes.items()}
+
+
+def _renamed_entity(entity: StoredEntity, name: str, names: Names) -> StoredEntity:
+    if not names:
+        return entity._replace(name=name)
+    attributes = (one._replace(name=names.get(one.name, one.name)) for one in entity.attributes.values())
+    return entity._replace(
+        name=name,
+        attributes={one.name: one for one in sorted(attributes, key=lambda one: one.name)},
+        key=_renamed_key(entity.key, names),
+        keys=tuple(_renamed_key(key, names) for key in entity.keys),
+    )
+
+
+def _renamed_read(access: AccessPath, entity: str, names: Names) -> AccessPath:
+    old = access.pattern
+    pattern = old._replace(entity=entity, name=entity + old.name.removeprefix(old.entity))
+    if not names:
+        return access._replace(pattern=pattern)
+    return access._replace(pattern=_renamed_question(pattern, names), key=_renamed_key(access.key, names))
+
+
+def _renamed_question(pattern: AccessPattern, names: Names) -> AccessPattern:
+    def renamed(attributes: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(names.get(name, name) for name in attributes)
+
+    def renamed_part(part: WrittenPart | None) -> WrittenPart | None:
+        return part._replace(template=part.template.map_slots(_renaming(names))) if part else None
+
+    key, returns = pattern.key, pattern.returns
+    return pattern._replace(
+        by=renamed(pattern.by),
+        order=renamed(pattern.order),
+        returns=tuple(sorted(renamed(returns))) if isinstance(returns, tuple) else returns,
+        when=_renamed_clauses(pattern.when, names),
+        filter=tuple(sorted(renamed(pattern.filter))),
+        key=key._replace(partition=renamed_part(key.partition), sort=renamed_part(key.sort)) if key else None,
+    )
+
+
+def _renamed_key(key: Key, names: Names) -> Key:
+    return key.map_slots(_renaming(names))._replace(when=_renamed_clauses(key.when, names))
+
+
+def _renamed_clauses(when: tuple[Condition, ...], names: Names) -> tuple[Condition, ...]:
+    return in_clause_order(clause._replace(attribute=names.get(clause.attribute, clause.attribute)) for clause in when)
+
+
+def _renaming(names: Names) -> Callable[[Slot], Slot]:
+    return lambda slot: slot._replace(name=names.get(slot.name, slot.name))

@@ -1,0 +1,105 @@
+"""The layout at each step of a migration."""
+
+from singletable.analysis.item_sets import Attributes
+from singletable.migration.entity_change import EntityChange
+from singletable.migration.timeline import Timeline
+from singletable.migration.transition import Transition
+from singletable.model.layout import AccessPath, Layout, StoredEntity
+from singletable.planner.assembly import natural_order
+
+
+def layout_at(transition: Transition, timeline: Timeline, step: int) -> Layout:
+    old, new = transition.old, transition.new
+    dropped = max(0, step - timeline.first_drop + 1) if timeline.first_drop else 0
+    absent = {index.name for index in (*transition.creates[step:], *transition.drops[:dropped])}
+    indexes = sorted((*new.table.indexes, *transition.drops), key=lambda index: natural_order(index.name))
+    table = new.table._replace(indexes=tuple(index for index in indexes if index.name not in absent))
+    reads = {
+        name: _read_at(transition, access, switched=step >= timeline.switch)
+        for name, access in new.access_paths.items()
+    }
+    entities = dict(new.entities)
+    if transition.stages_items:
+        entities |= {name: _entity_at(change, timeline, step) for name, change in transition.entities.items()}
+        if step <= timeline.clean:
+            entities |= {name: old.entities[name]._replace(removed=True) for name in transition.removed}
+    else:
+        leaving = {index.field_names for index in transition.drops if index.name not in absent}
+        for name, change in transition.entities.items():
+            entities[name] = change.new._replace(retired=tuple(key for key in change.dropped if key.fields in leaving))
+    # Old keys were proved under the old isolation, and share their GSIs until they are gone.
+    settings = new.settings._replace(isolation="prefix") if old.settings.isolation == "prefix" else new.settings
+    layout = Layout(settings, table, dict(sorted(entities.items())), reads)
+    return with_passers(layout, transition)
+
+
+def with_passers(layout: Layout, transition: Transition) -> Layout:
+    """Marks the entities whose items may lie in a collection's partition without being read with it there."""
+    memberships = _memberships(transition.old) | _memberships(transition.new)
+    passing: dict[str, set[str]] = {}
+    for entity, collection, _ in memberships - _memberships(layout):
+        passing.setdefault(entity, set()).add(collection)
+    entities = {
+        name: entity._replace(passing=tuple(sorted(passing.get(name, ())))) for name, entity in layout.entities.items()
+    }
+    return layout._replace(entities=entities)
+
+
+def _memberships(layout: Layout) -> set[tuple[str, str, str | None]]:
+    reads = [access for access in layout.access_paths.values() if access.ready]
+    return {(access.pattern.entity, name, access.index) for access in reads for name in access.pattern.collections}
+
+
+def reads_before(transition: Transition) -> dict[str, AccessPath]:
+    """The locked reads, as code that is one deployment behind the first step sends them."""
+    return {name: _lingering(transition, access) for name, access in transition.old.access_paths.items()}
+
+
+def _read_at(transition: Transition, access: AccessPath, *, switched: bool) -> AccessPath:
+    name = access.pattern.name
+    if switched or name not in transition.waiting:
+        return access
+    old = transition.old.access_paths.get(name)
+    if old and transition.stages_items and not transition.stays(name):
+        return _lingering(transition, old)
+    return access._replace(ready=False)
+
+
+def _lingering(transition: Transition, access: AccessPath) -> AccessPath:
+    change = transition.entities.get(access.pattern.entity)
+    return access._replace(key=change.in_transit(access.key)) if change else access
+
+
+def _entity_at(change: EntityChange, timeline: Timeline, step: int) -> StoredEntity:
+    new = change.new
+    shadows = change.shadows() if step <= timeline.backfill else []
+    if step <= max(timeline.switch, 1):
+        attributes = change.attributes_in_transit
+        return new._replace(
+            attributes=attributes,
+            key=change.in_transit(change.old.key),
+            keys=(*map(change.in_transit, change.old.keys), *change.added),
+            retired=tuple(shadows),
+            unsettled=_unsettled(change, attributes),
+        )
+    retired = [change.in_transit(key) for key in change.dropped] if step <= timeline.clean else []
+    if not retired and step > timeline.backfill:
+        return new
+    leaving = {name: one._replace(optional=True) for name, one in change.attributes.items() if one.field}
+    attributes = dict(sorted({**leaving, **new.attributes}.items()))
+    unsettled = _unsettled(change, attributes) if step <= timeline.backfill else ()
+    return new._replace(attributes=attributes, retired=(*shadows, *retired), unsettled=unsettled)
+
+
+def _unsettled(change: EntityChange, attributes: Attributes) -> tuple[str, ...]:
+    """Required now, but not of the writers before this migration, or not of those after it."""
+
+    def is_required(name: str, among: Attributes) -> bool:
+        return name in among and not among[name].optional
+
+    sides = (change.old.attributes, change.new.attributes)
+    return tuple(
+        name
+        for name in attributes
+        if is_required(name, attributes) and not all(is_required(name, side) for side in sides)
+    )

@@ -1,0 +1,97 @@
+"""What a schema asks for, in the form that the lock remembers: questions and table settings."""
+
+from typing import Literal, NamedTuple
+
+from singletable.model.attribute import Condition, KeyType
+from singletable.model.table import Projection
+from singletable.model.template import Template
+
+TABLE = "table"
+"""The pin that keeps a pattern on the table's own key."""
+
+
+class WrittenPart(NamedTuple):
+    """`type` is the template's natural type unless a library casts it. `field` is None where the index decides."""
+
+    template: Template
+    type: KeyType = "S"
+    field: str | None = None
+
+
+class WrittenKey(NamedTuple):
+    """Templates written by hand or by a library. A part is None where the entity writes that field already.
+
+    `opaque`: a callback that cannot be read decides whether the library writes the key.
+    `blank`: the library still writes it when only some of its optional values are missing, cut at the first of them.
+    """
+
+    partition: WrittenPart | None
+    sort: WrittenPart | None
+    opaque: bool = False
+    blank: bool = False
+
+    @property
+    def parts(self) -> tuple[WrittenPart, ...]:
+        """Those that it spells out."""
+        return tuple([part for part in (self.partition, self.sort) if part])
+
+
+class AccessPattern(NamedTuple):
+    """A pattern's meaning. `name` is qualified: "Order.recent".
+
+    `by` is as written, or defaulted from `key`: collection members whose names differ are matched by position.
+    `returns` (where it is a list), `when`, `filter` and `collections` are sorted.
+
+    The last two describe a library's own queries. `drops_mates`: it filters the rows of its collections' other members
+    out of this query. `collection_prefixes`: the (collection, literal sort prefix) pairs that it sends.
+    """
+
+    name: str
+    entity: str
+    by: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
+    returns: Literal["all", "keys"] | tuple[str, ...] = "all"
+    when: tuple[Condition, ...] = ()
+    filter: tuple[str, ...] = ()
+    key: WrittenKey | None = None
+    index: str | None = None  # type: ignore[assignment]  # Hides tuple.index, which nothing calls.
+    collections: tuple[str, ...] = ()
+    shards: int = 1
+    dedicated: bool = False
+    drops_mates: bool = False
+    collection_prefixes: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def filtered(self) -> tuple[str, ...]:
+        """The attributes that it filters on. Pinned to the table, its `when` is a filter too."""
+        return (*self.filter, *(clause.attribute for clause in self.when if self.index == TABLE))
+
+
+class DeclaredField(NamedTuple):
+    """`type` is None where the entities decide it."""
+
+    name: str
+    type: KeyType | None = None
+
+
+class DeclaredIndex(NamedTuple):
+    """An entry of `table.indexes`, with default fields filled in. `projection` names stored fields; None plans it."""
+
+    name: str
+    partition: tuple[DeclaredField, ...]
+    sort: tuple[DeclaredField, ...]
+    projection: Projection | None = None
+    local: bool = False
+
+
+class Settings(NamedTuple):
+    """`ttl` is a stored field. `indexes` is sorted by name. `library` names the one that writes the items, if any."""
+
+    partition_key: DeclaredField = DeclaredField("pk")
+    sort_key: DeclaredField | None = DeclaredField("sk")
+    delimiter: str = "#"
+    overload: bool = True
+    isolation: Literal["partition", "prefix"] = "partition"
+    ttl: str | None = None
+    indexes: tuple[DeclaredIndex, ...] = ()
+    library: Literal["electrodb", "onetable"] | None = None

@@ -1,0 +1,82 @@
+"""One entity's keys while patterns are assigned to them. Only `assign_keys` makes these, and none outlives it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from singletable.analysis.membership import StoredFields
+from singletable.analysis.serving import stored_form
+from singletable.model.access_pattern import AccessPattern, Settings, WrittenPart
+from singletable.model.declaration import DeclaredEntity
+from singletable.model.layout import AccessPath, Key, KeyPart
+from singletable.planner.indexes import PlannedIndex
+from singletable.planner.refusals import Refusal
+
+
+@dataclass(eq=False)
+class CandidateKey:
+    """A key that patterns may be assigned to. It must be on `index`, and the lock has it on `locked_index`."""
+
+    entity: DeclaredEntity
+    key: Key
+    index: PlannedIndex | None = None
+    locked_index: PlannedIndex | None = None
+    patterns: list[AccessPattern] = field(default_factory=list)
+
+    @property
+    def current_index(self) -> PlannedIndex | None:
+        return self.index or self.locked_index
+
+    @property
+    def dedicated(self) -> bool:
+        return any(pattern.dedicated for pattern in self.patterns)
+
+    def read_for(self, pattern: AccessPattern) -> AccessPath:
+        return AccessPath(pattern, self.index.name if self.index else None, self.key)
+
+
+class EntityKeys:
+    """An entity's candidate keys, with the key or the refusal that each of its patterns has got so far."""
+
+    def __init__(self, entity: DeclaredEntity, settings: Settings, table: PlannedIndex) -> None:
+        self.entity, self.attributes, self.delimiter = entity, entity.attributes, settings.delimiter
+        self.table = CandidateKey(entity, table_key(entity, settings), table)
+        self.secondary: list[CandidateKey] = []
+        self.assigned: dict[str, CandidateKey] = {}
+        self.refusals: list[Refusal] = []
+
+    def __iter__(self) -> Iterator[CandidateKey]:
+        return iter((self.table, *self.secondary))
+
+    def add(self, key: Key, index: PlannedIndex | None = None, *, locked: PlannedIndex | None = None) -> CandidateKey:
+        self.secondary.append(CandidateKey(self.entity, key, index, locked))
+        return self.secondary[-1]
+
+    def assign(self, pattern: AccessPattern, candidate: CandidateKey) -> None:
+        if earlier := self.assigned.get(pattern.name):
+            earlier.patterns.remove(pattern)
+        candidate.patterns.append(pattern)
+        self.assigned[pattern.name] = candidate
+
+    def only_repeats_table_key(self, candidate: CandidateKey) -> bool:
+        """Whether it is the table key again, and on no index yet. It then needs no GSI."""
+        ours, table = candidate.key, self.table.key
+        if candidate.current_index or ours.names != table.names:
+            return False
+        return stored_form(ours, self.attributes) == stored_form(table, self.attributes)
+
+    def on(self, index: PlannedIndex) -> CandidateKey | None:
+        return next((candidate for candidate in self if candidate.current_index is index), None)
+
+    def stored_fields(self) -> StoredFields:
+        """What the entity is known to store so far."""
+        keys = dict.fromkeys(candidate.key for candidate in self.secondary if candidate.current_index)
+        return StoredFields(self.attributes, self.table.key, keys, self.delimiter)
+
+
+def table_key(entity: DeclaredEntity, settings: Settings) -> Key:
+    sort_field = settings.sort_key.name if settings.sort_key else ""
+    return Key(in_field(entity.key.partition, settings.partition_key.name), in_field(entity.key.sort, sort_field))
+
+
+def in_field(part: WrittenPart | None, default: str) -> tuple[KeyPart, ...]:
+    return (KeyPart(part.field or default, part.type, part.template),) if part else ()

@@ -1,0 +1,118 @@
+"""A month's bill for a layout: a line for each entity on the table and in each index."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from singletable.model.access_pattern import AccessPattern
+from singletable.model.declaration import Declaration
+from singletable.model.layout import Key, Layout
+from singletable.model.table import Index
+from singletable.pricing.load import KeyLoad, Load, total
+from singletable.pricing.tariff import Tariff
+
+Occupants = Mapping[str, Sequence[tuple[str, Key]]]
+
+
+@dataclass(frozen=True)
+class Line:
+    """`index` is None for the table."""
+
+    index: Index | None
+    source: KeyLoad
+    load: Load
+
+    @property
+    def entity(self) -> str:
+        return self.source.entity.name
+
+
+@dataclass(frozen=True)
+class IndexBill:
+    """`capacity` is the write and read units to provision. An LSI has none: it draws on the table's."""
+
+    index: Index | None
+    lines: tuple[Line, ...]
+    load: Load
+    dollars: float
+    capacity: tuple[int, int] | None
+
+    @property
+    def name(self) -> str:
+        return self.index.name if self.index else "table"
+
+
+class EntityBill(NamedTuple):
+    name: str
+    on_table: Load
+    load: Load
+    dollars: float
+
+    @property
+    def amplification(self) -> float | None:
+        """All its write units for each one on the table."""
+        return self.load.write_units / self.on_table.write_units if self.on_table.write_units else None
+
+
+class Bill(NamedTuple):
+    """Loads are those of one Region, and dollars those of all. `indexes` starts with the table."""
+
+    tariff: Tariff
+    indexes: tuple[IndexBill, ...]
+    entities: tuple[EntityBill, ...]
+
+    @property
+    def dollars(self) -> float:
+        return sum(index.dollars for index in self.indexes)
+
+    @property
+    def load(self) -> Load:
+        return total(index.load for index in self.indexes)
+
+
+def lines_of(declaration: Declaration, layout: Layout, members: Occupants) -> Iterator[Line]:
+    """Incidental members of an index are billed like any other. Entities that the schema has dropped are not."""
+    asked: dict[tuple[str, str | None], list[AccessPattern]] = {}
+    for access in layout.access_paths.values():
+        asked.setdefault((access.pattern.entity, access.index), []).append(access.pattern)
+    for name, entity in layout.entities.items():
+        if name in declaration.entities:
+            source = KeyLoad(declaration, name, entity.key, asked.get((name, None), ()))
+            yield Line(None, source, source.on_table())
+    for index in layout.table.indexes:
+        # An item is in an index once, even where a migration leaves it two forms of its key.
+        for name, key in dict(reversed(members.get(index.name, ()))).items():
+            if name in declaration.entities:
+                source = KeyLoad(declaration, name, key, asked.get((name, index.name), ()))
+                yield Line(index, source, source.on_index(index.projection, local=index.local))
+
+
+def bill_for(declaration: Declaration, layout: Layout, members: Occupants, tariff: Tariff) -> Bill:
+    by_index: dict[Index | None, list[Line]] = {index: [] for index in (None, *layout.table.indexes)}
+    by_entity: dict[str, list[Line]] = {}
+    for line in sorted(lines_of(declaration, layout, members), key=lambda line: line.entity):
+        by_index[line.index].append(line)
+        by_entity.setdefault(line.entity, []).append(line)
+    local = _sum(line for index, lines in by_index.items() if index and index.local for line in lines)
+    return Bill(
+        tariff,
+        tuple(_index_bill(index, lines, local, tariff) for index, lines in by_index.items()),
+        tuple(
+            EntityBill(name, lines[0].load, _sum(lines), tariff.dollars(_sum(lines)))
+            for name, lines in by_entity.items()
+        ),
+    )
+
+
+def _index_bill(index: Index | None, lines: list[Line], local: Load, tariff: Tariff) -> IndexBill:
+    load = _sum(lines)
+    if index and index.local:
+        return IndexBill(index, tuple(lines), load, tariff.dollars(load), None)
+    guests = Load() if index else local
+    carried = total([load, guests])
+    capacity = tariff.capacity(carried) if tariff.billing == "provisioned" else None
+    return IndexBill(index, tuple(lines), load, tariff.billed(carried) - tariff.dollars(guests), capacity)
+
+
+def _sum(lines: Iterable[Line]) -> Load:
+    return total(line.load for line in lines)

@@ -1,0 +1,84 @@
+"""The bytes in an entity's items and index entries: each field's name and its value."""
+
+from singletable.model.attribute import NUMERIC_TYPES, ValueType
+from singletable.model.declaration import Declaration
+from singletable.model.layout import Key
+from singletable.model.table import Projection
+from singletable.model.template import Template
+
+USUAL_BYTES = {
+    "id": 20,
+    "string": 30,
+    "email": 25,
+    "ulid": 26,
+    "uuid": 36,
+    "timestamp": 24,
+    "date": 10,
+    "integer": 5,
+    "number": 5,
+    "boolean": 1,
+}
+DOCUMENT_BYTES = 200
+"""A list, map, set or binary value of no stated size."""
+
+KEY_BYTES_A_PATTERN = 60
+"""An estimated item has this much for index keys, so that its size does not depend on the plan."""
+
+
+class Sizes:
+    """A stated `item_size` is the whole stored item, with its keys. No index entry is larger than its item."""
+
+    def __init__(self, declaration: Declaration, name: str) -> None:
+        self._entity = entity = declaration.entities[name]
+        self._fields = {
+            attribute.field: _length(attribute.field) + self._value(attribute.name, attribute.value_type)
+            for attribute in entity.attributes.values()
+            if attribute.field is not None
+        }
+        settings = declaration.settings
+        self._table_key = {
+            field.name: _length(field.name) + self._text(part.template)
+            for field, part in ((settings.partition_key, entity.key.partition), (settings.sort_key, entity.key.sort))
+            if field and part
+        }
+        stated = entity.workload.item_size if entity.workload else None
+        self.item = stated or (
+            sum((self._fields | self._table_key).values()) + KEY_BYTES_A_PATTERN * len(entity.patterns)
+        )
+
+    def is_known(self, name: str) -> bool:
+        """Whether the schema gives an attribute's size, or its type all but fixes it."""
+        value_type = self._entity.attributes[name].value_type
+        open_ended = value_type.type in ("id", "string") or value_type.type not in USUAL_BYTES
+        return (
+            name in self._entity.sizes or not open_ended or value_type.enum is not None or value_type.const is not None
+        )
+
+    def keys_of(self, key: Key) -> dict[str, float]:
+        """The fields that an index on this key always projects."""
+        return {part.field: _length(part.field) + self._text(part.template) for part in key.parts} | self._table_key
+
+    def entry(self, keys: dict[str, float], projection: Projection) -> float:
+        if projection.type == "ALL":
+            return self.item
+        included = sum([self._fields.get(field, 0) for field in projection.fields if field not in keys])
+        return min(self.item, sum(keys.values()) + included)
+
+    def _text(self, template: Template) -> float:
+        return sum(
+            _length(part) if isinstance(part, str) else part.value_type.width or self._value(part.name, part.value_type)
+            for part in template.parts
+        )
+
+    def _value(self, name: str, value_type: ValueType) -> float:
+        if name in self._entity.sizes:
+            return self._entity.sizes[name]
+        values = value_type.choices
+        if values and value_type.type not in NUMERIC_TYPES | {"boolean"}:
+            return sum(map(_length, values)) / len(values)
+        usual = USUAL_BYTES.get(value_type.type, DOCUMENT_BYTES)
+        return min(usual, value_type.max_length or usual)
+
+
+def _length(text: str) -> int:
+    return len(text.encode(errors="surrogatepass"))
