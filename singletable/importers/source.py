@@ -10,12 +10,13 @@ from pydantic import BaseModel
 
 from singletable.base.errors import InputError
 from singletable.base.findings import Location
+from singletable.documents import limits
 from singletable.documents.document import Document, read_text
 from singletable.importers.electrodb.reader import read_electrodb
 from singletable.importers.models import Library, Models, validated
 from singletable.importers.onetable.reader import read_onetable
 from singletable.model.declaration import SchemaPath
-from singletable.schema import Schema, limits
+from singletable.schema import Schema
 
 MODULE_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 READERS: Mapping[Library, Callable[[Any], Models]] = {"electrodb": read_electrodb, "onetable": read_onetable}

@@ -4,7 +4,8 @@ import re
 import pytest
 
 from singletable import InputError
-from singletable.schema import from_document, limits, load
+from singletable.documents import limits
+from singletable.schema import from_document, load
 from tests.schema.reading import declared, findings_of, only_error, order, written
 
 
