@@ -19,8 +19,8 @@ from boto3.dynamodb.types import TypeSerializer
 from benchmarks.schemas import realistic_schema
 from singletable.compiler import compile_plan
 from singletable.keys import Keys
+from singletable.loader import declare, from_document
 from singletable.lock import write_lock
-from singletable.schema import declare, from_document
 
 ROOT = Path(__file__).parents[1]
 ROUNDS = 15

@@ -10,11 +10,11 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from singletable.loader import declare, from_document
 from singletable.model.table import ALL, Projection
 from singletable.planner import design
 from singletable.planner.packing import KeyNode
 from singletable.planner.placement import KindPacking
-from singletable.schema import declare, from_document
 
 TOOLS = Path(__file__).parents[1] / ".tools"
 SIZES = (5, 10, 20, 30)

@@ -1,4 +1,4 @@
-"""DynamoDB single-table design: declare entities and questions, get proven keys and a planned table."""
+"""DynamoDB single-table design: declare entities and access patterns, get proven keys and a planned table."""
 
 # Importing `typing` takes milliseconds, in which the command line could not yet catch Ctrl-C.
 TYPE_CHECKING = False
@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from singletable.base.errors import InputError
     from singletable.base.findings import Finding, SchemaError
     from singletable.compiler import Plan
+    from singletable.loader import load
     from singletable.project import plan
-    from singletable.schema import Attribute, Entity, Key, Pattern, Schema, load
+    from singletable.schema import Attribute, Entity, Key, Pattern, Schema
 
 __all__ = [
     "Attribute",
@@ -30,6 +31,7 @@ _HOMES = {
     "InputError": "base.errors",
     "Plan": "compiler",
     "SchemaError": "base.findings",
+    "load": "loader",
     "plan": "project",
 }
 

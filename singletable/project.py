@@ -10,12 +10,13 @@ from singletable.base.errors import InputError
 from singletable.base.findings import Finding, SchemaError, in_order
 from singletable.base.wording import listed
 from singletable.compiler import Plan, compile_plan
+from singletable.loader import declare, read
 from singletable.lock import read_lock, replace_lock
 from singletable.model.declaration import Declaration
 from singletable.model.lock import Lock
 from singletable.model.table import Table
 from singletable.rules.change.stale_lock import stale
-from singletable.schema import Schema, declare, read
+from singletable.schema import Schema
 
 SchemaSource = Schema | str | PathLike[str]
 LockChoice = str | PathLike[str] | Literal[False] | None

@@ -1,8 +1,6 @@
 """The schema: its models, how it is read from YAML, JSON and Python, and how it becomes a Declaration."""
 
-from singletable.schema.declaring import declare
 from singletable.schema.json_schema_export import json_schema
-from singletable.schema.loading import from_document, load, read
 from singletable.schema.models import (
     Attribute,
     Entity,
@@ -35,9 +33,11 @@ __all__ = [
     "Update",
     "Waiver",
     "Workload",
-    "declare",
-    "from_document",
     "json_schema",
-    "load",
-    "read",
 ]
+
+
+def __getattr__(name: str):  # type: ignore[no-untyped-def]
+    if name not in ("declare", "from_document", "load", "read"):
+        raise AttributeError(name)
+    return getattr(__import__("singletable.loader").loader, name)

@@ -1,13 +1,11 @@
 """Turns a Schema into the planner's input, or into all of its errors."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pydantic import ValidationError
 
-from singletable.documents.document import collector_paused
 from singletable.model.declaration import Declaration, Waiver
-from singletable.rules import catalogue
 from singletable.schema import models
 from singletable.schema.agreement import check_collections, check_names
 from singletable.schema.entities import declare_entity
@@ -20,23 +18,13 @@ _UNSAFE_IN_A_FILE_NAME = r'[\x00-\x1f\x7f/\\:*?"<>|\ud800-\udfff]|\A[.\s]*\Z'
 _NAME_BYTES = 200
 
 
-def declare(schema: Schema) -> Declaration:
-    """The schema with every default filled in and every template bound. Raises SchemaError with all its errors."""
-    errors = schema.new_errors()
-    if schema.source is not None:
-        _check_importing(schema, errors)
-        errors.raise_any()
-        from singletable.importers import declare_imported
+def validate(
+    data: object, errors: ErrorCollector, check: Callable[[Schema, ErrorCollector], None] | None = None
+) -> Schema:
+    """The data as a Schema. If its shape is wrong or `errors` has errors, raises them with all the others.
 
-        return declare_imported(schema)
-    with collector_paused():
-        declaration = resolve(schema, errors)
-    errors.raise_any()
-    return declaration
-
-
-def validate(data: object, errors: ErrorCollector) -> Schema:
-    """The data as a Schema. If its shape is wrong or `errors` has errors, raises them with all the others."""
+    `check` adds the caller's own errors in what is left of such data.
+    """
     if not errors.findings:
         try:
             return Schema.model_validate(data)
@@ -45,8 +33,10 @@ def validate(data: object, errors: ErrorCollector) -> Schema:
     from singletable.schema.validation_errors import salvage
 
     rest = salvage(Schema, data, errors)
+    if rest and check:
+        check(rest, errors)
     if rest and (rest.source or errors.is_doubtful(("source",))):
-        _check_importing(rest, errors)
+        check_importing(rest, errors)
     elif rest:
         resolve(rest, errors)
     raise errors.error() from None
@@ -82,23 +72,15 @@ def declare_name(schema: Schema, errors: ErrorCollector) -> str:
 
 def declare_waivers(given: Sequence[models.Waiver], errors: ErrorCollector) -> tuple[Waiver, ...]:
     for position, waiver in enumerate(given):
-        path, subject = ("waivers", position), f"the waiver of {quoted(waiver.rule)}"
-        if not _is_rule(waiver.rule):
-            help = errors.suggest(waiver.rule, catalogue.all_rules())
-            errors.add((*path, "rule"), f"there is no rule {quoted(waiver.rule)} to waive", help)
+        path, which = ("waivers", position), f"the waiver of {quoted(waiver.rule)}"
         if not waiver.reason.strip():
-            errors.add((*path, "reason"), f"{subject} has no reason", "say why the finding is acceptable")
+            errors.add((*path, "reason"), f"{which} has no reason", "say why the finding is acceptable")
         if not waiver.at:
-            errors.add((*path, "at"), f"{subject} names no party", "name the finding's entities, patterns or index")
+            errors.add((*path, "at"), f"{which} names no party", "name the finding's entities, patterns or index")
     return tuple(Waiver(waiver.rule, as_tuple(waiver.at), waiver.reason) for waiver in given)
 
 
-def _is_rule(id: str) -> bool:
-    # Most waivers are of design rules, which a check loads anyway. The other groups are slow to import.
-    return any(module.RULE.id == id for module in catalogue.modules_of("design")) or id in catalogue.all_rules()
-
-
-def _check_importing(schema: Schema, errors: ErrorCollector) -> None:
+def check_importing(schema: Schema, errors: ErrorCollector) -> None:
     """All that can be checked without the library's entities."""
     source = schema.source
     if source and bool(source.electrodb) == bool(source.onetable) and not errors.is_doubtful(("source",)):

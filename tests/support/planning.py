@@ -2,8 +2,8 @@
 
 from singletable.compiler import compile_plan
 from singletable.keys import Keys
+from singletable.loader import declare, from_document
 from singletable.lock import lock_text, parse_lock
-from singletable.schema import declare, from_document
 
 
 def plan_of(schema, lock=None):

@@ -3,7 +3,7 @@
 import yaml
 
 from singletable.compiler import compile_plan
-from singletable.schema import declare, from_document
+from singletable.loader import declare, from_document
 
 
 def declared(text):

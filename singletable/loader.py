@@ -1,4 +1,4 @@
-"""Gets a schema from a file, a Python module or plain data."""
+"""Gets a schema from a file, a Python module or plain data, and declares its own entities or a library's."""
 
 import os
 import re
@@ -10,9 +10,11 @@ from typing import Any
 from singletable.base.errors import InputError
 from singletable.base.findings import Location, SchemaError
 from singletable.documents.document import Document, DocumentError, collector_paused, read_text
+from singletable.model.declaration import Declaration
+from singletable.rules import catalogue
 from singletable.rules.input.invalid_schema import RULE
-from singletable.schema.declaring import declare, validate
-from singletable.schema.errors import ErrorCollector, nowhere
+from singletable.schema.declaring import check_importing, resolve, validate
+from singletable.schema.errors import ErrorCollector, nowhere, quoted
 from singletable.schema.models import IGNORED_SECTIONS, Schema
 from singletable.schema.plain import plain_data
 from singletable.schema.unquoted_templates import blank_unquoted_templates, report_unquoted_templates
@@ -46,6 +48,34 @@ def from_document(data: Mapping[str, Any], name: str = "schema") -> Schema:
     schema = _validated(data, name, ErrorCollector(nowhere))
     declare(schema)
     return schema
+
+
+def declare(schema: Schema) -> Declaration:
+    """The schema with every default filled in and every template bound. Raises SchemaError with all its errors."""
+    errors = schema.new_errors()
+    _check_waived_rules(schema, errors)
+    if schema.source is not None:
+        check_importing(schema, errors)
+        errors.raise_any()
+        from singletable.importers import declare_imported
+
+        return declare_imported(schema)
+    with collector_paused():
+        declaration = resolve(schema, errors)
+    errors.raise_any()
+    return declaration
+
+
+def _check_waived_rules(schema: Schema, errors: ErrorCollector) -> None:
+    for position, waiver in enumerate(schema.waivers):
+        if not _is_rule(waiver.rule):
+            help = errors.suggest(waiver.rule, catalogue.all_rules())
+            errors.add(("waivers", position, "rule"), f"there is no rule {quoted(waiver.rule)} to waive", help)
+
+
+def _is_rule(id: str) -> bool:
+    # Most waivers are of design rules, which a check loads anyway. The other groups are slow to import.
+    return any(module.RULE.id == id for module in catalogue.modules_of("design")) or id in catalogue.all_rules()
 
 
 def _read_file(path: Path) -> Schema:
@@ -87,5 +117,5 @@ def _as_schema_error(error: DocumentError) -> SchemaError:
 def _validated(data: object, default_name: str, errors: ErrorCollector) -> Schema:
     if isinstance(data, Mapping):
         data = {name: value for name, value in data.items() if not re.match(IGNORED_SECTIONS, str(name))}
-    schema = validate(data, errors)
+    schema = validate(data, errors, _check_waived_rules)
     return schema.model_copy(update={"name": default_name}) if schema.name is None else schema
