@@ -5,7 +5,7 @@ import re
 import textwrap
 
 from singletable.base.rule import Rule
-from singletable.rules.catalogue import groups, modules_of
+from singletable.rules.catalogue import groups, rules_of
 
 _FIRST = ("input", "design", "change", "drift", "preflight", "table")
 _INTRODUCTION = """\
@@ -28,7 +28,7 @@ def reference() -> str:
     """A rule that several groups check is listed under each, and has its entry under the first."""
     sections, entered = [_INTRODUCTION], set[Rule]()
     for group in dict.fromkeys([*_FIRST, *sorted(groups())]):
-        rules: list[Rule] = sorted((module.RULE for module in modules_of(group)), key=lambda rule: rule.id)
+        rules = rules_of(group).values()
         rows = [f"| [`{rule.id}`](#{rule.id}) | {rule.severity} | {_cell(rule.when)} |" for rule in rules]
         about = importlib.import_module(f"singletable.rules.{group}").__doc__ or ""
         sections += [f"## {group.capitalize()}", re.split(r"(?<=\.)\s", about)[0]]

@@ -1,12 +1,50 @@
-"""Finds the rules by their files, so that no list of them is kept by hand."""
+"""Finds the rules by their files, so that no list of them is kept by hand, and runs their checks."""
 
 import importlib
 import pkgutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cache
 from types import ModuleType
+from typing import Generic, ParamSpec
 
 from singletable import rules
+from singletable.base.findings import Finding
 from singletable.base.rule import Rule
+
+Context = ParamSpec("Context")
+
+
+@dataclass(frozen=True)
+class Check(Generic[Context]):
+    """A rule with the function that finds its faults. If it `guards_steps`, each step of a migration must pass it."""
+
+    rule: Rule
+    run: Callable[Context, Iterable[Finding]]
+    guards_steps: bool
+
+
+class RuleSet(Generic[Context]):
+    """The checks of one folder, which all take the same context. The folder is imported when they are first used."""
+
+    def __init__(self, group: str) -> None:
+        self._group = group
+        self._checks: dict[str, Check[Context]] = {}
+
+    def register(
+        self, rule: Rule, *, guards_steps: bool = False
+    ) -> Callable[[Callable[Context, Iterable[Finding]]], Callable[Context, Iterable[Finding]]]:
+        def add(run: Callable[Context, Iterable[Finding]]) -> Callable[Context, Iterable[Finding]]:
+            self._checks[rule.id] = Check(rule, run, guards_steps)
+            return run
+
+        return add
+
+    def checks(self) -> list[Check[Context]]:
+        return [self._checks[id] for id in rules_of(self._group) if id in self._checks]
+
+    def run(self, *context: Context.args, **named: Context.kwargs) -> list[Finding]:
+        return [finding for check in self.checks() for finding in check.run(*context, **named)]
 
 
 def groups() -> list[str]:
@@ -14,13 +52,19 @@ def groups() -> list[str]:
 
 
 @cache
-def modules_of(group: str) -> tuple[ModuleType, ...]:
-    """The modules of one folder that define a RULE."""
+def rules_of(group: str) -> dict[str, Rule]:
+    """Imports a folder, and gives the rules that its modules define or import, in the order of their ids."""
     package = importlib.import_module(f"{rules.__name__}.{group}")
-    names = (f"{package.__name__}.{module.name}" for module in pkgutil.iter_modules(package.__path__))
-    return tuple(module for module in map(importlib.import_module, names) if hasattr(module, "RULE"))
+    names = (module.name for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."))
+    values = (value for module in (package, *map(importlib.import_module, names)) for value in vars(module).values())
+    return {rule.id: rule for rule in sorted(value for value in values if isinstance(value, Rule))}
 
 
 def all_rules() -> dict[str, Rule]:
-    found = {module.RULE.id: module.RULE for group in groups() for module in modules_of(group)}
-    return dict(sorted(found.items()))
+    return dict(sorted(entry for group in groups() for entry in rules_of(group).items()))
+
+
+def modules_of(group: str) -> tuple[ModuleType, ...]:
+    package = importlib.import_module(f"{rules.__name__}.{group}")
+    names = (f"{package.__name__}.{module.name}" for module in pkgutil.iter_modules(package.__path__))
+    return tuple(module for module in map(importlib.import_module, names) if hasattr(module, "RULE"))

@@ -1,46 +1,56 @@
 """Runs the rules that look at a physical table. A plan's own findings are not repeated here."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from singletable.base.findings import Finding, in_order
-from singletable.rules.catalogue import modules_of
+from singletable.base.shared_rules import TTL_MISMATCH
+from singletable.model.declaration import Declaration
+from singletable.model.lock import Lock
+from singletable.rules.catalogue import rules_of
 from singletable.rules.design.stale_waiver import RULE as STALE
-from singletable.rules.drift.ttl_mismatch import RULE as TTL
-from singletable.rules.table_context import TableContext
+from singletable.rules.table_context import DRIFT, POLICY, PREFLIGHT, TableContext
 from singletable.rules.waivers import apply_waivers
 from singletable.tables.observed import SHAPE, ObservedTable
 
-if TYPE_CHECKING:
-    from singletable.compiler import Plan
+
+class LockedSchema(Protocol):
+    """A declaration and its lock: all that these rules need of a plan."""
+
+    @property
+    def declaration(self) -> Declaration: ...
+
+    @property
+    def lock(self) -> Lock: ...
 
 
-def drift(plan: "Plan", observed: ObservedTable) -> tuple[Finding, ...]:
+def drift(plan: LockedSchema, observed: ObservedTable) -> tuple[Finding, ...]:
     """Is this table what the entities need?"""
-    return _judged("drift", TableContext(plan, observed))
+    found = DRIFT.run(TableContext(plan.declaration, plan.lock, observed))
+    return in_order(apply_waivers(found, plan.declaration.waivers)[0])
 
 
-def preflight(plan: "Plan", observed: ObservedTable, resource_type: str | None = None) -> tuple[Finding, ...]:
+def preflight(plan: LockedSchema, observed: ObservedTable, resource_type: str | None = None) -> tuple[Finding, ...]:
     """Can the plan be deployed over this table, as `resource_type` if that is given?
 
     Of a Terraform plan or a Pulumi preview, it is the table before the change that counts, with what
     the change takes away.
     """
-    return _judged("preflight", TableContext(plan, observed.before or observed, resource_type, observed))
+    context = TableContext(plan.declaration, plan.lock, observed.before or observed, resource_type, observed)
+    return in_order(apply_waivers(PREFLIGHT.run(context), plan.declaration.waivers)[0])
 
 
 def policy(observed: ObservedTable, governed: bool) -> tuple[Finding, ...]:
     """What a platform team asks of every table. `governed` is whether a schema is enforced on it."""
-    return in_order(finding for module in modules_of("table") for finding in module.check(observed, governed))
+    return in_order(POLICY.run(observed, governed))
 
 
-def stale_waivers(plan: "Plan", observed: ObservedTable) -> Iterator[Finding]:
+def stale_waivers(plan: LockedSchema, observed: ObservedTable) -> Iterator[Finding]:
     """Waivers of drift's own rules that this table does not need. Not for synthesis: they may be for a live one."""
     if observed.doubts(*SHAPE):
         return
-    shared = {module.RULE.id for module in modules_of("design")}
-    ran = {module.RULE.id for module in modules_of("drift")} - shared - (set() if observed.shows_ttl else {TTL.id})
-    _, used = apply_waivers(_found("drift", TableContext(plan, observed)), plan.declaration.waivers)
+    ran = rules_of("drift").keys() - rules_of("design").keys() - (set() if observed.shows_ttl else {TTL_MISMATCH.id})
+    _, used = apply_waivers(DRIFT.run(TableContext(plan.declaration, plan.lock, observed)), plan.declaration.waivers)
     for position, waiver in enumerate(plan.declaration.waivers):
         # The importers report under some of these rules too, at an entity.
         at_entity = any(name.partition(".")[0] in plan.declaration.entities for name in waiver.at)
@@ -50,12 +60,3 @@ def stale_waivers(plan: "Plan", observed: ObservedTable) -> Iterator[Finding]:
                 at=[plan.declaration.locate(("waivers", position))],
                 help="delete it, unless another environment's table still needs it",
             )
-
-
-def _found(group: str, context: TableContext) -> list[Finding]:
-    return [finding for module in modules_of(group) for finding in module.check(context)]
-
-
-def _judged(group: str, context: TableContext) -> tuple[Finding, ...]:
-    standing, _ = apply_waivers(_found(group, context), context.plan.declaration.waivers)
-    return in_order(standing)

@@ -1,33 +1,49 @@
-"""A plan beside a physical table: what the drift and preflight rules look at."""
+"""What the drift, preflight and policy rules look at: a physical table, beside a schema and its lock."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-from singletable.base.findings import Location, Party
+from singletable.base.findings import Finding, Location, Party
+from singletable.base.shared_rules import UNPROVEN
 from singletable.model.access_pattern import TABLE
-from singletable.model.layout import AccessPath
-from singletable.model.table import Index
-from singletable.tables.observed import Loss, ObservedIndex, ObservedKey, ObservedTable
-
-if TYPE_CHECKING:
-    from singletable.compiler import Plan
+from singletable.model.declaration import Declaration
+from singletable.model.layout import AccessPath, Layout
+from singletable.model.lock import Lock
+from singletable.model.table import Index, Table
+from singletable.rules.catalogue import RuleSet
+from singletable.tables.observed import SHAPE, Loss, ObservedIndex, ObservedKey, ObservedTable, Unresolved
 
 WHOLE_TABLE: Party = (TABLE,)
 
 
 @dataclass(frozen=True)
 class TableContext:
-    """`resource_type` is the one that will deploy the plan, where the caller says.
+    """A physical table beside the schema and lock that it should match.
 
+    `resource_type` is the one that will deploy the plan, where the caller says.
     `after` is the table as a Terraform plan or a Pulumi preview leaves it, where `observed` is the one before.
     """
 
-    plan: "Plan"
+    declaration: Declaration
+    lock: Lock
     observed: ObservedTable
     resource_type: str | None = None
     after: ObservedTable | None = None
+
+    @property
+    def layout(self) -> Layout:
+        return self.lock.layout
+
+    @property
+    def table(self) -> Table:
+        return self.layout.table
+
+    @property
+    def unresolved_shape(self) -> list[Unresolved]:
+        """The details of an index that the plan lacks cannot matter: that it exists is the finding."""
+        planned = {None, *(index.name for index in self.table.indexes)}
+        return [value for value in self.observed.doubts("existence", *SHAPE) if value.index in planned]
 
     def losses(self, kind: str) -> list[Loss]:
         return [loss for loss in (self.after or self.observed).losses if loss.kind == kind]
@@ -39,20 +55,20 @@ class TableContext:
 
     @property
     def matched(self) -> Iterator[tuple[Index, ObservedIndex]]:
-        return ((index, self.present[index.name]) for index in self.plan.table.indexes if index.name in self.present)
+        return ((index, self.present[index.name]) for index in self.table.indexes if index.name in self.present)
 
     @property
     def missing(self) -> list[Index]:
         """For certain: an entry of the source that cannot be resolved may be any index of its kind."""
         return [
             index
-            for index in self.plan.table.indexes
+            for index in self.table.indexes
             if index.name not in self.present and not self.observed.doubts("LSIs" if index.local else "GSIs")
         ]
 
     @property
     def extra(self) -> list[ObservedIndex]:
-        return [index for index in self.present.values() if not self.plan.table.index_named(index.name)]
+        return [index for index in self.present.values() if not self.table.index_named(index.name)]
 
     @property
     def created(self) -> list[str]:
@@ -76,11 +92,11 @@ class TableContext:
 
     def always_projected(self, planned: Index, seen: ObservedIndex) -> set[str]:
         """Key fields, which make no difference in an INCLUDE."""
-        keys = (ObservedKey.of(self.plan.table), ObservedKey.of(planned), self.observed.key, seen.key)
+        keys = (ObservedKey.of(self.table), ObservedKey.of(planned), self.observed.key, seen.key)
         return {field.name for key in keys if key for field in key.fields}
 
     def readers(self, index: str) -> list[AccessPath]:
-        return [access for access in self.plan.layout.access_paths.values() if access.index == index]
+        return [access for access in self.layout.access_paths.values() if access.index == index]
 
     def at_pattern(self, access: AccessPath, label: str, *within: str) -> Location:
         entity, name = access.pattern.entity, access.pattern.name
@@ -88,17 +104,33 @@ class TableContext:
 
     def at_index(self, name: str, label: str) -> list[Location]:
         """Where the schema asks for an index. One that only the lock holds has no such place."""
-        if any(index.name == name for index in self.plan.declaration.settings.indexes):
+        if any(index.name == name for index in self.declaration.settings.indexes):
             return [self.in_schema(label, "table", "indexes", name)]
         return [self.at_pattern(access, label) for access in self.readers(name)[:1]]
 
     def at_table_key(self, label: str) -> Location:
         """The first entity's key stands for the table's, which a schema seldom spells out."""
-        declaration = self.plan.declaration
-        return self.in_schema(label, "entities", next(iter(declaration.entities), ""), "key")
+        return self.in_schema(label, "entities", next(iter(self.declaration.entities), ""), "key")
 
     def in_schema(self, label: str, *path: str) -> Location:
-        return labelled(self.plan.declaration.locate(path), label)
+        return labelled(self.declaration.locate(path), label)
+
+
+DRIFT: RuleSet[[TableContext]] = RuleSet("drift")
+PREFLIGHT: RuleSet[[TableContext]] = RuleSet("preflight")
+POLICY: RuleSet[[ObservedTable, bool]] = RuleSet("table")
+"""Its checks take a table, and whether a schema is enforced on it."""
+
+
+def unproven(unresolved: Iterable[Unresolved]) -> Iterator[Finding]:
+    """What a source leaves open is unproven, never a pass."""
+    for value in unresolved:
+        yield UNPROVEN.finding(
+            str(value),
+            at=[value.at],
+            help=value.help or "write the value out, or check the deployed table with --table",
+            parties=[] if value.malformed else [(value.index,) if value.index else WHOLE_TABLE],
+        )
 
 
 def labelled(at: Location, label: str) -> Location:

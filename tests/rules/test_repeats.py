@@ -6,10 +6,10 @@ import pytest
 
 from singletable.adoption.baseline import write_baseline
 from singletable.compiler import compile_plan
+from singletable.loader import declare, from_document, load
 from singletable.output.github import annotations
 from singletable.output.sarif import sarif_log
 from singletable.output.terminal import findings_text
-from singletable.schema import declare, from_document, load
 
 KEY = {"partition": "T#{t}", "sort": "X#{id}"}
 

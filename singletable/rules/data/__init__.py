@@ -1,4 +1,1 @@
-"""Stored items beside the schema, as `audit`, `backfill` and `migrate next` find them.
-
-Each module has `causes(inspection)`, by which items are grouped, and `describe(group)` for a group's finding.
-"""
+"""Stored items beside the schema, as `audit`, `backfill` and `migrate next` find them."""

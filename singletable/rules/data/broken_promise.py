@@ -3,7 +3,7 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group
+from singletable.rules.data.group import Cause, Group, register
 
 RULE = Rule(
     "broken-promise",
@@ -20,6 +20,7 @@ def causes(inspection: Inspection) -> list[Cause]:
     return list(inspection.broken)
 
 
+@register(RULE, causes)
 def describe(group: Group) -> Finding:
     attribute, reason = group.cause
     advice = f"correct the items, or give {attribute} a type that fits them"

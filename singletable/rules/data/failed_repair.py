@@ -2,7 +2,7 @@
 
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.rules.data.group import Group
+from singletable.rules.data.group import Group, register
 
 RULE = Rule(
     "failed-repair",
@@ -14,5 +14,6 @@ RULE = Rule(
 )
 
 
+@register(RULE)
 def describe(group: Group) -> Finding:
     return group.finding(RULE, f"not repaired: {group.cause[0]}", "mend the cause and run `singletable backfill` again")

@@ -1,20 +1,23 @@
-"""Items of one entity that have the same fault."""
+"""What the data rules look at: stored items, in groups that have the same fault."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from singletable.base.findings import Finding, Location
 from singletable.base.rule import Rule
 from singletable.base.wording import counted
+from singletable.keys import Inspection
 from singletable.model.access_pattern import TABLE
 from singletable.model.declaration import SchemaPath
+from singletable.rules.catalogue import rules_of
 
 Cause = tuple[str, ...]
 """Names and reasons from the schema, never a stored value."""
 
 
 class Group(NamedTuple):
-    """`entity` is empty for items that match none. `examples` start with table keys."""
+    """Items of one entity with one fault. `entity` is empty where none matches. `examples` start with table keys."""
 
     table: str
     entity: str
@@ -32,3 +35,27 @@ class Group(NamedTuple):
             help=help,
             parties=[(self.entity or TABLE,)],
         )
+
+
+Describe = Callable[[Group], Finding]
+Causes = Callable[[Inspection], list[Cause]]
+
+
+class ItemCheck(NamedTuple):
+    """A data rule's two halves: the causes by which an item joins groups, and a group's finding."""
+
+    causes: Causes
+    describe: Describe
+
+
+_CHECKS: dict[str, ItemCheck] = {}
+
+
+def register(rule: Rule, causes: Causes = lambda _: []) -> Callable[[Describe], Describe]:
+    return lambda describe: _CHECKS.setdefault(rule.id, ItemCheck(causes, describe)).describe
+
+
+@cache
+def item_checks() -> dict[str, ItemCheck]:
+    """By rule id."""
+    return {id: _CHECKS[id] for id in rules_of("data")}

@@ -3,7 +3,7 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group
+from singletable.rules.data.group import Cause, Group, register
 
 RULE = Rule(
     "leftover-item",
@@ -21,6 +21,7 @@ def causes(inspection: Inspection) -> list[Cause]:
     return [()] if inspection.removed else []
 
 
+@register(RULE, causes)
 def describe(group: Group) -> Finding:
     advice = "delete them: Scan the table, and delete each item for which `keys.inspect(item).removed` is true"
     return group.finding(RULE, f"{group.entity} was removed from the schema", advice)

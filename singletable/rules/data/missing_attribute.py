@@ -3,7 +3,7 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group
+from singletable.rules.data.group import Cause, Group, register
 
 RULE = Rule(
     "missing-attribute",
@@ -20,6 +20,7 @@ def causes(inspection: Inspection) -> list[Cause]:
     return [(name,) for name in inspection.missing_attributes]
 
 
+@register(RULE, causes)
 def describe(group: Group) -> Finding:
     (attribute,) = group.cause
     advice = f"write {attribute} to them and run `singletable backfill`, or declare it optional"

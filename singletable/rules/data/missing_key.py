@@ -4,7 +4,7 @@ from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group
+from singletable.rules.data.group import Cause, Group, register
 
 RULE = Rule(
     "missing-key",
@@ -21,6 +21,7 @@ def causes(inspection: Inspection) -> list[Cause]:
     return [inspection.missing_keys] if inspection.missing_keys else []
 
 
+@register(RULE, causes)
 def describe(group: Group) -> Finding:
     advice = (
         "either the items or the schema may be wrong. If they are kept out of an index on purpose, give the pattern a "

@@ -4,7 +4,7 @@ from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group
+from singletable.rules.data.group import Cause, Group, register
 
 RULE = Rule(
     "retired-key",
@@ -20,5 +20,6 @@ def causes(inspection: Inspection) -> list[Cause]:
     return [inspection.retired_keys] if inspection.retired_keys else []
 
 
+@register(RULE, causes)
 def describe(group: Group) -> Finding:
     return group.finding(RULE, f"still the retired {listed(group.cause)}", "run `singletable backfill`")

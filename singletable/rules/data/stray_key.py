@@ -4,7 +4,7 @@ from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group
+from singletable.rules.data.group import Cause, Group, register
 
 RULE = Rule(
     "stray-key",
@@ -20,6 +20,7 @@ def causes(inspection: Inspection) -> list[Cause]:
     return [inspection.stray_keys] if inspection.stray_keys else []
 
 
+@register(RULE, causes)
 def describe(group: Group) -> Finding:
     fault = f"undeclared {listed(group.cause)}, so they may turn up in other entities' queries"
     return group.finding(RULE, fault, "declare the pattern that the fields serve, or remove them from the items")

@@ -3,7 +3,7 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group
+from singletable.rules.data.group import Cause, Group, register
 
 RULE = Rule(
     "unknown-item",
@@ -21,5 +21,6 @@ def causes(inspection: Inspection) -> list[Cause]:
     return [()] if inspection.entity is None else []
 
 
+@register(RULE, causes)
 def describe(group: Group) -> Finding:
     return group.finding(RULE, "the table key matches no entity, or several", "declare what they are, or delete them")

@@ -1,26 +1,19 @@
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.shared_rules import AMBIGUOUS_KEY
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key
 from singletable.proof import Verdict, overlap
 from singletable.rules.design import examples
-from singletable.rules.design.context import DesignContext, Role
+from singletable.rules.design.context import DESIGN, DesignContext, Role
 from singletable.rules.design.repairs import separation
 from singletable.rules.design.unproven import undecided
 
-RULE = Rule(
-    id="ambiguous-key",
-    severity="error",
-    when="two items of one entity that differ in a key attribute can have the same table key",
-    why='With `{room}#{label}`, the values ("a#b", "c") and ("a", "b#c") give one key, so one '
-    "item overwrites the other.",
-    remedy="Write `{room:escaped}`, put a delimiter between neighbouring values, or use a type such as `id` that "
-    "cannot hold the delimiter.",
-)
+RULE = AMBIGUOUS_KEY
 
 
+@DESIGN.register(RULE)
 def check(context: DesignContext) -> Iterator[Finding]:
     for name, entity in context.layout.entities.items():
         key = entity.key

@@ -14,7 +14,7 @@ from singletable.model.layout import AccessPath, Key
 from singletable.planner.indexes import key_types
 from singletable.planner.packing import fewest_colours
 from singletable.rules.design import examples
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 from singletable.rules.design.repairs import own_prefix, separation, to_mend_first
 
 RULE = Rule(
@@ -29,6 +29,7 @@ Sharers = Sequence[AccessPath]
 """The patterns that read one key."""
 
 
+@DESIGN.register(RULE)
 def check(context: DesignContext) -> Iterator[Finding]:
     layout = context.layout
     kinds: dict[object, list[Sharers]] = {}

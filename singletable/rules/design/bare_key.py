@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import quoted
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 
 RULE = Rule(
     id="bare-key",
@@ -15,6 +15,7 @@ RULE = Rule(
 )
 
 
+@DESIGN.register(RULE)
 def check(context: DesignContext) -> Iterator[Finding]:
     for index in context.layout.table.global_indexes:
         entities = dict.fromkeys(member.entity for member in context.members[index.name])

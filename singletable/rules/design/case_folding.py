@@ -6,7 +6,7 @@ from singletable.base.rule import Rule
 from singletable.base.wording import listed, quoted, words
 from singletable.model.template import Slot, Template
 from singletable.proof import folds, shortest_bytes
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 
 RULE = Rule(
     id="case-folding",
@@ -25,6 +25,7 @@ _GENERATORS = frozenset({"uuid", "ulid", "guid", "nanoid", "ksuid", "cuid"})
 _GENERATED_LENGTH = 16
 
 
+@DESIGN.register(RULE)
 def check(context: DesignContext) -> Iterator[Finding]:
     references = _references(context)
     merges = [

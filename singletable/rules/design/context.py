@@ -14,6 +14,7 @@ from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey, W
 from singletable.model.declaration import Declaration, SchemaPath, pattern_path
 from singletable.model.layout import AccessPath, Layout
 from singletable.planner.refusals import Refusal
+from singletable.rules.catalogue import RuleSet
 
 Role = Literal["partition", "sort"]
 
@@ -30,8 +31,9 @@ class Written(NamedTuple):
 
 @dataclass(frozen=True)
 class DesignContext:
-    """`settled` names the entities that may have stored items already, whose keys are the dearer ones to change.
+    """A layout with its schema, and what several design rules compute from them.
 
+    `settled` names the entities that may have stored items already, whose keys are the dearer ones to change.
     A layout `in_transit` is a step of a migration: it may hold what the schema no longer has.
     """
 
@@ -137,6 +139,9 @@ class DesignContext:
         for access in self.layout.access_paths.values():
             grouped.setdefault((access.pattern.entity, access.index or TABLE), []).append(access)
         return grouped
+
+
+DESIGN: RuleSet[[DesignContext]] = RuleSet("design")
 
 
 def _parts(key: WrittenKey) -> Iterator[tuple[Role, WrittenPart]]:

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 
 SMALL_READ = 100
 RULE = Rule(
@@ -17,6 +17,7 @@ RULE = Rule(
 )
 
 
+@DESIGN.register(RULE)
 def check(context: DesignContext) -> Iterator[Finding]:
     for entity in context.declaration.entities.values():
         for pattern in entity.patterns:

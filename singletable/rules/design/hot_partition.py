@@ -17,7 +17,7 @@ from singletable.model.table import Index
 from singletable.model.template import Template
 from singletable.pricing.load import KeyLoad, Load, has_numbers, states_writes, total
 from singletable.proof import count_keys
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 
 FEW_VALUES = 10
 MOST_COUNTED = 10_000
@@ -65,6 +65,7 @@ class Demand(NamedTuple):
         return ceil(round(self.rate / self.limit, 9))
 
 
+@DESIGN.register(RULE)
 def check(context: DesignContext) -> Iterator[Finding]:
     sharing: dict[tuple[object, ...], list[Use]] = {}
     for index in (None, *context.layout.table.indexes):

@@ -10,7 +10,7 @@ from singletable.model.access_pattern import TABLE
 from singletable.model.attribute import Attribute, KeyType
 from singletable.model.layout import AccessPath, Key, KeyPart, StoredEntity
 from singletable.model.table import Index
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 
 RULE = Rule(
     id="index-conflict",
@@ -23,7 +23,6 @@ RULE = Rule(
     remedy="Remove a pin, or pin one of the patterns to another index. Where a field is the "
     "cause, rename it with `field`.",
 )
-GUARDS_STEPS = True
 _TYPE_WORDS = {"S": "a String", "N": "a Number", "B": "Binary"}
 _ONE_TEMPLATE_TYPE = (
     "give every entity one type in that field, or use another field. A template that is exactly one number is a "
@@ -31,6 +30,7 @@ _ONE_TEMPLATE_TYPE = (
 )
 
 
+@DESIGN.register(RULE, guards_steps=True)
 def check(context: DesignContext) -> Iterator[Finding]:
     table = context.layout.table
     types = {field.name: field.type for field in table.attribute_definitions}

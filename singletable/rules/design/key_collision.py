@@ -7,7 +7,7 @@ from singletable.base.wording import an
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key
 from singletable.rules.design import examples
-from singletable.rules.design.context import DesignContext, Role
+from singletable.rules.design.context import DESIGN, DesignContext, Role
 from singletable.rules.design.repairs import own_prefix, to_mend_first
 from singletable.rules.design.unproven import undecided
 
@@ -22,9 +22,9 @@ RULE = Rule(
     "purpose, as users and organizations may, a prefix would let both take the same name: waive the finding instead, "
     "and create the items only with `attribute_not_exists` on the table key.",
 )
-GUARDS_STEPS = True
 
 
+@DESIGN.register(RULE, guards_steps=True)
 def check(context: DesignContext) -> Iterator[Finding]:
     for (one, left), (other, right) in context.key_sets[TABLE].equal_pairs():
         if one.entity != other.entity and not key_overlap(left, right).safe:

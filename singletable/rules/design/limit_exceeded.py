@@ -1,16 +1,15 @@
-import re
 from collections.abc import Iterator
 
+from singletable.analysis.table_limits import table_breaches
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.base.wording import listed, quoted
+from singletable.base.wording import listed
 from singletable.model import limits
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import names_in
-from singletable.model.table import Index, Table
 from singletable.proof import shortest_bytes
 from singletable.rules.design import stated_sizes
-from singletable.rules.design.context import DesignContext, Role
+from singletable.rules.design.context import DESIGN, DesignContext, Role
 
 RULE = Rule(
     id="limit-exceeded",
@@ -23,10 +22,10 @@ RULE = Rule(
     remedy="Follow the finding's help. It cannot be waived. If AWS has raised your quota of GSIs, set `max_indexes` "
     "under `table`.",
 )
-GUARDS_STEPS = True
 _KEY_BYTES: dict[Role, int] = {"partition": limits.PARTITION_KEY_BYTES, "sort": limits.SORT_KEY_BYTES}
 
 
+@DESIGN.register(RULE, guards_steps=True)
 def check(context: DesignContext) -> Iterator[Finding]:
     table = context.layout.table
     count, quota = len(table.global_indexes), context.declaration.max_indexes
@@ -41,56 +40,6 @@ def check(context: DesignContext) -> Iterator[Finding]:
     yield from _long_keys(context)
     for message, at, help in () if context.in_transit else stated_sizes.breaches(context):
         yield RULE.finding(message, at=at, help=help)
-
-
-def table_breaches(table: Table) -> Iterator[tuple[str | None, str, str]]:
-    """The limits that no quota lifts, each as (index, message, help)."""
-    if len(table.local_indexes) > limits.LOCAL_INDEXES:
-        yield None, f"the table has {len(table.local_indexes)} LSIs; the limit is {limits.LOCAL_INDEXES}", "use GSIs"
-    included = sum(len(index.projection.fields) for index in table.indexes)
-    if included > limits.INCLUDED_PER_TABLE:
-        yield (
-            None,
-            f"the indexes INCLUDE {included} attributes in all; the limit is {limits.INCLUDED_PER_TABLE}",
-            "project ALL on the widest; a name counts once for each index that has it",
-        )
-    yield from ((None, *breach) for breach in _bad_fields("the table", table.field_names, ()))
-    for index in table.indexes:
-        yield from ((index.name, *breach) for breach in _index_breaches(index))
-
-
-def _index_breaches(index: Index) -> Iterator[tuple[str, str]]:
-    name, included = index.name, len(index.projection.fields)
-    if not re.fullmatch(limits.INDEX_NAME, name):
-        yield f"DynamoDB refuses the index name {quoted(name)}", "use 3 to 255 of a-z, A-Z, 0-9, `_`, `.` and `-`"
-    if included > limits.INCLUDED_PER_INDEX:
-        yield (
-            f"{name} INCLUDEs {included} attributes; the limit is {limits.INCLUDED_PER_INDEX}",
-            "project ALL, or fewer",
-        )
-    if index.projection.type == "INCLUDE" and not included:
-        yield f"{name} INCLUDEs no attribute, which DynamoDB refuses", "project KEYS_ONLY"
-    if index.local and len(index.sort) != 1:
-        yield f"the LSI {name} must have exactly one sort attribute", "give it one, or make it a GSI"
-    for role, fields in (("partition", index.partition), ("sort", index.sort)):
-        if len(fields) > limits.ATTRIBUTES_PER_KEY:
-            yield (
-                f"{name}'s {role} key has {len(fields)} attributes; the limit is {limits.ATTRIBUTES_PER_KEY}",
-                "join some of them in a template",
-            )
-    yield from _bad_fields(name, index.field_names, index.projection.fields)
-
-
-def _bad_fields(owner: str, keys: tuple[str, ...], included: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    if repeated := sorted({name for name in keys if keys.count(name) > 1}):
-        yield f"{owner} has {listed(repeated)} twice in its key", "use each field once"
-    for name in (*keys, *included):
-        if not 0 < len(name.encode()) <= limits.FIELD_NAME_BYTES:
-            yield (
-                f"{owner}'s field {quoted(name[:40])} has a name of {len(name.encode())} bytes; "
-                f"the limit is 1 to {limits.FIELD_NAME_BYTES}",
-                "store it under a shorter `field`",
-            )
 
 
 def _long_keys(context: DesignContext) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from singletable.base.rule import Rule
 from singletable.base.wording import listed
 from singletable.model.layout import Key
 from singletable.rules.design import examples
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 from singletable.rules.design.repairs import own_prefix, to_mend_first
 from singletable.rules.design.unproven import undecided
 
@@ -21,9 +21,9 @@ RULE = Rule(
     "purpose; or set `isolation: prefix` under `table`, if every reader sends the sort "
     "prefix, as the key builder does.",
 )
-GUARDS_STEPS = True
 
 
+@DESIGN.register(RULE, guards_steps=True)
 def check(context: DesignContext) -> Iterator[Finding]:
     if context.layout.settings.isolation == "prefix":
         return

@@ -4,7 +4,7 @@ from singletable.analysis.projections import lost_by
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 
 RULE = Rule(
     id="projection-gap",
@@ -17,6 +17,7 @@ RULE = Rule(
 )
 
 
+@DESIGN.register(RULE)
 def check(context: DesignContext) -> Iterator[Finding]:
     layout = context.layout
     indexes = {index.name: index for index in layout.table.indexes}

@@ -11,7 +11,7 @@ from singletable.model.key_condition import KeyCondition, collection_condition, 
 from singletable.model.layout import AccessPath, Key
 from singletable.proof import Verdict, sample
 from singletable.rules.design import examples
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 from singletable.rules.design.repairs import own_prefix, separation
 from singletable.rules.design.unproven import undecided
 
@@ -25,7 +25,6 @@ RULE = Rule(
     remedy="Give the other entity a prefix of its own, end each prefix with the delimiter, and escape values that may "
     "hold it. Without a pin, the planner gives the pattern a key that does not leak.",
 )
-GUARDS_STEPS = True
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,7 @@ class _Query:
     party: Party
 
 
+@DESIGN.register(RULE, guards_steps=True)
 def check(context: DesignContext) -> Iterator[Finding]:
     collections = context.collections
     for name, access in context.layout.access_paths.items():

@@ -17,7 +17,7 @@ from singletable.model.table import ALL, Index
 from singletable.pricing.load import KeyLoad, Load, items_a_read, query_units, writes_a_month
 from singletable.pricing.prices import list_prices
 from singletable.pricing.tariff import Tariff, money
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 
 LEAST_SAVING = 0.01
 LARGE_PARTITION = 10_000
@@ -44,6 +44,7 @@ class Detour(NamedTuple):
     filtered: tuple[str, ...]
 
 
+@DESIGN.register(RULE)
 def check(context: DesignContext) -> Iterator[Finding]:
     for entity in context.declaration.entities.values():
         if entity.workload and writes_a_month(entity.workload):

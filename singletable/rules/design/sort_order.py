@@ -9,7 +9,7 @@ from singletable.model.access_pattern import TABLE
 from singletable.model.layout import AccessPath
 from singletable.model.template import Slot
 from singletable.rules.design import examples
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 from singletable.rules.design.repairs import separated
 from singletable.rules.design.unproven import undecided
 
@@ -24,6 +24,7 @@ RULE = Rule(
 )
 
 
+@DESIGN.register(RULE)
 def check(context: DesignContext) -> Iterator[Finding]:
     for refusal in context.refusals:
         if refusal.rule == RULE.id:

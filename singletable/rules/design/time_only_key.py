@@ -7,7 +7,7 @@ from singletable.base.wording import listed, quoted, words
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key, StoredEntity
 from singletable.model.template import Slot
-from singletable.rules.design.context import DesignContext, Role
+from singletable.rules.design.context import DESIGN, DesignContext, Role
 
 RULE = Rule(
     id="time-only-key",
@@ -25,6 +25,7 @@ _Labelled = tuple[str, str]
 """An attribute's name, with the literal that its template starts with."""
 
 
+@DESIGN.register(RULE)
 def check(context: DesignContext) -> Iterator[Finding]:
     entities = [entity for entity in context.layout.entities.values() if entity.name in context.declaration.entities]
     timed = {entity.name: time for entity in entities if (time := _closing_time(entity.key))}

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 
 RULE = Rule(
     id="unpadded-number",
@@ -15,6 +15,7 @@ RULE = Rule(
 )
 
 
+@DESIGN.register(RULE)
 def check(context: DesignContext) -> Iterator[Finding]:
     for written in context.written:
         if written.role != "sort" or written.part.type != "S":

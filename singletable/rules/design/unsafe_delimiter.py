@@ -5,7 +5,7 @@ from singletable.base.rule import Rule
 from singletable.base.wording import listed, quoted
 from singletable.model.template import Slot
 from singletable.planner.templates import needs_escaping
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 from singletable.rules.design.repairs import separated
 
 RULE = Rule(
@@ -18,6 +18,7 @@ RULE = Rule(
 )
 
 
+@DESIGN.register(RULE)
 def check(context: DesignContext) -> Iterator[Finding]:
     for written in context.written:
         template = written.part.template

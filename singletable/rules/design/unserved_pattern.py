@@ -4,24 +4,17 @@ from singletable.analysis.item_sets import describe
 from singletable.analysis.membership import stored_fields
 from singletable.analysis.serving import share_partition
 from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.shared_rules import UNSERVED_PATTERN
 from singletable.base.wording import listed
 from singletable.model.attribute import Condition
 from singletable.model.layout import AccessPath
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 
-RULE = Rule(
-    id="unserved-pattern",
-    severity="error",
-    when="the given `key` or `index` lacks what the question needs, or would miss items",
-    why="One Query needs every attribute of the partition, and can use only attributes that are in the key. An item "
-    "that lacks an optional attribute of the key is not in the index at all.",
-    remedy="Change the key or the question so that they agree, or leave out `key` and `index`: the planner then "
-    "derives a key that serves.",
-)
+RULE = UNSERVED_PATTERN
 _OR_DERIVE = "or leave out `key` and `index`, so that the planner derives a key"
 
 
+@DESIGN.register(RULE)
 def check(context: DesignContext) -> Iterator[Finding]:
     for refusal in context.refusals:
         if refusal.rule == RULE.id:

@@ -6,7 +6,7 @@ from singletable.base.rule import Rule
 from singletable.base.wording import listed
 from singletable.model.table import Index, Projection
 from singletable.planner.packing import merged
-from singletable.rules.design.context import DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext
 
 RULE = Rule(
     id="wide-projection",
@@ -18,6 +18,7 @@ RULE = Rule(
 )
 
 
+@DESIGN.register(RULE)
 def check(context: DesignContext) -> Iterator[Finding]:
     for index in context.layout.table.global_indexes:
         readers = {one.entity for one in context.members[index.name] if context.reads_of(one.entity, index.name)}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.rules.table_context import TableContext, kind_of, labelled
+from singletable.rules.table_context import DRIFT, TableContext, kind_of, labelled
 from singletable.tables.observed import ObservedKey
 
 RULE = Rule(
@@ -18,6 +18,7 @@ RULE = Rule(
 )
 
 
+@DRIFT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
     for planned, seen in context.matched:
         wanted = ObservedKey.of(planned)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.rules.table_context import TableContext
+from singletable.rules.table_context import DRIFT, TableContext
 from singletable.tables.defects import defects_in
 from singletable.tables.observed import ObservedTable
 
@@ -17,6 +17,7 @@ RULE = Rule(
 )
 
 
+@DRIFT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
     return refusals(context.observed)
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding
-from singletable.rules.design.limit_exceeded import RULE as RULE
-from singletable.rules.table_context import TableContext
+from singletable.rules.design.limit_exceeded import RULE
+from singletable.rules.table_context import DRIFT, TableContext
 from singletable.tables.defects import breaches_in
 
 
+@DRIFT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
-    observed, quota = context.observed, context.plan.declaration.max_indexes
+    observed, quota = context.observed, context.declaration.max_indexes
     if observed.deployed:
         return
     for message, at, help in breaches_in(observed):

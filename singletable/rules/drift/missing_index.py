@@ -6,7 +6,7 @@ from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
 from singletable.model.table import Index
-from singletable.rules.table_context import TableContext, kind_of, labelled
+from singletable.rules.table_context import DRIFT, TableContext, kind_of, labelled
 from singletable.tables.observed import ObservedKey
 
 RULE = Rule(
@@ -19,6 +19,7 @@ RULE = Rule(
 )
 
 
+@DRIFT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
     for index in context.missing:
         readers = listed([access.pattern.name for access in context.readers(index.name)])

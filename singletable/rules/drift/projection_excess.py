@@ -6,7 +6,7 @@ from singletable.analysis.projections import needed_projection
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.model.table import Index, Projection
-from singletable.rules.table_context import TableContext, labelled
+from singletable.rules.table_context import DRIFT, TableContext, labelled
 
 RULE = Rule(
     "projection-excess",
@@ -18,6 +18,7 @@ RULE = Rule(
 )
 
 
+@DRIFT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
     for planned, seen in context.matched:
         if seen.projection is None:
@@ -42,6 +43,6 @@ def check(context: TableContext) -> Iterator[Finding]:
 def _wanted(context: TableContext, planned: Index) -> Projection:
     wanted = planned.projection
     for access in context.readers(planned.name):
-        entity = context.plan.layout.entities[access.pattern.entity]
+        entity = context.layout.entities[access.pattern.entity]
         wanted = wanted.union(needed_projection(access.pattern, entity.attributes, (entity.key, access.key)))
     return wanted

@@ -7,12 +7,13 @@ from singletable.base.findings import Finding
 from singletable.base.wording import listed
 from singletable.model.layout import AccessPath
 from singletable.model.table import Index, Projection
-from singletable.rules.design.projection_gap import RULE as RULE
-from singletable.rules.table_context import TableContext, labelled
+from singletable.rules.design.projection_gap import RULE
+from singletable.rules.table_context import DRIFT, TableContext, labelled
 
 
+@DRIFT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
-    layout = context.plan.layout
+    layout = context.layout
     for planned, seen in context.matched:
         wanted = planned.projection.without(context.always_projected(planned, seen))
         if seen.projection is None or seen.projection.covers(wanted):
@@ -42,7 +43,7 @@ def check(context: TableContext) -> Iterator[Finding]:
 
 def _losses(context: TableContext, planned: Index, projection: Projection) -> list[tuple[AccessPath, list[str]]]:
     """What the plan's own projection lacks is the schema's finding, and not drift."""
-    layout, losses = context.plan.layout, []
+    layout, losses = context.layout, []
     for access in context.readers(planned.name):
         anyway = lost_by(access, layout, planned.projection)
         if names := [name for name in lost_by(access, layout, projection) if name not in anyway]:

@@ -3,22 +3,16 @@
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding
-from singletable.base.rule import Rule
-from singletable.rules.table_context import TableContext, labelled
+from singletable.base.shared_rules import TABLE_KEY_MISMATCH
+from singletable.rules.table_context import DRIFT, TableContext, labelled
 from singletable.tables.observed import ObservedKey
 
-RULE = Rule(
-    "table-key-mismatch",
-    "error",
-    when="the table's key has other names or types than the schema, or an imported entity, writes",
-    why="DynamoDB refuses every write that lacks one of the table's key attributes, or gives it another type.",
-    remedy="A table's key cannot be changed. For a table that exists, name its fields in `table.partition_key` and "
-    "`table.sort_key` (`null` where it has none). Otherwise correct the table's definition.",
-)
+RULE = TABLE_KEY_MISMATCH
 
 
+@DRIFT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
-    observed, planned = context.observed, ObservedKey.of(context.plan.table)
+    observed, planned = context.observed, ObservedKey.of(context.table)
     if observed.key and observed.key.differs(planned):
         partition, *sort = (field.name for field in observed.key.fields)
         settings = f"table: {{partition_key: {partition}, sort_key: {sort[0] if sort else 'null'}}}"

@@ -3,23 +3,15 @@
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding
-from singletable.base.rule import Rule
-from singletable.rules.table_context import WHOLE_TABLE, TableContext, labelled
+from singletable.base.shared_rules import TTL_MISMATCH
+from singletable.rules.table_context import DRIFT, WHOLE_TABLE, TableContext, labelled
 
-RULE = Rule(
-    "ttl-mismatch",
-    "error",
-    when="the table's TTL is not the schema's `table.ttl`, a definition leaves out a TTL that it must turn off, "
-    "or an imported TTL attribute is no number",
-    why="Items that should expire stay for ever, or items are deleted by an attribute of which the schema knows "
-    "nothing. Leaving TTL out of a definition does not turn it off.",
-    remedy="Enable TTL on the schema's attribute, or correct `table.ttl`. To turn it off, keep the attribute's name "
-    "in the definition and set `Enabled` to false.",
-)
+RULE = TTL_MISMATCH
 
 
+@DRIFT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
-    observed, table = context.observed, context.plan.table
+    observed, table = context.observed, context.table
     if not observed.shows_ttl:
         return
     if table.ttl and observed.ttl != table.ttl:
@@ -42,5 +34,5 @@ def _turn_off(attribute: str) -> str:
 def _finding(context: TableContext, message: str, label: str, help: str) -> Finding:
     observed = context.observed
     at = [labelled(observed.ttl_at or observed.at, label)]
-    at += [context.in_schema("the schema's TTL", "table", "ttl")] if context.plan.table.ttl else []
+    at += [context.in_schema("the schema's TTL", "table", "ttl")] if context.table.ttl else []
     return RULE.finding(message, at=at, help=help, parties=[WHOLE_TABLE])

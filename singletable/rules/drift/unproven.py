@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from singletable.base.findings import Finding
-from singletable.rules.design.unproven import RULE as RULE
-from singletable.rules.table_context import TableContext
-from singletable.rules.unresolved import about_the_shape, unproven
+from singletable.rules.design.unproven import RULE
+from singletable.rules.table_context import DRIFT, TableContext, unproven
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE
 
 
+@DRIFT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
-    observed, table = context.observed, context.plan.table
+    observed, table = context.observed, context.table
     # These are `invalid-definition`'s.
     refused = {defect.reason for defect in observed.defects}
     refused |= {doubt.reason for doubt in observed.unresolved if doubt.malformed and doubt.part != "existence"}
-    yield from unproven(doubt for doubt in about_the_shape(context) if doubt.reason not in refused)
+    yield from unproven(doubt for doubt in context.unresolved_shape if doubt.reason not in refused)
     of_ttl = unproven(doubt for doubt in observed.doubts("TTL") if not doubt.malformed)
     if table.ttl:
         yield from of_ttl

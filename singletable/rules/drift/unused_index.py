@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.rules.table_context import TableContext, labelled
+from singletable.rules.table_context import DRIFT, TableContext, labelled
 
 RULE = Rule(
     "unused-index",
@@ -17,6 +17,7 @@ RULE = Rule(
 )
 
 
+@DRIFT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
     for index in context.extra:
         declare = f"declare {index.name} in `table.indexes`"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.rules.table_context import WHOLE_TABLE, TableContext
+from singletable.rules.table_context import PREFLIGHT, WHOLE_TABLE, TableContext
 
 RULE = Rule(
     "feature-disabled",
@@ -18,6 +18,7 @@ RULE = Rule(
 )
 
 
+@PREFLIGHT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
     for _, action, at, feature in context.losses("feature"):
         assert feature

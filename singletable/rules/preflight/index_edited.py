@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.rules.table_context import TableContext, labelled
+from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
 
 RULE = Rule(
     "index-edited",
@@ -18,6 +18,7 @@ RULE = Rule(
 )
 
 
+@PREFLIGHT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
     edited = set()
     for planned, seen in context.matched:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
-from singletable.rules.table_context import TableContext, labelled
+from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
 from singletable.tables.observed import ObservedIndex
 
 RULE = Rule(
@@ -20,6 +20,7 @@ RULE = Rule(
 )
 
 
+@PREFLIGHT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
     for index in context.observed.indexes:
         if not index.ready and (consequence := _consequence(context, index)):
@@ -41,14 +42,14 @@ def _consequence(context: TableContext, index: ObservedIndex) -> str | None:
         return f"queries can fail for {readers}"
     if changes := context.created + context.dropped:
         return f"the deployment cannot change {', '.join(changes)}"
-    if index.state != "DELETING" and context.observed.step != context.plan.lock.step:
+    if index.state != "DELETING" and context.observed.step != context.lock.step:
         return "the table's last change has not finished"
     return None
 
 
 def _read_at_once(context: TableContext, name: str, readers: str) -> Finding:
     """Without migrations there is no earlier step to deploy, and the one creation is a deployment that works."""
-    staged = context.plan.lock.step > 0
+    staged = context.lock.step > 0
     return RULE.finding(
         f"this deployment only starts to build {name}, so until it is ACTIVE queries fail for {readers}",
         at=[*context.at_index(name, f"needs {name}"), labelled(context.observed.at, f"has no {name} yet")],

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.rules.table_context import TableContext
+from singletable.rules.table_context import PREFLIGHT, TableContext
 
 RULE = Rule(
     "multiple-index-changes",
@@ -16,6 +16,7 @@ RULE = Rule(
 )
 
 
+@PREFLIGHT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
     changes = [f"create {name}" for name in context.created] + [f"drop {name}" for name in context.dropped]
     if len(changes) > 1:

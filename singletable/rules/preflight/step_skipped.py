@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.rules.table_context import TableContext, labelled
+from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
 
 RULE = Rule(
     "step-skipped",
@@ -18,8 +18,9 @@ RULE = Rule(
 )
 
 
+@PREFLIGHT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
-    deployed, step = context.observed.step, context.plan.lock.step
+    deployed, step = context.observed.step, context.lock.step
     if deployed is None or deployed in (step - 1, step):
         return
     at = [labelled(context.observed.at, f"is at step {deployed}")]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.model.lock import STEP_TAG
-from singletable.rules.table_context import WHOLE_TABLE, TableContext
+from singletable.rules.table_context import PREFLIGHT, WHOLE_TABLE, TableContext
 
 RULE = Rule(
     "step-unknown",
@@ -17,8 +17,9 @@ RULE = Rule(
 )
 
 
+@PREFLIGHT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
-    observed, step = context.observed, context.plan.lock.step
+    observed, step = context.observed, context.lock.step
     if step and observed.step is None and not observed.doubts("step"):
         yield RULE.finding(
             f"the source shows no tags, so it was not checked that the table has reached step {step - 1} or {step}",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from singletable.base.findings import Finding, Location
 from singletable.base.rule import Rule
-from singletable.rules.table_context import TableContext, labelled
+from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
 from singletable.tables.observed import ObservedKey
 
 RULE = Rule(
@@ -22,6 +22,7 @@ RULE = Rule(
 _KEEP = "describe the table as it is in the schema's `table:`, or copy the items to a new table"
 
 
+@PREFLIGHT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
     changes = [*_keys(context), *_local_indexes(context)]
     for change, at in changes:
@@ -45,7 +46,7 @@ def check(context: TableContext) -> Iterator[Finding]:
 
 
 def _keys(context: TableContext) -> Iterator[tuple[str, list[Location]]]:
-    observed, table = context.observed, context.plan.table
+    observed, table = context.observed, context.table
     planned = ObservedKey.of(table)
     if observed.key and observed.key.differs(planned):
         at = [context.at_table_key(f"is written as {planned}"), labelled(observed.key_at, "the deployed key")]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.rules.table_context import TableContext, labelled
+from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
 
 RULE = Rule(
     "ttl-moved",
@@ -17,8 +17,9 @@ RULE = Rule(
 )
 
 
+@PREFLIGHT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
-    observed, table = context.observed, context.plan.table
+    observed, table = context.observed, context.table
     named = table.ttl or table.former_ttl
     help = f"turn TTL on {observed.ttl} off in a deployment of its own, and wait until it is DISABLED"
     if observed.ttl and named and named != observed.ttl:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.rules.table_context import TableContext, labelled
+from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
 
 RULE = Rule(
     "unplanned-index-drop",
@@ -18,9 +18,10 @@ RULE = Rule(
 )
 
 
+@PREFLIGHT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
     for name in context.dropped:
-        if name not in context.plan.lock.dropped:
+        if name not in context.lock.dropped:
             yield RULE.finding(
                 f"deploying would drop {name}, which no migration has retired",
                 at=[labelled(context.present[name].at, "is not in the plan")],
@@ -28,7 +29,7 @@ def check(context: TableContext) -> Iterator[Finding]:
                 parties=[(name,)],
             )
     for _, action, at, index in context.losses("dropped index"):
-        if index and context.plan.table.index_named(index):
+        if index and context.table.index_named(index):
             yield RULE.finding(
                 f"deploying would {action}, which the schema still needs",
                 at=[labelled(at, "is dropped"), *context.at_index(index, f"needs {index}")],

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from singletable.base.findings import Finding
-from singletable.rules.design.unproven import RULE as RULE
-from singletable.rules.table_context import WHOLE_TABLE, TableContext
-from singletable.rules.unresolved import about_the_shape, unproven
+from singletable.rules.design.unproven import RULE
+from singletable.rules.table_context import PREFLIGHT, WHOLE_TABLE, TableContext, unproven
 
 
+@PREFLIGHT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
     observed = context.observed
-    yield from unproven(about_the_shape(context))
+    yield from unproven(context.unresolved_shape)
     yield from unproven((context.after or observed).doubts("features"))
-    if context.plan.table.ttl or context.plan.table.former_ttl:
+    if context.table.ttl or context.table.former_ttl:
         yield from (replace(finding, severity="warning") for finding in unproven(observed.doubts("TTL")))
-    if context.plan.lock.step:
+    if context.lock.step:
         yield from unproven(observed.doubts("step"))
     if context.resource_type and not observed.resource_type:
         yield RULE.finding(

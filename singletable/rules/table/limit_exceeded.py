@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from singletable.base.findings import Finding
 from singletable.rules.design.limit_exceeded import RULE as RULE
 from singletable.rules.drift.invalid_definition import refusals
-from singletable.rules.unresolved import unproven
+from singletable.rules.table_context import POLICY, unproven
 from singletable.tables.defects import breaches_in
 from singletable.tables.observed import ObservedTable
 
 
+@POLICY.register(RULE)
 def check(observed: ObservedTable, governed: bool) -> Iterator[Finding]:
     yield from unproven(doubt for doubt in observed.doubts("GSIs", "LSIs", "projection") if not doubt.malformed)
     for message, at, help in breaches_in(observed):

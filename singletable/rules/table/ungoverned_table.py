@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.rules.unresolved import unproven
+from singletable.rules.table_context import POLICY, unproven
 from singletable.tables.observed import ObservedTable
 
 RULE = Rule(
@@ -17,6 +17,7 @@ RULE = Rule(
 )
 
 
+@POLICY.register(RULE)
 def check(observed: ObservedTable, governed: bool) -> Iterator[Finding]:
     if governed:
         return
