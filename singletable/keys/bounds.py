@@ -9,20 +9,13 @@ from typing import Any, NamedTuple
 from singletable.keys.numbers import number
 from singletable.keys.rendering import Texts, check_size
 from singletable.keys.sizes import size_of
-from singletable.keys.values import any_text, converter, text_check, typed
-from singletable.model.attribute import NUMERIC_TYPES, TEXT_TYPES, ValueType
+from singletable.keys.values import any_text, text_check, type_converter, typed
+from singletable.model.attribute import ValueType
 from singletable.model.layout import KeyPart
 from singletable.model.template import Slot, Template, escape, fold
 
 # The greatest character of each length in UTF-8.
 _GREATEST = ("", "\x7f", "\u07ff", "\uffff", "\U0010ffff")
-# Where the types of fixed form have their punctuation.
-_SHAPES = {
-    "timestamp": "0000-00-00T00:00:00.000Z",
-    "date": "0000-00-00",
-    "uuid": "00000000-0000-0000-0000-000000000000",
-    "ulid": "0" * 26,
-}
 
 
 class Span(NamedTuple):
@@ -37,7 +30,7 @@ class Span(NamedTuple):
         return self.low is not None and self.high is not None and self.low > self.high
 
     def holds(self, key: Any) -> bool:
-        low, high, prefix = self
+        low, high, prefix = self.low, self.high, self.prefix
         return (not prefix or key.startswith(prefix)) and (low is None or low <= key) and (high is None or key <= high)
 
 
@@ -45,12 +38,12 @@ NOTHING = Span(1, 0)
 
 
 class Range:
-    """The values asked for. Its bounds are only compared, so they need not keep the attribute's promise."""
+    """A range of values in a query. Its bounds are only compared, so they need not match the attribute's type."""
 
     def __init__(
         self, value_type: ValueType, case: Callable[[str], str], start: object, end: object, prefix: object
     ) -> None:
-        self._domain, self.case = value_type, case
+        self._is_number, self.case = value_type.is_number, case
         self.start = None if start is None else _bound(start, value_type, time.min)
         self.end = None if end is None else _bound(end, value_type, time.max)
         self.prefix = None if prefix is None else _prefix(prefix, value_type)
@@ -64,7 +57,7 @@ class Range:
         )
 
     def rank(self, text: str) -> Any:
-        return Decimal(text) if self._domain.type in NUMERIC_TYPES else self.case(text)
+        return Decimal(text) if self._is_number else self.case(text)
 
     @property
     def prefixes(self) -> tuple[str, ...]:
@@ -78,27 +71,26 @@ class Range:
 
 
 def _bound(value: object, value_type: ValueType, time_of_day: time) -> str:
-    if value_type.type in NUMERIC_TYPES:
-        return number(value)[1]
-    if value_type.type == "timestamp":
+    definition = value_type.definition
+    if definition.time == "instant":
         if isinstance(value, str):
             with suppress(ValueError):
                 value = date.fromisoformat(value) if len(value) <= 10 else datetime.fromisoformat(value)
         if isinstance(value, date) and not isinstance(value, datetime):
             value = datetime.combine(value, time_of_day, UTC)
-    elif value_type.type in TEXT_TYPES and value_type.type != "date":
+    elif definition.kind == "number":
+        return number(value)[1]
+    elif definition.kind == "text" and not definition.time:
         return any_text(value)
-    return converter(ValueType(value_type.type), "")(value)[1]
+    return type_converter(value_type)(value)[1]
 
 
 def _prefix(value: object, value_type: ValueType) -> str:
-    if value_type.type == "binary":
-        return converter(ValueType("binary"), "")(value)[1]
-    if value_type.type not in TEXT_TYPES:
+    if value_type.stored_type == "B":
+        return type_converter(value_type)(value)[1]
+    if not value_type.is_text:
         raise ValueError(f"is a {value_type.type}, which has no prefix: give start and end")
-    if value_type.type in ("date", "timestamp") and type(value) is date:
-        return value.isoformat()
-    return any_text(value)
+    return value.isoformat() if value_type.definition.time and type(value) is date else any_text(value)
 
 
 def keeps_order(slot: Slot, part: KeyPart) -> bool:
@@ -111,7 +103,7 @@ def keeps_order(slot: Slot, part: KeyPart) -> bool:
 def span_of(wanted: Range, part: KeyPart, position: int, texts: Texts, limit: int, *, ordered: bool = False) -> Span:
     """Bounds for the slot at `position` that lose no key, and stay among the keys that share the text before it.
 
-    Where the key's order is proved (`ordered`) and the bounds keep the attribute's promise, they let no other key in.
+    Where the key's order is proved (`ordered`) and the bounds match the attribute's type, they let no other key in.
     """
     if wanted.is_backwards:
         return NOTHING
@@ -132,7 +124,8 @@ def is_exact(wanted: Range, part: KeyPart, position: int) -> bool:
     assert isinstance(slot, Slot)
     if part.type != "S":
         return True
-    is_fixed_width = slot.value_type.width is not None or slot.value_type.type in ("timestamp", "date")
+    definition = slot.value_type.definition
+    is_fixed_width = slot.value_type.width is not None or bool(definition.time and definition.mask)
     return is_fixed_width and not slot.pad and not (wanted.prefix is not None and rest)
 
 
@@ -145,7 +138,7 @@ class _TextKey:
         self._is_last = not rest
         self._after = rest[0] if rest and isinstance(rest[0], str) else ""
         self._fault = text_check(slot.value_type, template.delimiter)
-        # A folded value need not look like the one that kept the promise.
+        # A folded value need not look like the one that met the constraints.
         self._folded_fault = text_check(slot.value_type._replace(pattern=None, max_length=None), template.delimiter)
 
     @property
@@ -154,7 +147,7 @@ class _TextKey:
 
     def span(self, wanted: Range) -> Span:
         value_type = self._slot.value_type
-        members = ("false", "true") if value_type.type == "boolean" and not value_type.enum else value_type.enum
+        members = value_type.enum or value_type.definition.values
         if members is not None:
             chosen = [self._slot.render(text, self._template.delimiter) for text in members if wanted.admits(text)]
             if not chosen:
@@ -162,7 +155,7 @@ class _TextKey:
             return Span(min(self._key(piece + self._after) for piece in chosen), max(map(self._last_key, chosen)))
         if wanted.prefix is not None:
             return self._starting_with(("",) if self._slot.pad else wanted.prefixes)
-        low, high = self._numbers(wanted) if value_type.type in NUMERIC_TYPES else self._texts(wanted)
+        low, high = self._numbers(wanted) if value_type.is_number else self._texts(wanted)
         if high == "":
             return NOTHING
         if self._before:
@@ -217,9 +210,11 @@ class _TextKey:
     def _lows(self, start: str, may_be_crossed: bool) -> Iterator[str]:
         """The keys at which values from `start` on may begin."""
         yield self._key(self._piece(start))
-        delimiter, kind = self._template.delimiter, self._slot.value_type.type
-        for place, char in enumerate(start[: self._limit] if may_be_crossed and kind != "id" else ""):
-            if "&" <= char < delimiter and (kind not in _SHAPES or self._always_has_delimiter(place)):
+        delimiter, definition = self._template.delimiter, self._slot.value_type.definition
+        for place, char in enumerate(
+            start[: self._limit] if may_be_crossed and not definition.excludes_delimiter else ""
+        ):
+            if "&" <= char < delimiter and (not definition.mask or self._always_has_delimiter(place)):
                 yield self._key(self._piece(start[:place] + delimiter))
 
     def _highs(self, end: str, may_be_crossed: bool) -> Iterator[str]:
@@ -234,7 +229,7 @@ class _TextKey:
                 yield self._within_limit(self._key(piece + char))
 
     def _always_has_delimiter(self, place: int) -> bool:
-        return _SHAPES.get(self._slot.value_type.type, "")[place : place + 1] == self._template.delimiter
+        return self._slot.value_type.definition.mask[place : place + 1] == self._template.delimiter
 
     def _may_be_a_value(self, text: str) -> bool:
         if not self._folds:

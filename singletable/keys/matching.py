@@ -7,12 +7,10 @@ from typing import NamedTuple
 from singletable.keys.folding import foldings_in, is_lossless
 from singletable.keys.rendering import Texts
 from singletable.keys.values import text_check
-from singletable.model.attribute import NUMERIC_TYPES
 from singletable.model.template import Slot, Template, fold
 
 _MAX_STEPS = 20_000
 _MAX_READINGS = 16
-_OWN_CASE = {"ulid": "upper", "timestamp": "upper", "uuid": "lower", "boolean": "lower", "binary": "lower"}
 
 
 def _comparable(text: str, template: Template) -> str:
@@ -31,13 +29,13 @@ class _SlotReader:
         self._members = value_type.enum and {
             _rendered(slot, template, text): text for text in reversed(value_type.enum)
         }
-        # A folded value need not look like the one that kept the promise.
-        promise = value_type if self.lossless else value_type._replace(pattern=None, max_length=None)
-        self._fault = text_check(promise, template.delimiter)
-        self._may_hold_delimiter = value_type.type in ("string", "email") and not slot.escaped
+        # A folded value need not look like the one that met the constraints.
+        checked = value_type if self.lossless else value_type._replace(pattern=None, max_length=None)
+        self._fault = text_check(checked, template.delimiter)
+        self._may_hold_delimiter = value_type.definition.may_hold_delimiter and not slot.escaped
 
     def value(self, piece: str, loose: bool) -> str | None:
-        """The canonical text that renders as the piece. With `loose`, it need not keep the promise."""
+        """The canonical text that renders as the piece. With `loose`, it need not match its type."""
         if self._members and (member := self._members.get(_comparable(piece, self.template))):
             return member
         text = self._unwrapped(piece)
@@ -57,10 +55,10 @@ class _SlotReader:
             text = text.lstrip(fold(slot.pad[1], self.template.case)) or text[-1:]
         if slot.value_type.width is not None:
             text = text.lstrip("0") or text[-1:]
-        if slot.pad and slot.value_type.type in NUMERIC_TYPES and text.startswith("."):
+        if slot.pad and slot.value_type.is_number and text.startswith("."):
             return f"0{text}"
-        if (slot.value_type.case or self.template.case) and (own := _OWN_CASE.get(slot.value_type.type)):
-            return text.upper() if own == "upper" else text.lower()
+        if (slot.value_type.case or self.template.case) and (own := slot.value_type.definition.case):
+            return fold(text, own)
         return text
 
 

@@ -1,14 +1,16 @@
-"""Enforces each type's promise, and turns Python values into what is stored and into canonical text."""
+"""Enforces declared types, and turns Python values into what is stored and into canonical text."""
 
 import re
 import sys
 from collections.abc import Callable, Mapping, Set
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from singletable.keys.numbers import integer, number, number_of
-from singletable.model.attribute import NUMERIC_TYPES, TEMPLATE_TYPES, ValueType
+from singletable.model.attribute import ValueType
+from singletable.model.attribute_types import TYPES, AttributeType
 
 Converter = Callable[[Any], tuple[Any, str]]
 """Gives the stored value and the canonical text, or raises a ValueError that reads on from the attribute's name.
@@ -19,16 +21,12 @@ A binary's text is hexadecimal. A list, map, set or `any` has none, and gives ""
 # The item itself is the first of DynamoDB's 32 levels.
 _MAX_NESTING = 31
 _NAME_BYTES = 65_535
-_ULID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
-_UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_TIMESTAMP = re.compile(_DATE.pattern + r"T(?:[01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2}\.[0-9]{3}Z")
 
 
 def converter(value_type: ValueType, delimiter: str, *, in_key: bool = True) -> Converter:
     """Outside keys, a `string` may be empty."""
-    convert = _of_type(value_type.type, delimiter, in_key)
-    checks = _checks(value_type) if value_type.type in TEMPLATE_TYPES else []
+    convert = type_converter(value_type, delimiter, in_key)
+    checks = _checks(value_type) if value_type.fits_template else []
     if not checks:
         return convert
 
@@ -39,14 +37,14 @@ def converter(value_type: ValueType, delimiter: str, *, in_key: bool = True) -> 
                 raise ValueError(reason)
         return converted
 
-    if value_type.enum is None or value_type.type != "string" or len(checks) > 1:
+    if value_type.enum is None or convert not in (_string, _string_or_empty) or len(checks) > 1:
         return checked
     members = {text: (text, text) for text in value_type.enum if text}
     return lambda value: (type(value) is str and members.get(value)) or checked(value)
 
 
 def text_check(value_type: ValueType, delimiter: str) -> Callable[[str], str | None]:
-    """Gives the reason why a text is not the canonical text of one of the domain's values, or None."""
+    """Gives the reason why a text is not the canonical text of a value of the type, or None."""
     convert = converter(value_type, delimiter)
 
     def fault(text: str) -> str | None:
@@ -60,16 +58,17 @@ def text_check(value_type: ValueType, delimiter: str) -> Callable[[str], str | N
 
 def typed(text: str, value_type: ValueType) -> Any:
     """The stored value that has this canonical text."""
-    if value_type.type in NUMERIC_TYPES:
+    definition = value_type.definition
+    if definition.kind == "number":
         value = number_of(text)
-        return int(text) if value_type.type == "integer" and len(text) <= 38 and text == str(int(value)) else value
-    if value_type.type == "boolean":
+        return int(text) if definition.whole and len(text) <= 38 and text == str(int(value)) else value
+    if definition.kind == "boolean":
         return text == "true"
-    return bytes.fromhex(text) if value_type.type == "binary" else text
+    return bytes.fromhex(text) if definition.kind == "binary" else text
 
 
 def text_of(stored: object) -> str | None:
-    """A stored scalar's text, whatever was promised of it."""
+    """A stored scalar's text, whatever its declared type."""
     if isinstance(stored, str):
         return stored
     convert = _boolean if isinstance(stored, bool) else number if isinstance(stored, int | Decimal) else _binary
@@ -110,44 +109,31 @@ def _is_uuid(value: object) -> bool:
 
 def _checks(value_type: ValueType) -> list[tuple[Callable[[str], bool], str]]:
     checks: list[tuple[Callable[[str], bool], str]] = []
-    _, enum, const, pattern, max_length, width, _ = value_type
-    if const is not None:
+    if (const := value_type.const) is not None:
         checks.append((const.__eq__, f"is not its const, {const!r}"))
-    if enum is not None:
+    if (enum := value_type.enum) is not None:
         shown = ", ".join(enum[:10]) + (", ..." if len(enum) > 10 else "")
         checks.append((frozenset(enum).__contains__, f"is not in its enum ({shown})"))
-    if max_length is not None:
+    if (max_length := value_type.max_length) is not None:
         checks.append((lambda text: len(text) <= max_length, f"is longer than its max_length of {max_length}"))
-    if width is not None:
+    if (width := value_type.width) is not None:
         reason = f"does not fit its width: a whole number from 0, of at most {width} digits"
         checks.append((lambda text: len(text) <= width and text.isdigit(), reason))
-    if pattern is not None:
+    if (pattern := value_type.pattern) is not None:
         from singletable.regex import full_match
 
         checks.append((lambda text: full_match(pattern, text), f"does not match its pattern, {pattern}"))
     return checks
 
 
-def _of_type(type_name: str, delimiter: str, in_key: bool) -> Converter:
-    match type_name:
-        case "id":
-            return _id(delimiter)
-        case "string":
-            return _string if in_key else _string_or_empty
-        case "ulid":
-            return _shaped(_ULID, "is not a ULID in upper case")
-        case "uuid":
-            return _shaped(_UUID, "is not a UUID in lower case, with hyphens")
-        case "list":
-            return _document(list | tuple, "a list")
-        case "map":
-            return _document(Mapping, "a mapping")
-        case "set":
-            return _document(Set, "a set")
-        case "any":
-            return _document(object, "a value")
-    scalars = {"email": _email, "timestamp": _timestamp, "date": _date, "boolean": _boolean, "binary": _binary}
-    return {**scalars, "integer": integer, "number": number}[type_name]
+def type_converter(value_type: ValueType, delimiter: str = "", in_key: bool = True) -> Converter:
+    """For the type alone, without its constraints."""
+    definition = value_type.definition
+    if definition.time or definition.mismatch:
+        return _formatted(definition)
+    if definition.excludes_delimiter:
+        return _id(delimiter)
+    return _string_or_empty if value_type.type == "string" and not in_key else _CONVERTERS[value_type.type]
 
 
 def _string_or_empty(value: object) -> tuple[str, str]:
@@ -179,51 +165,51 @@ def _email(value: object) -> tuple[str, str]:
     return text, text
 
 
-def _shaped(shape: str, reason: str) -> Converter:
-    matches = re.compile(shape).fullmatch
+@cache
+def _formatted(definition: AttributeType) -> Converter:
+    """For a type that its entry describes in full. A time is cut off at the precision of its text."""
+    matches, mismatch = re.compile(definition.pattern, re.ASCII).fullmatch, definition.mismatch
+    write_time = definition.write_time
 
-    def convert(value: object) -> tuple[str, str]:
+    def from_text(value: object) -> tuple[str, str]:
         text = value if type(value) is str else _as_text(value)
         if not matches(text):
-            raise ValueError(reason)
+            raise ValueError(mismatch)
         return text, text
 
-    return convert
+    def from_day(value: object) -> tuple[str, str]:
+        if isinstance(value, str):
+            return from_text(value)
+        if not isinstance(value, date) or isinstance(value, datetime):
+            raise ValueError(f"must be a date or text, not {type(value).__name__}")
+        text = value.isoformat()
+        return text, text
+
+    if write_time is None:
+        return from_day if definition.time == "day" else from_text
+
+    def from_instant(value: object) -> tuple[str, str]:
+        if isinstance(value, str):
+            return from_text(value)
+        if not isinstance(value, datetime):
+            raise ValueError(f"must be a datetime or text, not {type(value).__name__}")
+        text = write_time(value if value.tzinfo is UTC else _in_utc(value))
+        return text, text
+
+    def from_epoch(value: object) -> tuple[Any, str]:
+        text = from_instant(value if isinstance(value, datetime) else integer(value)[1])[1]
+        return int(text), text
+
+    return from_epoch if definition.kind == "number" else from_instant
 
 
-def _timestamp(value: object) -> tuple[str, str]:
-    """Whatever is finer than a millisecond is cut off."""
-    if isinstance(value, str):
-        return _moment(value, _TIMESTAMP, "is not a real time in the form 2025-01-10T12:00:00.000Z")
-    if not isinstance(value, datetime):
-        raise ValueError(f"must be a datetime or text, not {type(value).__name__}")
-    if value.tzinfo is not UTC:
-        if value.utcoffset() is None:
-            raise ValueError("is a naive datetime, which could be in any time zone: give it a tzinfo")
-        try:
-            value = value.astimezone(UTC)
-        except OverflowError:
-            raise ValueError("is outside the years 1 to 9999 in UTC") from None
-    text = f"{date.isoformat(value)}T{value.time().isoformat('milliseconds')}Z"
-    return text, text
-
-
-def _date(value: object) -> tuple[str, str]:
-    if isinstance(value, str):
-        return _moment(value, _DATE, "is not a real date in the form 2025-01-10")
-    if not isinstance(value, date) or isinstance(value, datetime):
-        raise ValueError(f"must be a date or text, not {type(value).__name__}")
-    text = value.isoformat()
-    return text, text
-
-
-def _moment(text: str, shape: re.Pattern[str], reason: str) -> tuple[str, str]:
+def _in_utc(value: datetime) -> datetime:
+    if value.utcoffset() is None:
+        raise ValueError("is a naive datetime, which could be in any time zone: give it a tzinfo")
     try:
-        if shape.fullmatch(text) and datetime.fromisoformat(text):
-            return text, text
-    except ValueError:
-        pass
-    raise ValueError(reason)
+        return value.astimezone(UTC)
+    except OverflowError:
+        raise ValueError("is outside the years 1 to 9999 in UTC") from None
 
 
 def _boolean(value: object) -> tuple[bool, str]:
@@ -247,6 +233,20 @@ def _document(kind: Any, what: str) -> Converter:
     return convert
 
 
+_CONVERTERS: dict[str, Converter] = {
+    "string": _string,
+    "email": _email,
+    "integer": integer,
+    "number": number,
+    "boolean": _boolean,
+    "binary": _binary,
+    "list": _document(list | tuple, "a list"),
+    "map": _document(Mapping, "a mapping"),
+    "set": _document(Set, "a set"),
+    "any": _document(object, "a value"),
+}
+
+
 def storable(value: object, depth: int = _MAX_NESTING) -> Any:
     """Any value as boto3 takes it. What DynamoDB has no type for is stored as a declared attribute would be."""
     if isinstance(value, str):
@@ -268,7 +268,7 @@ def storable(value: object, depth: int = _MAX_NESTING) -> Any:
     if isinstance(unwrapped(value), bytes | bytearray | memoryview):
         return _binary(value)[0]
     if isinstance(value, date):
-        return (_timestamp if isinstance(value, datetime) else _date)(value)[0]
+        return _formatted(TYPES["timestamp" if isinstance(value, datetime) else "date"])(value)[0]
     if _is_uuid(value):
         return str(value)
     raise ValueError(f"holds a {type(value).__name__}, which DynamoDB cannot store")

@@ -1,18 +1,20 @@
-"""Attributes, and the promises that their types make about values."""
+"""Attributes, and the constraints on their values."""
 
 from typing import Literal, NamedTuple
 
-Case = Literal["lower", "upper"]
+from singletable.model.attribute_types import TYPES as TYPES
+from singletable.model.attribute_types import AttributeType
+from singletable.model.attribute_types import Case as Case
+
 KeyType = Literal["S", "N", "B"]
 
-TEXT_TYPES = frozenset({"id", "string", "email", "ulid", "uuid", "timestamp", "date"})
-NUMERIC_TYPES = frozenset({"integer", "number"})
-TEMPLATE_TYPES = TEXT_TYPES | NUMERIC_TYPES | {"boolean"}
-TYPES = TEMPLATE_TYPES | {"binary", "list", "map", "set", "any"}
+_KEY_TYPES: dict[str, KeyType | None] = {"text": "S", "number": "N", "binary": "B", "boolean": None, "document": None}
+NUMERIC_TYPES = frozenset(name for name, type in TYPES.items() if type.kind == "number")
+TEMPLATE_TYPES = frozenset(name for name, type in TYPES.items() if type.kind not in ("binary", "document"))
 
 
 class ValueType(NamedTuple):
-    """The values that an attribute may take.
+    """An attribute's type with its constraints: the values that it may take.
 
     `enum` and `const` hold canonical text: "7", "1.5" and "true" for numbers and booleans, without `width` or `case`.
     `pattern` and `max_length` (in characters) describe that same text. `enum` is sorted.
@@ -27,28 +29,43 @@ class ValueType(NamedTuple):
     case: Case | None = None
 
     @property
+    def definition(self) -> AttributeType:
+        return TYPES[self.type]
+
+    @property
+    def is_text(self) -> bool:
+        return self.definition.kind == "text"
+
+    @property
+    def is_number(self) -> bool:
+        return self.definition.kind == "number"
+
+    @property
+    def fits_template(self) -> bool:
+        return self.definition.kind not in ("binary", "document")
+
+    @property
     def stored_type(self) -> KeyType | None:
         """The type of the attribute itself as an index key, or None where DynamoDB would refuse it."""
-        if self.type in TEXT_TYPES:
-            return "S"
-        if self.type in NUMERIC_TYPES:
-            return "N"
-        return "B" if self.type == "binary" else None
+        return _KEY_TYPES[self.definition.kind]
+
+    @property
+    def listed(self) -> tuple[str, ...] | None:
+        """The values of its `const` or `enum`."""
+        return self.enum if self.const is None else (self.const,)
 
     @property
     def choices(self) -> tuple[str, ...] | None:
-        """Every value, where the type lists them."""
-        if self.const is not None:
-            return (self.const,)
-        return ("false", "true") if self.enum is None and self.type == "boolean" else self.enum
+        """Every value, where its constraints or its type list them."""
+        return self.definition.values if self.listed is None else self.listed
 
     @property
     def is_unpadded_number(self) -> bool:
-        return self.type in NUMERIC_TYPES and self.width is None
+        return self.width is None and self.is_number
 
 
 class Attribute(NamedTuple):
-    """`field` is the stored name, or None for a value that lives only inside keys."""
+    """An entity's attribute. `field` is the stored name, or None for a value that lives only inside keys."""
 
     name: str
     value_type: ValueType

@@ -18,9 +18,9 @@ class TemplateError(ValueError):
 
 
 class Slot(NamedTuple):
-    """A value inside a key. It carries its domain, so that a stored key keeps its meaning when the attribute changes.
+    """A value inside a key. It carries its type, so that a stored key keeps its meaning when the attribute changes.
 
-    `pad` is the (length, filler) of a library that left-pads any value and, unlike `width`, promises nothing about it.
+    `pad` is the (length, filler) of a library that left-pads any value and, unlike `width`, does not constrain it.
     """
 
     name: str
@@ -42,7 +42,7 @@ class Slot(NamedTuple):
 
 
 class Template(NamedTuple):
-    """Build one with `Template.of` or `parse_template`, so that no literal is empty or next to another."""
+    """A key's literals and slots. `Template.of` and `parse_template` leave no literal empty or next to another."""
 
     parts: tuple[str | Slot, ...]
     case: Case | None = None
@@ -86,7 +86,7 @@ class Template(NamedTuple):
         return "".join(_spell(part) for part in self.parts)
 
     def render(self, texts: Mapping[str, str]) -> str:
-        """The key for these canonical texts, which are taken to keep their promises."""
+        """The key for these canonical texts, which are taken to match their types."""
         pieces = [p if isinstance(p, str) else p.render(texts[p.name], self.delimiter) for p in self.parts]
         return fold("".join(pieces), self.case)
 

@@ -1,25 +1,10 @@
 """The bytes in an entity's items and index entries: each field's name and its value."""
 
-from singletable.model.attribute import NUMERIC_TYPES, ValueType
+from singletable.model.attribute import ValueType
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Key
 from singletable.model.table import Projection
 from singletable.model.template import Template
-
-USUAL_BYTES = {
-    "id": 20,
-    "string": 30,
-    "email": 25,
-    "ulid": 26,
-    "uuid": 36,
-    "timestamp": 24,
-    "date": 10,
-    "integer": 5,
-    "number": 5,
-    "boolean": 1,
-}
-DOCUMENT_BYTES = 200
-"""A list, map, set or binary value of no stated size."""
 
 KEY_BYTES_A_PATTERN = 60
 """An estimated item has this much for index keys, so that its size does not depend on the plan."""
@@ -49,10 +34,7 @@ class Sizes:
     def is_known(self, name: str) -> bool:
         """Whether the schema gives an attribute's size, or its type all but fixes it."""
         value_type = self._entity.attributes[name].value_type
-        open_ended = value_type.type in ("id", "string") or value_type.type not in USUAL_BYTES
-        return (
-            name in self._entity.sizes or not open_ended or value_type.enum is not None or value_type.const is not None
-        )
+        return name in self._entity.sizes or not value_type.definition.is_open_ended or value_type.listed is not None
 
     def keys_of(self, key: Key) -> dict[str, float]:
         """The fields that an index on this key always projects."""
@@ -74,9 +56,9 @@ class Sizes:
         if name in self._entity.sizes:
             return self._entity.sizes[name]
         values = value_type.choices
-        if values and value_type.type not in NUMERIC_TYPES | {"boolean"}:
+        if values and value_type.is_text:
             return sum(map(_length, values)) / len(values)
-        usual = USUAL_BYTES.get(value_type.type, DOCUMENT_BYTES)
+        usual = value_type.definition.usual_bytes
         return min(usual, value_type.max_length or usual)
 
 

@@ -6,7 +6,7 @@ from itertools import islice, product
 from singletable.model.attribute import ValueType
 from singletable.model.template import Template
 from singletable.proof.samples import sample
-from singletable.proof.values import FREE_TEXT, admits
+from singletable.proof.values import admits
 from singletable.proof.verdict import Verdict
 
 LEFT, RIGHT = 0, 1
@@ -51,7 +51,7 @@ class Claim:
         """Swaps the search's values for plausible ones wherever the example survives it."""
         done = set(keep)
         turns: dict[str, int] = {}
-        for owner in sorted(values, key=lambda owner: self.value_types[owner][0].type in FREE_TEXT):
+        for owner in sorted(values, key=lambda owner: self.value_types[owner][0].definition.free):
             if owner not in done:
                 kind = self.value_types[owner][0].type
                 for changed in self._swaps(values, owner, turns.get(kind, 0), done):

@@ -1,11 +1,11 @@
-"""Facts about one domain or one key."""
+"""Facts about one type or one key."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import product
 
-from singletable.model.attribute import NUMERIC_TYPES, TEXT_TYPES, ValueType
+from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template, fold
 from singletable.proof.budget import STEPS, Budget, OutOfSteps
 from singletable.proof.form import Form, form_of
@@ -13,7 +13,7 @@ from singletable.proof.goals import Twins
 from singletable.proof.samples import all_values, samples
 from singletable.proof.search import any_text, search
 from singletable.proof.survey import fewest_bytes, first_texts, lies_within
-from singletable.proof.values import admits, is_approximate, listed_values, longest_value, values_of
+from singletable.proof.values import admits, is_approximate, longest_value, values_of
 from singletable.regex import is_slow
 
 _FEW = 256
@@ -24,9 +24,9 @@ def includes(wide: ValueType, narrow: ValueType, delimiter: str) -> bool:
     """True only if every value of `narrow` is proved to be one of `wide`. A number is not its text."""
     if wide == narrow or wide.type == "any":
         return True
-    if _kind(wide) != _kind(narrow):
+    if wide.type != narrow.type and not (wide.stored_type and wide.stored_type == narrow.stored_type):
         return False
-    if (listed := listed_values(narrow)) is not None:
+    if (listed := narrow.listed) is not None:
         return all(admits(wide, text, delimiter) for text in listed if admits(narrow, text, delimiter))
     if wide.pattern == narrow.pattern:
         wide = wide._replace(pattern=None)
@@ -38,15 +38,9 @@ def includes(wide: ValueType, narrow: ValueType, delimiter: str) -> bool:
     return False
 
 
-def _kind(value_type: ValueType) -> str:
-    return (
-        "text" if value_type.type in TEXT_TYPES else "number" if value_type.type in NUMERIC_TYPES else value_type.type
-    )
-
-
 @lru_cache(maxsize=4096)
 def is_empty(value_type: ValueType, delimiter: str) -> bool:
-    """True only if it is proved that no value keeps all of the domain's promises."""
+    """True only if it is proved that no value meets all of the type's constraints."""
     with suppress(OutOfSteps):
         if any_text(values_of(value_type, delimiter), Budget()) is None:
             return True
@@ -128,7 +122,7 @@ def count_keys(templates: Sequence[Template], limit: int) -> int | None:
 def _distinguishable(forms: tuple[Form, ...], limit: int) -> tuple[str, ...] | None:
     """A value for each way in which an attribute can appear in a key."""
     first = forms[0]
-    if first.value_type == ValueType(first.value_type.type) and first.value_type.type != "boolean" and limit < STEPS:
+    if first.value_type == ValueType(first.value_type.type) and not first.value_type.choices and limit < STEPS:
         return None
     with suppress(OutOfSteps):
         texts = first_texts(first.language, limit + 1)

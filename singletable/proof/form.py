@@ -2,14 +2,14 @@
 
 from functools import cached_property, lru_cache
 
-from singletable.model.attribute import NUMERIC_TYPES, Case, ValueType
+from singletable.model.attribute import Case, ValueType
 from singletable.model.template import Slot, Template, fold
 from singletable.proof.budget import Budget
 from singletable.proof.language import Language, Words
 from singletable.proof.search import Equal, search
 from singletable.proof.spelling import Padded, Respelling, Respelt, blurred
 from singletable.proof.survey import Outline, outline
-from singletable.proof.values import FREE_TEXT, admits, longest_value, values_of
+from singletable.proof.values import admits, longest_value, values_of
 from singletable.regex.chars import holds
 
 
@@ -33,9 +33,9 @@ class Form:
         if self.slot.pad:
             length, filler = self.slot.pad
             longest = value_type.width or longest_value(value_type)
-            bounded = value_type.type in NUMERIC_TYPES and longest is not None and longest <= length
+            bounded = value_type.is_number and longest is not None and longest <= length
             language = Padded(language, length, filler, overflows=not bounded)
-        blur = self.blur and (value_type.type in FREE_TEXT or self.slot.pad is not None)
+        blur = self.blur and (value_type.definition.free or self.slot.pad is not None)
         last = Respelling(self.case, self.delimiter if self.slot.escaped else None, blur)
         return language if last == Respelling(None) else Respelt(language, last)
 
@@ -49,7 +49,7 @@ class Form:
         if self.slot.pad is None or self.pads_evenly:
             return True
         filler = self.slot.pad[1]
-        if self.value_type.type in NUMERIC_TYPES and filler == "0":
+        if self.value_type.is_number and filler == "0":
             return True
         return not any(map(self.changed(pad=None, escaped=False).may_hold, blurred(fold(filler, self.case))))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from singletable.model.attribute import NUMERIC_TYPES, ValueType
+from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template
 from singletable.proof.budget import Budget, OutOfSteps
 from singletable.proof.form import Form, form_of
@@ -12,7 +12,7 @@ from singletable.proof.goals import Parting
 from singletable.proof.samples import samples
 from singletable.proof.search import any_text, search
 from singletable.proof.survey import first_texts, lies_within
-from singletable.proof.values import FREE_TEXT, admits, values_of
+from singletable.proof.values import admits, values_of
 from singletable.regex.chars import WORD, between, chars_of, common, holds, union, without
 
 _BELOW_OR_CASED = without(union([WORD, chars_of("-")]), chars_of("_"))
@@ -26,7 +26,7 @@ def is_monotone(form: Form) -> bool:
     try:
         if (form.slot.escaped and form.case and form.delimiter.isalpha()) or _escape_inversion(form):
             return False
-        return _digits_line_up(plain) if form.value_type.type in NUMERIC_TYPES else plain.pads_evenly
+        return _digits_line_up(plain) if form.value_type.is_number else plain.pads_evenly
     except OutOfSteps:
         return False
 
@@ -74,7 +74,7 @@ def probes(form: Form) -> Iterator[tuple[str, ...]]:
 
 
 def _groups(form: Form) -> Iterator[Sequence[str]]:
-    numeric = form.value_type.type in NUMERIC_TYPES
+    numeric = form.value_type.is_number
     yield samples(form.value_type, form.delimiter, 4)
     if numeric:
         yield [text for size in range(1, 38) for text in ("9" * size, "1" + "0" * size)]
@@ -95,7 +95,7 @@ def sigma_hazard(head: Template, form: Form) -> bool:
     last = head.parts[-1] if head.parts else None
     if last is None or (isinstance(last, str) and last.isascii() and not holds(_SKIPPED_BY_SIGMA, last[-1])):
         return False
-    if form.value_type.type not in FREE_TEXT or not without(form.outline.alphabet, _BELOW_OR_CASED):
+    if not form.value_type.definition.free or not without(form.outline.alphabet, _BELOW_OR_CASED):
         return False
     text = "".join(part if isinstance(part, str) else _worst_ending(part, head) for part in head.parts)
     return (f"a{text}a").lower()[:-1] != (f"a{text}1").lower()[:-1]
@@ -105,4 +105,4 @@ def _worst_ending(slot: Slot, head: Template) -> str:
     alphabet = form_of(slot, head._replace(case=None)).outline.alphabet
     if holds(alphabet, "Σ"):
         return "aΣ"
-    return "" if slot.value_type.type in FREE_TEXT and common(alphabet, _SKIPPED_BY_SIGMA) else "a"
+    return "" if slot.value_type.definition.free and common(alphabet, _SKIPPED_BY_SIGMA) else "a"

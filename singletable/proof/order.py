@@ -7,7 +7,6 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from singletable.model.attribute import NUMERIC_TYPES
 from singletable.model.template import Slot, Template, fold
 from singletable.proof.budget import Budget, OutOfSteps
 from singletable.proof.examples import LEFT, RIGHT, Claim, Owner, Values, items_of
@@ -213,7 +212,7 @@ class _Attempt:
 
 
 def _rank(form: Form, value: str) -> tuple[Decimal, str]:
-    return (Decimal(value), "") if form.value_type.type in NUMERIC_TYPES else (Decimal(0), form.folded(value))
+    return (Decimal(value), "") if form.value_type.is_number else (Decimal(0), form.folded(value))
 
 
 def _plainest_first(pair: tuple[str, str]) -> tuple[bool, bool, int]:

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 from singletable.model.template import Template, fold
 from singletable.proof.form import Form, form_of
 from singletable.proof.spelling import blurred
-from singletable.proof.values import listed_values
 from singletable.regex.chars import EVERY, Chars, common
 
 _ALTERNATIVES = 64
@@ -134,7 +133,7 @@ def _clues(parts: _Segment, backwards: bool) -> list[Clue]:
 
 
 def _spelt_out(form: Form) -> tuple[str, ...] | None:
-    listed = listed_values(form.value_type)
+    listed = form.value_type.listed
     return tuple(map(form.render, listed)) if listed and len(listed) <= _ALTERNATIVES else None
 
 

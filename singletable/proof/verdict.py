@@ -61,4 +61,4 @@ def unproven(templates: Iterable[Template]) -> Verdict:
 
 
 def _may_split(slot: Slot, template: Template) -> bool:
-    return slot.value_type.type in ("string", "email") and form_of(slot, template).may_hold(template.delimiter)
+    return slot.value_type.definition.may_hold_delimiter and form_of(slot, template).may_hold(template.delimiter)

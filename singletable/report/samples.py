@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from singletable.compiler import Plan
 from singletable.keys.rendering import shard_of
-from singletable.model.attribute import TEMPLATE_TYPES
 from singletable.model.layout import Key, StoredEntity, names_in
 from singletable.model.template import SHARD
 from singletable.proof import sample
@@ -62,7 +61,7 @@ class _Values:
 
     def of(self, entity: StoredEntity, name: str, variant: int) -> str:
         value_type = entity.attributes[name].value_type
-        if value_type.type not in TEMPLATE_TYPES:
+        if not value_type.fits_template:
             return f"({value_type.type})"
         if value_type.enum:
             return value_type.enum[variant % len(value_type.enum)]

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from singletable.model.attribute import TEMPLATE_TYPES, TYPES, Attribute, ValueType
+from singletable.model.attribute import Attribute, ValueType
+from singletable.model.attribute_types import TYPES
 from singletable.model.declaration import SchemaPath
 from singletable.model.template import SHARD
 from singletable.proof import is_empty, slow_text
@@ -90,7 +91,7 @@ class Scope:
         optional = typed[1] or given.optional
         if optional and given.const is not None:
             self.errors.add(path, f"{self.entity}.{name} is a const, which every item has, so it cannot be optional")
-        value_type = self._domain(name, typed[0].type, given, path)
+        value_type = self._value_type(name, typed[0].type, given, path)
         if len(self.errors.findings) > before or self.errors.is_doubtful(path):
             return None
         return Attribute(name, value_type, name if given.field == "" else given.field, optional)
@@ -98,7 +99,7 @@ class Scope:
     def _stated_type(self, name: str, given: models.Attribute, path: SchemaPath) -> tuple[ValueType, bool] | None:
         if given.type is not None:
             return self._type(name, given.type, (*path, "type"))
-        if any(promise is not None for promise in (given.enum, given.const, given.pattern)):
+        if any(constraint is not None for constraint in (given.enum, given.const, given.pattern)):
             return _SHORTHANDS["string"]
         if not self.errors.is_doubtful(path):
             self.errors.add(path, f"{self.entity}.{name} has no type", "add `type`, `enum`, `const` or `pattern`")
@@ -115,13 +116,13 @@ class Scope:
             self.errors.add(at, f"{self.entity}.{name} has the unknown type {quoted(text)}", help)
         return typed
 
-    def _domain(self, name: str, type: str, given: models.Attribute, path: SchemaPath) -> ValueType:
+    def _value_type(self, name: str, type: str, given: models.Attribute, path: SchemaPath) -> ValueType:
         subject = f"{self.entity}.{name}"
-        width = given.width if type == "integer" else None
+        width = given.width if TYPES[type].whole else None
         if given.width != width:
             message = f"{subject} has a width, which only an integer takes, but its type is {type}"
             self.errors.add((*path, "width"), message, "remove `width`, or say `type: integer`")
-        if type not in TEMPLATE_TYPES:
+        if not ValueType(type).fits_template:
             for field in _ONLY_FOR_KEY_TYPES:
                 if getattr(given, field) is not None:
                     self.errors.add((*path, field), f"{subject} is of type {type}, which takes no {field}")
@@ -157,7 +158,7 @@ class Scope:
         else:
             field, cause = "max_length", f"its pattern needs more than its max_length of {value_type.max_length}"
         help = f"correct or remove `{field}`"
-        if field == "pattern" and value_type.type == "id":
+        if field == "pattern" and value_type.definition.excludes_delimiter:
             help += f"; an id never holds the delimiter {quoted(self.delimiter)}, but a string may"
         self.errors.add((*path, field), f"{subject} can have no value: {cause}", help)
 

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
 from pydantic_core import PydanticCustomError
 
 from singletable.documents import limits
-from singletable.model.attribute import TYPES
+from singletable.model.attribute_types import TYPES
 
 _T = TypeVar("_T")
 _ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from singletable.model.attribute import NUMERIC_TYPES, Attribute, ValueType
+from singletable.model.attribute import Attribute, ValueType
 from singletable.schema.errors import ErrorCollector, quoted
 
 Attributes = Sequence[tuple[str, Attribute]]
@@ -47,7 +47,7 @@ def _check_types(field: str, attributes: Attributes, errors: ErrorCollector) -> 
 
 
 def _why_no_epoch(value_type: ValueType) -> str | None:
-    if value_type.type not in NUMERIC_TYPES:
+    if not value_type.is_number:
         return f"its type is {value_type.type}"
     if min(value_type.width or _EPOCH_DIGITS, value_type.max_length or _EPOCH_DIGITS) < _EPOCH_DIGITS:
         return f"it has fewer than the {_EPOCH_DIGITS} digits of a time in seconds"

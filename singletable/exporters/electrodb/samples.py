@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from singletable.exporters.electrodb.attributes import value_of
-from singletable.model.attribute import NUMERIC_TYPES, Attribute, ValueType
+from singletable.model.attribute import Attribute, ValueType
 from singletable.model.layout import Key, KeyPart
 
 
@@ -40,7 +40,7 @@ def samples(attributes: Mapping[str, Attribute], keys: Sequence[Key]) -> list[di
 
 def _texts(value_type: ValueType) -> tuple[str, ...]:
     """Mixed case shows how a key is folded, and ElectroDB on its own mistakes 0 for a missing value."""
-    return value_type.choices or (("7", "0") if value_type.type in NUMERIC_TYPES else ("Ab1", "Cd2"))
+    return value_type.choices or (("7", "0") if value_type.is_number else ("Ab1", "Cd2"))
 
 
 def _without(item: Mapping[str, str], missing: str) -> dict[str, str]:

@@ -1,0 +1,156 @@
+"""The table of attribute types. The schema, proofs, key builder, samples, sizes, lock and exports all read it."""
+
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from typing import Literal, NamedTuple
+
+Case = Literal["lower", "upper"]
+
+ANY_TEXT = r"(?s).+"
+
+
+class AttributeType(NamedTuple):
+    """What a type's name stands for. Callables and patterns deal in canonical text, as in `ValueType`."""
+
+    kind: Literal["text", "number", "boolean", "binary", "document"]
+    annotation: str  # Of a value in Python, with names qualified by their modules.
+    usual_bytes: int  # For cost estimates.
+    pattern: str  # Matches exactly its values. The proofs rest on it, so the key builder must refuse all others.
+    sample: Callable[[int], str]  # A plausible value, and another for each number.
+    mismatch: str = ""  # With this reason, the key builder enforces `pattern`. Without, it needs its own converter.
+    js_pattern: str = ""  # What JavaScript exports check, where that is not `pattern`.
+    typescript: str = ""  # For a type that ElectroDB has no name for.
+    mask: str = ""  # Where values of a fixed form have their punctuation.
+    case: Case | None = None  # The one case of its letters, by which a folded key is read back.
+    values: tuple[str, ...] | None = None  # All of them, if they are few.
+    free: bool = False  # A value may hold any character...
+    excludes_delimiter: bool = False  # ...or any but the key delimiter.
+    whole: bool = False  # A number without a fraction, which may take a `width`.
+    serial: bool = False  # Its values usually identify items.
+    time: Literal["instant", "day"] | None = None
+    write_time: Callable[[datetime], str] | None = None  # An instant's text, from a datetime in UTC.
+
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether it says nothing of a value's form or size."""
+        return self.pattern == ANY_TEXT
+
+    @property
+    def may_hold_delimiter(self) -> bool:
+        return self.kind == "text" and self.free and not self.excludes_delimiter
+
+
+def _word(nth: int) -> str:
+    words = ("alpha", "bravo", "delta", "echo", "kilo", "lima", "oscar", "sierra", "tango", "zulu")
+    turn, position = divmod(nth, len(words))
+    return f"{words[position]}{turn + 1 if turn else ''}"
+
+
+def _id(nth: int) -> str:
+    return f"{chr(ord('a') + nth % 26)}{nth + 1}"
+
+
+def _noise(nth: int) -> int:
+    """128 bits that look random, and differ for each nth."""
+    return (nth + 1) * 0x9E3779B97F4A7C15F39CC0605CEDC835 % 2**128
+
+
+def _ulid(nth: int) -> str:
+    number = (1_736_510_400_000 + nth * 86_400_000) << 80 | _noise(nth) >> 48
+    return "".join("0123456789ABCDEFGHJKMNPQRSTVWXYZ"[number >> shift & 31] for shift in range(125, -1, -5))
+
+
+def _uuid(nth: int) -> str:
+    digits = f"{_noise(nth):032x}"
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
+
+
+def _hex(nth: int) -> str:
+    return f"{0xCAFE0000 + nth:x}"
+
+
+def _day(nth: int) -> str:
+    return (date(2025, 1, 10) + timedelta(days=nth)).isoformat()
+
+
+_YEAR = r"([1-9]\d{3}|0[1-9]\d\d|00[1-9]\d|000[1-9])"
+_FOURTH = r"(0[48]|[2468][048]|[13579][26])"
+_DAY = r"((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
+_DATE = rf"({_YEAR}-{_DAY}|(\d\d{_FOURTH}|{_FOURTH}00)-02-29)"
+
+_STRING = AttributeType("text", "str", 30, ANY_TEXT, _word, free=True)
+_INTEGER = AttributeType("number", "int", 5, r"0|-?[1-9]\d*", lambda nth: str(nth + 1), whole=True, serial=True)
+_ANY = AttributeType("document", "typing.Any", 200, ANY_TEXT, _word)
+
+TYPES = {
+    "string": _STRING,
+    "id": _STRING._replace(usual_bytes=20, sample=_id, excludes_delimiter=True),
+    "email": AttributeType(
+        "text", "str", 25, r"(?s).+@.+", lambda nth: f"{_word(nth)}@example.com", js_pattern="[^]+@[^]+", free=True
+    ),
+    "ulid": AttributeType(
+        "text",
+        "str",
+        26,
+        "[0-7][0-9A-HJKMNP-TV-Z]{25}",
+        _ulid,
+        mismatch="is not a ULID in upper case",
+        mask="0" * 26,
+        case="upper",
+        serial=True,
+    ),
+    "uuid": AttributeType(
+        "text",
+        "str",
+        36,
+        "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+        _uuid,
+        mismatch="is not a UUID in lower case, with hyphens",
+        mask="00000000-0000-0000-0000-000000000000",
+        case="lower",
+        serial=True,
+    ),
+    "timestamp": AttributeType(
+        "text",
+        "datetime.datetime",
+        24,
+        rf"{_DATE}T([01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{{3}}Z",
+        lambda nth: f"{_day(nth)}T12:00:00.000Z",
+        mismatch="is not a real time in the form 2025-01-10T12:00:00.000Z",
+        js_pattern=r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z",
+        mask="0000-00-00T00:00:00.000Z",
+        case="upper",
+        time="instant",
+        write_time=lambda at: f"{date.isoformat(at)}T{at.time().isoformat('milliseconds')}Z",
+    ),
+    "date": AttributeType(
+        "text",
+        "datetime.date",
+        10,
+        _DATE,
+        _day,
+        mismatch="is not a real date in the form 2025-01-10",
+        js_pattern=r"\d{4}-\d\d-\d\d",
+        mask="0000-00-00",
+        time="day",
+    ),
+    "integer": _INTEGER,
+    "number": AttributeType("number", "decimal.Decimal", 5, r"0|-?([1-9]\d*|(0|[1-9]\d*)\.\d*[1-9])", _INTEGER.sample),
+    "boolean": AttributeType(
+        "boolean", "bool", 1, "false|true", lambda nth: str(not nth % 2).lower(), case="lower", values=("false", "true")
+    ),
+    "binary": AttributeType(
+        "binary",
+        "bytes",
+        200,
+        ANY_TEXT,
+        _hex,
+        typescript="Uint8Array",
+        case="lower",
+        free=True,
+    ),
+    "list": _ANY._replace(annotation="list[typing.Any]", typescript="unknown[]"),
+    "map": _ANY._replace(annotation="dict[str, typing.Any]", typescript="Record<string, unknown>"),
+    "set": _ANY._replace(annotation="set[typing.Any]"),
+    "any": _ANY,
+}
