@@ -1,10 +1,13 @@
-"""What the nodes of a YAML file and of a JSON file have in common."""
+"""What YAML and JSON trees have in common: tags, merge keys, and limits that keep a mistake from taking gigabytes."""
 
 from typing import Any
 
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from singletable.documents import limits
+FILE_BYTES = 16 * 1024 * 1024
+NESTING = 64
+VALUES = 1_000_000
+"""Keys, scalars, lists and mappings in a file, with its aliases expanded."""
 
 PLAIN = "?"
 """The tag of a YAML scalar without quotes or a tag, and of a JSON number or boolean: its reader decides its type."""
@@ -18,8 +21,8 @@ UNTAGGED: dict[type[Node], str] = {
     MappingNode: "tag:yaml.org,2002:map",
 }
 
-NESTED_TOO_DEEP = f"the file nests deeper than the limit of {limits.NESTING} levels"
-TOO_MANY_VALUES = f"the file holds more than the limit of {limits.VALUES:,} values"
+NESTED_TOO_DEEP = f"the file nests deeper than the limit of {NESTING} levels"
+TOO_MANY_VALUES = f"the file holds more than the limit of {VALUES:,} values"
 
 
 class NodeError(Exception):

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from singletable.documents import limits
 from singletable.model.access_pattern import TABLE, AccessPattern, Settings, WrittenKey
 from singletable.model.declaration import DeclaredEntity, Update, Usage, Workload
-from singletable.schema import models
+from singletable.schema import limits, models
 from singletable.schema.attributes import Scope
 from singletable.schema.errors import ErrorCollector
 from singletable.schema.patterns import PatternResolver

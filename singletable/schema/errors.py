@@ -5,9 +5,9 @@ from itertools import groupby
 
 from singletable.base import wording
 from singletable.base.findings import Finding, Location, SchemaError
-from singletable.documents import limits
 from singletable.model.declaration import SchemaPath
 from singletable.rules.input.invalid_schema import RULE
+from singletable.schema import limits
 
 Locate = Callable[[SchemaPath], Location]
 

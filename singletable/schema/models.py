@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PrivateAttr
 
-from singletable.documents import limits
 from singletable.model.attribute import Case
 from singletable.model.limits import DEFAULT_GLOBAL_INDEXES
+from singletable.schema import limits
 from singletable.schema.base_model import Part, locate_in
 from singletable.schema.errors import ErrorCollector
 from singletable.schema.scalars import (

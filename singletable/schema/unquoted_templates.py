@@ -10,10 +10,10 @@ from yaml.nodes import MappingNode, Node, ScalarNode
 
 from singletable.base.findings import Location
 from singletable.base.wording import quoted
-from singletable.documents import limits
 from singletable.documents.document import Document
 from singletable.documents.nodes import PLAIN, TEXT, entries
 from singletable.model.declaration import SchemaPath
+from singletable.schema import limits
 from singletable.schema.errors import ErrorCollector, dotted
 
 _SLOT = r"\{[^\n{},:]+(?::escaped)?\}"

@@ -16,7 +16,8 @@ CFN_GLOBAL_TABLE = "AWS::DynamoDB::GlobalTable"
 Part = Literal[
     "existence", "key", "GSIs", "LSIs", "index key", "projection", "TTL", "step", "recovery", "retention", "features"
 ]
-SHAPE: tuple[Part, ...] = ("key", "GSIs", "LSIs", "index key", "projection")
+KEYS_AND_INDEXES: tuple[Part, ...] = ("key", "GSIs", "LSIs", "index key", "projection")
+SHAPE = KEYS_AND_INDEXES
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,7 +175,7 @@ class ObservedTable:
     @property
     def table(self) -> Table:
         """Raises InputError where keys, indexes or projections are unresolved. An unknown TTL is None."""
-        for doubt in self.doubts(*SHAPE):
+        for doubt in self.unresolved_in(*KEYS_AND_INDEXES):
             raise InputError("; ".join(filter(None, (f"{doubt.at}: {doubt}", doubt.help))))
         assert self.key
         indexes = tuple(
@@ -193,8 +194,10 @@ class ObservedTable:
     def index_named(self, name: str) -> ObservedIndex | None:
         return next((index for index in self.indexes if index.name == name), None)
 
-    def doubts(self, *parts: Part) -> list[Unresolved]:
+    def unresolved_in(self, *parts: Part) -> list[Unresolved]:
         return [doubt for doubt in self.unresolved if doubt.part in parts]
+
+    doubts = unresolved_in
 
 
 def _typed(fields: Sequence[ObservedField]) -> tuple[KeyField, ...]:

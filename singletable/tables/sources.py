@@ -12,7 +12,7 @@ from singletable.tables.cloudformation.resource import TABLE_TYPES
 from singletable.tables.cloudformation.serverless import serverless_stack
 from singletable.tables.cloudformation.template import Stack, check_parameters, local_template
 from singletable.tables.description import from_description
-from singletable.tables.observed import SHAPE, ObservedTable
+from singletable.tables.observed import KEYS_AND_INDEXES, ObservedTable
 from singletable.tables.provider import pulumi, terraform
 from singletable.tables.reading.document import Document, parse_document, read_document
 from singletable.tables.reading.node import Branch, Scope, Unresolvable
@@ -75,7 +75,7 @@ def select_table(
             f"{chosen[0].at}: the plan deletes {chosen[0].label}, so no table is left to check "
             "(a Pulumi preview lists an unchanged one only with --show-sames)"
         )
-    for doubt in chosen[0].doubts("existence", *(() if malformed else SHAPE)):
+    for doubt in chosen[0].unresolved_in("existence", *(() if malformed else KEYS_AND_INDEXES)):
         if doubt.malformed:
             raise InputError(f"{doubt.at}: {doubt.reason}")
     return chosen[0]

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from singletable import InputError
-from singletable.documents import limits
-from singletable.schema import from_document, load
+from singletable.documents.nodes import FILE_BYTES
+from singletable.schema import from_document, limits, load
 from tests.schema.reading import declared, findings_of, only_error, order, written
 
 
@@ -40,7 +40,7 @@ def test_too_many_values_are_refused(tmp_path, monkeypatch, name):
 
 def test_a_large_file_is_refused(tmp_path):
     with pytest.raises(InputError, match="larger than the limit of 16 MB"):
-        load(written(tmp_path, "#" * (limits.FILE_BYTES + 1)))
+        load(written(tmp_path, "#" * (FILE_BYTES + 1)))
 
 
 def test_too_many_entities_are_refused():

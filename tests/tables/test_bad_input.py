@@ -124,8 +124,8 @@ def outcome(path):
         return "refused"
     for table in tables:
         assert all(finding.message for finding in policy(table, governed=False))
-        assert table.key or table.doubts("key")
-        assert all(one.key or table.doubts("index key") for one in table.indexes)
+        assert table.key or table.unresolved_in("key")
+        assert all(one.key or table.unresolved_in("index key") for one in table.indexes)
     return "doubted" if any(table.unresolved for table in tables) else "read"
 
 

@@ -99,7 +99,7 @@ def test_what_can_be_known_is_resolved(tmp_path, expression, name):
 )
 def test_the_rest_stays_unknown(tmp_path, expression, cause):
     observed = read(tmp_path, keyed_on(expression))
-    assert observed.key is None and cause in str(observed.doubts("key")[0])
+    assert observed.key is None and cause in str(observed.unresolved_in("key")[0])
     with pytest.raises(InputError, match=r"source\.yaml:25: cannot tell the table's key"):
         observed.table  # noqa: B018
 
@@ -204,7 +204,7 @@ def test_a_global_table_has_its_settings_on_the_replicas():
 
 def test_a_global_table_that_copies_another_has_unknown_keys(tmp_path):
     observed = read(tmp_path, template({"GlobalTableSourceArn": "arn"}, "AWS::DynamoDB::GlobalTable"))
-    assert "GlobalTableSourceArn" in str(observed.doubts("key")[0])
+    assert "GlobalTableSourceArn" in str(observed.unresolved_in("key")[0])
 
 
 @pytest.mark.parametrize(

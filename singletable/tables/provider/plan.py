@@ -116,7 +116,7 @@ def _index_losses(old: ObservedTable, new: ObservedTable, change: Change, parts:
             continue
         if coming is None:
             # The provider keeps the GSIs of a table that lists none.
-            if not new.doubts("GSIs") and (part or not inline.surely_absent):
+            if not new.unresolved_in("GSIs") and (part or not inline.surely_absent):
                 yield Loss("dropped index", f"drop {name}", index.at, name)
             continue
         if part and part.deleted:

@@ -9,7 +9,15 @@ from singletable.model import limits
 from singletable.model.attribute import KeyType
 from singletable.model.lock import STEP_TAG
 from singletable.model.table import ALL, KEYS_ONLY, Projection
-from singletable.tables.observed import SHAPE, Defect, ObservedField, ObservedIndex, ObservedKey, Part, Unresolved
+from singletable.tables.observed import (
+    KEYS_AND_INDEXES,
+    Defect,
+    ObservedField,
+    ObservedIndex,
+    ObservedKey,
+    Part,
+    Unresolved,
+)
 from singletable.tables.reading.node import Malformed, Node, Unresolvable, known
 
 T = TypeVar("T")
@@ -63,7 +71,7 @@ class TableBuilder:
 
     def check_unused_definitions(self) -> None:
         """Once every key has been read. One that is unresolved may use any definition."""
-        if not any(doubt.part in SHAPE and doubt.part != "projection" for doubt in self.unresolved):
+        if not any(doubt.part in KEYS_AND_INDEXES and doubt.part != "projection" for doubt in self.unresolved):
             for name in sorted(self._types.keys() - self._used):
                 reason = f"{name} has an attribute definition, but is in no key"
                 self.refuse(reason, self._types[name], "remove it: only key attributes are defined")
