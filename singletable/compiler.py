@@ -1,24 +1,35 @@
-"""From a declaration and its lock to a plan with findings. Nothing here reads or writes a file."""
+"""From a declaration and its lock to a plan with findings. Nothing here reads or writes a file.
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+Most runs have no change to stage, and start-up is most of a small one, so migration/ is imported where it is used.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from singletable.analysis.membership import index_members
 from singletable.base.findings import Finding, errors_in, in_order
-from singletable.migration.change import Change
-from singletable.migration.staleness import is_current
+from singletable.migration.change import Change, is_current
 from singletable.model.declaration import Declaration
 from singletable.model.key_condition import key_condition
 from singletable.model.layout import AccessPath, Key, KeyPart, Layout
-from singletable.model.lock import Lock
+from singletable.model.lock import ADOPTION, Lock
 from singletable.model.table import Table
-from singletable.planner import design
+from singletable.planner import design, repacked
 from singletable.planner.reasons import index_reason, pattern_reasons
+from singletable.rules.change.breaking_change import breaking
+from singletable.rules.change.derived_on_adoption import unbacked
 from singletable.rules.change.migration_in_progress import busy
 from singletable.rules.design.context import DesignContext
 from singletable.rules.review import review, review_step
+from singletable.rules.waivers import apply_waivers
+
+if TYPE_CHECKING:
+    from singletable.migration.transition import Transition
+
+Adoption = Callable[["Plan"], tuple[Table, Iterable[Finding]]]
+"""Gives the table that exists, and its drift from the plan."""
 
 
 @dataclass(frozen=True)
@@ -71,11 +82,14 @@ class Plan:
             for index in self.table.indexes
         }
 
+    def with_findings(self, more: Iterable[Finding]) -> "Plan":
+        return replace(self, findings=in_order((*self.findings, *more)))
+
     def to_json(self) -> dict[str, Any]:
         migration, reads = self.lock.migration, self.layout.access_paths
         return {
             "table": self.table.to_create_table(),
-            "patterns": {name: _read_json(access) for name, access in reads.items()},
+            "patterns": {name: _access_path_json(access) for name, access in reads.items()},
             "migration": {"step": migration.position, "steps": len(migration.steps)} if migration else None,
             "conditions": {name: str(key_condition(access.key, access.pattern.by)) for name, access in reads.items()},
             "reasons": dict(self.reasons),
@@ -93,17 +107,76 @@ def compile_plan(
         return Plan(declaration, Lock(declaration.name, fresh.layout), in_order(findings), fresh.reason)
     if not repack and is_current(declaration, lock.target):
         return _as_locked(declaration, lock)
-    # Loaded only here, since most runs have no change to stage and start-up is most of a small one.
-    from singletable.migration.migration import relock
+    return _replanned(declaration, lock, repack, allow_breaking)
 
-    result = relock(declaration, lock, repack=repack, allow_breaking=allow_breaking)
-    planned = result.design
-    context = DesignContext(declaration, planned.layout, planned.refusals, planned.reason, settled=lock.target.entities)
+
+def compile_adoption(plan: Plan, adopt: Adoption) -> Plan:
+    """The table is held to the keys that its items have. Derived keys, and GSIs for them, come by a migration."""
+    from singletable.migration.adopted_keys import adoption, servable
+
+    existing, drift = adopt(plan)
+    if (layout := servable(plan.layout, existing)) != plan.layout:
+        _, drift = adopt(replace(plan, lock=plan.lock._replace(layout=layout)))
+    plan = plan.with_findings(drift)
+    if plan.errors:
+        return plan
+    declaration, transition = plan.declaration, adoption(plan.layout, existing)
+    lock, findings = _staged(declaration, transition, plan.lock._replace(layout=transition.new), (ADOPTION,))
+    if waiting := [transition.new.access_paths[name].pattern for name in sorted(transition.waiting)]:
+        findings.append(unbacked(declaration, waiting))
+    standing, _ = apply_waivers(findings, declaration.waivers)
+    return replace(plan, lock=lock).with_findings(standing)
+
+
+def _replanned(declaration: Declaration, lock: Lock, repack: bool, allow_breaking: Collection[str]) -> Plan:
+    from singletable.migration.differences import list_changes
+    from singletable.migration.moved_items import follow_moves
+    from singletable.migration.renames import follow_renames
+    from singletable.migration.transition import Transition, with_former_fields
+
+    old, renames = follow_renames(lock.target, declaration, allow_breaking)
+    old, moves = follow_moves(old, declaration)
+    planned = design(declaration, old, dropped=lock.dropped)
+    if repack:
+        planned = repacked(planned, declaration, old, dropped=lock.dropped)
+    layout = with_former_fields(planned.layout, old)
+    transition = Transition(old, layout, {change.entity for change in moves if change.entity})
+    changes, refused = list_changes(transition, renames, moves, allow_breaking)
+
+    unstaged = Lock(declaration.name, layout, step=lock.step, dropped=lock.dropped)
     if lock.migration:
-        findings = review(context, [busy(declaration, lock.migration)])
-        return Plan(declaration, lock, in_order(findings), planned.reason, result.changes, locked=True)
-    findings = review(context, result.findings)
-    return Plan(declaration, result.lock, in_order(findings), planned.reason, result.changes, locked=True)
+        new_lock, findings = lock, [busy(declaration, lock.migration)]
+    elif refused:
+        new_lock, findings = unstaged, [breaking(declaration, change) for change in refused]
+    else:
+        causes = tuple(dict.fromkeys(change.subject for change in changes if change.risk != "safe"))
+        new_lock, findings = _staged(declaration, transition, unstaged, causes)
+    context = DesignContext(declaration, layout, planned.refusals, planned.reason, settled=lock.target.entities)
+    return Plan(declaration, new_lock, in_order(review(context, findings)), planned.reason, changes, locked=True)
+
+
+def _staged(
+    declaration: Declaration, transition: "Transition", unstaged: Lock, causes: tuple[str, ...]
+) -> tuple[Lock, list[Finding]]:
+    """The lock at the migration's first step, and what is wrong with a step but not with the schema itself."""
+    from singletable.migration.staging import stage
+
+    def reviewed(layout: Layout) -> list[Finding]:
+        return review_step(DesignContext(declaration, layout, settled=transition.old.entities, in_transit=True))
+
+    def identity(finding: Finding) -> object:
+        parties = frozenset(party[0] for party in finding.parties)
+        return finding.rule, parties or tuple(at.path for at in finding.locations)
+
+    lock, states = stage(transition, unstaged, causes)
+    found: dict[object, Finding] = {}
+    for when, layout in states:
+        for finding in reviewed(layout):
+            help = f"make the change in two edits, finishing one migration before the next; or {finding.help}"
+            found.setdefault(identity(finding), replace(finding, message=f"{when}, {finding.message}", help=help))
+    for finding in reviewed(transition.new) if found else ():
+        found.pop(identity(finding), None)
+    return lock, list(found.values())
 
 
 def _as_locked(declaration: Declaration, lock: Lock) -> Plan:
@@ -116,7 +189,7 @@ def _as_locked(declaration: Declaration, lock: Lock) -> Plan:
     return Plan(declaration, lock, in_order(findings), reason, locked=True)
 
 
-def _read_json(access: AccessPath) -> dict[str, Any]:
+def _access_path_json(access: AccessPath) -> dict[str, Any]:
     def spelled(parts: tuple[KeyPart, ...]) -> str | None:
         return ", ".join(part.template.text for part in parts) or None
 

@@ -1,32 +1,31 @@
 """A schema together with its lock file."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Literal
 
 from singletable.base.errors import InputError
-from singletable.base.findings import Finding, SchemaError, in_order
+from singletable.base.findings import SchemaError
 from singletable.base.wording import listed
-from singletable.compiler import Plan, compile_plan
+from singletable.compiler import Adoption, Plan, compile_adoption, compile_plan
 from singletable.loader import declare, read
 from singletable.lock import read_lock, replace_lock
 from singletable.model.declaration import Declaration
 from singletable.model.lock import Lock
-from singletable.model.table import Table
 from singletable.rules.change.stale_lock import stale
 from singletable.schema import Schema
 
 SchemaSource = Schema | str | PathLike[str]
 LockChoice = str | PathLike[str] | Literal[False] | None
 """A path; None for NAME.lock.json beside the schema (for a Python object, in the working directory); False for none."""
-Adoption = Callable[[Plan], tuple[Table, Iterable[Finding]]]
-"""Gives the table that exists, and its drift from the plan."""
 
 
 @dataclass(frozen=True)
 class Project:
+    """A schema, its declaration, and the lock file that was read with it, if there is one."""
+
     schema: Schema
     declaration: Declaration
     lock_path: Path | None
@@ -45,7 +44,7 @@ class Project:
     def check(self) -> Plan:
         """The plan under the lock, if there is one, with `stale-lock` where the schema differs from it."""
         plan = compile_plan(self.declaration, self.lock)
-        return _with(plan, [stale(self.declaration, plan.changes)]) if plan.changes else plan
+        return plan.with_findings([stale(self.declaration, plan.changes)]) if plan.changes else plan
 
     def accept(
         self,
@@ -65,7 +64,7 @@ class Project:
             self.declaration, None if reset else self.lock, repack=repack, allow_breaking=allow_breaking
         )
         if adopt:
-            plan = _adopting(replace(plan, lock=plan.lock._replace(step=adopted_step)), adopt)
+            plan = compile_adoption(replace(plan, lock=plan.lock._replace(step=adopted_step)), adopt)
         if self.lock_path and not plan.errors and plan.lock != self.lock:
             replace_lock(self.lock_path, self.lock, plan.lock)
         return plan
@@ -85,22 +84,3 @@ def plan(schema: SchemaSource, *, lock: LockChoice = None) -> Plan:
     if result.errors:
         raise SchemaError(result.findings)
     return result
-
-
-def _with(plan: Plan, findings: Iterable[Finding]) -> Plan:
-    return replace(plan, findings=in_order((*plan.findings, *findings)))
-
-
-def _adopting(plan: Plan, adopt: Adoption) -> Plan:
-    """The table is held to the keys that its items have. Derived keys, and GSIs for them, come by a migration."""
-    # Loaded only here, since most runs adopt nothing.
-    from singletable.migration.adopted_keys import adopted, servable
-
-    existing, drift = adopt(plan)
-    if (layout := servable(plan.declaration, plan.layout, existing)) != plan.layout:
-        _, drift = adopt(replace(plan, lock=plan.lock._replace(layout=layout)))
-    result = _with(plan, drift)
-    if result.errors:
-        return result
-    lock, findings = adopted(plan.declaration, plan.lock, existing)
-    return _with(replace(result, lock=lock), findings)

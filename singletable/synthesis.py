@@ -1,4 +1,4 @@
-"""What CDK and Pulumi share: when a first lock is written, and what a table must live up to."""
+"""What CDK and Pulumi share: when a first lock is written, and how a table is checked against its plan."""
 
 import os
 from collections.abc import Collection, Iterable, Mapping
@@ -21,8 +21,8 @@ def plan_for_synthesis(schema: SchemaSource, lock: LockChoice = None) -> tuple[P
     """The plan of a table that is built from the schema. Where this wrote the first lock, also a notice to show."""
     project = _open(schema, lock)
     if not _lacks_lock(project):
-        return _sound(project.check()), None
-    return _sound(project.accept()), (
+        return _without_errors(project.check()), None
+    return _without_errors(project.accept()), (
         f"singletable wrote {project.lock_path}, taking the table to be new. Commit that file. If the table exists "
         "already, delete the file and run `singletable lock SCHEMA --adopt SOURCE` instead."
     )
@@ -38,14 +38,14 @@ def differences(plan: Plan, observed: ObservedTable, *, own_ttl: bool) -> tuple[
 
 
 class Enforcement:
-    """Holds a team's own table to a schema.
+    """A check of a team's own table against a schema.
 
     Such a table may be full of items, so its first lock is written only once the table has been seen to fit.
     """
 
     def __init__(self, schema: SchemaSource, lock: LockChoice = None) -> None:
         self._project = _open(schema, lock)
-        self.plan = _sound(self._project.check())
+        self.plan = _without_errors(self._project.check())
 
     def review(self, observed: ObservedTable) -> tuple[tuple[Finding, ...], str | None]:
         """The table's drift. Where this wrote the first lock, also a notice to show."""
@@ -103,7 +103,7 @@ def _lacks_lock(project: Project) -> bool:
     return project.lock_path is not None and project.lock is None
 
 
-def _sound(plan: Plan) -> Plan:
+def _without_errors(plan: Plan) -> Plan:
     if plan.errors:
         raise SchemaError(plan.findings)
     return plan

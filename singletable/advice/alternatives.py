@@ -9,7 +9,7 @@ from singletable.model.declaration import Declaration
 from singletable.model.table import Projection
 from singletable.planner import design
 from singletable.planner.groups import KeyGroup, with_markers
-from singletable.planner.packing import Packing, merged, pack_each
+from singletable.planner.packing import Packing, covering_projection, pack_each
 from singletable.planner.placement import KindPacking
 from singletable.pricing.bill import bill_for
 from singletable.pricing.load import KeyLoad, Load, total
@@ -17,7 +17,7 @@ from singletable.pricing.tariff import Tariff
 
 
 class Alternative(NamedTuple):
-    """`dollars` leaves the index charges out. `allowed` says that the number is within `max_indexes`."""
+    """The cheapest plan with this many GSIs. `dollars` has no index charges; `allowed` means within `max_indexes`."""
 
     indexes: int
     dollars: float
@@ -35,7 +35,7 @@ def alternatives_for(declaration: Declaration, tariff: Tariff) -> tuple[Alternat
     best = {count: planned}
     most = count
     for packed in fresh.packed:
-        best = _combined(best, _Kind(declaration, packed, tariff).changes())
+        best = _combined(best, _PackingPricer(declaration, packed, tariff).changes())
         most += sum(node.pinned is None for node in packed.problem.nodes) - packed.packing.new_bins
 
     found: list[Alternative] = []
@@ -55,7 +55,9 @@ def _combined(totals: dict[int, float], changes: dict[int, float]) -> dict[int, 
     return best
 
 
-class _Kind:
+class _PackingPricer:
+    """A pricer of other packings of the keys of one kind."""
+
     def __init__(self, declaration: Declaration, packed: KindPacking, tariff: Tariff) -> None:
         self._packed, self._tariff = packed, tariff
         self._sources = {
@@ -90,7 +92,7 @@ class _Kind:
 
     def _billed(self, groups: Sequence[KeyGroup], fixed: Projection | None) -> float:
         markers = (field for group in groups for field in group.markers)
-        projection = fixed or with_markers(merged(group.need for group in groups), markers)
+        projection = fixed or with_markers(covering_projection(group.need for group in groups), markers)
         return self._tariff.billed(total(self._load(group, projection) for group in groups))
 
     def _price(self, group: KeyGroup, projection: Projection) -> float:

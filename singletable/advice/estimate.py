@@ -1,4 +1,4 @@
-"""All that is said of a plan's cost, for the command and the report."""
+"""A plan's estimated cost, for the command and the report."""
 
 from typing import Any, NamedTuple
 
@@ -22,7 +22,7 @@ WITHOUT_NUMBERS = (
 
 
 class Estimate(NamedTuple):
-    """`indexes` is the plan's number of GSIs. Units and bytes are given for all Regions together."""
+    """The cost of a plan that has `indexes` GSIs. Units and bytes are given for all Regions together."""
 
     bill: Bill
     indexes: int

@@ -10,7 +10,7 @@ from singletable.pricing.tariff import money
 
 
 class Figures(NamedTuple):
-    """The first `labels` columns are words, and the rest numbers."""
+    """A table of text. The first `labels` columns are words, and the rest numbers."""
 
     title: str
     headings: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""What overloading would give an imported schema, as edits to its models. Nothing here changes a plan."""
+"""What overloading would give an imported schema, as edits to its models."""
 
 import json
 import re
@@ -19,7 +19,7 @@ from singletable.planner import design
 
 @dataclass(frozen=True, slots=True)
 class Move:
-    """A pattern goes to another index. `adds_sort` where it has no sort key and that index does."""
+    """The move of a pattern to another index. `adds_sort` where it has no sort key and that index does."""
 
     library: str | None
     entity: str
@@ -53,6 +53,8 @@ class Move:
 
 @dataclass(frozen=True, slots=True)
 class Advice:
+    """The edits that take an imported schema from `now` GSIs to `after`."""
+
     now: int
     after: int
     moves: tuple[Move, ...]
@@ -145,19 +147,19 @@ def _advice(declaration: Declaration, current: Layout, movable: Mapping[str, Ind
 def _moves(
     library: str | None, patterns: list[AccessPattern], indexes: Mapping[str, Index], target: Index
 ) -> Iterator[Move]:
-    for question in patterns:
-        if question.index != target.name:
-            source, pattern = indexes[str(question.index)], question.name.removeprefix(f"{question.entity}.")
-            yield Move(library, question.entity, pattern, source, target, len(source.sort) < len(target.sort))
+    for pattern in patterns:
+        if pattern.index != target.name:
+            source, name = indexes[str(pattern.index)], pattern.name.removeprefix(f"{pattern.entity}.")
+            yield Move(library, pattern.entity, name, source, target, len(source.sort) < len(target.sort))
 
 
 def _closest(planned: Index, patterns: list[AccessPattern], free: Mapping[str, Index]) -> Index | None:
     """The GSI of that shape that needs no rebuilding, and then the one that most of these are in already."""
-    at_home = Counter(pattern.index for pattern in patterns)
+    on_index = Counter(pattern.index for pattern in patterns)
     types = [field.type for field in planned.key_fields]
     fitting = [index for index in free.values() if [field.type for field in index.key_fields] == types]
     return max(
-        fitting, key=lambda index: (index.projection.covers(planned.projection), at_home[index.name]), default=None
+        fitting, key=lambda index: (index.projection.covers(planned.projection), on_index[index.name]), default=None
     )
 
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from singletable.base.wording import counted, listed
 from singletable.compiler import Plan
-from singletable.migration.staleness import is_current
+from singletable.migration.change import is_current
 from singletable.planner import design, repacked
 
 
 @dataclass(frozen=True)
 class RepackPreview:
-    """What `lock --repack` would do. `widened` names the patterns whose index would project more."""
+    """The effects of `lock --repack`. `widened` names the patterns whose index would project more."""
 
     indexes_now: int
     indexes_after: int

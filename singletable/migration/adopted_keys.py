@@ -1,33 +1,21 @@
 """The first lock of a table that exists, whose items were written without the keys that the planner derives."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from singletable.analysis.membership import stored_fields
-from singletable.base.findings import Finding
-from singletable.migration.migration import stage
 from singletable.migration.transition import Transition
-from singletable.model.declaration import Declaration
 from singletable.model.layout import AccessPath, Key, Layout
-from singletable.model.lock import ADOPTION, Lock
 from singletable.model.table import Table
-from singletable.rules.change.derived_on_adoption import unbacked
-from singletable.rules.design.context import DesignContext
-from singletable.rules.waivers import apply_waivers
 
 
-def adopted(declaration: Declaration, planned: Lock, existing: Table) -> tuple[Lock, Sequence[Finding]]:
-    """The lock for a table that fits, and the findings that are not waived."""
-    found = _as_found(declaration, planned.layout, existing)
-    transition = Transition(_on_table(found, existing), _on_table(planned.layout, existing))
-    lock, findings = stage(declaration, transition, planned._replace(layout=transition.new), (ADOPTION,))
-    if waiting := [transition.new.access_paths[name].pattern for name in sorted(transition.waiting)]:
-        findings.append(unbacked(declaration, waiting))
-    return lock, apply_waivers(findings, declaration.waivers)[0]
+def adoption(planned: Layout, existing: Table) -> Transition:
+    """From what a table that fits holds already to the whole plan."""
+    return Transition(_on_table(_as_found(planned, existing), existing), _on_table(planned, existing))
 
 
-def servable(declaration: Declaration, planned: Layout, existing: Table) -> Layout:
+def servable(planned: Layout, existing: Table) -> Layout:
     """What the table must fit already: the plan without the GSIs that the migration will create."""
-    table = _as_found(declaration, planned, existing).table
+    table = _as_found(planned, existing).table
     reads = {
         name: access
         for name, access in planned.access_paths.items()
@@ -36,10 +24,9 @@ def servable(declaration: Declaration, planned: Layout, existing: Table) -> Layo
     return planned._replace(table=table, access_paths=reads)
 
 
-def _as_found(declaration: Declaration, planned: Layout, existing: Table) -> Layout:
+def _as_found(planned: Layout, existing: Table) -> Layout:
     """The plan without its derived keys, their patterns, and the GSIs that the table lacks and only they need."""
-    subject = DesignContext(declaration, planned)
-    derived = [access for access in planned.access_paths.values() if _lacks_key(subject, access)]
+    derived = [access for access in planned.access_paths.values() if _lacks_key(planned, access)]
     reads = {name: access for name, access in planned.access_paths.items() if access not in derived}
     unwritten = _keys_of(derived) - _keys_of(reads.values())
     entities = {
@@ -62,11 +49,19 @@ def _on_table(planned: Layout, existing: Table) -> Layout:
     return planned._replace(table=planned.table._replace(indexes=tuple(indexes)))
 
 
-def _lacks_key(subject: DesignContext, access: AccessPath) -> bool:
-    entity = subject.layout.entities[access.pattern.entity]
-    if access.index is None or not subject.is_derived(entity.name, access.index):
+def _lacks_key(layout: Layout, access: AccessPath) -> bool:
+    """Whether the planner derived the entity's key in this index, in fields that its items do not have anyway."""
+    entity = layout.entities[access.pattern.entity]
+    paths = [
+        one for one in layout.access_paths.values() if (one.pattern.entity, one.index) == (entity.name, access.index)
+    ]
+    if (
+        access.index is None
+        or any(one.pattern.key for one in paths)
+        or not any(one.key in entity.keys for one in paths)
+    ):
         return False
-    return not all(map(stored_fields(entity, subject.layout.settings.delimiter).outlives_keys, access.key.fields))
+    return not all(map(stored_fields(entity, layout.settings.delimiter).outlives_keys, access.key.fields))
 
 
 def _keys_of(reads: Collection[AccessPath]) -> set[tuple[str, Key]]:

@@ -1,6 +1,6 @@
 """Edits that read both as a rename and as a change to what is stored. A wrong guess loses data, so each is refused.
 
-`--allow-breaking ENTITY` chooses the second reading, and then the entity is not asked about.
+`--allow-breaking ENTITY` chooses the second reading, and then nothing is refused for that entity.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -37,7 +37,7 @@ def retyped_key_value(entity: str, old: str, new: str) -> Change:
 
 
 def replacements(locked: Layout, declaration: Declaration, moved: Collection[str]) -> Iterator[Change]:
-    """Where one thing goes and its like arrives, stored elsewhere. `locked` is in the schema's present names."""
+    """A removal beside a similar addition that is stored elsewhere. `locked` is in the schema's current names."""
     gone = [one for name, one in locked.entities.items() if name not in declaration.entities]
     for name, declared in declaration.entities.items():
         if name in moved:

@@ -14,7 +14,7 @@ from singletable.model.table import Index
 _NEW_TABLE = "undo it; or make a new table from a copy of the schema under another `name`, and copy the items over"
 
 
-def obstacles(transition: Transition) -> Iterator[Change]:
+def breaking_changes(transition: Transition) -> Iterator[Change]:
     old, new = transition.old, transition.new
     if old.table.key_fields != new.table.key_fields:
         description = "its key fields or their types change, which replaces the table"

@@ -1,8 +1,9 @@
 """Lists what changes between two layouts, each with its risk."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from singletable.base.wording import listed
+from singletable.migration.breaking import breaking_changes
 from singletable.migration.change import Change, Risk
 from singletable.migration.entity_change import EntityChange
 from singletable.migration.transition import Transition
@@ -11,10 +12,27 @@ from singletable.model.attribute import Attribute
 from singletable.model.declaration import pattern_path
 from singletable.model.layout import AccessPath
 
-_SPELLED = {"collections": "collection", "drops_mates": "collection", "collection_prefixes": "collection"}
+_RISK_ORDER = ("breaking", "needs-backfill", "several-deployments", "safe")
+_SCHEMA_NAMES = {"collections": "collection", "drops_mates": "collection", "collection_prefixes": "collection"}
 
 
-def differences(transition: Transition) -> Iterator[Change]:
+def list_changes(
+    transition: Transition, renames: Sequence[Change], moves: Sequence[Change], allow_breaking: Collection[str]
+) -> tuple[tuple[Change, ...], list[Change]]:
+    """Every change, the riskiest first, and the breaking ones that are refused."""
+    ambiguous = {change.path: change for change in renames if change.risk == "breaking"}
+    breaking = [
+        *ambiguous.values(),
+        *(one for one in moves if one.path not in ambiguous),
+        *breaking_changes(transition),
+    ]
+    taken = {change.path for change in breaking}
+    others = [change for change in (*renames, *_differences(transition)) if change.path not in taken]
+    changes = sorted((*breaking, *others), key=lambda one: (_RISK_ORDER.index(one.risk), one.subject, one.description))
+    return tuple(changes), [one for one in breaking if one.path in ambiguous or one.entity not in allow_breaking]
+
+
+def _differences(transition: Transition) -> Iterator[Change]:
     old, new = transition.old, transition.new
     yield from _settings(transition)
     yield from _indexes(transition)
@@ -140,7 +158,7 @@ def _aspects(old: AccessPattern, new: AccessPattern) -> list[str]:
         return {**pattern._asdict(), "key": spelled}
 
     before, after = comparable(old), comparable(new)
-    return list(dict.fromkeys(f"`{_SPELLED.get(name, name)}`" for name in after if before[name] != after[name]))
+    return list(dict.fromkeys(f"`{_SCHEMA_NAMES.get(name, name)}`" for name in after if before[name] != after[name]))
 
 
 def _removed_pattern(transition: Transition, access: AccessPath) -> Change:

@@ -9,13 +9,16 @@ from singletable.analysis.membership import stored_fields
 from singletable.analysis.serving import is_exact, misfit, stored_form
 from singletable.model.attribute import Attribute
 from singletable.model.layout import AccessPath, Key, StoredEntity
-from singletable.planner.locked_keys import rebound
+from singletable.planner.stored_keys import retyped_key
 from singletable.proof import includes
 
 
 @dataclass(frozen=True)
 class EntityChange:
-    """`moved`: its items have new table keys, and so belong in other shards."""
+    """One entity in the locked layout and in the new one.
+
+    `moved`: its items have new table keys, and so belong in other shards.
+    """
 
     old: StoredEntity
     new: StoredEntity
@@ -46,7 +49,7 @@ class EntityChange:
 
     @cached_property
     def tightened(self) -> list[str]:
-        """The attributes whose new promise a stored item may break."""
+        """The attributes whose new constraints a stored item may break."""
         return [
             name for name, one in self.new.attributes.items() if self._is_tighter(one, self.old.attributes.get(name))
         ]
@@ -68,30 +71,30 @@ class EntityChange:
 
     @cached_property
     def attributes_in_transit(self) -> Attributes:
-        """What writers promise until readers have left the old keys: no more than those keys were made for."""
+        """The types to write until readers have left the old keys: no more than those keys were made for."""
         old = self.old.attributes
-        spoiling = {
+        held_back = {
             name
-            for access in self._spoiled
+            for access in self._broken_by_new_types
             for name in (*access.key.depends_on, *(clause.attribute for clause in access.pattern.when))
         }
         return {
-            name: self._common(one, old[name]) if name in spoiling and name in old else one
+            name: self._common(one, old[name]) if name in held_back and name in old else one
             for name, one in self.attributes.items()
         }
 
     def in_transit(self, key: Key) -> Key:
         """An old key as writers keep it until readers have left it: under the new types, where those suit it."""
-        return key if self._spoiled else rebound(key, self.attributes, self.delimiter) or key
+        return key if self._broken_by_new_types else retyped_key(key, self.attributes, self.delimiter) or key
 
-    def shadows(self) -> list[Key]:
-        """Old keys under their old types: what the proofs must reckon with until the items have been checked."""
+    def old_typed_keys(self) -> list[Key]:
+        """Old keys under their old types: what the proofs must cover until the items have been checked."""
         keys = (self.old.key, *self.old.keys)
         return [key for key in keys if not set(self.tightened).isdisjoint(key.names) and self.in_transit(key) != key]
 
     @cached_property
-    def _spoiled(self) -> list[AccessPath]:
-        """The old patterns that a wider promise would make leak, or return other items than they ask for."""
+    def _broken_by_new_types(self) -> list[AccessPath]:
+        """The old patterns that a wider type would make leak, or return other items than they ask for."""
         if self.old.attributes == self.new.attributes:
             return []
 
@@ -101,7 +104,9 @@ class EntityChange:
         return [
             access
             for access in self.old_reads
-            if not is_right(rebound(access.key, self.attributes, self.delimiter) or access.key, access, self.attributes)
+            if not is_right(
+                retyped_key(access.key, self.attributes, self.delimiter) or access.key, access, self.attributes
+            )
             and is_right(access.key, access, self.old.attributes)
         ]
 

@@ -5,7 +5,7 @@ from singletable.base.wording import quoted
 from singletable.migration.change import Change
 from singletable.model.declaration import Declaration, DeclaredEntity
 from singletable.model.layout import Key, Layout, StoredEntity
-from singletable.planner.entity_keys import table_key
+from singletable.planner.stored_keys import table_key
 
 
 def follow_moves(locked: Layout, declaration: Declaration) -> tuple[Layout, list[Change]]:

@@ -1,4 +1,4 @@
-"""Restates a locked layout in the schema's present names, so that a rename moves nothing."""
+"""Restates a locked layout in the schema's current names, so that a rename moves nothing."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
@@ -17,31 +17,31 @@ from singletable.model.attribute import Condition
 from singletable.model.declaration import Declaration, DeclaredEntity, pattern_path
 from singletable.model.layout import AccessPath, Key, Layout, StoredEntity
 from singletable.model.template import Slot, Template
-from singletable.planner.entity_keys import table_key
+from singletable.planner.stored_keys import table_key
 
 Names = Mapping[str, str]
 
 
 def follow_renames(locked: Layout, declaration: Declaration, moved: Collection[str]) -> tuple[Layout, list[Change]]:
-    """An entity is known by its table key, an attribute by where it is stored, a pattern by its question.
+    """An entity is known by its table key, an attribute by where it is stored, a pattern by its definition.
 
     What may or may not be a rename is not followed. It is a breaking change, unless its entity's items were `moved`.
     """
     layout, changes = _follow_entities(locked, declaration, moved)
     reads, pattern_changes = _follow_patterns(layout.access_paths, declaration)
     layout = layout._replace(access_paths=reads)
-    doubted = {change.entity for change in changes if change.entity}
-    return layout, [*changes, *pattern_changes, *replacements(layout, declaration, {*moved, *doubted})]
+    refused = {change.entity for change in changes if change.entity}
+    return layout, [*changes, *pattern_changes, *replacements(layout, declaration, {*moved, *refused})]
 
 
 def _follow_entities(locked: Layout, declaration: Declaration, moved: Collection[str]) -> tuple[Layout, list[Change]]:
     declared = declaration.entities
-    entities, doubtful = _plain_and_doubtful(
+    entities, ambiguous = _plain_and_ambiguous(
         {name: stored_form(entity.key, {}) for name, entity in locked.entities.items()},
         {name: stored_form(table_key(one, declaration.settings), {}) for name, one in declared.items()},
     )
     changes = [Change(new, f"renamed from {old}", "safe", ("entities", new)) for old, new in entities.items()]
-    unsettled = {old: new for old, new in doubtful.items() if (old if old in declared else new) not in moved}
+    unsettled = {old: new for old, new in ambiguous.items() if (old if old in declared else new) not in moved}
     changes += reused_entity_names(unsettled, declared)
     stored = {}
     attributes: dict[str, Names] = {}
@@ -59,7 +59,7 @@ def _follow_entities(locked: Layout, declaration: Declaration, moved: Collection
     reads = {}
     for access in locked.access_paths.values():
         name = entities.get(access.pattern.entity, access.pattern.entity)
-        access = _renamed_read(access, name, attributes[name])
+        access = _renamed_access_path(access, name, attributes[name])
         reads[access.pattern.name] = access
     return locked._replace(entities=dict(sorted(stored.items())), access_paths=reads), changes
 
@@ -67,37 +67,37 @@ def _follow_entities(locked: Layout, declaration: Declaration, moved: Collection
 def _follow_patterns(
     locked: Mapping[str, AccessPath], declaration: Declaration
 ) -> tuple[dict[str, AccessPath], list[Change]]:
-    questions = {pattern.name: pattern for pattern in declaration.patterns}
+    declared = {pattern.name: pattern for pattern in declaration.patterns}
     patterns = _pairs(
         {name: access.pattern._replace(name="") for name, access in locked.items()},
-        {name: pattern._replace(name="") for name, pattern in questions.items()},
+        {name: pattern._replace(name="") for name, pattern in declared.items()},
     )
     reads = {name: access for name, access in locked.items() if name not in patterns}
     changes = []
     for old, new in patterns.items():
-        reads[new] = locked[old]._replace(pattern=questions[new])
-        changes.append(Change(new, f"renamed from {old}; it keeps its key", "safe", pattern_path(questions[new])))
+        reads[new] = locked[old]._replace(pattern=declared[new])
+        changes.append(Change(new, f"renamed from {old}; it keeps its key", "safe", pattern_path(declared[new])))
     return dict(sorted(reads.items())), changes
 
 
 def _attribute_names(stored: StoredEntity, declared: DeclaredEntity) -> tuple[Names, list[Change]]:
-    """The plain renames, and a refusal of each doubtful one."""
+    """The plain renames, and a refusal of each ambiguous one."""
     old, new = stored.attributes, declared.attributes
     written = [part.template for pattern in declared.patterns if pattern.key for part in pattern.key.parts]
-    plain, doubtful = _plain_and_doubtful(
+    plain, ambiguous = _plain_and_ambiguous(
         _storage(old, stored.key.templates, [template for key in stored.keys for template in key.templates]),
         _storage(new, [part.template for part in declared.key.parts], written),
     )
-    # Without a `field` to vouch for it, only its type says that a value is still the same one.
+    # Without a `field` to identify it, only its type says that a value is still the same one.
     retyped = {
         was: now for was, now in plain.items() if not old[was].field and old[was].value_type != new[now].value_type
     }
-    refusals = [reused_attribute_name(declared.name, was, new[now]) for was, now in doubtful.items()]
+    refusals = [reused_attribute_name(declared.name, was, new[now]) for was, now in ambiguous.items()]
     refusals += [retyped_key_value(declared.name, was, now) for was, now in retyped.items()]
     return {was: now for was, now in plain.items() if was not in retyped}, refusals
 
 
-def _plain_and_doubtful(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> tuple[Names, Names]:
+def _plain_and_ambiguous(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> tuple[Names, Names]:
     """A rename is plain where the old name is gone, the new one was free, and no other has the same claim."""
     pairs = _matches(old, new)
     leaving = Counter(identity for name, identity in old.items() if new.get(name) != identity)
@@ -120,7 +120,7 @@ def _matches(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> dict[s
 
 
 def _pairs(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> dict[str, str]:
-    """For patterns, which return the same items on either reading. A name is free once its old bearer has left it."""
+    """For patterns, which return the same items on either reading. A name is free once its old pattern has another."""
     pairs = _matches(old, new)
     while blocked := [name for name, taken in pairs.items() if taken in old and taken not in pairs]:
         pairs = {name: taken for name, taken in pairs.items() if name not in blocked}
@@ -153,15 +153,15 @@ def _renamed_entity(entity: StoredEntity, name: str, names: Names) -> StoredEnti
     )
 
 
-def _renamed_read(access: AccessPath, entity: str, names: Names) -> AccessPath:
+def _renamed_access_path(access: AccessPath, entity: str, names: Names) -> AccessPath:
     old = access.pattern
     pattern = old._replace(entity=entity, name=entity + old.name.removeprefix(old.entity))
     if not names:
         return access._replace(pattern=pattern)
-    return access._replace(pattern=_renamed_question(pattern, names), key=_renamed_key(access.key, names))
+    return access._replace(pattern=_renamed_pattern(pattern, names), key=_renamed_key(access.key, names))
 
 
-def _renamed_question(pattern: AccessPattern, names: Names) -> AccessPattern:
+def _renamed_pattern(pattern: AccessPattern, names: Names) -> AccessPattern:
     def renamed(attributes: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(names.get(name, name) for name in attributes)
 

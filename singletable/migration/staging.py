@@ -1,14 +1,28 @@
 """The layout at each step of a migration."""
 
+from collections.abc import Iterator, Sequence
+
 from singletable.analysis.item_sets import Attributes
 from singletable.migration.entity_change import EntityChange
-from singletable.migration.timeline import Timeline
+from singletable.migration.timeline import Timeline, describe_steps
 from singletable.migration.transition import Transition
 from singletable.model.layout import AccessPath, Layout, StoredEntity
+from singletable.model.lock import Lock, Migration
 from singletable.planner.assembly import natural_order
 
 
-def layout_at(transition: Transition, timeline: Timeline, step: int) -> Layout:
+def stage(transition: Transition, unstaged: Lock, causes: tuple[str, ...]) -> tuple[Lock, list[tuple[str, Layout]]]:
+    """The lock at the first of the steps that lead to `unstaged`, if it takes any, and the states to prove."""
+    timeline = Timeline.of(transition)
+    layouts = [_layout_at(transition, timeline, step) for step in range(1, max(timeline.length, 1) + 1)]
+    states = list(_states(transition, layouts))
+    if not timeline.length:
+        return unstaged, states
+    migration = Migration(1, describe_steps(transition, timeline, causes), (*layouts[1:], transition.new))
+    return unstaged._replace(layout=layouts[0], step=unstaged.step + 1, migration=migration), states
+
+
+def _layout_at(transition: Transition, timeline: Timeline, step: int) -> Layout:
     old, new = transition.old, transition.new
     dropped = max(0, step - timeline.first_drop + 1) if timeline.first_drop else 0
     absent = {index.name for index in (*transition.creates[step:], *transition.drops[:dropped])}
@@ -30,10 +44,10 @@ def layout_at(transition: Transition, timeline: Timeline, step: int) -> Layout:
     # Old keys were proved under the old isolation, and share their GSIs until they are gone.
     settings = new.settings._replace(isolation="prefix") if old.settings.isolation == "prefix" else new.settings
     layout = Layout(settings, table, dict(sorted(entities.items())), reads)
-    return with_passers(layout, transition)
+    return _with_passing(layout, transition)
 
 
-def with_passers(layout: Layout, transition: Transition) -> Layout:
+def _with_passing(layout: Layout, transition: Transition) -> Layout:
     """Marks the entities whose items may lie in a collection's partition without being read with it there."""
     memberships = _memberships(transition.old) | _memberships(transition.new)
     passing: dict[str, set[str]] = {}
@@ -50,7 +64,7 @@ def _memberships(layout: Layout) -> set[tuple[str, str, str | None]]:
     return {(access.pattern.entity, name, access.index) for access in reads for name in access.pattern.collections}
 
 
-def reads_before(transition: Transition) -> dict[str, AccessPath]:
+def _reads_before(transition: Transition) -> dict[str, AccessPath]:
     """The locked reads, as code that is one deployment behind the first step sends them."""
     return {name: _lingering(transition, access) for name, access in transition.old.access_paths.items()}
 
@@ -72,14 +86,14 @@ def _lingering(transition: Transition, access: AccessPath) -> AccessPath:
 
 def _entity_at(change: EntityChange, timeline: Timeline, step: int) -> StoredEntity:
     new = change.new
-    shadows = change.shadows() if step <= timeline.backfill else []
+    old_typed = change.old_typed_keys() if step <= timeline.backfill else []
     if step <= max(timeline.switch, 1):
         attributes = change.attributes_in_transit
         return new._replace(
             attributes=attributes,
             key=change.in_transit(change.old.key),
             keys=(*map(change.in_transit, change.old.keys), *change.added),
-            retired=tuple(shadows),
+            retired=tuple(old_typed),
             unsettled=_unsettled(change, attributes),
         )
     retired = [change.in_transit(key) for key in change.dropped] if step <= timeline.clean else []
@@ -88,7 +102,7 @@ def _entity_at(change: EntityChange, timeline: Timeline, step: int) -> StoredEnt
     leaving = {name: one._replace(optional=True) for name, one in change.attributes.items() if one.field}
     attributes = dict(sorted({**leaving, **new.attributes}.items()))
     unsettled = _unsettled(change, attributes) if step <= timeline.backfill else ()
-    return new._replace(attributes=attributes, retired=(*shadows, *retired), unsettled=unsettled)
+    return new._replace(attributes=attributes, retired=(*old_typed, *retired), unsettled=unsettled)
 
 
 def _unsettled(change: EntityChange, attributes: Attributes) -> tuple[str, ...]:
@@ -103,3 +117,17 @@ def _unsettled(change: EntityChange, attributes: Attributes) -> tuple[str, ...]:
         for name in attributes
         if is_required(name, attributes) and not all(is_required(name, side) for side in sides)
     )
+
+
+def _states(transition: Transition, layouts: Sequence[Layout]) -> Iterator[tuple[str, Layout]]:
+    """Each step, and each step's items as the readers that are one deployment behind find them."""
+    behind = _reads_before(transition) if transition.stages_items else {}
+    for number, layout in enumerate(layouts, 1):
+        if layout != transition.new:
+            yield f"at step {number} of the migration", layout
+        if any(access.ready and layout.access_paths.get(name) != access for name, access in behind.items()):
+            yield (
+                "while the previous release still runs",
+                _with_passing(layout._replace(access_paths=behind), transition),
+            )
+        behind = dict(layout.access_paths)

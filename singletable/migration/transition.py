@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from singletable.migration.entity_change import EntityChange
-from singletable.model.layout import AccessPath, Layout
+from singletable.model.attribute import Attribute
+from singletable.model.layout import AccessPath, Layout, StoredEntity
 from singletable.model.table import Index
 
 
 @dataclass(frozen=True)
 class Transition:
-    """Where a library writes the items, it also changes them, and only GSIs are staged."""
+    """The work between two layouts. A library that writes the items also changes them: then only GSIs are staged."""
 
     old: Layout
     new: Layout
@@ -63,9 +64,9 @@ class Transition:
         """The patterns that cannot be read as the schema now has them until the switch."""
         waiting = {name for name, access in self.new.access_paths.items() if self._must_wait(access)}
         # A collection is one query, so its changed members switch together.
-        families = [{access.pattern.name for access in reads} for reads in self.new.collections().values()]
-        families += [{access.pattern.name for access in reads} for reads in self.old.collections().values()]
-        while joined := self._changed_mates(waiting, families):
+        collections = [{access.pattern.name for access in reads} for reads in self.new.collections().values()]
+        collections += [{access.pattern.name for access in reads} for reads in self.old.collections().values()]
+        while joined := self._changed_members(waiting, collections):
             waiting |= joined
         return waiting
 
@@ -84,9 +85,9 @@ class Transition:
         change = self.entities.get(access.pattern.entity)
         return change is not None and change.lacks_in_items(access.key)
 
-    def _changed_mates(self, patterns: set[str], families: Sequence[set[str]]) -> set[str]:
-        mates = {name for family in families if family & patterns for name in family - patterns}
-        return {name for name in mates if name in self.new.access_paths and not self.stays(name)}
+    def _changed_members(self, patterns: set[str], collections: Sequence[set[str]]) -> set[str]:
+        members = {name for collection in collections if collection & patterns for name in collection - patterns}
+        return {name for name in members if name in self.new.access_paths and not self.stays(name)}
 
     def _must_wait(self, access: AccessPath) -> bool:
         if access.index and not self.old.table.index_named(access.index):
@@ -94,5 +95,21 @@ class Transition:
         change = self.entities.get(access.pattern.entity)
         if change is None or not self.stages_items:
             return False
-        relies_on_new_promise = not set(change.tightened).isdisjoint(access.key.names)
-        return self.lacks_in_items(access) or (relies_on_new_promise and not self.stays(access.pattern.name))
+        relies_on_new_type = not set(change.tightened).isdisjoint(access.key.names)
+        return self.lacks_in_items(access) or (relies_on_new_type and not self.stays(access.pattern.name))
+
+
+def with_former_fields(new: Layout, old: Layout) -> Layout:
+    """Remembers the fields that a schema has given up, since nothing removes them from the items or the TTL."""
+    entities = {
+        name: entity._replace(former=_former(entity, old.entities[name])) if name in old.entities else entity
+        for name, entity in new.entities.items()
+    }
+    former_ttl = None if new.table.ttl else old.table.ttl or old.table.former_ttl
+    return new._replace(entities=entities, table=new.table._replace(former_ttl=former_ttl))
+
+
+def _former(new: StoredEntity, old: StoredEntity) -> tuple[Attribute, ...]:
+    in_use = {one.field for one in new.attributes.values()}
+    gone = {one.field: one for one in (*old.former, *old.attributes.values()) if one.field not in in_use}
+    return tuple(sorted(Attribute(field, one.value_type, field, True) for field, one in gone.items() if field))

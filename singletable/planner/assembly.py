@@ -12,7 +12,7 @@ from singletable.model.table import ALL, Index, KeyField, Projection, Table
 from singletable.planner.grouping import grouped
 from singletable.planner.groups import PlannedKey, with_markers
 from singletable.planner.indexes import PlannedIndex
-from singletable.planner.packing import merged
+from singletable.planner.packing import covering_projection
 from singletable.planner.placement import PlacedGroups
 
 
@@ -35,7 +35,7 @@ def assemble(
     def projection(index: PlannedIndex) -> Projection:
         """What is read from it, with the `const` attributes of every entity that is in it."""
         keys = on_index.get(index, ())
-        need, readers = merged(key.need for key in keys), {key.entity.name for key in keys}
+        need, readers = covering_projection(key.need for key in keys), {key.entity.name for key in keys}
         marked = [entity for entity in entities.values() if need.fields and markers(entity.attributes)]
         held = [e for e in marked if e.name in readers or stored[e.name].key_on(index.partition, index.sort)]
         constants = {field for entity in held for field in markers(entity.attributes)}

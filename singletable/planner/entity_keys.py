@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 from singletable.analysis.membership import StoredFields
 from singletable.analysis.serving import stored_form
-from singletable.model.access_pattern import AccessPattern, Settings, WrittenPart
+from singletable.model.access_pattern import AccessPattern, Settings
 from singletable.model.declaration import DeclaredEntity
-from singletable.model.layout import AccessPath, Key, KeyPart
+from singletable.model.layout import AccessPath, Key
 from singletable.planner.indexes import PlannedIndex
 from singletable.planner.refusals import Refusal
+from singletable.planner.stored_keys import table_key
 
 
 @dataclass(eq=False)
@@ -71,12 +72,3 @@ class EntityKeys:
         """What the entity is known to store so far."""
         keys = dict.fromkeys(candidate.key for candidate in self.secondary if candidate.current_index)
         return StoredFields(self.attributes, self.table.key, keys, self.delimiter)
-
-
-def table_key(entity: DeclaredEntity, settings: Settings) -> Key:
-    sort_field = settings.sort_key.name if settings.sort_key else ""
-    return Key(in_field(entity.key.partition, settings.partition_key.name), in_field(entity.key.sort, sort_field))
-
-
-def in_field(part: WrittenPart | None, default: str) -> tuple[KeyPart, ...]:
-    return (KeyPart(part.field or default, part.type, part.template),) if part else ()

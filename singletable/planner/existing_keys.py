@@ -9,10 +9,11 @@ from singletable.analysis.serving import stored_form
 from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey, WrittenPart
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Key, KeyPart
-from singletable.planner.entity_keys import CandidateKey, EntityKeys, in_field
+from singletable.planner.entity_keys import CandidateKey, EntityKeys
 from singletable.planner.indexes import UNPLACED, Indexes, PlannedIndex
 from singletable.planner.locked_keys import LockedReads
 from singletable.planner.refusals import Refusal
+from singletable.planner.stored_keys import key_parts
 
 
 def existing_keys(
@@ -96,7 +97,7 @@ def _index_of(
 
 def _parts(part: WrittenPart | None, fields: tuple[str, ...], keys: EntityKeys | None) -> tuple[KeyPart, ...]:
     if part:
-        return in_field(part, fields[0] if fields else UNPLACED.sort[0])
+        return key_parts(part, fields[0] if fields else UNPLACED.sort[0])
     stored = [keys.stored_fields().part(field) for field in fields] if keys else []
     return tuple(part for part in stored if part) if all(stored) else ()
 

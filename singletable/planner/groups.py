@@ -12,7 +12,7 @@ from singletable.model.layout import Key
 from singletable.model.table import Projection
 from singletable.planner.grouping import linked_collections
 from singletable.planner.indexes import KeyTypes, PlannedIndex, key_types
-from singletable.planner.packing import merged
+from singletable.planner.packing import covering_projection
 from singletable.pricing.tariff import key_pricer
 
 
@@ -34,7 +34,9 @@ class PlannedKey:
     @cached_property
     def need(self) -> Projection:
         keys = (self.table_key, self.key)
-        return merged(needed_projection(pattern, self.entity.attributes, keys) for pattern in self.patterns)
+        return covering_projection(
+            needed_projection(pattern, self.entity.attributes, keys) for pattern in self.patterns
+        )
 
     def is_covered_by(self, projection: Projection) -> bool:
         keys = (self.table_key, self.key)
@@ -76,7 +78,7 @@ class KeyGroup:
 
     @cached_property
     def need(self) -> Projection:
-        return with_markers(merged(key.need for key in self.keys), self.markers)
+        return with_markers(covering_projection(key.need for key in self.keys), self.markers)
 
     @cached_property
     def markers(self) -> set[str]:
@@ -135,4 +137,4 @@ def group_keys(declaration: Declaration, keys: Sequence[PlannedKey]) -> tuple[Ke
 
 
 def with_markers(projection: Projection, fields: Iterable[str]) -> Projection:
-    return merged([projection, Projection.of(fields)]) if projection.fields else projection
+    return covering_projection([projection, Projection.of(fields)]) if projection.fields else projection

@@ -3,14 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from singletable.analysis.item_sets import Attributes
-from singletable.analysis.membership import attribute_part
-from singletable.analysis.serving import stored_form
 from singletable.model.access_pattern import AccessPattern
 from singletable.model.declaration import Declaration
-from singletable.model.layout import AccessPath, Key, KeyPart, Layout
-from singletable.model.template import SHARD, Slot
+from singletable.model.layout import AccessPath, Key, Layout
 from singletable.planner.grouping import grouped, linked_collections
+from singletable.planner.stored_keys import retyped_key
 
 
 class LockedRead(NamedTuple):
@@ -34,7 +31,7 @@ def locked_reads(locked: Layout | None, declaration: Declaration) -> Mapping[str
         entity = entities.get(access.pattern.entity)
         if entity is None or (entity.name, access.index) in leaving:
             continue
-        if key := rebound(access.key, entity.attributes, locked.settings.delimiter):
+        if key := retyped_key(access.key, entity.attributes, locked.settings.delimiter):
             found[entity.name][name] = LockedRead(access, key)
     return found
 
@@ -66,23 +63,3 @@ def _pieces(
         return entity
 
     return grouped(dict.fromkeys(one.entity for one in members if one.entity in declaration.entities), piece_of)
-
-
-def rebound(key: Key, attributes: Attributes, delimiter: str) -> Key | None:
-    """The key with its slots in these attributes' domains; None if that changes its text or an attribute is gone."""
-    if not key.depends_on <= attributes.keys():
-        return None
-    plain = {attribute.field: attribute for attribute in attributes.values()}
-
-    def rebind(slot: Slot) -> Slot:
-        return slot if slot.name == SHARD else slot._replace(value_type=attributes[slot.name].value_type)
-
-    def rebind_part(part: KeyPart) -> KeyPart:
-        if part.field in plain:
-            return attribute_part(plain[part.field], delimiter)
-        template = part.template.map_slots(rebind)
-        natural = part.type == part.template.natural_type
-        return KeyPart(part.field, template.natural_type if natural else part.type, template)
-
-    result = key.map_parts(rebind_part)
-    return result if stored_form(result, attributes) == stored_form(key, attributes) else None

@@ -11,7 +11,7 @@ from singletable.planner.grouping import grouped
 from singletable.planner.groups import KeyGroup, KeyKind
 from singletable.planner.indexes import Indexes, PlannedIndex
 from singletable.planner.locked_indexes import COST_TOLERANCE, KeptGroups, is_outgrown
-from singletable.planner.packing import Bin, KeyNode, Packing, Problem, merged, pack
+from singletable.planner.packing import Bin, KeyNode, Packing, Problem, covering_projection, pack
 
 
 class KindPacking(NamedTuple):
@@ -135,4 +135,6 @@ def _names_outside(shared: Sequence[PlannedIndex], placed: PlacedGroups) -> int:
     """How many attributes the other indexes INCLUDE, as far as they are known."""
     on_index = grouped(placed.index_of, lambda group: placed.index_of[group])
     others = {*on_index, *(index for index in placed.indexes if index.declared)}.difference(shared)
-    return sum(len((one.projection or merged(g.need for g in on_index.get(one, ()))).fields) for one in others)
+    return sum(
+        len((one.projection or covering_projection(g.need for g in on_index.get(one, ()))).fields) for one in others
+    )

@@ -5,7 +5,7 @@ import pytest
 
 from singletable.base.findings import SchemaError
 from singletable.compiler import compile_plan
-from singletable.migration.staleness import is_current
+from singletable.migration.change import is_current
 from tests.migration.edits import edited
 from tests.migration.rollout import Release, deploy, index_operations, locks_of
 from tests.support.planning import plan_of

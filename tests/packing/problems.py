@@ -3,7 +3,7 @@
 from itertools import combinations
 
 from singletable.model.table import ALL, KEYS_ONLY, Projection
-from singletable.planner.packing import Bin, KeyNode, Problem, merged
+from singletable.planner.packing import Bin, KeyNode, Problem, covering_projection
 
 
 def graph(size, edges):
@@ -104,7 +104,7 @@ def projections(problem, bin_of):
     for this, number in zip(problem.nodes, bin_of, strict=True):
         needs.setdefault(number, []).append(this.need)
     fixed = {number: old.projection for number, old in enumerate(problem.bins) if old.projection is not None}
-    return {number: merged(members) for number, members in needs.items()} | fixed
+    return {number: covering_projection(members) for number, members in needs.items()} | fixed
 
 
 def score(problem, bin_of):

@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from singletable.model.table import ALL, KEYS_ONLY, Projection
-from singletable.planner.packing import Bin, Problem, merged, pack, pack_each, packer
+from singletable.planner.packing import Bin, Problem, covering_projection, pack, pack_each, packer
 from tests.packing.problems import (
     entities_problem,
     graph,
@@ -87,9 +87,9 @@ def test_nodes_stay_in_their_preferred_bin_when_nothing_is_gained():
 
 def test_merged_turns_to_all_past_twenty_names():
     needs = [Projection.of([f"f{number}"]) for number in range(21)]
-    assert len(merged(needs[:20]).fields) == 20
-    assert merged(needs) == merged([KEYS_ONLY, ALL]) == ALL
-    assert merged([]) == KEYS_ONLY
+    assert len(covering_projection(needs[:20]).fields) == 20
+    assert covering_projection(needs) == covering_projection([KEYS_ONLY, ALL]) == ALL
+    assert covering_projection([]) == KEYS_ONLY
 
 
 @pytest.mark.parametrize("priced", [False, True])

@@ -2,6 +2,9 @@
 
 from singletable.planner.packing.colouring import fewest_colours
 from singletable.planner.packing.packer import pack, pack_each
-from singletable.planner.packing.problem import Bin, KeyNode, Packing, Problem, merged
+from singletable.planner.packing.problem import Bin, KeyNode, Packing, Problem, covering_projection
 
-__all__ = ["Bin", "KeyNode", "Packing", "Problem", "fewest_colours", "merged", "pack", "pack_each"]
+__all__ = ["Bin", "KeyNode", "Packing", "Problem", "covering_projection", "fewest_colours", "pack", "pack_each"]
+
+
+merged = covering_projection

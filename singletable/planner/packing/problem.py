@@ -85,7 +85,7 @@ class Budget:
         return self.left < 0
 
 
-def merged(needs: Iterable[Projection]) -> Projection:
+def covering_projection(needs: Iterable[Projection]) -> Projection:
     """The narrowest projection that covers every need and that DynamoDB accepts."""
     fields: set[str] = set()
     for need in needs:
