@@ -9,10 +9,10 @@ from typing import Any
 
 from singletable.base.errors import InputError
 from singletable.base.findings import Location, SchemaError
+from singletable.base.shared_rules import INVALID_SCHEMA
 from singletable.documents.document import Document, DocumentError, collector_paused, read_text
 from singletable.model.declaration import Declaration
 from singletable.rules import catalogue
-from singletable.rules.input.invalid_schema import RULE
 from singletable.schema.declaring import check_importing, resolve, validate
 from singletable.schema.errors import ErrorCollector, nowhere, quoted
 from singletable.schema.models import IGNORED_SECTIONS, Schema
@@ -57,7 +57,7 @@ def declare(schema: Schema) -> Declaration:
     if schema.source is not None:
         check_importing(schema, errors)
         errors.raise_any()
-        from singletable.importers import declare_imported
+        from singletable.importers.declaring import declare_imported
 
         return declare_imported(schema)
     with collector_paused():
@@ -75,7 +75,7 @@ def _check_waived_rules(schema: Schema, errors: ErrorCollector) -> None:
 
 def _is_rule(id: str) -> bool:
     # Most waivers are of design rules, which a check loads anyway. The other groups are slow to import.
-    return any(module.RULE.id == id for module in catalogue.modules_of("design")) or id in catalogue.all_rules()
+    return id in catalogue.rules_of("design") or id in catalogue.all_rules()
 
 
 def _read_file(path: Path) -> Schema:
@@ -111,7 +111,7 @@ def _parse(text: str, file: str, is_json: bool) -> tuple[Document, SchemaError |
 
 
 def _as_schema_error(error: DocumentError) -> SchemaError:
-    return SchemaError([RULE.finding(error.reason, at=[error.location])])
+    return SchemaError([INVALID_SCHEMA.finding(error.reason, at=[error.location])])
 
 
 def _validated(data: object, default_name: str, errors: ErrorCollector) -> Schema:
