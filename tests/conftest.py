@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.ids import readable_id
+
 # Set on import, before any SDK reads them. Until a test starts a server, the endpoint is a closed loopback port.
 os.environ.update(
     AWS_ENDPOINT_URL="http://127.0.0.1:9",
@@ -23,6 +25,10 @@ for name in ("CI", "AWS_PROFILE", "AWS_ENDPOINT_URL_DYNAMODB", "AWS_SESSION_TOKE
     os.environ.pop(name, None)
 
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
+
+
+def pytest_make_parametrize_id(val):
+    return readable_id(val)
 
 
 @pytest.fixture(scope="session")

@@ -1,1 +1,1 @@
-"""Questions about keys that the planner and the rules both ask: who is in an index, what serves, what overlaps."""
+"""Facts about keys that the planner and the rules both need: who is in an index, what serves, what overlaps."""

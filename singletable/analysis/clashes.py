@@ -12,7 +12,7 @@ from singletable.model.layout import AccessPath, Key
 
 
 class QueriedKey(NamedTuple):
-    """A key, with the questions that read it."""
+    """A key, with the patterns that read it."""
 
     entity: str
     attributes: Attributes
@@ -31,22 +31,21 @@ def clashes(queried_keys: Sequence[QueriedKey], isolation: str) -> set[tuple[int
     )
     collections = [queried.collections for queried in queried_keys]
 
-    def are_strangers(one: int, other: int) -> bool:
-        return queried_keys[one].entity != queried_keys[other].entity and collections[one].isdisjoint(
-            collections[other]
-        )
+    def are_unrelated(one: int, other: int) -> bool:
+        same_entity = queried_keys[one].entity == queried_keys[other].entity
+        return not same_entity and collections[one].isdisjoint(collections[other])
 
     if isolation == "prefix":
         return {
-            (min(asker, other), max(asker, other))
-            for asker, condition in _conditions(queried_keys)
+            (min(reader, other), max(reader, other))
+            for reader, condition in _conditions(queried_keys)
             for other, key in key_set.near(condition)
-            if are_strangers(asker, other) and not matches(condition, key).safe
+            if are_unrelated(reader, other) and not matches(condition, key).safe
         }
     return {
         (one, other)
         for (one, left), (other, right) in key_set.equal_pairs(partitions_only=True)
-        if are_strangers(one, other) and not partition_overlap(left, right).safe
+        if are_unrelated(one, other) and not partition_overlap(left, right).safe
     }
 
 

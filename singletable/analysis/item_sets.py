@@ -1,4 +1,4 @@
-"""Which of an entity's items a key holds or a question asks for, in a form that can be compared."""
+"""Which of an entity's items a key holds or a pattern asks for, in a form that can be compared."""
 
 from collections.abc import Iterable, Mapping
 

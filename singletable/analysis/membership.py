@@ -83,7 +83,7 @@ def stored_fields(entity: StoredEntity, delimiter: str) -> StoredFields:
 
 
 def index_members(layout: Layout) -> dict[str, list[IndexMember]]:
-    """Everyone in each index, with the table itself under TABLE."""
+    """The members of each index, with the table itself under TABLE."""
     indexes = [
         (index.name, [field.name for field in index.partition], [field.name for field in index.sort])
         for index in layout.table.indexes

@@ -1,4 +1,4 @@
-"""Puts the proofs to keys: can two be equal, can a condition match one, does one keep an order."""
+"""Applies the proofs to keys: can two be equal, can a condition match one, does one keep an order."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -46,7 +46,7 @@ def forms(key: Key, attributes: Attributes) -> list[Key]:
     return [key._replace(partition=parts[:split], sort=parts[split:]) for parts in product(*choices)]
 
 
-# A key that is pasted into many entities puts one question many times.
+# A key that is pasted into many entities needs the same proof many times.
 @lru_cache(maxsize=4096)
 def key_overlap(one: Key, other: Key) -> Verdict:
     return overlap(one.templates, other.templates)

@@ -1,4 +1,4 @@
-"""What a question needs an index to project, and what a given projection lacks."""
+"""What a pattern needs an index to project, and what a given projection lacks."""
 
 from collections.abc import Iterable
 
@@ -21,7 +21,7 @@ def needed_projection(pattern: AccessPattern, attributes: Attributes, keys: tupl
 def unprojected(
     pattern: AccessPattern, attributes: Attributes, keys: tuple[Key, Key], projection: Projection
 ) -> tuple[str, ...]:
-    """The attributes that the question returns or filters on, and that an index with this projection lacks."""
+    """The attributes that the pattern returns or filters on, and that an index with this projection lacks."""
     if projection == ALL:
         return ()
     present = {None, *projection.fields, *_fields(keys)}

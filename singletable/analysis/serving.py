@@ -1,4 +1,4 @@
-"""Whether a key answers a question, leaving other entities aside."""
+"""Whether a key serves an access pattern, leaving other entities aside."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from singletable.model.template import Template
 
 
 class Misfit(NamedTuple):
-    """How a key's attributes and items fall short of a question. False when they do not."""
+    """The ways in which a key's attributes and items fall short of a pattern. False when there are none."""
 
     ungiven: tuple[str, ...]
     """Partition attributes that `by` lacks."""
@@ -26,7 +26,7 @@ class Misfit(NamedTuple):
     missed: tuple[Condition, ...]
     """The key's clauses that an item asked for need not meet."""
     unasked: tuple[Condition, ...]
-    """The question's clauses that an item with the key need not meet."""
+    """The pattern's clauses that an item with the key need not meet."""
 
     def __bool__(self) -> bool:
         return any(self)

@@ -18,7 +18,7 @@ _BAD_CREDENTIALS = (
 
 @dataclass(frozen=True, slots=True)
 class Connection:
-    """What is None is left to boto3: the environment, then the shared config files."""
+    """The settings for reaching AWS. What is None is left to boto3: the environment, then its config files."""
 
     profile: str | None = None
     region: str | None = None

@@ -2,4 +2,4 @@
 
 
 class InputError(ValueError):
-    """A file, argument or table cannot be used. The message is one line that names the cause; the CLI exits with 2."""
+    """The error for an unusable file, argument or table. Its one line names the cause; the CLI exits with 2."""

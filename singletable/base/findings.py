@@ -13,7 +13,7 @@ _RANK = {"error": 0, "warning": 1, "note": 2}
 
 @dataclass(frozen=True, slots=True)
 class Location:
-    """`path` is dotted: "entities.Order.key.sort". Lines and columns count from 1; `label` says what stands there."""
+    """A place in an input. `path` is dotted, lines and columns count from 1, and `label` says what stands there."""
 
     file: str | None
     line: int | None
@@ -30,8 +30,9 @@ class Location:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """`message` is the consequence, and the first location is where to mend it. Without parties it cannot be waived.
+    """One fault that a rule found.
 
+    `message` is the consequence, and the first location is where to mend it. Without parties it cannot be waived.
     One that sums up many `pairs` of parties keeps their own findings, which are what waivers apply to.
     """
 
@@ -77,7 +78,7 @@ def errors_in(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 class SchemaError(Exception):
-    """The schema, its lock or its table has errors. `findings` holds all of them, with any warnings."""
+    """The error for a faulty schema, lock or table. `findings` holds every fault, with any warnings."""
 
     def __init__(self, findings: Iterable[Finding]) -> None:
         self.findings = in_order(findings)

@@ -7,7 +7,7 @@ from singletable.base.findings import Finding, Location, Party, Severity
 
 
 class Rule(NamedTuple):
-    """`when` is one line. `why` and `remedy` are short paragraphs of Markdown."""
+    """A rule's id, severity and text. `when` is one line. `why` and `remedy` are short paragraphs of Markdown."""
 
     id: str
     severity: Severity

@@ -49,10 +49,10 @@ AMBIGUOUS_KEY = Rule(
 UNSERVED_PATTERN = Rule(
     id="unserved-pattern",
     severity="error",
-    when="the given `key` or `index` lacks what the question needs, or would miss items",
+    when="the given `key` or `index` lacks what the pattern needs, or would miss items",
     why="One Query needs every attribute of the partition, and can use only attributes that are in the key. An item "
     "that lacks an optional attribute of the key is not in the index at all.",
-    remedy="Change the key or the question so that they agree, or leave out `key` and `index`: the planner then "
+    remedy="Change the key or the pattern so that they agree, or leave out `key` and `index`: the planner then "
     "derives a key that serves.",
 )
 

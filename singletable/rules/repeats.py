@@ -1,4 +1,4 @@
-"""One mistake in many places is at fault in every pair of them. Such pairs are reported as one finding."""
+"""A mistake that is repeated in many places gives a finding for every pair. Such pairs are reported as one."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from singletable.base.findings import Finding, Party
 from singletable.base.wording import counted, listed
 
 MOST_PAIRS = 10
-"""Five parties make so many. Up to here each pair is a finding."""
+"""The pairs among five parties. Up to here each pair is a finding."""
 
 
 def summarized(findings: Iterable[Finding]) -> list[Finding]:
@@ -44,7 +44,7 @@ def _linked(findings: list[Finding]) -> Iterator[list[Finding]]:
 
 
 def _summary(pairs: list[Finding]) -> Finding:
-    """It is told by a pair of the party that is in the most, which is the likeliest cause."""
+    """Shows a pair of the party that occurs most often, which is the likeliest cause."""
     counts = Counter(party for pair in pairs for party in pair.parties)
     first = min(pairs, key=lambda pair: (-max(counts[party] for party in pair.parties), pair.parties, pair.message))
     names = sorted({party[0].partition(".")[0] for party in counts})

@@ -1,5 +1,3 @@
-"""A stored value that its type does not allow."""
-
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.keys import Inspection
@@ -8,9 +6,9 @@ from singletable.rules.data.group import Cause, Group, register
 RULE = Rule(
     "broken-promise",
     "error",
-    when="a stored value is not what its attribute's type promises, or disagrees with the table key",
-    why="The proofs hold only for values that keep their promises. An `id` with a `#` in it can collide with another "
-    "key, and a timestamp in another form sorts wrongly. The keys of such an item are neither judged nor "
+    when="a stored value does not match its attribute's type, or disagrees with the table key",
+    why="The proofs hold only for values that match their declared types. An `id` with a `#` in it can collide "
+    "with another key, and a timestamp in another form sorts wrongly. The keys of such an item are neither judged nor "
     "repaired.",
     remedy="Correct the items, or widen the type to what is really stored and see whether `check` still passes.",
 )

@@ -1,5 +1,3 @@
-"""An item of an entity that was removed from the schema."""
-
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.keys import Inspection

@@ -1,5 +1,3 @@
-"""A stored item without a required attribute."""
-
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.keys import Inspection
@@ -9,8 +7,8 @@ RULE = Rule(
     "missing-attribute",
     "error",
     when="a stored item lacks an attribute that is not optional",
-    why="No key can be made from a value that is not there, so patterns that promise every item silently miss this "
-    "one. Its keys are neither judged nor repaired.",
+    why="No key can be made from a value that is not there, so patterns that should return every item silently miss "
+    "this one. Its keys are neither judged nor repaired.",
     remedy="Write the attribute to those items and run `backfill`, or declare it `optional`, which makes the keys that "
     "hold it sparse.",
 )

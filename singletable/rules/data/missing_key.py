@@ -1,5 +1,3 @@
-"""A stored item that is not in an index where it belongs."""
-
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed

@@ -1,5 +1,3 @@
-"""A key that a migration has stopped writing, and that an item still has."""
-
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed

@@ -1,5 +1,3 @@
-"""An item in an index where its entity has no key."""
-
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed

@@ -1,5 +1,3 @@
-"""An item that is none of the schema's entities."""
-
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.keys import Inspection

@@ -45,7 +45,7 @@ def check(context: DesignContext) -> Iterator[Finding]:
 
 
 def _spare_key(context: DesignContext, reads: Sharers) -> Iterator[Finding]:
-    """A derived key, all of whose questions a key that is there anyway would answer but for its text."""
+    """A derived key, whose patterns an existing key would serve, were it not for its text."""
     patterns = [access.pattern for access in reads]
     entity = context.layout.entities[patterns[0].entity]
     if any(pattern.key or pattern.index for pattern in patterns):
@@ -57,21 +57,21 @@ def _spare_key(context: DesignContext, reads: Sharers) -> Iterator[Finding]:
         if access.pattern.key and not access.pattern.dedicated
     ]
     for place, key in ((TABLE, entity.key), *written):
-        if not all(fits(key, q, entity.attributes) and _mates_fit(context, q, place) for q in patterns):
+        if not all(fits(key, one, entity.attributes) and _members_fit(context, one, place) for one in patterns):
             continue
-        if obstacle := next(filter(None, (_obstacle(context, q, place, key) for q in patterns)), None):
+        if blocker := next(filter(None, (_blocker(context, one, place, key) for one in patterns)), None):
             names = [pattern.name for pattern in patterns]
             yield RULE.finding(
-                f"a key on {reads[0].index} is written for {listed(names)} only because {obstacle.cause}",
-                at=[context.at_key(obstacle.entity, place, "sort"), context.at_pattern(patterns[0])],
-                help=obstacle.help,
+                f"a key on {reads[0].index} is written for {listed(names)} only because {blocker.cause}",
+                at=[context.at_key(blocker.entity, place, "sort"), context.at_pattern(patterns[0])],
+                help=blocker.help,
                 parties=[tuple(names)],
             )
             return
 
 
-class _Obstacle(NamedTuple):
-    """`entity` is the one whose key is in the way."""
+class _Blocker(NamedTuple):
+    """The reason why an existing key cannot serve a pattern. `entity` is the one whose key is in the way."""
 
     entity: str
     cause: str
@@ -87,48 +87,52 @@ def _on_table(context: DesignContext, collection: str) -> list[AccessPath]:
     ]
 
 
-def _mates_fit(context: DesignContext, pattern: AccessPattern, place: str) -> bool:
+def _members_fit(context: DesignContext, pattern: AccessPattern, place: str) -> bool:
     """Whether the members of its collections could all be read there, which only the table is tried for."""
     if place != TABLE:
         return not pattern.collections
     return all(
-        fits(mate.key, mate.pattern, context.attributes(mate.pattern.entity)) and share_partition(mates[0], mate)
-        for mates in (_on_table(context, name) for name in pattern.collections)
-        for mate in mates
+        fits(member.key, member.pattern, context.attributes(member.pattern.entity))
+        and share_partition(members[0], member)
+        for members in (_on_table(context, name) for name in pattern.collections)
+        for member in members
     )
 
 
-def _obstacle(context: DesignContext, pattern: AccessPattern, place: str, key: Key) -> _Obstacle | None:
+def _blocker(context: DesignContext, pattern: AccessPattern, place: str, key: Key) -> _Blocker | None:
     entity = context.layout.entities[pattern.entity]
     where = "the table" if place == TABLE else place
     condition = key_condition(key, pattern.by)
-    if stranger := _stranger(context, place, condition, {entity.name}):
-        other, other_key = stranger
+    if found := _matched_non_member(context, place, condition, {entity.name}):
+        other, other_key = found
         help = own_prefix(other, other_key, ("sort",), lambda new: matches(condition, new).safe)
         if not condition.prefix:
             help = own_prefix(
                 entity.name, key, ("sort",), lambda new: matches(key_condition(new, pattern.by), other_key).safe
             )
-        return _Obstacle(other, f"on {where} it would also return {other} items", help)
+        return _Blocker(other, f"on {where} it would also return {other} items", help)
     for name in pattern.collections:
-        mates = _on_table(context, name)
-        if mates[0].pattern is not pattern:
+        members = _on_table(context, name)
+        if members[0].pattern is not pattern:
             continue
-        members = {mate.pattern.entity for mate in mates}
-        if stranger := _stranger(context, TABLE, collection_condition(name, mates), members):
-            other, _ = stranger
+        if found := _matched_non_member(
+            context, TABLE, collection_condition(name, members), {one.pattern.entity for one in members}
+        ):
+            other, _ = found
             help = f"add {other} to the collection, or start only its members' sort keys with one common prefix"
-            return _Obstacle(other, f"on the table the collection {name} would also return {other} items", help)
+            return _Blocker(other, f"on the table the collection {name} would also return {other} items", help)
     if is_exact(key, pattern, entity.attributes):
         return None
     if numbers := [name for name in pattern.order if entity.attributes[name].value_type.is_unpadded_number]:
         help = f"make {listed(numbers)} an integer with a `width`"
-        return _Obstacle(entity.name, f"its key on {where} sorts a number as text", help)
+        return _Blocker(entity.name, f"its key on {where} sorts a number as text", help)
     help = separation(context, key, lambda new: is_exact(new, pattern, entity.attributes))
-    return _Obstacle(entity.name, f"a value in its key on {where} can run into the text that follows it", help)
+    return _Blocker(entity.name, f"a value in its key on {where} can run into the text that follows it", help)
 
 
-def _stranger(context: DesignContext, place: str, condition: KeyCondition, members: set[str]) -> tuple[str, Key] | None:
+def _matched_non_member(
+    context: DesignContext, place: str, condition: KeyCondition, members: set[str]
+) -> tuple[str, Key] | None:
     for member, key in context.key_sets[place].near(condition):
         if member.entity not in members and not matches(condition, key).safe:
             return member.entity, key
@@ -139,7 +143,7 @@ def _spare_index(context: DesignContext, keys: Sequence[Sharers]) -> Iterator[Fi
     most_of_one_entity = max(Counter(reads[0].pattern.entity for reads in keys).values())
     if len({reads[0].index for reads in keys}) <= most_of_one_entity:
         return
-    queried_keys = [_tenant(context, reads) for reads in keys]
+    queried_keys = [_queried_key(context, reads) for reads in keys]
     apart = sorted(
         (one, other)
         for one, other in clashes(queried_keys, context.layout.settings.isolation)
@@ -165,7 +169,7 @@ def _is_first_to_change(context: DesignContext, one: QueriedKey, other: QueriedK
     return is_written and to_mend_first(context, (one.entity, one.key), (other.entity, other.key))
 
 
-def _tenant(context: DesignContext, reads: Sharers) -> QueriedKey:
+def _queried_key(context: DesignContext, reads: Sharers) -> QueriedKey:
     entity = reads[0].pattern.entity
     return QueriedKey(entity, context.attributes(entity), reads[0].key, [access.pattern for access in reads])
 

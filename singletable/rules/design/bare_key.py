@@ -23,7 +23,7 @@ def check(context: DesignContext) -> Iterator[Finding]:
             continue
         for entity in entities:
             patterns = [access.pattern for access in context.reads_of(entity, index.name)]
-            written = [(q, q.key.partition.template) for q in patterns if q.key and q.key.partition]
+            written = [(one, one.key.partition.template) for one in patterns if one.key and one.key.partition]
             if not written or written[0][1].leading_literal:
                 continue
             pattern, template = written[0]
@@ -31,5 +31,5 @@ def check(context: DesignContext) -> Iterator[Finding]:
                 f"{pattern.name}'s partition starts with a value, on {index.name}, which other entities share",
                 at=[context.at_pattern(pattern, "key", "partition")],
                 help=f"start it with a literal: {quoted(entity.upper() + template.delimiter + template.text)}",
-                parties=[tuple(q.name for q, _ in written)],
+                parties=[tuple(one.name for one, _ in written)],
             )

@@ -73,7 +73,9 @@ class DesignContext:
         found: dict[tuple[object, ...], Written] = {}
         for entity in self.declaration.entities.values():
             keys: list[tuple[str, WrittenKey, SchemaPath]] = [(entity.name, entity.key, ("entities", entity.name))]
-            keys += [(q.name, q.key, pattern_path(q)) for q in entity.patterns if q.key and q.index != TABLE]
+            keys += [
+                (one.name, one.key, pattern_path(one)) for one in entity.patterns if one.key and one.index != TABLE
+            ]
             for owner, key, path in keys:
                 for role, part in _parts(key):
                     written = Written(entity.name, owner, role, part, (*path, "key", role))

@@ -54,7 +54,7 @@ class Use:
 
 
 class Demand(NamedTuple):
-    """Units a second of one kind, and how many a partition takes."""
+    """The throughput of one kind: units a second, and how many a partition takes."""
 
     kind: str
     rate: float

@@ -72,7 +72,8 @@ def _wrong_fields(
 
 def _shared_fields(context: DesignContext, entity: StoredEntity) -> Iterator[Finding]:
     stored: dict[str, str] = {}
-    for name, _, field, _ in entity.attributes.values():
+    for attribute in entity.attributes.values():
+        name, field = attribute.name, attribute.field
         if field is not None and (first := stored.setdefault(field, name)) != name:
             yield RULE.finding(
                 f"{entity.name}'s {first} and {name} would overwrite each other: both are stored in {quoted(field)}",

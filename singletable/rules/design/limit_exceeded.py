@@ -38,15 +38,16 @@ def check(context: DesignContext) -> Iterator[Finding]:
     for index, message, help in table_breaches(table):
         yield RULE.finding(message, at=[context.at_index(index) if index else context.at("table")], help=help)
     yield from _long_keys(context)
-    for message, at, help in () if context.in_transit else stated_sizes.breaches(context):
-        yield RULE.finding(message, at=at, help=help)
+    for breach in () if context.in_transit else stated_sizes.breaches(context):
+        yield RULE.finding(breach.message, at=breach.at, help=breach.help)
 
 
 def _long_keys(context: DesignContext) -> Iterator[Finding]:
     for index, members in context.members.items():
-        for entity, key, retired in members:
+        for member in members:
+            entity, key = member.entity, member.key
             # A step may still hold the key that is being replaced for its size.
-            declared = None if retired or context.in_transit else context.declaration.entities.get(entity)
+            declared = None if member.retired or context.in_transit else context.declaration.entities.get(entity)
             place = "the table" if index == TABLE else index
             for role, limit in _KEY_BYTES.items():
                 parts = key.partition if role == "partition" else key.sort

@@ -29,6 +29,8 @@ RULE = Rule(
 
 @dataclass(frozen=True)
 class _Query:
+    """A pattern's or a collection's key condition, with the entities that it may return."""
+
     name: str
     index: str
     condition: KeyCondition
@@ -46,7 +48,7 @@ def check(context: DesignContext) -> Iterator[Finding]:
         pattern = access.pattern
         members = {pattern.entity}
         if pattern.drops_mates:
-            members |= {mate.pattern.entity for one in pattern.collections for mate in collections[one]}
+            members |= {member.pattern.entity for one in pattern.collections for member in collections[one]}
         condition = key_condition(narrowed(access.key), pattern.by)
         query = _Query(name, access.index or TABLE, condition, members, pattern_path(pattern), (name, pattern.entity))
         yield from _other_entities(context, query)

@@ -30,13 +30,13 @@ RULE = Rule(
     "partition the pattern also gives, and which holds all the items asked for. The rule needs the entity's `workload` "
     "and the `reads` of each pattern on the key. A `page` or `max_items` on the parent's own pattern says how large "
     f"its partitions are; without one they are taken to hold up to {LARGE_PARTITION:,} items.",
-    remedy="Ask the question of the parent: keep in `by` what that key selects on, and move the rest to `filter`. "
+    remedy="Query the parent instead: keep in `by` what that key selects on, and move the rest to `filter`. "
     "Waive the warning where the longer read would be too slow.",
 )
 
 
 class Detour(NamedTuple):
-    """A question asked of a parent key instead, reading `items` each time."""
+    """A pattern served from a parent key instead, reading `items` each time."""
 
     read_units: float
     items: float
@@ -90,7 +90,7 @@ def _check_key(
 def _detour(
     pattern: AccessPattern, own: KeyLoad, index: Index | None, parent: KeyLoad, table_key: Key
 ) -> Detour | None:
-    """None where `parent` is no parent of the question, or where the schema lacks the numbers."""
+    """None where `parent` is no parent of the pattern, or where the schema lacks the numbers."""
     entity, attributes = own.entity, own.entity.attributes
     reads, asked = entity.usage[pattern.name].reads, asked_by(pattern, attributes)
     fit = misfit(parent.key, pattern, attributes)

@@ -21,6 +21,8 @@ _SPLIT = "split the item, or keep its large attribute in S3"
 
 
 class Breach(NamedTuple):
+    """A limit that the stated sizes pass."""
+
     message: str
     at: list[Location]
     help: str

@@ -1,5 +1,3 @@
-"""An index whose keys are not the planned ones."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding

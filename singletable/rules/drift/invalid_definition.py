@@ -1,5 +1,3 @@
-"""A definition that no deployment could use."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding
@@ -23,5 +21,6 @@ def check(context: TableContext) -> Iterator[Finding]:
 
 
 def refusals(observed: ObservedTable) -> Iterator[Finding]:
-    for reason, at, help in defects_in(observed):
-        yield RULE.finding(f"deploying would fail: {reason}", at=[at], help=help or "correct the definition")
+    for defect in defects_in(observed):
+        help = defect.help or "correct the definition"
+        yield RULE.finding(f"deploying would fail: {defect.reason}", at=[defect.at], help=help)

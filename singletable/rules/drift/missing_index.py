@@ -1,5 +1,3 @@
-"""An index that the plan has and the table lacks."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding

@@ -1,5 +1,3 @@
-"""An index that projects more than the plan's."""
-
 from collections.abc import Iterator
 
 from singletable.analysis.projections import needed_projection

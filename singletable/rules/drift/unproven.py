@@ -14,9 +14,9 @@ def check(context: TableContext) -> Iterator[Finding]:
     observed, table = context.observed, context.table
     # These are `invalid-definition`'s.
     refused = {defect.reason for defect in observed.defects}
-    refused |= {doubt.reason for doubt in observed.unresolved if doubt.malformed and doubt.part != "existence"}
-    yield from unproven(doubt for doubt in context.unresolved_shape if doubt.reason not in refused)
-    of_ttl = unproven(doubt for doubt in observed.doubts("TTL") if not doubt.malformed)
+    refused |= {value.reason for value in observed.unresolved if value.malformed and value.part != "existence"}
+    yield from unproven(value for value in context.unresolved_shape if value.reason not in refused)
+    of_ttl = unproven(value for value in observed.doubts("TTL") if not value.malformed)
     if table.ttl:
         yield from of_ttl
     # The provider shows the TTL of every new table that states none as unknown.

@@ -1,5 +1,3 @@
-"""An index that the table has and the plan lacks."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding

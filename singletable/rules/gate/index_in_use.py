@@ -1,5 +1,3 @@
-"""A GSI that is to be dropped, and is not known to be idle."""
-
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 

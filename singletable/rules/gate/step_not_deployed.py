@@ -1,5 +1,3 @@
-"""A table that is not the one that the lock's step describes."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding

@@ -1,5 +1,3 @@
-"""A gate that was passed without its check."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding

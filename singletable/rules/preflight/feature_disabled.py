@@ -1,5 +1,3 @@
-"""An update in place that turns something off."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding
@@ -20,11 +18,11 @@ RULE = Rule(
 
 @PREFLIGHT.register(RULE)
 def check(context: TableContext) -> Iterator[Finding]:
-    for _, action, at, feature in context.losses("feature"):
-        assert feature
+    for loss in context.losses("feature"):
+        assert loss.subject
         yield RULE.finding(
-            f"deploying would {action}",
-            at=[at],
-            help=f"state the setting as it is deployed, or if this is meant, waive it at `{feature}`",
-            parties=[(feature, *WHOLE_TABLE)],
+            f"deploying would {loss.action}",
+            at=[loss.at],
+            help=f"state the setting as it is deployed, or if this is meant, waive it at `{loss.subject}`",
+            parties=[(loss.subject, *WHOLE_TABLE)],
         )

@@ -1,5 +1,3 @@
-"""A GSI that changes under one name."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding

@@ -1,5 +1,3 @@
-"""An index that cannot be relied on yet."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding

@@ -1,5 +1,3 @@
-"""More GSI changes than one deployment can make."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding

@@ -1,5 +1,3 @@
-"""An environment that is not at the step before the lock's."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding

@@ -1,5 +1,3 @@
-"""A source that cannot show the step tag."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding

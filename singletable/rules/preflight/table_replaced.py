@@ -1,5 +1,3 @@
-"""A change that only a new table can take."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding, Location

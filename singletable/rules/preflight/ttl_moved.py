@@ -1,5 +1,3 @@
-"""A TTL that would go straight from one attribute to another."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding

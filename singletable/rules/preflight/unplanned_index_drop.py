@@ -1,5 +1,3 @@
-"""A GSI that would be dropped without a migration."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding
@@ -28,10 +26,10 @@ def check(context: TableContext) -> Iterator[Finding]:
                 help=f"declare {name} in `table.indexes` to keep it, or waive this if nothing reads it",
                 parties=[(name,)],
             )
-    for _, action, at, index in context.losses("dropped index"):
-        if index and context.table.index_named(index):
+    for loss in context.losses("dropped index"):
+        if (index := loss.subject) and context.table.index_named(index):
             yield RULE.finding(
-                f"deploying would {action}, which the schema still needs",
-                at=[labelled(at, "is dropped"), *context.at_index(index, f"needs {index}")],
+                f"deploying would {loss.action}, which the schema still needs",
+                at=[labelled(loss.at, "is dropped"), *context.at_index(index, f"needs {index}")],
                 help=f"keep {index} in the table's definition",
             )

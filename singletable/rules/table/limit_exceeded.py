@@ -12,7 +12,7 @@ from singletable.tables.observed import ObservedTable
 
 @POLICY.register(RULE)
 def check(observed: ObservedTable, governed: bool) -> Iterator[Finding]:
-    yield from unproven(doubt for doubt in observed.doubts("GSIs", "LSIs", "projection") if not doubt.malformed)
+    yield from unproven(value for value in observed.doubts("GSIs", "LSIs", "projection") if not value.malformed)
     for message, at, help in breaches_in(observed):
         yield RULE.finding(message, at=[at], help=help)
     # A governed table has these among its drift.

@@ -1,5 +1,3 @@
-"""A table that cannot be restored."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding

@@ -1,5 +1,3 @@
-"""A table that a deployment can delete."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding

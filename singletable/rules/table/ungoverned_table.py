@@ -1,5 +1,3 @@
-"""A table with GSIs that nothing checks."""
-
 from collections.abc import Iterator
 
 from singletable.base.findings import Finding
