@@ -18,7 +18,6 @@ _ROUNDED = frozenset({"bucket", "period", "window", "interval", "slot"})
 _INSTANTS = frozenset({"at", "timestamp", "ts", "epoch"})
 _UNITS = frozenset({"ms", "millis", "seconds", "utc", "iso"})
 _LONG_PAST = frozenset({"birth", "birthday", "birthdate", "born", "dob"})
-_UNSPECIFIC = ("id", "string", "integer", "number")
 
 
 def is_instant(slot: Slot) -> bool:
@@ -26,7 +25,7 @@ def is_instant(slot: Slot) -> bool:
     value_type, said = slot.value_type, [word for word in words(slot.name) if word not in _UNITS]
     if value_type.choices or _is_period(slot):
         return False
-    return value_type.type == "timestamp" or (value_type.type in _UNSPECIFIC and not _INSTANTS.isdisjoint(said[-1:]))
+    return value_type.definition.time == "instant" or (_goes_by_name(slot) and not _INSTANTS.isdisjoint(said[-1:]))
 
 
 def is_current_period(slot: Slot) -> bool:
@@ -37,15 +36,19 @@ def is_current_period(slot: Slot) -> bool:
 def period_seconds(slot: Slot) -> int | None:
     """How long a period lasts, where that can be told."""
     named = [_SECONDS[word] for word in words(slot.name) if word in _SECONDS]
-    return min(named, default=_DAY if slot.value_type.type == "date" else None)
+    return min(named, default=_DAY if slot.value_type.definition.time == "day" else None)
+
+
+def _goes_by_name(slot: Slot) -> bool:
+    return slot.value_type.is_number or (slot.value_type.is_text and slot.value_type.definition.is_open_ended)
 
 
 def _is_period(slot: Slot) -> bool:
-    kind, said = slot.value_type.type, words(slot.name)
-    if kind == "timestamp":
+    time, said = slot.value_type.definition.time, words(slot.name)
+    if time == "instant":
         # `start_date` is a common name for an instant, and `hour_start` for a period.
         return any(word in _ROUNDED or (word in _SECONDS and word != "date") for word in said)
-    if kind not in _UNSPECIFIC:
-        return kind == "date"
+    if not _goes_by_name(slot):
+        return time == "day"
     # A `bucket` alone may be a shard.
     return any(word in _SECONDS for word in [word for word in said if word not in _ROUNDED][-1:])

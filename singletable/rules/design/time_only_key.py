@@ -52,7 +52,7 @@ def _has_own_id(entity: StoredEntity, parents: Collection[_Labelled]) -> bool:
         attribute = entity.attributes.get(name)
         if attribute is None or (name, label) in parents or is_instant(Slot(name, attribute.value_type)):
             continue
-        is_serial = attribute.value_type.type in ("ulid", "uuid", "integer") and name not in in_partition
+        is_serial = attribute.value_type.definition.serial and name not in in_partition
         if is_serial or _is_named_for(entity.name, name):
             return True
     return False
