@@ -5,9 +5,9 @@ Scalars stay text. A tag that the file spells out is kept (`!Ref`); an untagged 
 
 import gc
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from io import BytesIO, TextIOWrapper
 from json import JSONDecodeError, detect_encoding
 from pathlib import Path
@@ -19,13 +19,23 @@ from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from singletable.base.errors import InputError
 from singletable.base.findings import Location
-from singletable.documents import limits
-from singletable.documents.json_nodes import compose_json
-from singletable.documents.nodes import NESTED_TOO_DEEP, PLAIN, TOO_MANY_VALUES, UNTAGGED, NodeError, entries
+from singletable.documents.json_nodes import compose_json, scan_json
+from singletable.documents.nodes import (
+    FILE_BYTES,
+    NESTED_TOO_DEEP,
+    NESTING,
+    PLAIN,
+    TOO_MANY_VALUES,
+    UNTAGGED,
+    VALUES,
+    NodeError,
+    entries,
+    function_of,
+)
 
 
 class DocumentError(InputError):
-    """A file is malformed or past a limit."""
+    """The error for a file that is malformed or past a limit."""
 
     def __init__(self, reason: str, location: Location) -> None:
         super().__init__(f"{location}: {reason}")
@@ -33,7 +43,7 @@ class DocumentError(InputError):
         self.location = location
 
 
-def read_text(path: Path, most_bytes: int = limits.FILE_BYTES) -> str:
+def read_text(path: Path, most_bytes: int = FILE_BYTES) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(most_bytes + 1)
@@ -49,15 +59,21 @@ def read_text(path: Path, most_bytes: int = limits.FILE_BYTES) -> str:
 
 
 class Document:
-    """`root` is None for an empty file. It has no cycle and nests within the limit, so a walk over it may recurse."""
+    """A YAML or JSON file as a tree of nodes with positions.
 
-    def __init__(self, text: str, file: str, *, json: bool = False) -> None:
+    `root` is None for an empty file. It has no cycle and nests within the limit, so a walk over it may recurse.
+    `lazy` is for large JSON that is known to be valid: only the nodes that `locate_key` passes through are built.
+    """
+
+    def __init__(self, text: str, file: str | None, *, json: bool = False, lazy: bool = False) -> None:
         self.text = text
         self.file = file
-        self._entries: dict[Node, dict[str, tuple[Node, Node]]] = {}
+        self._lazy = lazy
+        self._children: dict[Node, Mapping[Any, tuple[Node | None, Node]]] = {}
+        compose = partial(scan_json, shallow=True) if lazy else compose_json if json else _compose_yaml
         try:
             with collector_paused():
-                self.root = compose_json(text) if json else _compose_yaml(text)
+                self.root = compose(text)
         except JSONDecodeError as error:
             at = Location(file, error.lineno, "", error.colno, 1)
             raise DocumentError(f"this is not valid JSON: {_json_problem(error)}", at) from None
@@ -84,14 +100,26 @@ class Document:
             node = key
         return self.span(node, dotted)
 
+    def locate_key(self, path: Sequence[str | int]) -> Location:
+        """The key at the path or at its nearest ancestor. Unlike `locate`, it never splits the text into lines."""
+        key, node, _ = self._find(path)
+        dotted, marked = ".".join(map(str, path)), key or node
+        if marked is None:
+            return Location(self.file, None, dotted)
+        start, end = marked.start_mark, marked.end_mark
+        is_short = end.line == start.line and (key is not None or not self._lazy)
+        return Location(
+            self.file, start.line + 1, dotted, start.column + 1, end.column - start.column if is_short else 1
+        )
+
     def _find(self, path: Sequence[str | int]) -> tuple[Node | None, Node | None, bool]:
         """The key and value at the path or at its nearest ancestor, and whether that is the path itself."""
         key, node = None, self.root
         for step in path:
-            if isinstance(node, MappingNode) and step in (children := self._children(node)):
-                key, node = children[str(step)]
-            elif isinstance(node, SequenceNode) and isinstance(step, int) and step < len(node.value):
-                key, node = None, node.value[step]
+            if node and step == function_of(node):
+                key = None
+            elif isinstance(node, MappingNode | SequenceNode) and step in (children := self._children_of(node)):
+                key, node = children[step]
             else:
                 # One name may stand for a list of one.
                 return key, node, isinstance(node, ScalarNode)
@@ -102,10 +130,14 @@ class Document:
         stop = end.column if end.line == start.line else len(self.lines[start.line])
         return Location(self.file, start.line + 1, path, start.column + 1, max(1, stop - start.column))
 
-    def _children(self, node: MappingNode) -> dict[str, tuple[Node, Node]]:
-        if node not in self._entries:
-            self._entries[node] = entries(node)
-        return self._entries[node]
+    def _children_of(self, node: Node) -> Mapping[Any, tuple[Node | None, Node]]:
+        if node not in self._children:
+            built = scan_json(self.text, node, shallow=True) if self._lazy and not node.value else node
+            if isinstance(built, MappingNode):
+                self._children[node] = entries(built)
+            else:
+                self._children[node] = {position: (None, item) for position, item in enumerate(built.value)}
+        return self._children[node]
 
     def _malformed_yaml(self, error: yaml.MarkedYAMLError) -> DocumentError:
         at = self._at(error.problem_mark)
@@ -156,7 +188,7 @@ def _is_short_value(node: Node) -> bool:
 
 
 class _Composer(CParser):
-    """libyaml's composer recurses on the C stack, and calls these hooks for each node: they stop it in time."""
+    """libyaml's composer, with limits. It recurses on the C stack, so its hooks for each node stop it in time."""
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
@@ -166,8 +198,8 @@ class _Composer(CParser):
     def descend_resolver(self, parent: Node | None, index: object) -> None:
         self.depth += 1
         self.count += 1
-        if self.depth > limits.NESTING or self.count > limits.VALUES:
-            reason = NESTED_TOO_DEEP if self.depth > limits.NESTING else TOO_MANY_VALUES
+        if self.depth > NESTING or self.count > VALUES:
+            reason = NESTED_TOO_DEEP if self.depth > NESTING else TOO_MANY_VALUES
             raise NodeError(reason, parent and parent.start_mark)
 
     def ascend_resolver(self) -> None:
@@ -196,8 +228,8 @@ def _measure(node: Node, depth: int, known: dict[Node, tuple[int, int] | None]) 
     measure = known[node]
     if measure is None:
         raise NodeError("an alias refers to the value that holds it", node.start_mark)
-    if measure[0] > limits.VALUES:
+    if measure[0] > VALUES:
         raise NodeError(f"with its aliases expanded, {TOO_MANY_VALUES}", node.start_mark)
-    if depth + measure[1] - 1 > limits.NESTING:
+    if depth + measure[1] - 1 > NESTING:
         raise NodeError(NESTED_TOO_DEEP, node.start_mark)
     return measure

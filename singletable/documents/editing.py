@@ -2,37 +2,41 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import yaml
+from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from singletable.base.errors import InputError
 from singletable.base.files import write_atomically
+from singletable.documents.nodes import NULL
 
 _LINE = 72
+_ALIAS = "*"
 
 
-@dataclass(slots=True)
-class _Node:
-    """A mapping's `children` are its keys and values in turn. An alias is a leaf, so nothing is ever expanded."""
+class _WrittenComposer(yaml.SafeLoader):
+    """PyYAML's composer for the text as it is written: an alias is a leaf, and a block spans only its entries."""
 
-    kind: str
-    start: int
-    end: int
-    column: int
-    text: str = ""
-    flow: bool = False
-    children: list["_Node"] = field(default_factory=list)
+    def compose_node(self, parent: Node | None, index: int) -> Node | None:
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        if isinstance(event, yaml.AliasEvent):
+            self.get_event()  # type: ignore[no-untyped-call]
+            return ScalarNode(_ALIAS, "", event.start_mark, event.end_mark)
+        node = super().compose_node(parent, index)
+        if isinstance(node, MappingNode | SequenceNode) and not node.flow_style:
+            node.start_mark, node.end_mark = event.end_mark, _children(node)[-1].end_mark
+        return node
 
-    def get(self, key: str) -> "_Node | None":
-        pairs = zip(self.children[::2], self.children[1::2], strict=True)
-        return next((value for name, value in pairs if name.text == key), None)
 
-    @property
-    def is_null(self) -> bool:
-        return self.kind == "plain" and self.text in ("", "~", "null")
+def _children(node: Node) -> list[Node]:
+    """A list's items, or a mapping's keys and values in turn."""
+    return [child for pair in node.value for child in pair] if isinstance(node, MappingNode) else list(node.value)
+
+
+def _get(mapping: Node, key: str) -> Node | None:
+    return next((value for name, value in mapping.value if name.value == key), None)
 
 
 def _decoded(data: bytes) -> str:
@@ -41,6 +45,8 @@ def _decoded(data: bytes) -> str:
 
 
 class SchemaText:
+    """The text of a schema file, with the edits that are not saved yet."""
+
     def __init__(self, path: Path, text: str | None = None) -> None:
         """`text` is for a file that does not exist yet."""
         self.path = path
@@ -50,33 +56,35 @@ class SchemaText:
 
     def append(self, key: str, items: Sequence[Any]) -> None:
         """Adds to the list under a top-level key."""
-        node = self._root().get(key)
-        if node is None or node.is_null or (node.kind == "list" and not node.children):
+        node = _get(self._root(), key)
+        if node is None or node.tag == NULL or (isinstance(node, SequenceNode) and not node.value):
             self.set((key,), list(items))
-        elif node.kind != "list":
+        elif not isinstance(node, SequenceNode):
             raise self._refusal(key)
-        elif node.flow:
+        elif node.flow_style:
             self._extend_flow(node, [self._inline(item) for item in items])
         else:
-            self._extend_block(node, node.column, block_yaml(list(items)))
+            # A list that is not indented under its key starts after its first dash.
+            start = node.start_mark
+            self._extend_block(node, start.column - (self.text[start.index - 1] == "-"), block_yaml(list(items)))
 
     def set(self, path: Sequence[str], value: Any) -> None:
         """Gives the entry at `path` this value, and makes the mappings above it where they are missing."""
         parent, steps = self._root(), list(path)
-        while len(steps) > 1 and (child := parent.get(steps[0])) and child.kind == "mapping" and child.children:
+        while len(steps) > 1 and isinstance(child := _get(parent, steps[0]), MappingNode) and child.value:
             parent, steps = child, steps[1:]
-        old = parent.get(steps[0])
+        old = _get(parent, steps[0])
         # An alias or a merge key could bring in entries that a new value would hide.
-        if (old and old.kind == "alias") or (old is None and parent.get("<<")):
+        if (old and old.tag == _ALIAS) or (old is None and _get(parent, "<<")):
             raise self._refusal(".".join(path))
         for step in reversed(steps[1:]):
             value = {step: value}
         if old is not None:
             self._replace(parent, old, value)
-        elif parent.flow:
+        elif parent.flow_style:
             self._extend_flow(parent, [f"{self._inline(steps[0])}: {self._spread(parent, value)}"])
         else:
-            self._extend_block(parent, parent.children[0].column, block_yaml({steps[0]: value}))
+            self._extend_block(parent, _children(parent)[0].start_mark.column, block_yaml({steps[0]: value}))
 
     def save(self) -> bool:
         """Whether there was anything to write."""
@@ -87,25 +95,27 @@ class SchemaText:
         write_atomically(self.path, self.text)
         return True
 
-    def _replace(self, parent: _Node, old: _Node, value: Any) -> None:
-        key = parent.children[parent.children.index(old) - 1]
-        start = self.text.index(":", key.end) + 1
-        if parent.flow or _fits_a_line(value):
-            self._splice(start, old.end, " " + self._spread(parent, value))
+    def _replace(self, parent: MappingNode, old: Node, value: Any) -> None:
+        key = next(name for name, entry in parent.value if entry is old)
+        start = self.text.index(":", key.end_mark.index) + 1
+        if parent.flow_style or _fits_a_line(value):
+            self._splice(start, old.end_mark.index, " " + self._spread(parent, value))
             return
-        self._extend_block(old, key.column + 2, block_yaml(value))
-        self._splice(start, old.end, "")
+        self._extend_block(old, key.start_mark.column + 2, block_yaml(value))
+        self._splice(start, old.end_mark.index, "")
 
-    def _extend_flow(self, node: _Node, entries: Sequence[str]) -> None:
-        last = node.children[-2 if node.kind == "mapping" else -1] if node.children else None
-        own_lines = last is not None and "\n" in self.text[node.start : last.start]
-        gap = self._newline + " " * last.column if last and own_lines else " "
-        at = node.children[-1].end if node.children else node.end - 1
+    def _extend_flow(self, node: Node, entries: Sequence[str]) -> None:
+        children, gap = _children(node), " "
+        if children:
+            last = children[-2 if isinstance(node, MappingNode) else -1].start_mark
+            if "\n" in self.text[node.start_mark.index : last.index]:
+                gap = self._newline + " " * last.column
+        at = children[-1].end_mark.index if children else node.end_mark.index - 1
         added = "".join(f",{gap}{entry}" for entry in entries)
-        self._splice(at, at, added if node.children else added.removeprefix(", "))
+        self._splice(at, at, added if children else added.removeprefix(", "))
 
-    def _extend_block(self, node: _Node, indent: int, lines: Sequence[str]) -> None:
-        at = self.text.find("\n", node.end - 1) + 1 or len(self.text)
+    def _extend_block(self, node: Node, indent: int, lines: Sequence[str]) -> None:
+        at = self.text.find("\n", node.end_mark.index - 1) + 1 or len(self.text)
         start = "" if self.text[:at].endswith("\n") else self._newline
         self._splice(at, at, start + "".join(" " * indent + line + self._newline for line in lines))
 
@@ -115,20 +125,20 @@ class SchemaText:
     def _inline(self, value: Any) -> str:
         return json.dumps(value, ensure_ascii=False) if self._is_json else inline_yaml(value)
 
-    def _spread(self, parent: _Node, value: Any) -> str:
+    def _spread(self, parent: MappingNode, value: Any) -> str:
         """In JSON, a list gets a line for each item."""
-        if not (self._is_json and isinstance(value, list) and parent.children):
+        if not (self._is_json and isinstance(value, list) and parent.value):
             return self._inline(value)
-        gap = self._newline + " " * parent.children[0].column
+        gap = self._newline + " " * _children(parent)[0].start_mark.column
         return "[" + ",".join(f"{gap}  {self._inline(item)}" for item in value) + f"{gap}]"
 
-    def _root(self) -> _Node:
+    def _root(self) -> MappingNode:
         try:
             # JSON may be indented with tabs. Spaces keep every position.
-            root = _tree(self.text.replace("\t", " "))
+            root = yaml.compose(self.text.replace("\t", " "), _WrittenComposer)
         except yaml.YAMLError as error:
             raise InputError(f"{self.path} cannot be edited: {' '.join(str(error).split())}") from None
-        if root is None or root.kind != "mapping":
+        if not isinstance(root, MappingNode):
             raise InputError(f"{self.path} is not a schema: it holds no mapping")
         return root
 
@@ -166,25 +176,3 @@ def _fits_a_line(value: Any) -> bool:
         return True
     inner = value.values() if isinstance(value, dict) else value
     return not any(isinstance(each, dict) for each in inner) and len(inline_yaml(value)) <= _LINE
-
-
-def _tree(text: str) -> _Node | None:
-    open_nodes = [_Node("list", 0, 0, 0)]
-    for event in yaml.parse(text, yaml.SafeLoader):
-        start, end = cast(yaml.Mark, event.start_mark), cast(yaml.Mark, event.end_mark)
-        if isinstance(event, yaml.CollectionEndEvent):
-            node = open_nodes.pop()
-            node.end = end.index if node.flow else node.children[-1].end
-        elif isinstance(event, yaml.CollectionStartEvent):
-            kind = "mapping" if isinstance(event, yaml.MappingStartEvent) else "list"
-            node = _Node(kind, start.index, end.index, end.column, flow=bool(event.flow_style))
-            # A list that is not indented under its key starts with its first dash.
-            node.column -= text[end.index - 1 : end.index] == "-"
-            open_nodes[-1].children.append(node)
-            open_nodes.append(node)
-        elif isinstance(event, yaml.ScalarEvent):
-            kind = "quoted" if event.style else "plain"
-            open_nodes[-1].children.append(_Node(kind, start.index, end.index, start.column, event.value))
-        elif isinstance(event, yaml.AliasEvent):
-            open_nodes[-1].children.append(_Node("alias", start.index, end.index, start.column))
-    return next(iter(open_nodes[0].children), None)

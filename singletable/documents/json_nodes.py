@@ -6,14 +6,27 @@ from typing import Any, NamedTuple
 
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from singletable.documents import limits
-from singletable.documents.nodes import NESTED_TOO_DEEP, NULL, PLAIN, TEXT, TOO_MANY_VALUES, UNTAGGED, NodeError
+from singletable.documents.nodes import (
+    NESTED_TOO_DEEP,
+    NESTING,
+    NULL,
+    PLAIN,
+    TEXT,
+    TOO_MANY_VALUES,
+    UNTAGGED,
+    VALUES,
+    NodeError,
+)
 
 _TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[\[\]{}\n]|[^\s\[\]{},:"]+')
+_SKIPPER = json.JSONDecoder(object_hook=len, parse_int=str)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class _Mark(NamedTuple):
+    """A position in the text, as PyYAML's marks have it."""
+
+    offset: int
     line: int
     column: int
 
@@ -21,49 +34,60 @@ class _Mark(NamedTuple):
 def compose_json(text: str) -> Node:
     """Raises JSONDecodeError or NodeError."""
     try:
-        # The standard parser judges the syntax, so the scan below may trust it.
+        # The standard parser judges the syntax, so the scan may trust it.
         json.loads(text, parse_int=str, parse_float=str)
     except RecursionError:
         raise NodeError(NESTED_TOO_DEEP, None) from None
-    open_nodes: list[Node] = [SequenceNode("", [])]
-    line = line_start = count = 0
-    for token in _TOKEN.finditer(text):
-        word = token[0]
+    return scan_json(text)
+
+
+def scan_json(text: str, within: Node | None = None, *, shallow: bool = False) -> Node:
+    """The root of valid JSON, or the list or mapping `within` it.
+
+    With `shallow`, the C parser skips the lists and mappings inside that one. They stay empty, and no limit applies.
+    """
+    first: Any = within.start_mark if within else _Mark(0, 0, 0)
+    position, line, line_start = first.offset, first.line, first.offset - first.column
+    open_nodes: list[Node] = []
+    count = 0
+    while token := _TOKEN.search(text, position):
+        word, position = token[0], token.end()
         if word == "\n":
-            line, line_start = line + 1, token.end()
+            line, line_start = line + 1, position
             continue
-        start = _Mark(line, token.start() - line_start)
+        start, end = (
+            _Mark(token.start(), line, token.start() - line_start),
+            _Mark(position, line, position - line_start),
+        )
         if word in "]}":
-            _close(open_nodes.pop(), start)
-            continue
-        count += 1
-        if len(open_nodes) > limits.NESTING or count > limits.VALUES:
-            raise NodeError(TOO_MANY_VALUES if count > limits.VALUES else NESTED_TOO_DEEP, start)
-        node = _node(word, start, _Mark(line, token.end() - line_start))
-        open_nodes[-1].value.append(node)
-        if word in "[{":
-            open_nodes.append(node)
-    root: Node = open_nodes[0].value[0]
-    return root
+            node = open_nodes.pop()
+            node.end_mark = end
+            if isinstance(node, MappingNode):
+                node.value = list(zip(node.value[::2], node.value[1::2], strict=True))
+        else:
+            count += 1
+            if not shallow and (len(open_nodes) >= NESTING or count > VALUES):
+                raise NodeError(TOO_MANY_VALUES if count > VALUES else NESTED_TOO_DEEP, start)
+            node = _node(word, start, end)
+            if not shallow and "\\" in word and _SURROGATE.search(node.value):
+                raise NodeError("this text holds half of a surrogate pair, which is no character", start)
+            if open_nodes:
+                open_nodes[-1].value.append(node)
+            if word in "[{" and shallow and open_nodes:
+                _, position = _SKIPPER.raw_decode(text, start.offset)
+                line += text.count("\n", start.offset, position)
+                line_start = text.rfind("\n", start.offset, position) + 1 or line_start
+            elif word in "[{":
+                open_nodes.append(node)
+        if not open_nodes:
+            break
+    return node
 
 
 def _node(word: str, start: Any, end: Any) -> Node:
     if word[0] == '"':
-        return ScalarNode(TEXT, _unescaped(word, start) if "\\" in word else word[1:-1], start, end, '"')
+        return ScalarNode(TEXT, json.loads(word) if "\\" in word else word[1:-1], start, end, '"')
     if word in "[{":
         kind = SequenceNode if word == "[" else MappingNode
         return kind(UNTAGGED[kind], [], start, end)
     return ScalarNode(NULL if word == "null" else PLAIN, word, start, end)
-
-
-def _unescaped(word: str, start: _Mark) -> str:
-    text: str = json.loads(word)
-    if _SURROGATE.search(text):
-        raise NodeError("this text holds half of a surrogate pair, which is no character", start)
-    return text
-
-
-def _close(node: Node, bracket: _Mark) -> None:
-    node.end_mark = _Mark(bracket.line, bracket.column + 1)
-    if isinstance(node, MappingNode):
-        node.value = list(zip(node.value[::2], node.value[1::2], strict=True))

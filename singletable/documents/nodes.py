@@ -26,6 +26,8 @@ TOO_MANY_VALUES = f"the file holds more than the limit of {VALUES:,} values"
 
 
 class NodeError(Exception):
+    """An error in a tree, at a PyYAML mark."""
+
     def __init__(self, reason: str, mark: Any) -> None:
         super().__init__(reason)
         self.reason = reason
@@ -34,6 +36,14 @@ class NodeError(Exception):
 
 def is_merge(key: Node) -> bool:
     return key.value == "<<" and key.tag == PLAIN
+
+
+def function_of(node: Node) -> str | None:
+    """The CloudFormation function that a node's tag is short for: `!Sub x` means `{"Fn::Sub": x}`."""
+    if not node.tag.startswith("!") or node.tag == "!":
+        return None
+    name: str = node.tag[1:]
+    return name if name in ("Ref", "Condition") else f"Fn::{name}"
 
 
 def merged_nodes(value: Node) -> list[Node]:

@@ -1,4 +1,4 @@
-"""Reads physical tables from templates, state files and AWS. `compare` holds them against a plan."""
+"""Reads physical tables from templates, state files and AWS."""
 
 from singletable.tables.cloudformation.template import from_cloudformation
 from singletable.tables.live import describe_live

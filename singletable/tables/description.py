@@ -1,4 +1,4 @@
-"""A table in the words of DynamoDB's API: DescribeTable's answer, CreateTable's request, a template's properties."""
+"""A table in the words of DynamoDB's API: DescribeTable's response, CreateTable's request, a template's properties."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -6,20 +6,20 @@ from dataclasses import replace
 
 from singletable.tables.billing import Capacity, check_billing
 from singletable.tables.observed import Defect, ObservedIndex, ObservedTable
-from singletable.tables.reading.node import Node, Unresolvable, known
+from singletable.tables.reading.cursor import Cursor, Unresolvable, known
 from singletable.tables.reading.table_builder import ROLES, KeyElements, TableBuilder, known_tags
 
 
-def survey_of(table: Node) -> TableBuilder:
+def builder_for(table: Cursor) -> TableBuilder:
     return TableBuilder(
         lambda: [(one["AttributeName"], one["AttributeType"]) for one in table["AttributeDefinitions"].items()]
     )
 
 
-def read_shape(builder: TableBuilder, table: Node, label: str) -> ObservedTable:
-    """The key and the indexes. What is unresolved stays in the survey."""
+def read_keys_and_indexes(builder: TableBuilder, table: Cursor, label: str) -> ObservedTable:
+    """The key and the indexes. What is unresolved stays in the builder."""
 
-    def index(entry: Node, local: bool) -> ObservedIndex:
+    def index(entry: Cursor, local: bool) -> ObservedIndex:
         name, schema, projection = entry["IndexName"].required(), entry["KeySchema"], entry["Projection"]
         return ObservedIndex(
             name,
@@ -38,14 +38,14 @@ def read_shape(builder: TableBuilder, table: Node, label: str) -> ObservedTable:
     return ObservedTable(label, table.at, key, table["KeySchema"].at, builder.by_name(indexes))
 
 
-def defects_of(builder: TableBuilder, table: Node, *, global_table: bool = False) -> tuple[Defect, ...]:
-    """After `read_shape`. A GlobalTable's read capacity is each replica's own, and is not checked."""
+def defects_of(builder: TableBuilder, table: Cursor, *, global_table: bool = False) -> tuple[Defect, ...]:
+    """After `read_keys_and_indexes`. A GlobalTable's read capacity is each replica's own, and is not checked."""
 
-    def capacity(owner: str, node: Node) -> Capacity:
+    def capacity(owner: str, cursor: Cursor) -> Capacity:
         if global_table:
-            written = node["WriteProvisionedThroughputSettings"]
+            written = cursor["WriteProvisionedThroughputSettings"]
             return Capacity(owner, written, [written["WriteCapacityAutoScalingSettings"]["MaxCapacity"]])
-        written = node["ProvisionedThroughput"]
+        written = cursor["ProvisionedThroughput"]
         return Capacity(owner, written, [written["ReadCapacityUnits"], written["WriteCapacityUnits"]])
 
     with suppress(Unresolvable):
@@ -63,14 +63,14 @@ def defects_of(builder: TableBuilder, table: Node, *, global_table: bool = False
     return tuple(builder.defects)
 
 
-def from_description(table: Node, *, request: bool = False) -> ObservedTable:
+def from_description(table: Cursor, *, request: bool = False) -> ObservedTable:
     """Neither call has TTL, and only CreateTable has tags: both are read where someone has put them beside the rest.
 
     With `request`, it may be CreateTable's input, which unlike a template cannot have an empty list of indexes.
     """
-    builder = survey_of(table)
+    builder = builder_for(table)
     name = known(table["TableName"].text) or None
-    shape = read_shape(builder, table, name or "the table")
+    keyed = read_keys_and_indexes(builder, table, name or "the table")
     deployed = any(not table[member].surely_absent for member in ("TableStatus", "TableArn", "CreationDateTime"))
     for member in ("GlobalSecondaryIndexes", "LocalSecondaryIndexes"):
         if request and not table[member].surely_absent and known(table[member].items) == []:
@@ -80,7 +80,7 @@ def from_description(table: Node, *, request: bool = False) -> ObservedTable:
     read_ttl = specified_ttl if ttl_source is specified else _described_ttl
     ttl = None if ttl_source.surely_absent else builder.attempt("TTL", lambda: read_ttl(ttl_source))
     return replace(
-        shape,
+        keyed,
         name=name,
         ttl=ttl or None,
         shows_ttl=ttl is not None,
@@ -92,24 +92,24 @@ def from_description(table: Node, *, request: bool = False) -> ObservedTable:
     )
 
 
-def specified_ttl(specification: Node) -> str:
+def specified_ttl(specification: Cursor) -> str:
     """Empty where it is off."""
     return specification["AttributeName"].required() if specification["Enabled"].flag() else ""
 
 
-def listed_tags(tags: Node) -> Mapping[str, str]:
+def listed_tags(tags: Cursor) -> Mapping[str, str]:
     return known_tags((tag["Key"], tag["Value"]) for tag in tags.items())
 
 
-def _described_ttl(description: Node) -> str:
+def _described_ttl(description: Cursor) -> str:
     enabled = description["TimeToLiveStatus"].text() in ("ENABLED", "ENABLING")
     return description["AttributeName"].required() if enabled else ""
 
 
-def _elements(schema: Node) -> KeyElements:
+def _elements(schema: Cursor) -> KeyElements:
     return [(element["AttributeName"], element["KeyType"].one_of(ROLES)) for element in schema.items()]
 
 
-def _state(index: Node) -> str | None:
+def _state(index: Cursor) -> str | None:
     status = index["IndexStatus"].text() or None
     return "BACKFILLING" if index["Backfilling"].flag() and status != "DELETING" else status

@@ -7,9 +7,8 @@ from typing import Any
 from singletable.base.aws import Connection, error_code, reporting_errors
 from singletable.base.errors import InputError
 from singletable.tables.description import from_description
-from singletable.tables.observed import ObservedTable, Part, Unresolved
-from singletable.tables.reading.document import Document
-from singletable.tables.reading.node import Branch, Scope
+from singletable.tables.observed import ObservedTable, TablePart, Unresolved
+from singletable.tables.reading.cursor import Evaluator, Located
 
 _DENIED = ("AccessDeniedException", "AccessDenied")
 # What emulators answer to a call that they lack.
@@ -22,14 +21,16 @@ def describe_live(name: str, connection: Connection | None = None, *, client: An
     Raises InputError where the table cannot be described. TTL or tags that may not be read are unresolved.
     """
     client = client or (connection or Connection()).for_table(name).client("dynamodb", read_timeout=4)
-    denied: list[tuple[Part, str]] = []
+    denied: list[Unresolved] = []
+    at = Located.in_memory(None, name).at
 
-    def optional(part: Part, action: str, call: Callable[[], Any]) -> Any:
+    def optional(part: TablePart, action: str, call: Callable[[], Any]) -> Any:
         try:
             return call()
         except client.exceptions.ClientError as error:
             if error_code(error) in _DENIED:
-                denied.append((part, action))
+                help = f"allow dynamodb:{action} on the table"
+                denied.append(Unresolved(part, f"dynamodb:{action} was denied", at, help=help))
             elif error_code(error) not in _UNSUPPORTED:
                 raise
             return None
@@ -45,9 +46,5 @@ def describe_live(name: str, connection: Connection | None = None, *, client: An
         ttl = optional("TTL", "DescribeTimeToLive", lambda: client.describe_time_to_live(TableName=name))
         table["TimeToLiveDescription"] = ttl and ttl.get("TimeToLiveDescription")
         table["Tags"] = optional("step", "ListTagsOfResource", tags) if "TableArn" in table else None
-    observed = from_description(Scope().node(Branch(table, Document(table), (name,))))
-    doubts = [
-        Unresolved(part, f"dynamodb:{action} was denied", observed.at, help=f"allow dynamodb:{action} on the table")
-        for part, action in denied
-    ]
-    return replace(observed, unresolved=(*observed.unresolved, *doubts))
+    observed = from_description(Evaluator().cursor(Located.in_memory(table, name)))
+    return replace(observed, unresolved=(*observed.unresolved, *denied))

@@ -13,10 +13,10 @@ from singletable.model.table import Index, KeyField, Projection, Table
 CFN_TABLE = "AWS::DynamoDB::Table"
 CFN_GLOBAL_TABLE = "AWS::DynamoDB::GlobalTable"
 
-Part = Literal[
+TablePart = Literal[
     "existence", "key", "GSIs", "LSIs", "index key", "projection", "TTL", "step", "recovery", "retention", "features"
 ]
-KEYS_AND_INDEXES: tuple[Part, ...] = ("key", "GSIs", "LSIs", "index key", "projection")
+KEYS_AND_INDEXES: tuple[TablePart, ...] = ("key", "GSIs", "LSIs", "index key", "projection")
 SHAPE = KEYS_AND_INDEXES
 
 
@@ -24,7 +24,7 @@ SHAPE = KEYS_AND_INDEXES
 class Unresolved:
     """A part that the source has, but whose value cannot be told. With `malformed`, no deployment could tell it."""
 
-    part: Part
+    part: TablePart
     reason: str
     at: Location
     index: str | None = None
@@ -68,7 +68,7 @@ class Loss(NamedTuple):
 
 
 class ObservedField(NamedTuple):
-    """`type` is None where it is unresolved."""
+    """A key attribute. `type` is None where it is unresolved."""
 
     name: str
     type: KeyType | None
@@ -78,12 +78,14 @@ class ObservedField(NamedTuple):
 
 
 class ObservedKey(NamedTuple):
+    """The key schema of a table or an index."""
+
     partition: tuple[ObservedField, ...]
     sort: tuple[ObservedField, ...]
 
     @staticmethod
     def of(keyed: Table | Index) -> "ObservedKey":
-        fields = tuple(ObservedField(*key_field) for key_field in keyed.key_fields)
+        fields = tuple(ObservedField(key_field.name, key_field.type) for key_field in keyed.key_fields)
         split = len(keyed.partition) if isinstance(keyed, Index) else 1
         return ObservedKey(fields[:split], fields[split:])
 
@@ -93,7 +95,7 @@ class ObservedKey(NamedTuple):
 
     @property
     def names(self) -> tuple[tuple[str, ...], ...]:
-        return tuple(tuple(name for name, _ in part) for part in self)
+        return tuple(tuple(one.name for one in part) for part in self)
 
     def differs(self, other: "ObservedKey") -> bool:
         """For certain: in names, in their order, or in a type that both know."""
@@ -101,8 +103,8 @@ class ObservedKey(NamedTuple):
 
     def retyped(self, other: "ObservedKey") -> list[str]:
         """The fields that both have, with different types."""
-        theirs = dict(other.fields)
-        return [name for name, type in self.fields if type and theirs.get(name) not in (None, type)]
+        theirs = {one.name: one.type for one in other.fields}
+        return [one.name for one in self.fields if one.type and theirs.get(one.name) not in (None, one.type)]
 
     def __str__(self) -> str:
         return " / ".join(" + ".join(map(str, part)) for part in self if part)
@@ -110,9 +112,9 @@ class ObservedKey(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ObservedIndex:
-    """`key` and `projection` are None where unresolved. `state` is None unless the source is a table's description.
+    """An index as a source shows it. `key` and `projection` are None where unresolved.
 
-    `state` is DynamoDB's IndexStatus, or BACKFILLING.
+    `state` is DynamoDB's IndexStatus, or BACKFILLING. It is None unless the source is a table's description.
     """
 
     name: str
@@ -135,7 +137,7 @@ class ObservedIndex:
 
 @dataclass(frozen=True, slots=True)
 class ObservedTable:
-    """`label` tells it from the source's other tables, and `names` are the other ways to pick it.
+    """A table as a source shows it. `label` tells it from the source's others, and `names` also select it.
 
     `name` is the table's own, where known. `resource_type` is the type that deploys it. `indexes` is sorted by name.
     `ttl` counts only with `shows_ttl`. `tags`, `recovery` and `retained` are None where the source does not show them
@@ -175,8 +177,8 @@ class ObservedTable:
     @property
     def table(self) -> Table:
         """Raises InputError where keys, indexes or projections are unresolved. An unknown TTL is None."""
-        for doubt in self.unresolved_in(*KEYS_AND_INDEXES):
-            raise InputError("; ".join(filter(None, (f"{doubt.at}: {doubt}", doubt.help))))
+        for unknown in self.unresolved_in(*KEYS_AND_INDEXES):
+            raise InputError("; ".join(filter(None, (f"{unknown.at}: {unknown}", unknown.help))))
         assert self.key
         indexes = tuple(
             Index(index.name, _typed(index.key.partition), _typed(index.key.sort), index.projection, index.local)
@@ -194,11 +196,11 @@ class ObservedTable:
     def index_named(self, name: str) -> ObservedIndex | None:
         return next((index for index in self.indexes if index.name == name), None)
 
-    def unresolved_in(self, *parts: Part) -> list[Unresolved]:
-        return [doubt for doubt in self.unresolved if doubt.part in parts]
+    def unresolved_in(self, *parts: TablePart) -> list[Unresolved]:
+        return [unknown for unknown in self.unresolved if unknown.part in parts]
 
     doubts = unresolved_in
 
 
 def _typed(fields: Sequence[ObservedField]) -> tuple[KeyField, ...]:
-    return tuple(KeyField(name, type) for name, type in fields if type)
+    return tuple(KeyField(one.name, one.type) for one in fields if one.type)

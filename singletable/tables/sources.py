@@ -14,11 +14,11 @@ from singletable.tables.cloudformation.template import Stack, check_parameters, 
 from singletable.tables.description import from_description
 from singletable.tables.observed import KEYS_AND_INDEXES, ObservedTable
 from singletable.tables.provider import pulumi, terraform
-from singletable.tables.reading.document import Document, parse_document, read_document
-from singletable.tables.reading.node import Branch, Scope, Unresolvable
+from singletable.tables.reading.cursor import Evaluator, Located, Unresolvable
+from singletable.tables.reading.parsing import parse_document, read_document
 from singletable.tables.unreadable_files import advice_for
 
-_ANSWERS = ("Table", "TableDescription")
+_RESPONSES = ("Table", "TableDescription")
 _KINDS = "a template, a Terraform state or JSON plan, a Pulumi export or preview, or a table's description"
 
 
@@ -66,7 +66,7 @@ def select_table(
         )
         if not chosen:
             raise InputError(f"no table is named {resource}; the source has {_listed(tables)}")
-    chosen = _without_leavers(chosen, deleted)
+    chosen = _without_deleted(chosen, deleted)
     if len(chosen) != 1:
         subject = f"{resource} names" if resource else "the source has"
         raise InputError(f"{subject} {len(chosen)} tables; pick one with --resource: {_listed(chosen)}")
@@ -75,13 +75,13 @@ def select_table(
             f"{chosen[0].at}: the plan deletes {chosen[0].label}, so no table is left to check "
             "(a Pulumi preview lists an unchanged one only with --show-sames)"
         )
-    for doubt in chosen[0].unresolved_in("existence", *(() if malformed else KEYS_AND_INDEXES)):
-        if doubt.malformed:
-            raise InputError(f"{doubt.at}: {doubt.reason}")
+    for unknown in chosen[0].unresolved_in("existence", *(() if malformed else KEYS_AND_INDEXES)):
+        if unknown.malformed:
+            raise InputError(f"{unknown.at}: {unknown.reason}")
     return chosen[0]
 
 
-def _without_leavers(tables: list[ObservedTable], deleted: bool) -> list[ObservedTable]:
+def _without_deleted(tables: list[ObservedTable], deleted: bool) -> list[ObservedTable]:
     """With `deleted`, a table that goes is still a candidate where it could be mistaken for the one that stays."""
     staying = [table for table in tables if not table.leaving]
     if deleted and len(staying) == 1 and not any(loss.kind == "table" for loss in staying[0].losses):
@@ -95,16 +95,15 @@ def _listed(tables: Sequence[ObservedTable]) -> str:
     )
 
 
-def _in_document(document: Document, parameters: Mapping[str, str]) -> tuple[list[ObservedTable], str]:
-    """The tables, and what to add to the news that there are none."""
-    data = document.data if isinstance(document.data, dict) else {}
-    root = Branch(data, document)
+def _in_document(root: Located, parameters: Mapping[str, str]) -> tuple[list[ObservedTable], str]:
+    """The tables, and what to add to the message that there are none."""
+    data, file = root.value if isinstance(root.value, dict) else {}, root.document.file
     if "TemplateBody" in data:
         # What `aws cloudformation get-template` prints. A YAML template is one string in it.
         root = root.child("TemplateBody")
         if isinstance(root.value, str):
-            body = parse_document(root.value, f"{document.file} (TemplateBody)")
-            root = Branch(body.data, Document(body.data, document.file))
+            body = parse_document(root.value, f"{file} (TemplateBody)")
+            root = Located.in_memory(body.value, file=file)
     # A file that serverless.yml includes may hold the resources alone.
     bare = any(isinstance(value, dict) and value.get("Type") in TABLE_TYPES for value in data.values())
     if bare:
@@ -116,15 +115,15 @@ def _in_document(document: Document, parameters: Mapping[str, str]) -> tuple[lis
         switched_off = ", ".join(table.label for table in stack.own_tables(every_table=True)) if not tables else ""
         return tables, switched_off and f" with these parameters: the Condition of {switched_off} is false"
     if "service" in data or "provider" in data:
-        return serverless_stack(document, parameters).own_tables(), " in the `resources` that can be resolved"
-    found = _without_parameters(document, data)
+        return serverless_stack(root, parameters).own_tables(), " in the `resources` that can be resolved"
+    found = _without_parameters(root, data)
     if parameters:
-        raise InputError(f"{document.file} is not a template, so it takes no --parameter")
+        raise InputError(f"{file} is not a template, so it takes no --parameter")
     return found
 
 
-def _without_parameters(document: Document, data: Mapping[str, object]) -> tuple[list[ObservedTable], str]:
-    root, in_pulumi = Scope().root(document), pulumi.PulumiScope().root(document)
+def _without_parameters(document: Located, data: Mapping[str, object]) -> tuple[list[ObservedTable], str]:
+    root, in_pulumi = Evaluator().cursor(document), pulumi.PulumiEvaluator().cursor(document)
     if "deployment" in data:
         return pulumi.from_export(in_pulumi["deployment"]), ""
     if "checkpoint" in data:
@@ -140,18 +139,18 @@ def _without_parameters(document: Document, data: Mapping[str, object]) -> tuple
         return terraform.from_state(root), ""
     if described := _described(document):
         return described, ""
-    for wrapper in _ANSWERS:
+    for wrapper in _RESPONSES:
         if wrapper in data:
             return [from_description(root[wrapper])], ""
     # `show -json` of an empty state has nothing but its versions.
     return [], "" if "terraform_version" in data or list(data) == ["format_version"] else f": it is not {_KINDS}"
 
 
-def _described(document: Document) -> list[ObservedTable]:
+def _described(document: Located) -> list[ObservedTable]:
     """Each is labelled with its own name, or with its place where that does not tell it from the others."""
-    places = {".".join(map(str, branch.path)): branch for branch in _descriptions(Branch(document.data, document))}
+    places = {".".join(map(str, branch.path)): branch for branch in _descriptions(document)}
     tables = {
-        place: from_description(Scope().node(branch), request=not place.endswith(_ANSWERS))
+        place: from_description(Evaluator().cursor(branch), request=not place.endswith(_RESPONSES))
         for place, branch in places.items()
     }
     counts = Counter(table.name for table in tables.values())
@@ -165,7 +164,7 @@ def _described(document: Document) -> list[ObservedTable]:
     ]
 
 
-def _descriptions(branch: Branch) -> Iterator[Branch]:
+def _descriptions(branch: Located) -> Iterator[Located]:
     value = branch.value
     if isinstance(value, dict) and "KeySchema" in value:
         if "IndexName" not in value:

@@ -8,8 +8,8 @@ from pathlib import Path
 from singletable.base.errors import InputError
 from singletable.tables.cloudformation.template import Stack, check_parameters
 from singletable.tables.observed import ObservedTable
-from singletable.tables.reading.document import read_document
-from singletable.tables.reading.node import Node, Scope, known
+from singletable.tables.reading.cursor import Cursor, Evaluator, known
+from singletable.tables.reading.parsing import read_document
 
 MANIFEST = "manifest.json"
 
@@ -22,7 +22,7 @@ def from_assembly(folder: Path, parameters: Mapping[str, str]) -> list[ObservedT
         find = partial(_nested_template, _template_assets(assembly, artifacts))
         for id, artifact in _of_type(artifacts, "aws:cloudformation:stack"):
             template = read_document(assembly / artifact["properties"]["templateFile"].required())
-            roots.append(Stack.of(template, parameters))
+            roots.append(Stack(template, parameters))
             paths = _construct_paths(assembly, artifact)
             name = artifact["displayName"].text() or id
             tables += [
@@ -34,13 +34,13 @@ def from_assembly(folder: Path, parameters: Mapping[str, str]) -> list[ObservedT
     return tables
 
 
-def _assemblies(folder: Path) -> Iterator[tuple[Path, dict[str, Node]]]:
+def _assemblies(folder: Path) -> Iterator[tuple[Path, dict[str, Cursor]]]:
     """The folder's own, and those of its Stages."""
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} is a folder without a {MANIFEST}; give a file, or the cdk.out of `cdk synth`")
     folders = [folder]
     for assembly in folders:
-        artifacts = Scope().root(read_document(assembly / MANIFEST))["artifacts"].members()
+        artifacts = Evaluator().cursor(read_document(assembly / MANIFEST))["artifacts"].members()
         yield assembly, artifacts
         for _, artifact in _of_type(artifacts, "cdk:cloud-assembly"):
             nested = assembly / artifact["properties"]["directoryName"].required()
@@ -48,32 +48,32 @@ def _assemblies(folder: Path) -> Iterator[tuple[Path, dict[str, Node]]]:
                 folders.append(nested)
 
 
-def _of_type(artifacts: dict[str, Node], type: str) -> list[tuple[str, Node]]:
+def _of_type(artifacts: dict[str, Cursor], type: str) -> list[tuple[str, Cursor]]:
     return [(id, artifact) for id, artifact in artifacts.items() if artifact["type"].text() == type]
 
 
-def _template_assets(assembly: Path, artifacts: dict[str, Node]) -> dict[str, Path]:
+def _template_assets(assembly: Path, artifacts: dict[str, Cursor]) -> dict[str, Path]:
     """The files that may be nested stacks' templates, by the object keys that they are published under."""
     found = {}
     for _, artifact in _of_type(artifacts, "cdk:asset-manifest"):
-        manifest = Scope().root(read_document(assembly / artifact["properties"]["file"].required()))
+        manifest = Evaluator().cursor(read_document(assembly / artifact["properties"]["file"].required()))
         for asset in manifest["files"].members().values():
             for destination in asset["destinations"].members().values():
                 found[destination["objectKey"].required()] = assembly / asset["source"]["path"].text()
     return found
 
 
-def _nested_template(assets: dict[str, Path], stack: Stack, resource: Node) -> Path | None:
+def _nested_template(assets: dict[str, Path], stack: Stack, resource: Cursor) -> Path | None:
     """The URL is put together at deployment, but the object key stands in it as it is."""
     url = known(lambda: repr(resource["Properties"].branches[0].value)) or ""
     return next((path for key, path in assets.items() if key in url), None)
 
 
-def _construct_paths(assembly: Path, artifact: Node) -> dict[str, list[str]]:
+def _construct_paths(assembly: Path, artifact: Cursor) -> dict[str, list[str]]:
     """For each logical id, the resources that have it: one stack and its nested stacks may all use it."""
     metadata = artifact["metadata"].members()
     if more := artifact["additionalMetadataFile"].text():
-        metadata |= Scope().root(read_document(assembly / more)).members()
+        metadata |= Evaluator().cursor(read_document(assembly / more)).members()
     paths: dict[str, list[str]] = {}
     for path, entries in metadata.items():
         for entry in entries.items():

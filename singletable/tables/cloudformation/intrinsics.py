@@ -4,27 +4,27 @@ import re
 from collections.abc import Callable, Mapping
 
 from singletable.base.errors import InputError
-from singletable.tables.reading.node import Branch, Malformed, Node, Scope, Unresolvable
+from singletable.tables.reading.cursor import Cursor, Evaluator, Located, Malformed, Unresolvable
 
 MAX_STEPS = 50_000
 MAX_DEPTH = 40
 MAX_TEXT = 100_000
 
-Parameters = Mapping[str, str | Node]
+Parameters = Mapping[str, str | Cursor]
 """Values from the user, or from a parent stack's template."""
 
 
-class TemplateScope(Scope):
-    """A parameter that is not given has its default, as in a deployment. `assumed` records those that were read."""
+class TemplateEvaluator(Evaluator):
+    """An evaluator for one template. A parameter that is not given has its default, which `assumed` records."""
 
-    def __init__(self, template: Branch, parameters: Parameters) -> None:
-        self.template = self.node(template)
+    def __init__(self, template: Located, parameters: Parameters) -> None:
+        self.template = self.cursor(template)
         self.parameters = parameters
         self.assumed: dict[str, str] = {}
         self._conditions: dict[str, bool | Unresolvable] = {}
         self._steps = self._depth = 0
 
-    def expand(self, branch: Branch) -> list[Branch]:
+    def expand(self, branch: Located) -> list[Located]:
         self._steps += 1
         if self._steps > MAX_STEPS:
             raise InputError(f"{branch.at}: the table takes more than {MAX_STEPS:,} steps to resolve")
@@ -36,7 +36,7 @@ class TemplateScope(Scope):
         finally:
             self._depth -= 1
 
-    def evaluate(self, branch: Branch) -> list[Branch]:
+    def evaluate(self, branch: Located) -> list[Located]:
         value = branch.value
         if isinstance(value, str) and "{{resolve:" in value:
             raise Unresolvable("it is a dynamic reference, which only a deployment resolves", branch.at)
@@ -47,7 +47,7 @@ class TemplateScope(Scope):
             raise Unresolvable(f"it comes from {function}, which only a deployment resolves", branch.at)
         return _FUNCTIONS[function](self, branch.child(function))
 
-    def holds(self, condition: Node) -> bool:
+    def holds(self, condition: Cursor) -> bool:
         """Whether the condition with this name is true."""
         name = condition.required()
         if name not in self._conditions:
@@ -56,7 +56,7 @@ class TemplateScope(Scope):
                 definition = self.template["Conditions"].branches[0]
                 if not isinstance(definition.value, dict) or name not in definition.value:
                     raise Malformed(f"the condition {name} is not defined", condition.at)
-                self._conditions[name] = self.node(_as_condition(definition.child(name))).flag()
+                self._conditions[name] = self.cursor(_as_condition(definition.child(name))).flag()
             except Unresolvable as error:
                 self._conditions[name] = error
         verdict = self._conditions[name]
@@ -64,7 +64,7 @@ class TemplateScope(Scope):
             raise verdict
         return verdict
 
-    def reference(self, name: str, where: Branch) -> list[Branch]:
+    def reference(self, name: str, where: Located) -> list[Located]:
         if name == "AWS::NoValue":
             return _yields(where, None)
         declared = self.template["Parameters"][name]
@@ -74,7 +74,7 @@ class TemplateScope(Scope):
         is_list = "List" in type
         return _yields(where, [entry.strip() for entry in text.split(",")] if is_list else text)
 
-    def _parameter(self, name: str, declared: Node, where: Branch) -> str:
+    def _parameter(self, name: str, declared: Cursor, where: Located) -> str:
         if name in self.parameters:
             given = self.parameters[name]
             return given if isinstance(given, str) else given.text()
@@ -97,46 +97,46 @@ def _function_in(value: object) -> str | None:
     return functions[0] if functions else None
 
 
-def _yields(where: Branch, value: object) -> list[Branch]:
+def _yields(where: Located, value: object) -> list[Located]:
     if isinstance(value, str) and len(value) > MAX_TEXT:
         raise where.malformed(f"makes more than {MAX_TEXT:,} characters")
     return [where._replace(value=value)]
 
 
-def _arguments(where: Branch, *counts: int) -> list[Branch]:
+def _arguments(where: Located, *counts: int) -> list[Located]:
     if not isinstance(where.value, list) or len(where.value) not in counts:
         number = counts[0] if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
         raise where.malformed(f"takes a list of {number}")
     return [where.child(position) for position in range(len(where.value))]
 
 
-def _as_condition(branch: Branch) -> Branch:
+def _as_condition(branch: Located) -> Located:
     """`Condition` is a function only inside conditions. Elsewhere it is an ordinary key."""
     if isinstance(branch.value, dict) and list(branch.value) == ["Condition"]:
         return branch._replace(value={_CONDITION: branch.child("Condition")})
     return branch
 
 
-def _if(scope: TemplateScope, where: Branch) -> list[Branch]:
+def _if(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
     condition, then, otherwise = _arguments(where, 3)
     try:
-        holds = scope.holds(scope.node(condition))
+        holds = evaluator.holds(evaluator.cursor(condition))
     except Malformed:
         raise
     except Unresolvable as error:
-        doubt = Unresolvable(error.reason, where.at, error.help)
-        return [found for arm in (then, otherwise) for found in scope.expand(arm._replace(doubt=doubt))]
-    return scope.expand(then if holds else otherwise)
+        undecided = Unresolvable(error.reason, where.at, error.help)
+        return [found for arm in (then, otherwise) for found in evaluator.expand(arm._replace(undecided=undecided))]
+    return evaluator.expand(then if holds else otherwise)
 
 
-def _junction(decisive: bool) -> Callable[[TemplateScope, Branch], list[Branch]]:
+def _junction(decisive: bool) -> Callable[[TemplateEvaluator, Located], list[Located]]:
     """One decisive operand settles it, even beside unknown ones."""
 
-    def evaluate(scope: TemplateScope, where: Branch) -> list[Branch]:
+    def evaluate(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
         unknown: Unresolvable | None = None
         for operand in _arguments(where, *range(1, 11)):
             try:
-                if scope.node(_as_condition(operand)).flag() == decisive:
+                if evaluator.cursor(_as_condition(operand)).flag() == decisive:
                     return _yields(where, decisive)
             except Unresolvable as error:
                 unknown = unknown or error
@@ -147,69 +147,69 @@ def _junction(decisive: bool) -> Callable[[TemplateScope, Branch], list[Branch]]
     return evaluate
 
 
-def _not(scope: TemplateScope, where: Branch) -> list[Branch]:
+def _not(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
     (operand,) = _arguments(where, 1)
-    return _yields(where, not scope.node(_as_condition(operand)).flag())
+    return _yields(where, not evaluator.cursor(_as_condition(operand)).flag())
 
 
-def _equals(scope: TemplateScope, where: Branch) -> list[Branch]:
-    left, right = (scope.node(operand).text() for operand in _arguments(where, 2))
+def _equals(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
+    left, right = (evaluator.cursor(operand).text() for operand in _arguments(where, 2))
     return _yields(where, left == right)
 
 
-def _join(scope: TemplateScope, where: Branch) -> list[Branch]:
-    separator, pieces = map(scope.node, _arguments(where, 2))
+def _join(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
+    separator, pieces = map(evaluator.cursor, _arguments(where, 2))
     return _yields(where, separator.text().join(piece.text() for piece in pieces.items()))
 
 
-def _split(scope: TemplateScope, where: Branch) -> list[Branch]:
-    separator, text = map(scope.node, _arguments(where, 2))
+def _split(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
+    separator, text = map(evaluator.cursor, _arguments(where, 2))
     return _yields(where, text.text().split(separator.required()))
 
 
-def _select(scope: TemplateScope, where: Branch) -> list[Branch]:
-    position, choices = map(scope.node, _arguments(where, 2))
+def _select(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
+    position, choices = map(evaluator.cursor, _arguments(where, 2))
     number = int(position.text()) if re.fullmatch(r"[0-9]{1,9}", position.text()) else -1
     if not all(isinstance(one.value, list) and 0 <= number < len(one.value) for one in choices.branches):
         raise where.malformed(f"has no entry {position.text()}")
-    return scope.node(*(one.child(number) for one in choices.branches)).branches
+    return evaluator.cursor(*(one.child(number) for one in choices.branches)).branches
 
 
-def _sub(scope: TemplateScope, where: Branch) -> list[Branch]:
+def _sub(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
     listed = _arguments(where, 1, 2) if isinstance(where.value, list) else [where]
-    variables = scope.node(listed[1]).members() if len(listed) > 1 else {}
+    variables = evaluator.cursor(listed[1]).members() if len(listed) > 1 else {}
 
     def substitute(found: re.Match[str]) -> str:
         name = found[1].strip()
         if name.startswith("!"):
             return "${" + found[1][1:] + "}"
-        return (variables[name] if name in variables else scope.node(*scope.reference(name, where))).text()
+        return (variables[name] if name in variables else evaluator.cursor(*evaluator.reference(name, where))).text()
 
-    return _yields(where, re.sub(r"\$\{([^${}]*)\}", substitute, scope.node(listed[0]).text()))
+    return _yields(where, re.sub(r"\$\{([^${}]*)\}", substitute, evaluator.cursor(listed[0]).text()))
 
 
-def _find_in_map(scope: TemplateScope, where: Branch) -> list[Branch]:
-    name, top, second, *options = map(scope.node, _arguments(where, 3, 4))
-    mapping = scope.template["Mappings"][name.required()]
+def _find_in_map(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
+    name, top, second, *options = map(evaluator.cursor, _arguments(where, 3, 4))
+    mapping = evaluator.template["Mappings"][name.required()]
     try:
-        rows, doubt = [mapping[top.required()]], where.doubt
+        rows, undecided = [mapping[top.required()]], where.undecided
     except Unresolvable as error:
         # Whichever row is meant, they may all agree.
-        rows, doubt = list(mapping.members().values()), error
+        rows, undecided = list(mapping.members().values()), error
         if not rows or options or isinstance(error, Malformed):
             raise
     found = [row[second.required()] for row in rows]
     if any(value.absent for value in found):
         if not options:
-            raise doubt or where.malformed(f"finds nothing in {name.text()}")
+            raise undecided or where.malformed(f"finds nothing in {name.text()}")
         found = [options[0]["DefaultValue"]]
-    return [branch._replace(doubt=doubt or branch.doubt) for value in found for branch in value.branches]
+    return [branch._replace(undecided=undecided or branch.undecided) for value in found for branch in value.branches]
 
 
 _CONDITION = "!Condition"
-_FUNCTIONS: dict[str, Callable[[TemplateScope, Branch], list[Branch]]] = {
-    _CONDITION: lambda scope, where: _yields(where, scope.holds(scope.node(where))),
-    "Ref": lambda scope, where: scope.reference(scope.node(where).required(), where),
+_FUNCTIONS: dict[str, Callable[[TemplateEvaluator, Located], list[Located]]] = {
+    _CONDITION: lambda evaluator, where: _yields(where, evaluator.holds(evaluator.cursor(where))),
+    "Ref": lambda evaluator, where: evaluator.reference(evaluator.cursor(where).required(), where),
     "Fn::And": _junction(False),
     "Fn::Equals": _equals,
     "Fn::FindInMap": _find_in_map,

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from singletable.model.lock import STEP_TAG
-from singletable.tables.cloudformation.intrinsics import TemplateScope
-from singletable.tables.description import defects_of, listed_tags, read_shape, specified_ttl, survey_of
+from singletable.tables.cloudformation.intrinsics import TemplateEvaluator
+from singletable.tables.description import builder_for, defects_of, listed_tags, read_keys_and_indexes, specified_ttl
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE, ObservedTable
-from singletable.tables.reading.node import Branch, Node, Unresolvable, known
+from singletable.tables.reading.cursor import Cursor, Located, Unresolvable, known
 from singletable.tables.reading.table_builder import TableBuilder, mapped_tags
 
 SIMPLE_TABLE = "AWS::Serverless::SimpleTable"
@@ -18,27 +18,27 @@ _SIMPLE_TYPES = {"String": "S", "Number": "N", "Binary": "B"}
 
 
 def read_resource(
-    scope: TemplateScope, logical_id: str, resource: Node, conditions: list[Node]
+    evaluator: TemplateEvaluator, logical_id: str, resource: Cursor, conditions: list[Cursor]
 ) -> ObservedTable | None:
     """None where one of `conditions`, its own and its parent stacks', is false."""
     type, properties = resource["Type"].text(), resource["Properties"]
-    described = _as_described(scope, properties) if type == SIMPLE_TABLE else properties
-    builder = survey_of(described)
+    described = _as_described(evaluator, properties) if type == SIMPLE_TABLE else properties
+    builder = builder_for(described)
     if any(builder.attempt("existence", partial(_holds, condition)) is False for condition in conditions):
         return None
-    shape = read_shape(builder, described, logical_id)
-    if type == CFN_GLOBAL_TABLE and not properties["GlobalTableSourceArn"].surely_absent and shape.key is None:
+    keyed = read_keys_and_indexes(builder, described, logical_id)
+    if type == CFN_GLOBAL_TABLE and not properties["GlobalTableSourceArn"].surely_absent and keyed.key is None:
         reason = "the table takes its keys and indexes from GlobalTableSourceArn"
-        builder.unresolved = [replace(doubt, reason=reason, malformed=False) for doubt in builder.unresolved]
+        builder.unresolved = [replace(one, reason=reason, malformed=False) for one in builder.unresolved]
     specification = properties["TimeToLiveSpecification"]
     ttl = builder.attempt("TTL", lambda: specified_ttl(specification))
-    scopes = [*(_scope_of(condition) for condition in conditions), scope]
-    assumed = _assumed(scopes)
+    evaluators = [*(_evaluator_of(condition) for condition in conditions), evaluator]
+    assumed = _assumed(evaluators)
     # The defaults of a name or a capacity bear on the verdict only where they are refused.
     if defects := defects_of(builder, described, global_table=type == CFN_GLOBAL_TABLE):
-        assumed = _assumed(scopes)
+        assumed = _assumed(evaluators)
     return replace(
-        shape,
+        keyed,
         at=resource.at,
         name=known(properties["TableName"].text) or None,
         names=tuple(filter(None, (logical_id, known(resource["Metadata"]["aws:cdk:path"].text)))),
@@ -56,23 +56,23 @@ def read_resource(
     )
 
 
-def _assumed(scopes: list[TemplateScope]) -> dict[str, str]:
-    return dict(sorted(pair for one in scopes for pair in one.assumed.items()))
+def _assumed(evaluators: list[TemplateEvaluator]) -> dict[str, str]:
+    return dict(sorted(pair for one in evaluators for pair in one.assumed.items()))
 
 
-def _holds(condition: Node) -> bool:
-    return condition.absent or _scope_of(condition).holds(condition)
+def _holds(condition: Cursor) -> bool:
+    return condition.absent or _evaluator_of(condition).holds(condition)
 
 
-def _scope_of(node: Node) -> TemplateScope:
-    assert isinstance(node.scope, TemplateScope)
-    return node.scope
+def _evaluator_of(cursor: Cursor) -> TemplateEvaluator:
+    assert isinstance(cursor.evaluator, TemplateEvaluator)
+    return cursor.evaluator
 
 
-def _as_described(scope: TemplateScope, properties: Node) -> Node:
+def _as_described(evaluator: TemplateEvaluator, properties: Cursor) -> Cursor:
     """A SimpleTable's key, in the properties of the table that SAM makes of it."""
 
-    def written() -> list[Branch]:
+    def written() -> list[Located]:
         primary = properties["PrimaryKey"]
         name = "id" if primary.absent else primary["Name"].required()
         type = "String" if primary.absent else primary["Type"].one_of(tuple(_SIMPLE_TYPES))
@@ -82,15 +82,15 @@ def _as_described(scope: TemplateScope, properties: Node) -> Node:
         }
         return [primary.branches[0]._replace(value=described)]
 
-    return Node(scope, written)
+    return Cursor(evaluator, written)
 
 
-def _regions(type: str, properties: Node) -> list[Node]:
+def _regions(type: str, properties: Cursor) -> list[Cursor]:
     """Where the settings stand that each replica of a GlobalTable has for itself."""
     return (properties["Replicas"].items() or [properties]) if type == CFN_GLOBAL_TABLE else [properties]
 
 
-def _tags(type: str, properties: Node) -> Mapping[str, str]:
+def _tags(type: str, properties: Cursor) -> Mapping[str, str]:
     if type == SIMPLE_TABLE:
         return mapped_tags(properties["Tags"])
     regions = [listed_tags(region["Tags"]) for region in _regions(type, properties)]
@@ -100,11 +100,11 @@ def _tags(type: str, properties: Node) -> Mapping[str, str]:
     return {key: value for tags in regions for key, value in tags.items()}
 
 
-def _recovers(region: Node) -> bool:
+def _recovers(region: Cursor) -> bool:
     return region["PointInTimeRecoverySpecification"]["PointInTimeRecoveryEnabled"].flag()
 
 
-def _retained(builder: TableBuilder, type: str, resource: Node) -> bool | None:
+def _retained(builder: TableBuilder, type: str, resource: Cursor) -> bool | None:
     def by_policy() -> bool:
         return all(resource[policy].text().startswith("Retain") for policy in ("DeletionPolicy", "UpdateReplacePolicy"))
 

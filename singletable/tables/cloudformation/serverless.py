@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from singletable.base.errors import InputError
-from singletable.tables.cloudformation.intrinsics import MAX_TEXT, Parameters, TemplateScope
+from singletable.tables.cloudformation.intrinsics import MAX_TEXT, Parameters, TemplateEvaluator
 from singletable.tables.cloudformation.template import Stack
-from singletable.tables.reading.document import Document, Unknown, read_document
-from singletable.tables.reading.node import Branch, Node, Unresolvable, known
+from singletable.tables.reading.cursor import Cursor, Located, Unknown, Unresolvable, known
+from singletable.tables.reading.parsing import read_document
 
 # Not `${AWS::Region}` or `${Table.Arn}`, which are Fn::Sub's.
 _VARIABLE = re.compile(r"\$\{\s*(?=[a-z]\w*(?:\(|:(?!:)))")
@@ -18,10 +18,9 @@ _SOURCE = re.compile(r"(\w+)(?:\((.*)\))?(?::(.*))?", re.DOTALL)
 _SECTIONS = ("Parameters", "Conditions", "Mappings", "Resources")
 
 
-def serverless_stack(service: Document, parameters: Parameters) -> Stack:
-    new_scope = partial(_ServiceScope, service, cache(read_document))
-    root = Branch(service.data, service)
-    resources = new_scope(root, parameters).service["resources"]
+def serverless_stack(service: Located, parameters: Parameters) -> Stack:
+    new_evaluator = partial(_ServiceEvaluator, service, cache(read_document))
+    resources = new_evaluator(service, parameters).service["resources"]
     listed = known(lambda: isinstance(resources.branches[0].value, list))
     parts = resources.items() if listed else [resources]
     template: dict[str, dict[str, Any]] = {section: {} for section in _SECTIONS}
@@ -32,18 +31,18 @@ def serverless_stack(service: Document, parameters: Parameters) -> Stack:
                 if earlier and section == "Resources":
                     entry = _extended(resources, earlier, entry)
                 template[section][name] = entry
-    return Stack(root._replace(value=template), parameters, new_scope)
+    return Stack(service._replace(value=template), parameters, new_evaluator)
 
 
-def _entries(mapping: Node) -> dict[str, Branch]:
+def _entries(mapping: Cursor) -> dict[str, Located]:
     return {name: mapping.branches[0].child(name) for name in mapping.members()}
 
 
-def _extended(resources: Node, resource: Branch, extension: Branch) -> Branch:
+def _extended(resources: Cursor, resource: Located, extension: Located) -> Located:
     """Each property of the extension replaces the resource's own."""
 
-    def merge() -> Branch:
-        base, more = resources.scope.node(resource), resources.scope.node(extension)
+    def merge() -> Located:
+        base, more = resources.evaluator.cursor(resource), resources.evaluator.cursor(extension)
         properties = _entries(base["Properties"]) | _entries(more["Properties"])
         return resource._replace(value={**_entries(base), **_entries(more), "Properties": properties})
 
@@ -51,37 +50,37 @@ def _extended(resources: Node, resource: Branch, extension: Branch) -> Branch:
         return merge()
     except Unresolvable as error:
         # The type stays, so that a table is still found, and reported as unresolved.
-        kept = known(lambda: _entries(resources.scope.node(resource))) or {}
+        kept = known(lambda: _entries(resources.evaluator.cursor(resource))) or {}
         return resource._replace(
             value={**kept, "Properties": extension._replace(value=Unknown(error.reason, error.help))}
         )
 
 
-class _ServiceScope(TemplateScope):
-    """`opt:`, `env:` and `param:` values come from the parameters, under that name or the bare one."""
+class _ServiceEvaluator(TemplateEvaluator):
+    """An evaluator of variables. `opt:`, `env:` and `param:` values are parameters, with or without that prefix."""
 
     def __init__(
-        self, service: Document, read: Callable[[Path], Document], template: Branch, parameters: Parameters
+        self, service: Located, read: Callable[[Path], Located], template: Located, parameters: Parameters
     ) -> None:
         super().__init__(template, parameters)
-        self.service = self.root(service)
-        self._folder = Path(service.file or "").parent
+        self.service = self.cursor(service)
+        self._folder = Path(service.document.file or "").parent
         self._read = read
 
-    def evaluate(self, branch: Branch) -> list[Branch]:
+    def evaluate(self, branch: Located) -> list[Located]:
         text = branch.value
         if not isinstance(text, str) or not (start := _VARIABLE.search(text)):
             return super().evaluate(branch)
         alternatives, end = _alternatives(text, start.end(), branch)
         found = self._first_of(alternatives, branch)
         if (start.start(), end) == (0, len(text)):
-            return [one._replace(doubt=branch.doubt or one.doubt) for one in found.branches]
-        joined = text[: start.start()] + found.text() + self.node(branch._replace(value=text[end:])).text()
+            return [one._replace(undecided=branch.undecided or one.undecided) for one in found.branches]
+        joined = text[: start.start()] + found.text() + self.cursor(branch._replace(value=text[end:])).text()
         if len(joined) > MAX_TEXT:
             raise branch.malformed(f"makes more than {MAX_TEXT:,} characters")
         return super().evaluate(branch._replace(value=joined))
 
-    def _first_of(self, alternatives: list[str], where: Branch) -> Node:
+    def _first_of(self, alternatives: list[str], where: Located) -> Cursor:
         passed_over: list[str] = []
         for alternative in alternatives:
             found = self._alternative(alternative, where)
@@ -96,9 +95,9 @@ class _ServiceScope(TemplateScope):
             f"it depends on ${{{name}}}", where.at, f"pass --parameter {name}=VALUE" if settable else None
         )
 
-    def _alternative(self, text: str, where: Branch) -> Node:
-        def literal(value: str | None) -> Node:
-            return self.node(where._replace(value=value))
+    def _alternative(self, text: str, where: Located) -> Cursor:
+        def literal(value: str | None) -> Cursor:
+            return self.cursor(where._replace(value=value))
 
         if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
             return literal(text[1:-1])
@@ -117,32 +116,32 @@ class _ServiceScope(TemplateScope):
             given = self.parameters.get(f"{source}:{address}", self.parameters.get(address))
             if source == "param" and given is None:
                 return next((found for found in self._params(address, where) if not found.absent), literal(None))
-            return given if isinstance(given, Node) else literal(given)
+            return given if isinstance(given, Cursor) else literal(given)
         raise Unresolvable(f"it depends on ${{{text}}}, which only a deployment resolves", where.at)
 
-    def _params(self, name: str, where: Branch) -> Iterator[Node]:
+    def _params(self, name: str, where: Located) -> Iterator[Cursor]:
         for stage in (self._alternative("sls:stage", where).text(), "default"):
             yield self.service["stages"][stage]["params"][name]
             yield self.service["params"][stage][name]
 
-    def _file(self, name: str, where: Branch) -> Node:
+    def _file(self, name: str, where: Located) -> Cursor:
         try:
-            return self.root(self._read(self._folder / name))
+            return self.cursor(self._read(self._folder / name))
         except InputError as error:
             raise Unresolvable(str(error), where.at) from None
 
 
-def _follow(node: Node, address: str) -> Node:
+def _follow(cursor: Cursor, address: str) -> Cursor:
     for key in filter(None, address.strip().split(".")):
-        if isinstance(node.branches[0].value, list) and re.fullmatch(r"[0-9]{1,9}", key):
-            entries = node.items()
-            node = entries[int(key)] if int(key) < len(entries) else node[key]
+        if isinstance(cursor.branches[0].value, list) and re.fullmatch(r"[0-9]{1,9}", key):
+            entries = cursor.items()
+            cursor = entries[int(key)] if int(key) < len(entries) else cursor[key]
         else:
-            node = node[key]
-    return node
+            cursor = cursor[key]
+    return cursor
 
 
-def _alternatives(text: str, start: int, where: Branch) -> tuple[list[str], int]:
+def _alternatives(text: str, start: int, where: Located) -> tuple[list[str], int]:
     """A variable's comma-separated sources, and where it ends. Sources may hold variables and quoted text."""
     alternatives, depth = [], 0
     for token in re.compile(r"""'[^']*'|"[^"]*"|[{},]""").finditer(text, start):

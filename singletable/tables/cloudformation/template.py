@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from singletable.base.errors import InputError
-from singletable.tables.cloudformation.intrinsics import Parameters, TemplateScope
+from singletable.tables.cloudformation.intrinsics import Parameters, TemplateEvaluator
 from singletable.tables.cloudformation.resource import TABLE_TYPES, read_resource
 from singletable.tables.observed import ObservedTable
-from singletable.tables.reading.document import Document, read_document
-from singletable.tables.reading.node import Branch, Node, Scope, known
+from singletable.tables.reading.cursor import Cursor, Evaluator, Located, known
+from singletable.tables.reading.parsing import read_document
 
 MAX_STACKS = 2500
 MAX_NESTING = 20
@@ -30,33 +30,29 @@ def from_cloudformation(
 
     With `every_table`, a table is read whatever its Condition.
     """
-    return Stack.of(Document(template, file), parameters or {}).own_tables(every_table)
+    return Stack(Located.in_memory(template, file=file), parameters or {}).own_tables(every_table)
 
 
 @dataclass(frozen=True)
 class Stack:
-    """`trail` has the logical ids of the nested stacks that lead to this one, and `conditions` their conditions."""
+    """A template with its parameters. `trail` and `conditions` are those of the nested stacks that lead to it."""
 
-    template: Branch
+    template: Located
     parameters: Parameters
-    new_scope: Callable[[Branch, Parameters], TemplateScope] = TemplateScope
+    new_evaluator: Callable[[Located, Parameters], TemplateEvaluator] = TemplateEvaluator
     trail: tuple[str, ...] = ()
-    conditions: list[Node] = field(default_factory=list)
-
-    @staticmethod
-    def of(document: Document, parameters: Parameters) -> "Stack":
-        return Stack(Branch(document.data, document), parameters)
+    conditions: list[Cursor] = field(default_factory=list)
 
     def own_tables(self, every_table: bool = False) -> list[ObservedTable]:
         tables = []
-        for logical_id, scope, resource in self._resources(TABLE_TYPES):
+        for logical_id, evaluator, resource in self._resources(TABLE_TYPES):
             conditions = [] if every_table else [*self.conditions, resource["Condition"]]
-            table = read_resource(scope, logical_id, resource, conditions)
+            table = read_resource(evaluator, logical_id, resource, conditions)
             if table:
                 tables.append(replace(table, label="/".join((*self.trail, logical_id))))
         return tables
 
-    def with_nested(self, find: Callable[["Stack", Node], Path | None]) -> list["Stack"]:
+    def with_nested(self, find: Callable[["Stack", Cursor], Path | None]) -> list["Stack"]:
         """`find` gives the file of a nested stack's template, where there is one."""
         stacks, read = [self], cache(read_document)
         for stack in stacks:
@@ -67,28 +63,28 @@ class Stack:
                 raise InputError(f"{stack.template.document.file}: its nested stacks include each other")
         return stacks
 
-    def declared_parameters(self) -> dict[str, Node]:
-        return known(self.new_scope(self.template, self.parameters).template["Parameters"].members) or {}
+    def declared_parameters(self) -> dict[str, Cursor]:
+        return known(self.new_evaluator(self.template, self.parameters).template["Parameters"].members) or {}
 
-    def _nested(self, logical_id: str, resource: Node, document: Document) -> "Stack":
+    def _nested(self, logical_id: str, resource: Cursor, template: Located) -> "Stack":
         passed = resource["Properties"]["Parameters"]
-        nested = Stack.of(document, {})
-        parameters: dict[str, str | Node] = {name: self.parameters[name] for name in self.parameters if "::" in name}
+        nested = Stack(template, {})
+        parameters: dict[str, str | Cursor] = {name: self.parameters[name] for name in self.parameters if "::" in name}
         parameters |= {name: passed[name] for name in nested.declared_parameters() if not passed[name].surely_absent}
         conditions = [*self.conditions, resource["Condition"]]
         return replace(nested, parameters=parameters, trail=(*self.trail, logical_id), conditions=conditions)
 
-    def _resources(self, types: Sequence[str]) -> Iterator[tuple[str, TemplateScope, Node]]:
-        """Each in a scope of its own, which then knows the defaults that this resource relies on."""
-        written = Scope().node(self.template)["Resources"]
+    def _resources(self, types: Sequence[str]) -> Iterator[tuple[str, TemplateEvaluator, Cursor]]:
+        """Each with an evaluator of its own, which then knows the defaults that this resource relies on."""
+        written = Evaluator().cursor(self.template)["Resources"]
         for logical_id in sorted(known(written.members) or ()):
-            scope = self.new_scope(self.template, self.parameters)
-            resource = scope.node(written.branches[0].child(logical_id))
+            evaluator = self.new_evaluator(self.template, self.parameters)
+            resource = evaluator.cursor(written.branches[0].child(logical_id))
             if known(resource["Type"].text) in types:
-                yield logical_id, scope, resource
+                yield logical_id, evaluator, resource
 
 
-def local_template(stack: Stack, resource: Node) -> Path | None:
+def local_template(stack: Stack, resource: Cursor) -> Path | None:
     """Before `sam build` or `cloudformation package`, a nested stack names a file."""
     location = known(resource["Properties"][_STACK_TYPES[resource["Type"].text()]].text)
     if not location or "://" in location:
@@ -110,7 +106,7 @@ def check_parameters(stacks: Sequence[Stack], given: Mapping[str, str]) -> None:
             raise InputError(f'the parameter {name} cannot be "{value}"; it allows {", ".join(choices[0])}')
 
 
-def _allowed(parameter: Node) -> list[str]:
+def _allowed(parameter: Cursor) -> list[str]:
     def read() -> list[str]:
         plain = parameter["Type"].text() in ("String", "Number")
         return [value.text() for value in parameter["AllowedValues"].items()] if plain else []

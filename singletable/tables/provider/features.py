@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 from singletable.tables.observed import Loss
 from singletable.tables.provider.resource import field, single
-from singletable.tables.reading.node import Node, known
+from singletable.tables.reading.cursor import Cursor, known
 
-Settings = Callable[[str], Node]
+Settings = Callable[[str], Cursor]
 """A table's property by its Terraform name."""
 
 
@@ -34,7 +34,7 @@ def _protection(old: Settings, new: Settings) -> Iterator[Loss]:
 
 
 def _replicas(old: Settings, new: Settings) -> Iterator[Loss]:
-    def by_region(side: Settings) -> dict[str, Node]:
+    def by_region(side: Settings) -> dict[str, Cursor]:
         return {field(replica, "region_name").text(): replica for replica in side("replica").items()}
 
     for region, replica in (known(lambda: by_region(old)) or {}).items():

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from singletable.tables.observed import Loss, ObservedTable, Unresolved
 from singletable.tables.provider.features import FEATURES
 from singletable.tables.provider.resource import Resource, block_of, field, may_belong, pulumi_name, read_resources
-from singletable.tables.reading.node import Node, Unresolvable, known
+from singletable.tables.reading.cursor import Cursor, Unresolvable, known
 
 
 class Change(NamedTuple):
-    """What happens to one resource. Without `after` it is deleted, unless it is `forgotten`: left as it is on AWS.
+    """A planned change to one resource. Without `after` it is deleted, unless it is `forgotten`: left as it is on AWS.
 
     `differing` names the properties that change, where the tool says so. One that it lacks is as it was.
     """
@@ -31,7 +31,7 @@ class Change(NamedTuple):
 def read_changes(changes: Sequence[Change]) -> list[ObservedTable]:
     """The tables as the plan would leave them, each with what is deployed now."""
     before = [change.before for change in changes if change.before]
-    after = [new._replace(updated=bool(old) and not replaced) for old, new, replaced, *_ in changes if new]
+    after = [one.after._replace(updated=bool(one.before) and not one.replaced) for one in changes if one.after]
     after += [change.before for change in changes if change.before and change.forgotten]
     removed = [change.deleted for change in changes if change.deleted and not change.after]
     deployed = {table.label: table for table in read_resources(before)}
@@ -55,7 +55,7 @@ def read_changes(changes: Sequence[Change]) -> list[ObservedTable]:
 
 
 def _changed(table: ObservedTable, change: Change, changes: Sequence[Change]) -> ObservedTable:
-    old, losses, doubts = table.before, list(table.losses), list(table.unresolved)
+    old, losses, unresolved = table.before, list(table.losses), list(table.unresolved)
     if old is None or change.replaced or not (change.before and change.after):
         losses += [Loss("table", "replace the table with an empty one", table.at)] if change.replaced else []
         return replace(table, losses=tuple(losses), ttl_disabled=None)
@@ -64,7 +64,7 @@ def _changed(table: ObservedTable, change: Change, changes: Sequence[Change]) ->
         table = replace(table, ttl=old.ttl, shows_ttl=old.shows_ttl, ttl_disabled=None)
     if old.ttl and table.ttl not in (None, old.ttl):
         losses.append(Loss("TTL", f"move TTL from {old.ttl} to {table.ttl}", table.ttl_at or table.at))
-    if _cools(change.before.values, change.after.values):
+    if _lowers_warm_throughput(change.before.values, change.after.values):
         losses.append(Loss("table", "replace the table, as its warm throughput is declared lower than it is", table.at))
     parts = [other for other in changes if other.before and _is_part(other.before, change.before)]
     losses += _index_losses(old, table, change, parts)
@@ -72,13 +72,13 @@ def _changed(table: ObservedTable, change: Change, changes: Sequence[Change]) ->
         try:
             losses += read(partial(field, change.before.values), partial(_setting, change))
         except Unresolvable as error:
-            doubts.append(Unresolved("features", error.reason, error.at, help=error.help))
+            unresolved.append(Unresolved("features", error.reason, error.at, help=error.help))
     for replica in (part.deleted for part in parts):
         if replica and replica.kind == "replica":
             losses.append(
                 Loss("feature", f"delete the replica {replica.id.rpartition('::')[2]}", replica.at, "replicas")
             )
-    return replace(table, losses=tuple(losses), unresolved=tuple(doubts))
+    return replace(table, losses=tuple(losses), unresolved=tuple(unresolved))
 
 
 def _predecessors(
@@ -125,35 +125,35 @@ def _index_losses(old: ObservedTable, new: ObservedTable, change: Change, parts:
             cause = f"its key changes to {coming.key}"
         elif index.projection and coming.projection not in (None, index.projection):
             cause = f"its projection changes to {coming.projection}"
-        elif known(partial(_index_cools, part or change, name)):
+        elif known(partial(_index_lowers_warm_throughput, part or change, name)):
             cause = "its warm throughput is declared lower than it is"
         else:
             continue
         yield Loss("rebuilt index", f"drop and rebuild {name}, as {cause}", coming.at, name)
 
 
-def _index_cools(change: Change, name: str) -> bool:
-    def entry(resource: Resource | None) -> Node | None:
+def _index_lowers_warm_throughput(change: Change, name: str) -> bool:
+    def entry(resource: Resource | None) -> Cursor | None:
         if resource is None or resource.kind == "index":
             return resource and resource.values
         listed = field(resource.values, "global_secondary_index").items()
         return next((one for one in listed if one["name"].text() == name), None)
 
     old, new = entry(change.before), entry(change.after)
-    return bool(old and new and _cools(old, new))
+    return bool(old and new and _lowers_warm_throughput(old, new))
 
 
-def _cools(old: Node, new: Node) -> bool:
+def _lowers_warm_throughput(old: Cursor, new: Cursor) -> bool:
     """DynamoDB raises warm throughput by itself and cannot lower it, so the provider starts afresh."""
 
-    def units(owner: Node, name: str) -> float:
+    def units(owner: Cursor, name: str) -> float:
         text = known(lambda: field(block_of(owner, "warm_throughput"), name).text()) or ""
         return float(text) if text.replace(".", "", 1).isdecimal() else 0
 
     return any(0 < units(new, name) < units(old, name) for name in ("read_units_per_second", "write_units_per_second"))
 
 
-def _setting(change: Change, name: str) -> Node:
+def _setting(change: Change, name: str) -> Cursor:
     """As it will be. Pulumi's inputs leave out what the program does not set, such as a replica of its own."""
     assert change.before and change.after
     written = field(change.after.values, name)

@@ -8,8 +8,7 @@ from typing import Any
 from singletable.tables.observed import ObservedTable
 from singletable.tables.provider.plan import Change, read_changes
 from singletable.tables.provider.resource import Kind, Resource, read_resources
-from singletable.tables.reading.document import Document
-from singletable.tables.reading.node import Branch, Node, Scope, Unresolvable, known
+from singletable.tables.reading.cursor import Cursor, Evaluator, Located, Unresolvable, known
 
 TABLE = "aws:dynamodb/table:Table"
 INDEX = "aws:dynamodb/globalSecondaryIndex:GlobalSecondaryIndex"
@@ -29,8 +28,10 @@ _REPLACEMENTS = ("replace", "create-replacement", "import-replacement")
 _CLEANUPS = ("delete-replaced", "discard-replaced", "remove-pending-replace")
 
 
-class PulumiScope(Scope):
-    def expand(self, branch: Branch) -> list[Branch]:
+class PulumiEvaluator(Evaluator):
+    """An evaluator of the engine's unknown values and secrets."""
+
+    def expand(self, branch: Located) -> list[Located]:
         value = branch.value
         if isinstance(value, str) and value in _UNKNOWNS:
             raise Unresolvable("it is known only after the update", branch.at)
@@ -62,18 +63,18 @@ def from_pulumi_resources(
     found = []
     for type, id, props, protect in resources:
         if type in (TABLE, INDEX):
-            values = PulumiScope().node(Branch(dict(props), Document(props), (id.rpartition("::")[2],)))
+            values = PulumiEvaluator().cursor(Located.in_memory(dict(props), id.rpartition("::")[2]))
             used = tuple((uses or {}).get(id, ()))
             found.append(Resource(id, type, _KINDS[type], values, values.at, uses=used, kept=protect))
     return read_resources(found)
 
 
-def from_export(deployment: Node) -> list[ObservedTable]:
+def from_export(deployment: Cursor) -> list[ObservedTable]:
     states = [state for state in deployment["resources"].items() if _is_ours(state) and not state["delete"].flag()]
     return _labelled(read_resources([_resource(state, deployed=True) for state in states]))
 
 
-def from_preview(preview: Node) -> list[ObservedTable]:
+def from_preview(preview: Cursor) -> list[ObservedTable]:
     """A replacement is up to three steps with one URN."""
     changes: dict[str, Change] = {}
     for step in preview["steps"].items():
@@ -88,7 +89,7 @@ def from_preview(preview: Node) -> list[ObservedTable]:
     return _labelled(read_changes(list(changes.values())))
 
 
-def _change(step: Node, op: str, urn: str) -> Change:
+def _change(step: Cursor, op: str, urn: str) -> Change:
     old, new = step["oldState"], step["newState"]
     before = _resource(old, deployed=True)._replace(id=urn) if _is_ours(old) else None
     if op in ("delete", "discard") or not _is_ours(new):
@@ -100,11 +101,11 @@ def _change(step: Node, op: str, urn: str) -> Change:
     return Change(before, after, replaced, differing=differing or (() if op in ("same", "import") else None))
 
 
-def _is_ours(state: Node) -> bool:
+def _is_ours(state: Cursor) -> bool:
     return state["type"].text() in _KINDS
 
 
-def _resource(state: Node, *, deployed: bool) -> Resource:
+def _resource(state: Cursor, *, deployed: bool) -> Resource:
     """Outputs say what the provider found, and inputs only what the program asked for."""
     type, outputs = state["type"].text(), state["outputs"]
     shown = deployed and any(not outputs[name].surely_absent for name in ("hashKey", "indexName", "globalTableArn"))

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from singletable.base.findings import Location
 from singletable.tables.billing import ON_DEMAND, Capacity, check_billing
 from singletable.tables.observed import Defect, ObservedIndex, ObservedTable
-from singletable.tables.reading.node import Node, Unresolvable, known
+from singletable.tables.reading.cursor import Cursor, Unresolvable, known
 from singletable.tables.reading.table_builder import ROLES, KeyElements, TableBuilder, mapped_tags
 
 # Pulumi writes these in the plural, and everything in camelCase.
@@ -27,7 +27,7 @@ class Resource(NamedTuple):
     id: str
     type: str
     kind: Kind
-    values: Node
+    values: Cursor
     at: Location
     names: tuple[str, ...] = ()
     uses: tuple[str, ...] = ()
@@ -48,7 +48,7 @@ def pulumi_name(name: str) -> str:
     return re.sub(r"_([a-z])", lambda found: found[1].upper(), plural)
 
 
-def field(values: Node, name: str) -> Node:
+def field(values: Cursor, name: str) -> Cursor:
     in_pulumi = values[pulumi_name(name)]
     return in_pulumi if values[name].surely_absent and not in_pulumi.surely_absent else values[name]
 
@@ -62,9 +62,9 @@ def _table(table: Resource, separate: Sequence[Resource], removed: Sequence[Reso
     gone = [gsi for gsi in removed if may_belong(gsi, table)]
     elsewhere |= {name for gsi in gone if (name := known(field(gsi.values, "index_name").text))}
     builder.use(name for gsi in gone for name in known(partial(_key_names, gsi)) or ())
-    builder.use(name for index in own if index.key for name, _ in index.key.fields)
+    builder.use(one.name for index in own if index.key for one in index.key.fields)
 
-    def inline(entry: Node, local: bool) -> ObservedIndex | None:
+    def inline(entry: Cursor, local: bool) -> ObservedIndex | None:
         return None if entry["name"].text() in elsewhere else _inline(builder, values, entry, local)
 
     listed = builder.indexes(field(values, "global_secondary_index"), False, inline)
@@ -95,8 +95,8 @@ def _table(table: Resource, separate: Sequence[Resource], removed: Sequence[Reso
 def _defects(builder: TableBuilder, table: Resource) -> tuple[Defect, ...]:
     values, mode = table.values, field(table.values, "billing_mode")
 
-    def capacity(owner: str, node: Node) -> Capacity:
-        return Capacity(owner, node, [field(node, "read_capacity"), field(node, "write_capacity")])
+    def capacity(owner: str, cursor: Cursor) -> Capacity:
+        return Capacity(owner, cursor, [field(cursor, "read_capacity"), field(cursor, "write_capacity")])
 
     def of_indexes() -> list[Capacity]:
         # On demand, the provider does not send a GSI's capacity.
@@ -118,7 +118,7 @@ def _key_names(gsi: Resource) -> list[str]:
     return [name.text() for name, _ in _elements(field(gsi.values, "key_schema"))]
 
 
-def _inline(builder: TableBuilder, table: Node, entry: Node, local: bool) -> ObservedIndex:
+def _inline(builder: TableBuilder, table: Cursor, entry: Cursor, local: bool) -> ObservedIndex:
     name, schema, type = entry["name"].required(), field(entry, "key_schema"), field(entry, "projection_type")
 
     def elements() -> KeyElements:
@@ -167,39 +167,39 @@ def may_belong(gsi: Resource, table: Resource) -> bool:
     return known(partial(_belongs, gsi, table)) is not False
 
 
-def _hash_and_range(hashed: Node, ranged: Node) -> KeyElements:
+def _hash_and_range(hashed: Cursor, ranged: Cursor) -> KeyElements:
     partition, sort = field(hashed, "hash_key"), field(ranged, "range_key")
     if not partition.text() and not field(hashed, "restore_source_name").surely_absent:
         raise Unresolvable("the table is restored from another, and takes its keys", partition.at)
     return [(name, role) for name, role in zip((partition, sort), ROLES, strict=True) if name.text()]
 
 
-def _elements(schema: Node) -> KeyElements:
+def _elements(schema: Cursor) -> KeyElements:
     return [(field(one, "attribute_name"), field(one, "key_type").one_of(ROLES)) for one in schema.items()]
 
 
-def block_of(values: Node, name: str) -> Node:
+def block_of(values: Cursor, name: str) -> Cursor:
     return single(field(values, name))
 
 
-def single(block: Node) -> Node:
+def single(block: Cursor) -> Cursor:
     """Terraform writes a single block as a list of one."""
     if isinstance(block.branches[0].value, list):
-        return next(iter(block.items()), block.scope.node(block.branches[0]._replace(value=None)))
+        return next(iter(block.items()), block.evaluator.cursor(block.branches[0]._replace(value=None)))
     return block
 
 
-def _ttl(block: Node) -> str:
+def _ttl(block: Cursor) -> str:
     return field(block, "attribute_name").required() if block["enabled"].flag() else ""
 
 
-def _recovers(values: Node) -> bool:
+def _recovers(values: Cursor) -> bool:
     """A replica does not take the table's setting."""
     return block_of(values, "point_in_time_recovery")["enabled"].flag() and all(
         field(replica, "point_in_time_recovery").flag() for replica in field(values, "replica").items()
     )
 
 
-def _tags(values: Node) -> Mapping[str, str]:
+def _tags(values: Cursor) -> Mapping[str, str]:
     """`tags_all` adds the provider's default tags."""
     return {**(known(lambda: mapped_tags(field(values, "tags_all"))) or {}), **mapped_tags(values["tags"])}

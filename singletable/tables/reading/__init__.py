@@ -1,1 +1,1 @@
-"""What every reader shares: documents with lines, lazily resolved values, and the account of what is unknown."""
+"""What every reader shares: parsing, a cursor that resolves values lazily, and the table builder."""

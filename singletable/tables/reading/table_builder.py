@@ -15,14 +15,14 @@ from singletable.tables.observed import (
     ObservedField,
     ObservedIndex,
     ObservedKey,
-    Part,
+    TablePart,
     Unresolved,
 )
-from singletable.tables.reading.node import Malformed, Node, Unresolvable, known
+from singletable.tables.reading.cursor import Cursor, Malformed, Unresolvable, known
 
 T = TypeVar("T")
 Role = Literal["HASH", "RANGE"]
-KeyElements = Sequence[tuple[Node, Role]]
+KeyElements = Sequence[tuple[Cursor, Role]]
 """Each key attribute's name, in order."""
 
 ROLES: tuple[Role, ...] = ("HASH", "RANGE")
@@ -30,12 +30,12 @@ _KEY_TYPES: tuple[KeyType, ...] = ("S", "N", "B")
 
 
 class TableBuilder:
-    """`definitions` gives the name and the type of each key attribute."""
+    """A builder of one ObservedTable. `definitions` gives the name and the type of each key attribute."""
 
-    def __init__(self, definitions: Callable[[], Iterable[tuple[Node, Node]]]) -> None:
+    def __init__(self, definitions: Callable[[], Iterable[tuple[Cursor, Cursor]]]) -> None:
         self.unresolved: list[Unresolved] = []
         self.defects: list[Defect] = []
-        self._types: dict[str, Node] = {}
+        self._types: dict[str, Cursor] = {}
         self._used: set[str] = set()
         self._hidden_definition: Unresolvable | None = None
         try:
@@ -49,48 +49,48 @@ class TableBuilder:
             except Unresolvable as error:
                 self._hidden_definition = error
 
-    def attempt(self, part: Part, read: Callable[[], T], index: str | None = None) -> T | None:
+    def attempt(self, part: TablePart, read: Callable[[], T], index: str | None = None) -> T | None:
         try:
             return read()
         except Unresolvable as error:
-            doubt = Unresolved(part, error.reason, error.at, index, error.help, isinstance(error, Malformed))
-            if doubt not in self.unresolved:
-                self.unresolved.append(doubt)
+            unknown = Unresolved(part, error.reason, error.at, index, error.help, isinstance(error, Malformed))
+            if unknown not in self.unresolved:
+                self.unresolved.append(unknown)
             return None
 
-    def refuse(self, reason: str, where: Node, help: str) -> None:
+    def refuse(self, reason: str, where: Cursor, help: str) -> None:
         self.defects.append(Defect(reason, where.at, help))
 
     def use(self, names: Iterable[str]) -> None:
         """For attributes that need a definition although they are in no key that was read here."""
         self._used.update(names)
 
-    def check_search_attribute(self, name: Node) -> None:
+    def check_search_attribute(self, name: Cursor) -> None:
         self._used.add(name.required())
         known(lambda: self._type_of(name))
 
     def check_unused_definitions(self) -> None:
         """Once every key has been read. One that is unresolved may use any definition."""
-        if not any(doubt.part in KEYS_AND_INDEXES and doubt.part != "projection" for doubt in self.unresolved):
+        if not any(unknown.part in KEYS_AND_INDEXES and unknown.part != "projection" for unknown in self.unresolved):
             for name in sorted(self._types.keys() - self._used):
                 reason = f"{name} has an attribute definition, but is in no key"
                 self.refuse(reason, self._types[name], "remove it: only key attributes are defined")
 
-    def check_table_name(self, written: Node) -> None:
+    def check_table_name(self, written: Cursor) -> None:
         name = known(written.text)
         if name and not name.startswith("arn:") and not re.fullmatch(limits.INDEX_NAME, name):
             self.refuse(f'no table can be named "{name}"', written, "use 3 to 255 of a-z, A-Z, 0-9, `_`, `.` and `-`")
 
-    def key(self, where: Node, elements: Callable[[], KeyElements], index: str | None = None) -> ObservedKey | None:
-        part: Part = "key" if index is None else "index key"
+    def key(self, where: Cursor, elements: Callable[[], KeyElements], index: str | None = None) -> ObservedKey | None:
+        part: TablePart = "key" if index is None else "index key"
 
-        def seen(name: Node) -> ObservedField:
+        def observed(name: Cursor) -> ObservedField:
             self._used.add(name.required())
             return ObservedField(name.required(), self.attempt(part, lambda: self._type_of(name), index))
 
         def read() -> ObservedKey:
             listed = elements()
-            key = ObservedKey(*(tuple(seen(name) for name, role in listed if role == wanted) for wanted in ROLES))
+            key = ObservedKey(*(tuple(observed(name) for name, role in listed if role == wanted) for wanted in ROLES))
             if not key.partition:
                 raise where.malformed("has no partition key")
             if index is None and max(map(len, key)) > 1:
@@ -101,7 +101,7 @@ class TableBuilder:
 
         return self.attempt(part, read, index)
 
-    def projection(self, index: str, type: Node, included: Node) -> Projection | None:
+    def projection(self, index: str, type: Cursor, included: Cursor) -> Projection | None:
         def read() -> Projection:
             chosen = type.one_of(("ALL", "KEYS_ONLY", "INCLUDE"))
             if chosen != "INCLUDE":
@@ -109,15 +109,15 @@ class TableBuilder:
                     reason = f"{index} projects {chosen}, but lists non-key attributes"
                     self.refuse(reason, included, "remove the list, or project INCLUDE")
                 return ALL if chosen == "ALL" else KEYS_ONLY
-            # Not `Projection.of`: an INCLUDE of nothing is a fault to report, and no KEYS_ONLY.
+            # Not `Projection.of`: an INCLUDE of nothing is an error to report, and no KEYS_ONLY.
             return Projection("INCLUDE", tuple(sorted({name.required() for name in included.items()})))
 
         return self.attempt("projection", read, index)
 
     def indexes(
-        self, entries: Node, local: bool, read: Callable[[Node, bool], ObservedIndex | None]
+        self, entries: Cursor, local: bool, read: Callable[[Cursor, bool], ObservedIndex | None]
     ) -> list[ObservedIndex]:
-        part: Part = "LSIs" if local else "GSIs"
+        part: TablePart = "LSIs" if local else "GSIs"
         listed = self.attempt(part, entries.items) or []
         found = [self.attempt(part, partial(read, entry, local)) for entry in listed]
         return [index for index in found if index]
@@ -130,7 +130,7 @@ class TableBuilder:
                 self.unresolved.append(Unresolved("LSIs" if index.local else "GSIs", reason, index.at, malformed=True))
         return tuple(index for _, index in sorted(named.items()))
 
-    def _type_of(self, name: Node) -> KeyType:
+    def _type_of(self, name: Cursor) -> KeyType:
         if name.text() in self._types:
             return self._types[name.text()].one_of(_KEY_TYPES)
         if self._hidden_definition:
@@ -140,7 +140,7 @@ class TableBuilder:
         raise Unresolvable(reason, name.at, help)
 
 
-def known_tags(pairs: Iterable[tuple[Node | str, Node]]) -> Mapping[str, str]:
+def known_tags(pairs: Iterable[tuple[Cursor | str, Cursor]]) -> Mapping[str, str]:
     """Only the step tag must be resolved, so a tag that comes and goes with a condition does no harm."""
     tags: dict[str, str] = {}
     hidden: Unresolvable | None = None
@@ -148,7 +148,7 @@ def known_tags(pairs: Iterable[tuple[Node | str, Node]]) -> Mapping[str, str]:
         try:
             name = key if isinstance(key, str) else key.text()
         except Unresolvable as error:
-            if isinstance(key, Node) and known(partial(key.may_be, STEP_TAG)) is not False:
+            if isinstance(key, Cursor) and known(partial(key.may_be, STEP_TAG)) is not False:
                 hidden = error
             continue
         text = _step(value) if name == STEP_TAG else known(value.text)
@@ -159,11 +159,11 @@ def known_tags(pairs: Iterable[tuple[Node | str, Node]]) -> Mapping[str, str]:
     return tags
 
 
-def mapped_tags(mapping: Node) -> Mapping[str, str]:
+def mapped_tags(mapping: Cursor) -> Mapping[str, str]:
     return known_tags(mapping.members().items())
 
 
-def _step(value: Node) -> str:
+def _step(value: Cursor) -> str:
     if not re.fullmatch(r"[0-9]{1,9}", value.text()):
         raise Unresolvable(f'the tag {STEP_TAG} is "{value.text()}", which is no step number', value.at)
     return value.text()

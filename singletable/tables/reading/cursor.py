@@ -1,6 +1,6 @@
 """A cursor over a document that resolves values only when they are asked for.
 
-So an unknown that nobody reads, such as a capacity, never matters. Under an undecided condition a node has several
+So an unknown that nobody reads, such as a capacity, never matters. Under an undecided condition a cursor has several
 branches, and whatever all of them agree on is still known.
 """
 
@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from singletable.base.findings import Location
-from singletable.tables.reading.document import Document, DocumentPath, Unknown
+from singletable.documents.document import Document
 
 T = TypeVar("T", bound=Hashable)
 R = TypeVar("R")
@@ -19,7 +19,7 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Unresolvable(Exception):
-    """`reason` reads after "cannot tell the table's key: "."""
+    """The error for a value that cannot be told. `reason` reads after "cannot tell the table's key: "."""
 
     def __init__(self, reason: str, at: Location, help: str | None = None) -> None:
         super().__init__(reason)
@@ -27,60 +27,68 @@ class Unresolvable(Exception):
 
 
 class Malformed(Unresolvable):
-    """The source is wrong, whatever its parameters."""
+    """The error for a source that is wrong, whatever its parameters."""
 
 
-class Branch(NamedTuple):
-    """A value and its place. `doubt` is why it is only one of several. A value that is a Branch stands elsewhere."""
+class Unknown(NamedTuple):
+    """A placeholder in a document's data for a value that cannot be told."""
+
+    reason: str
+    help: str | None = None
+
+
+class Located(NamedTuple):
+    """A value and its place. `undecided` is why it is only one of several. A nested Located keeps its own place."""
 
     value: Any
     document: Document
-    path: DocumentPath = ()
-    doubt: Unresolvable | None = None
+    path: tuple[str | int, ...] = ()
+    undecided: Unresolvable | None = None
+
+    @staticmethod
+    def in_memory(value: Any, *path: str, file: str | None = None) -> "Located":
+        return Located(value, Document("", file), path)
 
     @property
     def at(self) -> Location:
-        return self.document.locate(self.path)
+        return self.document.locate_key(self.path)
 
-    def child(self, key: str | int) -> "Branch":
+    def child(self, key: str | int) -> "Located":
         value = self.value.get(key) if isinstance(self.value, dict) else self.value[key]
-        if isinstance(value, Branch):
-            return value._replace(doubt=self.doubt or value.doubt)
-        return Branch(value, self.document, (*self.path, key), self.doubt)
+        if isinstance(value, Located):
+            return value._replace(undecided=self.undecided or value.undecided)
+        return Located(value, self.document, (*self.path, key), self.undecided)
 
     def malformed(self, problem: str) -> Malformed:
         name = next((key for key in reversed(self.path) if isinstance(key, str)), "the document")
         return Malformed(f"{name} {problem}", self.at)
 
 
-class Scope:
-    """Gives values their meaning. Here they mean what they say; a template's scope evaluates its functions."""
+class Evaluator:
+    """An evaluator that takes values literally. A template's evaluator also runs its functions."""
 
-    def expand(self, branch: Branch) -> list[Branch]:
+    def expand(self, branch: Located) -> list[Located]:
         if isinstance(branch.value, Unknown):
             raise Unresolvable(branch.value.reason, branch.at, branch.value.help)
         return [branch]
 
-    def node(self, *branches: Branch) -> "Node":
-        return Node(self, lambda: branches)
-
-    def root(self, document: Document) -> "Node":
-        return self.node(Branch(document.data, document))
+    def cursor(self, *branches: Located) -> "Cursor":
+        return Cursor(self, lambda: branches)
 
 
-class Node:
-    """Indexing never raises. Reading raises Unresolvable, or Malformed for a value of the wrong kind."""
+class Cursor:
+    """A lazy position in a document. Indexing never raises; reading raises Unresolvable, or Malformed."""
 
-    def __init__(self, scope: Scope, written: Callable[[], Sequence[Branch]]) -> None:
-        self.scope = scope
+    def __init__(self, evaluator: Evaluator, written: Callable[[], Sequence[Located]]) -> None:
+        self.evaluator = evaluator
         self._written = written
 
     @cached_property
-    def branches(self) -> list[Branch]:
-        return [expanded for branch in self._written() for expanded in self.scope.expand(branch)]
+    def branches(self) -> list[Located]:
+        return [expanded for branch in self._written() for expanded in self.evaluator.expand(branch)]
 
-    def __getitem__(self, key: str) -> "Node":
-        return Node(self.scope, lambda: [_as(dict, branch).child(key) for branch in self.branches])
+    def __getitem__(self, key: str) -> "Cursor":
+        return Cursor(self.evaluator, lambda: [_as(dict, branch).child(key) for branch in self.branches])
 
     @property
     def at(self) -> Location:
@@ -123,33 +131,33 @@ class Node:
     def may_be(self, text: str) -> bool:
         return any(_text(branch) == text for branch in self.branches)
 
-    def members(self) -> dict[str, "Node"]:
+    def members(self) -> dict[str, "Cursor"]:
         """A mapping's values. One that only some branches have is absent in the others."""
         return {key: self[key] for branch in self.branches for key in _as(dict, branch).value}
 
-    def items(self) -> list["Node"]:
+    def items(self) -> list["Cursor"]:
         """A list's entries, without those that are known to be absent."""
         lists = [self._entries(branch) for branch in self.branches]
         if len({len(entries) for entries in lists}) > 1:
-            raise self._doubt()
-        return [self.scope.node(*same) for same in zip(*lists, strict=True)]
+            raise self._disagreement()
+        return [self.evaluator.cursor(*same) for same in zip(*lists, strict=True)]
 
     def malformed(self, problem: str) -> Malformed:
         return self._written()[0].malformed(problem)
 
-    def _entries(self, branch: Branch) -> list[Branch]:
+    def _entries(self, branch: Located) -> list[Located]:
         children = map(branch.child, range(len(_as(list, branch).value)))
-        return [child for child in children if not self.scope.node(child).surely_absent]
+        return [child for child in children if not self.evaluator.cursor(child).surely_absent]
 
-    def _agreed(self, read: Callable[[Branch], T]) -> T:
+    def _agreed(self, read: Callable[[Located], T]) -> T:
         values = {read(branch) for branch in self.branches}
         if len(values) > 1:
-            raise self._doubt()
+            raise self._disagreement()
         return values.pop()
 
-    def _doubt(self) -> Unresolvable:
-        doubt = next(branch.doubt for branch in self.branches if branch.doubt)
-        return Unresolvable(doubt.reason, doubt.at, doubt.help)
+    def _disagreement(self) -> Unresolvable:
+        undecided = next(branch.undecided for branch in self.branches if branch.undecided)
+        return Unresolvable(undecided.reason, undecided.at, undecided.help)
 
 
 def known(read: Callable[[], R]) -> R | None:
@@ -160,7 +168,7 @@ def known(read: Callable[[], R]) -> R | None:
         return None
 
 
-def _as(kind: type, branch: Branch) -> Branch:
+def _as(kind: type, branch: Located) -> Located:
     if branch.value is None:
         return branch._replace(value=kind())
     if not isinstance(branch.value, kind):
@@ -168,7 +176,7 @@ def _as(kind: type, branch: Branch) -> Branch:
     return branch
 
 
-def _text(branch: Branch) -> str:
+def _text(branch: Located) -> str:
     value = branch.value
     if isinstance(value, dict | list) or (isinstance(value, str) and _LONE_SURROGATE.search(value)):
         raise branch.malformed("must be text")
