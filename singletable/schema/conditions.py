@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from singletable.model.attribute import TEMPLATE_TYPES, Attribute, Condition
+from singletable.model.attribute import Attribute, Condition
 from singletable.model.declaration import SchemaPath
 from singletable.schema.attributes import Scope
 from singletable.schema.errors import quoted
@@ -43,7 +43,7 @@ def _values(attribute: Attribute, texts: list[str], scope: Scope, at: SchemaPath
     subject = f"{scope.entity}.{name}"
     if not texts:
         scope.errors.add(at, f"`when` lists no value of {subject}, so no item would match")
-    if value_type.type not in TEMPLATE_TYPES:
+    if not value_type.fits_template:
         message = f"{subject} is of type {value_type.type}, whose values `when` cannot compare"
         scope.errors.add(at, message, "only {exists: true} and {exists: false} apply to it")
         return ()

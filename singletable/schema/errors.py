@@ -5,8 +5,8 @@ from itertools import groupby
 
 from singletable.base import wording
 from singletable.base.findings import Finding, Location, SchemaError
+from singletable.base.shared_rules import INVALID_SCHEMA
 from singletable.model.declaration import SchemaPath
-from singletable.rules.input.invalid_schema import RULE
 from singletable.schema import limits
 
 Locate = Callable[[SchemaPath], Location]
@@ -42,8 +42,8 @@ class ErrorCollector:
     def add_at(self, locations: Iterable[Location], message: str, help: str | None = None) -> None:
         if len(self.findings) >= limits.FINDINGS:
             message = f"the schema has more errors than the {limits.FINDINGS:,} that are listed"
-            raise SchemaError([*self.findings, RULE.finding(message, at=locations)]) from None
-        self.findings.append(RULE.finding(message, at=locations, help=help))
+            raise SchemaError([*self.findings, INVALID_SCHEMA.finding(message, at=locations)]) from None
+        self.findings.append(INVALID_SCHEMA.finding(message, at=locations, help=help))
 
     def mark_invalid(self, path: SchemaPath) -> None:
         """What stands at the path has been reported and cannot be used."""

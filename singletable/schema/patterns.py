@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Literal
 
 from singletable.model.access_pattern import TABLE, AccessPattern, DeclaredIndex, Settings, WrittenKey
-from singletable.model.attribute import TEMPLATE_TYPES
 from singletable.model.declaration import SchemaPath
 from singletable.schema.attributes import Scope
 from singletable.schema.conditions import conditions
@@ -116,8 +115,9 @@ class PatternResolver:
                     continue
                 seen[name] = role
                 attribute = self.scope.find(name, at)
-                if attribute is None or (type := attribute.value_type.type) in TEMPLATE_TYPES:
+                if attribute is None or attribute.value_type.fits_template:
                     continue
+                type = attribute.value_type.type
                 if type != "binary" or index is None:
                     help = "pin the pattern to a declared index on it" if type == "binary" else "use `filter` for it"
                     self.errors.add(

@@ -2,7 +2,7 @@
 
 from singletable.documents.nodes import NULL_WORDS
 from singletable.model.access_pattern import Settings, WrittenKey, WrittenPart
-from singletable.model.attribute import TEMPLATE_TYPES, ValueType
+from singletable.model.attribute import ValueType
 from singletable.model.declaration import SchemaPath
 from singletable.model.template import TemplateError, parse_template
 from singletable.schema import models
@@ -69,7 +69,7 @@ def _part(given: str | models.KeyPart | None, scope: Scope, path: SchemaPath) ->
 
     def type_of(name: str) -> ValueType:
         attribute = scope.find(name, at)
-        if attribute and attribute.value_type.type in TEMPLATE_TYPES:
+        if attribute and attribute.value_type.fits_template:
             return attribute.value_type
         if attribute:
             message = f"{scope.entity}.{name} is of type {attribute.value_type.type}, which cannot stand in a template"

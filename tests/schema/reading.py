@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from singletable import SchemaError
-from singletable.schema import declare, load
+from singletable.loader import declare, load
 
 ATTRIBUTES = "id: ulid, user: id, at: timestamp, total: number, paid: boolean, note: optional string, blob: binary"
 KEY = '{partition: "ORDER#{id}", sort: ORDER}'

@@ -5,8 +5,8 @@ import json
 import pytest
 import yaml
 
+from singletable.loader import declare, load
 from singletable.output.terminal import findings_text
-from singletable.schema import declare, load
 from tests.schema.reading import declared, findings_of, meaning, order
 
 SCHEMA = order(key='{partition: "BESTÄLLNING#{id}", sort: ORDER}')

@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from singletable import SchemaError
-from singletable.schema import declare, from_document, read
+from singletable.loader import declare, from_document, read
 from tests.docs.blocks import blocks_of
 from tests.schema.reading import case_schemas, written
 

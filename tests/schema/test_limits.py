@@ -5,7 +5,8 @@ import pytest
 
 from singletable import InputError
 from singletable.documents.nodes import FILE_BYTES
-from singletable.schema import from_document, limits, load
+from singletable.loader import from_document, load
+from singletable.schema import limits
 from tests.schema.reading import declared, findings_of, only_error, order, written
 
 

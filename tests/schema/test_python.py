@@ -12,7 +12,8 @@ from decimal import Decimal
 import pytest
 
 from singletable import Attribute, Entity, InputError, Key, Pattern, Schema, load
-from singletable.schema import Exists, Index, TableOptions, declare, from_document, models
+from singletable.loader import declare, from_document
+from singletable.schema import Exists, Index, TableOptions, models
 from tests.schema.reading import declared, findings_of, meaning, order, written
 
 KEY = Key(partition="ORDER#{id}", sort="ORDER")

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from singletable import InputError
+from singletable.loader import declare, load
 from singletable.model.attribute import Condition
-from singletable.schema import declare, load
 from tests.schema.reading import declared, errors, marked, meaning, only_error, order, written
 
 SAAS = (Path(__file__).parents[1] / "cases" / "saas.yaml").read_text(encoding="utf-8")

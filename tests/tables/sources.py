@@ -52,5 +52,5 @@ def indexes(observed):
     return {one.name: f"{one.kind} {one.key}: {one.projection}" for one in observed.indexes}
 
 
-def doubts(observed):
-    return [(doubt.part, doubt.index) if doubt.index else doubt.part for doubt in observed.unresolved]
+def unresolved_parts(observed):
+    return [(unknown.part, unknown.index) if unknown.index else unknown.part for unknown in observed.unresolved]

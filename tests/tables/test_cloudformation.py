@@ -4,7 +4,7 @@ import pytest
 
 from singletable.base.errors import InputError
 from singletable.tables import from_cloudformation, read_tables
-from tests.tables.sources import description, doubts, index, indexes, read, saved, template
+from tests.tables.sources import description, index, indexes, read, saved, template, unresolved_parts
 
 HEAD = """
 Parameters:
@@ -138,7 +138,7 @@ def test_a_misspelt_parameter_is_refused(tmp_path, given, cause):
 
 def test_an_index_under_a_condition(tmp_path):
     source = with_properties(f"GlobalSecondaryIndexes: [!If [Prod, {gsi()}, !Ref AWS::NoValue]]")
-    assert doubts(read(tmp_path, source)) == ["GSIs"]
+    assert unresolved_parts(read(tmp_path, source)) == ["GSIs"]
     assert indexes(read(tmp_path, source, Env="prod")) == {"one": "GSI g (S): ALL"}
     assert read(tmp_path, source, Env="dev").table.indexes == ()
 
@@ -174,13 +174,13 @@ def test_an_unknown_that_cannot_matter_is_no_doubt(tmp_path, lines):
     ],
 )
 def test_each_unresolved_part_is_named(tmp_path, lines, parts):
-    assert doubts(read(tmp_path, with_properties(lines))) == parts
+    assert unresolved_parts(read(tmp_path, with_properties(lines))) == parts
 
 
 def test_a_condition_on_the_table(tmp_path):
     source = with_properties("", "Condition: Prod")
-    assert doubts(read(tmp_path, source)) == ["existence"]
-    assert doubts(read(tmp_path, source, Env="prod")) == []
+    assert unresolved_parts(read(tmp_path, source)) == ["existence"]
+    assert unresolved_parts(read(tmp_path, source, Env="prod")) == []
     with pytest.raises(InputError, match="the Condition of Table is false"):
         read(tmp_path, source, Env="dev")
 
@@ -199,7 +199,12 @@ def test_a_global_table_has_its_settings_on_the_replicas():
     same = table(replica(3), replica("3"))
     assert (same.step, same.recovery, same.retained) == (3, True, True)
     differing = table(replica(3), replica(4, recovery=False))
-    assert (differing.step, doubts(differing), differing.recovery, differing.retained) == (None, ["step"], False, False)
+    assert (differing.step, unresolved_parts(differing), differing.recovery, differing.retained) == (
+        None,
+        ["step"],
+        False,
+        False,
+    )
 
 
 def test_a_global_table_that_copies_another_has_unknown_keys(tmp_path):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from singletable.tables import read_tables, select_table
-from tests.tables.sources import doubts, indexes
+from tests.tables.sources import indexes, unresolved_parts
 
 MUSIC = "Artist (S) / SongTitle (S)"
 SCORES = "UserId (S) / GameTitle (S)", {"GameTitleIndex": "GSI GameTitle (S) / TopScore (N): INCLUDE UserId"}
@@ -75,7 +75,7 @@ def test_index_states(corpus):
 
 def test_a_template_made_of_parameters(corpus):
     file = "cfn-conditional-indexes.yaml"
-    assert doubts(table_in(corpus, file)) == ["key"]
+    assert unresolved_parts(table_in(corpus, file)) == ["key"]
     plain = table_in(corpus, file, PartitionKeyName="id")
     assert (str(plain.key), plain.indexes, plain.unresolved, plain.recovery) == ("id (S)", (), (), True)
     full = table_in(

@@ -7,7 +7,7 @@ import pytest
 from singletable.base.errors import InputError
 from singletable.tables import from_pulumi_inputs, from_pulumi_resources, read_tables
 from singletable.tables.provider.pulumi import INDEX, TABLE
-from tests.tables.sources import doubts, indexes, read, saved
+from tests.tables.sources import indexes, read, saved, unresolved_parts
 
 UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 SECRET = {"4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270"}
@@ -105,7 +105,7 @@ def test_shown_state_with_child_modules_and_key_schema_blocks(tmp_path):
 )
 def test_a_plan_s_unknowns(tmp_path, unknown, parts):
     observed = read(tmp_path, tf_plan(change({**TF_TABLE, "global_secondary_index": [TF_GSI]}, unknown)))
-    assert doubts(observed) == parts
+    assert unresolved_parts(observed) == parts
 
 
 def test_a_plan_has_the_table_before_and_after(tmp_path):
@@ -117,7 +117,7 @@ def test_a_plan_has_the_table_before_and_after(tmp_path):
 
 def test_a_separate_gsi_whose_table_name_is_unknown(tmp_path):
     changes = change(TF_TABLE), change(TF_OWN, {"table_name": True})
-    assert doubts(read(tmp_path, tf_plan(*changes))) == ["GSIs"]
+    assert unresolved_parts(read(tmp_path, tf_plan(*changes))) == ["GSIs"]
     written = managed(
         TF_OWN, expressions={"table_name": {"references": ["aws_dynamodb_table.t.id", "aws_dynamodb_table.t"]}}
     )
@@ -168,8 +168,8 @@ def test_a_preview_joins_a_gsi_by_its_dependency(tmp_path):
 )
 def test_pulumi_unknowns_and_secrets(edit, parts):
     observed = from_pulumi_inputs(PROPS | edit)
-    assert doubts(observed) == parts
-    assert not any(doubt.malformed for doubt in observed.unresolved)
+    assert unresolved_parts(observed) == parts
+    assert not any(unknown.malformed for unknown in observed.unresolved)
     if not parts:
         assert (str(observed.key), indexes(observed)) == ("pk (S)", ONE)
 

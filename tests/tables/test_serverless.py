@@ -1,7 +1,7 @@
 import pytest
 
 from singletable.base.errors import InputError
-from tests.tables.sources import description, doubts, index, indexes, read, saved, template
+from tests.tables.sources import description, index, indexes, read, saved, template, unresolved_parts
 
 
 def service(name, provider="{name: aws}"):
@@ -55,7 +55,7 @@ def test_variables(tmp_path, written, given, name):
     "written", ["${opt:key}", "${env:KEY}", "${ssm:/key, 'x'}", "${self:custom.none}", "${file(a.js):key}"]
 )
 def test_what_only_a_deployment_knows(tmp_path, written):
-    assert doubts(read(tmp_path, service(written))) == ["key"]
+    assert unresolved_parts(read(tmp_path, service(written))) == ["key"]
 
 
 def test_a_fallback_is_named_as_a_default(tmp_path):
