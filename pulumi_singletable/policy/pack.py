@@ -1,7 +1,6 @@
 """The policies. Each has a name of its own, so that a pack's configuration can set its level."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from types import ModuleType
 
 from pulumi_policy import (
     EnforcementLevel,
@@ -21,7 +20,9 @@ from singletable.base.findings import Finding, errors_in, in_order
 from singletable.base.wording import listed
 from singletable.compiler import Plan
 from singletable.project import SchemaSource
-from singletable.rules.catalogue import modules_of
+from singletable.rules.catalogue import Check
+from singletable.rules.table_context import POLICY
+from singletable.tables import ObservedTable
 from singletable.tables.provider.pulumi import TABLE
 
 
@@ -35,8 +36,8 @@ def policies(
     :param separate_indexes: those of the names whose GSIs are resources of their own. A missing GSI is then looked
         for in the whole stack, after its resources are registered.
     """
-    if strangers := sorted(set(separate_indexes).difference(schemas or ())):
-        raise InputError(f"separate_indexes names {listed(strangers)}, for which no schema is given")
+    if unknown := sorted(set(separate_indexes).difference(schemas or ())):
+        raise InputError(f"separate_indexes names {listed(unknown)}, for which no schema is given")
     judge = Judge(schemas or {}, separate_indexes)
     return [
         _on_tables(
@@ -50,7 +51,7 @@ def policies(
             lambda table: (finding for finding in judge.on_inputs(table) if finding.severity == "warning"),
             EnforcementLevel.ADVISORY,
         ),
-        *(_table_rule(module, judge) for module in modules_of("table")),
+        *(_table_rule(check, judge) for check in POLICY.checks()),
         _whole_table(judge),
         _unmatched_name(judge),
     ]
@@ -70,11 +71,11 @@ def _on_tables(
     return ResourceValidationPolicy(name, description, validate, level)
 
 
-def _table_rule(module: ModuleType, judge: Judge) -> Policy:
+def _table_rule(check: Check[[ObservedTable, bool]], judge: Judge) -> Policy:
     return _on_tables(
-        module.RULE.id,
-        f"Fails when {module.RULE.when}.",
-        lambda table: module.check(table_of(table), judge.governs(table)),
+        check.rule.id,
+        f"Fails when {check.rule.when}.",
+        lambda table: check.run(table_of(table), judge.governs(table)),
     )
 
 

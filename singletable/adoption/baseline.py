@@ -6,9 +6,9 @@ from pathlib import Path
 
 from singletable.base.findings import Finding, in_order
 from singletable.documents.editing import SchemaText
+from singletable.loader import declare, read
 from singletable.model.declaration import Waiver
 from singletable.rules.waivers import apply_waivers
-from singletable.schema import declare, read
 
 REASON = "in the baseline"
 _NEVER = frozenset({"stale-waiver", "stale-lock"})

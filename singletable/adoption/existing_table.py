@@ -9,10 +9,10 @@ from singletable.base.wording import listed
 from singletable.compiler import Plan
 from singletable.documents.editing import SchemaText
 from singletable.importers.source import SourceFile
+from singletable.loader import declare, read
 from singletable.model.table import Index, KeyField, Table
 from singletable.rules.drift import unused_index
 from singletable.rules.table_checks import drift
-from singletable.schema import declare, read
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE, ObservedTable
 
 _DISAGREEMENTS = ("index-conflict", "table-key-mismatch")

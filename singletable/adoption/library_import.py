@@ -13,7 +13,7 @@ from singletable.importers.choosing import of_one_table, without_a_table
 from singletable.importers.models import TITLES, Library
 from singletable.importers.node import extract
 from singletable.importers.source import MODULE_SUFFIXES, json_data, json_document, read_models, source_of
-from singletable.schema import read
+from singletable.loader import read
 
 _NOTICE = "by `singletable import`: change the models, not this file"
 

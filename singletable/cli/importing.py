@@ -125,7 +125,7 @@ def _passed_over(imported: "Import") -> "list[Finding]":
 
 def _written(imported: "Import", observed: "ObservedTable | None") -> Outcome:
     from singletable.adoption.existing_table import adopt
-    from singletable.schema import declare, read
+    from singletable.loader import declare, read
 
     written = imported.write()
     # Before the entities are listed: the table decides which of them have its key.

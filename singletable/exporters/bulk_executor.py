@@ -10,11 +10,10 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import singletable
 from singletable.lock import lock_text
 from singletable.model.lock import Lock
 
-_ROOT = Path(singletable.__file__).parent
+_ROOT = Path(__file__).parents[1]
 _ENTRY_POINTS = ("keys", "lock", "live.scope")
 
 _HEAD = '''\

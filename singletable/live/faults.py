@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
-from types import ModuleType
 from typing import Any
 
 from singletable.base.findings import Finding
@@ -12,9 +10,8 @@ from singletable.live.scope import Scope
 from singletable.live.tally import Fault, Tally
 from singletable.live.values import Item, contrast_text, key_text
 from singletable.model.declaration import Declaration
-from singletable.rules.catalogue import modules_of
 from singletable.rules.data import retired_key, stale_key
-from singletable.rules.data.group import Group
+from singletable.rules.data.group import Group, item_checks
 
 
 def faults_of(inspection: Inspection) -> list[Fault]:
@@ -22,9 +19,8 @@ def faults_of(inspection: Inspection) -> list[Fault]:
         return []
     return [
         Fault(rule, inspection.entity or "", cause)
-        for rule, module in _rules().items()
-        if hasattr(module, "causes")
-        for cause in module.causes(inspection)
+        for rule, check in item_checks().items()
+        for cause in check.causes(inspection)
     ]
 
 
@@ -54,7 +50,7 @@ def findings_of(tally: Tally, table: str, declaration: Declaration, scope: Scope
     doubted = {fault.entity for fault in tally.faults if scope.needs_rewrite(fault)}
     for fault, items in tally.faults.items():
         group = Group(table, fault.entity, fault.cause, items, tally.examples[fault], declaration.locate)
-        finding = _rules()[fault.rule].describe(group)
+        finding = item_checks()[fault.rule].describe(group)
         if scope.expects(fault):
             finding = replace(finding, severity="note", help="nothing yet: a later step of the migration deals with it")
         elif scope.needs_rewrite(fault):
@@ -75,8 +71,3 @@ def groups_json(tally: Tally) -> list[dict[str, Any]]:
         {**fault._asdict(), "entity": fault.entity or None, "items": items, "examples": tally.examples[fault]}
         for fault, items in sorted(tally.faults.items())
     ]
-
-
-@cache
-def _rules() -> dict[str, ModuleType]:
-    return {module.RULE.id: module for module in modules_of("data")}

@@ -12,10 +12,10 @@ from singletable.analysis.overlaps import forms
 from singletable.importers.electrodb.sparseness import blank_parts
 from singletable.importers.models import javascript_text
 from singletable.keys import Keys
+from singletable.loader import declare
+from singletable.loader import read as read_schema
 from singletable.model.key_condition import collection_condition, key_condition
 from singletable.planner import design
-from singletable.schema import declare
-from singletable.schema import read as read_schema
 from tests.importers.random_models import random_model, random_values
 from tests.importers.support import node, sent, write_schema
 

@@ -16,9 +16,9 @@ from singletable.documents.editing import block_yaml
 from singletable.importers.choosing import one_table
 from singletable.importers.models import validated
 from singletable.importers.source import json_data, json_document
+from singletable.loader import from_document
 from singletable.model.attribute import KeyType
 from singletable.model.table import ALL, Index, KeyField, Projection, Table
-from singletable.schema import from_document
 
 _KEY_TYPES: dict[str, KeyType] = {"S": "S", "N": "N", "B": "B"}
 

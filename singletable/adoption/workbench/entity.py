@@ -9,7 +9,7 @@ from singletable.adoption.workbench.grouping import GENERIC_FIELD, USUAL_LABELS,
 from singletable.adoption.workbench.shapes import IndexShape, Row, text_of
 from singletable.base.errors import InputError
 from singletable.model.attribute import ValueType
-from singletable.schema.values import canonical
+from singletable.schema.attributes import canonical
 
 _TYPES = {"S": "string", "N": "number", "B": "binary", "BOOL": "boolean", "L": "list", "M": "map"}
 _TYPES |= dict.fromkeys(("SS", "NS", "BS"), "set")

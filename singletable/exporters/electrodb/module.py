@@ -6,7 +6,6 @@ from importlib.resources import files
 from singletable.base.errors import InputError
 from singletable.base.findings import Finding, SchemaError
 from singletable.compiler import Plan
-from singletable.exporters.electrodb.attributes import CUSTOM_TYPES
 from singletable.exporters.electrodb.entity import EntityModel
 from singletable.exporters.electrodb.syntax import Code, comment, identifiers, spell, text
 from singletable.model.template import Template
@@ -35,7 +34,7 @@ def typescript(plan: Plan, table: str) -> str:
     names = identifiers([model.name for model in models], _OWN_NAMES)
     collections = _collections(plan, models)
     value_types = [each.value_type for model in models for each in plan.layout.entities[model.name].attributes.values()]
-    custom = "CustomAttributeType, " if any(value_type.type in CUSTOM_TYPES for value_type in value_types) else ""
+    custom = "CustomAttributeType, " if any(value_type.definition.typescript for value_type in value_types) else ""
     members = spell({name: Code(each) for name, each in names.items()})
     sections = [
         comment(f"Written by `singletable export electrodb` from {plan.name}. Change the schema, and export again.")

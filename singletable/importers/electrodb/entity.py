@@ -9,7 +9,7 @@ from singletable.importers.electrodb.shapes import AttributeShape, IndexShape, M
 from singletable.importers.models import Doubt, Model, enum_domain, javascript_text
 from singletable.importers.regexp import whole_value_pattern
 from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey, WrittenPart
-from singletable.model.attribute import TEMPLATE_TYPES, Attribute, ValueType
+from singletable.model.attribute import Attribute, ValueType
 from singletable.model.declaration import SchemaPath
 from singletable.model.template import Slot
 
@@ -77,7 +77,7 @@ def _attributes(shape: ModelShape, primary: str) -> dict[str, Attribute]:
     attributes = {}
     for name, given in shape.attributes.items():
         value_type = _domain(given, name in in_text)
-        if name in in_text and value_type.type not in TEMPLATE_TYPES:
+        if name in in_text and not value_type.fits_template:
             raise InputError(f'"{name}" is in a key, but its type "{given.type}" is not string, number or boolean')
         # A default is often added to a model later, so it is relied on only where a key depends on it.
         always = given.required or name in in_table_key or (given.default is not None and name in in_text)

@@ -8,7 +8,7 @@ from singletable.importers.models import Doubt, enum_domain
 from singletable.importers.onetable.shapes import FieldShape, Params
 from singletable.importers.regexp import whole_value_pattern
 from singletable.model.access_pattern import WrittenPart
-from singletable.model.attribute import TEMPLATE_TYPES, Attribute, ValueType
+from singletable.model.attribute import Attribute, ValueType
 from singletable.model.limits import PARTITION_KEY_BYTES
 from singletable.model.template import Slot, Template
 
@@ -119,7 +119,7 @@ class Fields:
         value_type = self._domain(name, field, key_field)
         if value_type.type == "string" and value_type.enum is None and value_type.const is None:
             value_type = ValueType("id", pattern=whole_value_pattern(field.check))
-        if value_type.type not in TEMPLATE_TYPES:
+        if not value_type.fits_template:
             raise InputError(f'"{name}" is in a key, but has the type {field.kind}')
         if doubt := self._doubt(name, field, key_field):
             self.doubts[name] = doubt
