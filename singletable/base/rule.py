@@ -1,9 +1,12 @@
 """What a rule says of itself, for `explain`, SARIF and the rule reference."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from singletable.base.findings import Finding, Location, Party, Severity
+
+Findings = Iterator[Finding]
+"""What a check yields."""
 
 
 class Rule(NamedTuple):

@@ -27,3 +27,8 @@ def quoted(text: str) -> str:
 def words(name: str) -> list[str]:
     """Of a name in snake or camel case."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def natural_order(name: str) -> tuple[list[str], str]:
+    """Puts gsi2 before gsi10."""
+    return [piece.zfill(12) if piece.isdigit() else piece for piece in re.split(r"([0-9]+)", name)], name

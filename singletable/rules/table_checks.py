@@ -1,9 +1,9 @@
 """Runs the rules that look at a physical table. A plan's own findings are not repeated here."""
 
-from collections.abc import Iterator
 from typing import Protocol
 
 from singletable.base.findings import Finding, in_order
+from singletable.base.rule import Findings
 from singletable.base.shared_rules import TTL_MISMATCH
 from singletable.model.declaration import Declaration
 from singletable.model.lock import Lock
@@ -11,7 +11,7 @@ from singletable.rules.catalogue import rules_of
 from singletable.rules.design.stale_waiver import RULE as STALE
 from singletable.rules.table_context import DRIFT, POLICY, PREFLIGHT, TableContext
 from singletable.rules.waivers import apply_waivers
-from singletable.tables.observed import SHAPE, ObservedTable
+from singletable.tables.observed import KEYS_AND_INDEXES, ObservedTable
 
 
 class LockedSchema(Protocol):
@@ -45,9 +45,9 @@ def policy(observed: ObservedTable, governed: bool) -> tuple[Finding, ...]:
     return in_order(POLICY.run(observed, governed))
 
 
-def stale_waivers(plan: LockedSchema, observed: ObservedTable) -> Iterator[Finding]:
+def stale_waivers(plan: LockedSchema, observed: ObservedTable) -> Findings:
     """Waivers of drift's own rules that this table does not need. Not for synthesis: they may be for a live one."""
-    if observed.doubts(*SHAPE):
+    if observed.unresolved_in(*KEYS_AND_INDEXES):
         return
     ran = rules_of("drift").keys() - rules_of("design").keys() - (set() if observed.shows_ttl else {TTL_MISMATCH.id})
     _, used = apply_waivers(DRIFT.run(TableContext(plan.declaration, plan.lock, observed)), plan.declaration.waivers)

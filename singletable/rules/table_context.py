@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from singletable.base.findings import Finding, Location, Party
+from singletable.base.findings import Location, Party
+from singletable.base.rule import Findings
 from singletable.base.shared_rules import UNPROVEN
 from singletable.model.access_pattern import TABLE
 from singletable.model.declaration import Declaration
@@ -12,7 +13,7 @@ from singletable.model.layout import AccessPath, Layout
 from singletable.model.lock import Lock
 from singletable.model.table import Index, Table
 from singletable.rules.catalogue import RuleSet
-from singletable.tables.observed import SHAPE, Loss, ObservedIndex, ObservedKey, ObservedTable, Unresolved
+from singletable.tables.observed import KEYS_AND_INDEXES, Loss, ObservedIndex, ObservedKey, ObservedTable, Unresolved
 
 WHOLE_TABLE: Party = (TABLE,)
 
@@ -40,10 +41,12 @@ class TableContext:
         return self.layout.table
 
     @property
-    def unresolved_shape(self) -> list[Unresolved]:
+    def unresolved_keys(self) -> list[Unresolved]:
         """The details of an index that the plan lacks cannot matter: that it exists is the finding."""
         planned = {None, *(index.name for index in self.table.indexes)}
-        return [value for value in self.observed.doubts("existence", *SHAPE) if value.index in planned]
+        return [
+            value for value in self.observed.unresolved_in("existence", *KEYS_AND_INDEXES) if value.index in planned
+        ]
 
     def losses(self, kind: str) -> list[Loss]:
         return [loss for loss in (self.after or self.observed).losses if loss.kind == kind]
@@ -63,7 +66,7 @@ class TableContext:
         return [
             index
             for index in self.table.indexes
-            if index.name not in self.present and not self.observed.doubts("LSIs" if index.local else "GSIs")
+            if index.name not in self.present and not self.observed.unresolved_in("LSIs" if index.local else "GSIs")
         ]
 
     @property
@@ -122,7 +125,7 @@ POLICY: RuleSet[[ObservedTable, bool]] = RuleSet("table")
 """Its checks take a table, and whether a schema is enforced on it."""
 
 
-def unproven(unresolved: Iterable[Unresolved]) -> Iterator[Finding]:
+def unproven(unresolved: Iterable[Unresolved]) -> Findings:
     """What a source leaves open is unproven, never a pass."""
     for value in unresolved:
         yield UNPROVEN.finding(

@@ -22,9 +22,8 @@ def test_case(case, tmp_path):
     result, expected = singletable("plan", path, "--format", "json"), case["expect"]
     findings = result.json["findings"]
     assert result.status == (2 if "invalid-schema" in expected["errors"] else int(bool(expected["errors"])))
-    assert {one["rule"] for one in findings if one["severity"] == "error"} >= set(expected["errors"])
-    assert {one["rule"] for one in findings if one["severity"] == "warning"} >= set(expected.get("warnings", ()))
-    assert set(result.rules).isdisjoint(expected.get("absent", ()))
+    found = sorted((one["severity"], one["rule"]) for one in findings)
+    assert found == sorted((level, rule) for level in ("error", "warning") for rule in expected.get(f"{level}s", ()))
     assert all(text in str(findings) for text in expected.get("mentions", ()))
     indexes = result.json.get("table", {}).get("GlobalSecondaryIndexes", [])
     assert len(indexes) == expected.get("indexes", len(indexes))

@@ -47,7 +47,7 @@ SUGGESTED = [
 ]
 
 
-@pytest.mark.parametrize(("rule", "schema", "template"), SUGGESTED)
+@pytest.mark.parametrize(("rule", "schema", "template"), SUGGESTED, ids=[f"{c[0]}:{c[2]}" for c in SUGGESTED])
 def test_the_suggested_repair_passes(rule, schema, template):
     suggestion = re.search(r'"[^"]*"', only(planned(schema), rule).help)[0]
     assert rule not in rules_of(sound(schema.replace(json.dumps(template), suggestion, 1)))
@@ -253,7 +253,7 @@ def test_a_collision_shows_both_items_and_their_key():
 
 def test_when_narrows_what_a_key_can_hold():
     schema = RIVALS.replace("s: id", "s: {enum: [a, b]}")
-    assert "partition-collision" in rules_of(planned(schema))
+    assert rules_of(planned(schema)) == ["hot-partition", "partition-collision"]
     sound(schema.replace("index:", "when: {s: a}, index :", 1).replace("index:", "when: {s: b}, index:"))
 
 

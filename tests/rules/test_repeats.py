@@ -57,7 +57,7 @@ def test_each_rule_reports_it_once_in_every_format(mistake):
     entities = pasted(make, 40)
     found = findings(entities)
     assert [finding.rule for finding in found] == rules
-    assert all(entities.keys() <= set(finding.to_json()["at"]) for finding in found)
+    assert all({name.partition(".")[0] for name in finding.to_json()["at"]} == set(entities) for finding in found)
     assert max(map(len, (findings_text(found), annotations(found), json.dumps(sarif_log(found))))) < 10_000
 
 

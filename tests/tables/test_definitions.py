@@ -5,9 +5,10 @@ import json
 import pytest
 import yaml
 
+from singletable.rules.drift.invalid_definition import defects_in
+from singletable.rules.drift.limit_exceeded import breaches_in
 from singletable.rules.table_checks import policy
 from singletable.tables import from_cloudformation, from_pulumi_inputs, read_tables
-from singletable.tables.defects import breaches_in, defects_in
 from tests.cli.running import singletable
 from tests.tables import test_provider as provider
 from tests.tables.shop import GSI, NEAR, SPARE, found, run, schema_in, stack, table
@@ -24,7 +25,7 @@ def defining(*names, **more):
 
 
 def refusals(observed):
-    return [reason for reason, *_ in (*defects_in(observed), *breaches_in(observed))]
+    return [defect.reason for defect in defects_in(observed)] + [found.message for found in breaches_in(observed)]
 
 
 REFUSED = {

@@ -1,6 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
+from singletable.base.rule import Findings
 from singletable.base.shared_rules import AMBIGUOUS_KEY
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key
@@ -14,7 +12,7 @@ RULE = AMBIGUOUS_KEY
 
 
 @DESIGN.register(RULE)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     for name, entity in context.layout.entities.items():
         key = entity.key
         if not key.names or (verdict := _confusion(key)).safe:

@@ -1,12 +1,12 @@
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from singletable.analysis.clashes import QueriedKey, clashes, pairs_of_one_entity
 from singletable.analysis.overlaps import matches, partition_overlap
 from singletable.analysis.serving import fits, is_exact, share_partition
 from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import counted, listed
 from singletable.model.access_pattern import TABLE, AccessPattern
 from singletable.model.key_condition import KeyCondition, collection_condition, key_condition
@@ -30,7 +30,7 @@ Sharers = Sequence[AccessPath]
 
 
 @DESIGN.register(RULE)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     layout = context.layout
     kinds: dict[object, list[Sharers]] = {}
     for index in layout.table.global_indexes:
@@ -44,7 +44,7 @@ def check(context: DesignContext) -> Iterator[Finding]:
             yield from _spare_index(context, keys)
 
 
-def _spare_key(context: DesignContext, reads: Sharers) -> Iterator[Finding]:
+def _spare_key(context: DesignContext, reads: Sharers) -> Findings:
     """A derived key, whose patterns an existing key would serve, were it not for its text."""
     patterns = [access.pattern for access in reads]
     entity = context.layout.entities[patterns[0].entity]
@@ -139,7 +139,7 @@ def _matched_non_member(
     return None
 
 
-def _spare_index(context: DesignContext, keys: Sequence[Sharers]) -> Iterator[Finding]:
+def _spare_index(context: DesignContext, keys: Sequence[Sharers]) -> Findings:
     most_of_one_entity = max(Counter(reads[0].pattern.entity for reads in keys).values())
     if len({reads[0].index for reads in keys}) <= most_of_one_entity:
         return

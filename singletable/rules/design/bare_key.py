@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import quoted
 from singletable.rules.design.context import DESIGN, DesignContext
 
@@ -16,7 +13,7 @@ RULE = Rule(
 
 
 @DESIGN.register(RULE)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     for index in context.layout.table.global_indexes:
         entities = dict.fromkeys(member.entity for member in context.members[index.name])
         if len(entities) < 2:

@@ -1,8 +1,5 @@
-from collections.abc import Iterator
-
 from singletable.analysis.times import is_instant
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed, quoted, words
 from singletable.model.template import Slot, Template
 from singletable.proof import folds, shortest_bytes
@@ -26,7 +23,7 @@ _GENERATED_LENGTH = 16
 
 
 @DESIGN.register(RULE)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     references = _references(context)
     merges = [
         (written, slot.name, pair)

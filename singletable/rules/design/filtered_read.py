@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.rules.design.context import DESIGN, DesignContext
 
@@ -18,7 +15,7 @@ RULE = Rule(
 
 
 @DESIGN.register(RULE)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     for entity in context.declaration.entities.values():
         for pattern in entity.patterns:
             filtered = pattern.filtered

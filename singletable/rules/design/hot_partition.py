@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import NamedTuple
@@ -6,10 +6,9 @@ from typing import NamedTuple
 from singletable.analysis.membership import IndexMember
 from singletable.analysis.overlaps import current_partition, narrowed, partition_shape, partition_templates
 from singletable.analysis.times import is_current_period
-from singletable.base.findings import Finding, Location, Party
-from singletable.base.rule import Rule
+from singletable.base.findings import Location, Party
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import counted, listed
-from singletable.documents.limits import SHARDS
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key
 from singletable.model.limits import PARTITION_READ_UNITS, PARTITION_WRITE_UNITS
@@ -18,6 +17,7 @@ from singletable.model.template import Template
 from singletable.pricing.load import KeyLoad, Load, has_numbers, states_writes, total
 from singletable.proof import count_keys
 from singletable.rules.design.context import DESIGN, DesignContext
+from singletable.schema.limits import SHARDS
 
 FEW_VALUES = 10
 MOST_COUNTED = 10_000
@@ -66,7 +66,7 @@ class Demand(NamedTuple):
 
 
 @DESIGN.register(RULE)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     sharing: dict[tuple[object, ...], list[Use]] = {}
     for index in (None, *context.layout.table.indexes):
         for member in context.members[index.name if index else TABLE]:
@@ -90,7 +90,7 @@ def _partitions(use: Use) -> tuple[object, ...]:
     return TABLE if use.index and use.index.local else use.place, *partition_shape(use.key)
 
 
-def _few_values(context: DesignContext, use: Use) -> Iterator[Finding]:
+def _few_values(context: DesignContext, use: Use) -> Findings:
     values = count_keys(use.partition, FEW_VALUES) if use.key.shards == 1 else None
     if values and count_keys(context.layout.entities[use.entity].key.templates, 1) != 1:
         yield RULE.finding(
@@ -103,7 +103,7 @@ def _few_values(context: DesignContext, use: Use) -> Iterator[Finding]:
         )
 
 
-def _over_limit(context: DesignContext, uses: list[Use]) -> Iterator[Finding]:
+def _over_limit(context: DesignContext, uses: list[Use]) -> Findings:
     loads = {use: _load(context, use) for use in uses}
     load, periods = total(loads.values()), _periods(uses[0])
     cases: list[tuple[Callable[[Load], Demand], list[Template], str]] = (

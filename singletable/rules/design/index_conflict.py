@@ -1,10 +1,10 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 from singletable.analysis.membership import attribute_part
 from singletable.analysis.serving import stored_form
 from singletable.base.findings import Finding, Location, Party
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed, quoted
 from singletable.model.access_pattern import TABLE
 from singletable.model.attribute import Attribute, KeyType
@@ -31,7 +31,7 @@ _ONE_TEMPLATE_TYPE = (
 
 
 @DESIGN.register(RULE, guards_steps=True)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     table = context.layout.table
     types = {field.name: field.type for field in table.attribute_definitions}
     yield from _declared_types(context, types)
@@ -70,7 +70,7 @@ def _wrong_fields(
     )
 
 
-def _shared_fields(context: DesignContext, entity: StoredEntity) -> Iterator[Finding]:
+def _shared_fields(context: DesignContext, entity: StoredEntity) -> Findings:
     stored: dict[str, str] = {}
     for attribute in entity.attributes.values():
         name, field = attribute.name, attribute.field
@@ -90,7 +90,7 @@ def _twins(entity: StoredEntity) -> list[list[Key]]:
     return [keys for keys in by_fields.values() if len(keys) > 1]
 
 
-def _two_keys(context: DesignContext, entity: StoredEntity) -> Iterator[Finding]:
+def _two_keys(context: DesignContext, entity: StoredEntity) -> Findings:
     for keys in _twins(entity):
         reads = [access for key in keys for access in _readers(context, entity, key)[:1]]
         names = [access.pattern.name for access in reads]
@@ -108,7 +108,7 @@ def _two_keys(context: DesignContext, entity: StoredEntity) -> Iterator[Finding]
         )
 
 
-def _two_values(context: DesignContext, entity: StoredEntity) -> Iterator[Finding]:
+def _two_values(context: DesignContext, entity: StoredEntity) -> Findings:
     delimiter = context.layout.settings.delimiter
     reported = {field for keys in _twins(entity) for field in keys[0].fields}
     plain = {attribute.field: attribute for attribute in entity.attributes.values()}
@@ -144,7 +144,7 @@ def _readers(context: DesignContext, entity: StoredEntity, key: Key) -> list[Acc
     return [access for access in reads if access.key == key]
 
 
-def _wrong_types(context: DesignContext, entity: StoredEntity, types: dict[str, KeyType]) -> Iterator[Finding]:
+def _wrong_types(context: DesignContext, entity: StoredEntity, types: dict[str, KeyType]) -> Findings:
     written: dict[str, tuple[str, Location, str]] = {}
     for attribute in entity.attributes.values():
         value_type = attribute.value_type
@@ -187,7 +187,7 @@ def _retyping(context: DesignContext, attribute: Attribute, wanted: KeyType) -> 
     )
 
 
-def _declared_types(context: DesignContext, types: dict[str, KeyType]) -> Iterator[Finding]:
+def _declared_types(context: DesignContext, types: dict[str, KeyType]) -> Findings:
     settings = context.layout.settings
     fields = [settings.partition_key, settings.sort_key, *(f for i in settings.indexes for f in i.partition + i.sort)]
     for name in sorted({f.name for f in fields if f and f.type and types.get(f.name, f.type) != f.type}):
@@ -198,7 +198,7 @@ def _declared_types(context: DesignContext, types: dict[str, KeyType]) -> Iterat
         )
 
 
-def _unwilling_neighbours(context: DesignContext, index: Index, reads: list[AccessPath]) -> Iterator[Finding]:
+def _unwilling_neighbours(context: DesignContext, index: Index, reads: list[AccessPath]) -> Findings:
     """The planner keeps these apart, so only a pin or a collection brings them together."""
     owners = {context.layout.entities[access.pattern.entity].owner: access for access in reversed(reads)}
     pairs = [(one, other, "have different owners") for one, other in combinations(owners.values(), 2)]

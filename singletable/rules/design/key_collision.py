@@ -1,8 +1,6 @@
-from collections.abc import Iterator
-
 from singletable.analysis.overlaps import key_overlap
 from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import an
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key
@@ -25,7 +23,7 @@ RULE = Rule(
 
 
 @DESIGN.register(RULE, guards_steps=True)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     for (one, left), (other, right) in context.key_sets[TABLE].equal_pairs():
         if one.entity != other.entity and not key_overlap(left, right).safe:
             pair = [(one.entity, left), (other.entity, right)]

@@ -1,8 +1,5 @@
-from collections.abc import Iterator
-
 from singletable.analysis.table_limits import table_breaches
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model import limits
 from singletable.model.access_pattern import TABLE
@@ -26,7 +23,7 @@ _KEY_BYTES: dict[Role, int] = {"partition": limits.PARTITION_KEY_BYTES, "sort": 
 
 
 @DESIGN.register(RULE, guards_steps=True)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     table = context.layout.table
     count, quota = len(table.global_indexes), context.declaration.max_indexes
     if count > quota:
@@ -42,7 +39,7 @@ def check(context: DesignContext) -> Iterator[Finding]:
         yield RULE.finding(breach.message, at=breach.at, help=breach.help)
 
 
-def _long_keys(context: DesignContext) -> Iterator[Finding]:
+def _long_keys(context: DesignContext) -> Findings:
     for index, members in context.members.items():
         for member in members:
             entity, key = member.entity, member.key

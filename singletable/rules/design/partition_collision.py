@@ -1,8 +1,6 @@
-from collections.abc import Iterator
-
 from singletable.analysis.overlaps import partition_overlap
 from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model.layout import Key
 from singletable.rules.design import examples
@@ -24,7 +22,7 @@ RULE = Rule(
 
 
 @DESIGN.register(RULE, guards_steps=True)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     if context.layout.settings.isolation == "prefix":
         return
     for index in context.layout.table.global_indexes:

@@ -1,8 +1,5 @@
-from collections.abc import Iterator
-
 from singletable.analysis.projections import lost_by
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.rules.design.context import DESIGN, DesignContext
 
@@ -18,7 +15,7 @@ RULE = Rule(
 
 
 @DESIGN.register(RULE)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     layout = context.layout
     indexes = {index.name: index for index in layout.table.indexes}
     for name, access in layout.access_paths.items():

@@ -1,9 +1,9 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from singletable.analysis.overlaps import matches, matches_other_values, narrowed
-from singletable.base.findings import Finding, Party
-from singletable.base.rule import Rule
+from singletable.base.findings import Party
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model.access_pattern import TABLE
 from singletable.model.declaration import SchemaPath, pattern_path
@@ -40,7 +40,7 @@ class _Query:
 
 
 @DESIGN.register(RULE, guards_steps=True)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     collections = context.collections
     for name, access in context.layout.access_paths.items():
         if context.misfits[name].ungiven or not access.ready:
@@ -68,7 +68,7 @@ def _collection_query(context: DesignContext, name: str, reads: Sequence[AccessP
     return _Query(f"the collection {name}", first.index or TABLE, condition, members, path, party)
 
 
-def _other_entities(context: DesignContext, query: _Query) -> Iterator[Finding]:
+def _other_entities(context: DesignContext, query: _Query) -> Findings:
     reported: set[str] = set()
     for member, key in context.key_sets[query.index].near(query.condition):
         other = member.entity
@@ -118,7 +118,7 @@ def _way_out(context: DesignContext, query: _Query, other: str, key: Key) -> str
     return advice
 
 
-def _other_values(context: DesignContext, access: AccessPath, condition: KeyCondition) -> Iterator[Finding]:
+def _other_values(context: DesignContext, access: AccessPath, condition: KeyCondition) -> Findings:
     pattern, key = access.pattern, narrowed(access.key)
     unreached = context.misfits[pattern.name].unreached
     verdict = matches_other_values(key, pattern.by)

@@ -1,12 +1,10 @@
-from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
 from singletable.analysis.item_sets import asked_by, held_by, item_set
 from singletable.analysis.projections import unprojected
 from singletable.analysis.serving import misfit
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model.access_pattern import TABLE, AccessPattern
 from singletable.model.attribute import Attribute
@@ -45,7 +43,7 @@ class Detour(NamedTuple):
 
 
 @DESIGN.register(RULE)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     for entity in context.declaration.entities.values():
         if entity.workload and writes_a_month(entity.workload):
             keys = {
@@ -64,9 +62,7 @@ def _source(context: DesignContext, entity: DeclaredEntity, key: Key, place: str
     return KeyLoad(context.declaration, entity.name, key, patterns)
 
 
-def _check_key(
-    context: DesignContext, index: Index, source: KeyLoad, parents: dict[Index | None, KeyLoad]
-) -> Iterator[Finding]:
+def _check_key(context: DesignContext, index: Index, source: KeyLoad, parents: dict[Index | None, KeyLoad]) -> Findings:
     detours = []
     for pattern in source.patterns:
         found = [_detour(pattern, source, place, parent, parents[None].key) for place, parent in parents.items()]

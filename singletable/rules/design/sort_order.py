@@ -1,9 +1,8 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from singletable.analysis.overlaps import breaks_order
 from singletable.analysis.serving import ordering
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed, quoted
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import AccessPath
@@ -25,7 +24,7 @@ RULE = Rule(
 
 
 @DESIGN.register(RULE)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     for refusal in context.refusals:
         if refusal.rule == RULE.id:
             yield RULE.finding(refusal.message, at=[context.at_pattern(refusal.pattern, "order")], help=refusal.help)
@@ -35,7 +34,7 @@ def check(context: DesignContext) -> Iterator[Finding]:
             yield from _disorder(context, access, misfit.misplaced_order)
 
 
-def _disorder(context: DesignContext, access: AccessPath, misplaced: bool) -> Iterator[Finding]:
+def _disorder(context: DesignContext, access: AccessPath, misplaced: bool) -> Findings:
     pattern, key = access.pattern, access.key
     order = ordering(pattern, context.attributes(pattern.entity))
     verdict = breaks_order(key, pattern.by, order)

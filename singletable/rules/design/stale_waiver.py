@@ -1,7 +1,7 @@
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.model.declaration import Waiver
 from singletable.rules.design.context import DesignContext
 
@@ -17,7 +17,7 @@ RULE = Rule(
 
 def unused(
     context: DesignContext, used: Collection[Waiver], ran: Collection[str], standing: Sequence[Finding]
-) -> Iterator[Finding]:
+) -> Findings:
     declaration = context.declaration
     in_schema = {*declaration.entities, *context.layout.access_paths}
     for position, waiver in enumerate(declaration.waivers):

@@ -1,8 +1,8 @@
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from singletable.analysis.times import is_instant
 from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed, quoted, words
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key, StoredEntity
@@ -26,7 +26,7 @@ _Labelled = tuple[str, str]
 
 
 @DESIGN.register(RULE)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     entities = [entity for entity in context.layout.entities.values() if entity.name in context.declaration.entities]
     timed = {entity.name: time for entity in entities if (time := _closing_time(entity.key))}
     parents = {last for entity in entities if entity.name not in timed for last in _labelled(entity.key)[-1:]}

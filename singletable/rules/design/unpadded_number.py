@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.rules.design.context import DESIGN, DesignContext
 
@@ -16,7 +13,7 @@ RULE = Rule(
 
 
 @DESIGN.register(RULE)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     for written in context.written:
         if written.role != "sort" or written.part.type != "S":
             continue

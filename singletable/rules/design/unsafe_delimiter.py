@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed, quoted
 from singletable.model.template import Slot
 from singletable.planner.templates import needs_escaping
@@ -19,7 +16,7 @@ RULE = Rule(
 
 
 @DESIGN.register(RULE)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     for written in context.written:
         template = written.part.template
         exposed = [

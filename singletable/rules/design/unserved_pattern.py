@@ -3,7 +3,7 @@ from collections.abc import Iterator, Sequence
 from singletable.analysis.item_sets import describe
 from singletable.analysis.membership import stored_fields
 from singletable.analysis.serving import share_partition
-from singletable.base.findings import Finding
+from singletable.base.rule import Findings
 from singletable.base.shared_rules import UNSERVED_PATTERN
 from singletable.base.wording import listed
 from singletable.model.attribute import Condition
@@ -15,7 +15,7 @@ _OR_DERIVE = "or leave out `key` and `index`, so that the planner derives a key"
 
 
 @DESIGN.register(RULE)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     for refusal in context.refusals:
         if refusal.rule == RULE.id:
             yield RULE.finding(refusal.message, at=[context.at_pattern(refusal.pattern)], help=refusal.help)
@@ -77,7 +77,7 @@ def _unenforced_when(context: DesignContext, access: AccessPath) -> tuple[Condit
     return access.key.when if all(map(stored.outlives_keys, access.key.fields)) else ()
 
 
-def _scattered(context: DesignContext, name: str, reads: Sequence[AccessPath]) -> Iterator[Finding]:
+def _scattered(context: DesignContext, name: str, reads: Sequence[AccessPath]) -> Findings:
     first = reads[0]
     for access in reads[1:]:
         if access.index != first.index:

@@ -1,11 +1,8 @@
-from collections.abc import Iterator
-
 from singletable.analysis.projections import markers, needed_projection
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model.table import Index, Projection
-from singletable.planner.packing import merged
+from singletable.planner.packing import covering_projection
 from singletable.rules.design.context import DESIGN, DesignContext
 
 RULE = Rule(
@@ -19,11 +16,11 @@ RULE = Rule(
 
 
 @DESIGN.register(RULE)
-def check(context: DesignContext) -> Iterator[Finding]:
+def check(context: DesignContext) -> Findings:
     for index in context.layout.table.global_indexes:
         readers = {one.entity for one in context.members[index.name] if context.reads_of(one.entity, index.name)}
         needs = {entity: _need(context, entity, index.name) for entity in sorted(readers)}
-        shared = merged(needs.values())
+        shared = covering_projection(needs.values())
         widened = {
             entity: extra
             for entity, need in needs.items()
@@ -61,4 +58,6 @@ def _extra(context: DesignContext, entity: str, index: Index, need: Projection, 
 def _need(context: DesignContext, entity: str, index: str) -> Projection:
     stored = context.layout.entities[entity]
     reads = context.reads_of(entity, index)
-    return merged(needed_projection(access.pattern, stored.attributes, (stored.key, access.key)) for access in reads)
+    return covering_projection(
+        needed_projection(access.pattern, stored.attributes, (stored.key, access.key)) for access in reads
+    )

@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.rules.table_context import DRIFT, TableContext, kind_of, labelled
 from singletable.tables.observed import ObservedKey
 
@@ -17,7 +14,7 @@ RULE = Rule(
 
 
 @DRIFT.register(RULE)
-def check(context: TableContext) -> Iterator[Finding]:
+def check(context: TableContext) -> Findings:
     for planned, seen in context.matched:
         wanted = ObservedKey.of(planned)
         retyped = seen.key.retyped(wanted) if seen.key else []

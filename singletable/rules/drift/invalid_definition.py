@@ -1,10 +1,8 @@
 from collections.abc import Iterator
 
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.rules.table_context import DRIFT, TableContext
-from singletable.tables.defects import defects_in
-from singletable.tables.observed import ObservedTable
+from singletable.tables.observed import KEYS_AND_INDEXES, Defect, ObservedTable
 
 RULE = Rule(
     "invalid-definition",
@@ -16,11 +14,26 @@ RULE = Rule(
 
 
 @DRIFT.register(RULE)
-def check(context: TableContext) -> Iterator[Finding]:
+def check(context: TableContext) -> Findings:
     return refusals(context.observed)
 
 
-def refusals(observed: ObservedTable) -> Iterator[Finding]:
+def refusals(observed: ObservedTable) -> Findings:
     for defect in defects_in(observed):
         help = defect.help or "correct the definition"
         yield RULE.finding(f"deploying would fail: {defect.reason}", at=[defect.at], help=help)
+
+
+def defects_in(observed: ObservedTable) -> Iterator[Defect]:
+    yield from observed.defects
+    for value in observed.unresolved_in(*KEYS_AND_INDEXES, "TTL"):
+        if value.malformed:
+            yield Defect(f"in {value.index}, {value.reason}" if value.index else value.reason, value.at, value.help)
+    if observed.deployed or not observed.key:
+        return
+    for index in observed.indexes:
+        if index.local and not observed.key.sort:
+            yield Defect(f"{index.name} is an LSI, but the table has no sort key", index.at, "make it a GSI")
+        elif index.local and index.key and index.key.names[0] != observed.key.names[0]:
+            reason = f"the LSI {index.name} has another partition key than the table"
+            yield Defect(reason, index.key_at, "use the table's, or make it a GSI")

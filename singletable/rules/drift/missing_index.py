@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model.table import Index
 from singletable.rules.table_context import DRIFT, TableContext, kind_of, labelled
@@ -18,7 +15,7 @@ RULE = Rule(
 
 
 @DRIFT.register(RULE)
-def check(context: TableContext) -> Iterator[Finding]:
+def check(context: TableContext) -> Findings:
     for index in context.missing:
         readers = listed([access.pattern.name for access in context.readers(index.name)])
         consequence = f", so queries fail for {readers}" if readers else ", which the plan has"

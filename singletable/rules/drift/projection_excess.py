@@ -1,8 +1,5 @@
-from collections.abc import Iterator
-
 from singletable.analysis.projections import needed_projection
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.model.table import Index, Projection
 from singletable.rules.table_context import DRIFT, TableContext, labelled
 
@@ -17,7 +14,7 @@ RULE = Rule(
 
 
 @DRIFT.register(RULE)
-def check(context: TableContext) -> Iterator[Finding]:
+def check(context: TableContext) -> Findings:
     for planned, seen in context.matched:
         if seen.projection is None:
             continue

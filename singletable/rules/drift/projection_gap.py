@@ -1,9 +1,7 @@
 """An index that projects less than the plan's."""
 
-from collections.abc import Iterator
-
 from singletable.analysis.projections import lost_by
-from singletable.base.findings import Finding
+from singletable.base.rule import Findings
 from singletable.base.wording import listed
 from singletable.model.layout import AccessPath
 from singletable.model.table import Index, Projection
@@ -12,7 +10,7 @@ from singletable.rules.table_context import DRIFT, TableContext, labelled
 
 
 @DRIFT.register(RULE)
-def check(context: TableContext) -> Iterator[Finding]:
+def check(context: TableContext) -> Findings:
     layout = context.layout
     for planned, seen in context.matched:
         wanted = planned.projection.without(context.always_projected(planned, seen))

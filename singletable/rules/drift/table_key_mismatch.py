@@ -1,8 +1,6 @@
 """The table's own key."""
 
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
+from singletable.base.rule import Findings
 from singletable.base.shared_rules import TABLE_KEY_MISMATCH
 from singletable.rules.table_context import DRIFT, TableContext, labelled
 from singletable.tables.observed import ObservedKey
@@ -11,7 +9,7 @@ RULE = TABLE_KEY_MISMATCH
 
 
 @DRIFT.register(RULE)
-def check(context: TableContext) -> Iterator[Finding]:
+def check(context: TableContext) -> Findings:
     observed, planned = context.observed, ObservedKey.of(context.table)
     if observed.key and observed.key.differs(planned):
         partition, *sort = (field.name for field in observed.key.fields)

@@ -1,8 +1,7 @@
 """The attribute by which items expire."""
 
-from collections.abc import Iterator
-
 from singletable.base.findings import Finding
+from singletable.base.rule import Findings
 from singletable.base.shared_rules import TTL_MISMATCH
 from singletable.rules.table_context import DRIFT, WHOLE_TABLE, TableContext, labelled
 
@@ -10,7 +9,7 @@ RULE = TTL_MISMATCH
 
 
 @DRIFT.register(RULE)
-def check(context: TableContext) -> Iterator[Finding]:
+def check(context: TableContext) -> Findings:
     observed, table = context.observed, context.table
     if not observed.shows_ttl:
         return

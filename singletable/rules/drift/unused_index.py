@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.rules.table_context import DRIFT, TableContext, labelled
 
 RULE = Rule(
@@ -16,7 +13,7 @@ RULE = Rule(
 
 
 @DRIFT.register(RULE)
-def check(context: TableContext) -> Iterator[Finding]:
+def check(context: TableContext) -> Findings:
     for index in context.extra:
         declare = f"declare {index.name} in `table.indexes`"
         yield RULE.finding(

@@ -1,8 +1,8 @@
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 
 from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import counted
 
 RULE = Rule(
@@ -16,7 +16,7 @@ RULE = Rule(
 )
 
 
-def check(index: str, place: str, hours: int, reads: Mapping[datetime, float]) -> Iterator[Finding]:
+def check(index: str, place: str, hours: int, reads: Mapping[datetime, float]) -> Findings:
     """`reads` has the read units of each period that has a datapoint."""
     period = f"in the last {counted(hours, 'hour')}"
     if not reads:

@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.model.lock import STEP_TAG, Lock
 from singletable.tables.observed import ObservedTable
 
@@ -17,7 +14,7 @@ RULE = Rule(
 )
 
 
-def check_tag(lock: Lock, observed: ObservedTable) -> Iterator[Finding]:
+def check_tag(lock: Lock, observed: ObservedTable) -> Findings:
     # The constructs never write 0, so that is a table without the tag.
     if observed.step and observed.step != lock.step:
         behind = observed.step < lock.step
@@ -30,7 +27,7 @@ def check_tag(lock: Lock, observed: ObservedTable) -> Iterator[Finding]:
         )
 
 
-def check_earlier_steps(lock: Lock, observed: ObservedTable) -> Iterator[Finding]:
+def check_earlier_steps(lock: Lock, observed: ObservedTable) -> Findings:
     """Where there is no tag, a GSI that is not there is the only sign of an environment that was left behind."""
     earlier = lock.migration.steps[: lock.migration.position - 1] if lock.migration else ()
     for number, step in enumerate(earlier, 1):
@@ -41,7 +38,7 @@ def check_earlier_steps(lock: Lock, observed: ObservedTable) -> Iterator[Finding
             )
 
 
-def check_indexes(lock: Lock, observed: ObservedTable) -> Iterator[Finding]:
+def check_indexes(lock: Lock, observed: ObservedTable) -> Findings:
     for index in observed.indexes:
         if index.name in lock.dropped and not lock.layout.table.index_named(index.name):
             advice = "wait until it is gone" if index.state == "DELETING" else "deploy the step that drops it"

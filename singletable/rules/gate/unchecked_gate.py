@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.model.lock import STEP_TAG, Lock
 from singletable.tables.observed import ObservedTable
 
@@ -15,7 +12,7 @@ RULE = Rule(
 )
 
 
-def check_tag(lock: Lock, observed: ObservedTable) -> Iterator[Finding]:
+def check_tag(lock: Lock, observed: ObservedTable) -> Findings:
     if lock.step and not observed.step:
         cause = "its tags could not be read" if observed.step is None else f"it has no {STEP_TAG} tag"
         yield RULE.finding(

@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
 
 RULE = Rule(
@@ -17,7 +14,7 @@ RULE = Rule(
 
 
 @PREFLIGHT.register(RULE)
-def check(context: TableContext) -> Iterator[Finding]:
+def check(context: TableContext) -> Findings:
     edited = set()
     for planned, seen in context.matched:
         if not (planned.local or seen.local) and (edits := context.edits(planned, seen)):

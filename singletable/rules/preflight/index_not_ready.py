@@ -1,7 +1,5 @@
-from collections.abc import Iterator
-
 from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
 from singletable.tables.observed import ObservedIndex
@@ -19,7 +17,7 @@ RULE = Rule(
 
 
 @PREFLIGHT.register(RULE)
-def check(context: TableContext) -> Iterator[Finding]:
+def check(context: TableContext) -> Findings:
     for index in context.observed.indexes:
         if not index.ready and (consequence := _consequence(context, index)):
             yield RULE.finding(

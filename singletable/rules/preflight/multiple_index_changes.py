@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.rules.table_context import PREFLIGHT, TableContext
 
 RULE = Rule(
@@ -15,7 +12,7 @@ RULE = Rule(
 
 
 @PREFLIGHT.register(RULE)
-def check(context: TableContext) -> Iterator[Finding]:
+def check(context: TableContext) -> Findings:
     changes = [f"create {name}" for name in context.created] + [f"drop {name}" for name in context.dropped]
     if len(changes) > 1:
         yield RULE.finding(

@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.model.lock import STEP_TAG
 from singletable.rules.table_context import PREFLIGHT, WHOLE_TABLE, TableContext
 
@@ -16,9 +13,9 @@ RULE = Rule(
 
 
 @PREFLIGHT.register(RULE)
-def check(context: TableContext) -> Iterator[Finding]:
+def check(context: TableContext) -> Findings:
     observed, step = context.observed, context.lock.step
-    if step and observed.step is None and not observed.doubts("step"):
+    if step and observed.step is None and not observed.unresolved_in("step"):
         yield RULE.finding(
             f"the source shows no tags, so it was not checked that the table has reached step {step - 1} or {step}",
             at=[observed.at],

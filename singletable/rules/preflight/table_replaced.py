@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from singletable.base.findings import Finding, Location
-from singletable.base.rule import Rule
+from singletable.base.findings import Location
+from singletable.base.rule import Findings, Rule
 from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
 from singletable.tables.observed import ObservedKey
 
@@ -21,7 +21,7 @@ _KEEP = "describe the table as it is in the schema's `table:`, or copy the items
 
 
 @PREFLIGHT.register(RULE)
-def check(context: TableContext) -> Iterator[Finding]:
+def check(context: TableContext) -> Findings:
     changes = [*_keys(context), *_local_indexes(context)]
     for change, at in changes:
         yield RULE.finding(f"deploying would replace the table, as {change}", at=at, help=_KEEP)

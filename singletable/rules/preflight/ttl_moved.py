@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
 
 RULE = Rule(
@@ -16,7 +13,7 @@ RULE = Rule(
 
 
 @PREFLIGHT.register(RULE)
-def check(context: TableContext) -> Iterator[Finding]:
+def check(context: TableContext) -> Findings:
     observed, table = context.observed, context.table
     named = table.ttl or table.former_ttl
     help = f"turn TTL on {observed.ttl} off in a deployment of its own, and wait until it is DISABLED"

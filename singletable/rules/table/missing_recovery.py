@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.rules.table_context import POLICY, unproven
 from singletable.tables.observed import ObservedTable
 
@@ -16,8 +13,8 @@ RULE = Rule(
 
 
 @POLICY.register(RULE)
-def check(observed: ObservedTable, governed: bool) -> Iterator[Finding]:
-    yield from unproven(observed.doubts("recovery"))
+def check(observed: ObservedTable, governed: bool) -> Findings:
+    yield from unproven(observed.unresolved_in("recovery"))
     if observed.recovery is False:
         yield RULE.finding(
             "the table has no point-in-time recovery, so overwritten or deleted items cannot be restored",

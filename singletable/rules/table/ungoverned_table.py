@@ -1,7 +1,4 @@
-from collections.abc import Iterator
-
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.rule import Findings, Rule
 from singletable.rules.table_context import POLICY, unproven
 from singletable.tables.observed import ObservedTable
 
@@ -16,7 +13,7 @@ RULE = Rule(
 
 
 @POLICY.register(RULE)
-def check(observed: ObservedTable, governed: bool) -> Iterator[Finding]:
+def check(observed: ObservedTable, governed: bool) -> Findings:
     if governed:
         return
     if names := [index.name for index in observed.indexes if not index.local]:
@@ -26,4 +23,4 @@ def check(observed: ObservedTable, governed: bool) -> Iterator[Finding]:
             help="build it with SingleTable, or give it a schema: enforce_schema in CDK, policies(...) in Pulumi",
         )
     else:
-        yield from unproven(observed.doubts("GSIs"))
+        yield from unproven(observed.unresolved_in("GSIs"))
