@@ -130,6 +130,8 @@ def is_exact(wanted: Range, part: KeyPart, position: int) -> bool:
 
 
 class _TextKey:
+    """A String sort key, with the slots before one of them filled in."""
+
     def __init__(self, template: Template, position: int, texts: Texts, limit: int, ordered: bool) -> None:
         slot, *rest = template.parts[position:]
         assert isinstance(slot, Slot)
@@ -211,9 +213,8 @@ class _TextKey:
         """The keys at which values from `start` on may begin."""
         yield self._key(self._piece(start))
         delimiter, definition = self._template.delimiter, self._slot.value_type.definition
-        for place, char in enumerate(
-            start[: self._limit] if may_be_crossed and not definition.excludes_delimiter else ""
-        ):
+        crossable = start[: self._limit] if may_be_crossed and not definition.excludes_delimiter else ""
+        for place, char in enumerate(crossable):
             if "&" <= char < delimiter and (not definition.mask or self._always_has_delimiter(place)):
                 yield self._key(self._piece(start[:place] + delimiter))
 

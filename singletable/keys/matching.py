@@ -10,7 +10,7 @@ from singletable.keys.values import text_check
 from singletable.model.template import Slot, Template, fold
 
 _MAX_STEPS = 20_000
-_MAX_READINGS = 16
+_MAX_PARSES = 16
 
 
 def _comparable(text: str, template: Template) -> str:
@@ -23,6 +23,8 @@ def _rendered(slot: Slot, template: Template, text: str) -> str:
 
 
 class _SlotReader:
+    """A parser for the text of one slot."""
+
     def __init__(self, slot: Slot, template: Template) -> None:
         self.slot, self.template, self.lossless = slot, template, is_lossless(slot, template)
         value_type = slot.value_type
@@ -67,13 +69,15 @@ def _unescaped(run: re.Match[str]) -> str:
 
 
 class Match(NamedTuple):
-    """`values` are the same in every reading of the key. It is not `complete` if there are several."""
+    """The values in a key. They are those that all its parses share. It is not `complete` if those differ."""
 
     values: dict[str, str]
     complete: bool
 
 
 class Matcher:
+    """A parser for the keys of one template."""
+
     def __init__(self, template: Template) -> None:
         self.template = template
         self._tokens = [
@@ -86,9 +90,9 @@ class Matcher:
         """None if no values that agree with `known` give the key, or none were found within the budget of steps."""
         search = _Search(self, key, loose)
         search.run([_with_known(token, known) for token in self._tokens])
-        if not search.readings:
+        if not search.parses:
             return None
-        first, *others = search.readings
+        first, *others = search.parses
         given = {name: known[name] for name in self.template.names if name in known}
         if search.cut_short:
             return Match(given, False)
@@ -109,7 +113,7 @@ class _Search:
         self._template, self._key, self._loose = matcher.template, key, loose
         self._comparable = key.replace("ς", "σ") if matcher.template.case == "lower" else key
         self._steps = 0
-        self.readings: list[dict[str, str]] = []
+        self.parses: list[dict[str, str]] = []
         self.cut_short = False
 
     def run(self, tokens: list[str | _SlotReader]) -> None:
@@ -117,13 +121,13 @@ class _Search:
             return
         pending: list[tuple[int, int, dict[str, str]]] = [(0, 0, {})]
         while pending:
-            if self._steps > _MAX_STEPS or len(self.readings) > _MAX_READINGS:
+            if self._steps > _MAX_STEPS or len(self.parses) > _MAX_PARSES:
                 self.cut_short = True
                 return
             position, start, values = pending.pop()
             if position == len(tokens):
                 if start == len(self._key):
-                    self.readings.append(values)
+                    self.parses.append(values)
             elif isinstance(token := tokens[position], str):
                 if self._comparable.startswith(token, start):
                     pending.append((position + 1, start + len(token), values))

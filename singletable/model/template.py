@@ -28,6 +28,9 @@ class Slot(NamedTuple):
     escaped: bool = False
     pad: tuple[int, str] | None = None
 
+    def renamed(self, name: str) -> "Slot":
+        return Slot(name, *self[1:])  # The proofs call it for every slot, and `_replace` is far slower.
+
     def render(self, text: str, delimiter: str) -> str:
         """What a value's canonical text becomes inside a key."""
         text = fold(text, self.value_type.case)

@@ -11,12 +11,12 @@ from singletable.model.table import Index
 from singletable.pricing.load import KeyLoad, Load, total
 from singletable.pricing.tariff import Tariff
 
-Occupants = Mapping[str, Sequence[tuple[str, Key]]]
+IndexMembers = Mapping[str, Sequence[tuple[str, Key]]]
 
 
 @dataclass(frozen=True)
 class Line:
-    """`index` is None for the table."""
+    """One entity's load on one index. `index` is None for the table."""
 
     index: Index | None
     source: KeyLoad
@@ -29,7 +29,7 @@ class Line:
 
 @dataclass(frozen=True)
 class IndexBill:
-    """`capacity` is the write and read units to provision. An LSI has none: it draws on the table's."""
+    """The cost of the table or one index. `capacity` is the write and read units to provision; an LSI has none."""
 
     index: Index | None
     lines: tuple[Line, ...]
@@ -43,6 +43,8 @@ class IndexBill:
 
 
 class EntityBill(NamedTuple):
+    """The cost of one entity, on the table and all indexes."""
+
     name: str
     on_table: Load
     load: Load
@@ -55,7 +57,7 @@ class EntityBill(NamedTuple):
 
 
 class Bill(NamedTuple):
-    """Loads are those of one Region, and dollars those of all. `indexes` starts with the table."""
+    """A month's cost. Loads are those of one Region, and dollars those of all. `indexes` starts with the table."""
 
     tariff: Tariff
     indexes: tuple[IndexBill, ...]
@@ -70,24 +72,24 @@ class Bill(NamedTuple):
         return total(index.load for index in self.indexes)
 
 
-def lines_of(declaration: Declaration, layout: Layout, members: Occupants) -> Iterator[Line]:
+def lines_of(declaration: Declaration, layout: Layout, members: IndexMembers) -> Iterator[Line]:
     """Incidental members of an index are billed like any other. Entities that the schema has dropped are not."""
-    asked: dict[tuple[str, str | None], list[AccessPattern]] = {}
+    patterns: dict[tuple[str, str | None], list[AccessPattern]] = {}
     for access in layout.access_paths.values():
-        asked.setdefault((access.pattern.entity, access.index), []).append(access.pattern)
+        patterns.setdefault((access.pattern.entity, access.index), []).append(access.pattern)
     for name, entity in layout.entities.items():
         if name in declaration.entities:
-            source = KeyLoad(declaration, name, entity.key, asked.get((name, None), ()))
+            source = KeyLoad(declaration, name, entity.key, patterns.get((name, None), ()))
             yield Line(None, source, source.on_table())
     for index in layout.table.indexes:
         # An item is in an index once, even where a migration leaves it two forms of its key.
         for name, key in dict(reversed(members.get(index.name, ()))).items():
             if name in declaration.entities:
-                source = KeyLoad(declaration, name, key, asked.get((name, index.name), ()))
+                source = KeyLoad(declaration, name, key, patterns.get((name, index.name), ()))
                 yield Line(index, source, source.on_index(index.projection, local=index.local))
 
 
-def bill_for(declaration: Declaration, layout: Layout, members: Occupants, tariff: Tariff) -> Bill:
+def bill_for(declaration: Declaration, layout: Layout, members: IndexMembers, tariff: Tariff) -> Bill:
     by_index: dict[Index | None, list[Line]] = {index: [] for index in (None, *layout.table.indexes)}
     by_entity: dict[str, list[Line]] = {}
     for line in sorted(lines_of(declaration, layout, members), key=lambda line: line.entity):
@@ -108,10 +110,10 @@ def _index_bill(index: Index | None, lines: list[Line], local: Load, tariff: Tar
     load = _sum(lines)
     if index and index.local:
         return IndexBill(index, tuple(lines), load, tariff.dollars(load), None)
-    guests = Load() if index else local
-    carried = total([load, guests])
+    of_lsis = Load() if index else local
+    carried = total([load, of_lsis])
     capacity = tariff.capacity(carried) if tariff.billing == "provisioned" else None
-    return IndexBill(index, tuple(lines), load, tariff.billed(carried) - tariff.dollars(guests), capacity)
+    return IndexBill(index, tuple(lines), load, tariff.billed(carried) - tariff.dollars(of_lsis), capacity)
 
 
 def _sum(lines: Iterable[Line]) -> Load:

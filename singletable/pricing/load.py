@@ -66,7 +66,7 @@ def query_units(size: float, shards: int = 1) -> float:
 
 
 class KeyLoad:
-    """One entity's items under one key, and the questions that read them there."""
+    """One entity's items under one key, and the patterns that read them there."""
 
     def __init__(self, declaration: Declaration, entity: str, key: Key, patterns: Sequence[AccessPattern]) -> None:
         self.entity = declaration.entities[entity]
@@ -77,7 +77,7 @@ class KeyLoad:
         held = held_by(key, self.entity.attributes)
         # A key that nothing reads here, as in a migration, is as sparse as a pattern that asks for the same items.
         alike = self.patterns or [
-            q for q in self.entity.patterns if held and asked_by(q, self.entity.attributes) == held
+            each for each in self.entity.patterns if held and asked_by(each, self.entity.attributes) == held
         ]
         shares = (self.entity.usage[pattern.name].share for pattern in alike)
         self.stated_share = max((share for share in shares if share is not None), default=None)

@@ -12,6 +12,8 @@ HIGHEST_PRICE = 1_000_000
 
 
 class Prices(NamedTuple):
+    """One Region's prices in dollars, on a date."""
+
     region: str
     as_of: str
     million_writes: float

@@ -11,7 +11,7 @@ KEY_BYTES_A_PATTERN = 60
 
 
 class Sizes:
-    """A stated `item_size` is the whole stored item, with its keys. No index entry is larger than its item."""
+    """An entity's sizes. A stated `item_size` is the whole item, with its keys, and caps each index entry."""
 
     def __init__(self, declaration: Declaration, name: str) -> None:
         self._entity = entity = declaration.entities[name]

@@ -15,7 +15,7 @@ GIGABYTE = 1 << 30
 
 
 class Tariff(NamedTuple):
-    """`replicas` counts the Regions beyond the first. Provisioned capacity is the rate divided by `utilization`."""
+    """Prices and a billing mode. `replicas` are Regions beyond the first. Capacity is the rate over `utilization`."""
 
     prices: Prices
     billing: Literal["on-demand", "provisioned"] = "on-demand"

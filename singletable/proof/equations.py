@@ -6,34 +6,43 @@ shows which values are equal. What remains can be searched one equation at a tim
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import permutations
 from math import gcd
 from os.path import commonprefix
 from typing import NamedTuple
 
-from singletable.proof.budget import Budget
-from singletable.proof.examples import Owner
-from singletable.proof.form import Form
+from singletable.proof.examples import ItemAttribute
+from singletable.proof.language import Budget
+from singletable.proof.slot_form import SlotForm
 
 
 class Unknown(NamedTuple):
     """The text that an attribute has in one form."""
 
-    owner: Owner
-    form: Form
+    owner: ItemAttribute
+    form: SlotForm
 
 
 Terms = tuple[str | Unknown, ...]
 
 
 class Equation(NamedTuple):
-    """With `prefix`, the right only has to start with the left."""
+    """Two sequences of terms that must be equal. With `prefix`, the right only has to start with the left."""
 
     left: Terms
     right: Terms
     prefix: bool = False
 
+    @property
+    def sides(self) -> tuple[Terms, Terms]:
+        return self.left, self.right
+
+    @property
+    def terms(self) -> Terms:
+        return self.left + self.right
+
     def mirrored(self) -> "Equation":
-        left, right = (tuple([t[::-1] if isinstance(t, str) else t for t in reversed(side)]) for side in self[:2])
+        left, right = (tuple([t[::-1] if isinstance(t, str) else t for t in reversed(side)]) for side in self.sides)
         return Equation(left, right)
 
 
@@ -41,27 +50,27 @@ class Contradiction(Exception):
     """The equations have no solution."""
 
 
-class System:
-    """Unknowns with equal texts form a group, which its first member stands for in the equations that remain."""
+class EquationSystem:
+    """Equations being unified. Unknowns with equal texts form a group, for which its first member stands."""
 
     def __init__(self, unknowns: Iterable[Unknown], budget: Budget) -> None:
         self.groups = {unknown: [unknown] for unknown in unknowns}
         self.leader = {unknown: unknown for unknown in self.groups}
         self.texts: dict[Unknown, str] = {}
         self.remaining: list[Equation] = []
-        self._forms: dict[Owner, list[Unknown]] = {}
+        self._forms: dict[ItemAttribute, list[Unknown]] = {}
         for unknown in self.groups:
             self._forms.setdefault(unknown.owner, []).append(unknown)
         self._budget = budget
 
-    def unknowns_of(self, owner: Owner) -> list[Unknown]:
+    def unknowns_of(self, owner: ItemAttribute) -> list[Unknown]:
         return self._forms[owner]
 
     def solve(self, equations: Iterable[Equation]) -> None:
         """Raises Contradiction."""
         pending = list(equations)
         while pending:
-            self._budget.spend(len(pending[-1].left) + len(pending[-1].right))
+            self._budget.spend(len(pending[-1].terms))
             equation = _trimmed(self._current(pending.pop()))
             if not equation.left and (equation.prefix or not equation.right):
                 continue
@@ -83,20 +92,19 @@ class System:
             others = [equation for equation in self.remaining if equation is not definition]
             self.remaining = [definition]
             self.solve(
-                Equation(_written(left, unknown, terms), _written(right, unknown, terms), prefix)
-                for left, right, prefix in others
+                Equation(_written(e.left, unknown, terms), _written(e.right, unknown, terms), e.prefix) for e in others
             )
 
     def _definitions(self) -> Iterator[tuple[Equation, Unknown, Terms]]:
         for equation in self.remaining:
-            for one, other in (equation[:2], equation[1::-1]):
+            for one, other in permutations(equation.sides):
                 if not equation.prefix and len(one) == 1 and isinstance(one[0], Unknown) and one[0] not in other:
                     yield equation, one[0], other
 
     def _current(self, equation: Equation) -> Equation:
         left, right = (
             joined(t if isinstance(t, str) else self.texts.get(self.leader[t], self.leader[t]) for t in side)
-            for side in equation[:2]
+            for side in equation.sides
         )
         return Equation(left, right, equation.prefix)
 
@@ -139,7 +147,7 @@ class System:
         return halves and [half.mirrored() for half in halves]
 
     def _cut_near_start(self, equation: Equation) -> list[Equation] | None:
-        left, right, prefix = equation
+        left, right, prefix = equation.left, equation.right, equation.prefix
         for width in [self._width(side[0]) for side in (left, right) if side and isinstance(side[0], Unknown)]:
             ours, theirs = self._cut_at_length(left, width), self._cut_at_length(right, width)
             if ours and theirs and (prefix or ours[1] or theirs[1]):
@@ -195,7 +203,7 @@ def _trimmed(equation: Equation) -> Equation:
 
 
 def _trimmed_start(equation: Equation) -> Equation:
-    left, right, prefix = equation
+    left, right, prefix = equation.left, equation.right, equation.prefix
     while left and right:
         ours, theirs = left[0], right[0]
         if ours == theirs:

@@ -10,9 +10,9 @@ from singletable.proof.values import admits
 from singletable.proof.verdict import Verdict
 
 LEFT, RIGHT = 0, 1
-Owner = tuple[int, str]
+ItemAttribute = tuple[int, str]
 """An attribute of the left or of the right item."""
-Values = dict[Owner, str]
+Values = dict[ItemAttribute, str]
 
 _COMBINATIONS = 32
 
@@ -27,27 +27,27 @@ class Claim:
         shows: Callable[[dict[str, str], dict[str, str]], bool],
     ) -> None:
         self._shows = shows
-        self.value_types: dict[Owner, tuple[ValueType, str]] = {
+        self.value_types: dict[ItemAttribute, tuple[ValueType, str]] = {
             (side, slot.name): (slot.value_type, template.delimiter)
             for side, templates in enumerate((left, right))
             for template in templates
             for slot in template.slots
         }
 
-    def admits(self, owner: Owner, value: str) -> bool:
+    def admits(self, owner: ItemAttribute, value: str) -> bool:
         value_type, delimiter = self.value_types[owner]
         return admits(value_type, value, delimiter)
 
     def holds(self, values: Values) -> bool:
         return all(self.admits(owner, value) for owner, value in values.items()) and self._shows(*items_of(values))
 
-    def choose(self, candidates: Mapping[Owner, Collection[str]]) -> Values | None:
+    def choose(self, candidates: Mapping[ItemAttribute, Collection[str]]) -> Values | None:
         """One value for each attribute that makes an example. An attribute with no candidates is free."""
         options = [candidates.get(owner) or [sample(*self.value_types[owner])] for owner in self.value_types]
         choices = (dict(zip(self.value_types, choice, strict=True)) for choice in product(*options))
         return next(filter(self.holds, islice(choices, _COMBINATIONS)), None)
 
-    def verdict(self, values: Values, keep: Collection[Owner] = ()) -> Verdict:
+    def verdict(self, values: Values, keep: Collection[ItemAttribute] = ()) -> Verdict:
         """Swaps the search's values for plausible ones wherever the example survives it."""
         done = set(keep)
         turns: dict[str, int] = {}
@@ -65,7 +65,7 @@ class Claim:
                 values = next(filter(self.holds, _completed(values, values[owner])), values)
         return Verdict("unsafe", *items_of(values))
 
-    def _swaps(self, values: Values, owner: Owner, nth: int, done: set[Owner]) -> Iterator[Values]:
+    def _swaps(self, values: Values, owner: ItemAttribute, nth: int, done: set[ItemAttribute]) -> Iterator[Values]:
         old = values[owner]
         equal = [other for other in values if values[other] == old and other not in done]
         namesakes = [other for other in equal if other[1] == owner[1]]

@@ -5,15 +5,33 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from operator import add, le
 from typing import Any, NamedTuple
 
-from singletable.proof.budget import Budget
 from singletable.regex.chars import ENCODABLE, Chars, chars_of, common, without
 from singletable.regex.program import Closure, Program
 
 Counts = tuple[int, ...]
 
 
+STEPS = 300_000
+
+
+class OutOfSteps(Exception):
+    """A proof has used up its budget."""
+
+
+class Budget:
+    """The steps that a proof has left. Counting steps, not time, gives one verdict on every machine."""
+
+    def __init__(self) -> None:
+        self._left = STEPS
+
+    def spend(self, steps: int) -> None:
+        self._left -= steps
+        if self._left < 0:
+            raise OutOfSteps
+
+
 class Move(NamedTuple):
-    """Reads one of `chars`, which is never empty.
+    """A transition of an automaton. Reads one of `chars`, which is never empty.
 
     `spent` is added to the language's counters. `source` gives the piece of the value that the character read stands
     for, and `penalty` is how awkward that piece would be in an example.
@@ -27,7 +45,7 @@ class Move(NamedTuple):
 
 
 class Language(ABC):
-    """A text belongs if it leads from `start` to a state that accepts, with no counter past its limit."""
+    """A set of texts: those that lead from `start` to a state that accepts, with no counter past its limit."""
 
     def __init__(self, start: Hashable, limits: Counts = ()) -> None:
         self.start = start
@@ -55,6 +73,8 @@ class Language(ABC):
 
 
 class Anything(Language):
+    """The language of all texts."""
+
     def __init__(self) -> None:
         super().__init__(None)
 
@@ -126,7 +146,7 @@ class Matching(Language):
 
 
 class AtMost(Language):
-    """A length is a counter, not states: a search then keeps only the shortest way to each state."""
+    """Texts up to a length. That is a counter, so a search keeps the shortest way to each state."""
 
     def __init__(self, inner: Language, length: int) -> None:
         super().__init__(inner.start, (*inner.limits, length))

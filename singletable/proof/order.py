@@ -8,20 +8,17 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from singletable.model.template import Slot, Template, fold
-from singletable.proof.budget import Budget, OutOfSteps
-from singletable.proof.examples import LEFT, RIGHT, Claim, Owner, Values, items_of
-from singletable.proof.form import Form, form_of
-from singletable.proof.goals import NotBelow
-from singletable.proof.language import Language, Words
-from singletable.proof.monotony import is_monotone, is_single, probes, sigma_hazard
+from singletable.proof.examples import LEFT, RIGHT, Claim, ItemAttribute, Values, items_of
+from singletable.proof.language import Budget, Language, OutOfSteps, Words
+from singletable.proof.monotonicity import is_monotone, is_single, probes, sigma_hazard
 from singletable.proof.samples import all_values, sample
-from singletable.proof.search import search
-from singletable.proof.shapes import Aliases
+from singletable.proof.search import NotBelow, search
+from singletable.proof.slot_form import SlotForm, form_of
 from singletable.proof.spelling import Respelling, Respelt
-from singletable.proof.verdict import SAFE, UNPROVEN, Verdict, unproven
+from singletable.proof.verdict import SAFE, UNPROVEN, Aliases, Verdict, unproven
 
 _CASES = 256
-"""A domain with no more values than this, or an enum, is tried in full."""
+"""A type with no more values than this, or an enum, is tried in full."""
 
 
 def misorder(template: Template, given: Collection[str], order: Sequence[str]) -> Verdict:
@@ -34,7 +31,7 @@ def misorder(template: Template, given: Collection[str], order: Sequence[str]) -
     decided = True
     for name in order:
         if name not in known:
-            verdict = _misorder_by(_Question(template, frozenset(known), name))
+            verdict = _misorder_by(_OrderProblem(template, frozenset(known), name))
             if verdict.unsafe:
                 return verdict
             decided = decided and verdict.safe
@@ -42,15 +39,15 @@ def misorder(template: Template, given: Collection[str], order: Sequence[str]) -
     return SAFE if decided else unproven([template])
 
 
-class _Question(NamedTuple):
-    """The items agree on `known`, and left's `name` is the lesser."""
+class _OrderProblem(NamedTuple):
+    """A key to prove in order. The items agree on `known`, and left's `name` is the lesser."""
 
     template: Template
     known: frozenset[str]
     name: str
 
     @property
-    def form(self) -> Form | None:
+    def form(self) -> SlotForm | None:
         slot = next((slot for slot in self.template.slots if slot.name == self.name), None)
         return slot and form_of(slot, self.template)
 
@@ -68,11 +65,11 @@ class _Question(NamedTuple):
         )
 
 
-def _misorder_by(question: _Question) -> Verdict:
-    template, known, name = question
-    form = question.form
+def _misorder_by(problem: _OrderProblem) -> Verdict:
+    template, known, name = problem.template, problem.known, problem.name
+    form = problem.form
     if form is None:
-        return _example(question, {}) or UNPROVEN
+        return _example(problem, {}) or UNPROVEN
     start = next(
         position
         for position, part in enumerate(template.parts)
@@ -84,23 +81,25 @@ def _misorder_by(question: _Question) -> Verdict:
     if not hazard and _is_plain(rest, name, form):
         return SAFE
     aliases = Aliases()
-    shape = aliases.shape(rest)
-    verdict = _decide(_Question(shape, frozenset(aliases.of(n) for n in known if n in aliases), aliases.of(name)))
+    anonymous = aliases.anonymized(rest)
+    verdict = _decide(
+        _OrderProblem(anonymous, frozenset(aliases.of(n) for n in known if n in aliases), aliases.of(name))
+    )
     if verdict.unsafe:
         verdict = verdict.renamed(aliases.names)
         found = {
             (side, n): [text] for side, item in enumerate((verdict.left, verdict.right)) for n, text in item.items()
         }
-        return _example(question, found) or UNPROVEN
+        return _example(problem, found) or UNPROVEN
     if hazard:
         sigmas = {
             (side, slot.name): ["aΣ", sample(slot.value_type, head.delimiter)] for slot in head.slots for side in (0, 1)
         }
-        return _example(question, sigmas | {(LEFT, name): ["a"], (RIGHT, name): ["~"]}) or UNPROVEN
+        return _example(problem, sigmas | {(LEFT, name): ["a"], (RIGHT, name): ["~"]}) or UNPROVEN
     return verdict
 
 
-def _is_plain(rest: Template, name: str, form: Form) -> bool:
+def _is_plain(rest: Template, name: str, form: SlotForm) -> bool:
     """The usual safe key: the value comes next and keeps its order, and nothing after a shorter one can overtake."""
     first, *others = rest.parts
     if not (isinstance(first, Slot) and first.name == name and is_monotone(form)):
@@ -116,22 +115,22 @@ def _greatest_start(literal: str, template: Template) -> str:
     return fold(literal[0], template.case)[0]
 
 
-def _example(question: _Question, candidates: dict[Owner, list[str]]) -> Verdict | None:
-    values = question.claim.choose(candidates)
+def _example(problem: _OrderProblem, candidates: dict[ItemAttribute, list[str]]) -> Verdict | None:
+    values = problem.claim.choose(candidates)
     return None if values is None else Verdict("unsafe", *items_of(values))
 
 
 @lru_cache(maxsize=4096)
-def _decide(question: _Question) -> Verdict:
+def _decide(problem: _OrderProblem) -> Verdict:
     """The template starts with the first slot in which the items can differ."""
-    form, first = question.form, question.template.slots[0]
+    form, first = problem.form, problem.template.slots[0]
     assert form is not None
     every = all_values(form.value_type, form.delimiter, max(_CASES, len(form.value_type.enum or ())))
-    attempt = _Attempt(question, form)
+    attempt = _OrderSearch(problem, form)
     with suppress(OutOfSteps):
         if every is not None and not (form.case == "lower" and "Σ" in "".join(every)):
             return attempt.try_neighbours(every)
-        if first.name == question.name and is_monotone(form):
+        if first.name == problem.name and is_monotone(form):
             verdict = attempt.compare({}, NotBelow(shorter=True))
             if verdict != UNPROVEN:
                 return verdict
@@ -141,17 +140,19 @@ def _decide(question: _Question) -> Verdict:
     return UNPROVEN
 
 
-class _Attempt:
-    def __init__(self, question: _Question, form: Form) -> None:
-        self._question, self._form = question, form
-        self._claim = question.claim
+class _OrderSearch:
+    """A search for two items that sort the wrong way round."""
+
+    def __init__(self, problem: _OrderProblem, form: SlotForm) -> None:
+        self._problem, self._form = problem, form
+        self._claim = problem.claim
         self._budget = Budget()
 
     def try_neighbours(self, values: Sequence[str]) -> Verdict:
         """If each value's keys all sort before those of the next, they sort before those of every later one."""
         ranked = {_rank(self._form, value): value for value in reversed(values)}
         neighbours = sorted(pairwise(ranked[rank] for rank in sorted(ranked)), key=_plainest_first)
-        name, leads = self._question.name, self._question.template.slots[0].name == self._question.name
+        name, leads = self._problem.name, self._problem.template.slots[0].name == self._problem.name
         result = SAFE
         for lesser, greater in neighbours:
             one, other = self._form.render(lesser), self._form.render(greater)
@@ -164,7 +165,7 @@ class _Attempt:
 
     def compare(self, fixed: Values, goal: NotBelow) -> Verdict:
         """Searches as if every slot were independent, so finding nothing is a proof."""
-        template, known, name = self._question
+        template, known, name = self._problem.template, self._problem.known, self._problem.name
         left, right = (list(self._terms(side, fixed)) for side in (LEFT, RIGHT))
         witness = search(left, right, goal, self._budget)
         if witness is None:
@@ -184,7 +185,7 @@ class _Attempt:
 
     def _by_cases(self, fixed: Values, goal: NotBelow) -> Verdict:
         """Fixes an attribute that the search took for several."""
-        template, known, name = self._question
+        template, known, name = self._problem.template, self._problem.known, self._problem.name
         names = [slot.name for slot in template.slots]
         for side, other in self._claim.value_types:
             if other != name and (side, other) not in fixed and (other in known or names.count(other) > 1):
@@ -202,7 +203,7 @@ class _Attempt:
         return UNPROVEN
 
     def _terms(self, side: int, fixed: Values) -> Iterator[Language]:
-        template = self._question.template
+        template = self._problem.template
         for part in template.parts:
             if isinstance(part, Slot) and (side, part.name) not in fixed:
                 yield form_of(part, template).language
@@ -211,7 +212,7 @@ class _Attempt:
                 yield Respelt(Words(text), Respelling(template.case)) if template.case else Words(text)
 
 
-def _rank(form: Form, value: str) -> tuple[Decimal, str]:
+def _rank(form: SlotForm, value: str) -> tuple[Decimal, str]:
     return (Decimal(value), "") if form.value_type.is_number else (Decimal(0), form.folded(value))
 
 

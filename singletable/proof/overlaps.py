@@ -7,14 +7,13 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from singletable.model.template import Slot, Template, fold
-from singletable.proof.budget import OutOfSteps
 from singletable.proof.equations import Equation, Terms, Unknown
 from singletable.proof.examples import LEFT, RIGHT, Claim
-from singletable.proof.form import form_of
-from singletable.proof.shapes import Aliases
+from singletable.proof.language import OutOfSteps
+from singletable.proof.slot_form import form_of
 from singletable.proof.solver import Outcome, Solver
 from singletable.proof.spelling import blurred
-from singletable.proof.verdict import SAFE, UNPROVEN, Verdict, unproven
+from singletable.proof.verdict import SAFE, UNPROVEN, Aliases, Verdict, unproven
 
 _Parts = tuple[str | Slot, ...]
 
@@ -34,15 +33,13 @@ def overlap(
         open_names.difference_update(_lined_up(ours, theirs, prefix and position == len(left) - 1))
         if not open_names:
             return SAFE
-    question = _Question(tuple(left), tuple(right), prefix, tuple(sorted(open_names)))
-    shape, aliases = question.shape()
-    verdict = _decide(shape)
+    problem = _OverlapProblem(tuple(left), tuple(right), prefix, tuple(sorted(open_names)))
+    anonymous, aliases = problem.anonymized()
+    verdict = _decide(anonymous)
     if verdict.safe:
         return SAFE
     verdict = verdict.renamed(aliases.names)
-    return (
-        verdict if verdict.unsafe and question.is_shown_by(verdict.left, verdict.right) else unproven([*left, *right])
-    )
+    return verdict if verdict.unsafe and problem.is_shown_by(verdict.left, verdict.right) else unproven([*left, *right])
 
 
 def _start_differently(ours: Template, theirs: Template) -> bool:
@@ -85,20 +82,22 @@ def _stop(template: Template, following: _Parts, edge: int) -> str | None:
     return blurred(char) if template.case == "lower" else char
 
 
-class _Question(NamedTuple):
+class _OverlapProblem(NamedTuple):
+    """Two keys to prove apart: the arguments of `overlap`."""
+
     left: tuple[Template, ...]
     right: tuple[Template, ...]
     prefix: bool
     differ: tuple[str, ...]
 
-    def shape(self) -> tuple["_Question", Aliases]:
+    def anonymized(self) -> tuple["_OverlapProblem", Aliases]:
         aliases = Aliases()
         pairs = [_without_common_start(ours, theirs) for ours, theirs in zip(self.left, self.right, strict=False)]
-        left = tuple([aliases.shape(ours) for ours, _ in pairs])
-        right = tuple(map(aliases.shape, [*(theirs for _, theirs in pairs), *self.right[len(pairs) :]]))
+        left = tuple([aliases.anonymized(ours) for ours, _ in pairs])
+        right = tuple(map(aliases.anonymized, [*(theirs for _, theirs in pairs), *self.right[len(pairs) :]]))
         constrained = all(name in aliases for name in self.differ)
         differ = tuple(sorted(map(aliases.of, self.differ))) if constrained else ()
-        return _Question(left, right, self.prefix, differ), aliases
+        return _OverlapProblem(left, right, self.prefix, differ), aliases
 
     def is_shown_by(self, left: dict[str, str], right: dict[str, str]) -> bool:
         for position, (ours, theirs) in enumerate(zip(self.left, self.right, strict=False), 1):
@@ -140,16 +139,16 @@ def _without_common_start(ours: Template, theirs: Template) -> tuple[Template, T
 
 
 @lru_cache(maxsize=16384)
-def _decide(question: _Question) -> Verdict:
+def _decide(problem: _OverlapProblem) -> Verdict:
     verdict = SAFE
-    for name in question.differ or (None,):
-        claim = Claim(question.left, question.right, question.is_shown_by)
-        for differing in question.differ:
+    for name in problem.differ or (None,):
+        claim = Claim(problem.left, problem.right, problem.is_shown_by)
+        for differing in problem.differ:
             # An attribute that only one key holds is still an attribute of both items.
-            slot, template = question.uses(differing)[0]
+            slot, template = problem.uses(differing)[0]
             for side in (LEFT, RIGHT):
                 claim.value_types.setdefault((side, differing), (slot.value_type, template.delimiter))
-        outcome = _solve(question, name, claim)
+        outcome = _solve(problem, name, claim)
         if isinstance(outcome, dict):
             return claim.verdict(outcome)
         if outcome == "unproven":
@@ -157,8 +156,8 @@ def _decide(question: _Question) -> Verdict:
     return verdict
 
 
-def _solve(question: _Question, name: str | None, claim: Claim) -> Outcome:
-    blur = question.blurs
+def _solve(problem: _OverlapProblem, name: str | None, claim: Claim) -> Outcome:
+    blur = problem.blurs
 
     def unknown(side: int, slot: Slot, template: Template) -> Unknown:
         return Unknown((side, slot.name), form_of(slot, template, blur=blur))
@@ -172,13 +171,13 @@ def _solve(question: _Question, name: str | None, claim: Claim) -> Outcome:
         return tuple([unknown(side, p, template) if isinstance(p, Slot) else literal(p, template) for p in parts])
 
     equations = [
-        Equation(terms(LEFT, ours), terms(RIGHT, theirs), question.prefix and position == len(question.left))
-        for position, (ours, theirs) in enumerate(zip(question.left, question.right, strict=False), 1)
+        Equation(terms(LEFT, ours), terms(RIGHT, theirs), problem.prefix and position == len(problem.left))
+        for position, (ours, theirs) in enumerate(zip(problem.left, problem.right, strict=False), 1)
     ]
-    spare = [unknown(RIGHT, slot, t) for t in question.right[len(question.left) :] for slot in t.slots]
-    for side, templates in enumerate((question.left, question.right)):
+    spare = [unknown(RIGHT, slot, t) for t in problem.right[len(problem.left) :] for slot in t.slots]
+    for side, templates in enumerate((problem.left, problem.right)):
         held = {slot.name for template in templates for slot in template.slots}
-        spare += [unknown(side, *use) for other in question.differ if other not in held for use in question.uses(other)]
+        spare += [unknown(side, *use) for other in problem.differ if other not in held for use in problem.uses(other)]
     with suppress(OutOfSteps):
         return Solver(equations, spare, None if name is None else ((LEFT, name), (RIGHT, name)), claim).solve({})
     return "unproven"

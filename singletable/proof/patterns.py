@@ -5,12 +5,11 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
 
-from singletable.proof.budget import OutOfSteps
-from singletable.proof.language import AtMost, Both, Language, Matching
-from singletable.proof.survey import Complement, count_states
+from singletable.proof.language import AtMost, Both, Language, Matching, OutOfSteps
+from singletable.proof.language_facts import Complement, count_states
 from singletable.regex.parser import parse
 from singletable.regex.program import Program
-from singletable.regex.tree import Anchor, Look, Node, OneOf, Repeat, Series, Tree
+from singletable.regex.tree import Anchor, Expression, Lookaround, OneOf, Repeat, Series, Tree
 from singletable.regex.widening import ANY_TEXT, widened
 
 _LONG_RANGE = 8
@@ -40,16 +39,16 @@ def is_exact(pattern: str) -> bool:
     return Program(parse(pattern)).is_regular and matching(pattern) is not None
 
 
-def _assertions(root: Node) -> Iterator[tuple[Node, bool]]:
+def _assertions(root: Expression) -> Iterator[tuple[Expression, bool]]:
     """A lookahead at the start, or a lookbehind at the end, is a pattern that the whole text must match or must not."""
     items = _items(root)
     for behind, from_edge in ((False, items), (True, items[::-1])):
-        for look in takewhile(lambda item: isinstance(item, Look | Anchor), from_edge):
-            if isinstance(look, Look) and look.behind == behind:
+        for look in takewhile(lambda item: isinstance(item, Lookaround | Anchor), from_edge):
+            if isinstance(look, Lookaround) and look.behind == behind:
                 yield Series((ANY_TEXT, look.body) if behind else (look.body, ANY_TEXT)), look.negated
 
 
-def _narrowed(language: Language, whole: Node, negated: bool) -> Language:
+def _narrowed(language: Language, whole: Expression, negated: bool) -> Language:
     """An assertion that would make every search much longer is left out. Raises OutOfSteps."""
     program = Program(Tree(whole))
     if not program.is_regular or len(program.instructions) > _LOOKAROUND_INSTRUCTIONS:
@@ -59,7 +58,7 @@ def _narrowed(language: Language, whole: Node, negated: bool) -> Language:
     return narrower if count_states(narrower, most + 1) <= most else language
 
 
-def _without_upper_count(root: Node) -> tuple[Node, int | None]:
+def _without_upper_count(root: Expression) -> tuple[Expression, int | None]:
     """`[a-z]{3,255}` is `[a-z]{3,}` with a maximum length, which is far cheaper to search."""
     items = [item for item in _items(root) if not (isinstance(item, Series) and not item.items)]
     if items[:1] == [Anchor("start")]:
@@ -74,5 +73,5 @@ def _without_upper_count(root: Node) -> tuple[Node, int | None]:
     return root, None
 
 
-def _items(root: Node) -> tuple[Node, ...]:
+def _items(root: Expression) -> tuple[Expression, ...]:
     return root.items if isinstance(root, Series) else (root,)

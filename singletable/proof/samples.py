@@ -6,10 +6,9 @@ from functools import lru_cache
 
 from singletable.model.attribute import ValueType
 from singletable.model.template import fold
-from singletable.proof.budget import Budget, OutOfSteps
-from singletable.proof.language import Both
+from singletable.proof.language import Both, Budget, OutOfSteps
+from singletable.proof.language_facts import first_texts
 from singletable.proof.search import any_text
-from singletable.proof.survey import first_texts
 from singletable.proof.values import admits, is_approximate, values_of
 
 _TRIES = 64

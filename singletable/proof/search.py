@@ -1,37 +1,39 @@
 """The lazy product: reads two keys side by side, and finds the most readable pair of texts that meets a goal."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import count
 from operator import le
 from typing import NamedTuple, Protocol
 
-from singletable.proof.budget import Budget
-from singletable.proof.language import ANYTHING, Counts, Language, Move
-from singletable.proof.readable import awkwardness, pick
-from singletable.regex.chars import Chars, common
+from singletable.model.attribute import Case
+from singletable.model.template import fold
+from singletable.proof.example_chars import awkwardness, by_preference, pick
+from singletable.proof.language import ANYTHING, Budget, Counts, Language, Move
+from singletable.regex.chars import ENCODABLE, Chars, cased_letters, chars_of, common, holds
 
 SETTLED = -1
 """The phase in which the goal is met, and each key only has to be completed. A search starts in phase 0."""
 
 
+_Pairs = Iterator[tuple[Chars, Chars, int]]
+
+
 class Goal(Protocol):
-    def pairs(
-        self, phase: int, terms: tuple[int, int], left: Chars, right: Chars
-    ) -> Iterable[tuple[Chars, Chars, int]]:
+    """What a search looks for in two keys."""
+
+    def pairs(self, phase: int, terms: tuple[int, int], left: Chars, right: Chars) -> _Pairs:
         """What the keys may read at once, in these terms and with these characters on offer, and the next phase."""
 
     def is_met(self, phase: int, left_ended: bool, right_ended: bool) -> bool: ...
 
 
 class Equal(NamedTuple):
-    """The keys are equal. With `apart`, that left term and that right term do not cover the same stretch of them."""
+    """The goal of equal keys. With `apart`, that left term and that right term cover different stretches."""
 
     apart: tuple[int, int] | None = None
 
-    def pairs(
-        self, phase: int, terms: tuple[int, int], left: Chars, right: Chars
-    ) -> Iterable[tuple[Chars, Chars, int]]:
+    def pairs(self, phase: int, terms: tuple[int, int], left: Chars, right: Chars) -> _Pairs:
         if both := common(left, right):
             shifted = self.apart is not None and (terms[0] == self.apart[0]) != (terms[1] == self.apart[1])
             yield both, both, phase or int(shifted)
@@ -40,13 +42,73 @@ class Equal(NamedTuple):
         return left_ended and right_ended and (self.apart is None or phase == 1)
 
 
-class Reading(NamedTuple):
+class NotBelow(NamedTuple):
+    """The goal that left does not sort first. With `shorter`, its first term is a proper start of the right's."""
+
+    shorter: bool = False
+
+    def pairs(self, phase: int, terms: tuple[int, int], left: Chars, right: Chars) -> _Pairs:
+        waiting = self.shorter and phase == 0
+        if waiting and terms[1] > 0:
+            return
+        waiting = waiting and terms[0] == 0
+        if not waiting and (lower := common(right, (0, left[-1] - 1) if left[-1] > 1 else ())):
+            theirs = pick(lower)
+            yield chars_of(pick(common(left, (ord(theirs) + 1, ENCODABLE[-1])))), chars_of(theirs), SETTLED
+        if both := common(left, right):
+            yield both, both, int(not waiting)
+
+    def is_met(self, phase: int, left_ended: bool, right_ended: bool) -> bool:
+        return right_ended and (phase == 1 or not self.shorter)
+
+
+class FirstDifference(NamedTuple):
+    """The goal that, where the texts first differ, the left has one of `ours` and the right one of `theirs`."""
+
+    ours: Chars
+    theirs: Chars
+
+    def pairs(self, phase: int, terms: tuple[int, int], left: Chars, right: Chars) -> _Pairs:
+        if (ours := common(left, self.ours)) and (theirs := common(right, self.theirs)):
+            yield ours, theirs, SETTLED
+        if both := common(left, right):
+            yield both, both, phase
+
+    def is_met(self, phase: int, left_ended: bool, right_ended: bool) -> bool:
+        return False
+
+
+class CaseVariants(NamedTuple):
+    """The goal that the texts differ, but only in letters that the case merges."""
+
+    case: Case
+
+    def pairs(self, phase: int, terms: tuple[int, int], left: Chars, right: Chars) -> _Pairs:
+        if both := common(left, right):
+            yield both, both, phase
+        letters = left if left[-1] <= 128 else common(left, chars_of(cased_letters()))
+        for letter in by_preference(letters):
+            twin = letter.swapcase()
+            if len(twin) == 1 and twin != letter and holds(right, twin) and self._merges(letter, twin):
+                yield chars_of(letter), chars_of(twin), 1
+                return
+
+    def is_met(self, phase: int, left_ended: bool, right_ended: bool) -> bool:
+        return phase == 1 and left_ended and right_ended
+
+    def _merges(self, letter: str, twin: str) -> bool:
+        return fold(letter, self.case) == fold(twin, self.case)
+
+
+class TermRead(NamedTuple):
+    """The characters that one term of a key reads in a step."""
+
     term: int
     chars: Chars
     move: Move
 
 
-_Step = tuple[Reading | None, Reading | None]
+_Step = tuple[TermRead | None, TermRead | None]
 
 
 class Witness(NamedTuple):
@@ -65,7 +127,7 @@ class Witness(NamedTuple):
         """The value that a side of one term was spelt from."""
         return "".join(reading.move.source(char) for reading, char in self._chars(side, stride))
 
-    def _chars(self, side: int, stride: int) -> Iterator[tuple[Reading, str]]:
+    def _chars(self, side: int, stride: int) -> Iterator[tuple[TermRead, str]]:
         turn = 0
         for step in self.steps:
             if reading := step[side]:
@@ -76,23 +138,27 @@ class Witness(NamedTuple):
 
 
 class _Cursor(NamedTuple):
+    """A position in a key."""
+
     term: int
     state: Hashable
     counts: Counts
 
 
 class _Trail(NamedTuple):
+    """The steps to a state, last first."""
+
     step: _Step
     before: "_Trail | None"
 
 
-_Node = tuple[_Cursor, _Cursor, int]
+_ProductState = tuple[_Cursor, _Cursor, int]
 
 
 def search(left: Sequence[Language], right: Sequence[Language], goal: Goal, budget: Budget) -> Witness | None:
     """None is a proof that there is no such pair. Each key is its terms, one after another."""
     ticket = count()
-    queue: list[tuple[int, int, _Node, _Trail | None]] = [(0, 0, (_enter(left, 0), _enter(right, 0), 0), None)]
+    queue: list[tuple[int, int, _ProductState, _Trail | None]] = [(0, 0, (_enter(left, 0), _enter(right, 0), 0), None)]
     reached: dict[Hashable, list[Counts]] = {}
     while queue:
         cost, _, node, trail = heappop(queue)
@@ -115,8 +181,8 @@ def any_text(language: Language, budget: Budget) -> Witness | None:
 
 
 def _successors(
-    left: Sequence[Language], right: Sequence[Language], goal: Goal, node: _Node, budget: Budget
-) -> Iterator[tuple[_Node, _Step | None, int]]:
+    left: Sequence[Language], right: Sequence[Language], goal: Goal, node: _ProductState, budget: Budget
+) -> Iterator[tuple[_ProductState, _Step | None, int]]:
     ours, theirs, phase = node
     left_ended, right_ended = ours.term == len(left), theirs.term == len(right)
     if not left_ended and left[ours.term].accepts(ours.state):
@@ -126,7 +192,7 @@ def _successors(
     our_moves, their_moves = _moves(left, ours), _moves(right, theirs)
     if phase == SETTLED:
         for move, after in their_moves if left_ended else our_moves:
-            reading, price = Reading(after.term, move.chars, move), max(move.penalty, awkwardness(move.chars))
+            reading, price = TermRead(after.term, move.chars, move), max(move.penalty, awkwardness(move.chars))
             if left_ended:
                 yield (ours, after, phase), (None, reading), price
             else:
@@ -138,7 +204,7 @@ def _successors(
     for a, after_a in our_moves:
         for b, after_b in their_moves:
             for chars_a, chars_b, next_phase in goal.pairs(phase, (ours.term, theirs.term), a.chars, b.chars):
-                step = Reading(ours.term, chars_a, a), Reading(theirs.term, chars_b, b)
+                step = TermRead(ours.term, chars_a, a), TermRead(theirs.term, chars_b, b)
                 price = max(a.penalty, b.penalty, awkwardness(chars_a), awkwardness(chars_b))
                 yield (after_a, after_b, next_phase), step, price
 

@@ -6,34 +6,36 @@ from math import inf
 from typing import Literal, NamedTuple
 
 from singletable.model.template import Template, fold
-from singletable.proof.form import Form, form_of
+from singletable.proof.slot_form import SlotForm, form_of
 from singletable.proof.spelling import blurred
 from singletable.regex.chars import EVERY, Chars, common
 
 _ALTERNATIVES = 64
-"""An enum is spelt out as literals while a clue has no more alternatives than this."""
+"""An enum is spelt out as literals while a hint has no more alternatives than this."""
 
-_Segment = list[str | Form | None]
+_Segment = list[str | SlotForm | None]
 """None stands for unknown text, perhaps none, that may go on into further segments."""
 
 
 class Place(NamedTuple):
-    """A segment is counted from 0 at the key's start, or from -1 at its end. `offset` is in characters."""
+    """A place in a key. Segments count from 0 at its start, or from -1 at its end. `offset` is in characters."""
 
     aspect: Literal["start", "end", "length", "count"]
     segment: int = 0
     offset: int = 0
 
 
-class Span(NamedTuple):
+class LengthRange(NamedTuple):
+    """The least and the most that a length or a count can be."""
+
     least: int
     most: float
 
-    def meets(self, other: "Span") -> bool:
+    def meets(self, other: "LengthRange") -> bool:
         return self.least <= other.most and other.least <= self.most
 
 
-class Clue(NamedTuple):
+class Hint(NamedTuple):
     """A literal, and then one of these characters. None is the segment's end, and EVERY allows that too."""
 
     literal: str
@@ -46,6 +48,8 @@ class Clue(NamedTuple):
 
 
 class Segments:
+    """A key, cut at its delimiters."""
+
     def __init__(self, template: Template, delimiter: str, open_ended: bool) -> None:
         self._cut: list[_Segment] = [[]]
         self._loose: list[int] = []
@@ -61,9 +65,9 @@ class Segments:
                 self._append(None if form.may_hold(self._delimiter) else form)
         if open_ended:
             self._append(None)
-        self._known: dict[Place, Span | list[Clue] | None] = {}
+        self._known: dict[Place, LengthRange | list[Hint] | None] = {}
 
-    def _append(self, part: Form | None) -> None:
+    def _append(self, part: SlotForm | None) -> None:
         self._cut[-1].append(part)
         if part is None:
             self._loose.append(len(self._cut) - 1)
@@ -82,25 +86,25 @@ class Segments:
             elif segment is not None:
                 yield Place("length", number)
 
-    def at(self, place: Place) -> Span | list[Clue] | None:
+    def at(self, place: Place) -> LengthRange | list[Hint] | None:
         """None where nothing is sure."""
         if place not in self._known:
             self._known[place] = self._find(place)
         return self._known[place]
 
-    def _find(self, place: Place) -> Span | list[Clue] | None:
+    def _find(self, place: Place) -> LengthRange | list[Hint] | None:
         if place.aspect == "count":
-            return Span(len(self._cut), inf if self._loose else len(self._cut))
+            return LengthRange(len(self._cut), inf if self._loose else len(self._cut))
         segment = self._segment(place.segment)
         if segment is None:
             return None
         if place.aspect == "length":
-            return Span(sum(map(_shortest, segment)), sum(_width(part) or inf for part in segment))
+            return LengthRange(sum(map(_shortest, segment)), sum(_width(part) or inf for part in segment))
         backwards = place.aspect == "end"
         parts, skipped = segment[::-1] if backwards else segment, 0
         while skipped < place.offset and parts and (width := _width(parts[0])):
             parts, skipped = parts[1:], skipped + width
-        return _clues(parts, backwards) if skipped == place.offset else None
+        return _hints(parts, backwards) if skipped == place.offset else None
 
     def _segment(self, number: int) -> _Segment | None:
         position = number if number >= 0 else len(self._cut) + number
@@ -121,18 +125,18 @@ def segments_of(template: Template, delimiter: str, open_ended: bool) -> Segment
     return Segments(template, delimiter, open_ended)
 
 
-def _clues(parts: _Segment, backwards: bool) -> list[Clue]:
+def _hints(parts: _Segment, backwards: bool) -> list[Hint]:
     literals = [""]
     for part in parts:
         texts = (part,) if isinstance(part, str) else _spelt_out(part) if part else None
         if texts is None or len(literals) * len(texts) > _ALTERNATIVES:
-            then = part.outline.alphabet if isinstance(part, Form) else EVERY
-            return [Clue(literal, then) for literal in literals]
+            then = part.outline.alphabet if isinstance(part, SlotForm) else EVERY
+            return [Hint(literal, then) for literal in literals]
         literals = [literal + (text[::-1] if backwards else text) for literal in literals for text in texts]
-    return [Clue(literal, None) for literal in literals]
+    return [Hint(literal, None) for literal in literals]
 
 
-def _spelt_out(form: Form) -> tuple[str, ...] | None:
+def _spelt_out(form: SlotForm) -> tuple[str, ...] | None:
     listed = form.value_type.listed
     return tuple(map(form.render, listed)) if listed and len(listed) <= _ALTERNATIVES else None
 
@@ -149,9 +153,9 @@ def _offsets(parts: _Segment) -> Iterator[int]:
         offset += width
 
 
-def _width(part: str | Form | None) -> int | None:
+def _width(part: str | SlotForm | None) -> int | None:
     return len(part) if isinstance(part, str) else part.outline.width if part else None
 
 
-def _shortest(part: str | Form | None) -> int:
+def _shortest(part: str | SlotForm | None) -> int:
     return len(part) if isinstance(part, str) else part.outline.shortest if part else 0

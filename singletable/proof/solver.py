@@ -3,37 +3,37 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from itertools import permutations
 from typing import Literal
 
 from singletable.model.attribute import ValueType
-from singletable.proof.budget import Budget
-from singletable.proof.equations import Contradiction, Equation, System, Terms, Unknown
-from singletable.proof.examples import Claim, Owner, Values
-from singletable.proof.language import ANYTHING, AllBut, Both, Language, Words
+from singletable.proof.equations import Contradiction, Equation, EquationSystem, Terms, Unknown
+from singletable.proof.examples import Claim, ItemAttribute, Values
+from singletable.proof.language import ANYTHING, AllBut, Both, Budget, Language, Words
 from singletable.proof.samples import all_values, samples
 from singletable.proof.search import Equal, Witness, search
 from singletable.proof.values import values_of
 
 Outcome = Values | Literal["safe", "unproven"]
-_Candidates = dict[Owner, list[str]]
+_Candidates = dict[ItemAttribute, list[str]]
 
 _CASES = 64
-"""A domain with no more values than this is tried in full."""
+"""A type with no more values than this is tried in full."""
 _ATTEMPT_STEPS = 200
 
 
 class Solver:
-    """`distinct` names two attributes that must not count as equal. `spare` unknowns are in no equation."""
+    """A search for an example in which the `distinct` attributes differ. `spare` unknowns are in no equation."""
 
     def __init__(
         self,
         equations: Sequence[Equation],
         spare: Sequence[Unknown],
-        distinct: tuple[Owner, Owner] | None,
+        distinct: tuple[ItemAttribute, ItemAttribute] | None,
         claim: Claim,
     ) -> None:
         self._equations = equations
-        used = [term for equation in equations for term in equation.left + equation.right if isinstance(term, Unknown)]
+        used = [term for equation in equations for term in equation.terms if isinstance(term, Unknown)]
         self._unknowns = list(dict.fromkeys([*used, *spare]))
         self._distinct = distinct
         self._claim = claim
@@ -55,26 +55,26 @@ class Solver:
             return "safe"
         if example is not None:
             return example
-        leaders = [t for equation in system.remaining for t in equation.left + equation.right if isinstance(t, Unknown)]
+        leaders = [t for equation in system.remaining for t in equation.terms if isinstance(t, Unknown)]
         return self._by_cases(candidates, [u.owner for leader in leaders for u in system.groups[leader]], fixed)
 
-    def _unified(self, fixed: Values) -> System:
-        system = System(self._unknowns, self._budget)
+    def _unified(self, fixed: Values) -> EquationSystem:
+        system = EquationSystem(self._unknowns, self._budget)
         known = [Equation((u,), (u.form.render(fixed[u.owner]),)) for u in self._unknowns if u.owner in fixed]
         system.solve([*self._equations, *known])
         return system
 
-    def _search(self, system: System, fixed: Values) -> tuple[Values | None, _Candidates]:
+    def _search(self, system: EquationSystem, fixed: Values) -> tuple[Values | None, _Candidates]:
         """Each use of an unknown is searched as if it were independent, so a Contradiction is a proof."""
         unequal = list(self._unequal(system))
         languages = _languages(system, unequal)
-        used = {term for equation in system.remaining for term in equation.left + equation.right}
+        used = {term for equation in system.remaining for term in equation.terms}
         alone = [
             Equation((leader,), (system.texts[leader],)) if leader in system.texts else Equation((), (leader,), True)
             for leader in system.groups
             if leader not in used
         ]
-        equations = alone + sorted(system.remaining, key=lambda equation: len(equation.left + equation.right))
+        equations = alone + sorted(system.remaining, key=lambda equation: len(equation.terms))
         witnesses = [(equation, self._witness(equation, languages, unequal)) for equation in equations]
         # Varied letters read better, but the same letter throughout is likelier to suit an unknown's other uses.
         for stride in (1, 0):
@@ -83,7 +83,7 @@ class Solver:
                 break
         return example, candidates
 
-    def _unequal(self, system: System) -> Iterator[tuple[Unknown, Unknown]]:
+    def _unequal(self, system: EquationSystem) -> Iterator[tuple[Unknown, Unknown]]:
         """Groups whose texts must differ."""
         if self._distinct:
             for a in system.unknowns_of(self._distinct[0]):
@@ -97,19 +97,19 @@ class Solver:
     def _witness(
         self, equation: Equation, languages: dict[Unknown, Language], unequal: list[tuple[Unknown, Unknown]]
     ) -> Witness:
-        left, right, prefix = equation
+        left, right = equation.left, equation.right
         # Two texts that cover the same stretch of equal keys are equal, so unequal ones must be apart.
         apart = [(left.index(a), right.index(b)) for a, b in unequal if a in left and b in right]
-        ours, theirs = _terms(left, languages) + [ANYTHING] * prefix, _terms(right, languages)
+        ours, theirs = _terms(left, languages) + [ANYTHING] * equation.prefix, _terms(right, languages)
         witness = search(ours, theirs, Equal(apart[0] if apart else None), self._budget)
         if witness is None:
             raise Contradiction
         return witness
 
-    def _candidates(self, system: System, witnesses: list[tuple[Equation, Witness]], stride: int) -> _Candidates:
+    def _candidates(self, system: EquationSystem, found: list[tuple[Equation, Witness]], stride: int) -> _Candidates:
         spelt: dict[tuple[Unknown, str], None] = {}
-        for equation, witness in witnesses:
-            for side, terms in enumerate(equation[:2]):
+        for equation, witness in found:
+            for side, terms in enumerate(equation.sides):
                 for term, text in zip(terms, witness.texts(side, len(terms) + 1, stride), strict=False):
                     if isinstance(term, Unknown):
                         spelt |= {(member, text): None for member in system.groups[term]}
@@ -122,7 +122,7 @@ class Solver:
                 values += [spelling for spelling in dict.fromkeys(spellings) if spelling not in values]
         return candidates
 
-    def _by_cases(self, candidates: _Candidates, entangled: list[Owner], fixed: Values) -> Outcome:
+    def _by_cases(self, candidates: _Candidates, entangled: list[ItemAttribute], fixed: Values) -> Outcome:
         """Fixes one attribute that spoilt the example. Only trying all its values can prove anything."""
         spoilt = [o for o, found in candidates.items() if len(found) != 1 or not self._claim.admits(o, found[0])]
         suspects = [owner for owner in [*spoilt, *(self._distinct or ())] if owner not in fixed]
@@ -145,12 +145,12 @@ class Solver:
                 outcome = found
         return outcome
 
-    def _is_small(self, owner: Owner) -> bool:
+    def _is_small(self, owner: ItemAttribute) -> bool:
         return all_values(*self._claim.value_types[owner], _CASES) is not None
 
-    def _guesses(self, owner: Owner, candidates: _Candidates, fixed: Values) -> list[str]:
+    def _guesses(self, owner: ItemAttribute, candidates: _Candidates, fixed: Values) -> list[str]:
         found = candidates[owner]
-        terms = [term for equation in self._equations for term in equation.left + equation.right]
+        terms = [term for equation in self._equations for term in equation.terms]
         literals = [term.strip(self._claim.value_types[owner][1]) for term in terms if isinstance(term, str)]
         joined = [one + other for one in found for other in found]
         guesses = [*found, *joined, *literals, *samples(*self._claim.value_types[owner], 2)]
@@ -160,26 +160,24 @@ class Solver:
         return [value for value in dict.fromkeys(guesses) if self._claim.admits(owner, value)]
 
 
-def _languages(system: System, unequal: list[tuple[Unknown, Unknown]]) -> dict[Unknown, Language]:
+def _languages(system: EquationSystem, unequal: list[tuple[Unknown, Unknown]]) -> dict[Unknown, Language]:
     languages = {}
     for leader, members in system.groups.items():
         parts = list(dict.fromkeys(member.form.language for member in members))
         parts += [AllBut(system.texts[other]) for one, other in unequal if one == leader and other in system.texts]
-        parts += [
-            values_of(ValueType("string", pattern=pattern), "") for pattern in _known_ends(leader, system.remaining)
-        ]
+        parts += [values_of(ValueType("string", pattern=end), "") for end in _known_ends(leader, system.remaining)]
         languages[leader] = reduce(Both, parts)
     return languages
 
 
 def _known_ends(unknown: Unknown, equations: list[Equation]) -> Iterator[str]:
     """Patterns for the first and last letters that one use of an unknown forces on its other uses."""
-    if sum((equation.left + equation.right).count(unknown) for equation in equations) > 1:
-        for left, right, prefix in equations:
-            for ours, theirs in ((left, right), (right, left)) if left and right else ():
+    if sum(equation.terms.count(unknown) for equation in equations) > 1:
+        for equation in equations:
+            for ours, theirs in permutations(equation.sides) if all(equation.sides) else ():
                 if ours[0] == unknown and isinstance(theirs[0], str):
                     yield f"(?s)\\U{ord(theirs[0][0]):08x}.*"
-                if ours[-1] == unknown and isinstance(theirs[-1], str) and not prefix:
+                if ours[-1] == unknown and isinstance(theirs[-1], str) and not equation.prefix:
                     yield f"(?s).*\\U{ord(theirs[-1][-1]):08x}"
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from singletable.model.attribute import Case
 from singletable.model.template import escape, fold
+from singletable.proof.example_chars import awkwardness
 from singletable.proof.language import Language, Move
-from singletable.proof.readable import awkwardness
 from singletable.regex.chars import Chars, between, cased_letters, chars_of, common, holds, members, without
 
 _ONE_UNIT: Chars = (0, 0x10000)
@@ -35,7 +35,7 @@ class Respelling(NamedTuple):
 
 
 class Respelt(Language):
-    """A state is the inner state to reach, and the endings of the spelling that is being read, if any."""
+    """A language after a `Respelling`. A state is the inner state to reach, and the spelling's endings."""
 
     def __init__(self, inner: Language, respelling: Respelling) -> None:
         super().__init__((inner.start, ()), inner.limits)
@@ -100,12 +100,14 @@ def _nothing(char: str) -> str:
     return ""
 
 
-class _Filling(NamedTuple):
+class _InPadding(NamedTuple):
+    """A state inside the padding."""
+
     written: int
 
 
-class _Reading(NamedTuple):
-    """`missing` is how many more UTF-16 units the value needs: exactly so many if it was padded, else at least."""
+class _InValue(NamedTuple):
+    """A state inside the value, which needs `missing` more UTF-16 units: exactly if it was padded, else at least."""
 
     inner: Hashable
     missing: int
@@ -116,21 +118,21 @@ class Padded(Language):
     """Texts filled on the left to a length. Unless `overflows`, none is known to be longer."""
 
     def __init__(self, inner: Language, length: int, filler: str, *, overflows: bool) -> None:
-        super().__init__(_Filling(0), inner.limits)
+        super().__init__(_InPadding(0), inner.limits)
         self._inner, self._length, self._filler, self._overflows = inner, length, filler, overflows
 
-    def accepts(self, state: _Filling | _Reading) -> bool:
-        return isinstance(state, _Reading) and not state.missing and self._inner.accepts(state.inner)
+    def accepts(self, state: _InPadding | _InValue) -> bool:
+        return isinstance(state, _InValue) and not state.missing and self._inner.accepts(state.inner)
 
-    def _moves(self, state: _Filling | _Reading) -> Iterator[Move]:
-        if isinstance(state, _Filling):
+    def _moves(self, state: _InPadding | _InValue) -> Iterator[Move]:
+        if isinstance(state, _InPadding):
             written = state.written
             if written + 1 < self._length:
                 filler = chars_of(self._filler[written % len(self._filler)])
-                yield Move(filler, _Filling(written + 1), self.unspent, _nothing)
-            state = _Reading(self._inner.start, self._length - written, exact=written > 0 or not self._overflows)
+                yield Move(filler, _InPadding(written + 1), self.unspent, _nothing)
+            state = _InValue(self._inner.start, self._length - written, exact=written > 0 or not self._overflows)
         for move in self._inner.moves(state.inner):
             for units, chars in ((1, common(move.chars, _ONE_UNIT)), (2, without(move.chars, _ONE_UNIT))):
                 if units <= state.missing or not state.exact:
-                    target = _Reading(move.target, max(state.missing - units, 0), state.exact)
+                    target = _InValue(move.target, max(state.missing - units, 0), state.exact)
                     yield move._replace(chars=chars, target=target)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Generic, TypeVar
 
 from singletable.model.template import Template
-from singletable.proof.segments import Clue, Place, Segments, Span, segments_of
+from singletable.proof.segments import Hint, LengthRange, Place, Segments, segments_of
 from singletable.regex.chars import Chars, holds
 
 T = TypeVar("T")
@@ -19,42 +19,42 @@ _FEW = 2
 """So few candidates are quicker to prove apart than to sift further."""
 
 
-class _Node:
-    """Of a radix trie: `label` is the text between its parent and itself."""
+class _TrieNode:
+    """A node of a radix trie: `label` is the text between its parent and itself."""
 
     __slots__ = ("below", "children", "label", "stops")
 
     def __init__(self, label: str = "", below: int = 0) -> None:
         self.label = label
         self.below = below
-        self.children: dict[str, _Node] = {}
+        self.children: dict[str, _TrieNode] = {}
         self.stops: dict[Chars | None, int] = {}
         """The keys whose literal ends here, by the characters of the placeholder that follows, if any."""
 
-    def add(self, clue: Clue, bit: int) -> None:
-        node, rest = self, clue.literal
+    def add(self, hint: Hint, bit: int) -> None:
+        node, rest = self, hint.literal
         while rest:
             child = node.children.get(rest[0])
             if child is None:
-                child = node.children[rest[0]] = _Node(rest)
+                child = node.children[rest[0]] = _TrieNode(rest)
             elif not rest.startswith(child.label):
                 child = node.children[rest[0]] = child._split(rest)
             child.below |= bit
             node, rest = child, rest[len(child.label) :]
-        node.stops[clue.then] = node.stops.get(clue.then, 0) | bit
+        node.stops[hint.then] = node.stops.get(hint.then, 0) | bit
 
-    def _split(self, text: str) -> "_Node":
+    def _split(self, text: str) -> "_TrieNode":
         """A new parent, for as much of the label as the text shares."""
         shared = 1
         while text[shared : shared + 1] == self.label[shared]:
             shared += 1
-        parent = _Node(self.label[:shared], self.below)
+        parent = _TrieNode(self.label[:shared], self.below)
         self.label = self.label[shared:]
         parent.children[self.label[0]] = self
         return parent
 
-    def fitting(self, clue: Clue) -> int:
-        found, node, rest = 0, self, clue.literal
+    def fitting(self, hint: Hint) -> int:
+        found, node, rest = 0, self, hint.literal
         while rest:
             for then, keys in node.stops.items():
                 if then is not None and holds(then, rest[0]):
@@ -63,15 +63,15 @@ class _Node:
             if child is None:
                 return found
             if not rest.startswith(child.label):
-                goes_on = clue.then and child.label.startswith(rest) and holds(clue.then, child.label[len(rest)])
+                goes_on = hint.then and child.label.startswith(rest) and holds(hint.then, child.label[len(rest)])
                 return found | child.below if goes_on else found
             node, rest = child, rest[len(child.label) :]
         for then, keys in node.stops.items():
-            if clue.meets(then):
+            if hint.meets(then):
                 found |= keys
-        if clue.then:
+        if hint.then:
             for char, child in node.children.items():
-                if holds(clue.then, char):
+                if holds(hint.then, char):
                     found |= child.below
         return found
 
@@ -82,33 +82,35 @@ class _Column:
     def __init__(self) -> None:
         self.filled = 0
         self.unknown = 0
-        self.root = _Node()
-        self.spans: dict[Span, int] = {}
+        self.root = _TrieNode()
+        self.spans: dict[LengthRange, int] = {}
 
-    def add(self, known: Span | list[Clue] | None) -> None:
+    def add(self, known: LengthRange | list[Hint] | None) -> None:
         bit = 1 << self.filled
         self.filled += 1
         if known is None:
             self.unknown |= bit
-        elif isinstance(known, Span):
+        elif isinstance(known, LengthRange):
             self.spans[known] = self.spans.get(known, 0) | bit
         else:
-            for clue in known:
-                self.root.add(clue, bit)
+            for hint in known:
+                self.root.add(hint, bit)
 
-    def fitting(self, known: Span | list[Clue]) -> int:
+    def fitting(self, known: LengthRange | list[Hint]) -> int:
         found = self.unknown
-        if isinstance(known, Span):
+        if isinstance(known, LengthRange):
             for span, keys in self.spans.items():
                 if span.meets(known):
                     found |= keys
         else:
-            for clue in known:
-                found |= self.root.fitting(clue)
+            for hint in known:
+                found |= self.root.fitting(hint)
         return found
 
 
 class KeyTrie(Generic[T]):
+    """An index of keys, which finds those that may overlap another."""
+
     def __init__(self) -> None:
         self._items: list[T] = []
         self._keys: list[Sequence[Template]] = []
@@ -124,13 +126,15 @@ class KeyTrie(Generic[T]):
     def candidates(self, templates: Sequence[Template], *, prefix: bool = False) -> list[T]:
         """In the order of adding: at least the items for which `overlap(templates, stored)` is not safe."""
         found = (1 << len(self._items)) - 1
-        for position, place, known in self._questions(templates, prefix) if self._delimiter else ():
+        for position, place, known in self._lookups(templates, prefix) if self._delimiter else ():
             found &= self._column(position, place).fitting(known)
             if found.bit_count() < _FEW:
                 break
         return [self._items[number] for number in _numbers(found)]
 
-    def _questions(self, templates: Sequence[Template], prefix: bool) -> Iterator[tuple[int, Place, Span | list[Clue]]]:
+    def _lookups(
+        self, templates: Sequence[Template], prefix: bool
+    ) -> Iterator[tuple[int, Place, LengthRange | list[Hint]]]:
         keys: list[Segments] = [
             segments_of(template, self._delimiter, prefix and position == len(templates))
             for position, template in enumerate(templates, 1)

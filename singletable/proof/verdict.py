@@ -1,17 +1,17 @@
-"""The answer to a question about keys."""
+"""The outcome of a proof about keys, and the aliases under which it is cached."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from singletable.model.template import SHARD, Slot, Template
-from singletable.proof.form import form_of
+from singletable.proof.slot_form import form_of
 from singletable.proof.values import is_approximate
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`left` and `right` are the two items of an unsafe verdict, as canonical texts. `advice` is for unproven."""
+    """A proof's outcome. If unsafe, `left` and `right` are two items, as canonical texts. If unproven, see `advice`."""
 
     status: Literal["safe", "unsafe", "unproven"]
     left: dict[str, str] = field(default_factory=dict)
@@ -62,3 +62,24 @@ def unproven(templates: Iterable[Template]) -> Verdict:
 
 def _may_split(slot: Slot, template: Template) -> bool:
     return slot.value_type.definition.may_hold_delimiter and form_of(slot, template).may_hold(template.delimiter)
+
+
+class Aliases:
+    """Numbers that stand for attribute names, so that one verdict serves all keys that differ only in those."""
+
+    def __init__(self) -> None:
+        self._aliases: dict[str, str] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._aliases
+
+    def of(self, name: str) -> str:
+        return self._aliases.setdefault(name, str(len(self._aliases)))
+
+    def anonymized(self, template: Template) -> Template:
+        parts = [p if isinstance(p, str) else p.renamed(self.of(p.name)) for p in template.parts]
+        return Template(tuple(parts), template.case, template.delimiter)
+
+    @property
+    def names(self) -> dict[str, str]:
+        return {alias: name for name, alias in self._aliases.items()}

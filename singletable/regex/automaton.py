@@ -7,14 +7,18 @@ _REMEMBERED = 50_000
 
 
 class _State:
+    """A set of instructions, with the transitions found so far."""
+
     __slots__ = ("accepts", "after", "reads", "steps")
 
     def __init__(self, closure: Closure) -> None:
-        self.reads, self.accepts, self.steps = closure
+        self.reads, self.accepts, self.steps = closure.reads, closure.accepts, closure.visited
         self.after: dict[str, _State] = {}
 
 
 class LazyAutomaton:
+    """A deterministic automaton for a regular program."""
+
     def __init__(self, program: Program) -> None:
         self._program = program
         self._forget()

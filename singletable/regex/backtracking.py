@@ -2,7 +2,7 @@
 
 from singletable.regex.chars import WORD, chars_of, holds, in_either_case
 from singletable.regex.program import Instruction, Program, out_of_steps, step_budget
-from singletable.regex.tree import Anchor, Atomic, IfMatched, Look, Place, Reference
+from singletable.regex.tree import Anchor, Atomic, Backreference, IfMatched, Lookaround, Place
 
 _Registers = frozenset[tuple[int, int]]
 _Thread = tuple[int, int, _Registers]
@@ -64,13 +64,13 @@ class _Matcher:
                 return then, position, registers
             case IfMatched(number):
                 return then if 2 * number + 1 in saved else other, position, registers
-            case Reference(group, ignore_case) if 2 * group.number + 1 in saved:
+            case Backreference(group, ignore_case) if 2 * group.number + 1 in saved:
                 earlier = self.text[saved[2 * group.number] : saved[2 * group.number + 1]]
                 if self._repeats(earlier, position, ignore_case):
                     return then, position + len(earlier), registers
             case Atomic() if found := self.run((other, position, registers)):
                 return then, found[1], found[2]
-            case Look(_, behind, negated):
+            case Lookaround(_, behind, negated):
                 found = self._look(other, position, registers, behind)
                 if (found is None) == negated:
                     return then, position, found[2] if found else registers

@@ -6,14 +6,14 @@ from singletable.regex.tree import (
     NOTHING,
     Anchor,
     Atomic,
+    Backreference,
+    Capture,
     Choice,
-    Group,
+    Expression,
     IfMatched,
-    Look,
-    Node,
+    Lookaround,
     OneOf,
     Place,
-    Reference,
     Repeat,
     Series,
     Tree,
@@ -41,7 +41,7 @@ class _Parser(Scanner):
         self.flags: set[str] = set()
         self.depth = 0
         self.opened = 0
-        self.closed: dict[int, Group] = {}
+        self.closed: dict[int, Capture] = {}
         self.numbers: dict[str, int] = {}
         self.referenced: set[int] = set()
 
@@ -55,14 +55,14 @@ class _Parser(Scanner):
             self.fail('a ")" that closes nothing')
         return Tree(root, frozenset(self.referenced))
 
-    def _branches(self) -> list[Node]:
+    def _branches(self) -> list[Expression]:
         branches = [self._series()]
         while self.take("|"):
             branches.append(self._series())
         return branches
 
-    def _series(self) -> Node:
-        items: list[Node] = []
+    def _series(self) -> Expression:
+        items: list[Expression] = []
         self._skip_filler()
         while self.peek() not in ("", "|", ")"):
             # An anchor takes no quantifier, so one that follows it has nothing to repeat.
@@ -82,7 +82,7 @@ class _Parser(Scanner):
         escape = self.match(r"\\([AZzbB])")
         return Anchor(_PLACES[escape[1]]) if escape else None
 
-    def _repeated(self, body: Node) -> Node:
+    def _repeated(self, body: Expression) -> Expression:
         self._skip_filler()
         found = self.match(_QUANTIFIER)
         if not found:
@@ -98,11 +98,11 @@ class _Parser(Scanner):
             return Atomic(Repeat(body, least, most))
         return Repeat(body, least, most, lazy=self.take("?"))
 
-    def _atom(self) -> Node:
+    def _atom(self) -> Expression:
         if quantifier := self.match(_QUANTIFIER):
             self.fail(f'"{quantifier[0]}" has nothing to repeat')
         if reference := self.match(r"\\(?![0-7]{3})([1-9][0-9]?)|\\k<(\w+)>|\(\?P=(\w+)\)"):
-            return Reference(self._earlier_group(reference[1] or reference[2] or reference[3]), "i" in self.flags)
+            return Backreference(self._earlier_group(reference[1] or reference[2] or reference[3]), "i" in self.flags)
         if self.take("("):
             return self._group()
         if self.take("["):
@@ -114,7 +114,7 @@ class _Parser(Scanner):
             return OneOf(in_either_case(chars_of(char)) if "i" in self.flags else chars_of(char))
         return OneOf(char)
 
-    def _group(self) -> Node:
+    def _group(self) -> Expression:
         self.depth += 1
         if self.depth > MAX_NESTING:
             self.fail(f"groups nest more than {MAX_NESTING} deep")
@@ -124,14 +124,14 @@ class _Parser(Scanner):
         self.depth -= 1
         return node
 
-    def _capture(self) -> Group:
+    def _capture(self) -> Capture:
         number = self.opened = self.opened + 1
-        self.closed[number] = Group(_either(self._branches()), number)
+        self.closed[number] = Capture(_either(self._branches()), number)
         return self.closed[number]
 
-    def _extension(self) -> Node:
+    def _extension(self) -> Expression:
         if look := self.match("(<?)([=!])"):
-            return Look(_either(self._branches()), behind=bool(look[1]), negated=look[2] == "!")
+            return Lookaround(_either(self._branches()), behind=bool(look[1]), negated=look[2] == "!")
         if named := self.match("P?<([^>]*)>"):
             if not named[1].isidentifier() or named[1] in self.numbers:
                 self.fail(f'a bad or repeated group name "{named[1]}"')
@@ -155,7 +155,7 @@ class _Parser(Scanner):
             self.fail("flags for the whole pattern must stand at its start")
         return self.fail('an unknown or unfinished "(?" group')
 
-    def _earlier_group(self, name: str) -> Group:
+    def _earlier_group(self, name: str) -> Capture:
         number = int(name) if name.isdecimal() else self.numbers.get(name, 0)
         if number not in self.closed:
             self.fail(f"group {name} is not complete before it is referred to")
@@ -168,5 +168,5 @@ class _Parser(Scanner):
         return set(letters)
 
 
-def _either(branches: list[Node]) -> Node:
+def _either(branches: list[Expression]) -> Expression:
     return branches[0] if len(branches) == 1 else Choice(tuple(branches))

@@ -7,11 +7,11 @@ from singletable.regex.chars import Chars
 from singletable.regex.tree import (
     Anchor,
     Atomic,
+    Capture,
     Choice,
-    Group,
+    Expression,
     IfMatched,
-    Look,
-    Node,
+    Lookaround,
     OneOf,
     Repeat,
     Series,
@@ -24,7 +24,8 @@ DONE = 0
 
 
 class Instruction(NamedTuple):
-    """
+    """One step of a program.
+
     read      takes one of `chars`
     fork      goes on at any target, the first for choice
     save      notes the position in `register`; group N has 2N and 2N + 1, and repeats have negative ones
@@ -36,7 +37,7 @@ class Instruction(NamedTuple):
     targets: tuple[int, ...] = ()
     chars: Chars = ()
     register: int = 0
-    node: Node | None = None
+    node: Expression | None = None
 
 
 class Closure(NamedTuple):
@@ -48,6 +49,8 @@ class Closure(NamedTuple):
 
 
 class Program:
+    """A compiled pattern."""
+
     def __init__(self, tree: Tree) -> None:
         self.instructions = [Instruction("done")]
         self.is_regular = True
@@ -84,7 +87,7 @@ class Program:
         self.instructions.append(instruction)
         return len(self.instructions) - 1
 
-    def _compile(self, node: Node, then: int) -> int:
+    def _compile(self, node: Expression, then: int) -> int:
         """The address at which to match the node and go on to `then`."""
         self._size += 1
         if self._size > MAX_SIZE:
@@ -103,10 +106,10 @@ class Program:
                 return self._emit(Instruction("fork", tuple([self._compile(branch, then) for branch in branches])))
             case Repeat():
                 return self._repeat(node, then)
-            case Group(body, number) if number in self._referenced:
+            case Capture(body, number) if number in self._referenced:
                 inside = self._compile(body, self._emit(Instruction("save", (then,), register=2 * number + 1)))
                 return self._emit(Instruction("save", (inside,), register=2 * number))
-            case Group(body):
+            case Capture(body):
                 return self._compile(body, then)
             case Anchor("start" | "end"):
                 return self._emit(Instruction("test", (then,), node=node))
@@ -136,20 +139,20 @@ class Program:
             start = self._compile(node.body, start)
         return start
 
-    def _irregular(self, node: Node, then: int) -> int:
+    def _irregular(self, node: Expression, then: int) -> int:
         self.is_regular = False
         targets: tuple[int, ...] = (then,)
-        if isinstance(node, Look | Atomic):
+        if isinstance(node, Lookaround | Atomic):
             targets = (then, self._compile(node.body, DONE))
         elif isinstance(node, IfMatched):
             targets = (self._compile(node.then, then), self._compile(node.otherwise, then))
         return self._emit(Instruction("test", targets, node=node))
 
 
-def _always_reads(node: Node) -> bool:
+def _always_reads(node: Expression) -> bool:
     """A quick look, which may say False of a node that does."""
     match node:
-        case Group(body) | Repeat(body, 1):
+        case Capture(body) | Repeat(body, 1):
             return _always_reads(body)
         case Series((first, *_, last)):
             return isinstance(first, OneOf) or _always_reads(last)

@@ -12,6 +12,8 @@ _CONTROLS = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "
 
 
 class Scanner:
+    """A cursor in a pattern's source."""
+
     def __init__(self, source: str) -> None:
         self.source = source
         self.position = 0

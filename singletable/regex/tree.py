@@ -1,4 +1,4 @@
-"""A parsed pattern."""
+"""The syntax tree of a pattern, with one record for each construct of regular expressions."""
 
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -12,15 +12,15 @@ class OneOf(NamedTuple):
 
 
 class Series(NamedTuple):
-    items: "tuple[Node, ...]"
+    items: "tuple[Expression, ...]"
 
 
 class Choice(NamedTuple):
-    branches: "tuple[Node, ...]"
+    branches: "tuple[Expression, ...]"
 
 
 class Repeat(NamedTuple):
-    body: "Node"
+    body: "Expression"
     least: int
     most: int | None
     lazy: bool = False
@@ -30,39 +30,41 @@ class Anchor(NamedTuple):
     place: Place
 
 
-class Group(NamedTuple):
-    body: "Node"
+class Capture(NamedTuple):
+    body: "Expression"
     number: int
 
 
-class Reference(NamedTuple):
-    group: Group
+class Backreference(NamedTuple):
+    group: Capture
     ignore_case: bool
 
 
-class Look(NamedTuple):
-    body: "Node"
+class Lookaround(NamedTuple):
+    body: "Expression"
     behind: bool
     negated: bool
 
 
 class Atomic(NamedTuple):
-    body: "Node"
+    body: "Expression"
 
 
 class IfMatched(NamedTuple):
     number: int
-    then: "Node"
-    otherwise: "Node"
+    then: "Expression"
+    otherwise: "Expression"
 
 
-Node: TypeAlias = OneOf | Series | Choice | Repeat | Anchor | Group | Reference | Look | Atomic | IfMatched
+Expression: TypeAlias = (
+    OneOf | Series | Choice | Repeat | Anchor | Capture | Backreference | Lookaround | Atomic | IfMatched
+)
 
 NOTHING = Series(())
 
 
 class Tree(NamedTuple):
-    """`referenced` holds the numbers of the groups whose text the pattern reads again."""
+    """A parsed pattern. `referenced` holds the numbers of the groups whose text the pattern reads again."""
 
-    root: Node
+    root: Expression
     referenced: frozenset[int] = frozenset()

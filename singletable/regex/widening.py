@@ -5,12 +5,12 @@ from singletable.regex.tree import (
     NOTHING,
     Anchor,
     Atomic,
+    Backreference,
+    Capture,
     Choice,
-    Group,
+    Expression,
     IfMatched,
-    Node,
     OneOf,
-    Reference,
     Repeat,
     Series,
 )
@@ -18,11 +18,11 @@ from singletable.regex.tree import (
 ANY_TEXT = Repeat(OneOf(EVERY), 0, None)
 
 
-def widened(root: Node) -> Node:
+def widened(root: Expression) -> Expression:
     """Assertions are dropped, and a backreference stands for whatever its group can match."""
-    copies: dict[int, Node] = {}
+    copies: dict[int, Expression] = {}
 
-    def widen(node: Node, in_copy: bool) -> Node:
+    def widen(node: Expression, in_copy: bool) -> Expression:
         match node:
             case OneOf():
                 return node
@@ -33,11 +33,11 @@ def widened(root: Node) -> Node:
                 return type(node)(tuple([widen(item, in_copy) for item in items]))
             case Repeat(body):
                 return node._replace(body=widen(body, in_copy))
-            case Group(body) | Atomic(body):
+            case Capture(body) | Atomic(body):
                 return widen(body, in_copy)
             case IfMatched(_, one, other):
                 return Choice((widen(one, in_copy), widen(other, in_copy)))
-            case Reference(group, ignore_case):
+            case Backreference(group, ignore_case):
                 # A chain of references would double at each link.
                 if ignore_case or in_copy:
                     return ANY_TEXT

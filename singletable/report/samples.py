@@ -12,7 +12,7 @@ from singletable.proof import sample
 
 
 class Item(NamedTuple):
-    """`values` are canonical texts, by attribute."""
+    """A sample item. `values` are canonical texts, by attribute."""
 
     entity: StoredEntity
     values: dict[str, str]
@@ -42,7 +42,7 @@ def sample_items(plan: Plan) -> dict[str, list[Item]]:
 
 
 class _Values:
-    """Gives different attributes different values, except those that put entities in one partition."""
+    """Sample values: different for each attribute, except those that put entities in one partition."""
 
     def __init__(self, plan: Plan) -> None:
         self._delimiter = plan.layout.settings.delimiter

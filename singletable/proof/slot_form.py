@@ -2,19 +2,18 @@
 
 from functools import cached_property, lru_cache
 
-from singletable.model.attribute import Case, ValueType
+from singletable.model.attribute import Case
 from singletable.model.template import Slot, Template, fold
-from singletable.proof.budget import Budget
-from singletable.proof.language import Language, Words
+from singletable.proof.language import Budget, Language, Words
+from singletable.proof.language_facts import TextBounds, outline
 from singletable.proof.search import Equal, search
 from singletable.proof.spelling import Padded, Respelling, Respelt, blurred
-from singletable.proof.survey import Outline, outline
 from singletable.proof.values import admits, longest_value, values_of
 from singletable.regex.chars import holds
 
 
-class Form:
-    """Get one from `form_of`, so that equal forms are one object and share their work."""
+class SlotForm:
+    """The texts of a slot. Get one from `form_of`, so that equal forms are one object and share their work."""
 
     def __init__(self, slot: Slot, case: Case | None, delimiter: str, blur: bool) -> None:
         self.slot, self.case, self.delimiter, self.blur = slot, case, delimiter, blur
@@ -40,7 +39,7 @@ class Form:
         return language if last == Respelling(None) else Respelt(language, last)
 
     @cached_property
-    def outline(self) -> Outline:
+    def outline(self) -> TextBounds:
         return outline(self.language)
 
     @cached_property
@@ -59,18 +58,17 @@ class Form:
         if self.slot.pad is None:
             return True
         # Before the template's case, which can change a length.
-        bare = _form(self.value_type, False, None, None, self.delimiter, False).outline
+        bare = _form(self.slot._replace(escaped=False, pad=None), None, self.delimiter, False).outline
         return bare.shortest >= self.slot.pad[0] or (bare.width is not None and bare.alphabet[-1] <= 0x10000)
 
-    def changed(self, *, pad: tuple[int, str] | None, escaped: bool) -> "Form":
-        return _form(self.value_type, escaped, pad, self.case, self.delimiter, self.blur)
+    def changed(self, *, pad: tuple[int, str] | None, escaped: bool) -> "SlotForm":
+        return _form(self.slot._replace(escaped=escaped, pad=pad), self.case, self.delimiter, self.blur)
 
     def may_hold(self, char: str) -> bool:
         # Folding neither makes nor removes ASCII punctuation, and Unicode's case tables are slow to build.
         if any(self._folding) and char.isascii() and not char.isalnum() and not self.slot.pad:
-            return _form(
-                self.value_type._replace(case=None), self.slot.escaped, None, None, self.delimiter, False
-            ).may_hold(char)
+            unfolded = self.slot._replace(value_type=self.value_type._replace(case=None))
+            return _form(unfolded, None, self.delimiter, False).may_hold(char)
         return holds(self.outline.alphabet, char)
 
     def render(self, value: str) -> str:
@@ -87,11 +85,11 @@ class Form:
         witness = search([self.language], [Words(text)], Equal(), budget)
         return witness.value(0) if witness else None
 
-    def spells_like(self, other: "Form") -> bool:
+    def spells_like(self, other: "SlotForm") -> bool:
         """Whether a value has the same text in both."""
         return self._shaping == other._shaping and self._folding == other._folding
 
-    def agrees_with(self, other: "Form") -> bool:
+    def agrees_with(self, other: "SlotForm") -> bool:
         """Whether a value in this form and one in the other count as equal when their texts are."""
         if self.slot.pad:
             return self.spells_like(other) and self.value_type == other.value_type and self.is_faithful
@@ -99,7 +97,7 @@ class Form:
         alike = self._folding == other._folding or len(cases) == 1
         return alike and self._shaping == other._shaping
 
-    def decides(self, other: "Form") -> bool:
+    def decides(self, other: "SlotForm") -> bool:
         """Whether a value's text in this form fixes its text in the other."""
         if not self.is_faithful or self.value_type.case != other.value_type.case:
             return False
@@ -108,12 +106,10 @@ class Form:
         return self.case is None or (self.case == other.case and caseless)
 
 
-def form_of(slot: Slot, template: Template, *, blur: bool = False) -> Form:
-    return _form(slot.value_type, slot.escaped, slot.pad, template.case, template.delimiter, blur)
-
-
 @lru_cache(maxsize=8192)
-def _form(
-    value_type: ValueType, escaped: bool, pad: tuple[int, str] | None, case: Case | None, delimiter: str, blur: bool
-) -> Form:
-    return Form(Slot("", value_type, escaped, pad if pad and pad[1] else None), case, delimiter, blur)
+def _form(slot: Slot, case: Case | None, delimiter: str, blur: bool) -> SlotForm:
+    return SlotForm(slot if slot.pad and slot.pad[1] else slot._replace(pad=None), case, delimiter, blur)
+
+
+def form_of(slot: Slot, template: Template, *, blur: bool = False) -> SlotForm:
+    return _form(slot.renamed(""), template.case, template.delimiter, blur)

@@ -1,4 +1,4 @@
-"""Questions about one language: its outline, its first texts, its complement, and whether another holds it."""
+"""Facts about one language: its outline, its first texts, its complement, and whether another holds it."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
@@ -7,16 +7,15 @@ from itertools import count, islice
 from operator import le
 from typing import NamedTuple
 
-from singletable.proof.budget import Budget, OutOfSteps
-from singletable.proof.language import Counts, Language, Move
-from singletable.proof.readable import awkwardness, by_preference, pick
+from singletable.proof.example_chars import awkwardness, by_preference, pick
+from singletable.proof.language import Budget, Counts, Language, Move, OutOfSteps
 from singletable.regex.chars import ENCODABLE, Chars, common, union, without
 
 _Places = tuple[tuple[Hashable, Counts], ...]
 """Everywhere that one text can have led, with the counters."""
 
 
-class Outline(NamedTuple):
+class TextBounds(NamedTuple):
     """Bounds that every text keeps: its characters, its least length, and its length if all have the same."""
 
     alphabet: Chars
@@ -25,15 +24,15 @@ class Outline(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def outline(language: Language) -> Outline:
+def outline(language: Language) -> TextBounds:
     useful = _useful(language)
     if useful is None:
-        return Outline(ENCODABLE, 0, None)
+        return TextBounds(ENCODABLE, 0, None)
     moves = [(state, move) for state in useful for move in language.moves(state) if move.target in useful]
     lengths = {depth for state, depth in useful.items() if language.accepts(state)}
     even = len(lengths) == 1 and all(useful[state] + 1 == useful[move.target] for state, move in moves)
     shortest = min(lengths, default=0)
-    return Outline(union({move.chars for _, move in moves}), shortest, shortest if even else None)
+    return TextBounds(union({move.chars for _, move in moves}), shortest, shortest if even else None)
 
 
 @lru_cache(maxsize=4096)

@@ -7,12 +7,11 @@ from itertools import product
 
 from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template, fold
-from singletable.proof.budget import STEPS, Budget, OutOfSteps
-from singletable.proof.form import Form, form_of
-from singletable.proof.goals import Twins
+from singletable.proof.language import STEPS, Budget, OutOfSteps
+from singletable.proof.language_facts import fewest_bytes, first_texts, lies_within
 from singletable.proof.samples import all_values, samples
-from singletable.proof.search import any_text, search
-from singletable.proof.survey import fewest_bytes, first_texts, lies_within
+from singletable.proof.search import CaseVariants, any_text, search
+from singletable.proof.slot_form import SlotForm, form_of
 from singletable.proof.values import admits, is_approximate, longest_value, values_of
 from singletable.regex import is_slow
 
@@ -50,15 +49,10 @@ def is_empty(value_type: ValueType, delimiter: str) -> bool:
 @lru_cache(maxsize=4096)
 def slow_text(value_type: ValueType, delimiter: str) -> str | None:
     """A plain text that the pattern is slow to match. A proof tries hundreds of such texts."""
+    pattern = value_type.pattern
     with suppress(OutOfSteps):
-        if (
-            value_type.pattern
-            and is_approximate(value_type)
-            and (found := any_text(values_of(value_type, delimiter), Budget()))
-        ):
-            return next(
-                (text for text in (found.value(0), found.value(0, 1)) if is_slow(value_type.pattern, text)), None
-            )
+        if pattern and is_approximate(value_type) and (found := any_text(values_of(value_type, delimiter), Budget())):
+            return next((text for text in (found.value(0), found.value(0, 1)) if is_slow(pattern, text)), None)
     return None
 
 
@@ -74,7 +68,7 @@ def fixed_width(value_type: ValueType) -> bool:
     return outline.width is not None or (value_type.case is None and outline.shortest == value_type.max_length)
 
 
-def _bare(value_type: ValueType, delimiter: str) -> Form:
+def _bare(value_type: ValueType, delimiter: str) -> SlotForm:
     return form_of(Slot("", value_type), Template((), None, delimiter))
 
 
@@ -87,7 +81,7 @@ def shortest_bytes(template: Template) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _fewest_bytes(form: Form) -> int:
+def _fewest_bytes(form: SlotForm) -> int:
     with suppress(OutOfSteps):
         return fewest_bytes(form.language)
     return form.outline.shortest
@@ -95,7 +89,7 @@ def _fewest_bytes(form: Form) -> int:
 
 def count_keys(templates: Sequence[Template], limit: int) -> int | None:
     """How many different tuples the templates render, or None if that may be more than the limit."""
-    forms: dict[str, dict[Form, None]] = {}
+    forms: dict[str, dict[SlotForm, None]] = {}
     for template in templates:
         for slot in template.slots:
             forms.setdefault(slot.name, {})[form_of(slot, template)] = None
@@ -119,7 +113,7 @@ def count_keys(templates: Sequence[Template], limit: int) -> int | None:
 
 
 @lru_cache(maxsize=4096)
-def _distinguishable(forms: tuple[Form, ...], limit: int) -> tuple[str, ...] | None:
+def _distinguishable(forms: tuple[SlotForm, ...], limit: int) -> tuple[str, ...] | None:
     """A value for each way in which an attribute can appear in a key."""
     first = forms[0]
     if first.value_type == ValueType(first.value_type.type) and not first.value_type.choices and limit < STEPS:
@@ -139,11 +133,11 @@ def _distinguishable(forms: tuple[Form, ...], limit: int) -> tuple[str, ...] | N
 
 def folds(slot: Slot, template: Template) -> tuple[str, str] | None:
     """Two values that the template's case merges, and the attribute's own does not."""
-    return _twins(form_of(slot, template)) if template.case else None
+    return _case_variants(form_of(slot, template)) if template.case else None
 
 
 @lru_cache(maxsize=4096)
-def _twins(form: Form) -> tuple[str, str] | None:
+def _case_variants(form: SlotForm) -> tuple[str, str] | None:
     value_type, delimiter = form.value_type, form.delimiter
     values = all_values(value_type, delimiter, max(_FEW, len(value_type.enum or ())))
     if values is None:
@@ -153,14 +147,13 @@ def _twins(form: Form) -> tuple[str, str] | None:
         values = tuple([text for word in samples(value_type, delimiter, 4) for text in (word, word.capitalize())])
         with suppress(OutOfSteps):
             language = values_of(value_type, delimiter)
-            if witness := search([language], [language], Twins(form.case), Budget()):
+            if witness := search([language], [language], CaseVariants(form.case), Budget()):
                 values += (witness.value(0), witness.value(1))
     seen: dict[str, str] = {}
     for value in values:
         if admits(value_type, value, delimiter):
             first = seen.setdefault(form.render(value), value)
-            if fold(first, value_type.case) != fold(value, value_type.case) and form.folded(first) == form.folded(
-                value
-            ):
+            differ = fold(first, value_type.case) != fold(value, value_type.case)
+            if differ and form.folded(first) == form.folded(value):
                 return first, value
     return None

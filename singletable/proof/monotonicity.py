@@ -6,12 +6,11 @@ from functools import lru_cache
 
 from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template
-from singletable.proof.budget import Budget, OutOfSteps
-from singletable.proof.form import Form, form_of
-from singletable.proof.goals import Parting
+from singletable.proof.language import Budget, OutOfSteps
+from singletable.proof.language_facts import first_texts, lies_within
 from singletable.proof.samples import samples
-from singletable.proof.search import any_text, search
-from singletable.proof.survey import first_texts, lies_within
+from singletable.proof.search import FirstDifference, any_text, search
+from singletable.proof.slot_form import SlotForm, form_of
 from singletable.proof.values import admits, values_of
 from singletable.regex.chars import WORD, between, chars_of, common, holds, union, without
 
@@ -20,7 +19,7 @@ _SKIPPED_BY_SIGMA = union([chars_of("'.:^`"), between("\x80", "\U0010ffff")])
 
 
 @lru_cache(maxsize=4096)
-def is_monotone(form: Form) -> bool:
+def is_monotone(form: SlotForm) -> bool:
     """True only if it is proved that a lesser value has a lesser text."""
     plain = form.changed(pad=form.slot.pad, escaped=False)
     try:
@@ -31,18 +30,20 @@ def is_monotone(form: Form) -> bool:
         return False
 
 
-def _escape_inversion(form: Form) -> tuple[str, str] | None:
+def _escape_inversion(form: SlotForm) -> tuple[str, str] | None:
     """Two values that escaping turns round. Raises OutOfSteps."""
     plain = form.changed(pad=form.slot.pad, escaped=False)
     # A delimiter above `%` is written with one, and so drops below the characters between them.
     if not form.slot.escaped or plain.delimiter <= "&" or not plain.may_hold(plain.delimiter):
         return None
     overtaken = between("&", chr(ord(plain.delimiter) - 1))
-    witness = search([plain.language], [plain.language], Parting(overtaken, chars_of(plain.delimiter)), Budget())
+    witness = search(
+        [plain.language], [plain.language], FirstDifference(overtaken, chars_of(plain.delimiter)), Budget()
+    )
     return witness and (witness.value(0), witness.value(1))
 
 
-def _digits_line_up(plain: Form) -> bool:
+def _digits_line_up(plain: SlotForm) -> bool:
     """No number is negative, and all have their point in one place."""
     filler = "0"
     if plain.slot.pad is None or plain.pads_evenly:
@@ -60,20 +61,20 @@ def _digits_line_up(plain: Form) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def is_single(form: Form) -> bool:
+def is_single(form: SlotForm) -> bool:
     with suppress(OutOfSteps):
         return len(first_texts(form.language, 2)) < 2
     return False
 
 
-def probes(form: Form) -> Iterator[tuple[str, ...]]:
+def probes(form: SlotForm) -> Iterator[tuple[str, ...]]:
     """Groups of values, those that would make the plainest example first. Raises OutOfSteps."""
     value_type, delimiter = form.value_type, form.delimiter
     for texts in _groups(form):
         yield tuple([text for text in texts if admits(value_type, text, delimiter)])
 
 
-def _groups(form: Form) -> Iterator[Sequence[str]]:
+def _groups(form: SlotForm) -> Iterator[Sequence[str]]:
     numeric = form.value_type.is_number
     yield samples(form.value_type, form.delimiter, 4)
     if numeric:
@@ -90,7 +91,7 @@ def _groups(form: Form) -> Iterator[Sequence[str]]:
         yield shortest + runs + longer
 
 
-def sigma_hazard(head: Template, form: Form) -> bool:
+def sigma_hazard(head: Template, form: SlotForm) -> bool:
     """Whether the value can decide if a capital sigma before it is lower-cased as a final one, which sorts first."""
     last = head.parts[-1] if head.parts else None
     if last is None or (isinstance(last, str) and last.isascii() and not holds(_SKIPPED_BY_SIGMA, last[-1])):
