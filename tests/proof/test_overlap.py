@@ -6,7 +6,7 @@ import pytest
 
 from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template, shard_slot
-from singletable.proof import budget, overlap
+from singletable.proof import language, overlap
 from tests.proof.worlds import assert_promises, key, one_of
 
 
@@ -207,7 +207,7 @@ def test_examples_are_plausible():
 
 @pytest.mark.parametrize("source", ["(a+)+$", "(a?){3000}b", "(a|b)*a(a|b){40}", "(.{1,60}#?){1,60}", r"(a*)*\1b?"])
 def test_a_hostile_pattern_ends_in_a_verdict(source, monkeypatch):
-    monkeypatch.setattr(budget, "STEPS", 20_000)
+    monkeypatch.setattr(language, "STEPS", 20_000)
     templates = key("{x}{y}", x=pattern(source), y=pattern(source))
     verdict = overlap(templates, templates, differ="xy")
     assert verdict.unsafe or verdict.advice
