@@ -10,8 +10,8 @@ from uuid import UUID
 from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
 from pydantic_core import PydanticCustomError
 
-from singletable.documents import limits
 from singletable.model.attribute_types import TYPES
+from singletable.schema import limits
 
 _T = TypeVar("_T")
 _ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})
@@ -40,7 +40,7 @@ def _empty_for_none(value: object) -> object:
 
 
 # Pydantic refuses half a surrogate pair, which could be neither printed nor stored, only in text with a constraint.
-Text = Annotated[str, Field(max_length=limits.FILE_BYTES)]
+Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
 Name = Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARACTERS)]
 Names = Name | Sequence[Name]
 FieldName = Annotated[str, Field(max_length=limits.NAME_CHARACTERS)]
