@@ -67,8 +67,13 @@ def test_a_new_entry_works_from_the_schema_to_the_export():
         from tests.support.planning import keys_of, plan_of
 
         def plan_with(other_sort):
-            paint = entity({"tint": "colour", "at": "unix"}, sort="{tint}")
-            return plan_of({"name": "test", "entities": {"Paint": paint, "Other": entity({}, sort=other_sort)}})
+            entities = {
+                "Paint": entity({"tint": "colour", "at": "unix"}, sort="{tint}"),
+                "Other": entity({}, sort=other_sort),
+            }
+            for name, each in entities.items():
+                each["attributes"] |= {"__edb_e__": {"const": name}, "__edb_v__": {"const": "1"}}
+            return plan_of({"name": "test", "entities": entities})
 
         def collisions(plan):
             return sum(finding.rule == "key-collision" for finding in plan.findings)
