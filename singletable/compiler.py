@@ -129,8 +129,8 @@ def compile_adoption(plan: Plan, adopt: Adoption) -> Plan:
 
 
 def _replanned(declaration: Declaration, lock: Lock, repack: bool, allow_breaking: Collection[str]) -> Plan:
+    from singletable.migration.breaking import follow_moves
     from singletable.migration.differences import list_changes
-    from singletable.migration.moved_items import follow_moves
     from singletable.migration.renames import follow_renames
     from singletable.migration.transition import Transition, with_former_fields
 

@@ -14,7 +14,7 @@ from singletable.rules.change import derived_on_adoption
 from singletable.rules.change.missing_lock import missing
 from singletable.rules.drift import ttl_mismatch
 from singletable.rules.table_checks import drift
-from singletable.tables.observed import SHAPE, ObservedTable
+from singletable.tables.observed import KEYS_AND_INDEXES, ObservedTable
 
 
 def plan_for_synthesis(schema: SchemaSource, lock: LockChoice = None) -> tuple[Plan, str | None]:
@@ -54,7 +54,7 @@ class Enforcement:
             self._project = Project.open(self._project.schema, self._project.lock_path)
             self.plan = self._project.check()
         findings = self.plan.errors + drift(self.plan, observed)
-        if errors_in(findings) or observed.doubts(*SHAPE) or not _lacks_lock(self._project):
+        if errors_in(findings) or observed.unresolved_in(*KEYS_AND_INDEXES) or not _lacks_lock(self._project):
             return findings, None
         adopted = self._project.accept(adopt=lambda plan: (observed.table, drift(plan, observed)))
         if adopted.errors:

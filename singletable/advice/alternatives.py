@@ -8,8 +8,8 @@ from singletable.analysis.membership import index_members
 from singletable.model.declaration import Declaration
 from singletable.model.table import Projection
 from singletable.planner import design
-from singletable.planner.groups import KeyGroup, with_markers
-from singletable.planner.packing import Packing, covering_projection, pack_each
+from singletable.planner.groups import KeyGroup, projection_for
+from singletable.planner.packing import Packing, pack_each
 from singletable.planner.placement import KindPacking
 from singletable.pricing.bill import bill_for
 from singletable.pricing.load import KeyLoad, Load, total
@@ -91,8 +91,7 @@ class _PackingPricer:
         )
 
     def _billed(self, groups: Sequence[KeyGroup], fixed: Projection | None) -> float:
-        markers = (field for group in groups for field in group.markers)
-        projection = fixed or with_markers(covering_projection(group.need for group in groups), markers)
+        projection = fixed or projection_for(groups)
         return self._tariff.billed(total(self._load(group, projection) for group in groups))
 
     def _price(self, group: KeyGroup, projection: Projection) -> float:

@@ -9,7 +9,7 @@ from singletable.base.wording import listed, quoted
 from singletable.migration.change import Change
 from singletable.model.access_pattern import AccessPattern
 from singletable.model.attribute import Attribute, ValueType
-from singletable.model.declaration import Declaration, DeclaredEntity, SchemaPath
+from singletable.model.declaration import Declaration, DeclaredEntity
 from singletable.model.layout import Layout, StoredEntity
 
 _ONE_BY_ONE = "rename one at a time, each to a name that is not in use, and run `singletable lock` after each"
@@ -20,7 +20,7 @@ def reused_entity_names(pairs: Mapping[str, str], declared: Collection[str]) -> 
     for old, new in pairs.items():
         description = f"it has the table key that {old} had: either names or keys have changed places"
         way_on = f"if only the names change, {_ONE_BY_ONE}; {_if_moved(*entities)}"
-        yield _refusal(("entities", new, "key"), new, description, way_on, new)
+        yield Change(new, description, "breaking", ("entities", new, "key"), way_on, new)
 
 
 def reused_attribute_name(entity: str, old: str, new: Attribute) -> Change:
@@ -55,7 +55,7 @@ def _replaced_entity(old: StoredEntity, name: str) -> Change:
         f"if it is {old.name}, give it the table key {key}; if it is new, keep {old.name} and remove it in a later "
         f"edit; {_if_moved(name)}"
     )
-    return _refusal(("entities", name, "key"), name, description, way_on, name)
+    return Change(name, description, "breaking", ("entities", name, "key"), way_on, name)
 
 
 def _replaced_attributes(locked: Layout, declared: DeclaredEntity) -> Iterator[Change]:
@@ -116,8 +116,5 @@ def _if_moved(*entities: str) -> str:
 
 
 def _attribute_refusal(entity: str, name: str, description: str, way_on: str) -> Change:
-    return _refusal(("entities", entity, "attributes", name), f"{entity}.{name}", description, way_on, entity)
-
-
-def _refusal(path: SchemaPath, subject: str, description: str, way_on: str, entity: str) -> Change:
-    return Change(subject, description, "breaking", path, way_on, entity)
+    path = ("entities", entity, "attributes", name)
+    return Change(f"{entity}.{name}", description, "breaking", path, way_on, entity)

@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from singletable.analysis.stored_keys import table_key
 from singletable.model.declaration import Declaration, SchemaPath
 from singletable.model.layout import Layout
-from singletable.planner.stored_keys import table_key
 
 Risk = Literal["safe", "needs-backfill", "several-deployments", "breaking"]
 

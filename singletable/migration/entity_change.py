@@ -7,9 +7,9 @@ from functools import cached_property
 from singletable.analysis.item_sets import Attributes
 from singletable.analysis.membership import stored_fields
 from singletable.analysis.serving import is_exact, misfit, stored_form
+from singletable.analysis.stored_keys import retyped_key
 from singletable.model.attribute import Attribute
 from singletable.model.layout import AccessPath, Key, StoredEntity
-from singletable.planner.stored_keys import retyped_key
 from singletable.proof import includes
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 
 from singletable.analysis.item_sets import Attributes, in_clause_order
 from singletable.analysis.serving import stored_form
+from singletable.analysis.stored_keys import table_key
 from singletable.migration.ambiguities import (
     replacements,
     retyped_key_value,
@@ -17,7 +18,6 @@ from singletable.model.attribute import Condition
 from singletable.model.declaration import Declaration, DeclaredEntity, pattern_path
 from singletable.model.layout import AccessPath, Key, Layout, StoredEntity
 from singletable.model.template import Slot, Template
-from singletable.planner.stored_keys import table_key
 
 Names = Mapping[str, str]
 

@@ -8,6 +8,7 @@ from singletable.migration.entity_change import EntityChange
 from singletable.model.attribute import Attribute
 from singletable.model.layout import AccessPath, Layout, StoredEntity
 from singletable.model.table import Index
+from singletable.planner.grouping import grouped
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,7 @@ class Transition:
     @cached_property
     def entities(self) -> dict[str, EntityChange]:
         """Those that are in both layouts."""
-        reads: dict[str, list[AccessPath]] = {}
-        for access in self.old.access_paths.values():
-            reads.setdefault(access.pattern.entity, []).append(access)
+        reads = grouped(self.old.access_paths.values(), lambda access: access.pattern.entity)
         delimiter = self.new.settings.delimiter
         return {
             name: EntityChange(self.old.entities[name], entity, reads.get(name, ()), delimiter, name in self.moved)

@@ -12,11 +12,10 @@ from singletable.planner.chains import KeyConstraints
 from singletable.planner.collections import CollectionPlanner
 from singletable.planner.derive import derive_keys
 from singletable.planner.entity_keys import CandidateKey, EntityKeys
-from singletable.planner.existing_keys import existing_keys
+from singletable.planner.existing_keys import existing_keys, locked_reads
 from singletable.planner.grouping import linked_collections
 from singletable.planner.groups import PlannedKey
 from singletable.planner.indexes import Indexes, PlannedIndex
-from singletable.planner.locked_keys import locked_reads
 from singletable.planner.refusals import Refusal
 from singletable.planner.reuse import KeyFinder
 from singletable.planner.templates import TemplateBuilder
@@ -55,11 +54,11 @@ def assign_keys(
         table_key = entities[one.entity.name].table.key
         return PlannedKey(position, one.entity, table_key, one.key, one.index, one.locked_index, tuple(one.patterns))
 
-    access = [candidate for keys in entities.values() for candidate in keys.secondary if candidate.patterns]
+    in_use = [candidate for keys in entities.values() for candidate in keys.secondary if candidate.patterns]
     return AssignedKeys(
         indexes.with_types_of(candidate.key for candidate in derived if candidate.index),
         tuple(planned(0, keys.table) for keys in entities.values()),
-        tuple(planned(position, candidate) for position, candidate in enumerate(access, 1)),
+        tuple(planned(position, candidate) for position, candidate in enumerate(in_use, 1)),
         tuple(refusal for keys in entities.values() for refusal in keys.refusals),
     )
 

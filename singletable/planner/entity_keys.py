@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from singletable.analysis.membership import StoredFields
 from singletable.analysis.serving import stored_form
+from singletable.analysis.stored_keys import table_key
 from singletable.model.access_pattern import AccessPattern, Settings
 from singletable.model.declaration import DeclaredEntity
 from singletable.model.layout import AccessPath, Key
 from singletable.planner.indexes import PlannedIndex
 from singletable.planner.refusals import Refusal
-from singletable.planner.stored_keys import table_key
 
 
 @dataclass(eq=False)

@@ -138,3 +138,9 @@ def group_keys(declaration: Declaration, keys: Sequence[PlannedKey]) -> tuple[Ke
 
 def with_markers(projection: Projection, fields: Iterable[str]) -> Projection:
     return covering_projection([projection, Projection.of(fields)]) if projection.fields else projection
+
+
+def projection_for(groups: Sequence[KeyGroup]) -> Projection:
+    """The narrowest projection of a GSI that holds these groups."""
+    fields = (field for group in groups for field in group.markers)
+    return with_markers(covering_projection(group.need for group in groups), fields)

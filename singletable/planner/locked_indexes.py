@@ -8,9 +8,8 @@ from typing import NamedTuple
 from singletable.analysis.clashes import QueriedKey
 from singletable.model.layout import Layout
 from singletable.planner.grouping import grouped
-from singletable.planner.groups import KeyGroup, KeyKind, PlannedKey, with_markers
+from singletable.planner.groups import KeyGroup, KeyKind, PlannedKey, projection_for
 from singletable.planner.indexes import Indexes, PlannedIndex
-from singletable.planner.packing import covering_projection
 
 # The search for the least cost is approximate, so a difference this small is no reason to move stored keys.
 COST_TOLERANCE = 1.005
@@ -60,9 +59,7 @@ def is_outgrown(index: PlannedIndex, groups: Sequence[KeyGroup], *, or_dearer: b
     if index.named or index.local or index.projection is None:
         return False
     if or_dearer:
-        exact = with_markers(
-            covering_projection(g.need for g in groups), {field for g in groups for field in g.markers}
-        )
+        exact = projection_for(groups)
         costs = [group.cost for group in groups if group.cost]
         if sum(cost(index.projection) for cost in costs) > sum(cost(exact) for cost in costs) * COST_TOLERANCE:
             return True

@@ -9,8 +9,8 @@ from singletable.model.access_pattern import AccessPattern, Settings
 from singletable.model.key_condition import KeyCondition, key_condition
 from singletable.model.layout import Key
 from singletable.planner.entity_keys import CandidateKey, EntityKeys
+from singletable.planner.existing_keys import LockedReads
 from singletable.planner.indexes import PlannedIndex
-from singletable.planner.locked_keys import LockedReads
 
 
 class KeyFinder:
