@@ -1,30 +1,26 @@
-"""Reads and writes lock files. What `read_layout` does not need loads on demand, for short cold starts."""
+"""Reads and writes lock files."""
 
 import json
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from singletable.base.errors import InputError
 from singletable.base.files import exclusively, write_atomically
-from singletable.lock.decode_layout import decode_layout
-from singletable.lock.shape import FORMAT_VERSION, Document, ShapeError, damaged
+from singletable.lock.codec import Document, FormatError, damaged
+from singletable.lock.lock_format import FORMAT_VERSION, decode_layout, decode_lock, encode_lock
 from singletable.model.layout import Layout
-
-if TYPE_CHECKING:
-    from singletable.model.lock import Lock
+from singletable.model.lock import Lock
 
 MAX_BYTES = 64 * 1024 * 1024
 
 
-def read_lock(path: str | os.PathLike[str]) -> "Lock":
+def read_lock(path: str | os.PathLike[str]) -> Lock:
     """The whole lock, checked. Raises InputError."""
     return parse_lock(_read(os.fspath(path)), os.fspath(path))
 
 
-def parse_lock(text: str | bytes, source: str = "text") -> "Lock":
+def parse_lock(text: str | bytes, source: str = "text") -> Lock:
     """`source` names the text in an InputError."""
-    from singletable.lock.decode_lock import decode_lock
-
     return decode_lock(_document(text, source), source)
 
 
@@ -34,14 +30,13 @@ def read_layout(path: str | os.PathLike[str]) -> Layout:
     return decode_layout(_document(_read(source), source), source)
 
 
-def lock_text(lock: "Lock") -> str:
-    from singletable.lock.encode import encode_lock
-    from singletable.lock.pretty import pretty
+def lock_text(lock: Lock) -> str:
+    from singletable.lock.pretty import pretty  # Readers do without it, for short cold starts.
 
     return pretty(encode_lock(lock))
 
 
-def write_lock(path: str | os.PathLike[str], lock: "Lock") -> None:
+def write_lock(path: str | os.PathLike[str], lock: Lock) -> None:
     """Replaces the file in one step, through a symlink and with its permissions. Raises InputError."""
     text = lock_text(lock)
     # A lock that does not open would be worse than the one that it replaces.
@@ -52,7 +47,7 @@ def write_lock(path: str | os.PathLike[str], lock: "Lock") -> None:
         raise InputError(f"cannot write the lock {os.fspath(path)}: {error.strerror}") from error
 
 
-def replace_lock(path: str | os.PathLike[str], before: "Lock | None", after: "Lock") -> None:
+def replace_lock(path: str | os.PathLike[str], before: Lock | None, after: Lock) -> None:
     """Writes `after`, unless another run has put something else in the place of `before`. Raises InputError."""
     try:
         with exclusively(path):
@@ -105,7 +100,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
     if len(members) < len(pairs):
         names = sorted(name for name, _ in pairs)
         repeated = next(name for position, name in enumerate(names) if name == names[position + 1])
-        raise ShapeError(f"{repeated!r} stands twice in one object")
+        raise FormatError(f"{repeated!r} stands twice in one object")
     return members
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from singletable.lock.shape import Document
+from singletable.lock.codec import Document
 
 
 def difference(before: Document, after: Document) -> Document:

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from singletable.lock.shape import Document
+from singletable.lock.codec import Document
 
 _COLUMNS = 120
 _EACH = "*"
