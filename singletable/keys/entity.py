@@ -11,7 +11,6 @@ from singletable.keys.rendering import Item, PreparedKey, Texts, byte_limits, ch
 from singletable.keys.sizes import SizeLimit, size_of
 from singletable.keys.ttl import ttl_converter
 from singletable.keys.values import converter, typed, unwrapped
-from singletable.model.attribute import NUMERIC_TYPES
 from singletable.model.layout import Layout, StoredEntity
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
 from singletable.model.table import KeyField, Table
@@ -73,7 +72,7 @@ class PreparedEntity:
         # An older lock may declare it as text, which its writers must still be able to store.
         if self.ttl in self.name_of:
             name, value_type, _, _ = self.attributes[self.name_of[self.ttl]]
-            if value_type.type in NUMERIC_TYPES or value_type.type == "any":
+            if value_type.is_number or value_type.type == "any":
                 self.converters[name] = ttl_converter(self.converters[name])
         self.size_limit = SizeLimit(self.name, layout.table)
         self._roles = _roles(layout.table)

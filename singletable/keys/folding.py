@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from singletable.model.attribute import NUMERIC_TYPES, Case, Condition, ValueType
+from singletable.model.attribute import Case, Condition, ValueType
 from singletable.model.layout import Key, StoredEntity
 from singletable.model.template import Slot, Template, fold
-
-_FREE_TEXT = ("id", "string", "email")
 
 
 class Folding(NamedTuple):
@@ -53,9 +51,9 @@ def is_lossless(slot: Slot, template: Template) -> bool:
     value_type, folding = slot.value_type, Folding.of(slot, template)
     if value_type.enum is not None:
         return len(set(map(folding.form, value_type.enum))) == len(value_type.enum)
-    if value_type.type in NUMERIC_TYPES:
+    if value_type.is_number:
         return not slot.pad or set(slot.pad[1]).isdisjoint("123456789-")
-    return value_type.type not in _FREE_TEXT or not (folding.cases or folding.pad)
+    return not (value_type.is_text and value_type.definition.free) or not (folding.cases or folding.pad)
 
 
 class FoldedCondition(NamedTuple):

@@ -12,7 +12,7 @@ from singletable.keys.rendering import Part
 from singletable.keys.sizes import size_of
 from singletable.keys.ttl import epoch_seconds
 from singletable.keys.values import converter, unwrapped
-from singletable.model.attribute import NUMERIC_TYPES, Condition
+from singletable.model.attribute import Condition
 from singletable.model.key_condition import key_condition
 from singletable.model.layout import AccessPath, KeyPart, names_in
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
@@ -173,7 +173,7 @@ class Selection:
         case = part.template.case if part else None
         is_ttl = self.entity.ttl is not None and self.entity.field_of.get(slot.name) == self.entity.ttl
         try:
-            given = map(epoch_seconds, bounds) if is_ttl and slot.value_type.type in NUMERIC_TYPES else bounds
+            given = map(epoch_seconds, bounds) if is_ttl and slot.value_type.is_number else bounds
             return Range(slot.value_type, lambda text: fold(fold(text, slot.value_type.case), case), *given)
         except ValueError as error:
             raise RefusedValueError(self.entity.name, slot.name, f"(as a bound) {error}") from None

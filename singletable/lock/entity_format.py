@@ -17,7 +17,8 @@ from singletable.lock.codec import (
     unless,
 )
 from singletable.model.access_pattern import AccessPattern, WrittenKey, WrittenPart
-from singletable.model.attribute import TYPES, Attribute, Condition, ValueType
+from singletable.model.attribute import Attribute, Condition, ValueType
+from singletable.model.attribute_types import TYPES
 from singletable.model.layout import AccessPath, Key, KeyPart, Layout, StoredEntity
 from singletable.model.table import Table
 from singletable.model.template import SHARD, Slot, Template, TemplateError, parse_template, shard_slot
