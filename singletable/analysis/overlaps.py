@@ -23,11 +23,9 @@ def narrowed(key: Key, when: Iterable[Condition] = ()) -> Key:
         return key
 
     def narrow(slot: Slot) -> Slot:
-        return (
-            slot._replace(value_type=slot.value_type._replace(enum=allowed[slot.name]))
-            if slot.name in allowed
-            else slot
-        )
+        if slot.name not in allowed:
+            return slot
+        return slot._replace(value_type=slot.value_type._replace(enum=allowed[slot.name]))
 
     return key.map_slots(narrow)
 

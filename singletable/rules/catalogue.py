@@ -5,7 +5,6 @@ import pkgutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
-from types import ModuleType
 from typing import Generic, ParamSpec
 
 from singletable import rules
@@ -62,9 +61,3 @@ def rules_of(group: str) -> dict[str, Rule]:
 
 def all_rules() -> dict[str, Rule]:
     return dict(sorted(entry for group in groups() for entry in rules_of(group).items()))
-
-
-def modules_of(group: str) -> tuple[ModuleType, ...]:
-    package = importlib.import_module(f"{rules.__name__}.{group}")
-    names = (f"{package.__name__}.{module.name}" for module in pkgutil.iter_modules(package.__path__))
-    return tuple(module for module in map(importlib.import_module, names) if hasattr(module, "RULE"))

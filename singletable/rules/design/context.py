@@ -13,7 +13,7 @@ from singletable.base.findings import Location, Party
 from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey, WrittenPart
 from singletable.model.declaration import Declaration, SchemaPath, pattern_path
 from singletable.model.layout import AccessPath, Layout
-from singletable.planner.refusals import Refusal
+from singletable.planner.entity_keys import Refusal
 from singletable.rules.catalogue import RuleSet
 
 Role = Literal["partition", "sort"]

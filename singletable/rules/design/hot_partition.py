@@ -37,7 +37,7 @@ RULE = Rule(
 
 
 @dataclass(frozen=True)
-class Use:
+class KeyUse:
     """An entity's key in an index, or on the table where `index` is None."""
 
     entity: str
@@ -53,7 +53,7 @@ class Use:
         return partition_templates(self.key)
 
 
-class Demand(NamedTuple):
+class Throughput(NamedTuple):
     """The throughput of one kind: units a second, and how many a partition takes."""
 
     kind: str
@@ -67,7 +67,7 @@ class Demand(NamedTuple):
 
 @DESIGN.register(RULE)
 def check(context: DesignContext) -> Findings:
-    sharing: dict[tuple[object, ...], list[Use]] = {}
+    sharing: dict[tuple[object, ...], list[KeyUse]] = {}
     for index in (None, *context.layout.table.indexes):
         for member in context.members[index.name if index else TABLE]:
             if use := _use(context, index, member):
@@ -80,17 +80,17 @@ def check(context: DesignContext) -> Findings:
         yield from _over_limit(context, uses)
 
 
-def _use(context: DesignContext, index: Index | None, member: IndexMember) -> Use | None:
+def _use(context: DesignContext, index: Index | None, member: IndexMember) -> KeyUse | None:
     known = not member.retired and member.entity in context.declaration.entities
-    return Use(member.entity, index, narrowed(member.key)) if known else None
+    return KeyUse(member.entity, index, narrowed(member.key)) if known else None
 
 
-def _partitions(use: Use) -> tuple[object, ...]:
+def _partitions(use: KeyUse) -> tuple[object, ...]:
     """Equal for keys that fill the same partitions. An LSI lies in the table's."""
     return TABLE if use.index and use.index.local else use.place, *partition_shape(use.key)
 
 
-def _few_values(context: DesignContext, use: Use) -> Findings:
+def _few_values(context: DesignContext, use: KeyUse) -> Findings:
     values = count_keys(use.partition, FEW_VALUES) if use.key.shards == 1 else None
     if values and count_keys(context.layout.entities[use.entity].key.templates, 1) != 1:
         yield RULE.finding(
@@ -103,10 +103,10 @@ def _few_values(context: DesignContext, use: Use) -> Findings:
         )
 
 
-def _over_limit(context: DesignContext, uses: list[Use]) -> Findings:
+def _over_limit(context: DesignContext, uses: list[KeyUse]) -> Findings:
     loads = {use: _load(context, use) for use in uses}
     load, periods = total(loads.values()), _periods(uses[0])
-    cases: list[tuple[Callable[[Load], Demand], list[Template], str]] = (
+    cases: list[tuple[Callable[[Load], Throughput], list[Template], str]] = (
         [(_writes, current_partition(uses[0].key), f" (the current {listed(periods)})")] if periods else []
     )
     for demand_of, partition, which in (*cases, (_demand, uses[0].partition, "")):
@@ -126,12 +126,12 @@ def _over_limit(context: DesignContext, uses: list[Use]) -> Findings:
             return
 
 
-def _periods(use: Use) -> list[str]:
+def _periods(use: KeyUse) -> list[str]:
     return [slot.name for template in use.partition for slot in template.slots if is_current_period(slot)]
 
 
 def _remedy(
-    context: DesignContext, uses: list[Use], values: int, needed: int, demand_of: Callable[[Load], Demand]
+    context: DesignContext, uses: list[KeyUse], values: int, needed: int, demand_of: Callable[[Load], Throughput]
 ) -> str:
     parts = ceil(needed / values)
     if not all(_takes_shards(context, use) for use in uses):
@@ -148,31 +148,31 @@ def _remedy(
     )
 
 
-def _writes(load: Load) -> Demand:
-    return Demand("write", load.write_rate, PARTITION_WRITE_UNITS)
+def _writes(load: Load) -> Throughput:
+    return Throughput("write", load.write_rate, PARTITION_WRITE_UNITS)
 
 
-def _demand(load: Load) -> Demand:
+def _demand(load: Load) -> Throughput:
     writes = _writes(load)
-    reads = Demand("read", load.read_rate, PARTITION_READ_UNITS)
+    reads = Throughput("read", load.read_rate, PARTITION_READ_UNITS)
     return reads if reads.partitions > writes.partitions else writes
 
 
-def _load(context: DesignContext, use: Use) -> Load:
+def _load(context: DesignContext, use: KeyUse) -> Load:
     patterns = [access.pattern for access in context.reads_of(use.entity, use.place)]
     source = KeyLoad(context.declaration, use.entity, use.key, patterns)
     return source.on_index(use.index.projection, local=use.index.local) if use.index else source.on_table()
 
 
-def _spread(use: Use, values: int) -> str:
+def _spread(use: KeyUse, values: int) -> str:
     return f"{counted(values, 'partition')} of {use.index.name if use.index else 'the table'}"
 
 
-def _takes_shards(context: DesignContext, use: Use) -> bool:
+def _takes_shards(context: DesignContext, use: KeyUse) -> bool:
     return use.index is not None and not use.index.local and context.is_derived(use.entity, use.place)
 
 
-def _readers(context: DesignContext, uses: list[Use]) -> list[str]:
+def _readers(context: DesignContext, uses: list[KeyUse]) -> list[str]:
     """Patterns keep sharing a key or a collection only while they agree on `shards`."""
     reads = [access for use in uses for access in context.reads_of(use.entity, use.place)]
     members = [
@@ -181,15 +181,15 @@ def _readers(context: DesignContext, uses: list[Use]) -> list[str]:
     return sorted({access.pattern.name for access in (*reads, *members)})
 
 
-def _party(context: DesignContext, use: Use) -> Party:
+def _party(context: DesignContext, use: KeyUse) -> Party:
     """A waiver at the entity or the index would also hide their later keys."""
     entity, *patterns = context.party(use.entity, use.place)
     return tuple(patterns) if use.index and patterns else (entity, *patterns)
 
 
-def _named(context: DesignContext, use: Use) -> str:
+def _named(context: DesignContext, use: KeyUse) -> str:
     return _party(context, use)[0]
 
 
-def _at(context: DesignContext, use: Use) -> Location:
+def _at(context: DesignContext, use: KeyUse) -> Location:
     return context.at_key(use.entity, use.place, "partition")

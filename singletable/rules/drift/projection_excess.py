@@ -18,10 +18,8 @@ def check(context: TableContext) -> Findings:
     for planned, seen in context.matched:
         if seen.projection is None:
             continue
-        projected, wanted = (
-            seen.projection.without(context.always_projected(planned, seen)),
-            _wanted(context, planned),
-        )
+        projected = seen.projection.without(context.always_projected(planned, seen))
+        wanted = _wanted(context, planned)
         if not wanted.covers(projected):
             excess = ", ".join(projected.without(wanted.fields).fields) or "every attribute"
             yield RULE.finding(

@@ -53,13 +53,11 @@ def _keys(context: TableContext) -> Iterator[tuple[str, list[Location]]]:
     reported = {field.name for field in observed.key.fields} if observed.key else set()
     reported &= set(table.field_names)
     for index in context.present.values():
-        for name, type in index.key.fields if index.key else ():
+        for field in index.key.fields if index.key else ():
+            name, type = field.name, field.type
             if type and types.get(name, type) != type and name not in reported:
                 reported.add(name)
-                at = [
-                    *context.at_index(index.name, f"makes it {types[name]}"),
-                    labelled(index.key_at, f"has {type}"),
-                ]
+                at = [*context.at_index(index.name, f"makes it {types[name]}"), labelled(index.key_at, f"has {type}")]
                 yield f"the type of {name} changes from {type} to {types[name]}", at
 
 
