@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from singletable.analysis.item_sets import Attributes
+from singletable.base.wording import natural_order
 from singletable.migration.entity_change import EntityChange
 from singletable.migration.timeline import Timeline, describe_steps
 from singletable.migration.transition import Transition
 from singletable.model.layout import AccessPath, Layout, StoredEntity
 from singletable.model.lock import Lock, Migration
-from singletable.planner.assembly import natural_order
 
 
 def stage(transition: Transition, unstaged: Lock, causes: tuple[str, ...]) -> tuple[Lock, list[tuple[str, Layout]]]:

@@ -111,4 +111,4 @@ def with_former_fields(new: Layout, old: Layout) -> Layout:
 def _former(new: StoredEntity, old: StoredEntity) -> tuple[Attribute, ...]:
     in_use = {one.field for one in new.attributes.values()}
     gone = {one.field: one for one in (*old.former, *old.attributes.values()) if one.field not in in_use}
-    return tuple(sorted(Attribute(field, one.value_type, field, True) for field, one in gone.items() if field))
+    return tuple(sorted(Attribute(field, one.value_type, field, optional=True) for field, one in gone.items() if field))

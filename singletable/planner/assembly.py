@@ -1,10 +1,10 @@
 """Turns placed keys into a layout: the table with its exact projections, the entities' keys, and the reads."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from singletable.analysis.membership import StoredFields
 from singletable.analysis.projections import markers
+from singletable.base.wording import natural_order
 from singletable.model.declaration import Declaration
 from singletable.model.layout import AccessPath, Layout, StoredEntity
 from singletable.model.limits import INCLUDED_PER_TABLE
@@ -30,7 +30,7 @@ def assemble(
         own = stored[entity.name] = StoredFields(entity.attributes, table_key.key, keys, declaration.settings.delimiter)
         written = [k for k in keys if not all(own.outlives_keys(p.field) and own.part(p.field) == p for p in k.parts)]
         ordered = tuple(sorted(written, key=lambda key: [natural_order(field) for field in key.fields]))
-        entities[entity.name] = StoredEntity(entity.name, entity.attributes, table_key.key, ordered, entity.owner)
+        entities[entity.name] = StoredEntity(entity.name, entity.attributes, table_key.key, ordered, owner=entity.owner)
 
     def projection(index: PlannedIndex) -> Projection:
         """What is read from it, with the `const` attributes of every entity that is in it."""
@@ -52,11 +52,6 @@ def assemble(
     reads = {q.name: AccessPath(q, None, key.key) for key in table_keys for q in key.patterns}
     reads |= {q.name: AccessPath(q, key.index.name, key.key) for key in secondary if key.index for q in key.patterns}
     return Layout(declaration.settings, table, entities, dict(sorted(reads.items())))
-
-
-def natural_order(name: str) -> tuple[list[str], str]:
-    """Puts gsi2 before gsi10."""
-    return [piece.zfill(12) if piece.isdigit() else piece for piece in re.split(r"([0-9]+)", name)], name
 
 
 def _within_table_limit(

@@ -11,12 +11,11 @@ from singletable.model.layout import KeyPart, Layout
 from singletable.planner.chains import KeyConstraints
 from singletable.planner.collections import CollectionPlanner
 from singletable.planner.derive import derive_keys
-from singletable.planner.entity_keys import CandidateKey, EntityKeys
+from singletable.planner.entity_keys import CandidateKey, EntityKeys, Refusal
 from singletable.planner.existing_keys import existing_keys, locked_reads
 from singletable.planner.grouping import linked_collections
 from singletable.planner.groups import PlannedKey
 from singletable.planner.indexes import Indexes, PlannedIndex
-from singletable.planner.refusals import Refusal
 from singletable.planner.reuse import KeyFinder
 from singletable.planner.templates import TemplateBuilder
 

@@ -12,9 +12,8 @@ from singletable.model.key_condition import collection_condition, member_names
 from singletable.model.layout import AccessPath, Key, KeyPart, names_in
 from singletable.model.template import SHARD, Slot
 from singletable.planner.chains import KeyConstraints
-from singletable.planner.entity_keys import CandidateKey, EntityKeys
+from singletable.planner.entity_keys import CandidateKey, EntityKeys, Refusal
 from singletable.planner.indexes import UNPLACED, Indexes, PlannedIndex
-from singletable.planner.refusals import Refusal
 from singletable.planner.reuse import KeyFinder
 from singletable.planner.templates import TemplateBuilder, needs_escaping
 

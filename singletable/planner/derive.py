@@ -9,9 +9,8 @@ from singletable.model.access_pattern import AccessPattern
 from singletable.model.layout import Key, KeyPart, names_in
 from singletable.model.template import Slot, Template
 from singletable.planner.chains import KeyConstraints, KeyRequirement, fewest_chains
-from singletable.planner.entity_keys import CandidateKey, EntityKeys
+from singletable.planner.entity_keys import CandidateKey, EntityKeys, Refusal
 from singletable.planner.indexes import UNPLACED, PlannedIndex
-from singletable.planner.refusals import Refusal
 from singletable.planner.templates import TemplateBuilder, order_keeping, orders_as_text
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from singletable.analysis.membership import StoredFields
 from singletable.analysis.serving import stored_form
@@ -10,7 +11,15 @@ from singletable.model.access_pattern import AccessPattern, Settings
 from singletable.model.declaration import DeclaredEntity
 from singletable.model.layout import AccessPath, Key
 from singletable.planner.indexes import PlannedIndex
-from singletable.planner.refusals import Refusal
+
+
+class Refusal(NamedTuple):
+    """A pattern for which the planner can make no key at all, and why. The rules turn it into a finding."""
+
+    pattern: AccessPattern
+    message: str
+    help: str
+    rule: Literal["unserved-pattern", "sort-order"] = "unserved-pattern"
 
 
 @dataclass(eq=False)

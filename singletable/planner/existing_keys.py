@@ -11,10 +11,9 @@ from singletable.analysis.stored_keys import key_parts, retyped_key
 from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey, WrittenPart
 from singletable.model.declaration import Declaration
 from singletable.model.layout import AccessPath, Key, KeyPart, Layout
-from singletable.planner.entity_keys import CandidateKey, EntityKeys
+from singletable.planner.entity_keys import CandidateKey, EntityKeys, Refusal
 from singletable.planner.grouping import grouped, linked_collections
 from singletable.planner.indexes import UNPLACED, Indexes, PlannedIndex
-from singletable.planner.refusals import Refusal
 
 
 class LockedRead(NamedTuple):

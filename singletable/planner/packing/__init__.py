@@ -5,6 +5,3 @@ from singletable.planner.packing.packer import pack, pack_each
 from singletable.planner.packing.problem import Bin, KeyNode, Packing, Problem, covering_projection
 
 __all__ = ["Bin", "KeyNode", "Packing", "Problem", "covering_projection", "fewest_colours", "pack", "pack_each"]
-
-
-merged = covering_projection
