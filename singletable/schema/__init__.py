@@ -35,9 +35,3 @@ __all__ = [
     "Workload",
     "json_schema",
 ]
-
-
-def __getattr__(name: str):  # type: ignore[no-untyped-def]
-    if name not in ("declare", "from_document", "load", "read"):
-        raise AttributeError(name)
-    return getattr(__import__("singletable.loader").loader, name)
