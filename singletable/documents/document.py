@@ -22,13 +22,13 @@ from singletable.base.findings import Location
 from singletable.documents.json_nodes import compose_json, scan_json
 from singletable.documents.nodes import (
     FILE_BYTES,
-    NESTED_TOO_DEEP,
-    NESTING,
     PLAIN,
     TOO_MANY_VALUES,
     UNTAGGED,
     VALUES,
     NodeError,
+    check_limits,
+    children_of,
     entries,
     function_of,
 )
@@ -69,7 +69,7 @@ class Document:
         self.text = text
         self.file = file
         self._lazy = lazy
-        self._children: dict[Node, Mapping[Any, tuple[Node | None, Node]]] = {}
+        self._members: dict[Node, Mapping[Any, tuple[Node | None, Node]]] = {}
         compose = partial(scan_json, shallow=True) if lazy else compose_json if json else _compose_yaml
         try:
             with collector_paused():
@@ -118,7 +118,7 @@ class Document:
         for step in path:
             if node and step == function_of(node):
                 key = None
-            elif isinstance(node, MappingNode | SequenceNode) and step in (children := self._children_of(node)):
+            elif isinstance(node, MappingNode | SequenceNode) and step in (children := self._members_of(node)):
                 key, node = children[step]
             else:
                 # One name may stand for a list of one.
@@ -130,14 +130,14 @@ class Document:
         stop = end.column if end.line == start.line else len(self.lines[start.line])
         return Location(self.file, start.line + 1, path, start.column + 1, max(1, stop - start.column))
 
-    def _children_of(self, node: Node) -> Mapping[Any, tuple[Node | None, Node]]:
-        if node not in self._children:
+    def _members_of(self, node: Node) -> Mapping[Any, tuple[Node | None, Node]]:
+        if node not in self._members:
             built = scan_json(self.text, node, shallow=True) if self._lazy and not node.value else node
             if isinstance(built, MappingNode):
-                self._children[node] = entries(built)
+                self._members[node] = entries(built)
             else:
-                self._children[node] = {position: (None, item) for position, item in enumerate(built.value)}
-        return self._children[node]
+                self._members[node] = {position: (None, item) for position, item in enumerate(built.value)}
+        return self._members[node]
 
     def _malformed_yaml(self, error: yaml.MarkedYAMLError) -> DocumentError:
         at = self._at(error.problem_mark)
@@ -198,9 +198,7 @@ class _Composer(CParser):
     def descend_resolver(self, parent: Node | None, index: object) -> None:
         self.depth += 1
         self.count += 1
-        if self.depth > NESTING or self.count > VALUES:
-            reason = NESTED_TOO_DEEP if self.depth > NESTING else TOO_MANY_VALUES
-            raise NodeError(reason, parent and parent.start_mark)
+        check_limits(self.depth, self.count, parent and parent.start_mark)
 
     def ascend_resolver(self) -> None:
         self.depth -= 1
@@ -222,14 +220,13 @@ def _measure(node: Node, depth: int, known: dict[Node, tuple[int, int] | None]) 
         return 1, 1
     if node not in known:
         known[node] = None
-        children = node.value if isinstance(node, SequenceNode) else [child for pair in node.value for child in pair]
-        measures = [_measure(child, depth + 1, known) for child in children]
+        measures = [_measure(child, depth + 1, known) for child in children_of(node)]
         known[node] = 1 + sum(size for size, _ in measures), 1 + max((height for _, height in measures), default=0)
     measure = known[node]
     if measure is None:
         raise NodeError("an alias refers to the value that holds it", node.start_mark)
-    if measure[0] > VALUES:
+    size, height = measure
+    if size > VALUES:
         raise NodeError(f"with its aliases expanded, {TOO_MANY_VALUES}", node.start_mark)
-    if depth + measure[1] - 1 > NESTING:
-        raise NodeError(NESTED_TOO_DEEP, node.start_mark)
+    check_limits(depth + height - 1, size, node.start_mark)
     return measure

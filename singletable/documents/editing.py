@@ -10,7 +10,7 @@ from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from singletable.base.errors import InputError
 from singletable.base.files import write_atomically
-from singletable.documents.nodes import NULL
+from singletable.documents.nodes import NULL, children_of
 
 _LINE = 72
 _ALIAS = "*"
@@ -19,29 +19,19 @@ _ALIAS = "*"
 class _WrittenComposer(yaml.SafeLoader):
     """PyYAML's composer for the text as it is written: an alias is a leaf, and a block spans only its entries."""
 
-    def compose_node(self, parent: Node | None, index: int) -> Node | None:
-        event = self.peek_event()  # type: ignore[no-untyped-call]
-        if isinstance(event, yaml.AliasEvent):
-            self.get_event()  # type: ignore[no-untyped-call]
+    def compose_node(self, parent: Node | None, index: Node | int | None) -> Node:
+        event: Any = self.peek_event()
+        if self.check_event(yaml.AliasEvent):
+            self.get_event()
             return ScalarNode(_ALIAS, "", event.start_mark, event.end_mark)
         node = super().compose_node(parent, index)
         if isinstance(node, MappingNode | SequenceNode) and not node.flow_style:
-            node.start_mark, node.end_mark = event.end_mark, _children(node)[-1].end_mark
+            node.start_mark, node.end_mark = event.end_mark, children_of(node)[-1].end_mark
         return node
-
-
-def _children(node: Node) -> list[Node]:
-    """A list's items, or a mapping's keys and values in turn."""
-    return [child for pair in node.value for child in pair] if isinstance(node, MappingNode) else list(node.value)
 
 
 def _get(mapping: Node, key: str) -> Node | None:
     return next((value for name, value in mapping.value if name.value == key), None)
-
-
-def _decoded(data: bytes) -> str:
-    """Unlike `read_text`, this keeps the file's line endings, and a UTF-8 byte order mark."""
-    return data.decode(json.detect_encoding(data).removesuffix("-sig"))
 
 
 class SchemaText:
@@ -50,7 +40,11 @@ class SchemaText:
     def __init__(self, path: Path, text: str | None = None) -> None:
         """`text` is for a file that does not exist yet."""
         self.path = path
-        self.text = self._saved = _decoded(path.read_bytes()) if text is None else text
+        if text is None:
+            # Unlike `read_text`, this keeps the file's line endings, and a UTF-8 byte order mark.
+            data = path.read_bytes()
+            text = data.decode(json.detect_encoding(data).removesuffix("-sig"))
+        self.text = self._saved = text
         self._newline = "\r\n" if "\r\n" in self.text else "\n"
         self._is_json = path.suffix.lower() == ".json"
 
@@ -84,7 +78,7 @@ class SchemaText:
         elif parent.flow_style:
             self._extend_flow(parent, [f"{self._inline(steps[0])}: {self._spread(parent, value)}"])
         else:
-            self._extend_block(parent, _children(parent)[0].start_mark.column, block_yaml({steps[0]: value}))
+            self._extend_block(parent, children_of(parent)[0].start_mark.column, block_yaml({steps[0]: value}))
 
     def save(self) -> bool:
         """Whether there was anything to write."""
@@ -105,7 +99,7 @@ class SchemaText:
         self._splice(start, old.end_mark.index, "")
 
     def _extend_flow(self, node: Node, entries: Sequence[str]) -> None:
-        children, gap = _children(node), " "
+        children, gap = children_of(node), " "
         if children:
             last = children[-2 if isinstance(node, MappingNode) else -1].start_mark
             if "\n" in self.text[node.start_mark.index : last.index]:
@@ -129,7 +123,7 @@ class SchemaText:
         """In JSON, a list gets a line for each item."""
         if not (self._is_json and isinstance(value, list) and parent.value):
             return self._inline(value)
-        gap = self._newline + " " * _children(parent)[0].start_mark.column
+        gap = self._newline + " " * children_of(parent)[0].start_mark.column
         return "[" + ",".join(f"{gap}  {self._inline(item)}" for item in value) + f"{gap}]"
 
     def _root(self) -> MappingNode:

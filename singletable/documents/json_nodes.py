@@ -6,17 +6,7 @@ from typing import Any, NamedTuple
 
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from singletable.documents.nodes import (
-    NESTED_TOO_DEEP,
-    NESTING,
-    NULL,
-    PLAIN,
-    TEXT,
-    TOO_MANY_VALUES,
-    UNTAGGED,
-    VALUES,
-    NodeError,
-)
+from singletable.documents.nodes import NESTED_TOO_DEEP, NULL, PLAIN, TEXT, UNTAGGED, NodeError, check_limits
 
 _TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[\[\]{}\n]|[^\s\[\]{},:"]+')
 _SKIPPER = json.JSONDecoder(object_hook=len, parse_int=str)
@@ -66,11 +56,11 @@ def scan_json(text: str, within: Node | None = None, *, shallow: bool = False) -
                 node.value = list(zip(node.value[::2], node.value[1::2], strict=True))
         else:
             count += 1
-            if not shallow and (len(open_nodes) >= NESTING or count > VALUES):
-                raise NodeError(TOO_MANY_VALUES if count > VALUES else NESTED_TOO_DEEP, start)
             node = _node(word, start, end)
-            if not shallow and "\\" in word and _SURROGATE.search(node.value):
-                raise NodeError("this text holds half of a surrogate pair, which is no character", start)
+            if not shallow:
+                check_limits(len(open_nodes) + 1, count, start)
+                if "\\" in word and _SURROGATE.search(node.value):
+                    raise NodeError("this text holds half of a surrogate pair, which is no character", start)
             if open_nodes:
                 open_nodes[-1].value.append(node)
             if word in "[{" and shallow and open_nodes:

@@ -34,6 +34,13 @@ class NodeError(Exception):
         self.mark = mark
 
 
+def check_limits(depth: int, count: int, mark: Any) -> None:
+    if count > VALUES:
+        raise NodeError(TOO_MANY_VALUES, mark)
+    if depth > NESTING:
+        raise NodeError(NESTED_TOO_DEEP, mark)
+
+
 def is_merge(key: Node) -> bool:
     return key.value == "<<" and key.tag == PLAIN
 
@@ -49,6 +56,11 @@ def function_of(node: Node) -> str | None:
 def merged_nodes(value: Node) -> list[Node]:
     """What a merge key names, the one that wins first."""
     return list(value.value) if isinstance(value, SequenceNode) else [value]
+
+
+def children_of(node: Node) -> list[Node]:
+    """A list's items, or a mapping's keys and values in turn."""
+    return [child for pair in node.value for child in pair] if isinstance(node, MappingNode) else list(node.value)
 
 
 def entries(node: MappingNode) -> dict[str, tuple[Node, Node]]:

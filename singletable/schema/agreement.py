@@ -14,13 +14,13 @@ _DECIDING = ("by", "key", "index", "shards", "collection")
 def check_names(entities: Mapping[str, DeclaredEntity], errors: ErrorCollector) -> None:
     """Waivers and queries name entities, patterns and collections in one space."""
     patterns: dict[str, AccessPattern] = {}
-    for pattern in _questions(entities):
+    for pattern in _patterns(entities):
         other = patterns.setdefault(pattern.name, pattern)
         if other is not pattern or pattern.name in entities:
             also = ("entities", pattern.name) if other is pattern else pattern_path(other)
             message = f"{quoted(pattern.name)} names a pattern of {pattern.entity}, and also something else"
             errors.add(pattern_path(pattern), message, "rename one of them without a dot", also=also)
-    for pattern in _questions(entities):
+    for pattern in _patterns(entities):
         for name in pattern.collections:
             if name in patterns:
                 message = f"the collection {quoted(name)} is named like a pattern, so a query could mean either"
@@ -30,8 +30,10 @@ def check_names(entities: Mapping[str, DeclaredEntity], errors: ErrorCollector) 
 
 def check_collections(entities: Mapping[str, DeclaredEntity], errors: ErrorCollector) -> None:
     firsts: dict[str, AccessPattern] = {}
-    for member in _questions(entities):
-        if member.collections and not any(errors.is_doubtful((*pattern_path(member), field)) for field in _DECIDING):
+    for member in _patterns(entities):
+        if member.collections and not any(
+            errors.touches_invalid((*pattern_path(member), field)) for field in _DECIDING
+        ):
             for name in member.collections:
                 first = firsts.setdefault(name, member)
                 if disagreement := _disagreement(first, member, entities):
@@ -59,10 +61,10 @@ def _disagreement(
     return None
 
 
+def _patterns(entities: Mapping[str, DeclaredEntity]) -> list[AccessPattern]:
+    return [pattern for entity in entities.values() for pattern in entity.patterns]
+
+
 def _kind(value_type: ValueType) -> str:
     width = f" of width {value_type.width}" if value_type.width else ""
     return value_type.type + width + (f" in {value_type.case} case" if value_type.case else "")
-
-
-def _questions(entities: Mapping[str, DeclaredEntity]) -> list[AccessPattern]:
-    return [pattern for entity in entities.values() for pattern in entity.patterns]

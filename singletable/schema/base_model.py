@@ -14,7 +14,9 @@ from singletable.schema.errors import ErrorCollector, dotted
 Origin = tuple[str, int]
 
 
-class Part(BaseModel):
+class SchemaModel(BaseModel):
+    """A part of a schema, which remembers the line of Python that made it."""
+
     # A slot, because pydantic's private attributes cost a Python call for each object that a file makes.
     __slots__ = ("_origin",)
 
@@ -47,7 +49,7 @@ def locate_in(value: object, origin: Origin | None, path: SchemaPath) -> Locatio
     """Where Python code constructed the innermost part on the path."""
     origin = getattr(value, "_origin", origin)
     for step in path:
-        if isinstance(value, Part):
+        if isinstance(value, SchemaModel):
             value = vars(value).get(str(step))
         elif isinstance(value, Mapping):
             value = value.get(step)
@@ -55,7 +57,7 @@ def locate_in(value: object, origin: Origin | None, path: SchemaPath) -> Locatio
             value = value[step]
         else:
             break
-        if isinstance(value, Part):
+        if isinstance(value, SchemaModel):
             origin = getattr(value, "_origin", origin)
     file, line = origin or (None, None)
     return Location(file, line, dotted(path))

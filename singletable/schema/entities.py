@@ -21,13 +21,13 @@ def declare_entity(name: str, given: models.Entity, settings: Settings, errors: 
         )
     resolver = PatternResolver(scope, key, settings)
     patterns = sorted(given.patterns.items())
-    questions = tuple(resolver.pattern(*entry) for entry in patterns)
-    _check_unstored(scope, key, questions)
+    resolved = tuple(resolver.pattern(*entry) for entry in patterns)
+    _check_unstored(scope, key, resolved)
     return DeclaredEntity(
         name=name,
         attributes=scope.attributes,
         key=key,
-        patterns=questions,
+        patterns=resolved,
         owner=given.owner,
         usage={f"{name}.{pattern}": _usage(stated) for pattern, stated in patterns},
         sizes={
@@ -54,12 +54,12 @@ def _usage(given: models.Pattern) -> Usage:
 
 def _check_unstored(scope: Scope, key: WrittenKey, patterns: Sequence[AccessPattern]) -> None:
     """A value without a field is read back out of a key, so every item that has the value must have that key."""
-    for name, value_type, field, _ in scope.attributes.values():
-        if field is not None or value_type.const is not None or name in names_in(key):
+    for name, attribute in scope.attributes.items():
+        if attribute.field is not None or attribute.value_type.const is not None or name in names_in(key):
             continue
         if any(_always_holds(name, pattern, scope) for pattern in patterns):
             continue
-        if not any(scope.errors.is_doubtful((*scope.path, part)) for part in ("key", "patterns")):
+        if not any(scope.errors.touches_invalid((*scope.path, part)) for part in ("key", "patterns")):
             scope.errors.add(
                 (*scope.path_of(name), "field"),
                 f"{scope.entity}.{name} has no field and is in no key that every item has, so its value would be lost",

@@ -1,4 +1,4 @@
-"""Collects a schema's errors, and remembers which parts are spoilt so that one mistake gives one finding."""
+"""Collects a schema's errors, and remembers which parts are invalid, so that one mistake gives one finding."""
 
 from collections.abc import Callable, Collection, Iterable
 from itertools import groupby
@@ -16,14 +16,14 @@ _QUOTED_CHARACTERS = 80
 
 
 class ErrorCollector:
-    """`locate_name` finds a path's key where `locate` finds its value."""
+    """The errors of one schema. `locate_name` finds a path's key where `locate` finds its value."""
 
     def __init__(self, locate: Locate, locate_name: Locate | None = None) -> None:
         self.locate = locate
         self.locate_name = locate_name or locate
         self.findings: list[Finding] = []
-        self._spoilt: set[SchemaPath] = set()
-        self._above_spoilt: set[SchemaPath] = set()
+        self._invalid: set[SchemaPath] = set()
+        self._above_invalid: set[SchemaPath] = set()
 
     def add(
         self,
@@ -34,8 +34,8 @@ class ErrorCollector:
         also: SchemaPath | None = None,
         in_name: bool = False,
     ) -> None:
-        """Silent where the path is lost. `also` is the other party to a contradiction; `in_name` blames the key."""
-        if not self.is_lost(path):
+        """Silent inside an invalid part. `also` is the other party to a contradiction; `in_name` blames the key."""
+        if not self.is_invalid(path):
             here = self.locate_name(path) if in_name else self.locate(path)
             self.add_at([here, self.locate(also)] if also else [here], message, help)
 
@@ -47,16 +47,18 @@ class ErrorCollector:
 
     def mark_invalid(self, path: SchemaPath) -> None:
         """What stands at the path has been reported and cannot be used."""
-        self._spoilt.add(path)
-        self._above_spoilt.update(path[:length] for length in range(len(path)))
+        self._invalid.add(path)
+        self._above_invalid.update(path[:length] for length in range(len(path)))
 
-    def is_lost(self, path: SchemaPath) -> bool:
-        """The path is spoilt, or lies inside something that is."""
-        return bool(self._spoilt) and any(path[:length] in self._spoilt for length in range(len(path) + 1))
+    def is_invalid(self, path: SchemaPath) -> bool:
+        """The path is marked invalid, or lies inside something that is."""
+        return bool(self._invalid) and any(path[:length] in self._invalid for length in range(len(path) + 1))
 
-    def is_doubtful(self, path: SchemaPath) -> bool:
-        """The path is lost, or something inside it is."""
-        return path in self._above_spoilt or self.is_lost(path)
+    def touches_invalid(self, path: SchemaPath) -> bool:
+        """The path is invalid, or something inside it is."""
+        return path in self._above_invalid or self.is_invalid(path)
+
+    is_doubtful = touches_invalid
 
     def may_hide_attribute(self, name: str) -> bool:
         """Some entity may have an attribute of this name that could not be read."""
@@ -65,7 +67,7 @@ class ErrorCollector:
                 wanted in (None, step)
                 for wanted, step in zip(("entities", None, "attributes", name), path, strict=False)
             )
-            for path in self._spoilt
+            for path in self._invalid
         )
 
     def nearest(self, word: str, choices: Collection[str], cutoff: float = 0.6) -> str | None:

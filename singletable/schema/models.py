@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr
 from singletable.model.attribute import Case
 from singletable.model.limits import DEFAULT_GLOBAL_INDEXES
 from singletable.schema import limits
-from singletable.schema.base_model import Part, locate_in
+from singletable.schema.base_model import SchemaModel, locate_in
 from singletable.schema.errors import ErrorCollector
 from singletable.schema.scalars import (
     Amount,
@@ -36,8 +36,8 @@ Plain = Mapping[str, Any]
 """Stands for any nested part. Fields are typed as they are read, so a part that nests others spells out `__init__`."""
 
 
-class Attribute(Part):
-    """A promise about an attribute's values: the proofs rely on it and the key builder enforces it."""
+class Attribute(SchemaModel):
+    """An attribute's type and constraints: the proofs rely on them and the key builder enforces them."""
 
     type: TypeName | None = None
     """With `enum`, `const` or `pattern`, the default is `string`."""
@@ -61,7 +61,7 @@ class Attribute(Part):
     """The stored name, where it differs. Null for a value that lives only inside keys."""
 
 
-class KeyPart(Part):
+class KeyPart(SchemaModel):
     """A partition or sort key that needs more than a template."""
 
     template: TemplateText
@@ -72,7 +72,7 @@ class KeyPart(Part):
     """The field that stores it, where the index does not decide."""
 
 
-class Key(Part):
+class Key(SchemaModel):
     """Key templates. A part whose field the entity writes already, as an LSI's partition, is left out."""
 
     partition: TemplateText | KeyPart | None = None
@@ -87,18 +87,18 @@ class Key(Part):
         ) -> None: ...
 
 
-class Exists(Part):
+class Exists(SchemaModel):
     """A `when` clause on whether an item has the attribute."""
 
     exists: bool
     """False asks for the items that lack it."""
 
 
-class Pattern(Part):
-    """One question that one Query answers."""
+class Pattern(SchemaModel):
+    """An access pattern, which one Query serves."""
 
     description: Text | None = None
-    """Who asks it and why."""
+    """Who uses it and why."""
     by: Names | None = None
     """Attributes given by equality. The default is the partition attributes of `key`, else none."""
     order: Names = ()
@@ -151,7 +151,7 @@ class Pattern(Part):
         ) -> None: ...
 
 
-class Update(Part):
+class Update(SchemaModel):
     """One kind of update."""
 
     attributes: Names
@@ -160,7 +160,7 @@ class Update(Part):
     """Updates a month."""
 
 
-class Workload(Part):
+class Workload(SchemaModel):
     """What an entity stores and how often it is written, for the cost model."""
 
     items: Amount | None = None
@@ -177,7 +177,7 @@ class Workload(Part):
     """Writes a second at the peak."""
 
 
-class Entity(Part):
+class Entity(SchemaModel):
     """One kind of item. In a schema with `source`, it only refines the entity that the library defines."""
 
     attributes: MayBeBlank[Mapping[Name, TypeName | Attribute]] = Field(default_factory=dict)
@@ -185,7 +185,7 @@ class Entity(Part):
     key: Key | None = None
     """The table key."""
     patterns: MayBeBlank[Mapping[Name, Pattern]] = Field(default_factory=dict)
-    """The questions that the application asks of it."""
+    """Its access patterns."""
     owner: Name | None = None
     """Entities with different owners share no GSI."""
     workload: Workload | None = None
@@ -204,7 +204,7 @@ class Entity(Part):
         ) -> None: ...
 
 
-class KeyField(Part):
+class KeyField(SchemaModel):
     """A key's stored field, with its type."""
 
     field: Name
@@ -213,7 +213,7 @@ class KeyField(Part):
     """The entities decide it when it is left out."""
 
 
-class Index(Part):
+class Index(SchemaModel):
     """An index that exists already, or that the team shapes itself."""
 
     partition_key: Name | KeyField | Sequence[Name | KeyField] | None = None
@@ -226,7 +226,7 @@ class Index(Part):
     """It is an LSI."""
 
 
-class TableOptions(Part):
+class TableOptions(SchemaModel):
     """The table's own keys, and how the planner may use its indexes."""
 
     partition_key: Name | KeyField = "pk"
@@ -249,7 +249,7 @@ class TableOptions(Part):
     """Indexes that exist already, or that the team shapes itself."""
 
 
-class Waiver(Part):
+class Waiver(SchemaModel):
     """Accepts one rule's findings about the named parties."""
 
     rule: Name
@@ -260,7 +260,7 @@ class Waiver(Part):
     """Why it is acceptable."""
 
 
-class Source(Part):
+class Source(SchemaModel):
     """The JSON file, relative to the schema, in which a library defines the entities. Give one."""
 
     electrodb: Name | None = None
@@ -269,8 +269,8 @@ class Source(Part):
     """A OneTable schema."""
 
 
-class Schema(Part):
-    """A table's entities and the questions asked of them."""
+class Schema(SchemaModel):
+    """A table's entities and their access patterns."""
 
     name: str | None = None
     """Names the lock file. The default is the file's stem, or `schema` for a Python object."""

@@ -1,15 +1,15 @@
-"""Resolves a pattern into the question that it asks."""
+"""Resolves a pattern as it is written into an AccessPattern."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from singletable.model.access_pattern import TABLE, AccessPattern, DeclaredIndex, Settings, WrittenKey
+from singletable.model.attribute import Attribute, Condition
 from singletable.model.declaration import SchemaPath
 from singletable.schema.attributes import Scope
-from singletable.schema.conditions import conditions
 from singletable.schema.errors import quoted
-from singletable.schema.models import Key, Pattern
+from singletable.schema.models import Exists, Key, Pattern
 from singletable.schema.scalars import as_tuple
 from singletable.schema.written_keys import names_in, written_key
 
@@ -17,7 +17,7 @@ _NEARLY_THE_SAME = 0.85
 
 
 class PatternResolver:
-    """Resolves the patterns of one entity."""
+    """The resolver of one entity's patterns."""
 
     def __init__(self, scope: Scope, table_key: WrittenKey, settings: Settings) -> None:
         self.scope = scope
@@ -37,7 +37,7 @@ class PatternResolver:
             reason = "a key written by hand" if key else "the table key"
             message = f"{subject} has shards, but the planner shards only keys that it derives, never {reason}"
             self.errors.add((*path, "shards"), message, f"remove `shards`, or `{'key' if key else 'index'}`")
-        when = conditions(given.when, {*by, *order, *names_in(key)}, scope, (*path, "when")) if given.when else ()
+        when = _conditions(given.when, {*by, *order, *names_in(key)}, scope, (*path, "when")) if given.when else ()
         return AccessPattern(
             name=subject,
             entity=scope.entity,
@@ -54,12 +54,12 @@ class PatternResolver:
         )
 
     def _pinned_index(self, subject: str, pin: str, path: SchemaPath) -> DeclaredIndex | None:
-        """The declared index of that name. The planner creates any other, unless the name looks like a slip."""
+        """The declared index of that name. The planner creates any other, unless the name looks like a typo."""
         declared = {index.name: index for index in self.settings.indexes}
         if pin in declared or pin == TABLE or re.fullmatch("gsi[0-9]+", pin):
             return declared.get(pin)
         meant = self.errors.nearest(pin, [*declared, TABLE], _NEARLY_THE_SAME)
-        if meant and not self.errors.is_doubtful(("table", "indexes", pin)):
+        if meant and not self.errors.touches_invalid(("table", "indexes", pin)):
             message = f"{subject} is pinned to {quoted(pin)}, which is not declared and would become a new GSI"
             help = f"did you mean {quoted(meant)}? If not, declare {quoted(pin)} under table.indexes"
             self.errors.add((*path, "index"), message, help)
@@ -71,12 +71,14 @@ class PatternResolver:
         at = (*path, "key")
         has_sort = bool(index.sort) if index else pin != TABLE or self.settings.sort_key is not None
         key = written_key(given, self.scope, at, has_sort=has_sort)
-        if self.errors.is_doubtful(at) or self.errors.is_lost((*path, "index")):
+        if self.errors.touches_invalid(at) or self.errors.is_invalid((*path, "index")):
             return key
         if key.partition is None and pin is None:
             help = "add `partition`, or pin the pattern with `index` to one whose partition the entity writes already"
             self.errors.add(at, f"{subject}'s key has no partition", help)
-        elif pin == TABLE and not self._is_table_key(key) and not self.errors.is_doubtful((*self.scope.path, "key")):
+        elif (
+            pin == TABLE and not self._is_table_key(key) and not self.errors.touches_invalid((*self.scope.path, "key"))
+        ):
             message = f"{subject} is pinned to the table, but its key is not {self.scope.entity}'s table key"
             self.errors.add(at, message, "remove `key`, or `index: table`", also=(*self.scope.path, "key"))
         return key
@@ -131,7 +133,7 @@ class PatternResolver:
             return "keys"
         if isinstance(given, str) and given not in self.scope.attributes:
             meant = self.errors.nearest(given.lower().removesuffix("_only"), ("all", "keys"))
-            if meant and not self.errors.is_doubtful(self.scope.path_of(given)):
+            if meant and not self.errors.touches_invalid(self.scope.path_of(given)):
                 message = f"`returns` is all, keys or a list of attributes, not {quoted(given)}"
                 self.errors.add(at, message, f"did you mean {quoted(meant)}?")
                 return "all"
@@ -139,3 +141,52 @@ class PatternResolver:
 
     def _sorted_names(self, given: str | Sequence[str], at: SchemaPath) -> tuple[str, ...]:
         return tuple(sorted({found.name for found in self.scope.find_all(as_tuple(given), at)})) if given else ()
+
+
+def _conditions(when: Mapping[str, object], keyed: Collection[str], scope: Scope, path: SchemaPath) -> list[Condition]:
+    """`keyed` holds the attributes in the pattern's `by`, `order` and `key`. A clause that always holds is dropped."""
+    found = []
+    for name in sorted(when):
+        at, given = (*path, name), when[name]
+        attribute = scope.find(name, at, in_name=True)
+        if attribute is None:
+            continue
+        if not isinstance(given, Exists):
+            texts = [given] if isinstance(given, str) or not isinstance(given, Sequence) else given
+            found.append(Condition(name, values=_values(attribute, [str(text) for text in texts], scope, at)))
+        elif not given.exists:
+            _check_may_be_absent(attribute, keyed, scope, at)
+            found.append(Condition(name, exists=False))
+        elif attribute.optional:
+            found.append(Condition(name))
+    return found
+
+
+def _check_may_be_absent(attribute: Attribute, keyed: Collection[str], scope: Scope, at: SchemaPath) -> None:
+    subject = f"`when` asks for items without {scope.entity}.{attribute.name}"
+    if not attribute.optional:
+        help = f"make {attribute.name} optional, or remove the clause"
+        scope.errors.add(at, f"{subject}, but every item has it", help, also=scope.path_of(attribute.name))
+    elif attribute.name in keyed:
+        help = f"take {attribute.name} out of `by`, `order` and `key`, or remove the clause"
+        scope.errors.add(at, f"{subject}, but the pattern's key needs it, so no item would match", help)
+
+
+def _values(attribute: Attribute, texts: list[str], scope: Scope, at: SchemaPath) -> tuple[str, ...]:
+    name, value_type = attribute.name, attribute.value_type
+    subject = f"{scope.entity}.{name}"
+    if not texts:
+        scope.errors.add(at, f"`when` lists no value of {subject}, so no item would match")
+    if not value_type.fits_template:
+        message = f"{subject} is of type {value_type.type}, whose values `when` cannot compare"
+        scope.errors.add(at, message, "only {exists: true} and {exists: false} apply to it")
+        return ()
+    allowed = value_type.enum if value_type.const is None else (value_type.const,)
+    values = set()
+    for position, text in enumerate(texts):
+        value = scope.value(name, value_type, text, (*at, position))
+        if value and allowed and value not in allowed:
+            message = f"{subject} can never be {quoted(value)}: that is not among its values"
+            scope.errors.add((*at, position), message, scope.errors.suggest(value, allowed))
+        values.add(value)
+    return tuple(sorted(filter(None, values)))

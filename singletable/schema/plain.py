@@ -25,6 +25,8 @@ def plain_data(document: Document, errors: ErrorCollector) -> Any:
 
 
 class _Reader:
+    """A walk over a document's nodes that reports what YAML would misread."""
+
     def __init__(self, document: Document, errors: ErrorCollector) -> None:
         self.document = document
         self.errors = errors
@@ -35,8 +37,9 @@ class _Reader:
                 self._refuse(node, path, f"YAML reads {quoted(node.tag)} as a tag, and a schema has none", "quote it")
             return None
         if isinstance(node, ScalarNode):
-            if path and path[-1] in _EXACT_FIELDS and (slip := _slip(node, path[-1])):
-                self._refuse(node, path, f"{spoken(path)} {slip[0]}", slip[1])
+            if path and path[-1] in _EXACT_FIELDS and (misread := _misreading(node, path[-1])):
+                problem, help = misread
+                self._refuse(node, path, f"{spoken(path)} {problem}", help)
                 return None
             if node.value not in _NOTHING or node.tag != PLAIN:
                 return node.value
@@ -88,12 +91,12 @@ class _Reader:
         self.errors.add_at(places, message, "remove or rename one of them")
 
     def _refuse(self, node: Node, path: SchemaPath, message: str, help: str) -> None:
-        if not self.errors.is_lost(path):
+        if not self.errors.is_invalid(path):
             self.errors.add_at([self.document.span(node, dotted(path))], message, help)
             self.errors.mark_invalid(path)
 
 
-def _slip(node: ScalarNode, field: str | int) -> tuple[str, str] | None:
+def _misreading(node: ScalarNode, field: str | int) -> tuple[str, str] | None:
     """What YAML would silently make part of every key, or of a pattern, and the way to avoid it."""
     text = node.value
     if node.style in ("|", ">") and text.endswith("\n") and not (field == "pattern" and re.match(r"\(\?\w*x", text)):

@@ -22,7 +22,12 @@ def declare_settings(given: TableOptions, errors: ErrorCollector) -> Settings:
     if sort and sort.name == partition.name:
         errors.add(("table", "sort_key"), f"the table's partition key and sort key are both {quoted(sort.name)}")
     settings = Settings(
-        partition, sort, _delimiter(given.delimiter, errors), given.overload, given.isolation, given.ttl
+        partition,
+        sort,
+        delimiter=_delimiter(given.delimiter, errors),
+        overload=given.overload,
+        isolation=given.isolation,
+        ttl=given.ttl,
     )
     indexes = tuple(_index(name, given.indexes[name], settings, errors) for name in sorted(given.indexes))
     return settings._replace(indexes=indexes)
@@ -35,9 +40,9 @@ def with_stored_fields(settings: Settings, entities: Mapping[str, DeclaredEntity
     attributes = [(entity.name, attribute) for entity in entities.values() for attribute in entity.attributes.values()]
     stored = {attribute.field for _, attribute in attributes}
     renamed: dict[str, set[str]] = {}
-    for _, (name, _, field, _) in attributes:
-        if field is not None and name not in stored:
-            renamed.setdefault(name, set()).add(field)
+    for _, attribute in attributes:
+        if attribute.field is not None and attribute.name not in stored:
+            renamed.setdefault(attribute.name, set()).add(attribute.field)
     return settings._replace(
         ttl=settings.ttl and ttl_field(settings.ttl, attributes, errors),
         indexes=tuple(_with_renamed_projection(index, renamed) for index in settings.indexes),
@@ -74,7 +79,7 @@ def _index(name: str, given: Index, settings: Settings, errors: ErrorCollector) 
     if given.sort_key == "" and (given.local or given.partition_key is None):
         sort = (DeclaredField(f"{name}sk"),)
     index = DeclaredIndex(name, partition, sort, _projection(given.projection), given.local)
-    if not errors.is_doubtful(path):
+    if not errors.touches_invalid(path):
         if given.partition_key is not None and not given.partition_key:
             errors.add((*path, "partition_key"), f"the index {name} has an empty partition_key")
         fields = [field.name for field in partition + sort]
@@ -87,7 +92,7 @@ def _index(name: str, given: Index, settings: Settings, errors: ErrorCollector) 
 
 def _check_local(index: DeclaredIndex, settings: Settings, errors: ErrorCollector) -> None:
     path, own = ("table", "indexes", index.name), settings.partition_key.name
-    if [field.name for field in index.partition] != [own] and not errors.is_doubtful(("table", "partition_key")):
+    if [field.name for field in index.partition] != [own] and not errors.touches_invalid(("table", "partition_key")):
         message = f"the LSI {index.name} must have the table's partition key, {own}"
         errors.add((*path, "partition_key"), message, "remove `partition_key`, or `local` to make it a GSI")
     if settings.sort_key is None:

@@ -79,8 +79,8 @@ def _templates(root: Node | None) -> Iterator[tuple[SchemaPath, Node, Node]]:
         if "key" in fields:
             yield from _parts(fields["key"][1], ("entities", entity, "key"))
         if "patterns" in fields:
-            for pattern, (_, question) in _entries(fields["patterns"][1]).items():
-                yield from _parts(_child(question, "key"), ("entities", entity, "patterns", pattern, "key"))
+            for pattern, (_, stated) in _entries(fields["patterns"][1]).items():
+                yield from _parts(_child(stated, "key"), ("entities", entity, "patterns", pattern, "key"))
 
 
 def _parts(key: Node | None, path: SchemaPath) -> Iterator[tuple[SchemaPath, Node, Node]]:

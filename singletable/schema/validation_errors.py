@@ -32,7 +32,7 @@ _EXPECTED = {
     "float_parsing": "a number",
     "finite_number": "a number",
 }
-_COMPLAINTS = {
+_PROBLEMS = {
     "greater_than_equal": "must be at least {ge:,.0f}",
     "less_than_equal": "must be at most {le:,.0f}",
     "string_too_short": "is empty",
@@ -42,8 +42,8 @@ _COMPLAINTS = {
 }
 
 
-class _Misfit(NamedTuple):
-    """`within` is the type that should stand at the path. For an unknown field, it and the input are its owner's."""
+class _Mismatch(NamedTuple):
+    """A validation error. `within` is the type expected at the path; for an unknown field, it is the owner's."""
 
     path: SchemaPath
     within: Any
@@ -52,33 +52,33 @@ class _Misfit(NamedTuple):
 
 
 def salvage(model: type[_Model], data: object, errors: ErrorCollector) -> _Model | None:
-    """Reports and spoils each part that does not fit. Returns the model without those parts, unless nothing fits."""
+    """Reports each part that does not fit, and marks it invalid. Returns the model without those, if anything fits."""
     while True:
         try:
             return model.model_validate(data)
         except ValidationError as error:
-            misfits = _misfits(model, data, error)
-        for path, group in misfits.items():
+            mismatchs = _mismatchs(model, data, error)
+        for path, group in mismatchs.items():
             _report(group, errors)
             errors.mark_invalid(path)
-        if () in misfits:
+        if () in mismatchs:
             return None
-        data = _mended(data, [(path, _stand_in(group[0])) for path, group in misfits.items()])
+        data = _patched(data, [(path, _stand_in(group[0])) for path, group in mismatchs.items()])
 
 
-def _misfits(model: type[BaseModel], data: object, error: ValidationError) -> dict[SchemaPath, list[_Misfit]]:
+def _mismatchs(model: type[BaseModel], data: object, error: ValidationError) -> dict[SchemaPath, list[_Mismatch]]:
     """By path, unknown fields first. Where one member of a union nearly fitted, the others' complaints are dropped."""
     found = [_follow(model, data, details) for details in error.errors(include_url=False)]
-    nearly = {misfit.path[:length] for misfit in found for length in range(len(misfit.path))}
-    nearly |= {misfit.path for misfit in found if misfit.error["type"] not in _EXPECTED}
-    groups: dict[SchemaPath, list[_Misfit]] = {}
-    for misfit in sorted(found, key=lambda misfit: misfit.error["type"] != "extra_forbidden"):
-        if misfit.in_name or misfit.error["type"] not in _EXPECTED or misfit.path not in nearly:
-            groups.setdefault(misfit.path, []).append(misfit)
+    nearly = {mismatch.path[:length] for mismatch in found for length in range(len(mismatch.path))}
+    nearly |= {mismatch.path for mismatch in found if mismatch.error["type"] not in _EXPECTED}
+    groups: dict[SchemaPath, list[_Mismatch]] = {}
+    for mismatch in sorted(found, key=lambda mismatch: mismatch.error["type"] != "extra_forbidden"):
+        if mismatch.in_name or mismatch.error["type"] not in _EXPECTED or mismatch.path not in nearly:
+            groups.setdefault(mismatch.path, []).append(mismatch)
     return groups
 
 
-def _follow(model: type[BaseModel], data: Any, error: ErrorDetails) -> _Misfit:
+def _follow(model: type[BaseModel], data: Any, error: ErrorDetails) -> _Mismatch:
     """Pydantic's location also names the members of unions, so it is read beside the types to find the data's path."""
     path: list[str | int] = []
     kind: Any = model
@@ -93,15 +93,15 @@ def _follow(model: type[BaseModel], data: Any, error: ErrorDetails) -> _Misfit:
         step = steps.pop(0)
         if isinstance(data, Mapping) and step not in data and error["type"] != "missing":
             # Pydantic respells a name that is not text. The whole mapping is given up.
-            return _Misfit(tuple(path), None, True, error | {"type": "invalid_key"})
+            return _Mismatch(tuple(path), None, True, error | {"type": "invalid_key"})
         path.append(step)
         if steps == ["[key]"] and error["input"] == step:
-            return _Misfit(tuple(path), None, True, error)
+            return _Mismatch(tuple(path), None, True, error)
         if _is_model(kind) and step not in kind.model_fields:
-            return _Misfit(tuple(path), kind, True, error | {"input": data})
+            return _Mismatch(tuple(path), kind, True, error | {"input": data})
         kind = kind.model_fields[step].annotation if _is_model(kind) else get_args(kind)[-1]
         data = data.get(step) if isinstance(data, Mapping) else data[step]
-    return _Misfit(tuple(path), kind, False, error)
+    return _Mismatch(tuple(path), kind, False, error)
 
 
 def _members(kind: Any) -> list[Any]:
@@ -124,8 +124,9 @@ def _holds(kind: Any, data: object) -> bool:
     return get_origin(kind) is Sequence
 
 
-def _report(group: list[_Misfit], errors: ErrorCollector) -> None:
-    path, within, in_name, error = group[0]
+def _report(group: list[_Mismatch], errors: ErrorCollector) -> None:
+    first = group[0]
+    path, within, error = first.path, first.within, first.error
     problem, given = error["type"], error["input"]
     subject = spoken(path) or "the schema"
     if problem == "extra_forbidden":
@@ -136,15 +137,15 @@ def _report(group: list[_Misfit], errors: ErrorCollector) -> None:
         choices = [word for member in _members(within) if get_origin(member) is Literal for word in get_args(member)]
         help = errors.suggest(given, choices) if isinstance(given, str) else None
         errors.add(path, f"{subject} must be {either(choices)}, but it is {_described(given)}", help)
-    elif in_name and problem != "invalid_key":
-        complaint = _COMPLAINTS.get(problem, "is not text").format_map(error.get("ctx", {}))
-        errors.add(path, f"a name in {spoken(path[:-1])} {complaint}", in_name=True)
+    elif first.in_name and problem != "invalid_key":
+        wording = _PROBLEMS.get(problem, "is not text").format_map(error.get("ctx", {}))
+        errors.add(path, f"a name in {spoken(path[:-1])} {wording}", in_name=True)
     elif problem == "invalid_key":
         errors.add(path, f"{subject} has a name that is not text")
-    elif problem in _COMPLAINTS:
-        errors.add(path, f"{subject} {_COMPLAINTS[problem].format_map(error.get('ctx', {}))}")
+    elif problem in _PROBLEMS:
+        errors.add(path, f"{subject} {_PROBLEMS[problem].format_map(error.get('ctx', {}))}")
     else:
-        expected = dict.fromkeys(_EXPECTED.get(misfit.error["type"], "something else") for misfit in group)
+        expected = dict.fromkeys(_EXPECTED.get(mismatch.error["type"], "something else") for mismatch in group)
         help = _hint(path, within, given)
         errors.add(path, f"{subject} must be {either(expected)}, but it is {_described(given)}", help)
 
@@ -189,16 +190,16 @@ def _described(value: object) -> str:
     return repr(value) if isinstance(value, bool | float) else f"a Python {type(value).__name__}"
 
 
-def _stand_in(misfit: _Misfit) -> object:
+def _stand_in(mismatch: _Mismatch) -> object:
     """None removes the part. A required field must stay, and so must a list's item, for the others' positions."""
-    if misfit.error["type"] == "missing":
+    if mismatch.error["type"] == "missing":
         return _FITS_ANY_SCALAR
-    if isinstance(misfit.path[-1], int) and not misfit.in_name:
-        return {} if _is_model(misfit.within) else _FITS_ANY_SCALAR
+    if isinstance(mismatch.path[-1], int) and not mismatch.in_name:
+        return {} if _is_model(mismatch.within) else _FITS_ANY_SCALAR
     return None
 
 
-def _mended(data: Any, stand_ins: list[tuple[SchemaPath, object]]) -> Any:
+def _patched(data: Any, stand_ins: list[tuple[SchemaPath, object]]) -> Any:
     """A copy with each stand-in at its path."""
     by_step: dict[str | int, list[tuple[SchemaPath, object]]] = {}
     for path, stand_in in stand_ins:
@@ -207,7 +208,7 @@ def _mended(data: Any, stand_ins: list[tuple[SchemaPath, object]]) -> Any:
         by_step.setdefault(path[0], []).append((path[1:], stand_in))
     entries = dict(data.items() if isinstance(data, Mapping) else enumerate(data))
     for step, inner in by_step.items():
-        entries[step] = _mended(entries.get(step), inner)
+        entries[step] = _patched(entries.get(step), inner)
         if entries[step] is None:
             del entries[step]
     return entries if isinstance(data, Mapping) else list(entries.values())

@@ -20,9 +20,9 @@ def table_key(given: models.Key | None, scope: Scope, settings: Settings) -> Wri
         errors.mark_invalid(path)
         return WrittenKey(None, None)
     key = written_key(given, scope, path, has_sort=settings.sort_key is not None)
-    if key.partition is None and not errors.is_doubtful((*path, "partition")):
+    if key.partition is None and not errors.touches_invalid((*path, "partition")):
         errors.add(path, f"{entity}'s key has no partition", "add `partition`")
-    if not errors.is_doubtful(("table", "sort_key")) and not errors.is_doubtful((*path, "sort")):
+    if not errors.touches_invalid(("table", "sort_key")) and not errors.touches_invalid((*path, "sort")):
         _check_sort(key, scope, settings)
     for role, part in (("partition", key.partition), ("sort", key.sort)):
         for name in part.template.names if part else ():
@@ -64,7 +64,7 @@ def _part(given: str | models.KeyPart | None, scope: Scope, path: SchemaPath) ->
         text, case, field, at = given, None, None, path
     else:
         text, case, field, at = given.template, given.case, given.field, (*path, "template")
-    if scope.errors.is_lost(at):
+    if scope.errors.is_invalid(at):
         return None
 
     def type_of(name: str) -> ValueType:

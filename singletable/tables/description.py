@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from singletable.tables.billing import Capacity, check_billing
 from singletable.tables.observed import Defect, ObservedIndex, ObservedTable
 from singletable.tables.reading.cursor import Cursor, Unresolvable, known
-from singletable.tables.reading.table_builder import ROLES, KeyElements, TableBuilder, known_tags
+from singletable.tables.reading.table_builder import ROLES, Capacity, KeyElements, TableBuilder, known_tags
 
 
 def builder_for(table: Cursor) -> TableBuilder:
@@ -54,8 +53,7 @@ def defects_of(builder: TableBuilder, table: Cursor, *, global_table: bool = Fal
                 builder.check_search_attribute(element["AttributeName"])
         builder.check_unused_definitions()
     builder.check_table_name(table["TableName"])
-    check_billing(
-        builder,
+    builder.check_billing(
         table["BillingMode"],
         capacity("the table", table),
         lambda: [capacity(gsi["IndexName"].text(), gsi) for gsi in table["GlobalSecondaryIndexes"].items()],

@@ -12,11 +12,11 @@ from singletable.tables.cloudformation.resource import TABLE_TYPES
 from singletable.tables.cloudformation.serverless import serverless_stack
 from singletable.tables.cloudformation.template import Stack, check_parameters, local_template
 from singletable.tables.description import from_description
+from singletable.tables.file_hints import advice_for
 from singletable.tables.observed import KEYS_AND_INDEXES, ObservedTable
 from singletable.tables.provider import pulumi, terraform
 from singletable.tables.reading.cursor import Evaluator, Located, Unresolvable
 from singletable.tables.reading.parsing import parse_document, read_document
-from singletable.tables.unreadable_files import advice_for
 
 _RESPONSES = ("Table", "TableDescription")
 _KINDS = "a template, a Terraform state or JSON plan, a Pulumi export or preview, or a table's description"

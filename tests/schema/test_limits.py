@@ -35,7 +35,7 @@ def test_aliases_that_multiply_are_refused_without_being_expanded(tmp_path, leve
 
 @pytest.mark.parametrize("name", ["a.yaml", "a.json"])
 def test_too_many_values_are_refused(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(limits, "VALUES", 100)
+    monkeypatch.setattr("singletable.documents.nodes.VALUES", 100)
     assert "holds more than the limit" in only_error(tmp_path, str([1] * 101), name).message
 
 

@@ -6,10 +6,9 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from singletable.base.findings import Location
-from singletable.tables.billing import ON_DEMAND, Capacity, check_billing
 from singletable.tables.observed import Defect, ObservedIndex, ObservedTable
 from singletable.tables.reading.cursor import Cursor, Unresolvable, known
-from singletable.tables.reading.table_builder import ROLES, KeyElements, TableBuilder, mapped_tags
+from singletable.tables.reading.table_builder import ON_DEMAND, ROLES, Capacity, KeyElements, TableBuilder, mapped_tags
 
 # Pulumi writes these in the plural, and everything in camelCase.
 _LISTS = ("attribute", "global_secondary_index", "local_secondary_index", "key_schema", "replica", "vector_index")
@@ -110,7 +109,7 @@ def _defects(builder: TableBuilder, table: Resource) -> tuple[Defect, ...]:
     builder.check_table_name(values["name"])
     # While the mode changes, a plan still shows the capacities of the old one.
     if not table.updated:
-        check_billing(builder, mode, capacity("the table", values), of_indexes)
+        builder.check_billing(mode, capacity("the table", values), of_indexes)
     return tuple(builder.defects)
 
 
