@@ -1,6 +1,6 @@
 """Decides what key templates can render. An answer is proved, shown by an example, or said to be unproven."""
 
-from singletable.proof.key_facts import (
+from singletable.proof.facts import (
     count_keys,
     fixed_width,
     folds,

@@ -45,9 +45,8 @@ def _fits(value_type: ValueType, text: str, delimiter: str) -> bool:
     if value_type.is_number and len(text.replace(".", "").strip("-0")) > _SIGNIFICANT_DIGITS:
         return False
     try:
-        return full_match(_format(value_type, delimiter), text) and (
-            value_type.pattern is None or full_match(value_type.pattern, text)
-        )
+        patterns = (_format(value_type, delimiter), value_type.pattern)
+        return all(full_match(pattern, text) for pattern in patterns if pattern is not None)
     except ValueError:  # The match ran out of steps, so the key builder refuses the value too.
         return False
 

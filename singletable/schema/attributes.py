@@ -1,7 +1,10 @@
 """Resolves an entity's attributes, and the names by which its keys and patterns refer to them."""
 
+import re
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 
+from singletable.keys.values import converter
 from singletable.model.attribute import Attribute, ValueType
 from singletable.model.attribute_types import TYPES
 from singletable.model.declaration import SchemaPath
@@ -10,9 +13,7 @@ from singletable.proof import is_empty, slow_text
 from singletable.regex import check_pattern
 from singletable.schema import models
 from singletable.schema.errors import ErrorCollector, quoted
-from singletable.schema.values import canonical
 
-_SHORTHANDS = {prefix + type: (ValueType(type), bool(prefix)) for type in sorted(TYPES) for prefix in ("", "optional ")}
 _FAMILIAR_TYPES = {
     "str": "string",
     "text": "string",
@@ -27,6 +28,20 @@ _FAMILIAR_TYPES = {
     "dict": "map",
 }
 _ONLY_FOR_KEY_TYPES = ("enum", "const", "pattern", "max_length", "case")
+_BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
+_NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?"
+
+
+def canonical(text: str, value_type: ValueType, delimiter: str) -> str:
+    """A stated value's canonical text, whether or not an enum lists it. A ValueError reads on from the value."""
+    value: object = text
+    if value_type.definition.kind == "boolean" and (value := _BOOLEANS.get(text.lower())) is None:
+        raise ValueError("is not true or false")
+    if value_type.is_number:
+        if not re.fullmatch(_NUMBER, text):
+            raise ValueError("is not a number")
+        value = Decimal(text)
+    return converter(value_type._replace(enum=None, const=None), delimiter)(value)[1]
 
 
 class Scope:
@@ -80,41 +95,35 @@ class Scope:
             help = f"rename it, and keep its stored name with field: {quoted(name)}"
             self.errors.add(self.path_of(name), message, help, in_name=True)
             return None
-        if isinstance(given, str):
-            typed = _SHORTHANDS.get(given) or self._type(name, given, self.path_of(name))
-            return typed and Attribute(name, typed[0], name, typed[1])
         path = self.path_of(name)
+        if isinstance(given, str):
+            return self._of_type(name, given, path)
         before = len(self.errors.findings)
-        typed = self._stated_type(name, given, path)
-        if typed is None:
+        if given.type is None and given.enum is None and given.const is None and given.pattern is None:
+            if not self.errors.is_doubtful(path):
+                self.errors.add(path, f"{self.entity}.{name} has no type", "add `type`, `enum`, `const` or `pattern`")
             return None
-        optional = typed[1] or given.optional
+        plain = self._of_type(name, "string" if given.type is None else given.type, (*path, "type"))
+        if plain is None:
+            return None
+        optional = plain.optional or given.optional
         if optional and given.const is not None:
             self.errors.add(path, f"{self.entity}.{name} is a const, which every item has, so it cannot be optional")
-        value_type = self._value_type(name, typed[0].type, given, path)
+        value_type = self._value_type(name, plain.value_type.type, given, path)
         if len(self.errors.findings) > before or self.errors.is_doubtful(path):
             return None
         return Attribute(name, value_type, name if given.field == "" else given.field, optional)
 
-    def _stated_type(self, name: str, given: models.Attribute, path: SchemaPath) -> tuple[ValueType, bool] | None:
-        if given.type is not None:
-            return self._type(name, given.type, (*path, "type"))
-        if any(constraint is not None for constraint in (given.enum, given.const, given.pattern)):
-            return _SHORTHANDS["string"]
-        if not self.errors.is_doubtful(path):
-            self.errors.add(path, f"{self.entity}.{name} has no type", "add `type`, `enum`, `const` or `pattern`")
+    def _of_type(self, name: str, text: str, at: SchemaPath) -> Attribute | None:
+        """`text` is a type's name, perhaps after `optional`."""
+        *qualifier, last = text.split() or [""]
+        if last in TYPES and qualifier in ([], ["optional"]):
+            return Attribute(name, ValueType(last), name, optional=bool(qualifier))
+        meant = _FAMILIAR_TYPES.get(last.lower()) or self.errors.nearest(last, TYPES)
+        meant = meant and ("optional " if qualifier or last.endswith("?") else "") + meant
+        help = f"did you mean {quoted(meant)}?" if meant else self.errors.suggest(last, TYPES)
+        self.errors.add(at, f"{self.entity}.{name} has the unknown type {quoted(text)}", help)
         return None
-
-    def _type(self, name: str, text: str, at: SchemaPath) -> tuple[ValueType, bool] | None:
-        words = text.split()
-        typed = _SHORTHANDS.get(" ".join(words))
-        if typed is None:
-            *qualifier, last = words or [""]
-            meant = _FAMILIAR_TYPES.get(last.lower()) or self.errors.nearest(last, TYPES)
-            meant = meant and ("optional " if qualifier or last.endswith("?") else "") + meant
-            help = f"did you mean {quoted(meant)}?" if meant else self.errors.suggest(last, TYPES)
-            self.errors.add(at, f"{self.entity}.{name} has the unknown type {quoted(text)}", help)
-        return typed
 
     def _value_type(self, name: str, type: str, given: models.Attribute, path: SchemaPath) -> ValueType:
         subject = f"{self.entity}.{name}"
@@ -148,10 +157,8 @@ class Scope:
         if (value_type.pattern is None and value_type.max_length is None) or not is_empty(value_type, self.delimiter):
             return
         if is_empty(value_type._replace(pattern=None), self.delimiter):
-            field, cause = (
-                "max_length",
-                f"every {value_type.type} is longer than its max_length of {value_type.max_length}",
-            )
+            field = "max_length"
+            cause = f"every {value_type.type} is longer than its max_length of {value_type.max_length}"
         elif is_empty(value_type._replace(max_length=None), self.delimiter):
             padded = "" if value_type.width is None else f" of up to {value_type.width} digits, before it is padded,"
             field, cause = "pattern", f"no {value_type.type}{padded} matches its pattern as a whole"
