@@ -2,15 +2,12 @@
 
 from typing import Literal, NamedTuple
 
-from singletable.model.attribute_types import TYPES as TYPES
-from singletable.model.attribute_types import AttributeType
+from singletable.model.attribute_types import TYPES, AttributeType
 from singletable.model.attribute_types import Case as Case
 
 KeyType = Literal["S", "N", "B"]
 
 _KEY_TYPES: dict[str, KeyType | None] = {"text": "S", "number": "N", "binary": "B", "boolean": None, "document": None}
-NUMERIC_TYPES = frozenset(name for name, type in TYPES.items() if type.kind == "number")
-TEMPLATE_TYPES = frozenset(name for name, type in TYPES.items() if type.kind not in ("binary", "document"))
 
 
 class ValueType(NamedTuple):

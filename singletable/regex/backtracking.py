@@ -10,10 +10,8 @@ _Thread = tuple[int, int, _Registers]
 
 
 def backtrack(program: Program, text: str, steps: int | None = None) -> bool:
-    return (
-        _Matcher(program, text, steps or step_budget(text)).run((program.start, 0, frozenset()), end=len(text))
-        is not None
-    )
+    matcher = _Matcher(program, text, steps or step_budget(text))
+    return matcher.run((program.start, 0, frozenset()), end=len(text)) is not None
 
 
 class _Matcher:

@@ -4,9 +4,7 @@ import re
 
 from singletable.exporters.electrodb.syntax import Code, spell, text
 from singletable.model.attribute import Attribute, ValueType
-from singletable.model.attribute_types import TYPES
 
-CUSTOM_TYPES = {name for name, definition in TYPES.items() if definition.typescript}
 _JAVASCRIPT_TYPES = {"text": "string", "number": "number", "boolean": "boolean", "document": "any"}
 # Syntax that JavaScript lacks, or reads in another way.
 _PYTHON_ONLY = re.compile(r"\(\?(?![:=!]|<[=!A-Za-z])|\\[AZzNUa]|[*+?}]\+|\{,|\[\^?\]")
