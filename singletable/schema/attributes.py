@@ -68,7 +68,7 @@ class Scope:
     def find(self, name: str, at: SchemaPath, *, in_name: bool = False) -> Attribute | None:
         """The attribute, or None once the reason has been reported."""
         attribute = self.attributes.get(name)
-        if attribute is None and not self.errors.is_doubtful(self.path_of(name)):
+        if attribute is None and not self.errors.touches_invalid(self.path_of(name)):
             base, colon, modifier = name.rpartition(":")
             if colon and base in self.attributes:
                 help: str | None = f"the only modifier in a template is escaped, not {modifier}: {{{base}:escaped}}"
@@ -100,7 +100,7 @@ class Scope:
             return self._of_type(name, given, path)
         before = len(self.errors.findings)
         if given.type is None and given.enum is None and given.const is None and given.pattern is None:
-            if not self.errors.is_doubtful(path):
+            if not self.errors.touches_invalid(path):
                 self.errors.add(path, f"{self.entity}.{name} has no type", "add `type`, `enum`, `const` or `pattern`")
             return None
         plain = self._of_type(name, "string" if given.type is None else given.type, (*path, "type"))
@@ -110,7 +110,7 @@ class Scope:
         if optional and given.const is not None:
             self.errors.add(path, f"{self.entity}.{name} is a const, which every item has, so it cannot be optional")
         value_type = self._value_type(name, plain.value_type.type, given, path)
-        if len(self.errors.findings) > before or self.errors.is_doubtful(path):
+        if len(self.errors.findings) > before or self.errors.touches_invalid(path):
             return None
         return Attribute(name, value_type, name if given.field == "" else given.field, optional)
 
