@@ -35,7 +35,7 @@ def validate(
     rest = salvage(Schema, data, errors)
     if rest and check:
         check(rest, errors)
-    if rest and (rest.source or errors.is_doubtful(("source",))):
+    if rest and (rest.source or errors.touches_invalid(("source",))):
         check_importing(rest, errors)
     elif rest:
         resolve(rest, errors)
@@ -44,7 +44,7 @@ def validate(
 
 def resolve(schema: Schema, errors: ErrorCollector) -> Declaration:
     """Resolves the schema's own entities. The result means nothing once `errors` has errors."""
-    if not schema.entities and not errors.is_doubtful(("entities",)):
+    if not schema.entities and not errors.touches_invalid(("entities",)):
         errors.add(("entities",), "the schema has no entities", "add `entities`, or a `source` that defines them")
     settings = declare_settings(schema.table, errors)
     entities = {name: declare_entity(name, schema.entities[name], settings, errors) for name in sorted(schema.entities)}
@@ -83,7 +83,7 @@ def declare_waivers(given: Sequence[models.Waiver], errors: ErrorCollector) -> t
 def check_importing(schema: Schema, errors: ErrorCollector) -> None:
     """All that can be checked without the library's entities."""
     source = schema.source
-    if source and bool(source.electrodb) == bool(source.onetable) and not errors.is_doubtful(("source",)):
+    if source and bool(source.electrodb) == bool(source.onetable) and not errors.touches_invalid(("source",)):
         errors.add(("source",), "`source` must name one file", "write {electrodb: FILE} or {onetable: FILE}")
     declare_name(schema, errors)
     declare_waivers(schema.waivers, errors)
