@@ -15,7 +15,7 @@ from singletable.tables import ObservedTable
 
 
 class SingleTableChecks(NagPack):
-    """Add it with `Validations.of(app).add_plugins(SingleTableChecks(app))`.
+    """A cdk-nag pack. Add it with `Validations.of(app).add_plugins(SingleTableChecks(app))`.
 
     A rule's id is `SingleTable-` and the finding's, as in `SingleTable-missing-recovery`. Errors fail synthesis, and
     warnings are only reported.

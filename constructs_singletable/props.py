@@ -27,6 +27,8 @@ class _Props(TypedDict, total=False):
 
 
 class TableV2Props(_Props, total=False):
+    """The props of `SingleTable`."""
+
     billing: dynamodb.Billing | None
     contributor_insights: bool | None
     dynamo_stream: dynamodb.StreamViewType | None
@@ -40,6 +42,8 @@ class TableV2Props(_Props, total=False):
 
 
 class TableV1Props(_Props, total=False):
+    """The props of `SingleTableV1`."""
+
     billing_mode: dynamodb.BillingMode | None
     contributor_insights_enabled: bool | None
     encryption: dynamodb.TableEncryption | None
@@ -64,11 +68,15 @@ class _IndexOptions(TypedDict, total=False):
 
 
 class IndexOptionsV2(_IndexOptions, total=False):
+    """The options of one GSI of a `SingleTable`."""
+
     read_capacity: dynamodb.Capacity
     write_capacity: dynamodb.Capacity
 
 
 class IndexOptionsV1(_IndexOptions, total=False):
+    """The options of one GSI of a `SingleTableV1`."""
+
     contributor_insights_enabled: bool
     contributor_insights_specification: dynamodb.ContributorInsightsSpecification | Struct
     read_capacity: float

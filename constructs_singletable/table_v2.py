@@ -25,7 +25,7 @@ from singletable.synthesis import check_index_options, differences, plan_for_syn
 
 
 class SingleTable(dynamodb.TableV2):
-    """Takes every prop of `TableV2` but its keys and indexes. Synthesis fails if anything changes those later.
+    """A `TableV2` with a schema's keys and indexes. Synthesis fails if anything changes those later.
 
     By default it is billed on demand, has point-in-time recovery, is retained, and is protected from deletion for as
     long as it is retained.

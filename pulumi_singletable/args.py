@@ -10,6 +10,8 @@ from pulumi_aws import dynamodb
 
 
 class TableArgs(TypedDict, total=False):
+    """The arguments of `SingleTable`."""
+
     billing_mode: Input[str] | None
     deletion_protection_enabled: Input[bool] | None
     global_table_witness: Input[dynamodb.TableGlobalTableWitnessArgs | dynamodb.TableGlobalTableWitnessArgsDict] | None
@@ -40,6 +42,8 @@ class TableArgs(TypedDict, total=False):
 
 
 class IndexOptions(TypedDict, total=False):
+    """The options of one GSI."""
+
     on_demand_throughput: Input[
         dynamodb.TableGlobalSecondaryIndexOnDemandThroughputArgs
         | dynamodb.TableGlobalSecondaryIndexOnDemandThroughputArgsDict

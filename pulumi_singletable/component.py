@@ -25,7 +25,7 @@ _DROP_BY_HAND = (
 
 
 class SingleTable(pulumi.ComponentResource):
-    """Takes every argument of `aws.dynamodb.Table` but its keys and indexes, and fails if anything changes those.
+    """An `aws.dynamodb.Table` with a schema's keys and indexes. It fails if anything changes those.
 
     By default it is billed on demand, has point-in-time recovery, is retained, and is protected from deletion unless
     `retain_on_delete=False` asks for it to be destroyed.

@@ -46,6 +46,6 @@ def _awaits_creation(plan: Plan, observed: ObservedTable) -> bool:
 
     Every GSI that a query needs has been seen, and the update that follows looks for others.
     """
-    unknown = {doubt.part for doubt in observed.unresolved if doubt.part != "TTL" or plan.table.ttl}
+    unknown = {each.part for each in observed.unresolved if each.part != "TTL" or plan.table.ttl}
     complete = all(observed.index_named(index.name) for index in plan.table.global_indexes)
     return pulumi.runtime.is_dry_run() and complete and unknown == {"GSIs"}

@@ -13,7 +13,7 @@ from pulumi_policy import (
     StackValidationPolicy,
 )
 
-from pulumi_singletable.policy.judge import Judge
+from pulumi_singletable.policy.checker import SchemaChecker
 from pulumi_singletable.policy.reading import table_of
 from singletable.base.errors import InputError
 from singletable.base.findings import Finding, errors_in, in_order
@@ -38,22 +38,22 @@ def policies(
     """
     if unknown := sorted(set(separate_indexes).difference(schemas or ())):
         raise InputError(f"separate_indexes names {listed(unknown)}, for which no schema is given")
-    judge = Judge(schemas or {}, separate_indexes)
+    checker = SchemaChecker(schemas or {}, separate_indexes)
     return [
         _on_tables(
             "schema",
             "A table's schema has no errors, and the table is what its entities need.",
-            lambda table: errors_in(judge.on_inputs(table)),
+            lambda table: errors_in(checker.on_inputs(table)),
         ),
         _on_tables(
             "schema-warnings",
             "A table and its schema have no warnings.",
-            lambda table: (finding for finding in judge.on_inputs(table) if finding.severity == "warning"),
+            lambda table: (finding for finding in checker.on_inputs(table) if finding.severity == "warning"),
             EnforcementLevel.ADVISORY,
         ),
-        *(_table_rule(check, judge) for check in POLICY.checks()),
-        _whole_table(judge),
-        _unmatched_name(judge),
+        *(_table_rule(check, checker) for check in POLICY.checks()),
+        _whole_table(checker),
+        _unmatched_name(checker),
     ]
 
 
@@ -71,29 +71,29 @@ def _on_tables(
     return ResourceValidationPolicy(name, description, validate, level)
 
 
-def _table_rule(check: Check[[ObservedTable, bool]], judge: Judge) -> Policy:
+def _table_rule(check: Check[[ObservedTable, bool]], checker: SchemaChecker) -> Policy:
     return _on_tables(
         check.rule.id,
         f"Fails when {check.rule.when}.",
-        lambda table: check.run(table_of(table), judge.governs(table)),
+        lambda table: check.run(table_of(table), checker.governs(table)),
     )
 
 
-def _whole_table(judge: Judge) -> Policy:
+def _whole_table(checker: SchemaChecker) -> Policy:
     def validate(args: StackValidationArgs, report: ReportViolation) -> None:
         for table in _tables(args):
-            for finding in in_order(judge.in_stack(table, args.resources)):
+            for finding in in_order(checker.in_stack(table, args.resources)):
                 report(str(finding), table.urn)
 
     description = "GSIs that are resources of their own, or that the provider left behind, pass the same checks."
     return StackValidationPolicy("whole-table", description, validate, EnforcementLevel.MANDATORY)
 
 
-def _unmatched_name(judge: Judge) -> Policy:
+def _unmatched_name(checker: SchemaChecker) -> Policy:
     def validate(args: StackValidationArgs, report: ReportViolation) -> None:
         tables = _tables(args)
         names = listed(sorted(table.name for table in tables))
-        for name in judge.unmatched(tables):
+        for name in checker.unmatched(tables):
             report(f"no table is named {name!r}, so its schema was not checked; the stack's tables: {names}", None)
 
     description = "Every name that is given a schema is a table of the stack."

@@ -38,9 +38,9 @@ def _names(finding: Finding) -> list[tuple[str, ...]]:
     leading = {pair.parties[0][0] for pair in finding.pairs}
     chosen = {party: [name for name in party if name in leading] or [party[0]] for party in finding.parties}
     names = sorted({name for some in chosen.values() for name in some})
-    at_fault = {frozenset(two) for pair in finding.pairs for two in product(*map(chosen.__getitem__, pair.parties))}
-    strangers = (two for two in combinations(names, 2) if len({name.partition(".")[0] for name in two}) == 2)
-    if all(frozenset(two) in at_fault for two in strangers):
+    reported = {frozenset(two) for pair in finding.pairs for two in product(*map(chosen.__getitem__, pair.parties))}
+    across_entities = (two for two in combinations(names, 2) if len({name.partition(".")[0] for name in two}) == 2)
+    if all(frozenset(two) in reported for two in across_entities):
         return [tuple(names)]
     return [names for pair in in_order(finding.pairs) for names in _names(pair)]
 

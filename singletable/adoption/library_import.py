@@ -9,23 +9,25 @@ from typing import Any
 from singletable.base.errors import InputError
 from singletable.base.files import write_atomically
 from singletable.documents.editing import SchemaText
-from singletable.importers.choosing import of_one_table, without_a_table
-from singletable.importers.models import TITLES, Library
+from singletable.importers.importer import importer_for
 from singletable.importers.node import extract
 from singletable.importers.source import MODULE_SUFFIXES, json_data, json_document, read_models, source_of
+from singletable.importers.table_choice import of_one_table, without_a_table
 from singletable.loader import read
+from singletable.model.libraries import LIBRARIES
 
 _NOTICE = "by `singletable import`: change the models, not this file"
 
 
 class Import:
-    """Reads everything first, so that nothing is written for input that cannot be used.
+    """One import. It reads everything first, so that nothing is written for input that cannot be used.
 
     JSON is used where it lies. What comes from modules, or is picked out of several tables, is written to `json_path`.
     """
 
-    def __init__(self, library: Library, files: Sequence[Path], schema_path: Path, table: str | None) -> None:
+    def __init__(self, library: str, files: Sequence[Path], schema_path: Path, table: str | None) -> None:
         self.library, self.schema_path = library, schema_path
+        self._title = LIBRARIES[library].title
         self.empty_modules: list[Path] = []
         self.unplaced: list[str] = []
         self.unset_variables: list[str] = []
@@ -70,9 +72,7 @@ class Import:
             return None
         schema = read(self.schema_path)
         if schema.source is None or source_of(schema)[0] != self.library:
-            raise InputError(
-                f"{self.schema_path} exists and does not import from {TITLES[self.library]}: give -o another file"
-            )
+            raise InputError(f"{self.schema_path} exists and does not import from {self._title}: give -o another file")
         return source_of(schema)[1]
 
     def _own_json(self, files: Sequence[Path]) -> Path:
@@ -91,11 +91,7 @@ class Import:
         found = list({json.dumps(each): each for each in of_one_table(extraction.found, table)}.values())
         unread = [self._from_schema(file) for file in extraction.unread]
         notes = {"extracted": _NOTICE, **({"unread": unread} if unread else {})}
-        if self.library == "electrodb":
-            return {**notes, "models": sorted(found, key=json.dumps)}
-        if len(found) > 1:
-            raise InputError("several OneTable schemas were found: import one, or pick its Table with --models-of")
-        return {**notes, **found[0]}
+        return {**notes, **importer_for(self.library).combine(found)}
 
     def _from_schema(self, file: Path) -> str:
         return Path(os.path.relpath(file.resolve(), self.schema_path.resolve().parent)).as_posix()
@@ -112,4 +108,4 @@ class Import:
     def _first_text(self) -> str:
         if self.schema_path.suffix.lower() == ".json":
             return '{\n  "source": null\n}\n'
-        return f"# {TITLES[self.library]} defines the entities. An `entities:` section here refines them.\nsource:\n"
+        return f"# {self._title} defines the entities. An `entities:` section here refines them.\nsource:\n"

@@ -1,7 +1,5 @@
 """What overloading would give an imported schema, as edits to its models."""
 
-import json
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -9,11 +7,11 @@ from typing import Any
 
 from singletable.base.wording import counted, listed
 from singletable.compiler import Plan
-from singletable.model.access_pattern import AccessPattern, WrittenKey, WrittenPart
+from singletable.importers.importer import importer_for
+from singletable.model.access_pattern import AccessPattern
 from singletable.model.declaration import Declaration, DeclaredEntity
 from singletable.model.layout import Layout
 from singletable.model.table import Index, Projection
-from singletable.model.template import Template, fold
 from singletable.planner import design
 
 
@@ -21,7 +19,7 @@ from singletable.planner import design
 class Move:
     """The move of a pattern to another index. `adds_sort` where it has no sort key and that index does."""
 
-    library: str | None
+    library: str
     entity: str
     pattern: str
     source: Index
@@ -29,17 +27,7 @@ class Move:
     adds_sort: bool
 
     def __str__(self) -> str:
-        partition, *sort = (json.dumps(field.name) for field in self.target.key_fields)
-        if self.library == "electrodb":
-            edits = [f"index: {json.dumps(self.target.name)}", f"pk.field: {partition}"]
-            edits += [
-                f"sk: {{ field: {each}, composite: [] }}" if self.adds_sort else f"sk.field: {each}" for each in sort
-            ]
-            return f"{self.entity}.{self.pattern}: set {listed(edits)}"
-        pairs = zip(self.source.key_fields, (partition, *sort), strict=False)
-        edits = [f"rename {json.dumps(old.name)} to {new}" for old, new in pairs]
-        edits += [f'add {each}: {{ type: String, value: "${{_type}}" }}' for each in sort if self.adds_sort]
-        return f"{self.entity}: {listed(edits)}, and query {json.dumps(self.target.name)}"
+        return importer_for(self.library).describe_move(self.entity, self.pattern, self.source, self.target)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -138,15 +126,13 @@ def _advice(declaration: Declaration, current: Layout, movable: Mapping[str, Ind
         free = {each: index for each, index in free.items() if not set(index.key_fields) & set(target.key_fields)}
         if not target.projection.covers(planned.projection):
             widened[target.name] = target.projection.union(planned.projection)
-        moves += _moves(settings.library, patterns, movable, target)
+        moves += _moves(str(settings.library), patterns, movable, target)
     now, dropped = len(current.table.global_indexes), tuple(sorted(movable.keys() - used))
     moves.sort(key=lambda move: (move.entity, move.pattern))
     return Advice(now, now - len(dropped), tuple(moves), widened, dropped)
 
 
-def _moves(
-    library: str | None, patterns: list[AccessPattern], indexes: Mapping[str, Index], target: Index
-) -> Iterator[Move]:
+def _moves(library: str, patterns: list[AccessPattern], indexes: Mapping[str, Index], target: Index) -> Iterator[Move]:
     for pattern in patterns:
         if pattern.index != target.name:
             source, name = indexes[str(pattern.index)], pattern.name.removeprefix(f"{pattern.entity}.")
@@ -172,25 +158,7 @@ def _unpinned(entity: DeclaredEntity, movable: Mapping[str, Index], sorts_by: st
         partition, *sort = (part._replace(field=None) for part in pattern.key.parts)
         key = pattern.key._replace(partition=partition, sort=sort[0] if sort else None)
         if sorts_by and not sort:
-            key = _with_sort(key, partition, entity, sorts_by)
+            key = importer_for(sorts_by).add_sort_key(key, entity)
         # The planner would serve twins from one key, but a model cannot name an index twice.
         yield pattern._replace(key=key, index=None, dedicated=pattern.dedicated or key in seen)
         seen.add(key)
-
-
-def _with_sort(key: WrittenKey, partition: WrittenPart, entity: DeclaredEntity, library: str) -> WrittenKey:
-    """The key that the library writes once the index has a constant sort key."""
-    template = partition.template
-    if library == "onetable":
-        return key._replace(sort=WrittenPart(Template.of([entity.name], None, template.delimiter)))
-    # ElectroDB then moves the entity's name from a default partition key to the sort key.
-    consts = [attribute.value_type.const for attribute in entity.attributes.values() if attribute.value_type.const]
-    for marker in (f"${name}_{version}" for name in consts for version in consts):
-        if found := re.match(
-            rf"(\$[^$#]*){re.escape(fold(marker, template.case))}(?=[#_]|$)", template.leading_literal
-        ):
-            start = found[1] + template.leading_literal[found.end() :]
-            shorter = partition._replace(template=template._replace(parts=(start, *template.parts[1:])))
-            sort = WrittenPart(Template.of([marker], "lower", template.delimiter))
-            return key._replace(partition=shorter, sort=sort)
-    return key

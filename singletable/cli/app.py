@@ -35,21 +35,31 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _group(package: ModuleType, arguments: Sequence[str]) -> typer.Typer:
-    """A folder is a group. All its commands are imported only for help, or to suggest one."""
+    """A folder is a group. All its files are imported only for help, or to suggest one. `COMMANDS` adds more."""
     app = typer.Typer(help=package.__doc__, no_args_is_help=True, add_completion=False, rich_markup_mode=None)
     stems = sorted(path.stem for path in Path(package.__path__[0]).glob("[a-z]*"))
     # `create_table.py` is `create-table`, and `import_` is `import`.
     modules = {stem.rstrip("_").replace("_", "-"): stem for stem in stems}
+    for name, command in getattr(package, "COMMANDS", {}).items():
+        _add(app, name, command)
     asked = [name for name in arguments[:1] if name in modules]
     for name in asked or ([] if "--version" in arguments[:1] else modules):
         module = importlib.import_module(f"{package.__name__}.{modules[name]}")
         if hasattr(module, "__path__"):
             app.add_typer(_group(module, arguments[1:]), name=name, short_help=module.__doc__)
         else:
-            # Left to itself, the list of commands cuts each description short.
-            summary = module.run.__doc__.partition(". ")[0].rstrip(".") + "."
-            app.command(name, cls=_Command, short_help=summary)(_reporting(module.run))
+            _add(app, name, module.run)
     return app
+
+
+def _add(app: typer.Typer, name: str, command: Callable[..., Outcome]) -> None:
+    @functools.wraps(command)
+    def reported(**options: Any) -> None:
+        raise typer.Exit(emit(attempt(lambda: command(**options)), options.get("format"), options.get("schema")))
+
+    # Left to itself, the list of commands cuts each description short.
+    summary = str(command.__doc__).partition(". ")[0].rstrip(".") + "."
+    app.command(name, cls=_Command, short_help=summary)(reported)
 
 
 class _Command(TyperCommand):
@@ -62,14 +72,6 @@ class _Command(TyperCommand):
             if asked is None:
                 raise
             raise typer.Exit(emit(unusable(error.format_message()), asked[1])) from None
-
-
-def _reporting(command: Callable[..., Outcome]) -> Callable[..., None]:
-    @functools.wraps(command)
-    def reported(**options: Any) -> None:
-        raise typer.Exit(emit(attempt(lambda: command(**options)), options.get("format"), options.get("schema")))
-
-    return reported
 
 
 def _show_version(asked: bool) -> None:

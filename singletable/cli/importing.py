@@ -1,24 +1,26 @@
 """What the `import` commands share."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from singletable.adoption.existing_table import adopt, bystanders, construct_for, disagreements
+from singletable.adoption.library_import import Import
 from singletable.base.errors import InputError
+from singletable.base.findings import Finding, Location
+from singletable.base.shared_rules import UNPROVEN
 from singletable.base.wording import listed
 from singletable.cli.options import Format, FormatOption
 from singletable.cli.outcome import Outcome
-from singletable.cli.sources import ParameterOption, ResourceOption, observe
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from singletable.adoption.library_import import Import
-    from singletable.base.findings import Finding
-    from singletable.importers.models import Library
-    from singletable.tables import ObservedTable
+from singletable.cli.table_options import ParameterOption, ResourceOption, observe
+from singletable.loader import declare, read
+from singletable.model.libraries import LIBRARIES
+from singletable.project import Project
+from singletable.rules.input import stale_import
+from singletable.tables import ObservedTable
 
 FilesArgument = Annotated[
     list[Path],
@@ -40,7 +42,7 @@ ModelsOfOption = Annotated[
 ]
 
 
-def library_command(library: "Library", summary: str) -> "Callable[..., Outcome]":
+def library_command(library: str) -> Callable[..., Outcome]:
     def run(
         files: FilesArgument,
         output: OutputOption,
@@ -51,19 +53,17 @@ def library_command(library: "Library", summary: str) -> "Callable[..., Outcome]
         parameter: ParameterOption = None,
         format: FormatOption = Format.text,
     ) -> Outcome:
-        from singletable.adoption.library_import import Import
-
         if check and adopt:
             raise InputError("--check writes nothing, so it cannot --adopt; `singletable drift` checks a table")
         observed = table_to_adopt(adopt, resource, parameter)
         imported = Import(library, files, output, models_of)
         return _checked(imported) if check else _written(imported, observed)
 
-    run.__doc__ = summary
+    run.__doc__ = f"Write a schema whose entities are {LIBRARIES[library].title}'s, or bring its models up to date."
     return run
 
 
-def table_to_adopt(source: Path | None, resource: str | None, parameters: list[str] | None) -> "ObservedTable | None":
+def table_to_adopt(source: Path | None, resource: str | None, parameters: list[str] | None) -> ObservedTable | None:
     if source is None:
         if resource or parameters:
             raise InputError("--resource and --parameter apply to the source that --adopt names")
@@ -74,11 +74,8 @@ def table_to_adopt(source: Path | None, resource: str | None, parameters: list[s
     return observed
 
 
-def finish(schema: Path, observed: "ObservedTable | None", written: list[Path], lines: list[str]) -> Outcome:
+def finish(schema: Path, observed: ObservedTable | None, written: list[Path], lines: list[str]) -> Outcome:
     """Adopts the table, if there is one, and says what was done and what comes next."""
-    from singletable.adoption.existing_table import adopt, bystanders, construct_for, disagreements
-    from singletable.project import Project
-
     findings = []
     if observed:
         written = [*written, schema] if adopt(schema, observed.table) else written
@@ -94,39 +91,32 @@ def finish(schema: Path, observed: "ObservedTable | None", written: list[Path], 
     return Outcome(findings, "\n".join(lines), success, {"schema": str(schema), "written": names, "notes": lines[1:]})
 
 
-def _checked(imported: "Import") -> Outcome:
-    from singletable.base.findings import Location
-    from singletable.rules.input.stale_import import RULE
-
+def _checked(imported: Import) -> Outcome:
     stale = imported.stale_file()
     if stale is None:
         success = f"The models that {imported.schema_path} imports are up to date."
         return Outcome(_passed_over(imported), success=success)
     message = f"{stale} does not hold the models as they are now, so the checks do not see the keys that are written"
     help = "run this command without --check, and commit the file"
-    return Outcome([RULE.finding(message, at=[Location(str(stale), None, "")], help=help), *_passed_over(imported)])
+    return Outcome(
+        [stale_import.RULE.finding(message, at=[Location(str(stale), None, "")], help=help), *_passed_over(imported)]
+    )
 
 
-def _passed_over(imported: "Import") -> "list[Finding]":
-    from singletable.base.findings import Location
-    from singletable.rules.design.unproven import RULE
-
+def _passed_over(imported: Import) -> list[Finding]:
     help = "if it defines one, export it, or a function without arguments that returns it; if not, leave the file out"
     findings = [
-        RULE.finding(f"{file} gave no entity", at=[Location(str(file), None, "")], help=help, severity="warning")
+        UNPROVEN.finding(f"{file} gave no entity", at=[Location(str(file), None, "")], help=help, severity="warning")
         for file in imported.empty_modules
     ]
     for name in imported.unplaced:
         message = f"{name} names no table, and the models are for several, so it is left out"
         at = Location(str(imported.json_path), None, "")
-        findings.append(RULE.finding(message, at=[at], help="give it a `table`", severity="warning"))
+        findings.append(UNPROVEN.finding(message, at=[at], help="give it a `table`", severity="warning"))
     return findings
 
 
-def _written(imported: "Import", observed: "ObservedTable | None") -> Outcome:
-    from singletable.adoption.existing_table import adopt
-    from singletable.loader import declare, read
-
+def _written(imported: Import, observed: ObservedTable | None) -> Outcome:
     written = imported.write()
     # Before the entities are listed: the table decides which of them have its key.
     if observed and adopt(imported.schema_path, observed.table):
@@ -137,7 +127,7 @@ def _written(imported: "Import", observed: "ObservedTable | None") -> Outcome:
     if any(attribute.value_type.type == "id" for entity in entities for attribute in entity.attributes.values()):
         lines.append(
             f'Strings in keys come in as `id`: never empty, and without "{declaration.settings.delimiter}". '
-            "Refine any that is not, and test the promise on your data with `singletable audit`."
+            "Refine any that is not, and check your data with `singletable audit`."
         )
     if not imported.models.shows_callbacks:
         lines.append("JSON shows no callbacks or computed defaults. Import the module itself to have them checked.")

@@ -16,7 +16,9 @@ _UNUSABLE = frozenset({"invalid-schema", UNUSABLE_INPUT.id})
 
 
 class Outcome(NamedTuple):
-    """A command prints nothing but progress itself, and lets InputError, SchemaError and OSError pass.
+    """The result of a command.
+
+    A command prints nothing but progress itself, and lets InputError, SchemaError and OSError pass.
 
     `text` stands above the findings: plain text, or a function that lays it out with `cli.console`, which is called
     only for a person. `success` is the last line when the status is 0. `data` joins `findings` in the JSON object.

@@ -109,17 +109,17 @@ def _patterns(plan: Plan, reads: Iterable[AccessPath]) -> Iterator[RenderableTyp
         pattern = access.pattern
         entity = plan.declaration.entities.get(pattern.entity)
         usage = entity.usage.get(pattern.name) if entity else None
-        remarks = [plan.reasons.get(pattern.name, "")]
+        notes = [plan.reasons.get(pattern.name, "")]
         if pattern.order:
-            remarks.append(f"in order of {', '.join(pattern.order)}")
+            notes.append(f"in order of {', '.join(pattern.order)}")
         if pattern.when and access.index is None:
-            remarks.append(f"keeps items whose {_when(pattern.when)}")
+            notes.append(f"keeps items whose {_when(pattern.when)}")
         if pattern.filter:
-            remarks.append(f"filters on {', '.join(pattern.filter)}")
+            notes.append(f"filters on {', '.join(pattern.filter)}")
         if not access.ready:
-            remarks.append("cannot be queried until the migration has filled its key")
+            notes.append("cannot be queried until the migration has filled its key")
         description = " ".join(((usage and usage.description) or "").split())
-        yield from _query(pattern.name, description, key_condition(access.key, pattern.by), remarks)
+        yield from _query(pattern.name, description, key_condition(access.key, pattern.by), notes)
 
 
 def _collections(plan: Plan) -> Iterator[RenderableType]:
@@ -131,15 +131,15 @@ def _collections(plan: Plan) -> Iterator[RenderableType]:
         yield from _query(name, f"on {members[0].index or 'the table'}", collection_condition(name, members), [names])
 
 
-def _query(name: str, description: str, condition: KeyCondition, remarks: Iterable[str]) -> Iterator[RenderableType]:
+def _query(name: str, description: str, condition: KeyCondition, notes: Iterable[str]) -> Iterator[RenderableType]:
     yield _indented(Text("  ", overflow="fold").join([styled(name, "bold"), styled(description, "italic")]), 2)
     clauses = styled(str(condition))
     if clauses.cell_len + 4 > _width():
         clauses.plain = clauses.plain.replace(" AND ", "\nAND ")
     clauses.highlight_regex(r"\{[^{}]+\}", "cyan")
     yield _indented(clauses, 4)
-    if remark := "; ".join(filter(None, remarks)):
-        yield _indented(styled(remark, "dim"), 4)
+    if note := "; ".join(filter(None, notes)):
+        yield _indented(styled(note, "dim"), 4)
 
 
 def _remarks(plan: Plan, advice: "Advice | None") -> Iterator[RenderableType]:

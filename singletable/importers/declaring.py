@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from singletable.base.findings import Location
-from singletable.importers.models import TITLES, Models
+from singletable.importers.checks import check_model, sort_key_mismatch, unread_files
+from singletable.importers.models import Models
 from singletable.importers.refining import Refiner
-from singletable.importers.remarks import remarks, sort_key_mismatch, unread_files
 from singletable.importers.source import SourceFile
 from singletable.model.access_pattern import DeclaredField, DeclaredIndex, Settings
 from singletable.model.declaration import Declaration, DeclaredEntity, SchemaPath
+from singletable.model.libraries import LIBRARIES
 from singletable.schema import Entity, Schema, TableOptions
 from singletable.schema.agreement import check_names
 from singletable.schema.declaring import declare_name, declare_waivers
@@ -21,17 +22,14 @@ from singletable.schema.settings import declare_settings
 def declare_imported(schema: Schema) -> Declaration:
     """Raises SchemaError for refinements that do not fit the models, and InputError where those cannot be read."""
     source = SourceFile.of(schema)
-    return declare_models(schema, source.models(), source)
-
-
-def declare_models(schema: Schema, models: Models, source: SourceFile) -> Declaration:
+    models = source.models()
     errors = schema.new_errors()
     settings = _settings(schema.table, models, errors)
     for name in sorted(schema.entities.keys() - models.entities.keys()):
         message = f"{source.path.name} defines no entity {quoted(name)} to refine"
         errors.add_at([errors.locate_name(("entities", name))], message, errors.suggest(name, models.entities))
     sort_field = settings.sort_key.name if settings.sort_key else None
-    misfits = [model for model in models.entities.values() if model.sort_field != sort_field]
+    mismatched = [model for model in models.entities.values() if model.sort_field != sort_field]
     refiners = {
         name: Refiner(models, model, schema.entities.get(name) or Entity(), settings, errors)
         for name, model in models.entities.items()
@@ -53,9 +51,9 @@ def declare_models(schema: Schema, models: Models, source: SourceFile) -> Declar
     found = (
         finding
         for name, refiner in refiners.items()
-        for finding in remarks(declaration, models.entities[name], refiner.typed)
+        for finding in check_model(declaration, models.entities[name], refiner.typed)
     )
-    mismatches = (sort_key_mismatch(declaration, model) for model in misfits)
+    mismatches = (sort_key_mismatch(declaration, model) for model in mismatched)
     return replace(declaration, findings=(*mismatches, *unread_files(models, source), *found))
 
 
@@ -69,13 +67,14 @@ def _settings(table: TableOptions, models: Models, errors: ErrorCollector) -> Se
     }
     unstated = {name: value for name, value in defaults.items() if name not in table.model_fields_set}
     settings = declare_settings(table.model_copy(update=unstated), errors)
+    title = LIBRARIES[models.library].title
     used: dict[str, set[str | None]] = {
         "partition_key": {models.partition_key.name},
         "sort_key": {model.sort_field for model in models.entities.values()},
     }
     for role, stated in (("partition_key", settings.partition_key), ("sort_key", settings.sort_key)):
         if (stated.name if stated else None) not in used[role]:
-            message = f"the {TITLES[models.library]} models have {defaults[role] or 'no field'} for the table's {role}"
+            message = f"the {title} models have {defaults[role] or 'no field'} for the table's {role}"
             errors.add(("table", role), message, f"remove `{role}`, or change the models")
     indexes = {index.name: index for index in models.indexes}
     for index in settings.indexes:

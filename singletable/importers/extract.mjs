@@ -5,11 +5,13 @@ import { syncBuiltinESMExports } from "node:module";
 import { Socket } from "node:net";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { isFactory, watchConstructions } from "./constructions.mjs";
-import { LIBRARIES, search } from "./libraries.mjs";
+import { search } from "./values.mjs";
 
 const [request, output] = process.argv.slice(2);
 const { library, modules, first, offline } = JSON.parse(readFileSync(request, "utf-8"));
-const { marker, className, isInstance, isBare, mayHideModel, describe } = LIBRARIES[library];
+// `marker` is a property that the library's constructor assigns, and `className` is what a project constructs.
+// `mayHideModel` judges the code after a `new className(` that never ran: it may only name a model that was found.
+const { marker, className, isInstance, isBare, mayHideModel, describe } = await import(`./${library}/extract.mjs`);
 const OWN_FOLDER = fileURLToPath(new URL(".", import.meta.url));
 
 // Written however the process ends: a module that checks its configuration may call `process.exit`.

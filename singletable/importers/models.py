@@ -8,17 +8,17 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from singletable.base.errors import InputError
+from singletable.base.findings import Finding, Severity
+from singletable.base.rule import Rule
 from singletable.model.access_pattern import AccessPattern, DeclaredField, DeclaredIndex, WrittenKey, WrittenPart
 from singletable.model.attribute import Attribute, ValueType
-from singletable.model.declaration import SchemaPath
+from singletable.model.declaration import Declaration, SchemaPath
+from singletable.schema.written_keys import names_in
 
-Library = Literal["electrodb", "onetable"]
-TITLES: Mapping[Library, str] = {"electrodb": "ElectroDB", "onetable": "OneTable"}
-
-_Shape = TypeVar("_Shape", bound=BaseModel)
+_Json = TypeVar("_Json", bound=BaseModel)
 
 
-class Doubt(NamedTuple):
+class Uncertainty(NamedTuple):
     """Something about an attribute or a pattern, named by `subject`, that the models do not show.
 
     With `settled_by_type`, a refinement that states the attribute's type answers it.
@@ -50,7 +50,7 @@ class Model:
     places: Mapping[SchemaPath, SchemaPath]
     markers: tuple[str, ...] = ()
     carriers: Mapping[str, str] = field(default_factory=dict)
-    doubts: tuple[Doubt, ...] = ()
+    uncertainties: tuple[Uncertainty, ...] = ()
     read_only: frozenset[str] = frozenset()
     in_every_update: frozenset[str] = frozenset()
     generated: frozenset[str] = frozenset()
@@ -75,7 +75,7 @@ class Models:
     `sort_key` is the one that most entities have. `unread` are the files with an entity that was never made.
     """
 
-    library: Library
+    library: str
     entities: Mapping[str, Model]
     partition_key: DeclaredField
     sort_key: DeclaredField | None
@@ -93,7 +93,32 @@ class Models:
         return stated if used[stated] else max("#:|/", key=used.__getitem__)
 
 
-def enum_domain(values: Iterable[object]) -> ValueType:
+class ImportedKey:
+    """An imported entity's key in one secondary index, with what the entity's updates can do.
+
+    `key` is the model's own and `pattern` is refined: a `const` refinement makes no attribute vanish for the library.
+    Every update has the `given` attributes, and some may set the `changing` ones.
+    """
+
+    def __init__(self, declaration: Declaration, model: Model, name: str, key: WrittenKey) -> None:
+        self.model, self.name, self.key = model, name, key
+        self.entity = declaration.entities[model.name]
+        self.pattern = next(each for each in self.entity.patterns if each.name == model.patterns[name].name)
+        self._locate = declaration.locate
+        attributes = self.entity.attributes
+        constant = {name for name, each in attributes.items() if each.value_type.const and not each.optional}
+        self.given = {*names_in(model.key), *model.in_every_update}
+        self.changing = attributes.keys() - {*names_in(model.key), *model.read_only, *constant}
+
+    def finding(
+        self, rule: Rule, message: str, help: str, severity: Severity | None = None, below: SchemaPath = ()
+    ) -> Finding:
+        at = self._locate(("entities", self.model.name, "patterns", self.name, *below))
+        parties = [(self.pattern.name, self.pattern.entity)]
+        return rule.finding(message, at=[at], help=help, parties=parties, severity=severity)
+
+
+def enum_type(values: Iterable[object]) -> ValueType:
     listed = list(values)
     texts = tuple(sorted({javascript_text(value) for value in listed}))
     numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in listed)
@@ -107,9 +132,9 @@ def javascript_text(value: object) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
-def validated(shape: type[_Shape], data: Any, what: str) -> _Shape:
+def validated(kind: type[_Json], data: Any, what: str) -> _Json:
     try:
-        return shape.model_validate(data)
+        return kind.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(str(step) for step in first["loc"])

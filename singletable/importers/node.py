@@ -15,8 +15,9 @@ from pydantic import Field as Described
 
 from singletable.base.errors import InputError
 from singletable.base.wording import listed
-from singletable.importers.models import TITLES, Library
+from singletable.importers.importer import importer_for
 from singletable.importers.placeholders import needed, other_placeholder, placeholder, variables
+from singletable.model.libraries import LIBRARIES
 
 _TYPESCRIPT = (".ts", ".mts", ".cts", ".tsx")
 _SECONDS = 120
@@ -27,7 +28,7 @@ _NOT_KEY_TEXT = ("table", "type", "enum", "validate", "samples", "conditionReads
 
 
 class Extraction(NamedTuple):
-    """ElectroDB's models or OneTable's schemas, each with its `table` where that is known.
+    """The models that a project's modules gave, each with its `table` where that is known.
 
     `empty` are the given modules that had none, and `unread` the loaded files with a construction that never ran.
     `unset` are the variables that the project's code read and did not find, or that got a placeholder.
@@ -40,7 +41,7 @@ class Extraction(NamedTuple):
 
 
 class _Run(BaseModel):
-    """What extract.mjs reports. `found` is None if `module` failed to load, with an `error` or by ending Node.
+    """The report of extract.mjs. `found` is None if `module` failed to load, with an `error` or by ending Node.
 
     `stack` has the project's files in that error's stack, innermost first.
     """
@@ -63,23 +64,23 @@ class _Run(BaseModel):
         return json.dumps([{**each, "table": None} for each in self.found or ()])
 
 
-def extract(library: Library, modules: Sequence[Path]) -> Extraction:
+def extract(library: str, modules: Sequence[Path]) -> Extraction:
     loader = _Loader(library, modules)
     run = loader.load()
     if not run.found:
-        wanted = "Entity or Service" if library == "electrodb" else "schema, Table or Model"
+        wanted = importer_for(library).exports
         hint = f"; {unread_help(library)}" if run.unread else ""
-        raise InputError(f"{', '.join(map(str, modules))} exports no {TITLES[library]} {wanted}{hint}")
+        raise InputError(f"{', '.join(map(str, modules))} exports no {LIBRARIES[library].title} {wanted}{hint}")
     if culprits := loader.placeholders_in_models(run):
         raise InputError(
             f"the models depend on {listed(culprits)}, which the environment lacks, so their keys are unknown:"
             " import again with the values that the application has"
         )
-    if spoilt := next(filter(_MISSING_VALUE.search, _texts(run.found)), None):
+    if broken := next(filter(_MISSING_VALUE.search, _texts(run.found)), None):
         cause = (
             f"set {listed(sorted(set(run.unset)))}" if run.unset else "look for an unset variable or an import cycle"
         )
-        raise InputError(f'the models have the text "{spoilt}", so a value was missing as they loaded: {cause}')
+        raise InputError(f'the models have the text "{broken}", so a value was missing as they loaded: {cause}')
     empty = [loader.given[path] for path in run.empty]
     return Extraction(run.found, empty, sorted(run.unread), sorted({*run.unset, *loader.placeholders}))
 
@@ -95,14 +96,14 @@ def _texts(data: Any) -> Iterator[str]:
             yield from _texts(each)
 
 
-def unread_help(library: Library) -> str:
+def unread_help(library: str) -> str:
     return f"add a module to `import {library}` that calls the factory, with any client and table name"
 
 
 class _Loader:
-    """Loads the modules, again and again while a placeholder or another way into an import cycle may help."""
+    """A module loader that tries again while a placeholder or another way into an import cycle may help."""
 
-    def __init__(self, library: Library, modules: Sequence[Path]) -> None:
+    def __init__(self, library: str, modules: Sequence[Path]) -> None:
         self.given = {module.resolve(strict=True): module for module in modules}
         self.placeholders: list[str] = []
         self._library = library

@@ -1,10 +1,11 @@
 """Applies what a schema says about an imported entity. The library writes the keys, so none of it may change one."""
 
-from singletable.importers.electrodb.sparseness import blank_parts
-from singletable.importers.models import TITLES, Model, Models
+from singletable.importers.importer import importer_for
+from singletable.importers.models import Model, Models
 from singletable.model.access_pattern import TABLE, AccessPattern, Settings, WrittenKey, WrittenPart
 from singletable.model.attribute import Attribute, Condition
 from singletable.model.declaration import DeclaredEntity, SchemaPath, Usage
+from singletable.model.libraries import LIBRARIES
 from singletable.model.template import Slot
 from singletable.schema import Attribute as StatedAttribute
 from singletable.schema import Entity, Pattern
@@ -14,18 +15,18 @@ from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.patterns import PatternResolver
 from singletable.schema.written_keys import names_in
 
-_PROMISES = frozenset({"type", "enum", "const", "pattern"})
+_CONSTRAINTS = frozenset({"type", "enum", "const", "pattern"})
 _UNREFINED = StatedAttribute(type="any", field=None)
 _FIXED = ("key", "index", "shards")
 _REFINABLE = ("by", "order", "returns", "when", "filter", "dedicated")
 
 
 class Refiner:
-    """`typed` names the attributes whose values the schema describes."""
+    """The resolver of one imported entity's refinements. `typed` names the attributes that they give a type."""
 
     def __init__(self, models: Models, model: Model, given: Entity, settings: Settings, errors: ErrorCollector) -> None:
-        self._models, self._model, self._given, self._settings, self._faults = models, model, given, settings, errors
-        self._library = TITLES[models.library]
+        self._models, self._model, self._given, self._settings, self._errors = models, model, given, settings, errors
+        self._library = LIBRARIES[models.library].title
         self._path: SchemaPath = ("entities", model.name)
         self.typed: set[str] = set()
         self._scope = self._refined_scope()
@@ -44,7 +45,7 @@ class Refiner:
             name=model.name,
             attributes=self._scope.attributes,
             key=key,
-            patterns=tuple(self._question(name, each, resolver) for name, each in stated.items()),
+            patterns=tuple(self._pattern(name, each, resolver) for name, each in stated.items()),
             owner=given.owner,
             generated=model.generated,
             usage={
@@ -62,14 +63,14 @@ class Refiner:
         merged = {name: self._merged(imported[name], given[name]) for name in given if name in imported}
         # The scope learns every name, for its suggestions, but resolves only what the schema states.
         unrefined = dict.fromkeys(imported, _UNREFINED)
-        scope = Scope(self._model.name, unrefined | merged, self._settings.delimiter, self._faults)
+        scope = Scope(self._model.name, unrefined | merged, self._settings.delimiter, self._errors)
         resolved = {name: new for name, new in scope.attributes.items() if name in merged}
         refined = {name: new for name, new in resolved.items() if self._keeps_keys(imported[name], new)}
         scope.attributes = {**imported, **refined}
         return scope
 
     def _merged(self, imported: Attribute, given: str | StatedAttribute) -> StatedAttribute:
-        """The library's word stands where the schema is silent, so a bare type leaves an attribute optional."""
+        """The model applies where the schema is silent, so a bare type leaves an attribute optional."""
         stated = {"type": given} if isinstance(given, str) else given.model_dump(exclude_unset=True)
         value_type = imported.value_type
         known: dict[str, object] = {
@@ -78,7 +79,7 @@ class Refiner:
             "field": imported.field,
             "const": value_type.const,
         }
-        if _PROMISES & stated.keys():
+        if _CONSTRAINTS & stated.keys():
             self.typed.add(imported.name)
             known["type"] = "string" if value_type.type == "id" else value_type.type
         else:
@@ -92,7 +93,7 @@ class Refiner:
         if was.type not in ("any", now.type) and (was.stored_type is None or was.stored_type != now.stored_type):
             problem = f"stores it as {'text' if was.stored_type == 'S' else f'a {was.type}'}, which {now.type} is not"
         elif new.field != old.field:
-            problem = "decides its `field`"
+            problem = "sets its `field`"
         elif was.const is not None and now.const != was.const:
             problem = f"always writes {quoted(was.const)}"
         elif now.width is not None and pads - {(now.width, "0")}:
@@ -103,13 +104,13 @@ class Refiner:
             problem = "needs it for the table key"
         else:
             return True
-        message = f"{self._model.name}.{old.name} cannot be refined so: {self._library} {problem}"
-        self._faults.add(
+        message = f"cannot refine {self._model.name}.{old.name} this way: {self._library} {problem}"
+        self._errors.add(
             (*self._path, "attributes", old.name), message, "a refinement narrows values, and moves no key"
         )
         return False
 
-    def _question(self, name: str, given: Pattern, resolver: PatternResolver) -> AccessPattern:
+    def _pattern(self, name: str, given: Pattern, resolver: PatternResolver) -> AccessPattern:
         pattern = self._model.patterns[name]
         path, stated = (*self._path, "patterns", name), given.model_fields_set
         for field in _FIXED:
@@ -138,8 +139,8 @@ class Refiner:
             message = (
                 f"{pattern.name} has no condition in its model, so {self._library} indexes items whatever `when` says"
             )
-            self._faults.add((*path, "when"), message, "use `filter`, or make the index sparse in the model")
-        blank = self._models.library == "electrodb" and not has_condition and blank_parts(key, self._scope.attributes)
+            self._errors.add((*path, "when"), message, "use `filter`, or make the index sparse in the model")
+        blank = not has_condition and importer_for(self._models.library).blank_parts(key, self._scope.attributes)
         return pattern._replace(key=key._replace(opaque=key.opaque and not pattern.when, blank=bool(blank)))
 
     def _on_own_attributes(self, pattern: AccessPattern) -> AccessPattern:
@@ -166,9 +167,9 @@ class Refiner:
 
     def _unknown(self, kind: str, name: str, known: list[str]) -> None:
         message = f"the {self._library} model {self._model.name} has no {kind[:-1]} {quoted(name)} to refine"
-        at = self._faults.locate_name((*self._path, kind, name))
-        self._faults.add_at([at], message, self._faults.suggest(name, known))
+        at = self._errors.locate_name((*self._path, kind, name))
+        self._errors.add_at([at], message, self._errors.suggest(name, known))
 
     def _refuse(self, path: SchemaPath, subject: str) -> None:
         message = f"{self._library} decides the `{path[-1]}` of {subject}, so the schema cannot"
-        self._faults.add(path, message, "change it in the model, and import again")
+        self._errors.add(path, message, "change it in the model, and import again")

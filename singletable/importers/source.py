@@ -1,7 +1,6 @@
 """The JSON file of models that a schema's `source` names."""
 
 import json
-from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,26 +9,26 @@ from pydantic import BaseModel
 
 from singletable.base.errors import InputError
 from singletable.base.findings import Location
-from singletable.documents import limits
 from singletable.documents.document import Document, read_text
-from singletable.importers.electrodb.reader import read_electrodb
-from singletable.importers.models import Library, Models, validated
-from singletable.importers.onetable.reader import read_onetable
+from singletable.importers.importer import importer_for
+from singletable.importers.models import Models, validated
 from singletable.model.declaration import SchemaPath
-from singletable.schema import Schema
+from singletable.model.libraries import LIBRARIES
+from singletable.schema import Schema, limits
 
 MODULE_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
-READERS: Mapping[Library, Callable[[Any], Models]] = {"electrodb": read_electrodb, "onetable": read_onetable}
 
 
 class _Notes(BaseModel):
-    """What an import from modules writes beside the models."""
+    """The notes that an import from modules writes beside the models."""
 
     unread: list[str] = []
 
 
 class SourceFile:
-    def __init__(self, library: Library, path: Path) -> None:
+    """A library's models in a JSON file, with their positions."""
+
+    def __init__(self, library: str, path: Path) -> None:
         if path.suffix in MODULE_SUFFIXES:
             raise InputError(
                 f"{path} is a module, but `source` takes JSON: write that with `singletable import {library}`"
@@ -42,28 +41,24 @@ class SourceFile:
     def of(schema: Schema) -> "SourceFile":
         return SourceFile(*source_of(schema))
 
-    def data(self) -> Any:
-        return json_data(self._document)
-
     def models(self) -> Models:
-        return read_models(self.library, self.data(), str(self.path))
+        return read_models(self.library, json_data(self._document), str(self.path))
 
     def locate(self, path: SchemaPath) -> Location:
         return self._document.locate(path)
 
 
-def source_of(schema: Schema) -> tuple[Library, Path]:
+def source_of(schema: Schema) -> tuple[str, Path]:
     if schema.source is None:
         raise InputError(f"{schema.path or schema.name} has no `source`")
     folder = schema.path.parent if schema.path else Path()
-    if schema.source.electrodb:
-        return "electrodb", folder / schema.source.electrodb
-    return "onetable", folder / str(schema.source.onetable)
+    library = next(name for name in LIBRARIES if getattr(schema.source, name))
+    return library, folder / getattr(schema.source, library)
 
 
-def read_models(library: Library, data: Any, origin: str) -> Models:
+def read_models(library: str, data: Any, origin: str) -> Models:
     try:
-        models = READERS[library](data)
+        models = importer_for(library).read(data)
     except InputError as error:
         raise InputError(f"{origin}: {error}") from None
     if len(models.entities) > limits.ENTITIES:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from singletable.keys import Keys
 from singletable.live.faults import by_purpose, example_of, faults_of
 from singletable.live.scan import SEGMENTS, sample, scan
-from singletable.live.scope import Scope
+from singletable.live.scope import BackfillScope
 from singletable.live.table import LiveTable, Page
 from singletable.live.tally import Tally
 
@@ -16,13 +16,15 @@ Progress = Callable[[Tally], None]
 
 
 class Audit(NamedTuple):
+    """The result of an audit."""
+
     tally: Tally
     complete: bool
 
 
 def audit(
     table: LiveTable,
-    scope: Scope,
+    scope: BackfillScope,
     *,
     segments: int = SEGMENTS,
     sample_size: int | None = None,

@@ -12,7 +12,7 @@ from singletable.keys import Inspection, Keys
 from singletable.live.checkpoint import Checkpoint
 from singletable.live.faults import by_purpose, comparison, example_of, faults_of
 from singletable.live.scan import scan
-from singletable.live.scope import Scope
+from singletable.live.scope import BackfillScope
 from singletable.live.table import ItemChanged, ItemRefused, LiveTable, Page
 from singletable.live.tally import Fault, Tally
 from singletable.live.values import Item
@@ -26,14 +26,16 @@ _BATCH = 50
 
 @dataclass(frozen=True)
 class Backfill:
-    """Its tally has the faults that remain, and the totals "read", "read_units", "written", "changed", "deleted".
+    """One run of a backfill.
+
+    Its tally has the faults that remain, and the totals "read", "read_units", "written", "changed", "deleted".
 
     A dry run counts as "written" what it would write, adds "write_units", and counts those writes in `planned`.
     """
 
     table: LiveTable
     keys: Keys
-    scope: Scope
+    scope: BackfillScope
     dry_run: bool = False
     planned: Tally = field(default_factory=Tally)
     _mutex: threading.Lock = field(default_factory=threading.Lock)

@@ -19,7 +19,9 @@ FORMAT_VERSION = 1
 
 @dataclass
 class Checkpoint:
-    """`table` tells a table from a later one of its name. `lock` is a digest of what the items are brought up to.
+    """A backfill's progress.
+
+    `table` tells a table from a later one of its name. `lock` is a digest of what the items are brought up to.
 
     `positions` has the last finished key of each segment that is not finished, and `tally` counts exactly those items.
     `rewrite` names the entities whose stored keys were rewritten so far; a file without it stands for all of them.

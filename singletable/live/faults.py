@@ -6,7 +6,7 @@ from typing import Any
 
 from singletable.base.findings import Finding
 from singletable.keys import Inspection, Keys
-from singletable.live.scope import Scope
+from singletable.live.scope import BackfillScope
 from singletable.live.tally import Fault, Tally
 from singletable.live.values import Item, contrast_text, key_text
 from singletable.model.declaration import Declaration
@@ -24,7 +24,7 @@ def faults_of(inspection: Inspection) -> list[Fault]:
     ]
 
 
-def by_purpose(faults: list[Fault], scope: Scope) -> Iterator[Fault]:
+def by_purpose(faults: list[Fault], scope: BackfillScope) -> Iterator[Fault]:
     """Parts a migration's keys from an entity's others, since the advice and the gates differ for them."""
     for fault in faults:
         if not scope.is_migrating(fault):
@@ -35,7 +35,7 @@ def by_purpose(faults: list[Fault], scope: Scope) -> Iterator[Fault]:
         yield from (fault._replace(cause=cause) for cause in (new, others) if cause)
 
 
-def example_of(fault: Fault, item: Item, keys: Keys, scope: Scope) -> str:
+def example_of(fault: Fault, item: Item, keys: Keys, scope: BackfillScope) -> str:
     """The table key and, where the item has some of the key, what is stored against what the schema gives."""
     if fault.rule == stale_key.RULE.id or scope.needs_rewrite(fault):
         return comparison(item, keys, fault.cause)
@@ -46,8 +46,10 @@ def comparison(item: Item, keys: Keys, fields: tuple[str, ...]) -> str:
     return f"{key_text(item, keys.layout.table.field_names)}: {contrast_text(item, keys.differences(item), fields)}"
 
 
-def findings_of(tally: Tally, table: str, declaration: Declaration, scope: Scope) -> Iterator[tuple[Fault, Finding]]:
-    doubted = {fault.entity for fault in tally.faults if scope.needs_rewrite(fault)}
+def findings_of(
+    tally: Tally, table: str, declaration: Declaration, scope: BackfillScope
+) -> Iterator[tuple[Fault, Finding]]:
+    unsettled = {fault.entity for fault in tally.faults if scope.needs_rewrite(fault)}
     for fault, items in tally.faults.items():
         group = Group(table, fault.entity, fault.cause, items, tally.examples[fault], declaration.locate)
         finding = item_checks()[fault.rule].describe(group)
@@ -60,7 +62,7 @@ def findings_of(tally: Tally, table: str, declaration: Declaration, scope: Scope
             finding = replace(finding, help=f"run `singletable backfill` at the step that backfills {fault.entity}")
         elif scope.is_migrating(fault):
             finding = replace(finding, help="run `singletable backfill`")
-        elif fault.rule == retired_key.RULE.id and fault.entity in doubted:
+        elif fault.rule == retired_key.RULE.id and fault.entity in unsettled:
             advice = f"run `singletable backfill`; if they stay, first settle the other keys of {fault.entity}"
             finding = replace(finding, help=advice)
         yield fault, finding

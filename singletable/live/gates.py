@@ -12,7 +12,7 @@ from singletable.live.faults import findings_of
 from singletable.live.metrics import index_reads
 from singletable.live.preconditions import decided_by_library
 from singletable.live.scan import SEGMENTS
-from singletable.live.scope import KEY_FAULTS, Scope, next_drop, scope_of
+from singletable.live.scope import KEY_FAULTS, BackfillScope, next_drop, scope_of
 from singletable.live.table import LiveTable
 from singletable.live.tally import Fault
 from singletable.model.lock import Lock, Migration
@@ -29,7 +29,10 @@ _SUSPECT = frozenset({"unknown-item", "stray-key"})
 
 @dataclass(frozen=True)
 class Gates:
-    """`assume_migrated` names entities, and `assume_idle` indexes, whose checks the user takes upon themselves."""
+    """The checks of a migration's step.
+
+    `assume_migrated` names entities, and `assume_idle` indexes, whose checks the user takes upon themselves.
+    """
 
     plan: Plan
     lock: Lock
@@ -78,7 +81,7 @@ class Gates:
         yield from step_not_deployed.check_indexes(self.lock, observed)
         # No step rests on the TTL, and an index that is still to be dropped has had its finding.
         indexes = tuple(index for index in observed.indexes if self._is_expected(index.name))
-        unresolved = tuple(doubt for doubt in observed.unresolved if doubt.part not in ("TTL", "step"))
+        unresolved = tuple(each for each in observed.unresolved if each.part not in ("TTL", "step"))
         for finding in errors_in(drift(self.plan, replace(observed, indexes=indexes, unresolved=unresolved))):
             if finding.rule == missing_index.RULE.id:
                 yield replace(finding, help="deploy each step up to this one to that environment")
@@ -117,7 +120,7 @@ class Gates:
                 findings.append(replace(finding, severity="warning"))
         return findings, tally.totals["read"]
 
-    def _holds_back(self, fault: Fault, scope: Scope) -> bool:
+    def _holds_back(self, fault: Fault, scope: BackfillScope) -> bool:
         """An entity's other keys do not: the only way on would be to rewrite them."""
         step = self.migration.current
         return (fault.entity in step.backfills and (fault.rule in _UNJUDGED or scope.is_migrating(fault))) or (

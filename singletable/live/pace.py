@@ -14,7 +14,7 @@ class Stopped(Exception):
 
 
 class Pace:
-    """`rate` is items a second over all threads, or None for no cap. Every wait ends at once on `stop`."""
+    """A rate limiter: `rate` items a second over all threads, or no cap. Every wait ends at once on `stop`."""
 
     def __init__(self, rate: float | None = None) -> None:
         self.rate = rate

@@ -26,7 +26,7 @@ _FIRST_SILENCES = 3
 
 
 class Retries:
-    """Counts a request's failures only while no other request gets through: a slow table is not a stuck one."""
+    """A retry policy. Failures count only while no other request gets through: a slow table is not a stuck one."""
 
     def __init__(self, pace: Pace) -> None:
         self._pace = pace

@@ -22,7 +22,7 @@ Fields = frozenset[tuple[str, str]]
 KEY_FAULTS = ("missing-key", "stale-key")
 
 
-class Scope(NamedTuple):
+class BackfillScope(NamedTuple):
     """The limits of a backfill at a lock's step.
 
     `waiting` entities get a key that not every writer writes yet. `lingering` ones keep their retired keys for now.
@@ -52,8 +52,8 @@ class Scope(NamedTuple):
         if name is None or name in self.rewrite or name in self.waiting or not inspection.repairable:
             return set()
         entity, differing = self.layout.entities[name], {*inspection.missing_keys, *inspection.stale_keys}
-        doubtful = self._doubtful(name, inspection.missing_keys, inspection.stale_keys)
-        keys = [key for key in entity.keys if not doubtful.isdisjoint(key.fields)]
+        protected = self._needing_rewrite(name, inspection.missing_keys, inspection.stale_keys)
+        keys = [key for key in entity.keys if not protected.isdisjoint(key.fields)]
         withheld = differing.intersection(field for key in keys for field in key.fields)
         is_key_only = any(entity.attributes[one].field is None for key in keys for one in key.names)
         if is_key_only and name not in self.lingering:
@@ -66,7 +66,7 @@ class Scope(NamedTuple):
         if fault.rule not in KEY_FAULTS:
             return False
         missing, stale = (fault.cause, ()) if fault.rule == "missing-key" else ((), fault.cause)
-        return bool(self._doubtful(fault.entity, missing, stale))
+        return bool(self._needing_rewrite(fault.entity, missing, stale))
 
     def is_migrating(self, fault: Fault) -> bool:
         return fault.rule in KEY_FAULTS and any((fault.entity, field) in self.migrating for field in fault.cause)
@@ -81,7 +81,7 @@ class Scope(NamedTuple):
             return not any((fault.entity, f) in self.in_use for f in fault.cause)
         return fault.rule in ("retired-key", "leftover-item") and fault.entity in self.lingering
 
-    def _doubtful(self, name: str, missing: Iterable[str], stale: Iterable[str]) -> set[str]:
+    def _needing_rewrite(self, name: str, missing: Iterable[str], stale: Iterable[str]) -> set[str]:
         """Stale fields, and missing halves: writing half a key is a usual way to keep an item out of an index."""
         absent = set(missing)
         halves = [field for own in self.own_fields[name] if not own <= absent for field in own & absent]
@@ -90,16 +90,17 @@ class Scope(NamedTuple):
         return {field for field in (*changed, *halves) if self.adopts or (name, field) not in self.migrating}
 
 
-def scope_of(lock: Lock, rewrite: Iterable[str] = ()) -> Scope:
+def scope_of(lock: Lock, rewrite: Iterable[str] = ()) -> BackfillScope:
     layout = lock.layout
-    scope = Scope(layout, {name: _own_fields(entity) for name, entity in layout.entities.items()}, frozenset(rewrite))
+    scope = BackfillScope(
+        layout, {name: _own_fields(entity) for name, entity in layout.entities.items()}, frozenset(rewrite)
+    )
     for name in sorted(scope.rewrite.difference(layout.entities)):
         raise InputError(f"--rewrite {name}: there is no such entity; the lock has {listed(list(layout.entities))}")
     if lock.migration is None:
         return scope
-    position, steps, _ = lock.migration
-    current = lock.migration.current
-    waiting = frozenset(name for step in steps[position:] for name in step.backfills)
+    current, later = lock.migration.current, lock.migration.steps[lock.migration.position :]
+    waiting = frozenset(name for step in later for name in step.backfills)
     lingering = frozenset(name for name, entity in layout.entities.items() if entity.retired or entity.removed)
     in_use = frozenset(
         (read.pattern.entity, field) for read in layout.access_paths.values() if read.ready for field in read.key.fields
@@ -142,7 +143,7 @@ def next_drop(migration: Migration) -> str | None:
     return next((step.drops for step in migration.steps[migration.position :]), None)
 
 
-def left_for_later(scope: Scope) -> Iterator[str]:
+def left_for_later(scope: BackfillScope) -> Iterator[str]:
     """A sentence for each thing that a backfill must not do yet."""
     if scope.waiting:
         yield (

@@ -14,6 +14,8 @@ _ABOUT_THE_ITEM = frozenset({"ItemCollectionSizeLimitExceededException", "Valida
 
 
 class Page(NamedTuple):
+    """One page of a Scan."""
+
     items: list[Item]
     last_key: Item | None
     read_units: float
@@ -28,7 +30,7 @@ class ItemRefused(Exception):
 
 
 class LiveTable:
-    """`name` may be an ARN, whose Region then applies. `connections` is how many threads will use it."""
+    """A deployed table. `name` may be an ARN, whose Region then applies. `connections` counts its threads."""
 
     def __init__(self, name: str, connection: Connection, *, rate: float | None = None, connections: int = 16) -> None:
         connection = connection.for_table(name)

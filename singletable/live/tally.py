@@ -10,7 +10,7 @@ _EXAMPLES = 3
 
 
 class Fault(NamedTuple):
-    """`entity` is empty for an item that matches none."""
+    """One way in which items are wrong. `entity` is empty for an item that matches none."""
 
     rule: str
     entity: str
@@ -19,7 +19,7 @@ class Fault(NamedTuple):
 
 @dataclass
 class Tally:
-    """`totals` has named counts, such as "read" and "written". `examples` has each fault's first few items."""
+    """Counts of items: `totals` by name, such as "read", and `faults`, each with a few `examples`."""
 
     totals: Counter[str] = field(default_factory=Counter)
     faults: Counter[Fault] = field(default_factory=Counter)

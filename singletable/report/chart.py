@@ -28,6 +28,8 @@ class Bar(NamedTuple):
 
 
 class Chart(NamedTuple):
+    """The cost for each number of GSIs, as bars."""
+
     bars: list[Bar]
     bar_width: float
     ticks: list[tuple[float, str]]

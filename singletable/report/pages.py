@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from singletable.output.terminal import visible
-from singletable.report.review import Review
+from singletable.report.content import Report
 
 COMMENT_CHARACTERS = 65_536
 """The most that GitHub takes in a comment."""
@@ -19,18 +19,18 @@ _UNSAFE_IN_SPAN = re.compile(r"[`|<>\\]|^\s|\s$|^$")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def html_page(review: Review) -> str:
+def html_page(report: Report) -> str:
     environment = _environment(autoescape=True)
     environment.finalize = _html_text
-    return environment.get_template("page.html.j2").render(review=review)
+    return environment.get_template("page.html.j2").render(report=report)
 
 
-def markdown_page(review: Review) -> str:
+def markdown_page(report: Report) -> str:
     environment = _environment(autoescape=False)
     environment.finalize = _markdown_text
     environment.filters["code"] = _markdown_code
     template = environment.get_template("comment.md.j2")
-    whole, brief = (template.render(review=review, samples=samples) for samples in (True, False))
+    whole, brief = (template.render(report=report, samples=samples) for samples in (True, False))
     return brief if len(brief) <= COMMENT_CHARACTERS < len(whole) else whole
 
 

@@ -12,7 +12,7 @@ from singletable.report.samples import Item
 
 
 class Row(NamedTuple):
-    """`number` counts within the index. `fields` are those projected whose values the keys do not show already."""
+    """A sample item in an index, where `number` counts. `fields` are those projected that the keys do not show."""
 
     number: int
     entity: str
@@ -21,18 +21,22 @@ class Row(NamedTuple):
 
 
 class Partition(NamedTuple):
+    """The rows that share a partition key."""
+
     value: tuple[str, ...]
     rows: list[Row]
 
 
-class Trial(NamedTuple):
+class SampleQuery(NamedTuple):
     """A key condition with a sample item's values, and the rows that it reads."""
 
     condition: str
     rows: tuple[int, ...]
 
 
-class Shelf:
+class IndexSample:
+    """The sample items of one index, by partition."""
+
     def __init__(
         self, members: Iterable[tuple[str, Key]], items: Mapping[str, Sequence[Item]], projection: Projection
     ) -> None:
@@ -48,7 +52,7 @@ class Shelf:
     def partitions(self) -> list[Partition]:
         return list(self._partitions.values())
 
-    def trial(self, entity: str, key: Key, condition: KeyCondition) -> Trial | None:
+    def trial(self, entity: str, key: Key, condition: KeyCondition) -> SampleQuery | None:
         item = next((item for item in self._items[entity] if item.has(key)), None)
         if item is None:
             return None
@@ -63,7 +67,9 @@ class Shelf:
             if row.sort[: equal - split] == sent[split:equal]
             and (not condition.prefix or row.sort[equal - split].startswith(sent[equal]))
         ]
-        return Trial(str(KeyCondition(tuple(parts[:equal]), parts[equal] if condition.prefix else None)), tuple(rows))
+        return SampleQuery(
+            str(KeyCondition(tuple(parts[:equal]), parts[equal] if condition.prefix else None)), tuple(rows)
+        )
 
 
 def _position(key: Key, texts: Sequence[str]) -> list[tuple[Decimal, str]]:

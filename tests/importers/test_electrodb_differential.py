@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from singletable.analysis.overlaps import forms
-from singletable.importers.electrodb.sparseness import blank_parts
+from singletable.importers.electrodb.checks import blank_parts
 from singletable.importers.models import javascript_text
 from singletable.keys import Keys
 from singletable.loader import declare

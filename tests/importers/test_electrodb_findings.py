@@ -77,8 +77,8 @@ def test_a_constant_partition_is_missed_by_updates(tmp_path):
 
 def test_a_condition_is_unproven_until_it_is_described_or_waived(tmp_path):
     models = {"extracted": True, "models": [task(condition=True)]}
-    (doubt,) = checked(tmp_path, models).errors
-    assert (doubt.rule, "opaque" in doubt.message) == ("unproven", True)
+    (uncertainty,) = checked(tmp_path, models).errors
+    assert (uncertainty.rule, "opaque" in uncertainty.message) == ("unproven", True)
     described = checked(tmp_path, models, **refined(patterns={"by_team": {"when": {"n": {"exists": True}}}}))
     assert (described.errors, described.layout.access_paths["task.by_team"].key.opaque) == ((), False)
     waiver = {"rule": "unproven", "at": "task.by_team", "reason": "read by hand"}
@@ -153,7 +153,7 @@ def test_a_string_that_may_hold_the_delimiter_is_ambiguous(tmp_path):
         (refined(patterns={"by_team": {"when": {"team": ["a"]}}}), "has no condition", "filter"),
         (refined(attributes={"due": "integer"}), "stores it as text", "moves no key"),
         (refined(attributes={"due": {"case": "upper"}}), "upper case", "moves no key"),
-        (refined(attributes={"due": {"field": "d"}}), "decides its `field`", "moves no key"),
+        (refined(attributes={"due": {"field": "d"}}), "sets its `field`", "moves no key"),
         (refined(attributes={"id": "optional id"}), "table key", "moves no key"),
         (refined(attributes={"__edb_v__": {"const": "2"}}), 'always writes "1"', "moves no key"),
         ({"table": {"sort_key": "SK"}}, "have sk for the table's sort_key", "remove `sort_key`"),

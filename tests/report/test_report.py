@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 import singletable as library
 from singletable.keys import Keys
-from singletable.report.partitions import Shelf
+from singletable.report.partitions import IndexSample
 from singletable.report.samples import sample_items
 from tests.cli.running import singletable
 from tests.cost.schemas import entity, save
@@ -121,7 +121,7 @@ def test_number_keys_lie_in_numeric_order(tmp_path):
     attributes = {"rank": {"type": "integer", "enum": [9, 10]}}
     plan = library.plan(save(tmp_path, entity("A", {"ranked": {"by": ["owner"], "order": ["rank"]}}, attributes)))
     (index,) = plan.table.indexes
-    (partition,) = Shelf(plan.members[index.name], sample_items(plan), index.projection).partitions
+    (partition,) = IndexSample(plan.members[index.name], sample_items(plan), index.projection).partitions
     assert [row.sort for row in partition.rows] == [("9",), ("10",)]
 
 

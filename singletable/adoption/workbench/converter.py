@@ -13,9 +13,9 @@ from singletable.base.errors import InputError
 from singletable.base.files import write_atomically
 from singletable.documents.document import read_text
 from singletable.documents.editing import block_yaml
-from singletable.importers.choosing import one_table
 from singletable.importers.models import validated
 from singletable.importers.source import json_data, json_document
+from singletable.importers.table_choice import one_table
 from singletable.loader import from_document
 from singletable.model.attribute import KeyType
 from singletable.model.table import ALL, Index, KeyField, Projection, Table

@@ -9,7 +9,7 @@ from singletable.base.wording import counted, listed
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import LiveTableOption, RateOption, SegmentsOption, scanning
-from singletable.cli.sources import EndpointOption, ProfileOption, RegionOption
+from singletable.cli.table_options import EndpointOption, ProfileOption, RegionOption
 from singletable.live.audit import audit
 from singletable.live.faults import findings_of, groups_json
 from singletable.live.preconditions import decided_by_library, require_same_key

@@ -15,7 +15,7 @@ from singletable.base.wording import counted, listed
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import MOST_THREADS, LiveTableOption, RateOption, RewriteOption, scanning
-from singletable.cli.sources import EndpointOption, ProfileOption, RegionOption
+from singletable.cli.table_options import EndpointOption, ProfileOption, RegionOption
 from singletable.compiler import Plan
 from singletable.keys import Keys
 from singletable.live.backfill import WORKERS, Backfill
@@ -23,7 +23,7 @@ from singletable.live.checkpoint import Checkpoint, write_checkpoint
 from singletable.live.faults import findings_of, groups_json
 from singletable.live.preconditions import current_lock, require_known_keys, require_same_key
 from singletable.live.resuming import default_path, starting_point
-from singletable.live.scope import KEY_FAULTS, Scope, left_for_later, scope_of
+from singletable.live.scope import KEY_FAULTS, BackfillScope, left_for_later, scope_of
 from singletable.live.table import LiveTable
 from singletable.live.tally import Tally
 from singletable.model.lock import Lock
@@ -126,7 +126,7 @@ def _carry_out(backfill: Backfill, start: Checkpoint, path: Path | None, workers
         path.unlink(missing_ok=True)
 
 
-def _remaining(tally: Tally, live: LiveTable, plan: Plan, scope: Scope) -> list[Finding]:
+def _remaining(tally: Tally, live: LiveTable, plan: Plan, scope: BackfillScope) -> list[Finding]:
     """An item of no entity was never the backfill's to repair."""
     findings = (
         finding if fault.entity else replace(finding, severity="warning")
@@ -159,7 +159,7 @@ def _summary(data: dict[str, Any]) -> str:
     return text
 
 
-def _planned(planned: Tally, scope: Scope) -> Iterator[str]:
+def _planned(planned: Tally, scope: BackfillScope) -> Iterator[str]:
     for fault, items in sorted(planned.faults.items()):
         yield f"\n{counted(items, f'{fault.entity} item')}: would {_VERBS[fault.rule]} {listed(fault.cause)}"
         yield from (f"  {example}" for example in planned.examples[fault])

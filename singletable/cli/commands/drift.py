@@ -3,7 +3,7 @@
 from singletable.base.aws import Connection
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
-from singletable.cli.sources import (
+from singletable.cli.table_options import (
     EndpointOption,
     ParameterOption,
     ProfileOption,

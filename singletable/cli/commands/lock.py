@@ -10,7 +10,7 @@ from singletable.base.aws import Connection
 from singletable.base.findings import Finding
 from singletable.cli.options import LOCK_HELP, Format, FormatOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.sources import (
+from singletable.cli.table_options import (
     EndpointOption,
     ParameterOption,
     ProfileOption,

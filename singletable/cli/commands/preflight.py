@@ -8,7 +8,7 @@ import typer
 from singletable.base.aws import Connection
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
-from singletable.cli.sources import (
+from singletable.cli.table_options import (
     EndpointOption,
     ParameterOption,
     ProfileOption,

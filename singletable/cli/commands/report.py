@@ -18,7 +18,8 @@ from singletable.cli.tariff_options import (
     tariff_from,
 )
 from singletable.project import Project
-from singletable.report import COMMENT_CHARACTERS, html_page, markdown_page, review_of
+from singletable.report.content import report_of
+from singletable.report.pages import COMMENT_CHARACTERS, html_page, markdown_page
 
 PAGES = {".html": html_page, ".htm": html_page, ".md": markdown_page}
 
@@ -39,7 +40,7 @@ def run(
         raise InputError(f"{output} must end in .html or .md, which says what kind of report to write")
     tariff = tariff_from(billing, replicas, utilization, prices)
     plan = Project.open(schema, lock).check()
-    text = page(review_of(plan, estimate(plan, tariff)))
+    text = page(report_of(plan, estimate(plan, tariff)))
     output.parent.mkdir(parents=True, exist_ok=True)
     output.write_text(text, encoding="utf-8", newline="\n")
     said = f"Wrote {output}."

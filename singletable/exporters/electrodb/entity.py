@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from singletable.base.findings import Finding
 from singletable.base.wording import listed, quoted
 from singletable.compiler import Plan
-from singletable.exporters.electrodb import obstacles
+from singletable.exporters.electrodb import unsupported
 from singletable.exporters.electrodb.attributes import declaration, value_of
 from singletable.exporters.electrodb.samples import samples
 from singletable.exporters.electrodb.syntax import Code, Commented, member, spell
@@ -20,7 +20,7 @@ IDENTIFIERS = ("__edb_e__", "__edb_v__")
 
 
 @dataclass(frozen=True, slots=True)
-class Access:
+class IndexKey:
     """The entity's key in one index. ElectroDB takes one name for it, so the first pattern's serves them all."""
 
     name: str
@@ -34,6 +34,8 @@ class Access:
 
 
 class EntityModel:
+    """One planned entity as an ElectroDB model."""
+
     def __init__(self, plan: Plan, name: str) -> None:
         self.name = name
         self._plan = plan
@@ -44,7 +46,7 @@ class EntityModel:
             self._by_field[f].value_type.const if f in self._by_field else None for f in IDENTIFIERS
         )
         self.accesses = list(self._accesses())
-        self._in_text = self._domains_in_text()
+        self._in_text = self._types_in_text()
 
     def findings(self) -> Iterator[Finding]:
         path: SchemaPath = ("entities", self.name)
@@ -63,7 +65,7 @@ class EntityModel:
                 listed(names) if access.index else f"{self.name}'s table key" + (f" ({listed(names)})" * bool(names))
             )
             at = (*path, "patterns", access.name) if access.index and names else (*path, "key")
-            for cause, way_round in self._obstacles(access):
+            for cause, way_round in self._unsupported(access):
                 yield self._finding(f"ElectroDB cannot keep {subject or self.name} right: {cause}", at, way_round)
 
     def model(self, collections: Mapping[str, str]) -> dict[str, object]:
@@ -88,11 +90,11 @@ class EntityModel:
         others = ((read.pattern.name, access.name) for access in self.accesses for read in access.reads[1:])
         return {name.removeprefix(f"{self.name}."): first for name, first in others}
 
-    def can_join_collections(self, access: Access) -> bool:
+    def can_join_collections(self, access: IndexKey) -> bool:
         is_attribute = any(field in self._by_field for field in access.key.fields)
         return bool(access.key.sort) and not is_attribute
 
-    def _accesses(self) -> Iterator[Access]:
+    def _accesses(self) -> Iterator[IndexKey]:
         """Keys that no pattern reads yet, or any more, are written all the same: a migration counts on them."""
         layout = self._plan.layout
         reads = [read for read in layout.access_paths.values() if read.pattern.entity == self.name and read.ready]
@@ -107,15 +109,15 @@ class EntityModel:
                 while not here and name in taken:
                     name += "_"
                 taken.add(name)
-                yield Access(name, index, keys[0] if keys else here[0].key, here)
+                yield IndexKey(name, index, keys[0] if keys else here[0].key, here)
 
-    def _obstacles(self, access: Access) -> Iterator[obstacles.Obstacle]:
+    def _unsupported(self, access: IndexKey) -> Iterator[unsupported.Reason]:
         key = access.key
         if access.is_composite:
             if not self._by_field.keys() >= set(key.fields):
                 yield "its multi-attribute key has a field that is no attribute", "key the index on attributes"
             return
-        yield from obstacles.in_key(key)
+        yield from unsupported.in_key(key)
         for name in key.names:
             if len({(value_type.case, value_type.width) for value_type in self._in_text.get(name, ())}) > 1:
                 yield f"its keys differ in how they pad or fold {name}", "write it alike in every key"
@@ -127,7 +129,7 @@ class EntityModel:
             elif attribute.value_type.type == "binary":
                 yield f"{attribute.name} is binary", "key the index on text or a number"
 
-    def _domains_in_text(self) -> dict[str, list[ValueType]]:
+    def _types_in_text(self) -> dict[str, list[ValueType]]:
         """How each attribute stands in the String keys that ElectroDB builds."""
         value_types: dict[str, list[ValueType]] = {}
         for part in (part for access in self.accesses if not access.is_composite for part in access.key.parts):
@@ -148,7 +150,7 @@ class EntityModel:
             if attribute.field not in IDENTIFIERS
         }
 
-    def _condition(self, access: Access) -> str:
+    def _condition(self, access: IndexKey) -> str:
         """What an item must meet to have the key; empty if every item has it, or if DynamoDB sees to that."""
         key = access.key
         if not self._own_parts(key):
@@ -166,7 +168,7 @@ class EntityModel:
         ]
         return tests[0] if len(tests) == 1 else f"({' || '.join(tests)})"
 
-    def _index(self, access: Access, collections: Mapping[str, str]) -> object:
+    def _index(self, access: IndexKey, collections: Mapping[str, str]) -> object:
         key, index = access.key, access.index
         entry: dict[str, object] = {"index": index.name} if index else {}
         if access.reads and (collection := collections.get(access.reads[0].pattern.name)):

@@ -17,10 +17,14 @@ _UNUSABLE = """
 
 
 class Code(NamedTuple):
+    """TypeScript that is written as it is."""
+
     source: str
 
 
 class Commented(NamedTuple):
+    """A value with a comment."""
+
     comment: str
     value: object
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from singletable.base.errors import InputError
+from singletable.importers.electrodb.json_models import AttributeJson, IndexJson, ModelJson
 from singletable.importers.electrodb.keys import KeyWriter, composites, template_of
-from singletable.importers.electrodb.shapes import AttributeShape, IndexShape, ModelShape
-from singletable.importers.models import Doubt, Model, enum_domain, javascript_text
+from singletable.importers.models import Model, Uncertainty, enum_type, javascript_text
 from singletable.importers.regexp import whole_value_pattern
 from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey, WrittenPart
 from singletable.model.attribute import Attribute, ValueType
@@ -16,24 +16,24 @@ from singletable.model.template import Slot
 _PLAIN_TYPES = ("string", "number", "boolean", "map", "list", "set")
 
 
-def read_model(name: str, shape: ModelShape, path: SchemaPath, collections: Mapping[str, str]) -> Model:
+def read_model(name: str, spec: ModelJson, path: SchemaPath, collections: Mapping[str, str]) -> Model:
     """`collections` gives the name that each of the model's collections has in the schema."""
-    primary = primary_index(shape)
-    attributes = _attributes(shape, primary)
-    writer = KeyWriter(shape, {each: attribute.value_type for each, attribute in attributes.items()})
+    primary = primary_index(spec)
+    attributes = _attributes(spec, primary)
+    writer = KeyWriter(spec, {each: attribute.value_type for each, attribute in attributes.items()})
     keys = {
         pattern: WrittenKey(*writer.parts(index), opaque=index.has_condition)
-        for pattern, index in shape.indexes.items()
+        for pattern, index in spec.indexes.items()
         if index.type != "composite"
     }
-    markers = _markers(shape)
+    markers = _markers(spec)
     parts = [part for key in keys.values() for part in key.parts]
     attributes = _as_stored(attributes, parts, markers)
     patterns = {
         pattern: AccessPattern(
             f"{name}.{pattern}",
             name,
-            by=tuple(dict.fromkeys(composites(shape, index.pk))),
+            by=tuple(dict.fromkeys(composites(spec, index.pk))),
             returns=_returns(index, attributes),
             key=keys.get(pattern),
             index=index.index or TABLE,
@@ -43,39 +43,39 @@ def read_model(name: str, shape: ModelShape, path: SchemaPath, collections: Mapp
                 sorted((collections[each], prefix) for each, prefix in writer.collection_prefixes(index).items())
             ),
         )
-        for pattern, index in sorted(shape.indexes.items())
+        for pattern, index in sorted(spec.indexes.items())
     }
     return Model(
         name,
         dict(sorted(attributes.items())),
         keys[primary],
         patterns,
-        _places(shape, primary, path),
+        _places(spec, primary, path),
         markers=tuple(markers),
-        doubts=(*_attribute_doubts(name, shape, parts), *_sample_doubts(name, shape, keys)),
-        read_only=frozenset(each for each, given in shape.attributes.items() if given.read_only),
-        generated=frozenset(each for each, given in shape.attributes.items() if given.generated),
-        templated_sorts=frozenset(each for each, at in shape.indexes.items() if at.sk and template_of(shape, at.sk)),
-        condition_reads={pattern: index.condition_reads for pattern, index in shape.indexes.items()},
+        uncertainties=(*_attribute_uncertainties(name, spec, parts), *_sample_uncertainties(name, spec, keys)),
+        read_only=frozenset(each for each, given in spec.attributes.items() if given.read_only),
+        generated=frozenset(each for each, given in spec.attributes.items() if given.generated),
+        templated_sorts=frozenset(each for each, at in spec.indexes.items() if at.sk and template_of(spec, at.sk)),
+        condition_reads={pattern: index.condition_reads for pattern, index in spec.indexes.items()},
     )
 
 
-def primary_index(shape: ModelShape) -> str:
-    unnamed = [pattern for pattern, index in shape.indexes.items() if not index.index]
-    if len(unnamed) != 1 or shape.indexes[unnamed[0]].type == "composite":
+def primary_index(spec: ModelJson) -> str:
+    unnamed = [pattern for pattern, index in spec.indexes.items() if not index.index]
+    if len(unnamed) != 1 or spec.indexes[unnamed[0]].type == "composite":
         raise InputError("exactly one of its indexes must be the table's own, with key fields and no `index` name")
     return unnamed[0]
 
 
-def _used_by(shape: ModelShape, index: IndexShape) -> list[str]:
-    return composites(shape, index.pk) + composites(shape, index.sk)
+def _used_by(spec: ModelJson, index: IndexJson) -> list[str]:
+    return composites(spec, index.pk) + composites(spec, index.sk)
 
 
-def _attributes(shape: ModelShape, primary: str) -> dict[str, Attribute]:
-    in_text = {name for index in shape.indexes.values() if index.type != "composite" for name in _used_by(shape, index)}
-    in_table_key = _used_by(shape, shape.indexes[primary])
+def _attributes(spec: ModelJson, primary: str) -> dict[str, Attribute]:
+    in_text = {name for index in spec.indexes.values() if index.type != "composite" for name in _used_by(spec, index)}
+    in_table_key = _used_by(spec, spec.indexes[primary])
     attributes = {}
-    for name, given in shape.attributes.items():
+    for name, given in spec.attributes.items():
         value_type = _domain(given, name in in_text)
         if name in in_text and not value_type.fits_template:
             raise InputError(f'"{name}" is in a key, but its type "{given.type}" is not string, number or boolean')
@@ -85,19 +85,19 @@ def _attributes(shape: ModelShape, primary: str) -> dict[str, Attribute]:
     return attributes
 
 
-def _domain(given: AttributeShape, in_key: bool) -> ValueType:
+def _domain(given: AttributeJson, in_key: bool) -> ValueType:
     if isinstance(given.type, list):
-        return enum_domain(given.type)
+        return enum_type(given.type)
     if given.type == "string" and in_key:
         # A setter runs after `validate`, so what it stores need not match.
         return ValueType("id", pattern=whole_value_pattern(given.check) if given.set is None else None)
     return ValueType(given.type if given.type in _PLAIN_TYPES else "any")
 
 
-def _markers(shape: ModelShape) -> dict[str, Attribute]:
+def _markers(spec: ModelJson) -> dict[str, Attribute]:
     """The two identifiers. One that shares its name with an attribute is listed under a name of its own."""
-    texts = {shape.identifiers.entity: shape.model.entity, shape.identifiers.version: shape.model.version}
-    used = {name for index in shape.indexes.values() for name in _used_by(shape, index)}
+    texts = {spec.identifiers.entity: spec.model.entity, spec.identifiers.version: spec.model.version}
+    used = {name for index in spec.indexes.values() for name in _used_by(spec, index)}
     names = {field: f"__{field}__" if field in used else field for field in texts}
     return {
         names[field]: Attribute(names[field], ValueType("string", const=text), field) for field, text in texts.items()
@@ -124,17 +124,17 @@ def _keeps(part: WrittenPart, attribute: Attribute) -> bool:
     return bare and part.template.case is None and part.type == attribute.value_type.stored_type
 
 
-def _returns(index: IndexShape, attributes: Mapping[str, Attribute]) -> Literal["all", "keys"] | tuple[str, ...]:
+def _returns(index: IndexJson, attributes: Mapping[str, Attribute]) -> Literal["all", "keys"] | tuple[str, ...]:
     if index.index and isinstance(index.projection, list):
         return tuple(sorted(attributes.keys() & set(index.projection)))
     return "keys" if index.index and str(index.projection).lower() == "keys_only" else "all"
 
 
-def _attribute_doubts(entity: str, shape: ModelShape, parts: list[WrittenPart]) -> Iterator[Doubt]:
+def _attribute_uncertainties(entity: str, spec: ModelJson, parts: list[WrittenPart]) -> Iterator[Uncertainty]:
     for name in sorted({name for part in parts for name in part.template.names}):
-        given = shape.attributes[name]
+        given = spec.attributes[name]
         if given.set is not None:
-            yield Doubt(
+            yield Uncertainty(
                 "attributes",
                 name,
                 f"a `set` callback decides what {entity}.{name} puts in keys, and it cannot be read",
@@ -142,7 +142,7 @@ def _attribute_doubts(entity: str, shape: ModelShape, parts: list[WrittenPart]) 
                 settled_by_type=True,
             )
         if given.type != "number" and any(part.type == "N" and name in part.template.names for part in parts):
-            yield Doubt(
+            yield Uncertainty(
                 "attributes",
                 name,
                 f"{entity}.{name} is a {given.type} that is cast to a Number key, which the proofs cannot follow",
@@ -150,20 +150,20 @@ def _attribute_doubts(entity: str, shape: ModelShape, parts: list[WrittenPart]) 
             )
 
 
-def _likely_type(given: AttributeShape) -> str:
+def _likely_type(given: AttributeJson) -> str:
     if isinstance(given.type, list):
         return "{enum: [...]}"
     return "id" if given.type == "string" else given.type
 
 
-def _sample_doubts(entity: str, shape: ModelShape, keys: Mapping[str, WrittenKey]) -> Iterator[Doubt]:
+def _sample_uncertainties(entity: str, spec: ModelJson, keys: Mapping[str, WrittenKey]) -> Iterator[Uncertainty]:
     """Another release of ElectroDB may build keys in another way. The samples that it wrote would show it."""
-    for pattern, sample in sorted(shape.samples.items()):
+    for pattern, sample in sorted(spec.samples.items()):
         texts = {name: javascript_text(value) for name, value in sample.values.items()}
         parts = keys[pattern].parts if pattern in keys else ()
         for part, theirs in zip(parts, map(javascript_text, sample.keys), strict=False):
             if part.type == "S" and texts.keys() >= set(part.template.names) and part.template.render(texts) != theirs:
-                yield Doubt(
+                yield Uncertainty(
                     "patterns",
                     pattern,
                     f'your ElectroDB built "{theirs}" for {entity}.{pattern}, not "{part.template.render(texts)}"',
@@ -171,14 +171,14 @@ def _sample_doubts(entity: str, shape: ModelShape, keys: Mapping[str, WrittenKey
                 )
 
 
-def _places(shape: ModelShape, primary: str, path: SchemaPath) -> dict[SchemaPath, SchemaPath]:
+def _places(spec: ModelJson, primary: str, path: SchemaPath) -> dict[SchemaPath, SchemaPath]:
     places: dict[SchemaPath, SchemaPath] = {(): path}
-    places |= {("attributes", name): (*path, "attributes", name) for name in shape.attributes}
-    homes: list[tuple[SchemaPath, str]] = [(("patterns", pattern, "key"), pattern) for pattern in shape.indexes]
+    places |= {("attributes", name): (*path, "attributes", name) for name in spec.attributes}
+    homes: list[tuple[SchemaPath, str]] = [(("patterns", pattern, "key"), pattern) for pattern in spec.indexes]
     for key, pattern in [(("key",), primary), *homes]:
         index = (*path, "indexes", pattern)
         places |= {key: index, (*key, "partition"): (*index, "pk"), (*key, "sort"): (*index, "sk")}
-    for pattern in shape.indexes:
+    for pattern in spec.indexes:
         index = (*path, "indexes", pattern)
         places |= {("patterns", pattern): index, ("patterns", pattern, "index"): (*index, "index")}
     return places

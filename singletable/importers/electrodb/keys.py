@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from singletable.base.errors import InputError
-from singletable.importers.electrodb.shapes import IndexShape, KeyShape, ModelShape
+from singletable.importers.electrodb.json_models import IndexJson, KeyJson, ModelJson
 from singletable.model.access_pattern import WrittenPart
 from singletable.model.attribute import Case, ValueType
 from singletable.model.template import Slot, Template, fold
@@ -22,19 +22,19 @@ class _Fixings(NamedTuple):
 
 
 class KeyWriter:
-    """Builds one model's key parts. Ask for its indexes in the model's order: the first to use a field defines it."""
+    """A builder of one model's key parts. Call it in the model's order: the first index to use a field defines it."""
 
-    def __init__(self, shape: ModelShape, value_types: Mapping[str, ValueType]) -> None:
-        self._shape = shape
+    def __init__(self, spec: ModelJson, value_types: Mapping[str, ValueType]) -> None:
+        self._shape = spec
         self._domains = value_types
         self._fixings: dict[str, _Fixings] = {}
 
-    def parts(self, index: IndexShape) -> tuple[WrittenPart, WrittenPart | None]:
+    def parts(self, index: IndexJson) -> tuple[WrittenPart, WrittenPart | None]:
         prefix, postfix = self._sort_fixings(index)
         partition = self._part(index.pk, self._partition_prefix(index), "", in_sort=False)
         return partition, self._part(index.sk, prefix, postfix, in_sort=True) if index.sk else None
 
-    def collection_prefixes(self, index: IndexShape) -> dict[str, str]:
+    def collection_prefixes(self, index: IndexJson) -> dict[str, str]:
         """What the query of each of the index's collections sends to begins_with. It ends in no delimiter."""
         fixings = self._fixings.get(index.sk.field or "") if index.sk else None
         if index.sk is None or fixings is None:
@@ -45,21 +45,21 @@ class KeyWriter:
         is_clustered = index.type == "clustered"
         return {name: fold(fixings.prefix if is_clustered else path, case_of(index.sk)) for name, path in paths.items()}
 
-    def _sort_fixings(self, index: IndexShape) -> tuple[str, str]:
+    def _sort_fixings(self, index: IndexJson) -> tuple[str, str]:
         names = self._shape.model
         collection = _collection_path(index.collection)
         versioned = names.entity if self._shape.beta else f"{names.entity}_{names.version}"
         entity = f"#{versioned}" if collection else f"${versioned}"
         return (collection, entity) if index.type == "clustered" else (collection + entity, "")
 
-    def _partition_prefix(self, index: IndexShape) -> str:
+    def _partition_prefix(self, index: IndexJson) -> str:
         names = self._shape.model
         prefix = f"${names.service}_{names.version}" if self._shape.beta else f"${names.service}"
         if index.sk is None:
             prefix += "".join(self._sort_fixings(index))
         return f"{prefix}_{index.scope}" if index.scope else prefix
 
-    def _part(self, key: KeyShape, prefix: str, postfix: str, *, in_sort: bool) -> WrittenPart:
+    def _part(self, key: KeyJson, prefix: str, postfix: str, *, in_sort: bool) -> WrittenPart:
         if not key.field:
             raise InputError("a key has no field")
         template = template_of(self._shape, key)
@@ -80,7 +80,7 @@ class KeyWriter:
         folded = [fold(piece, case) if isinstance(piece, str) and piece.isascii() else piece for piece in pieces]
         return WrittenPart(Template.of(folded, case), "S", key.field)
 
-    def _is_numeric(self, key: KeyShape) -> bool:
+    def _is_numeric(self, key: KeyJson) -> bool:
         names = composites(self._shape, key)
         if key.cast == "number" and len(names) > 1:
             raise InputError(f'"{key.field}" is cast to a number, but has several composites')
@@ -100,28 +100,28 @@ class KeyWriter:
         return Slot(name, self._domains[name], pad=pad)
 
 
-def template_of(shape: ModelShape, key: KeyShape) -> str | None:
+def template_of(spec: ModelJson, key: KeyJson) -> str | None:
     """None for a default key. A key whose field is its one attribute has that attribute for a template."""
     layout = key.layout
     if isinstance(layout, str):
         return layout or None
-    stored = {attribute.field or name for name, attribute in shape.attributes.items()}
+    stored = {attribute.field or name for name, attribute in spec.attributes.items()}
     return f"${{{key.field}}}" if layout == [key.field] and key.field in stored else None
 
 
-def composites(shape: ModelShape, key: KeyShape | None) -> list[str]:
+def composites(spec: ModelJson, key: KeyJson | None) -> list[str]:
     if key is None:
         return []
     if key.layout is None:
         raise InputError(f'"{key.field}" has neither composite nor template')
     names = _PLACEHOLDER.findall(key.layout) if isinstance(key.layout, str) else key.layout
     for name in names:
-        if name not in shape.attributes:
+        if name not in spec.attributes:
             raise InputError(f'a key uses "{name}", which is not an attribute')
     return names
 
 
-def case_of(key: KeyShape) -> Case | None:
+def case_of(key: KeyJson) -> Case | None:
     return _CASES.get(key.casing, "lower")
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from singletable.base.errors import InputError
 from singletable.importers.electrodb.entity import primary_index, read_model
+from singletable.importers.electrodb.json_models import IndexJson, KeyJson, ModelJson, models_in
 from singletable.importers.electrodb.keys import composites
-from singletable.importers.electrodb.shapes import IndexShape, KeyShape, ModelShape, model_shapes
 from singletable.importers.models import Model, Models
 from singletable.model.access_pattern import DeclaredField, DeclaredIndex
 
@@ -16,17 +16,17 @@ _Collection = tuple[str, str, str]
 
 
 def read_electrodb(document: Any) -> Models:
-    found = list({shape.model_dump_json(): (path, shape) for path, shape in model_shapes(document)}.values())
-    shapes = [shape for _, shape in found]
-    if len(tables := sorted({shape.table for shape in shapes if shape.table})) > 1:
+    found = list({spec.model_dump_json(): (path, spec) for path, spec in models_in(document)}.values())
+    specs = [spec for _, spec in found]
+    if len(tables := sorted({spec.table for spec in specs if spec.table})) > 1:
         raise InputError(f"the models are for several tables ({', '.join(tables)}): import one with --models-of")
-    collections = _collection_names(shapes)
+    collections = _collection_names(specs)
     entities: dict[str, Model] = {}
     indexes: dict[str, DeclaredIndex] = {}
-    for name, (path, shape) in sorted(zip(_entity_names(shapes), found, strict=True), key=lambda pair: pair[0]):
+    for name, (path, spec) in sorted(zip(_entity_names(specs), found, strict=True), key=lambda pair: pair[0]):
         try:
-            entities[name] = read_model(name, shape, path, {each[0]: collections[each] for each in _collections(shape)})
-            indexes = {index.name: index for index in _special_indexes(shape)} | indexes
+            entities[name] = read_model(name, spec, path, {each[0]: collections[each] for each in _collections(spec)})
+            indexes = {index.name: index for index in _special_indexes(spec)} | indexes
         except InputError as error:
             raise InputError(f'ElectroDB model "{name}": {error}') from None
     partition, sort = _table_key(entities)
@@ -36,11 +36,11 @@ def read_electrodb(document: Any) -> Models:
     return Models("electrodb", entities, partition, sort, declared, shows_callbacks=extracted)
 
 
-def _entity_names(shapes: Sequence[ModelShape]) -> list[str]:
+def _entity_names(specs: Sequence[ModelJson]) -> list[str]:
     """The models' own names. Those that share one get their service or version added, whichever differs."""
     names = []
-    for own in (shape.model for shape in shapes):
-        namesakes = [shape.model for shape in shapes if shape.model.entity == own.entity]
+    for own in (spec.model for spec in specs):
+        namesakes = [spec.model for spec in specs if spec.model.entity == own.entity]
         service = f"{own.service}_" if any(other.service != own.service for other in namesakes) else ""
         version = f"_v{own.version}" if any(other.version != own.version for other in namesakes) else ""
         names.append(f"{service}{own.entity}{version}")
@@ -52,14 +52,14 @@ def _entity_names(shapes: Sequence[ModelShape]) -> list[str]:
     return numbered
 
 
-def _collections(shape: ModelShape) -> list[_Collection]:
-    indexes = shape.indexes.values()
-    return [(name, shape.model.service, index.index or "table") for index in indexes for name in index.collection]
+def _collections(spec: ModelJson) -> list[_Collection]:
+    indexes = spec.indexes.values()
+    return [(name, spec.model.service, index.index or "table") for index in indexes for name in index.collection]
 
 
-def _collection_names(shapes: Sequence[ModelShape]) -> dict[_Collection, str]:
+def _collection_names(specs: Sequence[ModelJson]) -> dict[_Collection, str]:
     """A Service joins only its own entities, on one index, so a name that recurs elsewhere is another collection."""
-    known = {collection for shape in shapes for collection in _collections(shape)}
+    known = {collection for spec in specs for collection in _collections(spec)}
     uses = Counter(name for name, _, _ in known)
     in_service = Counter((name, service) for name, service, _ in known)
     return {
@@ -70,22 +70,22 @@ def _collection_names(shapes: Sequence[ModelShape]) -> dict[_Collection, str]:
     }
 
 
-def _special_indexes(shape: ModelShape) -> Iterator[DeclaredIndex]:
+def _special_indexes(spec: ModelJson) -> Iterator[DeclaredIndex]:
     """Multi-attribute GSIs, and LSIs: a model has no flag for those, but they reuse the table's partition field."""
-    table_field = shape.indexes[primary_index(shape)].pk.field
-    for index in shape.indexes.values():
+    table_field = spec.indexes[primary_index(spec)].pk.field
+    for index in spec.indexes.values():
         if index.index and index.type == "composite":
-            yield DeclaredIndex(index.index, _own_fields(shape, index.pk), _own_fields(shape, index.sk))
+            yield DeclaredIndex(index.index, _own_fields(spec, index.pk), _own_fields(spec, index.sk))
         elif index.index and table_field and index.pk.field == table_field and (sort := _sort_field(index)):
             yield DeclaredIndex(index.index, (DeclaredField(table_field),), (DeclaredField(sort),), local=True)
 
 
-def _sort_field(index: IndexShape) -> str | None:
+def _sort_field(index: IndexJson) -> str | None:
     return index.sk.field if index.sk else None
 
 
-def _own_fields(shape: ModelShape, key: KeyShape | None) -> tuple[DeclaredField, ...]:
-    return tuple(DeclaredField(shape.attributes[name].field or name) for name in composites(shape, key))
+def _own_fields(spec: ModelJson, key: KeyJson | None) -> tuple[DeclaredField, ...]:
+    return tuple(DeclaredField(spec.attributes[name].field or name) for name in composites(spec, key))
 
 
 def _table_key(entities: dict[str, Model]) -> tuple[DeclaredField, DeclaredField | None]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 
 from singletable.base.errors import InputError
-from singletable.importers.models import Doubt, enum_domain
-from singletable.importers.onetable.shapes import FieldShape, Params
+from singletable.importers.models import Uncertainty, enum_type
+from singletable.importers.onetable.json_models import FieldJson, Params
 from singletable.importers.regexp import whole_value_pattern
 from singletable.model.access_pattern import WrittenPart
 from singletable.model.attribute import Attribute, ValueType
@@ -17,20 +17,20 @@ _TYPES = {"string": "string", "number": "number", "boolean": "boolean", "object"
 
 
 class Fields:
-    """Ask for every key `part` first: `attributes` then knows which values stand in keys.
+    """One model's fields. Call `part` for every key first: `attributes` then knows which values are in keys.
 
     `nesting` has the stored fields whose templates use another template.
     """
 
-    def __init__(self, model: str, fields: Mapping[str, FieldShape], params: Params) -> None:
+    def __init__(self, model: str, fields: Mapping[str, FieldJson], params: Params) -> None:
         self.model = model
-        self.doubts: dict[str, Doubt] = {}
+        self.uncertainties: dict[str, Uncertainty] = {}
         self.nesting: set[str] = set()
         self._params = params
-        self._fields = {params.type_field: FieldShape(type="string"), **fields}
+        self._fields = {params.type_field: FieldJson(type="string"), **fields}
         for name, mode in ((params.created_field, "create"), (params.updated_field, "update")):
             if params.timestamps in (True, mode):
-                self._fields[name] = self._fields.get(name, FieldShape(type="date")).model_copy(
+                self._fields[name] = self._fields.get(name, FieldJson(type="date")).model_copy(
                     update={"required": True}
                 )
         self._in_keys: dict[str, ValueType] = {}
@@ -113,7 +113,7 @@ class Fields:
                 raise InputError(f'the value template of "{name}" is longer than any key')
         return pieces
 
-    def _slot(self, name: str, key_field: FieldShape) -> Slot:
+    def _slot(self, name: str, key_field: FieldJson) -> Slot:
         field = self._path(name)[-1]
         # A date takes the format of the key's field, not its own.
         value_type = self._domain(name, field, key_field)
@@ -121,30 +121,30 @@ class Fields:
             value_type = ValueType("id", pattern=whole_value_pattern(field.check))
         if not value_type.fits_template:
             raise InputError(f'"{name}" is in a key, but has the type {field.kind}')
-        if doubt := self._doubt(name, field, key_field):
-            self.doubts[name] = doubt
+        if uncertainty := self._uncertainty(name, field, key_field):
+            self.uncertainties[name] = uncertainty
         return Slot(name, self._in_keys.setdefault(name, value_type))
 
-    def _domain(self, name: str, field: FieldShape, formatted_as: FieldShape) -> ValueType:
+    def _domain(self, name: str, field: FieldJson, formatted_as: FieldJson) -> ValueType:
         if name == self._params.type_field:
             return ValueType("string", const=self.model)
         if field.enum:
-            return enum_domain(field.enum)
+            return enum_type(field.enum)
         if field.kind == "date":
             return ValueType("timestamp" if self._date_format(formatted_as) == "text" else "integer")
         return ValueType(_TYPES.get(field.kind, "any"))
 
-    def _date_format(self, field: FieldShape) -> str:
+    def _date_format(self, field: FieldJson) -> str:
         if field.ttl:
             return "seconds"
         return "text" if field.iso_dates or self._params.iso_dates else "milliseconds"
 
-    def _doubt(self, name: str, field: FieldShape, key_field: FieldShape) -> Doubt | None:
+    def _uncertainty(self, name: str, field: FieldJson, key_field: FieldJson) -> Uncertainty | None:
         subject = f"{self.model}.{name}"
         if field.kind == "date" and self._date_format(field) != self._date_format(key_field):
             stored, keyed = self._date_format(field), self._date_format(key_field)
             message = f"{subject} is stored as {stored}, but a key holds it as {keyed}, which the proofs cannot follow"
-            return Doubt("attributes", name, message, "give the key's field the same `isoDates` and `ttl`")
+            return Uncertainty("attributes", name, message, "give the key's field the same `isoDates` and `ttl`")
         if field.value:
             message = f"{subject} is computed, so the text that it puts in a key cannot be read"
         elif name.partition(".")[0] not in self._fields:
@@ -153,15 +153,15 @@ class Fields:
             message = f"{subject} is in a key, but the schema gives it no type"
         else:
             return None
-        return Doubt("attributes", name, message, describe_it(name), settled_by_type=True)
+        return Uncertainty("attributes", name, message, describe_it(name), settled_by_type=True)
 
-    def _path(self, name: str) -> list[FieldShape]:
+    def _path(self, name: str) -> list[FieldJson]:
         """The field, after those that it is nested in. A template may also use a value that no field declares."""
         if name in self._fields:
             return [self._fields[name]]
-        path: list[FieldShape] = []
+        path: list[FieldJson] = []
         for step in name.split("."):
-            path.append(((path[-1].nested or {}) if path else self._fields).get(step, FieldShape()))
+            path.append(((path[-1].nested or {}) if path else self._fields).get(step, FieldJson()))
         return path
 
 
@@ -169,7 +169,7 @@ def describe_it(name: str) -> str:
     return f'say what it holds, as in `{name}: {{pattern: "..."}}` under the entity\'s attributes'
 
 
-def _is_always_there(field: FieldShape, in_key: bool) -> bool:
+def _is_always_there(field: FieldJson, in_key: bool) -> bool:
     """A default is often added to a model later, so it is relied on only where a key depends on it."""
     return field.required or (in_key and (field.default is not None or bool(field.generate or field.uuid)))
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from singletable.base.errors import InputError
-from singletable.importers.models import Doubt, Model, Models, validated
+from singletable.importers.models import Model, Models, Uncertainty, validated
 from singletable.importers.onetable.fields import Fields, describe_it
-from singletable.importers.onetable.shapes import IndexShape, SchemaShape
+from singletable.importers.onetable.json_models import IndexJson, SchemaJson
 from singletable.model.access_pattern import TABLE, AccessPattern, DeclaredField, DeclaredIndex, WrittenKey
 from singletable.model.attribute import Attribute
 from singletable.model.declaration import SchemaPath
@@ -17,19 +17,19 @@ _PRIMARY = "primary"
 
 
 def read_onetable(document: Any) -> Models:
-    shape = validated(SchemaShape, document, "the OneTable schema")
-    primary = shape.indexes.get(_PRIMARY)
+    spec = validated(SchemaJson, document, "the OneTable schema")
+    primary = spec.indexes.get(_PRIMARY)
     if primary is None or not primary.hash:
         raise InputError("the OneTable schema has no `indexes.primary.hash`")
-    if not shape.models:
+    if not spec.models:
         raise InputError("the OneTable schema has no models")
-    indexes = {name: _declared(name, index, primary) for name, index in sorted(shape.indexes.items())}
-    all_fields = [Fields(name, fields, shape.params) for name, fields in sorted(shape.models.items())]
+    indexes = {name: _declared(name, index, primary) for name, index in sorted(spec.indexes.items())}
+    all_fields = [Fields(name, fields, spec.params) for name, fields in sorted(spec.models.items())]
     templated = any((name := fields.named(primary.hash)) and fields.is_template(name) for fields in all_fields)
     entities = {}
     for fields in all_fields:
         try:
-            entities[fields.model] = _model(fields, shape, indexes, templated)
+            entities[fields.model] = _model(fields, spec, indexes, templated)
         except InputError as error:
             raise InputError(f'OneTable model "{fields.model}": {error}') from None
     table = indexes.pop(_PRIMARY)
@@ -41,11 +41,11 @@ def read_onetable(document: Any) -> Models:
         table.sort[0] if table.sort else None,
         tuple(indexes.values()),
         shows_callbacks=True,
-        separator=shape.params.separator,
+        separator=spec.params.separator,
     )
 
 
-def _declared(name: str, index: IndexShape, primary: IndexShape) -> DeclaredIndex:
+def _declared(name: str, index: IndexJson, primary: IndexJson) -> DeclaredIndex:
     """The index that OneTable's own `createTable` would make."""
     projection = KEYS_ONLY if index.project == "keys" else ALL
     if isinstance(index.project, list):
@@ -55,7 +55,7 @@ def _declared(name: str, index: IndexShape, primary: IndexShape) -> DeclaredInde
     return DeclaredIndex(name, partition, sort, projection, local=index.type == "local" or not index.hash)
 
 
-def _model(fields: Fields, shape: SchemaShape, indexes: Mapping[str, DeclaredIndex], templated: bool) -> Model:
+def _model(fields: Fields, spec: SchemaJson, indexes: Mapping[str, DeclaredIndex], templated: bool) -> Model:
     keys = {
         name: WrittenKey(fields.part(index.partition[0].name), fields.part(index.sort[0].name) if index.sort else None)
         for name, index in indexes.items()
@@ -67,14 +67,14 @@ def _model(fields: Fields, shape: SchemaShape, indexes: Mapping[str, DeclaredInd
             f"{fields.model}.{name}",
             fields.model,
             by=key.parts[0].template.names,
-            returns="keys" if shape.indexes[name].follow else _returns(indexes[name], attributes),
+            returns="keys" if spec.indexes[name].follow else _returns(indexes[name], attributes),
             key=key,
             index=TABLE if name == _PRIMARY else name,
             drops_mates=True,
         )
         for name, key in keys.items()
     }
-    doubts = (_hand_built(fields, keys[_PRIMARY]) if templated else {}) | fields.doubts
+    uncertainties = (_hand_built(fields, keys[_PRIMARY]) if templated else {}) | fields.uncertainties
     return Model(
         fields.model,
         attributes,
@@ -82,7 +82,7 @@ def _model(fields: Fields, shape: SchemaShape, indexes: Mapping[str, DeclaredInd
         patterns,
         _places(fields, keys, attributes),
         carriers=fields.carriers(),
-        doubts=(*doubts.values(), *_short_prefixes(fields, patterns)),
+        uncertainties=(*uncertainties.values(), *_short_prefixes(fields, patterns)),
         generated=fields.generated(),
         read_only=fields.set_once(),
         in_every_update=fields.in_every_update(),
@@ -116,21 +116,21 @@ def _returns(index: DeclaredIndex, attributes: Mapping[str, Attribute]) -> Liter
     return tuple(name for name, each in attributes.items() if each.field in index.projection.fields) or "keys"
 
 
-def _hand_built(fields: Fields, key: WrittenKey) -> dict[str, Doubt]:
+def _hand_built(fields: Fields, key: WrittenKey) -> dict[str, Uncertainty]:
     """Where other models have a template for the partition key, the application builds this one's by itself."""
     name = fields.named(str(key.parts[0].field))
     if name is None or fields.is_template(name):
         return {}
     message = f"the application builds {fields.model}.{name} by itself, so it may equal another model's key"
-    return {name: Doubt("attributes", name, message, describe_it(name), settled_by_type=True)}
+    return {name: Uncertainty("attributes", name, message, describe_it(name), settled_by_type=True)}
 
 
-def _short_prefixes(fields: Fields, patterns: Mapping[str, AccessPattern]) -> Iterator[Doubt]:
+def _short_prefixes(fields: Fields, patterns: Mapping[str, AccessPattern]) -> Iterator[Uncertainty]:
     for name, pattern in patterns.items():
         sort = pattern.key.sort if pattern.key else None
         if sort and sort.field in fields.nesting and not set(sort.template.names) <= set(pattern.by):
             message = f"{pattern.name} may send a shorter prefix than was checked: its sort key uses another template"
-            yield Doubt("patterns", name, message, "write that template's text into the sort key's own")
+            yield Uncertainty("patterns", name, message, "write that template's text into the sort key's own")
 
 
 def _places(

@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
+from singletable.adoption.workbench.converter import write_schema
 from singletable.base.wording import listed
 from singletable.cli.importing import AdoptOption, ModelsOfOption, OutputOption, finish, table_to_adopt
 from singletable.cli.options import Format, FormatOption
 from singletable.cli.outcome import Outcome
-from singletable.cli.sources import ParameterOption, ResourceOption
+from singletable.cli.table_options import ParameterOption, ResourceOption
 
 
 def run(
@@ -22,8 +23,6 @@ def run(
     format: FormatOption = Format.text,
 ) -> Outcome:
     """Convert a NoSQL Workbench model into a schema, once."""
-    from singletable.adoption.workbench.converter import write_schema
-
     observed = table_to_adopt(adopt, resource, parameter)
     entities = write_schema(file, output, models_of)
     notes = [

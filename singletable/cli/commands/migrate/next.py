@@ -12,7 +12,7 @@ from singletable.cli.instructions import command_tail, to_do_text
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import EnvironmentsOption, RateOption, SegmentsOption, scanning
-from singletable.cli.sources import EndpointOption, ProfileOption, RegionOption
+from singletable.cli.table_options import EndpointOption, ProfileOption, RegionOption
 from singletable.cli.wording import migration_json
 from singletable.live.gates import IDLE_HOURS, Gates
 from singletable.live.preconditions import current_lock

@@ -6,7 +6,7 @@ from singletable.cli.instructions import command_tail, instructions, to_do_text
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import EnvironmentsOption
-from singletable.cli.sources import EndpointOption, ProfileOption, RegionOption
+from singletable.cli.table_options import EndpointOption, ProfileOption, RegionOption
 from singletable.cli.wording import migration_json, step_list
 from singletable.live.gates import Gates
 from singletable.live.table import LiveTable

@@ -1,4 +1,4 @@
-"""Why ElectroDB could not keep a key right. Each obstacle is a cause and a way round it."""
+"""Why ElectroDB could not keep a key right. Each reason is a cause and a way round it."""
 
 from collections.abc import Iterator
 
@@ -6,10 +6,10 @@ from singletable.base.wording import listed
 from singletable.exporters.electrodb.attributes import has_unchecked_pattern
 from singletable.model.layout import Key
 
-Obstacle = tuple[str, str]
+Reason = tuple[str, str]
 
 
-def in_key(key: Key) -> Iterator[Obstacle]:
+def in_key(key: Key) -> Iterator[Reason]:
     if key.shards > 1:
         yield "it has shards, and ElectroDB cannot pick one", "remove `shards`"
     if outside := [clause.attribute for clause in key.when if clause.attribute not in key.names]:

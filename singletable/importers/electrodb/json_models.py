@@ -12,12 +12,14 @@ from singletable.model.limits import PARTITION_KEY_BYTES
 
 
 class Padding(BaseModel):
+    """An attribute's padding in keys."""
+
     length: int = Described(default=0, le=PARTITION_KEY_BYTES)
     char: str = ""
 
 
-class AttributeShape(BaseModel):
-    """Any value in `default` or `set` says that the model has one. A `generated` default is a function."""
+class AttributeJson(BaseModel):
+    """An attribute. Any value in `default` or `set` means that it has one. A `generated` default is a function."""
 
     type: str | list[str | bool | int | float] = "string"
     field: str | None = None
@@ -36,7 +38,9 @@ class AttributeShape(BaseModel):
         return {"type": data} if isinstance(data, str | list) else data
 
 
-class KeyShape(BaseModel):
+class KeyJson(BaseModel):
+    """One half of an index's key."""
+
     field: str | None = None
     composite: list[str] | None = None
     template: str | None = None
@@ -50,9 +54,11 @@ class KeyShape(BaseModel):
         return next((given for given in (self.template, self.composite, self.facets) if given is not None), None)
 
 
-class IndexShape(BaseModel):
-    pk: KeyShape
-    sk: KeyShape | None = None
+class IndexJson(BaseModel):
+    """An index of a model."""
+
+    pk: KeyJson
+    sk: KeyJson | None = None
     index: str | None = None
     type: str | None = None
     scope: str | None = None
@@ -72,12 +78,16 @@ class IndexShape(BaseModel):
 
 
 class Names(BaseModel, coerce_numbers_to_str=True):
+    """The service, entity and version of a model."""
+
     entity: str = Described(min_length=1)
     service: str
     version: str = "1"
 
 
 class Identifiers(BaseModel):
+    """The fields that hold an item's entity name and version."""
+
     entity: str = "__edb_e__"
     version: str = "__edb_v__"
 
@@ -89,12 +99,12 @@ class Sample(BaseModel):
     keys: list[str | int | float]
 
 
-class ModelShape(BaseModel):
-    """A `beta` model has its names at the top, and its version in the partition key."""
+class ModelJson(BaseModel):
+    """One model. A `beta` model has its names at the top, and its version in the partition key."""
 
     model: Names
-    attributes: dict[str, AttributeShape]
-    indexes: dict[str, IndexShape]
+    attributes: dict[str, AttributeJson]
+    indexes: dict[str, IndexJson]
     identifiers: Identifiers = Identifiers()
     samples: dict[str, Sample] = {}
     table: str | None = None
@@ -108,7 +118,7 @@ class ModelShape(BaseModel):
         return data
 
 
-def model_shapes(document: Any) -> list[tuple[SchemaPath, ModelShape]]:
+def models_in(document: Any) -> list[tuple[SchemaPath, ModelJson]]:
     """Each model with its path: from an array, one model, or an object of them, which may stand under `models`."""
     path: SchemaPath = ()
     for wrapper in ("models", "entities"):
@@ -124,7 +134,7 @@ def model_shapes(document: Any) -> list[tuple[SchemaPath, ModelShape]]:
         found = [((*path, step), data) for step, data in entries]
     if not found:
         raise InputError("there is no ElectroDB model: expected an array of what `new Entity(...)` takes")
-    return [(at, validated(ModelShape, data, f"ElectroDB model {_label(at, data)}")) for at, data in found]
+    return [(at, validated(ModelJson, data, f"ElectroDB model {_label(at, data)}")) for at, data in found]
 
 
 def _label(path: SchemaPath, data: Any) -> str:

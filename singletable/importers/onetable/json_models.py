@@ -6,8 +6,8 @@ from pydantic import BaseModel
 from pydantic import Field as Described
 
 
-class FieldShape(BaseModel):
-    """`type` is None where JSON.stringify dropped a constructor. A `value` of true is computed by a callback."""
+class FieldJson(BaseModel):
+    """A field. `type` is None where JSON dropped a constructor. A `value` of true is computed by a callback."""
 
     type: str | None = None
     value: str | bool | None = None
@@ -22,14 +22,16 @@ class FieldShape(BaseModel):
     encode: Any = None
     ttl: bool = False
     iso_dates: bool | None = Described(default=None, alias="isoDates")
-    nested: dict[str, "FieldShape"] | None = Described(default=None, alias="schema")
+    nested: dict[str, "FieldJson"] | None = Described(default=None, alias="schema")
 
     @property
     def kind(self) -> str:
         return (self.type or "string").lower()
 
 
-class IndexShape(BaseModel):
+class IndexJson(BaseModel):
+    """An index of the table."""
+
     hash: str | None = None
     sort: str | None = None
     type: str | None = None
@@ -38,6 +40,8 @@ class IndexShape(BaseModel):
 
 
 class Params(BaseModel):
+    """The schema's settings."""
+
     type_field: str = Described(default="_type", alias="typeField")
     created_field: str = Described(default="created", alias="createdField")
     updated_field: str = Described(default="updated", alias="updatedField")
@@ -46,7 +50,9 @@ class Params(BaseModel):
     separator: str | None = None
 
 
-class SchemaShape(BaseModel):
-    indexes: dict[str, IndexShape]
-    models: dict[str, dict[str, FieldShape]]
+class SchemaJson(BaseModel):
+    """A whole OneTable schema."""
+
+    indexes: dict[str, IndexJson]
+    models: dict[str, dict[str, FieldJson]]
     params: Params = Params()

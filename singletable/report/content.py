@@ -17,13 +17,15 @@ from singletable.model.table import ALL, Index, KeyField
 from singletable.output.terminal import tally
 from singletable.pricing.tariff import money
 from singletable.report.chart import Chart, chart_of
-from singletable.report.partitions import Partition, Shelf, Trial
+from singletable.report.partitions import IndexSample, Partition, SampleQuery
 from singletable.report.samples import Item, sample_items
 
 COLLISIONS = ("key-collision", "ambiguous-key", "partition-collision", "query-leak")
 
 
-class Numbered(NamedTuple):
+class NumberedFinding(NamedTuple):
+    """A finding, and the number that links to it."""
+
     number: int
     finding: Finding
 
@@ -31,7 +33,7 @@ class Numbered(NamedTuple):
 Place = str | tuple[str, str | None]
 """A pattern, or an entity's key as (entity, index)."""
 
-Marks = dict[Place, list[Numbered]]
+Marks = dict[Place, list[NumberedFinding]]
 """The errors and warnings about each place."""
 
 
@@ -40,7 +42,7 @@ class Cell(NamedTuple):
 
     key: Key
     notes: list[str]
-    marks: Sequence[Numbered]
+    marks: Sequence[NumberedFinding]
 
 
 class Query(NamedTuple):
@@ -50,9 +52,9 @@ class Query(NamedTuple):
     entities: list[str]
     description: str
     condition: str
-    remarks: list[str]
-    trial: Trial | None
-    marks: Sequence[Numbered] = ()
+    notes: list[str]
+    trial: SampleQuery | None
+    marks: Sequence[NumberedFinding] = ()
 
 
 class Section(NamedTuple):
@@ -69,6 +71,8 @@ class Section(NamedTuple):
 
 
 class Costs(NamedTuple):
+    """The cost section."""
+
     dollars: str
     billing: str
     charge: str
@@ -79,15 +83,15 @@ class Costs(NamedTuple):
     explanation: str = ON_OVERLOADING
 
 
-class Review(NamedTuple):
-    """`entities` gives each its hue."""
+class Report(NamedTuple):
+    """The content of a page. `entities` gives each its hue."""
 
     name: str
     entities: dict[str, int]
     patterns: int
     indexes: int
     tally: str
-    findings: list[Numbered]
+    findings: list[NumberedFinding]
     sections: list[Section]
     index_reason: str
     repacking: str
@@ -97,12 +101,12 @@ class Review(NamedTuple):
     without_numbers: str = WITHOUT_NUMBERS
 
 
-def review_of(plan: Plan, estimate: Estimate) -> Review:
+def report_of(plan: Plan, estimate: Estimate) -> Report:
     ranked = sorted(plan.findings, key=lambda finding: finding.rule not in COLLISIONS)
-    findings = [Numbered(number, finding) for number, finding in enumerate(ranked, 1)]
+    findings = [NumberedFinding(number, finding) for number, finding in enumerate(ranked, 1)]
     marks, items = _marks(findings, plan.layout), sample_items(plan)
     repacked = repack_preview(plan) if plan.locked else None
-    return Review(
+    return Report(
         name=plan.name,
         # The golden angle keeps neighbours' hues far apart.
         entities={name: (250 + 137 * place) % 360 for place, name in enumerate(plan.layout.entities)},
@@ -119,7 +123,7 @@ def review_of(plan: Plan, estimate: Estimate) -> Review:
     )
 
 
-def _marks(findings: Sequence[Numbered], layout: Layout) -> Marks:
+def _marks(findings: Sequence[NumberedFinding], layout: Layout) -> Marks:
     marks: Marks = {}
     for numbered in findings:
         if numbered.finding.severity != "note":
@@ -143,7 +147,7 @@ def _section(plan: Plan, index: Index | None, items: dict[str, list[Item]], mark
     layout, name = plan.layout, index.name if index else None
     on_table = [(entity.name, entity.key) for entity in layout.entities.values()]
     members = plan.members.get(index.name, ()) if index else on_table
-    shelf = Shelf(members, items, index.projection if index else ALL)
+    sample = IndexSample(members, items, index.projection if index else ALL)
     reads = [access for access in layout.access_paths.values() if access.index == name]
     readers = {access.pattern.entity for access in reads}
     cells: dict[str, list[Cell]] = {}
@@ -157,8 +161,8 @@ def _section(plan: Plan, index: Index | None, items: dict[str, list[Item]], mark
         sort_fields=_fields(index.sort if index else layout.table.key_fields[1:]),
         projects=str(index.projection) if index else "",
         cells=cells,
-        queries=[*(_pattern(plan, access, shelf, marks) for access in reads), *_collections(layout, name, shelf)],
-        partitions=shelf.partitions,
+        queries=[*(_pattern(plan, access, sample, marks) for access in reads), *_collections(layout, name, sample)],
+        partitions=sample.partitions,
     )
 
 
@@ -173,14 +177,14 @@ def _key_notes(key: Key) -> Iterator[str]:
         yield f"{key.shards} shards"
 
 
-def _pattern(plan: Plan, access: AccessPath, shelf: Shelf, marks: Marks) -> Query:
+def _pattern(plan: Plan, access: AccessPath, sample: IndexSample, marks: Marks) -> Query:
     pattern = access.pattern
     entity = plan.declaration.entities.get(pattern.entity)
     usage = entity.usage.get(pattern.name) if entity else None
     condition = key_condition(access.key, pattern.by)
     filters = [*(map(describe, pattern.when) if access.index is None else ()), *pattern.filter]
     returns = pattern.returns if isinstance(pattern.returns, str) else ", ".join(pattern.returns)
-    remarks = [
+    notes = [
         plan.reasons.get(pattern.name, ""),
         f"in order of {', '.join(pattern.order)}" if pattern.order else "",
         f"filter: {', '.join(filters)}" if filters else "",
@@ -191,20 +195,20 @@ def _pattern(plan: Plan, access: AccessPath, shelf: Shelf, marks: Marks) -> Quer
         [pattern.entity],
         (usage and usage.description) or "",
         str(condition),
-        [remark for remark in remarks if remark],
-        shelf.trial(pattern.entity, access.key, condition),
+        [note for note in notes if note],
+        sample.trial(pattern.entity, access.key, condition),
         marks.get(pattern.name, ()),
     )
 
 
-def _collections(layout: Layout, index: str | None, shelf: Shelf) -> Iterator[Query]:
+def _collections(layout: Layout, index: str | None, sample: IndexSample) -> Iterator[Query]:
     for name, members in layout.collections().items():
         if members[0].index == index:
             condition = collection_condition(name, members)
             entities = [member.pattern.entity for member in members]
-            remark = f"a collection of {', '.join(member.pattern.name for member in members)}"
+            note = f"a collection of {', '.join(member.pattern.name for member in members)}"
             yield Query(
-                name, entities, "", str(condition), [remark], shelf.trial(entities[0], members[0].key, condition)
+                name, entities, "", str(condition), [note], sample.trial(entities[0], members[0].key, condition)
             )
 
 

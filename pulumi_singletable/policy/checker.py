@@ -14,7 +14,9 @@ from singletable.rules.table_checks import drift
 from singletable.tables.provider.pulumi import TABLE
 
 
-class Judge:
+class SchemaChecker:
+    """The checks of a stack's tables against their schemas."""
+
     def __init__(self, schemas: Mapping[str, SchemaSource | Plan], separate_indexes: Collection[str]) -> None:
         self._plans = {name: _planned(schema) for name, schema in schemas.items()}
         self._separate = set(separate_indexes)

@@ -20,7 +20,7 @@ def one_table(names: Iterable[str], wanted: str | None) -> str:
 
 
 def without_a_table(found: list[dict[str, Any]]) -> list[str]:
-    """The ElectroDB entities that no choice among several tables takes, since they name none."""
+    """The entities that no choice among several tables takes, since they name none."""
     placed = [each for each in found if each.get("table")]
     if len({str(each["table"]) for each in placed}) < 2:
         return []

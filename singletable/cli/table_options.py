@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,7 @@ from singletable.base.aws import Connection
 from singletable.base.errors import InputError
 from singletable.base.findings import Finding
 from singletable.cli.outcome import Outcome
-
-if TYPE_CHECKING:
-    from singletable.tables import ObservedTable
+from singletable.tables import ObservedTable, describe_live, read_tables, select_table
 
 SourceArgument = Annotated[
     Path | None,
@@ -49,10 +47,8 @@ def observe(
     *,
     deleted: bool = False,
     malformed: bool = False,
-) -> "ObservedTable":
+) -> ObservedTable:
     """The one table that the options name. `deleted` and `malformed` are `select_table`'s."""
-    from singletable.tables import describe_live, read_tables, select_table
-
     if source is not None and table is not None:
         raise InputError("give a source or --table, not both; --resource picks a table within a source")
     if source is not None:
@@ -66,12 +62,12 @@ def observe(
     return describe_live(table, connection)
 
 
-def title(observed: "ObservedTable") -> str:
+def title(observed: ObservedTable) -> str:
     """It reads after "the". A description without a name is labelled "the table" already."""
     return "table" if observed.label == "the table" else f"table {observed.label}"
 
 
-def verdict(observed: "ObservedTable", findings: Sequence[Finding], success: str, strict: bool) -> Outcome:
+def verdict(observed: ObservedTable, findings: Sequence[Finding], success: str, strict: bool) -> Outcome:
     """It names the defaults that it rests on."""
     taken = ", ".join(f'{name}="{value}"' for name, value in observed.assumed.items())
     text = taken and f"Defaults were taken for {taken}. Pass --parameter where a deployment sets another value."
