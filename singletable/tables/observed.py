@@ -17,7 +17,6 @@ TablePart = Literal[
     "existence", "key", "GSIs", "LSIs", "index key", "projection", "TTL", "step", "recovery", "retention", "features"
 ]
 KEYS_AND_INDEXES: tuple[TablePart, ...] = ("key", "GSIs", "LSIs", "index key", "projection")
-SHAPE = KEYS_AND_INDEXES
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,8 +197,6 @@ class ObservedTable:
 
     def unresolved_in(self, *parts: TablePart) -> list[Unresolved]:
         return [unknown for unknown in self.unresolved if unknown.part in parts]
-
-    doubts = unresolved_in
 
 
 def _typed(fields: Sequence[ObservedField]) -> tuple[KeyField, ...]:

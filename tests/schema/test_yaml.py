@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from singletable import InputError
+from singletable.documents.document import Document
 from singletable.loader import declare, load
 from singletable.model.attribute import Condition
 from tests.schema.reading import declared, errors, marked, meaning, only_error, order, written
@@ -233,3 +234,13 @@ def test_a_verbose_pattern_may_be_a_block(tmp_path):
               (?x) [a-z]+  # letters
     """
     assert declared(tmp_path, schema).entities["Order"].attributes["id"].value_type.pattern.startswith("(?x)")
+
+
+@pytest.mark.parametrize("indent", [None, 2, "\t"], ids=["one line", "spaces", "tabs"])
+def test_lazy_json_finds_keys_where_the_whole_tree_has_them(indent):
+    text = json.dumps({"skipped": [{"a": "]}\n"}, [[]]], "list": [{}, {"x": {"y": 1}, "z": None}]}, indent=indent)
+    lazy, whole = Document(text, "a.json", lazy=True), Document(text, "a.json", json=True)
+    for path in [("list",), ("list", 1, "z"), ("list", 1, "x", "y"), ("skipped", 0, "a")]:
+        at = lazy.locate_key(path)
+        assert at == whole.locate(path, name=True)
+        assert text.split("\n")[at.line - 1][at.column - 1 :][: at.length] == f'"{path[-1]}"'
