@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from singletable.analysis.item_sets import Attributes
 from singletable.model.access_pattern import AccessPattern
 from singletable.model.layout import AccessPath, Key, Layout
+from singletable.model.libraries import library_named
 from singletable.model.table import ALL, Projection
 
 
@@ -36,7 +37,7 @@ def lost_by(access: AccessPath, layout: Layout, projection: Projection) -> tuple
     """What a read loses under this projection. ElectroDB drops every row that lacks its identifiers."""
     entity = layout.entities[access.pattern.entity]
     pattern = access.pattern
-    if layout.settings.library == "electrodb" and isinstance(pattern.returns, tuple):
+    if library_named(layout.settings.library).filters_rows and isinstance(pattern.returns, tuple):
         identifiers = (name for name, attribute in entity.attributes.items() if attribute.value_type.const is not None)
         pattern = pattern._replace(returns=(*pattern.returns, *identifiers))
     return unprojected(pattern, entity.attributes, (entity.key, access.key), projection)

@@ -1,6 +1,7 @@
 from singletable.analysis.times import is_instant
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed, quoted, words
+from singletable.model.libraries import library_named
 from singletable.model.template import Slot, Template
 from singletable.proof import folds, shortest_bytes
 from singletable.rules.design.context import DESIGN, DesignContext
@@ -34,6 +35,7 @@ def check(context: DesignContext) -> Findings:
     ]
     if not merges:
         return
+    keep_case = library_named(context.layout.settings.library).keep_case
     first, name, (one, other) = merges[0]
     attributes = sorted({f"{written.entity}.{name}" for written, name, _ in merges})
     yield RULE.finding(
@@ -41,16 +43,10 @@ def check(context: DesignContext) -> Findings:
         at=[context.at(*first.path)],
         example=f"{first.entity}'s {name}={quoted(one)} and {name}={quoted(other)} give one {first.role} key",
         help=f"where that is meant, give the attribute `case: {first.part.template.case}`; "
-        f"for a generated id, state its type, as in `{name}: ulid` or `uuid`; else {_unfolding(context)}, "
+        f"for a generated id, state its type, as in `{name}: ulid` or `uuid`; else {keep_case}, "
         "but only if no items are stored yet, since that changes their keys",
         parties=sorted({tuple(dict.fromkeys((written.entity, written.owner))) for written, _, _ in merges}),
     )
-
-
-def _unfolding(context: DesignContext) -> str:
-    if context.layout.settings.library == "electrodb":
-        return 'give the index\'s `pk` and `sk` `casing: "none"` in the model'
-    return "remove `case` from the key"
 
 
 def _references(context: DesignContext) -> set[tuple[str, ...]]:

@@ -1,6 +1,7 @@
 from singletable.analysis.projections import lost_by
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
+from singletable.model.libraries import library_named
 from singletable.rules.design.context import DESIGN, DesignContext
 
 RULE = Rule(
@@ -16,7 +17,7 @@ RULE = Rule(
 
 @DESIGN.register(RULE)
 def check(context: DesignContext) -> Findings:
-    layout = context.layout
+    layout, library = context.layout, library_named(context.layout.settings.library)
     indexes = {index.name: index for index in layout.table.indexes}
     for name, access in layout.access_paths.items():
         index = indexes.get(access.index or "")
@@ -27,8 +28,9 @@ def check(context: DesignContext) -> Findings:
         if filters := [one for one in lost if one in access.pattern.filtered]:
             help = f"stop filtering on {listed(filters)}, and {help}"
         identifiers = [one for one in lost if attributes[one].value_type.const is not None]
-        if layout.settings.library == "electrodb" and identifiers:
-            consequence = f"returns nothing without `hydrate`, as ElectroDB drops rows that lack {listed(identifiers)}"
+        if library.filters_rows and identifiers:
+            lacking = listed(identifiers)
+            consequence = f"returns nothing without `hydrate`, as {library.title} drops rows that lack {lacking}"
             help = "if it is run with `hydrate`, say `returns: keys` for the pattern"
         elif index.local:
             consequence = f"costs a table read for each item, to get {listed(lost)}"

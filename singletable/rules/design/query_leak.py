@@ -9,6 +9,7 @@ from singletable.model.access_pattern import TABLE
 from singletable.model.declaration import SchemaPath, pattern_path
 from singletable.model.key_condition import KeyCondition, collection_condition, key_condition
 from singletable.model.layout import AccessPath, Key
+from singletable.model.libraries import library_named
 from singletable.proof import Verdict, sample
 from singletable.rules.design import examples
 from singletable.rules.design.context import DESIGN, DesignContext
@@ -81,7 +82,7 @@ def _other_entities(context: DesignContext, query: _Query) -> Findings:
         ]
         parties = [query.party, context.party(other, query.index)]
         # ElectroDB filters other entities' rows out, but only after DynamoDB has read them and counted them in a page.
-        verb = "read, and pay for," if context.layout.settings.library == "electrodb" else "return"
+        verb = "read, and pay for," if library_named(context.layout.settings.library).filters_rows else "return"
         if not verdict.unsafe:
             yield undecided(f"{query.name} can match {other} items", verdict, at, parties)
             continue
