@@ -20,9 +20,9 @@ class _WrittenComposer(yaml.SafeLoader):
     """PyYAML's composer for the text as it is written: an alias is a leaf, and a block spans only its entries."""
 
     def compose_node(self, parent: Node | None, index: Node | int | None) -> Node:
-        event: Any = self.peek_event()
+        event: Any = self.peek_event()  # type: ignore[no-untyped-call]
         if self.check_event(yaml.AliasEvent):
-            self.get_event()
+            self.get_event()  # type: ignore[no-untyped-call]
             return ScalarNode(_ALIAS, "", event.start_mark, event.end_mark)
         node = super().compose_node(parent, index)
         if isinstance(node, MappingNode | SequenceNode) and not node.flow_style:

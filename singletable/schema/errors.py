@@ -58,8 +58,6 @@ class ErrorCollector:
         """The path is invalid, or something inside it is."""
         return path in self._above_invalid or self.is_invalid(path)
 
-    is_doubtful = touches_invalid
-
     def may_hide_attribute(self, name: str) -> bool:
         """Some entity may have an attribute of this name that could not be read."""
         return any(
