@@ -85,13 +85,13 @@ def _refuse_warm_indexes(index_options: Mapping[str, Mapping[str, object]]) -> N
 
 def _fixed_at_creation(plan: Plan, args: TableArgs) -> list[str]:
     """Inputs over which the provider would replace the table, though the user changed nothing."""
-    traps = {
+    inputs = {
         # DynamoDB raises it by itself, and the declared value is then a decrease.
         "warmThroughput": args.get("warm_throughput") is not None,
         # The provider compares an LSI's projection in order, and a table that is taken over has its own.
         "localSecondaryIndexes": any(len(index.projection.fields) > 1 for index in plan.table.local_indexes),
     }
-    return [name for name, applies in traps.items() if applies]
+    return [name for name, applies in inputs.items() if applies]
 
 
 def _handed_down(component: SingleTable, opts: pulumi.ResourceOptions) -> pulumi.ResourceOptions:

@@ -67,7 +67,7 @@ def disagreements(plan: Plan, observed: ObservedTable) -> list[Finding]:
     return found
 
 
-def bystanders(plan: Plan) -> list[str]:
+def unread_memberships(plan: Plan) -> list[str]:
     """A sentence for each index that holds entities which never query it."""
     readers = {(each.index, each.pattern.entity) for each in plan.layout.access_paths.values()}
     lines = []

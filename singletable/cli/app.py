@@ -1,19 +1,20 @@
 """Finds commands by their files, and imports only the one that is asked for."""
 
-import functools
 import importlib
+import inspect
 import io
 import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 from typer.core import TyperCommand
 
 from singletable.cli import commands
+from singletable.cli.options import OptionGroup
 from singletable.cli.outcome import Outcome, attempt, emit, unusable
 
 # The class of every mistake on a command line. typer does not export it, and its home differs between releases.
@@ -53,13 +54,24 @@ def _group(package: ModuleType, arguments: Sequence[str]) -> typer.Typer:
 
 
 def _add(app: typer.Typer, name: str, command: Callable[..., Outcome]) -> None:
-    @functools.wraps(command)
-    def reported(**options: Any) -> None:
-        raise typer.Exit(emit(attempt(lambda: command(**options)), options.get("format"), options.get("schema")))
+    own = inspect.signature(command).parameters
+    marks = ((each, mark) for each in own for mark in get_args(own[each].annotation))
+    groups = {each: mark.build for each, mark in marks if isinstance(mark, OptionGroup)}
+    members = {each: inspect.signature(build).parameters for each, build in groups.items()}
 
+    def call(options: dict[str, Any]) -> Outcome:
+        built = {each: build(*(options[member] for member in members[each])) for each, build in groups.items()}
+        return command(**{each: options[each] for each in own if each not in groups}, **built)
+
+    def reported(**options: Any) -> None:
+        raise typer.Exit(emit(attempt(lambda: call(options)), options.get("format"), options.get("schema")))
+
+    # typer reads the options from the signature, so that has each group's members in its place.
+    flat = [one.replace(kind=one.KEYWORD_ONLY) for each in own for one in members.get(each, {each: own[each]}).values()]
+    vars(reported)["__signature__"] = inspect.Signature(flat)
     # Left to itself, the list of commands cuts each description short.
     summary = str(command.__doc__).partition(". ")[0].rstrip(".") + "."
-    app.command(name, cls=_Command, short_help=summary)(reported)
+    app.command(name, cls=_Command, help=inspect.getdoc(command), short_help=summary)(reported)
 
 
 class _Command(TyperCommand):

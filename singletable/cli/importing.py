@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from singletable.adoption.existing_table import adopt, bystanders, construct_for, disagreements
+from singletable.adoption.existing_table import adopt, construct_for, disagreements, unread_memberships
 from singletable.adoption.library_import import Import
 from singletable.base.errors import InputError
 from singletable.base.findings import Finding, Location
@@ -81,7 +81,7 @@ def finish(schema: Path, observed: ObservedTable | None, written: list[Path], li
         written = [*written, schema] if adopt(schema, observed.table) else written
         plan = Project.open(schema, False).check()
         findings = disagreements(plan, observed)
-        lines = [*lines, f"Adopted {observed.label}. {construct_for(observed)}", *bystanders(plan)]
+        lines = [*lines, f"Adopted {observed.label}. {construct_for(observed)}", *unread_memberships(plan)]
     names = list(dict.fromkeys(map(str, written)))
     lines = [f"Wrote {listed(names)}." if names else f"{schema} is up to date.", *lines]
     if any(finding.severity == "error" for finding in findings):
@@ -95,15 +95,15 @@ def _checked(imported: Import) -> Outcome:
     stale = imported.stale_file()
     if stale is None:
         success = f"The models that {imported.schema_path} imports are up to date."
-        return Outcome(_passed_over(imported), success=success)
+        return Outcome(_skipped(imported), success=success)
     message = f"{stale} does not hold the models as they are now, so the checks do not see the keys that are written"
     help = "run this command without --check, and commit the file"
     return Outcome(
-        [stale_import.RULE.finding(message, at=[Location(str(stale), None, "")], help=help), *_passed_over(imported)]
+        [stale_import.RULE.finding(message, at=[Location(str(stale), None, "")], help=help), *_skipped(imported)]
     )
 
 
-def _passed_over(imported: Import) -> list[Finding]:
+def _skipped(imported: Import) -> list[Finding]:
     help = "if it defines one, export it, or a function without arguments that returns it; if not, leave the file out"
     findings = [
         UNPROVEN.finding(f"{file} gave no entity", at=[Location(str(file), None, "")], help=help, severity="warning")
@@ -138,4 +138,4 @@ def _written(imported: Import, observed: ObservedTable | None) -> Outcome:
     left_out = {*imported.models.unread, *(imported.models.entities.keys() - declaration.entities.keys())}
     gaps = [each for each in declaration.findings if each.parties[0][0] in left_out and each not in outcome.findings]
     warnings = [replace(each, severity="warning") for each in gaps]
-    return outcome._replace(findings=[*outcome.findings, *warnings, *_passed_over(imported)])
+    return outcome._replace(findings=[*outcome.findings, *warnings, *_skipped(imported)])

@@ -1,10 +1,17 @@
 """Arguments and options that several commands share. The format's parameter must be named `format`."""
 
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
+
+
+class OptionGroup(NamedTuple):
+    """The mark of a parameter that stands for several options: those of `build`, which makes its value."""
+
+    build: Callable[..., object]
 
 
 class Format(StrEnum):

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from singletable.base.aws import Connection
 from singletable.base.errors import InputError
 from singletable.base.findings import Finding
+from singletable.cli.options import OptionGroup
 from singletable.cli.outcome import Outcome
-from singletable.tables import ObservedTable, describe_live, read_tables, select_table
+
+if TYPE_CHECKING:
+    from singletable.tables import ObservedTable
 
 SourceArgument = Annotated[
     Path | None,
@@ -31,11 +34,19 @@ ParameterOption = Annotated[
     list[str] | None,
     typer.Option("--parameter", metavar="KEY=VALUE", help="The value of a template's parameter. Repeatable."),
 ]
-ProfileOption = Annotated[str | None, typer.Option("--profile", metavar="NAME", help="The AWS profile.")]
-RegionOption = Annotated[str | None, typer.Option("--region", metavar="NAME", help="The AWS Region.")]
-EndpointOption = Annotated[
-    str | None, typer.Option("--endpoint-url", metavar="URL", help="Another endpoint than AWS's, such as an emulator.")
-]
+
+
+def _connection(
+    profile: Annotated[str | None, typer.Option("--profile", metavar="NAME", help="The AWS profile.")] = None,
+    region: Annotated[str | None, typer.Option("--region", metavar="NAME", help="The AWS Region.")] = None,
+    endpoint_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="Another endpoint than AWS's, such as an emulator.")
+    ] = None,
+) -> Connection:
+    return Connection(profile, region, endpoint_url)
+
+
+ConnectionOptions = Annotated[Connection, OptionGroup(_connection)]
 
 
 def observe(
@@ -47,8 +58,10 @@ def observe(
     *,
     deleted: bool = False,
     malformed: bool = False,
-) -> ObservedTable:
+) -> "ObservedTable":
     """The one table that the options name. `deleted` and `malformed` are `select_table`'s."""
+    from singletable.tables import describe_live, read_tables, select_table
+
     if source is not None and table is not None:
         raise InputError("give a source or --table, not both; --resource picks a table within a source")
     if source is not None:
@@ -62,12 +75,12 @@ def observe(
     return describe_live(table, connection)
 
 
-def title(observed: ObservedTable) -> str:
+def title(observed: "ObservedTable") -> str:
     """It reads after "the". A description without a name is labelled "the table" already."""
     return "table" if observed.label == "the table" else f"table {observed.label}"
 
 
-def verdict(observed: ObservedTable, findings: Sequence[Finding], success: str, strict: bool) -> Outcome:
+def verdict(observed: "ObservedTable", findings: Sequence[Finding], success: str, strict: bool) -> Outcome:
     """It names the defaults that it rests on."""
     taken = ", ".join(f'{name}="{value}"' for name, value in observed.assumed.items())
     text = taken and f"Defaults were taken for {taken}. Pass --parameter where a deployment sets another value."

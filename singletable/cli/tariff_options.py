@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from singletable.cli.options import OptionGroup
 from singletable.pricing.prices import list_prices, read_prices
 from singletable.pricing.tariff import Tariff
 
@@ -15,18 +16,19 @@ class Billing(StrEnum):
     provisioned = "provisioned"
 
 
-BillingOption = Annotated[Billing, typer.Option("--billing", help="How the table's capacity is paid for.")]
-ReplicasOption = Annotated[
-    int, typer.Option("--replicas", metavar="N", min=0, max=50, help="Regions beyond the first that hold the table.")
-]
-UtilizationOption = Annotated[
-    int,
-    typer.Option("--utilization", metavar="PERCENT", min=1, max=100, help="Of provisioned capacity, at the peak."),
-]
-PricesOption = Annotated[
-    Path | None, typer.Option("--prices", metavar="FILE", help="A JSON object of prices to use for the list prices.")
-]
-
-
-def tariff_from(billing: Billing, replicas: int, utilization: int, prices: Path | None) -> Tariff:
+def _tariff(
+    billing: Annotated[Billing, typer.Option(help="How the table's capacity is paid for.")] = Billing.on_demand,
+    replicas: Annotated[
+        int, typer.Option(metavar="N", min=0, max=50, help="Regions beyond the first that hold the table.")
+    ] = 0,
+    utilization: Annotated[
+        int, typer.Option(metavar="PERCENT", min=1, max=100, help="Of provisioned capacity, at the peak.")
+    ] = 70,
+    prices: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A JSON object of prices to use for the list prices.")
+    ] = None,
+) -> Tariff:
     return Tariff(read_prices(prices) if prices else list_prices(), billing.value, replicas, utilization / 100)
+
+
+TariffOptions = Annotated[Tariff, OptionGroup(_tariff)]

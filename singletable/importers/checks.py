@@ -3,12 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from singletable.base.findings import Finding
-from singletable.base.shared_rules import (
-    AMBIGUOUS_KEY,
-    TABLE_KEY_MISMATCH,
-    TTL_MISMATCH,
-    UNPROVEN,
-)
+from singletable.base.shared_rules import AMBIGUOUS_KEY, TABLE_KEY_MISMATCH, TTL_MISMATCH, UNPROVEN
 from singletable.importers.importer import importer_for
 from singletable.importers.models import ImportedKey, Model, Models
 from singletable.importers.node import unread_help
@@ -31,11 +26,10 @@ def check_model(declaration: Declaration, model: Model, typed: Collection[str]) 
             )
     yield from _missing_dollars(declaration, model)
     yield from _expiry(declaration, model)
+    check = importer_for(str(declaration.settings.library)).check
     for name, pattern in model.patterns.items():
         if pattern.key and pattern.index != TABLE:
-            yield from importer_for(str(declaration.settings.library)).check(
-                ImportedKey(declaration, model, name, pattern.key)
-            )
+            yield from check(ImportedKey(declaration, model, name, pattern.key))
 
 
 def sort_key_mismatch(declaration: Declaration, model: Model) -> Finding:

@@ -72,9 +72,6 @@ def json_document(path: Path) -> Document:
 
 def json_data(document: Document) -> Any:
     try:
-        data = json.loads(document.text)
-        # Half of a surrogate pair is valid JSON, but can be in no key and in no file that we write.
-        json.dumps(data, ensure_ascii=False).encode()
+        return json.loads(document.text)
     except ValueError as error:
         raise InputError(f"{document.file} cannot be used: {error}") from None
-    return data

@@ -38,7 +38,7 @@ def starting_point(
     fresh = Checkpoint(table.identity, digest(lock_text(lock)), count, dict.fromkeys(range(count)), rewrite=rewrite)
     if path is None or found is None:
         return fresh, ""
-    objections = (
+    mismatches = (
         ("for another table", found.table != fresh.table),
         ("for another lock", found.lock != fresh.lock),
         ("for another number of segments", found.segments != count),
@@ -49,8 +49,8 @@ def starting_point(
         # Whoever runs a backfill that much later has forgotten the first, and expects every item to be read.
         ("over a week old", time() - path.stat().st_mtime > _WEEK),
     )
-    for objection, holds in objections:
+    for mismatch, holds in mismatches:
         if holds:
-            return fresh, f"Started from the beginning: {path} was {objection}."
+            return fresh, f"Started from the beginning: {path} was {mismatch}."
     found.rewrite = rewrite
     return found, f"Resumed from {path}, after {counted(found.tally.totals['read'], 'item')}. Those are not read again."

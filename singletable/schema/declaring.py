@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pydantic import ValidationError
 
 from singletable.model.declaration import Declaration, Waiver
+from singletable.model.libraries import LIBRARIES
 from singletable.schema import models
 from singletable.schema.agreement import check_collections, check_names
 from singletable.schema.entities import declare_entity
@@ -83,7 +84,12 @@ def declare_waivers(given: Sequence[models.Waiver], errors: ErrorCollector) -> t
 def check_importing(schema: Schema, errors: ErrorCollector) -> None:
     """All that can be checked without the library's entities."""
     source = schema.source
-    if source and bool(source.electrodb) == bool(source.onetable) and not errors.touches_invalid(("source",)):
-        errors.add(("source",), "`source` must name one file", "write {electrodb: FILE} or {onetable: FILE}")
+    if (
+        source
+        and sum(bool(getattr(source, name)) for name in LIBRARIES) != 1
+        and not errors.touches_invalid(("source",))
+    ):
+        forms = " or ".join(f"{{{name}: FILE}}" for name in LIBRARIES)
+        errors.add(("source",), "`source` must name one file", f"write {forms}")
     declare_name(schema, errors)
     declare_waivers(schema.waivers, errors)

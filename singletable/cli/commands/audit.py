@@ -4,12 +4,11 @@ from typing import Annotated
 
 import typer
 
-from singletable.base.aws import Connection
 from singletable.base.wording import counted, listed
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import LiveTableOption, RateOption, SegmentsOption, scanning
-from singletable.cli.table_options import EndpointOption, ProfileOption, RegionOption
+from singletable.cli.table_options import ConnectionOptions
 from singletable.live.audit import audit
 from singletable.live.faults import findings_of, groups_json
 from singletable.live.preconditions import decided_by_library, require_same_key
@@ -26,9 +25,8 @@ def run(
     sample: Annotated[int | None, typer.Option(metavar="N", min=1, help="Read only N items.")] = None,
     rate: RateOption = None,
     segments: SegmentsOption = SEGMENTS,
-    profile: ProfileOption = None,
-    region: RegionOption = None,
-    endpoint_url: EndpointOption = None,
+    *,
+    connection: ConnectionOptions,
     strict: StrictOption = False,
     lock: LockOption = None,
     format: CheckFormatOption = CheckFormat.text,
@@ -37,11 +35,12 @@ def run(
     project = Project.open(schema, lock)
     plan = project.check()
     in_force = project.lock or plan.lock
-    live = LiveTable(table, Connection(profile, region, endpoint_url), rate=rate, connections=segments)
+    live = LiveTable(table, connection, rate=rate, connections=segments)
     require_same_key(in_force.layout.table, live.observe())
     scope = scope_of(in_force)
     with scanning(live) as progress:
-        tally, complete = audit(live, scope, segments=segments, sample_size=sample, progress=progress)
+        result = audit(live, scope, segments=segments, sample_size=sample, progress=progress)
+    tally, complete = result.tally, result.complete
     found = (finding for _, finding in findings_of(tally, live.own_name, plan.declaration, scope))
     findings, _ = apply_waivers(found, plan.declaration.waivers)
     items = counted(tally.totals["read"], "item")

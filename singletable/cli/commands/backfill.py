@@ -8,14 +8,13 @@ from typing import Annotated, Any
 
 import typer
 
-from singletable.base.aws import Connection
 from singletable.base.errors import InputError
 from singletable.base.findings import Finding, SchemaError
 from singletable.base.wording import counted, listed
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import MOST_THREADS, LiveTableOption, RateOption, RewriteOption, scanning
-from singletable.cli.table_options import EndpointOption, ProfileOption, RegionOption
+from singletable.cli.table_options import ConnectionOptions
 from singletable.compiler import Plan
 from singletable.keys import Keys
 from singletable.live.backfill import WORKERS, Backfill
@@ -59,9 +58,8 @@ def run(
     assume_one_region: Annotated[
         bool, typer.Option("--assume-one-region", help="For a global table: only this Region takes writes meanwhile.")
     ] = False,
-    profile: ProfileOption = None,
-    region: RegionOption = None,
-    endpoint_url: EndpointOption = None,
+    *,
+    connection: ConnectionOptions,
     lock: LockOption = None,
     format: FormatOption = Format.text,
 ) -> Outcome:
@@ -71,7 +69,6 @@ def run(
     require_known_keys(plan, in_force.layout)
     scope = scope_of(in_force, rewrite or ())
     price_list = read_prices(prices) if prices else list_prices()
-    connection = Connection(profile, region, endpoint_url)
     live = LiveTable(table, connection, rate=rate, connections=workers + (segments or MOST_THREADS))
     warnings = _admitted(live, in_force)
     if not (live.conditions_hold_everywhere or assume_one_region or dry_run):

@@ -3,29 +3,18 @@
 from singletable.advice.estimate import Estimate, estimate
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.tariff_options import (
-    Billing,
-    BillingOption,
-    PricesOption,
-    ReplicasOption,
-    UtilizationOption,
-    tariff_from,
-)
+from singletable.cli.tariff_options import TariffOptions
 from singletable.compiler import Plan
 from singletable.project import Project
 
 
 def run(
     schema: SchemaArgument,
-    billing: BillingOption = Billing.on_demand,
-    replicas: ReplicasOption = 0,
-    utilization: UtilizationOption = 70,
-    prices: PricesOption = None,
+    tariff: TariffOptions,
     lock: LockOption = None,
     format: FormatOption = Format.text,
 ) -> Outcome:
     """Estimate a month's bill for each index and entity, and for each number of GSIs."""
-    tariff = tariff_from(billing, replicas, utilization, prices)
     plan = Project.open(schema, lock).check()
     estimated = estimate(plan, tariff)
     return Outcome(plan.findings, lambda: _text(plan, estimated), data=estimated.to_json())

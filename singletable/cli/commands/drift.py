@@ -1,13 +1,10 @@
 """`singletable drift`."""
 
-from singletable.base.aws import Connection
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.table_options import (
-    EndpointOption,
+    ConnectionOptions,
     ParameterOption,
-    ProfileOption,
-    RegionOption,
     ResourceOption,
     SourceArgument,
     TableOption,
@@ -25,15 +22,14 @@ def run(
     table: TableOption = None,
     resource: ResourceOption = None,
     parameter: ParameterOption = None,
-    profile: ProfileOption = None,
-    region: RegionOption = None,
-    endpoint_url: EndpointOption = None,
+    *,
+    connection: ConnectionOptions,
     strict: StrictOption = False,
     lock: LockOption = None,
     format: CheckFormatOption = CheckFormat.text,
 ) -> Outcome:
     """Check that a table is what the schema's entities need."""
     plan = Project.open(schema, lock).check()
-    observed = observe(source, table, resource, parameter, Connection(profile, region, endpoint_url), malformed=True)
+    observed = observe(source, table, resource, parameter, connection, malformed=True)
     findings = (*plan.findings, *drift(plan, observed), *stale_waivers(plan, observed))
     return verdict(observed, findings, f"The {title(observed)} is what {plan.name} needs.", strict)

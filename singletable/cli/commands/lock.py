@@ -6,18 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from singletable.base.aws import Connection
 from singletable.base.findings import Finding
 from singletable.cli.options import LOCK_HELP, Format, FormatOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.table_options import (
-    EndpointOption,
-    ParameterOption,
-    ProfileOption,
-    RegionOption,
-    ResourceOption,
-    observe,
-)
+from singletable.cli.table_options import ConnectionOptions, ParameterOption, ResourceOption, observe
 from singletable.cli.wording import change_list, headline, migration_json, step_list
 from singletable.compiler import Plan
 from singletable.model.table import Table
@@ -44,9 +36,8 @@ def run(
     ] = None,
     resource: ResourceOption = None,
     parameter: ParameterOption = None,
-    profile: ProfileOption = None,
-    region: RegionOption = None,
-    endpoint_url: EndpointOption = None,
+    *,
+    connection: ConnectionOptions,
     lock: Annotated[Path | None, typer.Option("--lock", metavar="PATH", help=LOCK_HELP)] = None,
     format: FormatOption = Format.text,
 ) -> Outcome:
@@ -55,7 +46,7 @@ def run(
     before = project.lock
     observed = None
     if adopt or table or resource or parameter:
-        observed = observe(adopt, table, resource, parameter, Connection(profile, region, endpoint_url))
+        observed = observe(adopt, table, resource, parameter, connection)
     adopter = partial(_adopted, observed) if observed else None
     step = observed.step if observed else None
     plan = project.accept(

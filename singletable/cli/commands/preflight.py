@@ -5,14 +5,11 @@ from typing import Annotated
 
 import typer
 
-from singletable.base.aws import Connection
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.table_options import (
-    EndpointOption,
+    ConnectionOptions,
     ParameterOption,
-    ProfileOption,
-    RegionOption,
     ResourceOption,
     SourceArgument,
     TableOption,
@@ -39,9 +36,8 @@ def run(
     table: TableOption = None,
     resource: ResourceOption = None,
     parameter: ParameterOption = None,
-    profile: ProfileOption = None,
-    region: RegionOption = None,
-    endpoint_url: EndpointOption = None,
+    *,
+    connection: ConnectionOptions,
     construct: Annotated[
         Construct | None, typer.Option(help="The CDK construct that will be deployed, to check its resource type.")
     ] = None,
@@ -51,6 +47,6 @@ def run(
 ) -> Outcome:
     """Check that the plan can be deployed over what one environment has now."""
     plan = Project.open(schema, lock).check()
-    observed = observe(source, table, resource, parameter, Connection(profile, region, endpoint_url), deleted=True)
+    observed = observe(source, table, resource, parameter, connection, deleted=True)
     findings = (*plan.findings, *preflight(plan, observed, _RESOURCE_TYPES[construct] if construct else None))
     return verdict(observed, findings, f"{plan.name} can be deployed over the {title(observed)}.", strict)

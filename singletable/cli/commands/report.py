@@ -9,14 +9,7 @@ from singletable.advice.estimate import estimate
 from singletable.base.errors import InputError
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.tariff_options import (
-    Billing,
-    BillingOption,
-    PricesOption,
-    ReplicasOption,
-    UtilizationOption,
-    tariff_from,
-)
+from singletable.cli.tariff_options import TariffOptions
 from singletable.project import Project
 from singletable.report.content import report_of
 from singletable.report.pages import COMMENT_CHARACTERS, html_page, markdown_page
@@ -27,10 +20,7 @@ PAGES = {".html": html_page, ".htm": html_page, ".md": markdown_page}
 def run(
     schema: SchemaArgument,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="An .html or .md file to write.")],
-    billing: BillingOption = Billing.on_demand,
-    replicas: ReplicasOption = 0,
-    utilization: UtilizationOption = 70,
-    prices: PricesOption = None,
+    tariff: TariffOptions,
     lock: LockOption = None,
     format: FormatOption = Format.text,
 ) -> Outcome:
@@ -38,7 +28,6 @@ def run(
     page = PAGES.get(output.suffix.lower())
     if page is None:
         raise InputError(f"{output} must end in .html or .md, which says what kind of report to write")
-    tariff = tariff_from(billing, replicas, utilization, prices)
     plan = Project.open(schema, lock).check()
     text = page(report_of(plan, estimate(plan, tariff)))
     output.parent.mkdir(parents=True, exist_ok=True)

@@ -5,14 +5,13 @@ from typing import Annotated
 
 import typer
 
-from singletable.base.aws import Connection
 from singletable.base.errors import InputError
 from singletable.base.findings import errors_in
 from singletable.cli.instructions import command_tail, to_do_text
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import EnvironmentsOption, RateOption, SegmentsOption, scanning
-from singletable.cli.table_options import EndpointOption, ProfileOption, RegionOption
+from singletable.cli.table_options import ConnectionOptions
 from singletable.cli.wording import migration_json
 from singletable.live.gates import IDLE_HOURS, Gates
 from singletable.live.preconditions import current_lock
@@ -44,9 +43,8 @@ def run(
     unchecked: Annotated[bool, typer.Option("--unchecked", help="Go on without any check.")] = False,
     rate: RateOption = None,
     segments: SegmentsOption = SEGMENTS,
-    profile: ProfileOption = None,
-    region: RegionOption = None,
-    endpoint_url: EndpointOption = None,
+    *,
+    connection: ConnectionOptions,
     lock: LockOption = None,
     format: FormatOption = Format.text,
 ) -> Outcome:
@@ -64,7 +62,7 @@ def run(
     findings, lines = list(gates.assumptions()), []
     if unchecked:
         findings.append(unchecked_gate.RULE.finding(f"nothing of {step} was checked, because of --unchecked"))
-    connection, names = Connection(profile, region, endpoint_url), dict.fromkeys(() if unchecked else table or ())
+    names = dict.fromkeys(() if unchecked else table or ())
     for live in [LiveTable(name, connection, rate=rate, connections=segments) for name in names]:
         with scanning(live) as progress:
             found, passed = gates.check(live, progress)

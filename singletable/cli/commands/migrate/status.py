@@ -1,12 +1,11 @@
 """`singletable migrate status`."""
 
-from singletable.base.aws import Connection
 from singletable.base.wording import counted
 from singletable.cli.instructions import command_tail, instructions, to_do_text
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import EnvironmentsOption
-from singletable.cli.table_options import EndpointOption, ProfileOption, RegionOption
+from singletable.cli.table_options import ConnectionOptions
 from singletable.cli.wording import migration_json, step_list
 from singletable.live.gates import Gates
 from singletable.live.table import LiveTable
@@ -16,9 +15,8 @@ from singletable.project import Project
 def run(
     schema: SchemaArgument,
     table: EnvironmentsOption = None,
-    profile: ProfileOption = None,
-    region: RegionOption = None,
-    endpoint_url: EndpointOption = None,
+    *,
+    connection: ConnectionOptions,
     lock: LockOption = None,
     format: FormatOption = Format.text,
 ) -> Outcome:
@@ -42,7 +40,7 @@ def run(
         "deployments_left": left,
         "to_do": list(instructions(in_force, migration, tail)),
     }
-    gates, connection = Gates(plan, in_force, migration), Connection(profile, region, endpoint_url)
+    gates = Gates(plan, in_force, migration)
     # A plan with errors is not the lock's, so no table can be held against it.
     tables = {name: _standing(gates, LiveTable(name, connection)) for name in (() if errors else table or ())}
     standings = "\n".join(f"{name}: {line}." for name, lines in tables.items() for line in lines)
