@@ -1,4 +1,4 @@
-"""`Keys`, the key builder's public face. Each job's modules load on first use, to keep cold starts short."""
+"""`Keys`, the key builder's API. Each job's modules load on first use, to keep cold starts short."""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -6,13 +6,13 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from singletable.keys.catalogue import Catalogue
-from singletable.keys.partial import PartialText, fits_a_projection, is_part_of, marked
+from singletable.keys.partial_rows import PartialText, fits_a_projection, is_part_of, marked
 from singletable.lock import read_layout
 from singletable.model.layout import Layout
 
 if TYPE_CHECKING:
     from singletable.keys.entity import PreparedEntity
-    from singletable.keys.inspection import Examination, Inspection
+    from singletable.keys.inspection import Inspection, Inspector
     from singletable.keys.query import Query
 
 
@@ -25,7 +25,7 @@ def _item_of() -> Callable[[Catalogue, str, Mapping[str, Any]], dict[str, Any]]:
 
 
 class Keys:
-    """Builds items, updates and queries that keep the proofs true.
+    """The key builder for one layout. It builds items, updates and queries, and enforces what the proofs assume.
 
     Values are plain Python values, as boto3's Table takes them. What cannot be used raises ValueError.
     """
@@ -63,10 +63,10 @@ class Keys:
 
     def key(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The table key, for get_item and delete_item. Other values are ignored."""
-        from singletable.keys.inputs import Given, table_key_of
+        from singletable.keys.inputs import ItemInput, table_key_of
 
         reader = self._catalogue.reader(entity)
-        return table_key_of(reader, Given(reader, values))
+        return table_key_of(reader, ItemInput(reader, values))
 
     def update(
         self, entity: str, item: Mapping[str, Any], *, set: Mapping[str, Any] | None = None, remove: Iterable[str] = ()
@@ -89,7 +89,7 @@ class Keys:
         descending: bool = False,
     ) -> "Query":
         """The query of a pattern or a collection. `start` and `end` are inclusive bounds on its first `order`."""
-        from singletable.keys.requests import QueryBuilder
+        from singletable.keys.query_builder import QueryBuilder
         from singletable.keys.selection import Bounds
 
         return QueryBuilder(self._catalogue, Bounds(start, end, prefix), descending).query(name, values or {})
@@ -101,7 +101,7 @@ class Keys:
 
     def values(self, item: Mapping[str, Any]) -> dict[str, Any]:
         """An item by attribute name and without its keys, but with the values that only they hold."""
-        from singletable.keys.undeclared import name_as_stored
+        from singletable.keys.inputs import name_as_stored
 
         reader = self._catalogue.recognizer.require(item)
         entity, values, table = reader.entity, reader.values(item), self.layout.table
@@ -116,31 +116,31 @@ class Keys:
         """How a whole stored item differs from what the layout says."""
         from singletable.keys.inspection import Inspection
 
-        examination = self._examination(item)
-        return examination.inspection if examination else Inspection(None)
+        inspector = self._inspector(item)
+        return inspector.inspection if inspector else Inspection(None)
 
     def differences(self, item: Mapping[str, Any]) -> dict[str, Any]:
-        """The value that the layout gives each key field that a stored item has otherwise; None where it gives none."""
-        examination = self._examination(item)
-        return dict(examination.changes) if examination else {}
+        """The value that the layout gives each key field that a stored item has wrong; None if it must go."""
+        inspector = self._inspector(item)
+        return dict(inspector.changes) if inspector else {}
 
     def repair(
         self, item: Mapping[str, Any], *, keep_retired: bool = False, leave: Collection[str] = ()
     ) -> dict[str, Any] | None:
-        """Conditional update_item arguments that put a stored item's keys right, but for the fields in `leave`.
+        """Conditional update_item arguments that put a stored item's keys right, except the fields in `leave`.
 
         None unless the item is `repairable`.
         """
-        examination = self._examination(item)
-        return examination.repair(keep_retired, leave) if examination else None
+        inspector = self._inspector(item)
+        return inspector.repair(keep_retired, leave) if inspector else None
 
-    def _examination(self, item: Mapping[str, Any]) -> "Examination | None":
-        from singletable.keys.inspection import Examination
+    def _inspector(self, item: Mapping[str, Any]) -> "Inspector | None":
+        from singletable.keys.inspection import Inspector
 
         others: list[str] = []
         while reader := self._catalogue.recognizer.recognize(item, loosely=True, ignoring=others):
-            examination = Examination(reader, self.layout, item)
-            if examination.inspection.entity:
-                return examination
+            inspector = Inspector(reader, self.layout, item)
+            if inspector.inspection.entity:
+                return inspector
             others.append(reader.entity.name)
         return None

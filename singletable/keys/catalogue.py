@@ -1,22 +1,24 @@
-"""A layout's entities, each prepared when it is first needed, by name or by a stored item."""
+"""Prepares a layout's entities on first use, to keep cold starts short."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from singletable.keys.refusals import unknown_name
+from singletable.keys.errors import unknown_name
 from singletable.model.layout import AccessPath, Layout
 
 if TYPE_CHECKING:
     from singletable.keys.entity import PreparedEntity
-    from singletable.keys.reading import Reader
+    from singletable.keys.item_reader import ItemReader
     from singletable.keys.recognition import Recognizer
 
 
 class Catalogue:
+    """A cache of a layout's prepared entities and their readers."""
+
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self._entities: dict[str, PreparedEntity] = {}
-        self._readers: dict[str, Reader] = {}
+        self._readers: dict[str, ItemReader] = {}
 
     def entity(self, name: str) -> "PreparedEntity":
         if name not in self._entities:
@@ -36,11 +38,11 @@ class Catalogue:
             raise ValueError(f"a callback decides on one of {name}'s index keys, so only {library} can write it")
         return entity
 
-    def reader(self, name: str) -> "Reader":
+    def reader(self, name: str) -> "ItemReader":
         if name not in self._readers:
-            from singletable.keys.reading import Reader
+            from singletable.keys.item_reader import ItemReader
 
-            self._readers[name] = Reader(self.entity(name), self.layout)
+            self._readers[name] = ItemReader(self.entity(name))
         return self._readers[name]
 
     @cached_property

@@ -1,6 +1,6 @@
 """Compiles an entity's `item` into straight-line Python, as `dataclasses` does for `__init__`: it halves the cost.
 
-The function only takes a shortcut to what `PreparedEntity.checked_item` gives, and leaves every doubt to it. Names and
+The function is a fast path for `PreparedEntity.checked_item`, which handles every unusual case. Names and
 templates reach it as values, so no text of a schema is ever part of its source.
 """
 
@@ -10,31 +10,31 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any, cast
 
 from singletable.keys.numbers import DIGITS
-from singletable.keys.rendering import Item, Part, PreparedKey, shard_of
+from singletable.keys.rendering import Item, PreparedKey, PreparedPart, shard_of
 from singletable.model.template import SHARD, Slot, escape
 
 if TYPE_CHECKING:
     from singletable.keys.entity import PreparedEntity
 
-QuickItem = Callable[[Mapping[str, Any]], Item | None]
+CompiledItem = Callable[[Mapping[str, Any]], Item | None]
 """Gives None, or raises a ValueError that may not name the attribute, where it cannot build the item."""
 
 _FOLDS = {None: "", "lower": ".lower()", "upper": ".upper()"}
 
 
-def compile_item(entity: "PreparedEntity") -> QuickItem:
-    source = _Source(entity)
-    exec("\n    ".join(["def quick_item(values):", *source.lines]), source.scope)
-    return cast(QuickItem, source.scope["quick_item"])
+def compile_item(entity: "PreparedEntity") -> CompiledItem:
+    source = _FunctionSource(entity)
+    exec("\n    ".join(["def compiled_item(values):", *source.lines]), source.scope)
+    return cast(CompiledItem, source.scope["compiled_item"])
 
 
-class _Source:
-    """Each attribute's canonical text is in a local variable, which is None where the attribute is absent."""
+class _FunctionSource:
+    """The generated source. Each attribute's canonical text is in a local variable, or None if it is absent."""
 
     def __init__(self, entity: "PreparedEntity") -> None:
         self._entity = entity
         self.scope: dict[str, Any] = {}
-        named = sorted(entity.deciding | entity.required)
+        named = sorted(entity.key_inputs | entity.required)
         self._texts = {name: f"text{number}" for number, name in enumerate(named)} | {SHARD: "shard"}
         self.lines = [f"item = {self._bind(entity.markers)}.copy()"]
         for name in named:
@@ -82,12 +82,12 @@ class _Source:
             self.lines.append(f"    shard = str({self._bind(shard_of)}([{table_key}], {self._bind(key.key.shards)}))")
         self.lines += [f"    item[{self._bind(part.field)}] = {self._value(part)}" for part in key.parts]
 
-    def _value(self, part: Part) -> str:
+    def _value(self, part: PreparedPart) -> str:
         """Only a text that is too short to pass a limit goes unchecked."""
         template = part.template
         texts = ", ".join(f"{self._bind(slot.name)}: {self._texts[slot.name]}" for slot in template.slots)
         checked = f"{self._bind(part.value)}({{{texts}}})"
-        if part.own_promises or any(slot.pad for slot in template.slots):
+        if part.slot_checks or any(slot.pad for slot in template.slots):
             return checked
         pieces = [self._bind(p) if isinstance(p, str) else self._slot(p, template.delimiter) for p in template.parts]
         text = f"f'{''.join(f'{{{piece}}}' for piece in pieces)}'{_FOLDS[template.case]}"

@@ -1,17 +1,17 @@
-"""One entity of a layout, prepared: checks its values and builds its items."""
+"""Checks one entity's values and builds its items."""
 
 from collections.abc import Callable, Container, Iterable, Mapping
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from singletable.keys.codegen import QuickItem, compile_item
-from singletable.keys.refusals import RefusedValueError
+from singletable.keys.codegen import CompiledItem, compile_item
+from singletable.keys.errors import InvalidValueError
 from singletable.keys.rendering import Item, PreparedKey, Texts, byte_limits, check_size
 from singletable.keys.sizes import SizeLimit, size_of
 from singletable.keys.ttl import ttl_converter
 from singletable.keys.values import converter, typed, unwrapped
-from singletable.model.layout import Layout, StoredEntity
+from singletable.model.layout import Key, Layout, StoredEntity
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
 from singletable.model.table import KeyField, Table
 
@@ -19,6 +19,8 @@ _KEY_VALUES: dict[str, tuple[Any, str]] = {"S": (str, "text"), "N": (int | Decim
 
 
 class PreparedEntity:
+    """An entity with its converters, keys and field names worked out once, so that each item is cheap to build."""
+
     def __init__(self, entity: StoredEntity, layout: Layout) -> None:
         self.stored, self.name, self.attributes = entity, entity.name, entity.attributes
         self.limits = byte_limits(layout.table)
@@ -29,17 +31,17 @@ class PreparedEntity:
         attributes = entity.attributes.values()
         self.field_of = {attribute.name: attribute.field for attribute in attributes}
         self.name_of = {attribute.field: attribute.name for attribute in attributes if attribute.field is not None}
-        self.consts = {name: value_type.const for name, value_type, _, _ in attributes if value_type.const is not None}
+        self.consts = {one.name: one.value_type.const for one in attributes if one.value_type.const is not None}
         self.markers = {
-            field: typed(value_type.const, value_type)
-            for _, value_type, field, _ in attributes
-            if field and value_type.const is not None
+            field: typed(self.consts[name], self.attributes[name].value_type)
+            for field, name in self.name_of.items()
+            if field and name in self.consts
         }
-        self.required = frozenset(name for name, _, _, optional in attributes if not optional)
+        self.required = frozenset(attribute.name for attribute in attributes if not attribute.optional)
         self.always_stored = self.required.difference(entity.unsettled)
         self.key_only = [name for name, field in self.field_of.items() if field is None and name not in self.consts]
 
-        # The fields that exist only for the sake of a key: a key that goes takes these with it, and no others.
+        # Only the fields that exist solely for an index key are removed with that key.
         lasting = {*self.name_of, *entity.key.fields}
         self.index_fields = [f for f in _fields(self.keys) if f not in lasting]
         self.retired_fields = [f for f in _fields(self.retired) if f not in lasting and f not in self.index_fields]
@@ -56,43 +58,47 @@ class PreparedEntity:
         """The names that only an item from the table has."""
         is_plain = not (self.key_only or self.clashing_names)
         self.direct_names = self.plain_names | self.key_fields if is_plain else self.plain_names
-        """What `item` takes as it is: it writes all key fields anew, and so passes over those that it is given."""
-        self._reads = layout.access_paths
+        """Names that item() accepts directly. Key fields are recomputed."""
+        self._access_paths = layout.access_paths
         self.former = frozenset(attribute.name for attribute in entity.former)
 
         in_keys = self.table_key.names.union(*[key.names for key in self.keys])
-        self.deciding = in_keys.union(*[key.needs for key in (*self.keys, *self.retired)])
-        self.needed = (self.deciding | self.required).intersection(self.attributes).difference(self.consts)
+        self.key_inputs = in_keys.union(*[key.needs for key in (*self.keys, *self.retired)])
+        self.needed = (self.key_inputs | self.required).intersection(self.attributes).difference(self.consts)
         """The attributes whose absence is an error or changes a key."""
         self.converters = {
-            name: converter(value_type, layout.settings.delimiter, in_key=name in in_keys)
-            for name, value_type, _, _ in attributes
+            attribute.name: converter(attribute.value_type, layout.settings.delimiter, in_key=attribute.name in in_keys)
+            for attribute in attributes
         }
         self.ttl = layout.table.ttl
         # An older lock may declare it as text, which its writers must still be able to store.
         if self.ttl in self.name_of:
-            name, value_type, _, _ = self.attributes[self.name_of[self.ttl]]
+            name = self.name_of[self.ttl]
+            value_type = self.attributes[name].value_type
             if value_type.is_number or value_type.type == "any":
                 self.converters[name] = ttl_converter(self.converters[name])
         self.size_limit = SizeLimit(self.name, layout.table)
         self._roles = _roles(layout.table)
         # A key that is built in one field was checked as it was rendered.
-        self._guards = [role for role in self._roles if len(role[0]) > 1 or role[0][0].name in self.name_of]
+        self._checked_roles = [role for role in self._roles if len(role[0]) > 1 or role[0][0].name in self.name_of]
         self._may_be_lost = [name for name in self.key_only if name not in self.table_key.names]
+
+    @cached_property
+    def queried_keys(self) -> list[Key]:
+        return [path.key for path in self._access_paths.values() if path.ready and path.pattern.entity == self.name]
 
     @cached_property
     def universal_fields(self) -> frozenset[str]:
         """The consts and keys that every stored item has, so that a row without one is only part of an item."""
-        keys = [access.key for access in self._reads.values() if access.ready and access.pattern.entity == self.name]
-        dense = [key for key in keys if not key.when and self.always_stored.issuperset(key.names)]
+        dense = [key for key in self.queried_keys if not key.when and self.always_stored.issuperset(key.names)]
         consts = [field for field in self.markers if self.name_of[field] in self.always_stored]
         return frozenset([*consts, *(field for key in dense for field in key.fields if field in self.key_fields)])
 
     def is_whole(self, row: Mapping[str, Any]) -> bool:
-        """As far as can be told: an index may project all that is required, and leave out the rest."""
-        return not self.absences(row)
+        """A best guess: an index may project all that is required, and leave out the rest."""
+        return not self.count_missing(row)
 
-    def absences(self, row: Mapping[str, Any]) -> int:
+    def count_missing(self, row: Mapping[str, Any]) -> int:
         return sum(1 for field, name in self.name_of.items() if name in self.required and field not in row)
 
     def convert(self, name: str, value: object) -> tuple[Any, str]:
@@ -100,29 +106,29 @@ class PreparedEntity:
         try:
             return self.converters[name](value)
         except ValueError as error:
-            raise RefusedValueError(self.name, name, str(error)) from None
+            raise InvalidValueError(self.name, name, str(error)) from None
 
     def item(self, values: Mapping[str, Any]) -> Item:
         try:
-            item = self._quick_item(values)
+            item = self._compiled_item(values)
         except ValueError:
             item = None
         if item is None:
             return self.checked_item(values, {})
-        if self._guards:
+        if self._checked_roles:
             self.check_index_values(item)
         self.size_limit.check(item)
         return item
 
     @cached_property
-    def _quick_item(self) -> QuickItem:
+    def _compiled_item(self) -> CompiledItem:
         is_usual = not self._may_be_lost and not any(key.key.blank for key in self.keys)
         return compile_item(self) if is_usual else lambda _: None
 
     def checked_item(
         self, values: Mapping[str, Any], recovered: Texts, check_key: Callable[[PreparedKey, Texts], None] | None = None
     ) -> Item:
-        """`values` are by attribute name. `recovered` was read back out of an item's keys: `check_key` may doubt it."""
+        """`values` are by attribute name. `recovered` was read out of an item's keys: `check_key` may reject it."""
         item, texts = self.markers.copy(), {**self.consts, **recovered}
         for name, value in values.items():
             if value is not None and name in self.attributes:
@@ -152,11 +158,11 @@ class PreparedEntity:
         return ValueError(f"{self.name} lacks a value for {', '.join(sorted(names))}")
 
     def check_index_values(self, item: Mapping[str, Any], only: Container[str] | None = None) -> None:
-        """Checks what indexes are keyed on, whether or not this entity means to be in them.
+        """Checks the values of index key fields, whether or not this entity is meant to be in those indexes.
 
         With `only`, it checks the partition and sort keys that have one of those fields, declared or not.
         """
-        roles = self._guards if only is None else [r for r in self._roles if any(f.name in only for f in r[0])]
+        roles = self._checked_roles if only is None else [r for r in self._roles if any(f.name in only for f in r[0])]
         for fields, limit in roles:
             total = 0
             for field, key_type in fields:
@@ -171,15 +177,15 @@ class PreparedEntity:
                     total += size
                     check_size(field, size and total, limit)
                 except ValueError as error:
-                    raise RefusedValueError(self.name, self.name_of.get(field, field), str(error)) from None
+                    raise InvalidValueError(self.name, self.name_of.get(field, field), str(error)) from None
 
     def _check_nothing_is_lost(self, texts: Texts) -> None:
         for name in self._may_be_lost:
             if name in texts and not any(name in key.names and key.holds(texts) for key in self.keys):
                 raise self.would_lose(name)
 
-    def would_lose(self, name: str) -> RefusedValueError:
-        return RefusedValueError(self.name, name, "would be lost: it lives only in keys that this item is not to have")
+    def would_lose(self, name: str) -> InvalidValueError:
+        return InvalidValueError(self.name, name, "would be lost: it lives only in keys that this item is not to have")
 
 
 def _fields(keys: list[PreparedKey]) -> Iterable[str]:
@@ -187,7 +193,7 @@ def _fields(keys: list[PreparedKey]) -> Iterable[str]:
 
 
 def _roles(table: Table) -> list[tuple[tuple[KeyField, ...], int]]:
-    """The fields of each index's partition and sort key, and the bytes that they may have between them."""
+    """The fields of each index's partition and sort key, and their shared limit in bytes."""
     roles = [
         role
         for index in table.indexes

@@ -31,7 +31,7 @@ class Clause(NamedTuple):
 
 
 class Expression:
-    """The placeholders of one request. They differ from boto3's #n0 and :v0, so a caller can add an Attr condition."""
+    """A builder of one request's expressions. Its placeholders differ from boto3's, so a caller can add an Attr."""
 
     def __init__(self) -> None:
         self._names: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""What a key forgets about a value, by folding its case or padding it, and what can still be told from the rest."""
+"""Lossy keys: what case folding and padding lose of a value, and which comparisons still work."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -27,7 +27,7 @@ class Folding(NamedTuple):
         return text.replace("ς", "σ") if "lower" in self.cases else text
 
     def suffices_for(self, name: str, template: Template) -> bool:
-        """Whether the template forgets all that this does, so that any value of the same form gives the same key."""
+        """Whether the template loses all that this does, so that any value of the same form gives the same key."""
         others = [Folding.of(slot, template) for slot in template.slots if slot.name == name]
         return all(other.cases[: len(self.cases)] == self.cases and self.pad in (None, other.pad) for other in others)
 
@@ -57,7 +57,7 @@ def is_lossless(slot: Slot, template: Template) -> bool:
 
 
 class FoldedCondition(NamedTuple):
-    """A clause on a value that is only ever stored folded. Its spelling is gone once it is written, so cannot count."""
+    """A clause on a value that is only ever stored folded. It compares folded forms, as the original is lost."""
 
     attribute: str
     values: tuple[str, ...]
@@ -67,8 +67,8 @@ class FoldedCondition(NamedTuple):
         return text is not None and self.folding.may_be_among(text, self.values)
 
 
-def as_judged(condition: Condition, entity: StoredEntity) -> Condition | FoldedCondition:
-    """The condition as writers and readers of the entity's items must judge it."""
+def effective_condition(condition: Condition, entity: StoredEntity) -> Condition | FoldedCondition:
+    """The condition as writers and readers of the entity's items must evaluate it."""
     name = condition.attribute
     if condition.values is None or name not in entity.attributes or entity.attributes[name].field is not None:
         return condition

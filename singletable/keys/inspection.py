@@ -4,11 +4,11 @@ from collections.abc import Collection
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Clause, Expression
-from singletable.keys.reading import Reader, Reading, Row
-from singletable.keys.refusals import RefusedValueError
+from singletable.keys.inputs import undeclared_value
+from singletable.keys.item_reader import ItemReader, ParsedItem, Row
 from singletable.keys.rendering import Item, PreparedKey, Texts
-from singletable.keys.undeclared import undeclared_value
 from singletable.keys.values import text_check, text_of, unwrapped
 from singletable.model.layout import Layout
 
@@ -58,17 +58,17 @@ class Inspection(NamedTuple):
         return tuple(f"{self.entity}: {line}" for line in lines)
 
 
-def _as_seen(expression: Expression, field: str, value: object) -> str:
+def _unchanged(expression: Expression, field: str, value: object) -> str:
     """A key can depend on whether a list, map or set is there, but never on what it holds."""
     if isinstance(value, list | dict | set):
         return expression.clause(Clause(field))
     return expression.equals(field, value)
 
 
-class Examination:
-    """One item against one entity. `changes` has the right value of each field that is wrong; None if it must go."""
+class Inspector:
+    """A comparison of an item with an entity. `changes` has each wrong field's right value; None removes."""
 
-    def __init__(self, reader: Reader, layout: Layout, row: Row) -> None:
+    def __init__(self, reader: ItemReader, layout: Layout, row: Row) -> None:
         self._reader, self._entity, self._layout, self._row = reader, reader.entity, layout, row
         self.changes: Item = {}
         self.inspection = self._inspect()
@@ -83,14 +83,14 @@ class Examination:
         changes = {field: value for field, value in self.changes.items() if field not in kept}
         if not changes:
             return None
-        grounds = dict.fromkeys([*changes, *entity.markers])
+        depends_on = dict.fromkeys([*changes, *entity.markers])
         keys = [key for key in entity.keys if any(field in changes for field in key.key.fields)]
         for name in sorted(set().union(*[key.needs for key in keys])):
             field = entity.field_of.get(name)
-            grounds.update(dict.fromkeys([field] if field else self._reader.fields_holding(name)))
+            depends_on.update(dict.fromkeys([field] if field else self._reader.fields_holding(name)))
         key = {field: row[field] for field in entity.stored.key.fields}
         expression = Expression()
-        conditions = [_as_seen(expression, field, row.get(field)) for field in grounds if field not in key]
+        conditions = [_unchanged(expression, field, row.get(field)) for field in depends_on if field not in key]
         return expression.update(key, changes, conditions)
 
     def _could_have_been_written(self) -> bool:
@@ -108,13 +108,13 @@ class Examination:
 
     def _inspect(self) -> Inspection:
         entity, row = self._entity, self._row
-        reading = self._reader.read(row)
-        broken = self._broken_in_table_key(reading) | reading.broken | self._broken_ttl()
-        missing = sorted(entity.required.difference(reading.texts, broken))
+        parsed = self._reader.read(row)
+        broken = self._broken_in_table_key(parsed) | parsed.broken | self._broken_ttl()
+        missing = sorted(entity.required.difference(parsed.texts, broken))
         if not broken and not missing:
             try:
-                self.changes = self._differences(reading)
-            except RefusedValueError as error:
+                self.changes = self._differences(parsed)
+            except InvalidValueError as error:
                 broken[error.args[1]] = error.args[2]
         retired = [field for field in self.changes if field in entity.retired_fields]
         return Inspection(
@@ -124,48 +124,48 @@ class Examination:
             missing_keys=tuple(field for field in self.changes if field not in row),
             stale_keys=tuple(field for field in self.changes if field in row and field not in retired),
             retired_keys=tuple(retired),
-            stray_keys=self._strays(),
+            stray_keys=self._stray_keys(),
         )
 
-    def _broken_in_table_key(self, reading: Reading) -> dict[str, str]:
+    def _broken_in_table_key(self, parsed: ParsedItem) -> dict[str, str]:
         entity, broken = self._entity, {}
-        for name in entity.table_key.names.intersection(reading.in_keys, entity.attributes):
-            found = reading.in_keys[name]
-            if name in reading.stored:
-                if reading.stored[name] != found.text:
+        for name in entity.table_key.names.intersection(parsed.in_keys, entity.attributes):
+            found = parsed.in_keys[name]
+            if name in parsed.stored:
+                if parsed.stored[name] != found.text:
                     broken[name] = "differs from its value in the table key"
             elif name in entity.key_only:
                 value_type = entity.attributes[name].value_type
-                promise = value_type if found.lossless else value_type._replace(pattern=None, max_length=None)
-                if reason := text_check(promise, self._layout.settings.delimiter)(found.text):
+                constraints = value_type if found.lossless else value_type._replace(pattern=None, max_length=None)
+                if reason := text_check(constraints, self._layout.settings.delimiter)(found.text):
                     broken[name] = reason
-        return broken or self._misspelt_in_table_key(reading)
+        return broken or self._misspelt_in_table_key(parsed)
 
-    def _misspelt_in_table_key(self, reading: Reading) -> dict[str, str]:
-        """Values that keep their promises may still not be folded, padded or escaped as `key` would have them."""
+    def _misspelt_in_table_key(self, parsed: ParsedItem) -> dict[str, str]:
+        """Values that match their types may still not be folded, padded or escaped as `key` would have them."""
         for part in self._entity.table_key.parts:
-            if part.names and reading.texts.keys() >= set(part.names):
-                text = part.template.render(reading.texts)
+            if part.names and parsed.texts.keys() >= set(part.names):
+                text = part.template.render(parsed.texts)
                 if text != text_of(self._row[part.field]) and part.type == "S":
                     return {part.names[0]: f"does not give the table key in {part.field}"}
         return {}
 
     def _broken_ttl(self) -> dict[str, str]:
-        """Where the entity does not declare it."""
+        """Checks a TTL attribute that the entity does not declare."""
         entity = self._entity
         if entity.ttl and entity.ttl not in entity.name_of:
             try:
                 undeclared_value(entity, entity.ttl, self._row.get(entity.ttl))
-            except RefusedValueError as error:
+            except InvalidValueError as error:
                 return {entity.ttl: error.args[2]}
         return {}
 
-    def _differences(self, reading: Reading) -> Item:
+    def _differences(self, parsed: ParsedItem) -> Item:
         """The new value of each field that is not as it should be; None for one that should be gone."""
-        entity, row, texts = self._entity, self._row, reading.texts
+        entity, row, texts = self._entity, self._row, parsed.texts
         wanted = {field: row[field] for field in entity.stored.key.fields}
         for key in entity.keys:
-            key.check_derivable(texts, reading.foldings(entity.key_only), row)
+            key.check_derivable(texts, parsed.foldings(entity.key_only), row)
             if key.holds(texts):
                 key.write(texts, wanted)
         entity.check_index_values(wanted | {field: row.get(field) for field in entity.name_of})
@@ -186,7 +186,7 @@ class Examination:
         return changes
 
     def _left_to_the_library(self, key: PreparedKey, texts: Texts, changes: Item) -> list[str]:
-        """The changes that would second-guess the library that writes the items."""
+        """The changes that would overrule the library that writes the items."""
         parts = [part for part in key.parts if part.field in changes and part.field in self._entity.index_fields]
         if key.key.opaque:
             return [part.field for part in parts if part.field not in self._row or changes[part.field] is None]
@@ -199,11 +199,11 @@ class Examination:
         return [part.field for part in parts if (part.field in self._row) == (part in whole)]
 
     def _foreign_in_retired_fields(self) -> list[str]:
-        """What no retired key could have put there is other code's, so it is reported and left."""
+        """What no retired key could have put there belongs to other code, so it is reported and left."""
         fields = [field for field in self._entity.retired_fields if field in self._row]
         return [field for field in fields if not self._reader.could_have_retired(field, self._row)]
 
-    def _strays(self) -> tuple[str, ...]:
+    def _stray_keys(self) -> tuple[str, ...]:
         entity = self._entity
         fields = [
             field.name

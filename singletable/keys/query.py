@@ -6,33 +6,33 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
-from singletable.keys.partial import partial_row
-from singletable.keys.reading import Row
+from singletable.keys.item_reader import Row
+from singletable.keys.partial_rows import partial_row
 from singletable.keys.rendering import Item
 from singletable.keys.values import text_of, typed, unwrapped
 from singletable.model.attribute import ValueType
 from singletable.model.table import Index, KeyField, Table
 
-_DOMAINS = {"S": ValueType("string"), "N": ValueType("number"), "B": ValueType("binary")}
+_VALUE_TYPES = {"S": ValueType("string"), "N": ValueType("number"), "B": ValueType("binary")}
 _MAX_LIMIT = 1_000_000
 
 
 class Queryable(Protocol):
-    """boto3's Table."""
+    """The part of boto3's Table that a query needs."""
 
     @property
     def query(self) -> Callable[..., Any]: ...
 
 
 class Page(NamedTuple):
-    """`cursor` resumes after these items. It is None when there are no more."""
+    """A page of results. `cursor` resumes after these items. It is None when there are no more."""
 
     items: list[Item]
     cursor: str | None
 
 
-class Source(NamedTuple):
-    """What a query reads: the table, or one of its indexes. An LSI `fetches` from the table what it lacks."""
+class QuerySource(NamedTuple):
+    """The table or index that a query reads. An LSI `fetches` from the table what it lacks."""
 
     table: Table
     index: Index | None  # type: ignore[assignment]  # Hides tuple.index, which nothing calls.
@@ -44,7 +44,7 @@ class Source(NamedTuple):
 
     @property
     def key_fields(self) -> tuple[KeyField, ...]:
-        """Those that mark a row's place."""
+        """The fields of a LastEvaluatedKey."""
         return tuple(dict.fromkeys(self.table.key_fields + (self.index.key_fields if self.index else ())))
 
     @property
@@ -53,7 +53,7 @@ class Source(NamedTuple):
 
 
 class _Shard:
-    """`position` is the key of the last row that was taken, which may be behind the last that was fetched."""
+    """One shard's pager. `position` is the last row that was taken, which may be behind the last fetched."""
 
     def __init__(self, table: Queryable, request: dict[str, Any], limit: int | None) -> None:
         self._table, self._request, self._limit = table, request, limit
@@ -75,21 +75,23 @@ class _Shard:
 
 
 class Query:
-    """`requests` are Table.query's arguments, one for each shard, and none where nothing can match.
+    """A query of a pattern or a collection, ready to run.
 
-    `meaning` is plain data that stands for `keeps`, so that a cursor can be bound to all that was asked.
+    `requests` are Table.query's arguments, one for each shard, and none where nothing can match.
+
+    `fingerprint` is plain data that stands for `keeps`, so that a cursor can be bound to the whole query.
     """
 
     def __init__(
         self,
         requests: list[dict[str, Any]],
-        source: Source,
+        source: QuerySource,
         descending: bool,
         keeps: Callable[[Row], bool],
-        meaning: object,
+        fingerprint: object,
     ) -> None:
         self.requests = requests
-        self._source, self._descending, self._keeps, self._meaning = source, descending, keeps, meaning
+        self._source, self._descending, self._keeps, self._fingerprint = source, descending, keeps, fingerprint
 
     def run(
         self, table: Queryable, *, limit: int | None = None, cursor: str | None = None, consistent: bool = False
@@ -150,7 +152,7 @@ class Query:
         from base64 import urlsafe_b64encode
         from hashlib import sha256
 
-        whole = json.dumps([self.requests, self._meaning, places], sort_keys=True, default=_plain)
+        whole = json.dumps([self.requests, self._fingerprint, places], sort_keys=True, default=_plain)
         text = json.dumps([sha256(whole.encode()).hexdigest()[:12], *places], ensure_ascii=False, separators=(",", ":"))
         return urlsafe_b64encode(text.encode()).decode().rstrip("=")
 
@@ -172,7 +174,7 @@ class Query:
         if not all(isinstance(text, str) and text for text in texts):
             raise ValueError
         pairs = zip(self._source.key_fields, texts, strict=True)
-        return {field.name: typed(str(text), _DOMAINS[field.type]) for field, text in pairs}
+        return {field.name: typed(str(text), _VALUE_TYPES[field.type]) for field, text in pairs}
 
 
 def _plain(value: object) -> object:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Container
 from enum import IntEnum
 
-from singletable.keys.reading import Reader, Row
+from singletable.keys.item_reader import ItemReader, Row
 from singletable.keys.values import text_of
 from singletable.model.layout import Layout, StoredEntity
 from singletable.model.template import Slot, fold
@@ -13,18 +13,20 @@ _Word = tuple[str, str]
 """A key field, and a literal that stands alone in it between delimiters."""
 
 
-class Fit(IntEnum):
+class MatchQuality(IntEnum):
+    """How well a row's table key matches an entity."""
+
     LOOSE = 1
-    """The key has the entity's literals, around values that break their promises."""
-    VOUCHED = 2
-    """The item's own attributes give the key, though they break their promises."""
+    """The key has the entity's literals, around values that do not match their types."""
+    BY_ATTRIBUTES = 2
+    """The item's own attributes give the key, though they do not match their types."""
     EXACT = 3
 
 
 class Recognizer:
-    """Files each entity under its rarest word, so that a row is tried against a few entities however many there are."""
+    """An index of entities by their rarest word, so that a row is tried against few, however many there are."""
 
-    def __init__(self, layout: Layout, reader_of: Callable[[str], Reader]) -> None:
+    def __init__(self, layout: Layout, reader_of: Callable[[str], ItemReader]) -> None:
         self._reader_of = reader_of
         self._delimiter = layout.settings.delimiter
         self._fields = layout.table.field_names
@@ -34,7 +36,7 @@ class Recognizer:
         for name, own in words.items():
             self._by_word.setdefault(min(own, key=counts.__getitem__, default=None), []).append(name)
 
-    def require(self, row: Row) -> Reader:
+    def require(self, row: Row) -> ItemReader:
         if reader := self.recognize(row):
             return reader
         if missing := [field for field in self._fields if field not in row]:
@@ -45,21 +47,21 @@ class Recognizer:
         reader = self.recognize(row)
         return reader.entity.name if reader else None
 
-    def owners(self, key: Row) -> list[Reader]:
+    def owners(self, key: Row) -> list[ItemReader]:
         """The entities that can have this table key: several only where a collision was waived."""
         readers = [self._reader_of(name) for name in self._candidates(key)]
         return [reader for reader in readers if reader.table_key(key, {}) is not None]
 
-    def recognize(self, row: Row, *, loosely: bool = False, ignoring: Container[str] = ()) -> Reader | None:
+    def recognize(self, row: Row, *, loosely: bool = False, ignoring: Container[str] = ()) -> ItemReader | None:
         """None if no entity fits, or two fit equally well. Only `loosely` may a row contradict the entity's consts."""
-        least = Fit.LOOSE if loosely else Fit.VOUCHED
+        least = MatchQuality.LOOSE if loosely else MatchQuality.BY_ATTRIBUTES
         readers = [self._reader_of(name) for name in self._candidates(row) if name not in ignoring]
         exact = [reader for reader in readers if reader.table_key(row, {}) is not None]
         if len(exact) == 1 and _markers(exact[0], row) >= 0:
             return exact[0]
-        fits = [(Fit.EXACT if reader in exact else _lesser_fit(reader, row), reader) for reader in readers]
+        fits = [(MatchQuality.EXACT if reader in exact else _inexact_match(reader, row), reader) for reader in readers]
         ranks = [
-            ((_markers(reader, row), fit, -reader.entity.absences(row)), reader)
+            ((_markers(reader, row), fit, -reader.entity.count_missing(row)), reader)
             for fit, reader in fits
             if fit and fit >= least and (loosely or _markers(reader, row) >= 0)
         ]
@@ -89,18 +91,18 @@ def _words(entity: StoredEntity, delimiter: str) -> list[_Word]:
     return words
 
 
-def _lesser_fit(reader: Reader, row: Row) -> Fit | None:
+def _inexact_match(reader: ItemReader, row: Row) -> MatchQuality | None:
     key, raw = reader.entity.stored.key, reader.raw_texts(row)
     if raw.keys() >= set(key.names) and all(p.template.render(raw) == text_of(row.get(p.field)) for p in key.parts):
-        return Fit.VOUCHED
+        return MatchQuality.BY_ATTRIBUTES
     # A key of nothing but values would loosely fit every row.
     has_literals = any(isinstance(part, str) for template in key.templates for part in template.parts)
     if (has_literals or _markers(reader, row) > 0) and reader.table_key(row, raw, loose=True) is not None:
-        return Fit.LOOSE
+        return MatchQuality.LOOSE
     return None
 
 
-def _markers(reader: Reader, row: Row) -> int:
+def _markers(reader: ItemReader, row: Row) -> int:
     """1 if the row's const attributes are the entity's, -1 if one is not, and 0 if it has none."""
     agree = [row[field] == value for field, value in reader.entity.markers.items() if row.get(field) is not None]
     if not agree:

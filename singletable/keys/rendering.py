@@ -1,13 +1,13 @@
-"""Keys, rendered within DynamoDB's limits."""
+"""Renders keys from canonical texts, within DynamoDB's limits."""
 
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 from zlib import crc32
 
-from singletable.keys.folding import FoldedCondition, Folding, as_judged
+from singletable.keys.errors import InvalidValueError
+from singletable.keys.folding import FoldedCondition, Folding, effective_condition
 from singletable.keys.numbers import number_of
-from singletable.keys.refusals import RefusedValueError
 from singletable.keys.sizes import size_of
 from singletable.keys.values import text_check, text_of
 from singletable.model.attribute import Condition
@@ -40,8 +40,8 @@ def byte_limits(table: Table) -> dict[str, int]:
     return limits | {field.name: SORT_KEY_BYTES for field in sort_fields}
 
 
-class Part:
-    """One field of a key."""
+class PreparedPart:
+    """One field of a key, ready to render."""
 
     def __init__(self, part: KeyPart, entity: StoredEntity, limit: int) -> None:
         self.field, self.type, self.template = part
@@ -49,17 +49,17 @@ class Part:
         self.limit = limit
         self._entity = entity.name
         slots = part.template.slots
-        # During a migration, a key may still rely on a promise that its attribute no longer makes.
-        self.own_promises = [
+        # During a migration, a key may still rely on a constraint that its attribute no longer has.
+        self.slot_checks = [
             (slot.name, text_check(slot.value_type, part.template.delimiter))
             for slot in slots
             if slot.name in entity.attributes and slot.value_type != entity.attributes[slot.name].value_type
         ]
 
     def value(self, texts: Texts) -> str | Decimal | bytes:
-        for name, fault in self.own_promises:
-            if name in texts and (reason := fault(texts[name])):
-                raise RefusedValueError(self._entity, name, f"{reason}, as the key in {self.field} still needs")
+        for name, check in self.slot_checks:
+            if name in texts and (reason := check(texts[name])):
+                raise InvalidValueError(self._entity, name, f"{reason}, as the key in {self.field} still needs")
         return self._checked(self.template.render(texts), texts)
 
     def cut(self, texts: Texts) -> str | Decimal | bytes | None:
@@ -77,7 +77,7 @@ class Part:
             check_size(self.field, size_of(value), self.limit)
         except ValueError as error:
             longest = max(self.names, key=lambda name: len(texts.get(name, "").encode()), default=self.field)
-            raise RefusedValueError(self._entity, longest, str(error)) from None
+            raise InvalidValueError(self._entity, longest, str(error)) from None
         return value
 
 
@@ -89,48 +89,50 @@ def check_size(field: str, size: int, limit: int) -> None:
 
 
 class PreparedKey:
-    """`needs` are the attributes whose values or presence decide it."""
+    """A key, ready to render. `needs` are the attributes whose values or presence decide it."""
 
     def __init__(self, key: Key, entity: StoredEntity, limits: Mapping[str, int]) -> None:
         self.key = key
         roles = [(key.partition, PARTITION_KEY_BYTES), (key.sort, SORT_KEY_BYTES)]
-        self.parts = [Part(part, entity, limits.get(part.field, limit)) for parts, limit in roles for part in parts]
+        self.parts = [
+            PreparedPart(part, entity, limits.get(part.field, limit)) for parts, limit in roles for part in parts
+        ]
         self.names = frozenset(key.names)
         self.needs = self.names.union(condition.attribute for condition in key.when)
-        self.when = [as_judged(condition, entity) for condition in key.when]
+        self.when = [effective_condition(condition, entity) for condition in key.when]
         self._entity, self._table_fields = entity.name, entity.key.fields
 
     def holds(self, texts: Texts) -> bool:
         return self._has_values(texts) and all(clause.holds(texts.get(clause.attribute)) for clause in self.when)
 
     def conditions(self) -> list[Condition | FoldedCondition]:
-        """What `holds` asks, clause by clause, of a key that is not `blank`."""
+        """What `holds` tests, clause by clause, of a key that is not `blank`."""
         return [*self.when, *map(Condition, self.key.names)]
 
     def check_derivable(self, texts: Texts, foldings: Mapping[str, Folding], row: Mapping[str, Any]) -> None:
-        """Refuses to decide this key on what is not known: the spelling of the texts that came out of folded keys.
+        """Raises if this key depends on the original form of a text that was read out of a folded key.
 
-        A field of `row` that is already as the texts would have it needs no deciding.
+        A field of `row` that already agrees with the texts is accepted.
         """
         if not foldings:
             return
-        doubts = [
+        undecided = [
             clause
             for clause in self.when
             if isinstance(clause, Condition)
             and (folding := foldings.get(clause.attribute))
             and folding.may_be_among(texts[clause.attribute], clause.values or ())
         ]
-        may_hold = all(clause in doubts or clause.holds(texts.get(clause.attribute)) for clause in self.when)
+        may_hold = all(clause in undecided or clause.holds(texts.get(clause.attribute)) for clause in self.when)
         if may_hold and self._has_values(texts):
             parts = [part for part in self.parts if not self._has(row, part, texts)]
             for name, folding in foldings.items():
-                in_doubt = any(clause.attribute == name for clause in doubts)
-                if in_doubt or not all(folding.suffices_for(name, part.template) for part in parts):
+                is_undecided = any(clause.attribute == name for clause in undecided)
+                if is_undecided or not all(folding.suffices_for(name, part.template) for part in parts):
                     reason = f"survives only folded or padded, and the key in {self.parts[0].field} needs it as it was"
-                    raise RefusedValueError(self._entity, name, reason)
+                    raise InvalidValueError(self._entity, name, reason)
 
-    def _has(self, row: Mapping[str, Any], part: Part, texts: Texts) -> bool:
+    def _has(self, row: Mapping[str, Any], part: PreparedPart, texts: Texts) -> bool:
         return part.field in row and row[part.field] == part.cut(self.with_shard(texts, row))
 
     def _has_values(self, texts: Texts) -> bool:

@@ -1,14 +1,14 @@
-"""The items that one pattern asks for, given its values: what DynamoDB can select, and what is left to check."""
+"""Splits one pattern's query into a key condition, filters, and the checks that are left to the client."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from singletable.keys.bounds import NOTHING, Range, Span, is_exact, keeps_order, span_of
+from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Clause
-from singletable.keys.folding import FoldedCondition, Folding, as_judged, foldings_in
-from singletable.keys.reading import Reader, Row
-from singletable.keys.refusals import RefusedValueError
-from singletable.keys.rendering import Part
+from singletable.keys.folding import FoldedCondition, Folding, effective_condition, foldings_in
+from singletable.keys.item_reader import ItemReader, Row
+from singletable.keys.rendering import PreparedPart
 from singletable.keys.sizes import size_of
 from singletable.keys.ttl import epoch_seconds
 from singletable.keys.values import converter, unwrapped
@@ -20,6 +20,8 @@ from singletable.model.template import Slot, fold
 
 
 class Bounds(NamedTuple):
+    """The `start`, `end` and `prefix` of a query, as the caller passed them."""
+
     start: object = None
     end: object = None
     prefix: object = None
@@ -30,12 +32,15 @@ class Bounds(NamedTuple):
 
 
 class Selection:
-    """`span` bounds the first sort field that the values leave open. `filters` are for a FilterExpression."""
+    """The items that one pattern selects for a caller's values.
+
+    `span` bounds the first sort field that the values leave open. `filters` are for a FilterExpression.
+    """
 
     def __init__(
-        self, access: AccessPath, reader: Reader, values: Mapping[str, Any], bounds: Bounds, delimiter: str
+        self, access: AccessPath, reader: ItemReader, values: Mapping[str, Any], bounds: Bounds, delimiter: str
     ) -> None:
-        self.read, self.entity, self._reader = access, reader.entity, reader
+        self.access, self.entity, self._reader = access, reader.entity, reader
         converted = {name: self._convert(name, value, delimiter) for name, value in values.items()}
         self.texts = {name: text for name, (_, text) in converted.items()}
         self.condition = key_condition(access.key, [name for name in access.pattern.by if name in values])
@@ -54,29 +59,29 @@ class Selection:
         self._add_filters({name: stored for name, (stored, _) in converted.items()})
 
     @property
-    def meaning(self) -> list[object]:
-        """What tells it from another selection that sends the same requests."""
+    def fingerprint(self) -> list[object]:
+        """What distinguishes it from another selection that sends the same requests."""
         texts = {name: text for name, text in self.texts.items() if name not in self.entity.consts}
         wanted = self._range and self._range[1]
-        return [self.read.pattern.name, texts, wanted and [wanted.start, wanted.end, wanted.prefix]]
+        return [self.access.pattern.name, texts, wanted and [wanted.start, wanted.end, wanted.prefix]]
 
     def value(self, part: KeyPart, texts: Mapping[str, str] | None = None) -> Any:
         limit = self.entity.limits.get(part.field, SORT_KEY_BYTES)
-        return Part(part, self.entity.stored, limit).value(self.texts if texts is None else texts)
+        return PreparedPart(part, self.entity.stored, limit).value(self.texts if texts is None else texts)
 
     def passes_checks(self, row: Row) -> bool:
-        """What neither a key condition nor a filter can ask."""
+        """What neither a key condition nor a filter can test."""
         if not self._checks and not self._range:
             return True
-        names = [*(check.attribute for check in self._checks), *self.read.key.names, *self.read.pattern.order]
-        reading = self._reader.read(row, {*names, *self.entity.table_key.names})
-        texts = reading.key_texts | reading.texts
+        names = [*(check.attribute for check in self._checks), *self.access.key.names, *self.access.pattern.order]
+        parsed = self._reader.read(row, {*names, *self.entity.table_key.names})
+        texts = parsed.key_texts | parsed.texts
         if self._range and (text := texts.get(self._range[0])) is not None and not self._range[1].admits(text):
             return False
         return all(check.holds(texts.get(check.attribute)) for check in self._checks)
 
     def takes(self, row: Row) -> bool:
-        """Whether the pattern's own query would give a row of its entity that its collection's has found."""
+        """Whether a row of its entity, found by a collection's query, also matches this pattern."""
         if any(row.get(field) != value for field, value in self._equal):
             return False
         if self.condition.open and not self.span.holds(unwrapped(row[self.condition.open.field])):
@@ -88,7 +93,7 @@ class Selection:
         size = sum(size_of(self.value(part)) for part in parts)
         if size > limit:
             raise ValueError(
-                f"{self.read.pattern.name} is given values for {', '.join(names_in(parts))} that are too long: "
+                f"{self.access.pattern.name} is given values for {', '.join(names_in(parts))} that are too long: "
                 f"the key would be {size:,} bytes in all, and the limit is {limit:,}"
             )
         return limit - size
@@ -97,48 +102,50 @@ class Selection:
         if name in self.entity.attributes:
             return self.entity.convert(name, value)
         # An attribute that a migration removes is still in the key that is being read.
-        slot = next(slot for template in self.read.key.templates for slot in template.slots if slot.name == name)
+        slot = next(slot for template in self.access.key.templates for slot in template.slots if slot.name == name)
         try:
             return converter(slot.value_type, delimiter)(value)
         except ValueError as error:
-            raise RefusedValueError(self.entity.name, name, str(error)) from None
+            raise InvalidValueError(self.entity.name, name, str(error)) from None
 
     def _add_filters(self, stored: Mapping[str, Any]) -> None:
         settled = {*self.entity.consts, *(name for part in self.condition.parts for name in part.template.names)}
-        for condition in self.read.pattern.when:
+        for condition in self.access.pattern.when:
             name = condition.attribute
             # A key that folds a given value holds its other spellings too, and `when` may tell those apart.
             folding = self._folding_in_key(name)
             if name in stored:
                 as_keyed = FoldedCondition(name, condition.values, folding) if folding and condition.values else None
-                if not (as_keyed or as_judged(condition, self.entity.stored)).holds(self.texts[name]):
+                if not (as_keyed or effective_condition(condition, self.entity.stored)).holds(self.texts[name]):
                     self.span = NOTHING
-                if self.read.index is not None and len(condition.values or ()) == 1:
+                if self.access.index is not None and len(condition.values or ()) == 1:
                     settled.add(name)
-            if self.read.index is None and (name not in stored or folding):
+            if self.access.index is None and (name not in stored or folding):
                 if field := self._filtered_field(condition.attribute):
                     self.filters.append(
                         Clause.of(condition, field, self.entity.attributes[condition.attribute].value_type)
                     )
                 else:
-                    self._checks.append(as_judged(condition, self.entity.stored))
+                    self._checks.append(effective_condition(condition, self.entity.stored))
         for name in sorted(stored.keys() - settled):
             if field := self._filtered_field(name):
                 self.filters.append(Clause(field, values=(stored[name],)))
             else:
-                self._checks.append(as_judged(Condition(name, values=(self.texts[name],)), self.entity.stored))
+                self._checks.append(
+                    effective_condition(Condition(name, values=(self.texts[name],)), self.entity.stored)
+                )
 
     def _folding_in_key(self, name: str) -> Folding | None:
-        """What the key condition forgets of the attribute, if anything."""
+        """What the key condition loses of the attribute, if anything."""
         return next(filter(None, (foldings_in(part.template).get(name) for part in self.condition.parts)), None)
 
     def _filtered_field(self, name: str) -> str | None:
         """DynamoDB refuses a filter on a key of the index that is read."""
         field = self.entity.field_of.get(name)
-        return None if field in self.read.key.fields else field
+        return None if field in self.access.key.fields else field
 
     def _span(self, bounds: Bounds) -> Span:
-        pattern, prefix = self.read.pattern, self.condition.prefix
+        pattern, prefix = self.access.pattern, self.condition.prefix
         whole = Span(prefix=self.value(prefix) if prefix else None)
         if not bounds.given:
             return whole
@@ -150,7 +157,7 @@ class Selection:
             value_type = self.entity.attributes[pattern.order[0]].value_type
             self._range = pattern.order[0], self._wanted(Slot(pattern.order[0], value_type), None, bounds)
             return whole
-        is_designed = pattern.key or pattern.index or self.read.index is None
+        is_designed = pattern.key or pattern.index or self.access.index is None
         if part is None or slot is None or not (pattern.order or (is_designed and keeps_order(slot, part))):
             raise ValueError(f"{pattern.name} has no `order`, so it takes no start, end or prefix")
         wanted = self._wanted(slot, part, bounds)
@@ -160,12 +167,12 @@ class Selection:
         try:
             return span_of(wanted, part, position, self.texts, limit, ordered=bool(pattern.order))
         except ValueError as error:
-            raise RefusedValueError(self.entity.name, slot.name, f"(as a bound) {error}") from None
+            raise InvalidValueError(self.entity.name, slot.name, f"(as a bound) {error}") from None
 
     def _next_slot(self) -> tuple[KeyPart | None, int, Slot | None]:
         if self.condition.open is None:
             return None, 0, None
-        part, position = self.read.key.parts[len(self.condition.equal)], len(self.condition.open.template.parts)
+        part, position = self.access.key.parts[len(self.condition.equal)], len(self.condition.open.template.parts)
         slot = part.template.parts[position]
         return part, position, slot if isinstance(slot, Slot) else None
 
@@ -176,4 +183,4 @@ class Selection:
             given = map(epoch_seconds, bounds) if is_ttl and slot.value_type.is_number else bounds
             return Range(slot.value_type, lambda text: fold(fold(text, slot.value_type.case), case), *given)
         except ValueError as error:
-            raise RefusedValueError(self.entity.name, slot.name, f"(as a bound) {error}") from None
+            raise InvalidValueError(self.entity.name, slot.name, f"(as a bound) {error}") from None

@@ -29,7 +29,7 @@ def size_of(value: object) -> int:
 
 
 class SizeLimit:
-    """The 400 KB that an item shares with its entries in LSIs."""
+    """The limit of 400 KB that an item shares with its entries in LSIs."""
 
     def __init__(self, entity: str, table: Table) -> None:
         self._entity, self._table = entity, table

@@ -5,14 +5,12 @@ from typing import Any
 
 from singletable.keys.catalogue import Catalogue
 from singletable.keys.entity import PreparedEntity
+from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Expression
 from singletable.keys.folding import foldings_in
-from singletable.keys.identity import identity_tests
-from singletable.keys.inputs import Given, table_key_of
-from singletable.keys.refusals import RefusedValueError
+from singletable.keys.inputs import ItemInput, check_name, check_storable_name, table_key_of, undeclared_value
 from singletable.keys.rendering import Item, PreparedKey
-from singletable.keys.undeclared import check_name, check_storable_name, undeclared_value
-from singletable.keys.update_conditions import UpdateConditions
+from singletable.keys.update_conditions import UpdateConditions, identity_tests
 from singletable.keys.values import text_of
 from singletable.model.template import Template
 
@@ -21,12 +19,12 @@ def update_arguments(
     catalogue: Catalogue, name: str, item: Mapping[str, Any], sets: Mapping[str, Any], removes: Iterable[str]
 ) -> dict[str, Any]:
     reader = catalogue.reader(catalogue.writable(name).name)
-    entity, given = reader.entity, Given(reader, item)
+    entity, given = reader.entity, ItemInput(reader, item)
     key = table_key_of(reader, given)
     if any(text_of(given.row.get(field, value)) != text_of(value) for field, value in key.items()):
         raise ValueError(f"the item's table key is not the one that its values give as {entity.name}")
-    rivals = [other.entity for other in catalogue.recognizer.owners(key) if other is not reader]
-    tests = identity_tests(entity, rivals, given.undeclared | given.row)
+    colliding = [other.entity for other in catalogue.recognizer.owners(key) if other is not reader]
+    tests = identity_tests(entity, colliding, given.undeclared | given.row)
     stored, texts = _changes(entity, sets, removes, given.undeclared.keys() - entity.limits.keys())
     row = _keys_implied(entity, given, key) | given.row | key
     assumed = UpdateConditions(reader, row, texts)
@@ -49,31 +47,31 @@ def _changes(
     stored: Item = {}
     texts: dict[str, str | None] = {}
     changes = [*sets.items(), *((name, None) for name in dict.fromkeys(removes))]
-    for given, value in changes:
-        name = given if given in entity.attributes else entity.name_of.get(given)
-        if name in texts or (name is None and given in stored):
-            raise RefusedValueError(entity.name, name or given, "is changed twice in one update")
+    for passed, value in changes:
+        name = passed if passed in entity.attributes else entity.name_of.get(passed)
+        if name in texts or (name is None and passed in stored):
+            raise InvalidValueError(entity.name, name or passed, "is changed twice in one update")
         if name is None:
-            check_storable_name(entity, given)
-            # What the item already has is no misspelling, and what the schema has given up may always go.
-            if given not in known and not (value is None and given in entity.former):
-                check_name(entity, given, dict(changes))
-            stored[given] = undeclared_value(entity, given, value)
+            check_storable_name(entity, passed)
+            # What the item already has is no misspelling, and what the schema has passed up may always go.
+            if passed not in known and not (value is None and passed in entity.former):
+                check_name(entity, passed, dict(changes))
+            stored[passed] = undeclared_value(entity, passed, value)
             continue
         if value is None and (name in entity.required or name in entity.consts):
-            raise RefusedValueError(entity.name, name, "is required, so it cannot be removed")
+            raise InvalidValueError(entity.name, name, "is required, so it cannot be removed")
         new, texts[name] = (None, None) if value is None else entity.convert(name, value)
         if field := entity.field_of[name]:
             stored[field] = new
     return stored, texts
 
 
-def _keys_implied(entity: PreparedEntity, given: Given, key: Item) -> Item:
+def _keys_implied(entity: PreparedEntity, given: ItemInput, key: Item) -> Item:
     """Where the caller names a value that lives only inside keys, the keys that the item must then have."""
     row = dict(key)
     exact = {name for part in entity.table_key.parts for name, lost in foldings_in(part.template).items() if not lost}
     if any(given.named.get(name) is not None for name in entity.key_only if name not in exact):
-        named = {name: value for name, value in given.named.items() if value is not None and name in entity.deciding}
+        named = {name: value for name, value in given.named.items() if value is not None and name in entity.key_inputs}
         texts = entity.consts | {name: entity.convert(name, value)[1] for name, value in named.items()}
         for index_key in entity.keys:
             if index_key.holds(texts):
@@ -84,11 +82,11 @@ def _keys_implied(entity: PreparedEntity, given: Given, key: Item) -> Item:
 def _check_table_key_stays(
     entity: PreparedEntity, key: Item, changes: Mapping[str, str | None], assumed: UpdateConditions
 ) -> None:
-    before = assumed.reading.key_texts
+    before = assumed.parsed.key_texts
     for name in entity.stored.key.names:
         if (text := changes.get(name)) is not None and entity.key({**before, name: text}) != key:
             reason = "is part of the table key, which cannot change: put a new item and delete this one"
-            raise RefusedValueError(entity.name, name, reason)
+            raise InvalidValueError(entity.name, name, reason)
 
 
 class _Rewrite:
@@ -97,7 +95,7 @@ class _Rewrite:
     def __init__(
         self, entity: PreparedEntity, key: Item, changes: Mapping[str, str | None], assumed: UpdateConditions
     ) -> None:
-        self._entity, self._key, self._changes, self._premises = entity, key, changes, assumed
+        self._entity, self._key, self._changes, self._assumed = entity, key, changes, assumed
         self._fields: Item = dict.fromkeys(entity.retired_fields)
 
     def fields(self) -> Item:
@@ -114,11 +112,11 @@ class _Rewrite:
 
     def _holds(self, key: PreparedKey) -> bool:
         if not key.key.blank:
-            return self._premises.all_hold(key.conditions())
-        return self._premises.all_hold(key.when) and (not key.names or bool(self._texts(key.names)))
+            return self._assumed.all_hold(key.conditions())
+        return self._assumed.all_hold(key.when) and (not key.names or bool(self._texts(key.names)))
 
     def _texts(self, names: Iterable[str], template: Template | None = None) -> dict[str, str]:
-        return {name: text for name in sorted(names) if (text := self._premises.value(name, template)) is not None}
+        return {name: text for name in sorted(names) if (text := self._assumed.value(name, template)) is not None}
 
     def _rewrite(self, key: PreparedKey) -> None:
         """All of its fields, changed or not, since the item may be older than the key."""
@@ -150,14 +148,14 @@ class _Rewrite:
         holders = [key for key in entity.keys if name in key.names]
         if any(self._fields.get(part.field) is not None for key in holders for part in key.parts if name in part.names):
             return
-        found = self._premises.reading.in_keys.get(name)
+        found = self._assumed.parsed.in_keys.get(name)
         parts = [part for key in (*holders, *entity.retired) for part in key.parts if name in part.names]
         if found:
             at_risk = self._is_removed(found.field)
         else:
             # A retired key that the row does not show was copied by the backfill that came before it retired.
             at_risk = any(self._is_removed(part.field) and part.field in entity.index_fields for part in parts)
-        if (at_risk or name in self._changes) and self._premises.value(name) is not None:
+        if (at_risk or name in self._changes) and self._assumed.value(name) is not None:
             holder = next((key for key in holders if self._holds(key)), None)
             if holder is None:
                 raise entity.would_lose(name)

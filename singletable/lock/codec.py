@@ -60,7 +60,7 @@ class Record(Generic[T]):
     """
 
     def __init__(
-        self, what: str, record: type[T], members: Document, short: str = "", verify: Callable[[T], None] | None = None
+        self, what: str, record: type[T], /, short: str = "", verify: Callable[[T], None] | None = None, **members: Any
     ) -> None:
         self.what, self.record, self._short, self._verify = what, record, short, verify
         self.kinds: Document = {}
@@ -81,7 +81,7 @@ class Record(Generic[T]):
             if member.required or (default is _NO_DEFAULT and not member.manual):
                 self._required.append(name)
 
-    def inlined(self) -> dict[str, Member]:
+    def inlined(self) -> Document:
         """Its members, for a record that holds them in its own object."""
         return {name: manual(kind, required=name in self._required) for name, kind in self.kinds.items()}
 

@@ -47,25 +47,21 @@ class TemplateContext(NamedTuple):
 VALUE_TYPE = Record(
     "a slot's domain",
     ValueType,
-    {
-        "type": tuple(sorted(TYPES)),
-        "enum": TEXTS,
-        "const": str,
-        "pattern": str,
-        "max_length": COUNT,
-        "width": _LENGTH,
-        "case": _CASE,
-    },
+    type=tuple(sorted(TYPES)),
+    enum=TEXTS,
+    const=str,
+    pattern=str,
+    max_length=COUNT,
+    width=_LENGTH,
+    case=_CASE,
 )
 ATTRIBUTE = Record(
     "an attribute",
     Attribute,
-    {
-        **VALUE_TYPE.inlined(),
-        "optional": bool,
-        "field": manual(str),
-        "stored": manual(bool),
-    },
+    **VALUE_TYPE.inlined(),
+    optional=bool,
+    field=manual(str),
+    stored=manual(bool),
     short="type",
 )
 
@@ -83,7 +79,8 @@ def _decode_attribute(name: str, value: object) -> Attribute:
 
 def _pair(what: str, kinds: Document) -> Codec:
     """A plain tuple, written as an object that names its elements."""
-    record = Record(what, tuple, {name: manual(kind, required=True) for name, kind in kinds.items()})
+    members: Document = {name: manual(kind, required=True) for name, kind in kinds.items()}
+    record = Record(what, tuple, **members)
     return Codec(
         dict,
         lambda pair, _: dict(zip(kinds, pair, strict=True)),
@@ -91,16 +88,16 @@ def _pair(what: str, kinds: Document) -> Codec:
     )
 
 
-SLOT = Record("a slot", Slot, {"domain": manual(dict), "pad": _pair("a pad", {"length": _LENGTH, "filler": str})})
-_TEMPLATE = {
+SLOT = Record("a slot", Slot, domain=manual(dict), pad=_pair("a pad", {"length": _LENGTH, "filler": str}))
+_TEMPLATE: Document = {
     "template": manual(str, required=True),
     "type": Member(KEY_TYPE, default="S"),
     "case": manual(_CASE),
     "delimiter": manual(str),
     "slots": manual(list),
 }
-KEY_PART = Record("a key part", KeyPart, _TEMPLATE, short="template")
-WRITTEN_PART = Record("a written key part", WrittenPart, {**_TEMPLATE, "field": str}, short="template")
+KEY_PART = Record("a key part", KeyPart, **_TEMPLATE, short="template")
+WRITTEN_PART = Record("a written key part", WrittenPart, **_TEMPLATE, field=str, short="template")
 
 
 def _encode_template(template: Template, context: TemplateContext) -> Document:
@@ -162,19 +159,17 @@ def _decode_key(value: object, context: TemplateContext) -> Key:
     return key
 
 
-CONDITION = Record("a condition", Condition, {"attribute": str, "exists": bool, "values": TEXTS})
+CONDITION = Record("a condition", Condition, attribute=str, exists=bool, values=TEXTS)
 _KEY_PARTS = one_or_list_of(Codec(dict, _encode_key_part, _decode_key_part))
 KEY = Record(
     "a key",
     Key,
-    {
-        "partition": _KEY_PARTS,
-        "sort": _KEY_PARTS,
-        "when": list_of(CONDITION),
-        "shards": _SHARDS,
-        "opaque": bool,
-        "blank": bool,
-    },
+    partition=_KEY_PARTS,
+    sort=_KEY_PARTS,
+    when=list_of(CONDITION),
+    shards=_SHARDS,
+    opaque=bool,
+    blank=bool,
 )
 _KEY = Codec(dict, lambda key, context: KEY.encode(key, context._replace(shards=key.shards)), _decode_key)
 _WRITTEN_PART = Codec(
@@ -185,12 +180,10 @@ _WRITTEN_PART = Codec(
 WRITTEN_KEY = Record(
     "a written key",
     WrittenKey,
-    {
-        "partition": Member(_WRITTEN_PART, default=None),
-        "sort": Member(_WRITTEN_PART, default=None),
-        "opaque": bool,
-        "blank": bool,
-    },
+    partition=Member(_WRITTEN_PART, default=None),
+    sort=Member(_WRITTEN_PART, default=None),
+    opaque=bool,
+    blank=bool,
 )
 _FORMER = Codec(
     dict,
@@ -200,17 +193,15 @@ _FORMER = Codec(
 ENTITY = Record(
     "an entity",
     StoredEntity,
-    {
-        "owner": str,
-        "removed": bool,
-        "passing": TEXTS,
-        "unsettled": TEXTS,
-        "attributes": manual(dict),
-        "former": _FORMER,
-        "key": _KEY,
-        "keys": list_of(_KEY),
-        "retired": list_of(_KEY),
-    },
+    owner=str,
+    removed=bool,
+    passing=TEXTS,
+    unsettled=TEXTS,
+    attributes=manual(dict),
+    former=_FORMER,
+    key=_KEY,
+    keys=list_of(_KEY),
+    retired=list_of(_KEY),
 )
 
 
@@ -241,24 +232,22 @@ def _decode_returns(value: object, _: object) -> object:
 PATTERN = Record(
     "a pattern",
     AccessPattern,
-    {
-        "entity": manual(str),
-        "index": manual(str),
-        "ready": manual(bool),
-        "by": TEXTS,
-        "order": TEXTS,
-        "returns": Codec(object, lambda value, _: value if isinstance(value, str) else list(value), _decode_returns),
-        "when": list_of(CONDITION),
-        "filter": TEXTS,
-        "collections": TEXTS,
-        "shards": _SHARDS,
-        "pin": Member(str, field="index"),
-        "dedicated": bool,
-        "drops_mates": bool,
-        "collection_prefixes": list_of(_pair("a collection prefix", {"collection": str, "prefix": str})),
-        "written": Member(WRITTEN_KEY, field="key"),
-        "key": manual(dict),
-    },
+    entity=manual(str),
+    index=manual(str),
+    ready=manual(bool),
+    by=TEXTS,
+    order=TEXTS,
+    returns=Codec(object, lambda value, _: value if isinstance(value, str) else list(value), _decode_returns),
+    when=list_of(CONDITION),
+    filter=TEXTS,
+    collections=TEXTS,
+    shards=_SHARDS,
+    pin=Member(str, field="index"),
+    dedicated=bool,
+    drops_mates=bool,
+    collection_prefixes=list_of(_pair("a collection prefix", {"collection": str, "prefix": str})),
+    written=Member(WRITTEN_KEY, field="key"),
+    key=manual(dict),
 )
 
 

@@ -28,6 +28,7 @@ from singletable.lock.entity_format import (
 from singletable.lock.patch import difference, patched
 from singletable.model.access_pattern import DeclaredField, DeclaredIndex, Settings
 from singletable.model.layout import Layout
+from singletable.model.libraries import LIBRARIES
 from singletable.model.lock import Lock, Migration, Step
 from singletable.model.table import ALL, KEYS_ONLY, Index, KeyField, Projection, Table
 
@@ -75,11 +76,11 @@ def _index_members(field: Record[Any]) -> Document:
     }
 
 
-_FIELD = {"field": Member(str, field="name"), "type": Member(KEY_TYPE, required=True)}
-DECLARED_FIELD = Record("a key field", DeclaredField, _FIELD, short="field")
-KEY_FIELD = Record("a key field", KeyField, _FIELD, short="field")
-DECLARED_INDEX = Record("an index", DeclaredIndex, _index_members(DECLARED_FIELD), verify=_verify_index)
-INDEX = Record("an index", Index, _index_members(KEY_FIELD), verify=_verify_index)
+_FIELD: Document = {"field": Member(str, field="name"), "type": Member(KEY_TYPE, required=True)}
+DECLARED_FIELD = Record("a key field", DeclaredField, **_FIELD, short="field")
+KEY_FIELD = Record("a key field", KeyField, **_FIELD, short="field")
+DECLARED_INDEX = Record("an index", DeclaredIndex, **_index_members(DECLARED_FIELD), verify=_verify_index)
+INDEX = Record("an index", Index, **_index_members(KEY_FIELD), verify=_verify_index)
 _FIELD_OR_FALSE = Codec(
     object,
     lambda field, _: False if field is None else DECLARED_FIELD.encode(field),
@@ -88,59 +89,45 @@ _FIELD_OR_FALSE = Codec(
 SETTINGS = Record(
     "the settings",
     Settings,
-    {
-        "partition_key": DECLARED_FIELD,
-        "sort_key": _FIELD_OR_FALSE,
-        "delimiter": str,
-        "overload": bool,
-        "isolation": ("partition", "prefix"),
-        "ttl": str,
-        "library": ("electrodb", "onetable"),
-        "indexes": list_of(DECLARED_INDEX),
-    },
+    partition_key=DECLARED_FIELD,
+    sort_key=_FIELD_OR_FALSE,
+    delimiter=str,
+    overload=bool,
+    isolation=("partition", "prefix"),
+    ttl=str,
+    library=tuple(LIBRARIES),
+    indexes=list_of(DECLARED_INDEX),
     verify=_verify_settings,
 )
 TABLE = Record(
     "the table",
     Table,
-    {
-        "partition": KEY_FIELD,
-        "sort": Member(KEY_FIELD, default=None),
-        "ttl": str,
-        "former_ttl": str,
-        "indexes": list_of(INDEX),
-    },
+    partition=KEY_FIELD,
+    sort=Member(KEY_FIELD, default=None),
+    ttl=str,
+    former_ttl=str,
+    indexes=list_of(INDEX),
     verify=_verify_table,
 )
 LAYOUT = Record(
     "a layout",
     Layout,
-    {
-        "settings": Member(SETTINGS, default=Settings()),
-        "table": TABLE,
-        "entities": manual(dict),
-        "patterns": manual(dict),
-    },
+    settings=Member(SETTINGS, default=Settings()),
+    table=TABLE,
+    entities=manual(dict),
+    patterns=manual(dict),
 )
-STEP = Record(
-    "a step",
-    Step,
-    {"description": str, "creates": str, "drops": str, "backfills": TEXTS, "cleans": TEXTS, "causes": TEXTS},
-)
-MIGRATION = Record(
-    "the migration", Migration, {"position": COUNT, "steps": list_of(STEP), "ahead": manual(list, required=True)}
-)
+STEP = Record("a step", Step, description=str, creates=str, drops=str, backfills=TEXTS, cleans=TEXTS, causes=TEXTS)
+MIGRATION = Record("the migration", Migration, position=COUNT, steps=list_of(STEP), ahead=manual(list, required=True))
 LOCK = Record(
     "the file",
     Lock,
-    {
-        "format_version": manual(int),
-        "name": str,
-        "step": COUNT,
-        "dropped": TEXTS,
-        **LAYOUT.inlined(),
-        "migration": manual(dict),
-    },
+    format_version=manual(int),
+    name=str,
+    step=COUNT,
+    dropped=TEXTS,
+    **LAYOUT.inlined(),
+    migration=manual(dict),
 )
 
 

@@ -1,4 +1,4 @@
-"""What a schema asks for, in the form that the lock remembers: questions and table settings."""
+"""A schema's access patterns and table settings, in the form that the lock stores."""
 
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,10 @@ TABLE = "table"
 
 
 class WrittenPart(NamedTuple):
-    """`type` is the template's natural type unless a library casts it. `field` is None where the index decides."""
+    """One template of a WrittenKey.
+
+    `type` is the template's natural type unless a library casts it. `field` is None where the index decides.
+    """
 
     template: Template
     type: KeyType = "S"
@@ -32,17 +35,17 @@ class WrittenKey(NamedTuple):
 
     @property
     def parts(self) -> tuple[WrittenPart, ...]:
-        """Those that it spells out."""
+        """The parts that are not None."""
         return tuple([part for part in (self.partition, self.sort) if part])
 
 
 class AccessPattern(NamedTuple):
-    """A pattern's meaning. `name` is qualified: "Order.recent".
+    """An access pattern: one way in which an entity is queried. `name` is qualified: "Order.recent".
 
     `by` is as written, or defaulted from `key`: collection members whose names differ are matched by position.
     `returns` (where it is a list), `when`, `filter` and `collections` are sorted.
 
-    The last two describe a library's own queries. `drops_mates`: it filters the rows of its collections' other members
+    Two fields describe a library's own queries. `drops_mates`: it filters the rows of its collections' other members
     out of this query. `collection_prefixes`: the (collection, literal sort prefix) pairs that it sends.
     """
 
@@ -68,7 +71,7 @@ class AccessPattern(NamedTuple):
 
 
 class DeclaredField(NamedTuple):
-    """`type` is None where the entities decide it."""
+    """A key field as the schema declares it. `type` is None where the entities decide it."""
 
     name: str
     type: KeyType | None = None
@@ -85,7 +88,10 @@ class DeclaredIndex(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """`ttl` is a stored field. `indexes` is sorted by name. `library` names the one that writes the items, if any."""
+    """The schema's `table` settings.
+
+    `ttl` is a stored field. `indexes` is sorted by name. `library`, a key of LIBRARIES, writes the items.
+    """
 
     partition_key: DeclaredField = DeclaredField("pk")
     sort_key: DeclaredField | None = DeclaredField("sk")
@@ -94,4 +100,4 @@ class Settings(NamedTuple):
     isolation: Literal["partition", "prefix"] = "partition"
     ttl: str | None = None
     indexes: tuple[DeclaredIndex, ...] = ()
-    library: Literal["electrodb", "onetable"] | None = None
+    library: str | None = None

@@ -1,4 +1,4 @@
-"""A valid schema with every default filled in and every template bound: the planner's input."""
+"""The planner's input, and what only the cost estimates and the rules read of a schema."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -15,12 +15,14 @@ SchemaPath = tuple[str | int, ...]
 
 @dataclass(frozen=True, slots=True)
 class Update:
+    """One kind of update in a workload: the attributes that it changes, and its count a month."""
+
     attributes: tuple[str, ...]
     count: float
 
 
 class Workload(NamedTuple):
-    """Bytes, and counts a month; `peak_writes` is a second. None where the schema does not say."""
+    """An entity's load, in bytes and counts a month (`peak_writes`: a second). None where the schema is silent."""
 
     items: float | None = None
     item_size: float | None = None
@@ -31,7 +33,7 @@ class Workload(NamedTuple):
 
 
 class Usage(NamedTuple):
-    """What a schema says of a pattern that changes no key, and that the lock therefore leaves out."""
+    """A pattern's description and traffic. They change no key, so the lock leaves them out."""
 
     description: str | None = None
     max_items: int | None = None
@@ -42,7 +44,9 @@ class Usage(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class DeclaredEntity:
-    """`attributes` and `patterns` are sorted by name. `usage` has an entry for each question, by qualified name.
+    """An entity as the schema declares it.
+
+    `attributes` and `patterns` are sorted by name. `usage` has an entry for each pattern, by qualified name.
 
     `generated` names the attributes whose values a library makes up, such as random ids.
     """
@@ -59,6 +63,8 @@ class DeclaredEntity:
 
 
 class Waiver(NamedTuple):
+    """An accepted finding: its rule, where it applies, and why."""
+
     rule: str
     at: tuple[str, ...]
     reason: str
@@ -66,7 +72,9 @@ class Waiver(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Declaration:
-    """`entities` is sorted by name; `waivers` keeps the schema's order.
+    """A valid schema, with every default filled in and every template bound.
+
+    `entities` is sorted by name; `waivers` keeps the schema's order.
 
     `locate` gives the file and line of a path, or of its nearest ancestor that the schema spells out.
     `findings` are those that an importer made while reading a library's models.

@@ -11,7 +11,7 @@ Rendering = tuple[str | tuple[object, ...], ...]
 
 
 class KeyCondition(NamedTuple):
-    """Equality on each of `equal`, then `begins_with` on `open`, whose template is the prefix and may be empty.
+    """A key condition: equality on each of `equal`, then `begins_with` on `open`, whose template may be empty.
 
     `open` is None where every sort attribute is given. A range applies to `open`.
     """

@@ -10,6 +10,8 @@ from singletable.model.template import Slot, Template
 
 
 class KeyPart(NamedTuple):
+    """One field of a key, and the template of its value."""
+
     field: str
     type: KeyType
     template: Template
@@ -20,7 +22,7 @@ def names_in(parts: Iterable[KeyPart]) -> list[str]:
 
 
 class Key(NamedTuple):
-    """An item has this key when `when` holds and it has every attribute in the templates.
+    """A table key or an index key. An item has it when `when` holds and it has every attribute in the templates.
 
     A key names fields, not an index: an item is in every index whose key fields it carries. A part's field may be one
     that the entity stores anyway (a table key or a plain attribute), and then outlives the key. With shards, the
@@ -64,7 +66,9 @@ class Key(NamedTuple):
 
 
 class StoredEntity(NamedTuple):
-    """`key` is the table key; `keys` are the others that writers keep. `attributes` is sorted by name.
+    """An entity as its items are stored.
+
+    `key` is the table key; `keys` are the others that writers keep. `attributes` is sorted by name.
 
     `former` are attributes that the schema no longer has, named by their fields: stored items may still carry them,
     and so be in any index on them.
@@ -88,9 +92,9 @@ class StoredEntity(NamedTuple):
 
 
 class AccessPath(NamedTuple):
-    """How a question is answered: from `index` (None for the table), where the entity's items have `key`.
+    """The way that a pattern is served: from `index` (None for the table), where the entity's items have `key`.
 
-    On the table, the question's `when` is a filter. A read that is not `ready` waits for a migration and is refused.
+    On the table, the pattern's `when` is a filter. A path that is not `ready` waits for a migration and is refused.
     """
 
     pattern: AccessPattern
@@ -100,7 +104,7 @@ class AccessPath(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """`entities` and `reads` are sorted by name."""
+    """A table, its entities' keys and its patterns' access paths. Both mappings are sorted by name."""
 
     settings: Settings
     table: Table

@@ -6,7 +6,7 @@ from singletable.model.layout import Layout
 
 
 class Step(NamedTuple):
-    """One deployment. It creates or drops at most one GSI.
+    """One deployment of a migration. It creates or drops at most one GSI.
 
     `backfills`: entities whose items must all be brought up to this step's layout before the next step.
     `cleans`: entities whose retired keys must be gone from the items (or, if removed, whose items must be gone).
@@ -22,7 +22,9 @@ class Step(NamedTuple):
 
 
 class Migration(NamedTuple):
-    """`position` counts from 1 into `steps`.
+    """A staged change that is under way.
+
+    `position` counts from 1 into `steps`.
 
     `ahead` has the layout of each later step, and then the one that is left when the last step has been verified.
     """
@@ -42,7 +44,7 @@ class Migration(NamedTuple):
 
 
 class Lock(NamedTuple):
-    """`step` is the number that tags the table: 0 until the first migration, and then it only grows.
+    """A lock file's content. `step` tags the table: it is 0 until the first migration, and then only grows.
 
     `dropped` names the GSIs that migrations have dropped. Their names are not used again.
     """
@@ -62,12 +64,12 @@ class Lock(NamedTuple):
         """The lock at the migration's next step, or with the migration finished."""
         if self.migration is None:
             return self
-        position, steps, (layout, *later) = self.migration
+        layout, *later = self.migration.ahead
         if not later:
             return self._replace(layout=layout, migration=None)
-        migration = Migration(position + 1, steps, tuple(later))
+        migration = self.migration._replace(position=self.migration.position + 1, ahead=tuple(later))
         dropped = (*self.dropped, migration.current.drops) if migration.current.drops else self.dropped
-        return Lock(self.name, layout, self.step + 1, migration, dropped)
+        return self._replace(layout=layout, step=self.step + 1, migration=migration, dropped=dropped)
 
 
 ADOPTION = "--adopt"

@@ -7,12 +7,14 @@ from singletable.model.attribute import KeyType
 
 
 class KeyField(NamedTuple):
+    """A key attribute of a table or an index."""
+
     name: str
     type: KeyType = "S"
 
 
 class Projection(NamedTuple):
-    """`fields` is sorted, and empty unless the type is INCLUDE."""
+    """An index's projection. `fields` is sorted, and empty unless the type is INCLUDE."""
 
     type: Literal["ALL", "KEYS_ONLY", "INCLUDE"]
     fields: tuple[str, ...] = ()
@@ -96,8 +98,8 @@ class Table(NamedTuple):
         return next((index for index in self.indexes if index.name == name), None)
 
     def to_create_table(self) -> dict[str, Any]:
-        """The keys and indexes in CreateTable's shape, which refuses empty lists of indexes."""
-        shape: dict[str, Any] = {
+        """The keys and indexes as CreateTable takes them. It refuses empty lists of indexes."""
+        request: dict[str, Any] = {
             "KeySchema": _key_schema(self.key_fields[:1], self.key_fields[1:]),
             "AttributeDefinitions": [
                 {"AttributeName": field.name, "AttributeType": field.type} for field in self.attribute_definitions
@@ -108,8 +110,8 @@ class Table(NamedTuple):
             ("LocalSecondaryIndexes", self.local_indexes),
         ):
             if indexes:
-                shape[member] = [_index_shape(index) for index in indexes]
-        return shape
+                request[member] = [_index_definition(index) for index in indexes]
+        return request
 
 
 def _key_schema(partition: Iterable[KeyField], sort: Iterable[KeyField]) -> list[dict[str, str]]:
@@ -117,7 +119,7 @@ def _key_schema(partition: Iterable[KeyField], sort: Iterable[KeyField]) -> list
     return [{"AttributeName": field.name, "KeyType": role} for role, fields in roles for field in fields]
 
 
-def _index_shape(index: Index) -> dict[str, Any]:
+def _index_definition(index: Index) -> dict[str, Any]:
     projection: dict[str, Any] = {"ProjectionType": index.projection.type}
     if index.projection.fields:
         projection["NonKeyAttributes"] = list(index.projection.fields)

@@ -4,8 +4,8 @@ from decimal import Decimal
 import pytest
 
 from singletable.keys import Keys
+from singletable.keys.item_reader import ItemReader
 from singletable.keys.matching import Matcher
-from singletable.keys.reading import Reader
 from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template
 from tests.keys.building import NOON, ULID, entity, keys_for, with_entity, written
@@ -59,8 +59,10 @@ def test_markers_tell_entities_apart_where_keys_overlap():
 
 def test_a_row_is_tried_against_few_of_many_entities(monkeypatch):
     layout = keys_for(**{f"E{n}": entity({"t": "id"}, "{t}#ALL", f"E{n}#{{id}}") for n in range(40)}).layout
-    tried, table_key = set(), Reader.table_key
-    monkeypatch.setattr(Reader, "table_key", lambda self, *rest: tried.add(self.entity.name) or table_key(self, *rest))
+    tried, table_key = set(), ItemReader.table_key
+    monkeypatch.setattr(
+        ItemReader, "table_key", lambda self, *rest: tried.add(self.entity.name) or table_key(self, *rest)
+    )
     assert Keys(layout).parse({"pk": "t#ALL", "sk": "E17#1"}) == ("E17", {"t": "t", "id": "1"})
     assert tried == {"E17"}
 

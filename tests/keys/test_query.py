@@ -154,7 +154,7 @@ def test_run_gives_a_list(dynamodb, jobs):
     [
         ("Job.dew", {}, {}, "did you mean 'Job.due'"),
         ("Job.due", {}, {}, "Job.due lacks a value for state"),
-        ("Job.due", {"state": "due", "n": 1}, {}, "not asked by or filtered on 'n'"),
+        ("Job.due", {"state": "due", "n": 1}, {}, "has no parameter 'n'"),
         ("Job.due", {"state": "lost"}, {}, "Job.state is not in its enum"),
         ("Job.due", {"state": "due"}, {"prefix": "1"}, "has no prefix"),
         ("Job.due", {"state": "due"}, {"prefix": "1", "start": 1}, "either prefix"),

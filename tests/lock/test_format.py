@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from singletable.lock import lock_text, read_layout, read_lock, write_lock
+from singletable.lock import entity_format, lock_format, lock_text, read_layout, read_lock, write_lock
+from singletable.lock.codec import Record
 from tests.lock.samples import SAMPLES
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -47,3 +48,23 @@ def test_the_order_of_entries_does_not_show():
     lock = SAMPLES["migrating"]
     backwards = {name: dict(reversed(getattr(lock.layout, name).items())) for name in ("entities", "access_paths")}
     assert lock_text(lock._replace(layout=lock.layout._replace(**backwards))) == lock_text(lock)
+
+
+def test_every_field_of_a_record_has_a_member():
+    """A field that has a default and no member would be dropped from the lock without an error."""
+    converted_by_the_caller = {
+        "AccessPattern": {"name", "entity"},
+        "Attribute": {"name", "value_type", "field"},
+        "KeyPart": {"field", "template"},
+        "Layout": {"entities", "access_paths"},
+        "Lock": {"layout", "migration"},
+        "Migration": {"ahead"},
+        "Slot": {"name", "value_type", "escaped"},
+        "StoredEntity": {"name", "attributes"},
+        "WrittenPart": {"template"},
+    }
+    formats = [one for one in (vars(entity_format) | vars(lock_format)).values() if isinstance(one, Record)]
+    without_member = {
+        one.record.__name__: set(one.record._fields) - {field for field, _, _ in one.fields.values()} for one in formats
+    }
+    assert {name: fields for name, fields in without_member.items() if fields} == converted_by_the_caller

@@ -6,10 +6,10 @@ from typing import Any
 
 from singletable.keys.bounds import Span
 from singletable.keys.catalogue import Catalogue
+from singletable.keys.errors import unknown_name
 from singletable.keys.expression import Clause, Expression
-from singletable.keys.query import Query, Source
-from singletable.keys.reading import Row
-from singletable.keys.refusals import unknown_name
+from singletable.keys.item_reader import Row
+from singletable.keys.query import Query, QuerySource
 from singletable.keys.selection import Bounds, Selection
 from singletable.model.key_condition import KeyCondition, collection_condition, member_names
 from singletable.model.layout import AccessPath
@@ -18,6 +18,8 @@ from singletable.model.template import SHARD
 
 
 class QueryBuilder:
+    """A builder of the Query for one call of `Keys.query`."""
+
     def __init__(self, catalogue: Catalogue, bounds: Bounds, descending: bool) -> None:
         if bounds.prefix is not None and (bounds.start is not None or bounds.end is not None):
             raise ValueError("give either prefix, or start and end")
@@ -95,27 +97,27 @@ class QueryBuilder:
         first, table = selections[0], self._layout.table
         fetches = any(map(self._must_fetch, selections))
         requests = []
-        for shard in range(0 if span.is_empty else first.read.key.shards):
+        for shard in range(0 if span.is_empty else first.access.key.shards):
             expression, texts = Expression(), {**first.texts, SHARD: str(shard)}
             clauses = [expression.equals(part.field, first.value(part, texts)) for part in condition.equal]
             if condition.open:
                 clauses += _span_clause(expression, condition.open.field, span)
             requests.append(
                 expression.request(
-                    IndexName=first.read.index,
+                    IndexName=first.access.index,
                     KeyConditionExpression=" AND ".join(clauses),
                     FilterExpression=" AND ".join([expression.clause(clause) for clause in filters]),
                     Select="ALL_ATTRIBUTES" if fetches else None,
                     ScanIndexForward=False if self._descending else None,
                 )
             )
-        source = Source(table, table.index_named(first.read.index), fetches)
-        return Query(requests, source, self._descending, keeps, [selection.meaning for selection in selections])
+        source = QuerySource(table, table.index_named(first.access.index), fetches)
+        return Query(requests, source, self._descending, keeps, [selection.fingerprint for selection in selections])
 
     def _must_fetch(self, selection: Selection) -> bool:
         """Whether an LSI lacks something that the pattern reads, which DynamoDB then fetches from the table."""
-        pattern, table, entity = selection.read.pattern, self._layout.table, selection.entity
-        index = table.index_named(selection.read.index)
+        pattern, table, entity = selection.access.pattern, self._layout.table, selection.entity
+        index = table.index_named(selection.access.index)
         if index is None or not index.local:
             return False
         names = [*pattern.filter, *(pattern.returns if isinstance(pattern.returns, tuple) else ())]
@@ -124,8 +126,8 @@ class QueryBuilder:
         return not index.projection.covers(need.without(table.field_names + index.field_names))
 
 
-def _ready(name: str, reads: list[AccessPath]) -> list[AccessPath]:
-    if ready := [access for access in reads if access.ready]:
+def _ready(name: str, paths: list[AccessPath]) -> list[AccessPath]:
+    if ready := [access for access in paths if access.ready]:
         return ready
     raise ValueError(
         f"{name} cannot be queried yet: it would miss items until its migration reaches it. "
@@ -149,7 +151,7 @@ def _in_common_names(name: str, values: Mapping[str, Any], renamings: list[dict[
 def _check_names(name: str, values: Mapping[str, Any], needed: set[str], optional: Sequence[str]) -> None:
     for attribute in values:
         if attribute not in needed and attribute not in optional:
-            raise unknown_name(f"{name} is not asked by or filtered on", attribute, [*needed, *optional])
+            raise unknown_name(f"{name} has no parameter", attribute, [*needed, *optional])
     unset = {attribute for attribute, value in values.items() if value is None}
     if missing := needed.difference(values.keys() - unset):
         raise ValueError(f"{name} lacks a value for {', '.join(sorted(missing))}")

@@ -5,19 +5,18 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from singletable.keys.entity import PreparedEntity
+from singletable.keys.errors import InvalidValueError
 from singletable.keys.folding import Folding
 from singletable.keys.matching import Match, Matcher
-from singletable.keys.refusals import RefusedValueError
-from singletable.keys.rendering import Part, Texts
+from singletable.keys.rendering import PreparedPart, Texts
 from singletable.keys.values import text_of, typed
-from singletable.model.layout import Layout
 from singletable.model.template import SHARD
 
 Row = Mapping[str, Any]
 """An item under its stored names, whole or as an index projects it."""
 
 
-class Found(NamedTuple):
+class ValueInKey(NamedTuple):
     """A value inside the key in `field`. With a `folding`, it only gives the same key as the value that was written."""
 
     text: str
@@ -29,18 +28,18 @@ class Found(NamedTuple):
         return self.folding is None
 
 
-class Reading(NamedTuple):
-    """`stored` are the attributes that keep their promises, and `broken` the reasons why the others do not."""
+class ParsedItem(NamedTuple):
+    """An item's canonical texts. `stored` has the valid attributes, and `broken` why the others are invalid."""
 
     stored: dict[str, str]
     broken: dict[str, str]
-    in_keys: dict[str, Found]
+    in_keys: dict[str, ValueInKey]
     texts: dict[str, str]
     """The item's values: the stored ones, consts, and those that live only inside keys."""
-    in_table_key: dict[str, Found]
+    in_table_key: dict[str, ValueInKey]
 
     def foldings(self, names: Iterable[str]) -> dict[str, Folding]:
-        """Of those that no key gives back as they were."""
+        """The folding of each of these attributes that no key holds exactly."""
         return {name: found.folding for name in names if (found := self.in_keys.get(name)) and found.folding}
 
     @property
@@ -48,16 +47,17 @@ class Reading(NamedTuple):
         return {name: found.text for name, found in self.in_keys.items()}
 
 
-class Reader:
-    def __init__(self, entity: PreparedEntity, layout: Layout) -> None:
+class ItemReader:
+    """A parser of one entity's stored items."""
+
+    def __init__(self, entity: PreparedEntity) -> None:
         self.entity = entity
         self._table_parts = [(part, Matcher(part.template)) for part in entity.table_key.parts]
         keys = entity.keys
         if entity.key_only and len(keys) > 1:
-            # A key that is being brought in may be stale, so the ones that readers use have the first word.
-            access = [r.key for r in layout.access_paths.values() if r.ready and r.pattern.entity == entity.name]
-            keys = sorted(keys, key=lambda key: key.key not in access)
-        parts: dict[str, Part] = {}
+            # A key that is being brought in may be stale, so the ones that readers use take precedence.
+            keys = sorted(keys, key=lambda key: key.key not in entity.queried_keys)
+        parts: dict[str, PreparedPart] = {}
         for part in [part for key in (*keys, *entity.retired) for part in key.parts]:
             if part.field not in entity.stored.key.fields:
                 parts.setdefault(part.field, part)
@@ -65,8 +65,8 @@ class Reader:
         self._retired_parts = [(key, part, Matcher(part.template)) for key in entity.retired for part in key.parts]
         self._blank_fields = {field for key in entity.stored.keys if key.blank for field in key.fields}
 
-    def read(self, row: Row, names: Iterable[str] | None = None) -> Reading:
-        """Of the stored attributes it reads `names`, or all."""
+    def read(self, row: Row, names: Iterable[str] | None = None) -> ParsedItem:
+        """Reads the keys, and the stored attributes in `names` (by default, all)."""
         entity = self.entity
         stored, broken = self._attributes(row, entity.attributes if names is None else names)
         in_keys = self.table_key(row, stored)
@@ -80,28 +80,28 @@ class Reader:
                 texts[name] = in_keys[name].text
             elif name in unread or name in entity.table_key.names:
                 broken[name] = "lives only inside keys, and cannot be read back out of them"
-        return Reading(stored, broken, in_keys, texts, in_table_key)
+        return ParsedItem(stored, broken, in_keys, texts, in_table_key)
 
     def inside_keys(self, row: Row, *, only_exact: bool = False) -> dict[str, Any]:
         """`only_exact` leaves out the folded forms of values that the item stores as they were given."""
         entity, attributes = self.entity, self.entity.attributes
         indexed = [name for field, name in entity.name_of.items() if field in entity.limits]
-        reading = self.read(row, entity.deciding.union(indexed))
-        folded = reading.foldings(entity.name_of.values()) if only_exact else {}
-        texts = {name: text for name, text in reading.key_texts.items() if name not in folded}
-        texts |= {name: reading.stored[name] for name in indexed if reading.stored.get(name)}
+        parsed = self.read(row, entity.key_inputs.union(indexed))
+        folded = parsed.foldings(entity.name_of.values()) if only_exact else {}
+        texts = {name: text for name, text in parsed.key_texts.items() if name not in folded}
+        texts |= {name: parsed.stored[name] for name in indexed if parsed.stored.get(name)}
         return {name: typed(text, attributes[name].value_type) for name, text in texts.items() if name in attributes}
 
     def values(self, row: Row) -> dict[str, Any]:
         """The declared attributes."""
         entity, inside = self.entity, self.inside_keys(row, only_exact=True)
-        # In a whole item an attribute speaks for itself, even by its absence: a key that says otherwise is stale.
+        # In a whole item the stored attribute wins, even if it is absent: a key that disagrees is stale.
         if entity.is_whole(row):
             inside = {name: value for name, value in inside.items() if name in entity.key_only}
         return inside | {name: row[field] for field, name in entity.name_of.items() if field in row}
 
     def could_have_retired(self, field: str, row: Row) -> bool:
-        """Whether the field has the shape of a retired key, up to date or not."""
+        """Whether the field matches a retired key's template, up to date or not."""
         return row[field] is None or any(
             key.key.blank or _match(part, matcher, row, [{}], {}, loose=True)
             for key, part, matcher in self._retired_parts
@@ -112,13 +112,13 @@ class Reader:
         return [part.field for part, _ in self._index_parts if name in part.names]
 
     def raw_texts(self, row: Row) -> dict[str, str]:
-        """The table key's attributes as they are stored, whether or not they keep their promises."""
+        """The table key's attributes as they are stored, whether or not they match their types."""
         fields = [(name, self.entity.field_of.get(name)) for name in self.entity.table_key.names]
         return {name: text for name, field in fields if field and (text := text_of(row.get(field))) is not None}
 
-    def table_key(self, row: Row, hints: Texts, loose: bool = False) -> dict[str, Found] | None:
+    def table_key(self, row: Row, hints: Texts, loose: bool = False) -> dict[str, ValueInKey] | None:
         """The values inside the table key, or None if it is not one of this entity's."""
-        found: dict[str, Found] = {}
+        found: dict[str, ValueInKey] = {}
         pending = self._table_parts
         for _ in self._table_parts:  # One part's values may settle how the other is to be read.
             unsettled = []
@@ -138,11 +138,11 @@ class Reader:
             if field and (value := row.get(field)) is not None:
                 try:
                     stored[name] = self.entity.convert(name, value)[1]
-                except RefusedValueError as error:
+                except InvalidValueError as error:
                     broken[name] = error.args[2]
         return stored, broken
 
-    def _read_index_keys(self, row: Row, hints: Texts, found: dict[str, Found]) -> set[str]:
+    def _read_index_keys(self, row: Row, hints: Texts, found: dict[str, ValueInKey]) -> set[str]:
         """Adds to `found`, and gives the attributes of the keys that could not be read in full."""
         pending = [(part, matcher) for part, matcher in self._index_parts if row.get(part.field) is not None]
         while True:
@@ -159,7 +159,12 @@ class Reader:
 
 
 def _match(
-    part: Part, matcher: Matcher, row: Row, attempts: list[Texts], found: Mapping[str, Found], loose: bool = False
+    part: PreparedPart,
+    matcher: Matcher,
+    row: Row,
+    attempts: list[Texts],
+    found: Mapping[str, ValueInKey],
+    loose: bool = False,
 ) -> Match | None:
     value = row.get(part.field)
     key_type = "S" if isinstance(value, str) else "N" if isinstance(value, int | Decimal) else "B"
@@ -176,19 +181,19 @@ def _match(
     return None
 
 
-def _agree(one: Found, other: Found) -> bool:
+def _agree(one: ValueInKey, other: ValueInKey) -> bool:
     forms = [found.folding.form for found in (one, other) if found.folding]
     is_alike = one.text.upper().casefold() == other.text.upper().casefold()
     return is_alike or any(form(one.text) == form(other.text) for form in forms)
 
 
-def _record(match: Match, part: Part, matcher: Matcher, found: dict[str, Found]) -> bool:
+def _record(match: Match, part: PreparedPart, matcher: Matcher, found: dict[str, ValueInKey]) -> bool:
     """Keeps each value's first or fullest form. False if the part contradicts what was found before."""
     agrees = True
     for name, text in match.values.items():
         earlier, folding = found.get(name), matcher.foldings.get(name)
-        if earlier and not _agree(earlier, Found(text, part.field, folding)):
+        if earlier and not _agree(earlier, ValueInKey(text, part.field, folding)):
             agrees = False
         elif name != SHARD and (not earlier or (earlier.folding and not folding)):
-            found[name] = Found(text, part.field, folding)
+            found[name] = ValueInKey(text, part.field, folding)
     return agrees

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 
-class RefusedValueError(ValueError):
-    """Its arguments are the entity, the attribute, and the reason: "is not in its enum"."""
+class InvalidValueError(ValueError):
+    """A value that cannot be used. Its arguments are the entity, the attribute and a reason: "is not in its enum"."""
 
     def __str__(self) -> str:
         return "{}.{} {}".format(*self.args)
