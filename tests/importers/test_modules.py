@@ -44,7 +44,7 @@ def test_private_entities_and_factories_are_found_in_every_copy_of_the_library(p
         ("warning", "helpers.ts gave no entity")
     ]
     assert entities() == ["a", "b", "c", "d", "e"]
-    assert set(rules(Project.open("s.yaml").check().errors)) == {"key-collision"}
+    assert set(rules(Project.open("s.yaml").check().errors)) == {"key-collision", "query-leak"}
 
 
 def test_an_entity_that_is_never_constructed_is_unproven_until_it_is(project):
