@@ -84,11 +84,8 @@ def declare_waivers(given: Sequence[models.Waiver], errors: ErrorCollector) -> t
 def check_importing(schema: Schema, errors: ErrorCollector) -> None:
     """All that can be checked without the library's entities."""
     source = schema.source
-    if (
-        source
-        and sum(bool(getattr(source, name)) for name in LIBRARIES) != 1
-        and not errors.touches_invalid(("source",))
-    ):
+    named = [name for name in LIBRARIES if getattr(source, name, None)]
+    if source and len(named) != 1 and not errors.touches_invalid(("source",)):
         forms = " or ".join(f"{{{name}: FILE}}" for name in LIBRARIES)
         errors.add(("source",), "`source` must name one file", f"write {forms}")
     declare_name(schema, errors)
