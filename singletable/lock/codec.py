@@ -8,6 +8,9 @@ from singletable.base.errors import InputError
 Document = dict[str, Any]
 T = TypeVar("T")
 
+COUNT = range(2**63)
+KEY_TYPE = ("S", "N", "B")
+
 _TYPE_NAMES: dict[object, str] = {str: "text", bool: "true or false", list: "a list", dict: "an object"}
 _NO_DEFAULT = object()
 _TEXTS = "a list of texts"

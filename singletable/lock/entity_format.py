@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from singletable.lock.codec import (
+    COUNT,
+    KEY_TYPE,
     TEXTS,
     Codec,
     Document,
@@ -23,8 +25,6 @@ from singletable.model.layout import AccessPath, Key, KeyPart, Layout, StoredEnt
 from singletable.model.table import Table
 from singletable.model.template import SHARD, Slot, Template, TemplateError, parse_template, shard_slot
 
-COUNT = range(2**63)
-KEY_TYPE = ("S", "N", "B")
 _CASE = ("lower", "upper")
 _LENGTH = range(1_000_001)
 _SHARDS = range(1, 100_001)

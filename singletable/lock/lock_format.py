@@ -1,10 +1,15 @@
-"""The JSON of a whole lock: its settings, its table, its sections of entities and patterns, and its migration."""
+"""The JSON of a whole lock: its settings, its table, its sections of entities and patterns, and its migration.
+
+What `decode_layout` does not need is imported on first use, to keep cold starts short.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any, TypeVar
 
 from singletable.lock.codec import (
+    COUNT,
+    KEY_TYPE,
     TEXTS,
     Codec,
     Document,
@@ -17,15 +22,6 @@ from singletable.lock.codec import (
     one_or_list_of,
     texts,
 )
-from singletable.lock.entity_format import (
-    COUNT,
-    KEY_TYPE,
-    decode_access_path,
-    decode_entity,
-    encode_access_path,
-    encode_entity,
-)
-from singletable.lock.patch import difference, patched
 from singletable.model.access_pattern import DeclaredField, DeclaredIndex, Settings
 from singletable.model.layout import Layout
 from singletable.model.libraries import LIBRARIES
@@ -132,6 +128,8 @@ LOCK = Record(
 
 
 def encode_lock(lock: Lock) -> Any:
+    from singletable.lock.patch import difference
+
     layouts = [_encode_layout(layout) for layout in (lock.layout, *(lock.migration.ahead if lock.migration else ()))]
     patches = [difference(before, after) for before, after in pairwise(layouts)]
     migration = lock.migration and MIGRATION.encode(lock.migration, ahead=patches)
@@ -139,6 +137,8 @@ def encode_lock(lock: Lock) -> Any:
 
 
 def _encode_layout(layout: Layout) -> Any:
+    from singletable.lock.entity_format import encode_access_path, encode_entity
+
     return LAYOUT.encode(
         layout,
         entities={name: encode_entity(layout.entities[name], layout) for name in sorted(layout.entities)},
@@ -149,14 +149,14 @@ def _encode_layout(layout: Layout) -> Any:
 class _LazySection(Mapping[str, T]):
     """A section's members by name, each decoded once, when it is first used."""
 
-    def __init__(self, members: Document, decode: Callable[[str, Any], T], source: str, section: str) -> None:
+    def __init__(self, members: Document, decode: Callable[[str, str, Any], T], source: str, section: str) -> None:
         self._members, self._decode, self._source, self._section = members, decode, source, section
         self._decoded: dict[str, T] = {}
 
     def __getitem__(self, name: str) -> T:
         if name not in self._decoded:
             try:
-                self._decoded[name] = self._decode(name, self._members[name])
+                self._decoded[name] = self._decode(self._section, name, self._members[name])
             except FormatError as error:
                 raise damaged(self._source, f"in {self._section} {name!r}, {error}") from None
         return self._decoded[name]
@@ -169,10 +169,13 @@ class _LazySection(Mapping[str, T]):
 
 
 def decode_layout(document: Document, source: str) -> Layout:
-    def section(member: str, what: str, decode: Callable[[str, Any, Layout], T]) -> Mapping[str, T]:
-        return _LazySection(document.get(member, {}), lambda name, value: decode(name, value, layout), source, what)
+    def decode(section: str, name: str, value: object) -> Any:
+        from singletable.lock.entity_format import decode_access_path, decode_entity
 
-    entities, paths = section("entities", "entity", decode_entity), section("patterns", "pattern", decode_access_path)
+        return (decode_entity if section == "entity" else decode_access_path)(name, value, layout)
+
+    entities = _LazySection(document.get("entities", {}), decode, source, "entity")
+    paths = _LazySection(document.get("patterns", {}), decode, source, "pattern")
     try:
         layout: Layout = LAYOUT.build(LOCK.check(document), entities=entities, access_paths=paths)
     except FormatError as error:
@@ -192,6 +195,8 @@ def decode_lock(document: Document, source: str) -> Lock:
 
 
 def _decode_migration(document: Document, source: str) -> Migration:
+    from singletable.lock.patch import patched
+
     migration = MIGRATION.check(document["migration"])
     position, steps, patches = migration["position"], migration["steps"], migration["ahead"]
     if not 1 <= position <= len(steps):
