@@ -1,8 +1,10 @@
 """The table of attribute types. The schema, proofs, key builder, samples, sizes, lock and exports all read it."""
 
 from collections.abc import Callable
-from datetime import date, datetime, timedelta
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from datetime import datetime
 
 Case = Literal["lower", "upper"]
 
@@ -28,7 +30,7 @@ class AttributeType(NamedTuple):
     whole: bool = False  # A number without a fraction, which may take a `width`.
     serial: bool = False  # Its values usually identify items.
     time: Literal["instant", "day"] | None = None
-    write_time: Callable[[datetime], str] | None = None  # An instant's text, from a datetime in UTC.
+    write_time: Callable[["datetime"], str] | None = None  # An instant's text, from a datetime in UTC.
 
     @property
     def is_open_ended(self) -> bool:
@@ -70,6 +72,8 @@ def _hex(nth: int) -> str:
 
 
 def _day(nth: int) -> str:
+    from datetime import date, timedelta  # Keys.load does without it, for short cold starts.
+
     return (date(2025, 1, 10) + timedelta(days=nth)).isoformat()
 
 
@@ -122,7 +126,7 @@ TYPES = {
         mask="0000-00-00T00:00:00.000Z",
         case="upper",
         time="instant",
-        write_time=lambda at: f"{date.isoformat(at)}T{at.time().isoformat('milliseconds')}Z",
+        write_time=lambda at: f"{at.date().isoformat()}T{at.time().isoformat('milliseconds')}Z",
     ),
     "date": AttributeType(
         "text",
