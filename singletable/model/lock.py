@@ -1,8 +1,11 @@
 """What a lock file holds: the layout in force, and the steps of a migration that are still to come."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from singletable.model.fingerprints import revision_of
 from singletable.model.layout import Layout
+from singletable.model.revision import Revision
 
 
 class Step(NamedTuple):
@@ -46,7 +49,9 @@ class Migration(NamedTuple):
 class Lock(NamedTuple):
     """A lock file's content. `step` tags the table: it is 0 until the first migration, and then only grows.
 
-    `dropped` names the GSIs that migrations have dropped. Their names are not used again.
+    `dropped` names the GSIs that migrations have dropped. Their names are not used again. `added` has the fingerprints
+    of the keys that migrations brought, `moves` the table keys that gave way to each present one, and `earlier` the
+    revisions before this one, oldest first.
     """
 
     name: str
@@ -54,6 +59,13 @@ class Lock(NamedTuple):
     step: int = 0
     migration: Migration | None = None
     dropped: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
+    moves: Mapping[str, tuple[str, ...]] = {}
+    earlier: tuple[Revision, ...] = ()
+
+    @property
+    def revision(self) -> Revision:
+        return revision_of(self.layout, self.added, self.moves)
 
     @property
     def target(self) -> Layout:

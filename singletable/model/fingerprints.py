@@ -1,0 +1,74 @@
+"""A layout as a Revision. Tables record these fingerprints, so what goes into one must never change."""
+
+from collections.abc import Collection, Mapping
+
+from singletable.model.layout import AccessPath, Key, Layout, StoredEntity
+from singletable.model.revision import EntityRevision, PatternKeys, Revision, fingerprint_of
+from singletable.model.template import SHARD, Slot, Template, fold
+
+
+def key_fingerprint(entity: StoredEntity, key: Key) -> str:
+    """Of the key's fields, spelling and `when`. An attribute counts by where it is stored, not by its name."""
+    spelled = _spelling(entity, key)
+    return fingerprint_of(spelled if key is entity.key else [_spelling(entity, entity.key), spelled])
+
+
+def revision_of(layout: Layout, added: Collection[str] = (), moves: Mapping[str, tuple[str, ...]] = {}) -> Revision:
+    """`added` are the keys that migrations brought; `moves` has each table key's predecessors."""
+    reads: dict[str, list[AccessPath]] = {}
+    for access in layout.access_paths.values():
+        if access.ready:
+            reads.setdefault(access.pattern.entity, []).append(access)
+    entities = {}
+    for name, entity in layout.entities.items():
+        if entity.removed:
+            continue
+        written = {key_fingerprint(entity, key): key for key in entity.keys if own_fields(entity, key)}
+        table_key = key_fingerprint(entity, entity.key)
+        entities[name] = EntityRevision(
+            table_key,
+            {fingerprint: "/".join(key.fields) for fingerprint, key in written.items()},
+            {
+                access.pattern.name.removeprefix(f"{name}."): PatternKeys(access.index, _needs(entity, access, written))
+                for access in reads.get(name, ())
+            },
+            tuple(sorted(written.keys() & added)),
+            moves.get(table_key, ()),
+        )
+    return Revision(entities, {index.name: fingerprint_of(index[1:]) for index in layout.table.indexes})
+
+
+def own_fields(entity: StoredEntity, key: Key) -> set[str]:
+    """The fields that items have only because the key is written."""
+    return set(key.fields).difference(entity.key.fields, (one.field for one in entity.attributes.values()))
+
+
+def _needs(entity: StoredEntity, access: AccessPath, written: Mapping[str, Key]) -> tuple[str, ...]:
+    fields = own_fields(entity, access.key)
+    if fields and (fingerprint := key_fingerprint(entity, access.key)) in written:
+        return (fingerprint,)
+    return tuple(sorted(fingerprint for fingerprint, key in written.items() if fields.intersection(key.fields)))
+
+
+def _spelling(entity: StoredEntity, key: Key) -> list[object]:
+    key_only = list(dict.fromkeys((*entity.key.names, *key.names, *(clause.attribute for clause in key.when))))
+
+    def stored(name: str) -> object:
+        attribute = entity.attributes.get(name)
+        return name if name == SHARD else (attribute and attribute.field) or key_only.index(name)
+
+    def piece(part: str | Slot, template: Template) -> object:
+        if isinstance(part, str):
+            return fold(part, template.case)
+        spelling = {
+            "escaped": part.escaped and template.delimiter,
+            "pad": part.pad,
+            "width": part.value_type.width,
+            "case": template.case or part.value_type.case,
+        }
+        # Defaults are left out, so that a later release can add a modifier without moving a fingerprint.
+        return [stored(part.name), {name: value for name, value in spelling.items() if value}]
+
+    parts = [[part.field, part.type, [piece(one, part.template) for one in part.template.parts]] for part in key.parts]
+    when = sorted(fingerprint_of([stored(clause.attribute), clause.exists, clause.values]) for clause in key.when)
+    return [len(key.partition), parts, when, key.shards]
