@@ -91,6 +91,7 @@ class Settings(NamedTuple):
     """The schema's `table` settings.
 
     `ttl` is a stored field. `indexes` is sorted by name. `library`, a key of LIBRARIES, writes the items.
+    `record` has the text of each field of the record's key, where that is declared.
     """
 
     partition_key: DeclaredField = DeclaredField("pk")
@@ -101,3 +102,4 @@ class Settings(NamedTuple):
     ttl: str | None = None
     indexes: tuple[DeclaredIndex, ...] = ()
     library: str | None = None
+    record: tuple[str, ...] = ()

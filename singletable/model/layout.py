@@ -1,12 +1,15 @@
 """A layout fixes which indexes exist, which keys each entity writes, and which key each pattern reads."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from singletable.model.access_pattern import AccessPattern, Settings
 from singletable.model.attribute import Attribute, Condition, KeyType
 from singletable.model.table import Table
 from singletable.model.template import Slot, Template
+
+# No integer, so no id or time; and short enough for every SDK to read.
+_RECORD_NUMBER = "-746453.82253"
 
 
 class KeyPart(NamedTuple):
@@ -110,6 +113,36 @@ class Layout(NamedTuple):
     table: Table
     entities: Mapping[str, StoredEntity]
     access_paths: Mapping[str, AccessPath]
+
+    @property
+    def record_texts(self) -> tuple[str, ...]:
+        """The text of each field of the record's key. Tables hold the defaults, so they must never change."""
+        delimiter = self.settings.delimiter
+        reserved = f"{delimiter}singletable{delimiter}record"
+        defaults = [_RECORD_NUMBER if field.type == "N" else reserved for field in self.table.key_fields]
+        return self.settings.record or tuple(defaults)
+
+    @property
+    def record_key(self) -> dict[str, Any]:
+        """The table key of the record, the reserved item in which a table says which keys it holds."""
+        from decimal import Decimal
+
+        return {
+            name: Decimal(text) if key_type == "N" else text.encode() if key_type == "B" else text
+            for (name, key_type), text in zip(self.table.key_fields, self.record_texts, strict=False)
+        }
+
+    @property
+    def typed_record_key(self) -> dict[str, dict[str, Any]]:
+        """`record_key` as the low-level client takes it."""
+        return {
+            name: {key_type: text.encode() if key_type == "B" else text}
+            for (name, key_type), text in zip(self.table.key_fields, self.record_texts, strict=False)
+        }
+
+    def is_record(self, row: Mapping[str, Any]) -> bool:
+        """Whether an item, an index's row or a table key is the record's. It takes plain values."""
+        return all(row.get(name) == value for name, value in self.record_key.items())
 
     def collections(self) -> dict[str, list[AccessPath]]:
         """Each collection's members, ready or not."""
