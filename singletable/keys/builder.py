@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from singletable.keys.catalogue import Catalogue
-from singletable.keys.partial_rows import PartialText, fits_a_projection, is_part_of, marked
+from singletable.keys.partial_rows import is_partial
 from singletable.lock import read_layout
 from singletable.model.layout import Layout
 
@@ -44,22 +44,13 @@ class Keys:
     def item(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The item with all its key attributes, for put_item. Undeclared attributes are stored as they are given."""
         prepared = self._writable.get(entity) or self._writable.setdefault(entity, self._catalogue.writable(entity))
-        is_direct = prepared.direct_names.issuperset(values)
-        item = prepared.item(values) if is_direct else _item_of()(self._catalogue, entity, values)
-        if self._has_partial_rows and self._is_partial(prepared, values, item):
+        if self._has_partial_rows and is_partial(values, prepared, self.layout.table):
             raise ValueError(
                 f"this {entity} came from an index that holds only part of it, so a put would erase the rest: "
                 "use `update`, or read the whole item first"
             )
-        return item
-
-    def _is_partial(self, entity: "PreparedEntity", values: Mapping[str, Any], item: Mapping[str, Any]) -> bool:
-        if PartialText in map(type, values.values()) and is_part_of(values, item):
-            return True
-        table = self.layout.table
-        if table.partition.name not in values or table.partition.name in entity.attributes:
-            return False
-        return not entity.universal_fields <= values.keys() and fits_a_projection(values, table)
+        is_direct = prepared.direct_names.issuperset(values)
+        return prepared.item(values) if is_direct else _item_of()(self._catalogue, entity, values)
 
     def key(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The table key, for get_item and delete_item. Other values are ignored."""
@@ -104,12 +95,10 @@ class Keys:
         from singletable.keys.inputs import name_as_stored
 
         reader = self._catalogue.recognizer.require(item)
-        entity, values, table = reader.entity, reader.values(item), self.layout.table
+        entity, values = reader.entity, reader.values(item)
         taken = {*entity.attributes, *entity.name_of, *entity.key_fields}
         taken |= self._catalogue.key_fields.intersection(entity.limits) - entity.former
         values |= {name_as_stored(entity, field): value for field, value in item.items() if field not in taken}
-        if is_part_of(item, item) or (not entity.is_whole(item) and fits_a_projection(item, table)):
-            return marked(values, entity.table_key.names, {field: item[field] for field in table.field_names})
         return values
 
     def inspect(self, item: Mapping[str, Any]) -> "Inspection":

@@ -87,13 +87,6 @@ class PreparedEntity:
     def queried_keys(self) -> list[Key]:
         return [path.key for path in self._access_paths.values() if path.ready and path.pattern.entity == self.name]
 
-    @cached_property
-    def universal_fields(self) -> frozenset[str]:
-        """The consts and keys that every stored item has, so that a row without one is only part of an item."""
-        dense = [key for key in self.queried_keys if not key.when and self.always_stored.issuperset(key.names)]
-        consts = [field for field in self.markers if self.name_of[field] in self.always_stored]
-        return frozenset([*consts, *(field for key in dense for field in key.fields if field in self.key_fields)])
-
     def is_whole(self, row: Mapping[str, Any]) -> bool:
         """A best guess: an index may project all that is required, and leave out the rest."""
         return not self.count_missing(row)

@@ -84,8 +84,11 @@ class Expression:
         arguments["ExpressionAttributeValues"] = self._values
         return {name: value for name, value in arguments.items() if value not in (None, "", {})}
 
+    def has_type(self, field: str, stored_type: str) -> str:
+        return f"attribute_type({self.name(field)}, {self.value(stored_type)})"
+
     def _is_null(self, field: str) -> str:
-        return f"attribute_type({self.name(field)}, {self.value('NULL')})"
+        return self.has_type(field, "NULL")
 
     def _among(self, field: str, values: tuple[Any, ...]) -> str:
         if len(values) == 1:

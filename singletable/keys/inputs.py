@@ -12,6 +12,7 @@ from singletable.keys.catalogue import Catalogue
 from singletable.keys.entity import PreparedEntity
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.folding import Folding
+from singletable.keys.identity import check_identity, identity_tests
 from singletable.keys.item_reader import ItemReader
 from singletable.keys.rendering import Item
 from singletable.keys.ttl import ttl_converter
@@ -99,6 +100,8 @@ def item_of(catalogue: Catalogue, name: str, values: Mapping[str, Any]) -> Item:
         item |= extras
         if not entity.limits.keys().isdisjoint(extras):
             entity.check_index_values(item, extras)
+        if not catalogue.attribute_fields.isdisjoint(extras):
+            check_identity(entity, identity_tests(catalogue, entity, item), extras)
         entity.size_limit.check(item)
     return item
 

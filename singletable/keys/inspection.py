@@ -1,6 +1,7 @@
 """Compares a stored item with the layout, for an audit, and repairs its keys, for a backfill."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from singletable.keys.expression import Clause, Expression
 from singletable.keys.inputs import undeclared_value
 from singletable.keys.item_reader import ItemReader, ParsedItem, Row
 from singletable.keys.rendering import Item, PreparedKey, Texts
-from singletable.keys.values import text_check, text_of, unwrapped
+from singletable.keys.values import converter, text_check, text_of, unwrapped
 from singletable.model.layout import Layout
 
 
@@ -19,7 +20,8 @@ class Inspection(NamedTuple):
     `removed` is true only of an item that a removed entity could have written, since such items are to be deleted.
 
     `broken` holds (attribute, reason) pairs, and `missing_attributes` the required ones that it lacks. Either stops a
-    repair, and then the keys are not judged. The others are stored fields. `missing_keys` includes const attributes.
+    repair, and then the keys are not judged, but for a `bad_ttl`: that one of `broken` does not stand in a key's way.
+    The others are stored fields. `missing_keys` includes const attributes.
     `stale_keys` have the wrong value or should be gone. `stray_keys` put the item into an index where its entity has no
     key; a repair leaves them, since they may be a newer deployment's.
     """
@@ -32,6 +34,7 @@ class Inspection(NamedTuple):
     stale_keys: tuple[str, ...] = ()
     retired_keys: tuple[str, ...] = ()
     stray_keys: tuple[str, ...] = ()
+    bad_ttl: str | None = None
 
     @property
     def repairable(self) -> bool:
@@ -39,7 +42,7 @@ class Inspection(NamedTuple):
 
     @property
     def blocked(self) -> bool:
-        return bool(self.broken or self.missing_attributes)
+        return bool(self.missing_attributes) or any(name != self.bad_ttl for name, _ in self.broken)
 
     @property
     def problems(self) -> tuple[str, ...]:
@@ -104,18 +107,31 @@ class Inspector:
         is_excused = ttl not in entity.name_of or isinstance(self._row.get(ttl), int | Decimal)
         broken = [name for name, _ in found.broken if not (is_excused and name == entity.name_of.get(ttl, ttl))]
         has_key = self._reader.table_key(self._row, {}) is not None
-        return has_key and not (lacks or broken or found.stale_keys or set(found.stray_keys) - entity.former)
+        if not has_key or lacks or broken or set(found.stray_keys) - entity.former:
+            return False
+        if self._shows_its_entity():
+            return all(self._reader.has_key_shape(field, self._row) for field in found.stale_keys)
+        return not found.stale_keys and self._row.keys() <= {*entity.name_of, *entity.key_fields, *entity.former, ttl}
+
+    def _shows_its_entity(self) -> bool:
+        """Whether it has a const, or required attributes that its neighbours in the partition need not share."""
+        entity = self._entity
+        stored = {name for field, name in entity.name_of.items() if name in entity.required and field in self._row}
+        shared = {name for part in entity.stored.key.partition for name in part.template.names}
+        return bool(stored - shared) or (bool(stored) and stored >= entity.table_key.names)
 
     def _inspect(self) -> Inspection:
         entity, row = self._entity, self._row
         parsed = self._reader.read(row)
         broken = self._broken_in_table_key(parsed) | parsed.broken | self._broken_ttl()
         missing = sorted(entity.required.difference(parsed.texts, broken))
-        if not broken and not missing:
+        bad_ttl = self._excused_ttl(parsed, broken)
+        if broken.keys() <= {bad_ttl} and not missing:
             try:
                 self.changes = self._differences(parsed)
             except InvalidValueError as error:
                 broken[error.args[1]] = error.args[2]
+                bad_ttl = None if bad_ttl == error.args[1] else bad_ttl
         retired = [field for field in self.changes if field in entity.retired_fields]
         return Inspection(
             entity.name,
@@ -125,7 +141,22 @@ class Inspector:
             stale_keys=tuple(field for field in self.changes if field in row and field not in retired),
             retired_keys=tuple(retired),
             stray_keys=self._stray_keys(),
+            bad_ttl=bad_ttl,
         )
+
+    def _excused_ttl(self, parsed: ParsedItem, broken: Collection[str]) -> str | None:
+        """The TTL attribute, if it is broken and the keys can be built all the same. Adds its text to `parsed`."""
+        entity, field = self._entity, self._entity.ttl or ""
+        name = entity.name_of.get(field, field)
+        if name not in broken or name in entity.table_key.names:
+            return None
+        if name not in entity.key_inputs:
+            return name
+        with suppress(ValueError):
+            convert = converter(entity.attributes[name].value_type, self._layout.settings.delimiter, in_key=True)
+            parsed.texts[name] = convert(self._row.get(field))[1]
+            return name
+        return None
 
     def _broken_in_table_key(self, parsed: ParsedItem) -> dict[str, str]:
         entity, broken = self._entity, {}

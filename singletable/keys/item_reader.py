@@ -108,6 +108,10 @@ class ItemReader:
             if part.field == field
         )
 
+    def has_key_shape(self, field: str, row: Row) -> bool:
+        """Whether the field matches its index key's template, up to date or not."""
+        return any(_match(part, matcher, row, [{}], {}) for part, matcher in self._index_parts if part.field == field)
+
     def fields_holding(self, name: str) -> list[str]:
         return [part.field for part, _ in self._index_parts if name in part.names]
 

@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 from singletable.keys.item_reader import Row
-from singletable.keys.partial_rows import partial_row
 from singletable.keys.rendering import Item
 from singletable.keys.values import text_of, typed, unwrapped
 from singletable.model.attribute import ValueType
@@ -32,11 +31,10 @@ class Page(NamedTuple):
 
 
 class QuerySource(NamedTuple):
-    """The table or index that a query reads. An LSI `fetches` from the table what it lacks."""
+    """The table or index that a query reads."""
 
     table: Table
     index: Index | None  # type: ignore[assignment]  # Hides tuple.index, which nothing calls.
-    fetches: bool
 
     @property
     def sort_fields(self) -> tuple[KeyField, ...]:
@@ -46,10 +44,6 @@ class QuerySource(NamedTuple):
     def key_fields(self) -> tuple[KeyField, ...]:
         """The fields of a LastEvaluatedKey."""
         return tuple(dict.fromkeys(self.table.key_fields + (self.index.key_fields if self.index else ())))
-
-    @property
-    def is_partial(self) -> bool:
-        return self.index is not None and self.index.projection.type != "ALL" and not self.fetches
 
 
 class _Shard:
@@ -125,13 +119,13 @@ class Query:
         return shards
 
     def _merged(self, shards: list[_Shard]) -> Iterator[Item]:
-        first, is_partial = max if self._descending else min, self._source.is_partial
+        first = max if self._descending else min
         while live := [shard for shard in shards if shard.has_row()]:
             shard = live[0] if len(live) == 1 else first(live, key=self._rank)
             row = shard.rows.popleft()
             shard.position = row
             if self._keeps(row):
-                yield partial_row(row, self._source.table) if is_partial else row
+                yield row
 
     def _rank(self, shard: _Shard) -> list[Any]:
         # Python orders text by code point, which is also the order of its UTF-8 bytes.

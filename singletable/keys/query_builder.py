@@ -111,7 +111,7 @@ class QueryBuilder:
                     ScanIndexForward=False if self._descending else None,
                 )
             )
-        source = QuerySource(table, table.index_named(first.access.index), fetches)
+        source = QuerySource(table, table.index_named(first.access.index))
         return Query(requests, source, self._descending, keeps, [selection.fingerprint for selection in selections])
 
     def _must_fetch(self, selection: Selection) -> bool:

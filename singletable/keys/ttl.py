@@ -21,7 +21,8 @@ def ttl_converter(convert: Converter = number) -> Converter:
         seconds = number(value)[0]
         if seconds > _LATEST:
             raise ValueError(f"{_WANTED}: it is so large that it looks like milliseconds")
-        if seconds < _EARLIEST:
+        # Zero is the usual way to say "never": DynamoDB ignores a time that is over five years past.
+        if seconds < _EARLIEST and seconds != 0:
             raise ValueError(f"{_WANTED}: it is so small that it looks like a duration")
         return convert(value)
 

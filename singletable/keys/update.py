@@ -8,9 +8,10 @@ from singletable.keys.entity import PreparedEntity
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Expression
 from singletable.keys.folding import foldings_in
+from singletable.keys.identity import check_identity, identity_tests
 from singletable.keys.inputs import ItemInput, check_name, check_storable_name, table_key_of, undeclared_value
 from singletable.keys.rendering import Item, PreparedKey
-from singletable.keys.update_conditions import UpdateConditions, identity_tests
+from singletable.keys.update_conditions import UpdateConditions
 from singletable.keys.values import text_of
 from singletable.model.template import Template
 
@@ -23,9 +24,12 @@ def update_arguments(
     key = table_key_of(reader, given)
     if any(text_of(given.row.get(field, value)) != text_of(value) for field, value in key.items()):
         raise ValueError(f"the item's table key is not the one that its values give as {entity.name}")
-    colliding = [other.entity for other in catalogue.recognizer.owners(key) if other is not reader]
-    tests = identity_tests(entity, colliding, given.undeclared | given.row)
+    tests = identity_tests(catalogue, entity, key)
+    for test, other in tests.items():
+        if test.is_failed_by(given.undeclared | given.row):
+            raise ValueError(f"the item is not one of {entity.name}'s: {other} can have the same table key")
     stored, texts = _changes(entity, sets, removes, given.undeclared.keys() - entity.limits.keys())
+    check_identity(entity, tests, stored)
     row = _keys_implied(entity, given, key) | given.row | key
     assumed = UpdateConditions(reader, row, texts)
     _check_table_key_stays(entity, key, texts, assumed)
@@ -35,7 +39,7 @@ def update_arguments(
     entity.check_index_values(after, {field for field, value in fields.items() if value is not None})
     entity.size_limit.check(after)
     expression = Expression()
-    conditions = assumed.conditions(expression) + [expression.clause(*test) for test in tests]
+    conditions = assumed.conditions(expression) + [test.condition(expression) for test in tests]
     changes = {field: value for field, value in fields.items() if field not in key}
     return expression.update(key, changes, conditions)
 

@@ -1,20 +1,17 @@
-"""An update's ConditionExpression: that the item has the values assumed of it, and is of the right entity."""
+"""An update's ConditionExpression: that the item has the values assumed of it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from singletable.keys.entity import PreparedEntity
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Clause, Expression
-from singletable.keys.folding import FoldedCondition, Folding
+from singletable.keys.folding import FoldedCondition, Folding, foldings_in
 from singletable.keys.item_reader import ItemReader, Row
 from singletable.keys.values import typed
 from singletable.model.attribute import Condition
 from singletable.model.template import Template
-
-IdentityTest = tuple[Clause, bool]
-"""A clause, and whether it must hold or fail."""
 
 
 class AssumedValue(NamedTuple):
@@ -39,12 +36,35 @@ class UpdateConditions:
         self.parsed = reader.read(row, reader.entity.key_inputs)
         self._equal: dict[str, Any] = {}
         self._clauses: dict[Clause, bool] = {}
+        self._equal_or_keyed: dict[tuple[str, str], Any] = {}
 
     def value(self, name: str, template: Template | None = None) -> str | None:
         """A text that gives the right key in `template`. Without one, it tells only whether there is a value."""
         assumed = self._assume(name, lambda folding, _: template is None or folding.suffices_for(name, template))
-        self._equal.update(assumed.depends_on)
+        field = self._entity.field_of.get(name)
+        if (
+            template
+            and field
+            and name in self.parsed.stored
+            and assumed.depends_on
+            and (folded := self._folded_key(name, template))
+        ):
+            self._equal_or_keyed[field, folded[0]] = folded[1]
+        else:
+            self._equal.update(assumed.depends_on)
         return assumed.text
+
+    def _folded_key(self, name: str, template: Template) -> tuple[str, Any] | None:
+        """A key field and its value, which show that the stored attribute gives the same key as the caller's does."""
+        entity, texts = self._entity, self.parsed.texts
+        for key in entity.keys:
+            for part in key.parts if key.key in entity.queried_keys else ():
+                folding = foldings_in(part.template).get(name)
+                is_known = part.field in entity.index_fields and texts.keys() >= set(part.names)
+                if folding and is_known and folding.suffices_for(name, template):
+                    with suppress(InvalidValueError):
+                        return part.field, part.value(key.with_shard(texts, self._row))
+        return None
 
     def all_hold(self, conditions: list[Condition | FoldedCondition]) -> bool:
         """One clause that fails is reason enough, and best one that no other writer can change."""
@@ -67,11 +87,14 @@ class UpdateConditions:
         return True
 
     def conditions(self, expression: Expression) -> list[str]:
-        return [expression.equals(field, value) for field, value in self._equal.items()] + [
-            expression.clause(clause, holds)
-            for clause, holds in self._clauses.items()
-            if clause.field not in self._equal
+        equal = [expression.equals(field, value) for field, value in self._equal.items()]
+        either = [
+            f"({expression.equals(field, self._row[field])} OR {expression.equals(key_field, key)})"
+            for (field, key_field), key in self._equal_or_keyed.items()
+            if field not in self._equal
         ]
+        clauses = [expression.clause(*test) for test in self._clauses.items() if test[0].field not in self._equal]
+        return equal + either + clauses
 
     def _rely(self, condition: Condition | FoldedCondition, assumed: AssumedValue, holds: bool) -> None:
         field = self._entity.field_of.get(condition.attribute)
@@ -111,50 +134,3 @@ class UpdateConditions:
             reason = "is needed for a key that this update rewrites: pass the whole item, or set it too"
             raise InvalidValueError(self._entity.name, name, reason)
         return AssumedValue(None, {field: self._row.get(field) for field in fields})
-
-
-def identity_tests(entity: PreparedEntity, colliding: list[PreparedEntity], row: Row) -> list[IdentityTest]:
-    """Tests that keep an update off another entity's item, where a waived collision lets both have one table key.
-
-    Raises if the caller's row already fails one.
-    """
-    tests: list[IdentityTest] = []
-    for other in colliding:
-        found = list(_by_value(entity, other)) or list(_by_presence(entity, other))
-        if any(row.get(clause.field) is not None and clause.holds(row) != holds for clause, holds in found):
-            raise ValueError(f"the item is not one of {entity.name}'s: {other.name} can have the same table key")
-        tests += found
-    return list(dict.fromkeys(tests))
-
-
-def _by_value(entity: PreparedEntity, other: PreparedEntity) -> Iterator[IdentityTest]:
-    """Tests on const and enum attributes."""
-    own, theirs = _choices(entity), _choices(other)
-    for field, clause in own.items():
-        rival = theirs.get(field)
-        if set(clause.values or ()).isdisjoint(rival.values or ()) if rival else field in entity.markers:
-            yield clause, True
-    for field in other.markers:
-        if field in theirs and field not in entity.name_of:
-            yield theirs[field], False
-
-
-def _by_presence(entity: PreparedEntity, other: PreparedEntity) -> Iterator[IdentityTest]:
-    own, theirs = _always_stored(entity), _always_stored(other)
-    telling = [field for field in own if field not in theirs]
-    yield from ((Clause(field), True) for field in telling)
-    if all(field in other.name_of for field in telling):
-        yield from ((Clause(field), False) for field in theirs if field not in entity.name_of)
-
-
-def _always_stored(entity: PreparedEntity) -> list[str]:
-    return [field for field, name in entity.name_of.items() if name in entity.always_stored or field in entity.markers]
-
-
-def _choices(entity: PreparedEntity) -> dict[str, Clause]:
-    value_types = {field: entity.attributes[entity.name_of[field]].value_type for field in _always_stored(entity)}
-    return {
-        field: Clause(field, values=tuple(typed(text, value_type) for text in value_type.choices))
-        for field, value_type in value_types.items()
-        if value_type.choices
-    }

@@ -108,3 +108,12 @@ def test_padding_hides_a_value_too():
 def test_a_table_key_that_was_not_folded_is_reported():
     keys = shops(LOWER, "C#{c}")
     assert keys.inspect(keys.item("T", SHOP) | {"pk": "C#NO"}).problems == ("T: c does not give the table key in pk",)
+
+
+def test_any_spelling_of_a_value_that_an_index_key_folds_will_do(dynamodb):
+    keys = keys_for(T=entity({"org": LOWER, "city": "id"}, p={"by": ["org"], "order": ["city"]}))
+    table = create_table(dynamodb, keys.layout)
+    row = put(table, keys, {"id": "1", "org": "Acme", "city": "a"}, "T")
+    assert not applied(table, keys.update("T", row | {"org": "other"}, set={"city": "b"}))
+    assert applied(table, keys.update("T", {"id": "1", "org": "acme"}, set={"city": "b"}))
+    assert get(table) == keys.item("T", row | {"city": "b"})

@@ -15,13 +15,32 @@ def sessions(request):
     return keys_for({"ttl": "exp"}, T=entity(declared), Other=entity({"exp": "integer"}, "O#{id}"))
 
 
-@pytest.mark.parametrize("value", [SECONDS * 1000, 3600, 0, -1, timedelta(days=1), NOON, str(SECONDS), True], ids=str)
+@pytest.mark.parametrize("value", [SECONDS * 1000, 3600, -1, timedelta(days=1), NOON, str(SECONDS), True], ids=str)
 def test_a_ttl_that_would_never_expire_is_refused_and_reported(sessions, value):
     with pytest.raises(ValueError, match=r"T\.exp is the table's TTL"):
         sessions.item("T", {"id": "1", "exp": value})
     with pytest.raises(ValueError, match=r"T\.exp is the table's TTL"):
         sessions.update("T", {"id": "1"}, set={"exp": value})
     assert [name for name, _ in sessions.inspect({"pk": "T#1", "sk": "T", "id": "1", "exp": value}).broken] == ["exp"]
+
+
+def test_a_ttl_of_zero_means_never(sessions):
+    item = sessions.item("T", {"id": "1", "exp": 0})
+    assert (item["exp"], sessions.inspect(item).problems) == (0, ())
+
+
+@pytest.mark.parametrize(
+    ("declared", "order"),
+    [({}, []), ({"exp": "integer"}, []), ({"exp": {"type": "integer", "width": 14}}, ["exp"])],
+    ids=["undeclared", "declared", "in the key"],
+)
+def test_a_bad_ttl_does_not_keep_an_item_out_of_an_index(declared, order):
+    keys = keys_for({"ttl": "exp"}, T=entity({"o": "id", **declared}, p={"by": ["o"], "order": order}))
+    row = {"pk": "T#1", "sk": "T", "id": "1", "o": "a", "exp": SECONDS * 1000}
+    found = keys.inspect(row)
+    assert ([name for name, _ in found.broken], found.blocked) == (["exp"], False)
+    assert "gsi1pk" in found.missing_keys
+    assert keys.inspect(row | keys.differences(row)).missing_keys == ()
 
 
 def test_a_datetime_is_stored_as_epoch_seconds(sessions):

@@ -1,6 +1,6 @@
 """Nothing changes, erases or condemns what is not its own."""
 
-import copy
+import marshal
 
 import pytest
 
@@ -42,36 +42,77 @@ def test_values_keeps_whatever_is_stored():
     assert keys.item("T", {**keys.values(row)}) == row
 
 
-def test_a_row_of_a_narrow_index_cannot_be_put_back(dynamodb):
+def sharing(first, second):
+    keys = keys_for(A=entity(first), B=entity(second, sort="B"))
+    return with_entity(keys, "B", key=keys.layout.entities["A"].key)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "theirs", "own"),
+    [
+        ({"type": {"const": "a"}}, {"type": "id"}, {}, {"type": "llc"}),
+        ({"email": "optional email"}, {"plan": "optional id"}, {"email": "a@b"}, {}),
+        ({"x": {"enum": ["a", "b"]}}, {"x": {"enum": ["b", "c"]}}, {"x": "a"}, {"x": "b"}),
+        ({"x": "integer"}, {"x": "id"}, {"x": 1}, {"x": "1"}),
+        ({"x": "map"}, {"x": "optional list"}, {"x": {}}, {}),
+    ],
+    ids=["a const in a free field", "optional attributes", "overlapping enums", "types", "documents"],
+)
+def test_an_update_uses_whatever_tells_two_entities_apart(dynamodb, first, second, theirs, own):
+    keys = sharing(first, second)
+    table = create_table(dynamodb, keys.layout)
+    row = put(table, keys, {"id": "1", **theirs}, "A")
+    assert not applied(table, keys.update("B", {"id": "1"}, set={"n": 1}))
+    assert applied(table, keys.update("A", {"id": "1"}, set={"n": 1}))
+    with pytest.raises(ValueError, match="not one of B's"):
+        keys.update("B", row, set={"n": 1})
+    put(table, keys, {"id": "1", **own}, "B")
+    assert applied(table, keys.update("B", {"id": "1"}, set={"n": 1}))
+
+
+def test_an_item_cannot_be_made_to_look_like_its_rival():
+    keys = sharing({"email": "email"}, {})
+    with pytest.raises(ValueError, match="'email' would make this B look like one of A's"):
+        keys.item("B", {"id": "1", "email": "a@b"})
+    with pytest.raises(ValueError, match="'email' would make this B look like one of A's"):
+        keys.update("B", {"id": "1"}, set={"email": "a@b"})
+
+
+def test_a_row_of_a_narrow_index_is_plain_data(dynamodb):
     attributes = {"owner": "id", "body": "optional string"}
     keys = keys_for(T=entity(attributes, mine=written("O#{owner}", "{id}", returns=["owner", "id"])))
     table = create_table(dynamodb, keys.layout)
     whole = put(table, keys, {"id": "1", "owner": "a", "body": "text"}, "T")
     (row,) = keys.query("T.mine", {"owner": "a"}).run(table)
-    for given in (row, {**row, "owner": "b"}, copy.deepcopy(row), {**keys.values(row)}):
-        with pytest.raises(ValueError, match="a put would erase the rest"):
-            keys.item("T", given)
-    assert keys.item("T", {**keys.values(row), "id": "2"})["pk"] == "T#2"
+    assert marshal.loads(marshal.dumps(row)) == row
+    assert keys.item("T", whole | row) == whole
     assert applied(table, keys.update("T", row, set={"owner": "b"}))
     assert get(table) == keys.item("T", whole | {"owner": "b"})
 
 
-def test_a_row_that_shows_it_is_partial_cannot_be_put_back_either():
-    keys = keys_for(
-        T=entity({"owner": "id", "body": "optional string"}, p=written("O#{owner}", "{id}", returns="keys"))
-    )
-    values = keys.values({"pk": "T#1", "sk": "T", "gsi1pk": "O#a", "gsi1sk": "1"})
+@pytest.mark.parametrize("spec", ["id", {"const": "t"}], ids=["a required attribute", "a const"])
+def test_a_row_without_what_every_item_stores_cannot_be_put_back(spec):
+    key_only = {"type": "id", "field": None}
+    attributes = {"id": key_only, "owner": key_only, "kind": spec, "body": "optional string"}
+    keys = keys_for(T=entity(attributes, p=written("O#{owner}", "{id}", returns="keys")))
     with pytest.raises(ValueError, match="a put would erase the rest"):
-        keys.item("T", values)
+        keys.item("T", {"pk": "T#1", "sk": "T", "gsi1pk": "O#a", "gsi1sk": "1"})
 
 
-def test_a_row_without_a_key_that_every_item_has_is_partial():
+def test_a_whole_item_that_lacks_a_key_can_be_put_back():
     patterns = {"p": written("O#{owner}", "{id}", returns=["id", "owner"]), "q": written("ALL", "{id}")}
     keys = keys_for(T=entity({"owner": "id", "body": "optional string"}, **patterns))
     whole, other = keys.item("T", {"id": "1", "owner": "a"}), keys.layout.access_paths["T.q"].key.fields
-    assert keys.item("T", whole) == whole
-    with pytest.raises(ValueError, match="a put would erase the rest"):
-        keys.item("T", {field: value for field, value in whole.items() if field not in other})
+    assert keys.item("T", {field: value for field, value in whole.items() if field not in other}) == whole
+
+
+@pytest.mark.parametrize("id_field", [None, "id"], ids=["key-only", "a shared id"])
+def test_a_key_alone_does_not_make_a_foreign_item_a_leftover(id_field):
+    attributes = {"id": {"type": "id", "field": id_field}, "x": {"type": "id", "field": None}}
+    keys = keys_for(V=entity(attributes, "USER#{id}", "{x}"))
+    row, later = keys.item("V", {"id": "1", "x": "PROFILE"}), with_entity(keys, "V", removed=True)
+    assert later.inspect(row).removed
+    assert later.inspect(row | {"email": "a@b"}) == Inspection(None)
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +126,7 @@ def visits():
     [
         ({}, True),
         ({"gsi1pk": None, "gsi1sk": None, "colour": "red"}, True),
+        ({"n": 8}, True),
         ({"sk": "PROFILE"}, False),
         ({"sk": "PROFILE", "at": "PROFILE"}, False),
         ({"kind": "login"}, False),

@@ -57,6 +57,7 @@ def _remedy(entity: str, key: Key, other: str, other_key: Key) -> str:
         return apart
     return (
         f"{apart}; but if they share one namespace on purpose, that would let both take the same name, so keep the "
-        f"keys, create items only with `attribute_not_exists`, and add the waiver "
+        f"keys, give each a `const` attribute to tell their items apart, "
+        f"create items only with `attribute_not_exists`, and add the waiver "
         f"`{{rule: key-collision, at: [{', '.join(sorted((entity, other)))}], reason: one namespace}}`"
     )
