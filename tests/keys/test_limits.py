@@ -35,7 +35,8 @@ def test_a_ttl_of_zero_means_never(sessions):
     ids=["undeclared", "declared", "in the key"],
 )
 def test_a_bad_ttl_does_not_keep_an_item_out_of_an_index(declared, order):
-    keys = keys_for({"ttl": "exp"}, T=entity({"o": "id", **declared}, p={"by": ["o"], "order": order}))
+    other = entity({"exp": "integer"}, "O#{id}")
+    keys = keys_for({"ttl": "exp"}, T=entity({"o": "id", **declared}, p={"by": ["o"], "order": order}), Other=other)
     row = {"pk": "T#1", "sk": "T", "id": "1", "o": "a", "exp": SECONDS * 1000}
     found = keys.inspect(row)
     assert ([name for name, _ in found.broken], found.blocked) == (["exp"], False)

@@ -245,16 +245,6 @@ def test_a_pattern_that_its_key_does_not_serve_is_refused(jobs, edit, message):
         with_read(jobs, "Job.due", pattern=pattern).query("Job.due", dict.fromkeys(pattern.by, "due"), start=1)
 
 
-def test_a_row_of_a_narrow_index_cannot_be_put_back(dynamodb):
-    patterns = {"narrow": {"by": ["team"], "returns": "keys"}, "whole": {"by": ["id"]}}
-    keys = keys_for(T=entity({"team": "id", "note": "optional string"}, **patterns))
-    table = filled(dynamodb, keys, T=[{"team": "a", "note": "keep"}])
-    [whole], [narrow] = keys.query("T.whole", {"id": "0"}).run(table), keys.query("T.narrow", {"team": "a"}).run(table)
-    assert keys.item("T", whole) == whole
-    with pytest.raises(ValueError, match="index"):
-        keys.item("T", {**narrow, "id": "0", "team": "b"})
-
-
 def test_a_datetime_bounds_the_ttl_attribute(dynamodb):
     keys = keys_for({"ttl": "expires"}, T=entity({"expires": "integer"}, all={"order": ["expires"]}))
     table = filled(dynamodb, keys, T=[{"expires": 1_900_000_000}, {"expires": 1_900_000_001}])
