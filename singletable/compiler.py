@@ -122,6 +122,8 @@ def compile_adoption(plan: Plan, adopt: Adoption) -> Plan:
         return plan
     declaration, transition = plan.declaration, adoption(plan.layout, existing)
     lock, findings = _staged(declaration, transition, plan.lock._replace(layout=transition.new), (ADOPTION,))
+    found = Lock(declaration.name, transition.old, plan.step, untagged_step=plan.step)
+    lock = lock.following(found)
     if waiting := [transition.new.access_paths[name].pattern for name in sorted(transition.waiting)]:
         findings.append(unbacked(declaration, waiting))
     standing, _ = apply_waivers(findings, declaration.waivers)
@@ -129,13 +131,13 @@ def compile_adoption(plan: Plan, adopt: Adoption) -> Plan:
 
 
 def _replanned(declaration: Declaration, lock: Lock, repack: bool, allow_breaking: Collection[str]) -> Plan:
-    from singletable.migration.breaking import follow_moves
+    from singletable.migration.breaking import follow_moves, moved_keys
     from singletable.migration.differences import list_changes
     from singletable.migration.renames import follow_renames
     from singletable.migration.transition import Transition, with_former_fields
 
-    old, renames = follow_renames(lock.target, declaration, allow_breaking)
-    old, moves = follow_moves(old, declaration)
+    before_moves, renames = follow_renames(lock.target, declaration, allow_breaking)
+    old, moves = follow_moves(before_moves, declaration)
     planned = design(declaration, old, dropped=lock.dropped)
     if repack:
         planned = repacked(planned, declaration, old, dropped=lock.dropped)
@@ -143,7 +145,7 @@ def _replanned(declaration: Declaration, lock: Lock, repack: bool, allow_breakin
     transition = Transition(old, layout, {change.entity for change in moves if change.entity})
     changes, refused = list_changes(transition, renames, moves, allow_breaking)
 
-    unstaged = Lock(declaration.name, layout, step=lock.step, dropped=lock.dropped)
+    unstaged = lock._replace(name=declaration.name, layout=layout, moves=moved_keys(lock, before_moves, layout))
     if lock.migration:
         new_lock, findings = lock, [busy(declaration, lock.migration)]
     elif refused:
@@ -151,6 +153,7 @@ def _replanned(declaration: Declaration, lock: Lock, repack: bool, allow_breakin
     else:
         causes = tuple(dict.fromkeys(change.subject for change in changes if change.risk != "safe"))
         new_lock, findings = _staged(declaration, transition, unstaged, causes)
+        new_lock = new_lock.following(lock)
     context = DesignContext(declaration, layout, planned.refusals, planned.reason, settled=lock.target.entities)
     return Plan(declaration, new_lock, in_order(review(context, findings)), planned.reason, changes, locked=True)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal
 
@@ -12,14 +12,16 @@ from singletable.base.wording import listed
 from singletable.compiler import Adoption, Plan, compile_adoption, compile_plan
 from singletable.loader import declare, read
 from singletable.lock import read_lock, replace_lock
+from singletable.lock.file import EditedLockError
 from singletable.model.declaration import Declaration
-from singletable.model.lock import Lock
+from singletable.model.lock import FORMAT_VERSION, Lock
+from singletable.rules.change.edited_lock import edited
 from singletable.rules.change.stale_lock import stale
 from singletable.schema import Schema
 
 SchemaSource = Schema | str | PathLike[str]
 LockChoice = str | PathLike[str] | Literal[False] | None
-"""A path; None for NAME.lock.json beside the schema (for a Python object, in the working directory); False for none."""
+"""A path; None for NAME.lock.json beside the schema (a Python object: the file that defines it); False for none."""
 
 
 @dataclass(frozen=True)
@@ -30,16 +32,23 @@ class Project:
     declaration: Declaration
     lock_path: Path | None
     lock: Lock | None
+    is_edited: bool = False
 
     @staticmethod
-    def open(schema: SchemaSource, lock: LockChoice = None) -> "Project":
+    def open(schema: SchemaSource, lock: LockChoice = None, *, verify: bool = True) -> "Project":
+        """Without `verify` it takes a lock that was edited, for a caller that is to replace it."""
+        source = "SCHEMA" if isinstance(schema, Schema) else fspath(schema)
         schema = schema if isinstance(schema, Schema) else read(schema)
         declaration = declare(schema)
         if lock is False:
             return Project(schema, declaration, None, None)
-        folder = schema.path.parent if schema.path else Path()
-        path = folder / f"{declaration.name}.lock.json" if lock is None else Path(lock)
-        return Project(schema, declaration, path, read_lock(path) if path.exists() else None)
+        path = _default_lock_path(schema, declaration.name) if lock is None else Path(lock)
+        try:
+            return Project(schema, declaration, path, read_lock(path) if path.exists() else None)
+        except EditedLockError:
+            if verify:
+                raise SchemaError([edited(path, str(schema.path or source))]) from None
+            return Project(schema, declaration, path, read_lock(path, verify=False), is_edited=True)
 
     def check(self) -> Plan:
         """The plan under the lock, if there is one, with `stale-lock` where the schema differs from it."""
@@ -65,7 +74,10 @@ class Project:
         )
         if adopt:
             plan = compile_adoption(replace(plan, lock=plan.lock._replace(step=adopted_step)), adopt)
-        if self.lock_path and not plan.errors and plan.lock != self.lock:
+        elif reset and self.lock and not self.is_edited and not self.lock.migration and self.lock.layout == plan.layout:
+            plan = replace(plan, lock=self.lock)  # Nothing moves, so its history still holds.
+        plan = replace(plan, lock=plan.lock._replace(format_version=FORMAT_VERSION))
+        if self.lock_path and not plan.errors and (plan.lock != self.lock or self.is_edited):
             replace_lock(self.lock_path, self.lock, plan.lock)
         return plan
 
@@ -76,6 +88,23 @@ class Project:
         advanced = self.lock.advanced()
         replace_lock(self.lock_path, self.lock, advanced)
         return advanced
+
+
+def _default_lock_path(schema: Schema, name: str) -> Path:
+    file = f"{name}.lock.json"
+    if schema.path:
+        return schema.path.parent / file
+    module = schema.defined_in
+    if module is None or module.parent.resolve() == Path.cwd().resolve():
+        return Path(file)
+    path = module.parent / file
+    # Planning afresh beside a lock that was overlooked could move keys.
+    if Path(file).exists() and not path.exists():
+        raise InputError(
+            f"{file} is in the working directory, but a Python schema's lock lies beside the file that defines it: "
+            f"move it to {path}"
+        )
+    return path
 
 
 def plan(schema: SchemaSource, *, lock: LockChoice = None) -> Plan:

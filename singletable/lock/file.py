@@ -7,21 +7,35 @@ from typing import Any
 from singletable.base.errors import InputError
 from singletable.base.files import exclusively, write_atomically
 from singletable.lock.codec import Document, FormatError, damaged
-from singletable.lock.lock_format import FORMAT_VERSION, decode_layout, decode_lock, encode_lock
+from singletable.lock.lock_format import decode_layout, decode_lock, encode_lock
 from singletable.model.layout import Layout
-from singletable.model.lock import Lock
+from singletable.model.lock import FORMAT_VERSION, Lock
 
 MAX_BYTES = 64 * 1024 * 1024
 
 
-def read_lock(path: str | os.PathLike[str]) -> Lock:
-    """The whole lock, checked. Raises InputError."""
-    return parse_lock(_read(os.fspath(path)), os.fspath(path))
+class EditedLockError(InputError):
+    """A lock's content is not what its checksum says."""
 
 
-def parse_lock(text: str | bytes, source: str = "text") -> Lock:
+def read_lock(path: str | os.PathLike[str], *, verify: bool = True) -> Lock:
+    """The whole lock, checked. Raises InputError; with `verify`, also for one that was edited or merged."""
+    return parse_lock(_read(os.fspath(path)), os.fspath(path), verify=verify)
+
+
+def parse_lock(text: str | bytes, source: str = "text", *, verify: bool = True) -> Lock:
     """`source` names the text in an InputError."""
-    return decode_lock(_document(text, source), source)
+    from singletable.lock.history import checksum
+
+    document = _document(text, source)
+    lock = decode_lock(document, source)
+    if (
+        verify
+        and (lock.format_version > 1 or "checksum" in document)
+        and document.get("checksum") != checksum(document)
+    ):
+        raise EditedLockError(f"the lock {source} was edited or merged: restore it, then run `singletable lock`")
+    return lock
 
 
 def read_layout(path: str | os.PathLike[str]) -> Layout:
@@ -51,7 +65,7 @@ def replace_lock(path: str | os.PathLike[str], before: Lock | None, after: Lock)
     """Writes `after`, unless another run has put something else in the place of `before`. Raises InputError."""
     try:
         with exclusively(path):
-            found = read_lock(path) if os.path.exists(path) else None
+            found = read_lock(path, verify=False) if os.path.exists(path) else None
             if found == before:
                 write_lock(path, after)
             elif found is None or lock_text(found) != lock_text(after):
@@ -110,7 +124,8 @@ def _syntax_error(path: str, error: json.JSONDecodeError) -> InputError:
         if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
             return InputError(
                 f"the lock {path} has merge conflict markers at line {number}: "
-                "take the side that is deployed, then run `singletable lock` on the merged schema"
+                f"take the side that is deployed, whole (`git checkout BRANCH -- {path}`), "
+                "then run `singletable lock` on the merged schema"
             )
     if not text.strip():
         return damaged(path, "it is empty")

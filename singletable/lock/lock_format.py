@@ -28,8 +28,6 @@ from singletable.model.libraries import LIBRARIES
 from singletable.model.lock import Lock, Migration, Step
 from singletable.model.table import ALL, KEYS_ONLY, Index, KeyField, Projection, Table
 
-FORMAT_VERSION = 1
-
 T = TypeVar("T")
 
 
@@ -120,20 +118,38 @@ LOCK = Record(
     Lock,
     format_version=manual(int),
     name=str,
+    revision=manual(str),
+    checksum=manual(str),
     step=COUNT,
+    untagged_step=COUNT,
     dropped=TEXTS,
     **LAYOUT.inlined(),
     migration=manual(dict),
+    added=TEXTS,
+    moves=Codec(
+        dict,
+        lambda moves, _: {key: list(moves[key]) for key in sorted(moves)},
+        lambda moves, _: {key: texts(keys, "'moves' must hold lists of texts") for key, keys in moves.items()},
+    ),
+    earlier=manual(list),
 )
 
 
 def encode_lock(lock: Lock) -> Any:
+    from singletable.lock.history import checksum, encode_earlier
     from singletable.lock.patch import difference
 
     layouts = [_encode_layout(layout) for layout in (lock.layout, *(lock.migration.ahead if lock.migration else ()))]
     patches = [difference(before, after) for before, after in pairwise(layouts)]
     migration = lock.migration and MIGRATION.encode(lock.migration, ahead=patches)
-    return LOCK.encode(lock, format_version=FORMAT_VERSION, **layouts[0], migration=migration)
+    members = {"format_version": lock.format_version, **layouts[0], "migration": migration}
+    if lock.format_version == 1:
+        # A checkpoint knows its lock by this text.
+        return LOCK.encode(lock._replace(added=(), moves={}, untagged_step=None), **members)
+    revision = lock.revision
+    earlier = encode_earlier(lock.earlier, revision) or None
+    document = LOCK.encode(lock, **members, revision=revision.id, checksum="", earlier=earlier)
+    return document | {"checksum": checksum(document)}
 
 
 def _encode_layout(layout: Layout) -> Any:
@@ -184,6 +200,8 @@ def decode_layout(document: Document, source: str) -> Layout:
 
 
 def decode_lock(document: Document, source: str) -> Lock:
+    from singletable.lock.history import decode_earlier, with_inferred_history
+
     layout = _decode_whole_layout(document, source)
     try:
         migration = _decode_migration(document, source) if "migration" in document else None
@@ -191,7 +209,15 @@ def decode_lock(document: Document, source: str) -> Lock:
         raise damaged(source, f"in the migration, {error}") from None
     except RecursionError:
         raise damaged(source, "its migration is nested too deeply") from None
-    return LOCK.build(document, layout=layout, migration=migration)
+    try:
+        lock = LOCK.build(document, layout=layout, migration=migration, format_version=document["format_version"])
+        if lock.format_version == 1:
+            return with_inferred_history(lock)
+        return (
+            lock._replace(earlier=decode_earlier(document["earlier"], lock.revision)) if "earlier" in document else lock
+        )
+    except FormatError as error:
+        raise damaged(source, str(error)) from None
 
 
 def _decode_migration(document: Document, source: str) -> Migration:

@@ -10,13 +10,19 @@ _EACH = "*"
 
 # The containers that always have one member on each line.
 _Outline = dict[str, Any]
+_ONE_LINE: _Outline = {}
 _LAYOUT: _Outline = {
     "settings": {"indexes": {}},
     "table": {"indexes": {}},
     "entities": {_EACH: {"attributes": {}, "keys": {}, "retired": {}}},
     "patterns": {},
 }
-_LOCK: _Outline = {**_LAYOUT, "migration": {"steps": {}, "ahead": {_EACH: _LAYOUT}}}
+_LOCK: _Outline = {
+    **_LAYOUT,
+    "migration": {"steps": {}, "ahead": {_EACH: _LAYOUT}},
+    "added": {},
+    "earlier": {_EACH: _ONE_LINE},
+}
 
 _one_line = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -26,6 +32,8 @@ def pretty(document: Document) -> str:
 
 
 def _laid_out(label: str, value: object, outline: _Outline | None, indent: str) -> str:
+    if outline is _ONE_LINE:
+        return f"{indent}{label}{_one_line(value)}"
     if outline is None or not value or not isinstance(value, dict | list):
         line = f"{indent}{label}{_one_line(value)}"
         if len(line) < _COLUMNS or not value or not isinstance(value, dict):

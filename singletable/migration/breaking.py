@@ -9,8 +9,10 @@ from singletable.migration.change import Change
 from singletable.migration.transition import Transition
 from singletable.model.attribute import KeyType
 from singletable.model.declaration import Declaration, DeclaredEntity, pattern_path
+from singletable.model.fingerprints import key_fingerprint
 from singletable.model.key_condition import Rendering, rendering
 from singletable.model.layout import Key, KeyPart, Layout, StoredEntity
+from singletable.model.lock import Lock
 from singletable.model.table import Index
 
 _NEW_TABLE = "undo it; or make a new table from a copy of the schema under another `name`, and copy the items over"
@@ -97,6 +99,17 @@ def follow_moves(locked: Layout, declaration: Declaration) -> tuple[Layout, list
             else:
                 reads[pattern] = access._replace(key=moved_key)
     return locked._replace(entities=entities, access_paths=reads), changes
+
+
+def moved_keys(lock: Lock, old: Layout, new: Layout) -> dict[str, tuple[str, ...]]:
+    """The lock's `moves`, with the table keys that give way between the two layouts."""
+    moves = dict(lock.moves)
+    for name in sorted(old.entities.keys() & new.entities.keys()):
+        was, now = (key_fingerprint(one, one.key) for one in (old.entities[name], new.entities[name]))
+        if was != now:
+            moves.pop(was, None)
+            moves[now] = tuple(key for key in (*lock.moves.get(was, ()), was) if key != now)
+    return moves
 
 
 def _moves(old: StoredEntity, declared: DeclaredEntity, key: Key) -> list[Change]:

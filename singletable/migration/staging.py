@@ -7,6 +7,7 @@ from singletable.base.wording import natural_order
 from singletable.migration.entity_change import EntityChange
 from singletable.migration.timeline import Timeline, describe_steps
 from singletable.migration.transition import Transition
+from singletable.model.fingerprints import key_fingerprint
 from singletable.model.layout import AccessPath, Layout, StoredEntity
 from singletable.model.lock import Lock, Migration
 
@@ -16,16 +17,17 @@ def stage(transition: Transition, unstaged: Lock, causes: tuple[str, ...]) -> tu
     timeline = Timeline.of(transition)
     layouts = [_layout_at(transition, timeline, step) for step in range(1, max(timeline.length, 1) + 1)]
     states = list(_states(transition, layouts))
-    if not timeline.length:
-        return unstaged, states
-    migration = Migration(1, describe_steps(transition, timeline, causes), (*layouts[1:], transition.new))
-    return unstaged._replace(layout=layouts[0], step=unstaged.step + 1, migration=migration), states
+    brought = {key_fingerprint(change.new, key) for change in transition.entities.values() for key in change.added}
+    lock = unstaged._replace(added=tuple(sorted({*unstaged.added, *brought})))
+    if timeline.length:
+        migration = Migration(1, describe_steps(transition, timeline, causes), (*layouts[1:], transition.new))
+        lock = lock._replace(layout=layouts[0], step=unstaged.step + 1, migration=migration)
+    return lock, states
 
 
 def _layout_at(transition: Transition, timeline: Timeline, step: int) -> Layout:
     old, new = transition.old, transition.new
-    dropped = max(0, step - timeline.first_drop + 1) if timeline.first_drop else 0
-    absent = {index.name for index in (*transition.creates[step:], *transition.drops[:dropped])}
+    absent = {index.name for index in (*transition.creates[step:], *transition.drops[: timeline.drops_by(step)])}
     indexes = sorted((*new.table.indexes, *transition.drops), key=lambda index: natural_order(index.name))
     table = new.table._replace(indexes=tuple(index for index in indexes if index.name not in absent))
     reads = {
@@ -35,7 +37,7 @@ def _layout_at(transition: Transition, timeline: Timeline, step: int) -> Layout:
     entities = dict(new.entities)
     if transition.stages_items:
         entities |= {name: _entity_at(change, timeline, step) for name, change in transition.entities.items()}
-        if step <= timeline.clean:
+        if step <= timeline.contract:
             entities |= {name: old.entities[name]._replace(removed=True) for name in transition.removed}
     else:
         leaving = {index.field_names for index in transition.drops if index.name not in absent}
@@ -87,7 +89,7 @@ def _lingering(transition: Transition, access: AccessPath) -> AccessPath:
 def _entity_at(change: EntityChange, timeline: Timeline, step: int) -> StoredEntity:
     new = change.new
     old_typed = change.old_typed_keys() if step <= timeline.backfill else []
-    if step <= max(timeline.switch, 1):
+    if step < timeline.contract or not timeline.contract:
         attributes = change.attributes_in_transit
         return new._replace(
             attributes=attributes,
@@ -96,13 +98,11 @@ def _entity_at(change: EntityChange, timeline: Timeline, step: int) -> StoredEnt
             retired=tuple(old_typed),
             unsettled=_unsettled(change, attributes),
         )
-    retired = [change.in_transit(key) for key in change.dropped] if step <= timeline.clean else []
-    if not retired and step > timeline.backfill:
+    if step > timeline.contract or not change.dropped:
         return new
     leaving = {name: one._replace(optional=True) for name, one in change.attributes.items() if one.field}
     attributes = dict(sorted({**leaving, **new.attributes}.items()))
-    unsettled = _unsettled(change, attributes) if step <= timeline.backfill else ()
-    return new._replace(attributes=attributes, retired=(*old_typed, *retired), unsettled=unsettled)
+    return new._replace(attributes=attributes, retired=tuple(map(change.in_transit, change.dropped)))
 
 
 def _unsettled(change: EntityChange, attributes: Attributes) -> tuple[str, ...]:
@@ -120,7 +120,10 @@ def _unsettled(change: EntityChange, attributes: Attributes) -> tuple[str, ...]:
 
 
 def _states(transition: Transition, layouts: Sequence[Layout]) -> Iterator[tuple[str, Layout]]:
-    """Each step, and each step's items as the readers that are one deployment behind find them."""
+    """Each step, and each step's items as the readers that are one deployment behind find them.
+
+    A step's layout holds all that the step before it writes, so its own proof covers the other direction.
+    """
     behind = _reads_before(transition) if transition.stages_items else {}
     for number, layout in enumerate(layouts, 1):
         if layout != transition.new:

@@ -1,7 +1,7 @@
-"""Puts the phases of a migration into as few deployments as are safe.
+"""Puts the phases of a migration into as few deployments as are safe: expand, switch and contract.
 
-A deployment is not atomic, so each phase waits until the code one step behind has done the phase before it: a backfill
-until every writer writes the new keys, the old keys' end until no reader is left, their removal until no writer is.
+A deployment is not atomic, so each phase waits until the code one step behind has done the phase before it. A backfill
+and a cleaning need no deployment of their own, because `migrate run` lets that code drain first.
 """
 
 from typing import NamedTuple
@@ -16,24 +16,24 @@ class Timeline(NamedTuple):
 
     backfill: int
     switch: int
-    stop: int
-    clean: int
-    first_drop: int
+    contract: int
     length: int
 
     @staticmethod
     def of(transition: Transition) -> "Timeline":
         creates = len(transition.creates)
-        # A library's writers and readers do not follow the lock, so neither needs a deployment of its own.
-        backfill = max(2 if transition.stages_items else 1, creates) if transition.backfills else 0
+        backfill = max(1, creates) if transition.backfills else 0
         switch = max(creates, backfill) + 1 if transition.waiting else 0
-        deployed_switch = switch if transition.stages_items else 0
-        stop = max(switch, 1) + 1 if transition.retiring else 0
-        clean = max(stop, 1) + 1 if transition.retiring or transition.removed else 0
-        before_drops = max(creates, backfill, deployed_switch, clean)
-        first_drop = max(before_drops, 1) + 1 if transition.drops else 0
-        length = first_drop + len(transition.drops) - 1 if first_drop else before_drops
-        return Timeline(backfill, switch, stop, clean, first_drop, length)
+        # A library's readers do not follow the lock, so their switch needs no deployment of its own.
+        before_contract = max(creates, backfill, switch if transition.stages_items else 0)
+        if not (transition.retiring or transition.removed or transition.drops):
+            return Timeline(backfill, switch, 0, before_contract)
+        contract = max(before_contract, 1) + 1
+        return Timeline(backfill, switch, contract, contract + max(len(transition.drops) - 1, 0))
+
+    def drops_by(self, step: int) -> int:
+        """How many GSIs are gone once the step is deployed, at most."""
+        return max(0, step - self.contract + 1) if self.contract else 0
 
 
 def describe_steps(transition: Transition, timeline: Timeline, causes: tuple[str, ...]) -> tuple[Step, ...]:
@@ -42,21 +42,22 @@ def describe_steps(transition: Transition, timeline: Timeline, causes: tuple[str
 
 def _step(transition: Transition, timeline: Timeline, number: int, causes: tuple[str, ...]) -> Step:
     creates = transition.creates[number - 1].name if number <= len(transition.creates) else None
-    dropping = timeline.first_drop and number >= timeline.first_drop
-    drops = transition.drops[number - timeline.first_drop].name if dropping else None
+    dropping = transition.drops[timeline.drops_by(number - 1) : timeline.drops_by(number)]
+    drops = dropping[0].name if dropping else None
     backfills = transition.backfills if number == timeline.backfill else ()
-    cleans = tuple(sorted(transition.retiring + transition.removed)) if number == timeline.clean else ()
+    cleans = tuple(sorted(transition.retiring + transition.removed)) if number == timeline.contract else ()
     actions = [
         f"create {creates}" if creates else "",
         *(_first_actions(transition) if number == 1 else ()),
         f"backfill {listed(backfills)}" if backfills else "",
         f"switch on {listed(sorted(transition.waiting))}" if number == timeline.switch else "",
-        f"stop writing the old keys of {listed(transition.retiring)}" if number == timeline.stop else "",
-        f"remove the old keys from {listed(transition.retiring)} items" if cleans and transition.retiring else "",
-        f"delete the remaining {listed(transition.removed)} items" if cleans and transition.removed else "",
+        f"stop writing the old keys of {listed(transition.retiring)}" if cleans and transition.retiring else "",
         f"drop {drops}" if drops else "",
+        "remove the old keys from the items" if cleans and transition.retiring else "",
+        f"delete the remaining {listed(transition.removed)} items" if cleans and transition.removed else "",
     ]
-    description = "; ".join(filter(None, actions)) or f"stop reading {listed([one.name for one in transition.drops])}"
+    unread = listed([one.name for one in transition.drops]) if transition.drops else "the old keys"
+    description = "; ".join(filter(None, actions)) or f"stop reading {unread}"
     return Step(description, creates, drops, backfills, cleans, causes)
 
 

@@ -7,9 +7,11 @@ from singletable.model.fingerprints import revision_of
 from singletable.model.layout import Layout
 from singletable.model.revision import Revision
 
+FORMAT_VERSION = 2
+
 
 class Step(NamedTuple):
-    """One deployment of a migration. It creates or drops at most one GSI.
+    """One deployment of a migration. It creates or drops at most one GSI. `migrate run` then does the rest.
 
     `backfills`: entities whose items must all be brought up to this step's layout before the next step.
     `cleans`: entities whose retired keys must be gone from the items (or, if removed, whose items must be gone).
@@ -52,6 +54,9 @@ class Lock(NamedTuple):
     `dropped` names the GSIs that migrations have dropped. Their names are not used again. `added` has the fingerprints
     of the keys that migrations brought, `moves` the table keys that gave way to each present one, and `earlier` the
     revisions before this one, oldest first.
+
+    `untagged_step` is set where the lock began in format 1 or by adoption, so that a table may have no revision tag:
+    one whose step tag is this number (none counts as 0) is at the oldest revision.
     """
 
     name: str
@@ -62,6 +67,8 @@ class Lock(NamedTuple):
     added: tuple[str, ...] = ()
     moves: Mapping[str, tuple[str, ...]] = {}
     earlier: tuple[Revision, ...] = ()
+    untagged_step: int | None = None
+    format_version: int = FORMAT_VERSION
 
     @property
     def revision(self) -> Revision:
@@ -78,10 +85,16 @@ class Lock(NamedTuple):
             return self
         layout, *later = self.migration.ahead
         if not later:
-            return self._replace(layout=layout, migration=None)
+            return self._replace(layout=layout, migration=None).following(self)
         migration = self.migration._replace(position=self.migration.position + 1, ahead=tuple(later))
         dropped = (*self.dropped, migration.current.drops) if migration.current.drops else self.dropped
-        return self._replace(layout=layout, step=self.step + 1, migration=migration, dropped=dropped)
+        return self._replace(layout=layout, step=self.step + 1, migration=migration, dropped=dropped).following(self)
+
+    def following(self, before: "Lock") -> "Lock":
+        """This lock as the successor of another, with that one's history."""
+        last = before.revision
+        earlier = before.earlier if last.id == self.revision.id else (*before.earlier, last)
+        return self._replace(earlier=earlier, untagged_step=before.untagged_step, format_version=FORMAT_VERSION)
 
 
 ADOPTION = "--adopt"

@@ -42,7 +42,7 @@ def run(
     format: FormatOption = Format.text,
 ) -> Outcome:
     """Accept the schema's changes: write its lock, with a migration if stored items or the table need one."""
-    project = Project.open(schema, lock)
+    project = Project.open(schema, lock, verify=not reset)
     before = project.lock
     observed = None
     if adopt or table or resource or parameter:
@@ -52,7 +52,7 @@ def run(
     plan = project.accept(
         reset=reset, repack=repack, allow_breaking=allow_breaking or (), adopt=adopter, adopted_step=step or 0
     )
-    written = not plan.errors and plan.lock != before
+    written = not plan.errors and (plan.lock != before or project.is_edited)
     data = {
         "lock": str(project.lock_path),
         "written": written,
