@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from singletable.keys.numbers import integer, number, number_of
-from singletable.model.attribute import ValueType
+from singletable.model.attribute import Attribute, ValueType
 from singletable.model.attribute_types import TYPES, AttributeType
 
 Converter = Callable[[Any], tuple[Any, str]]
@@ -65,6 +65,15 @@ def typed(text: str, value_type: ValueType) -> Any:
     if definition.kind == "boolean":
         return text == "true"
     return bytes.fromhex(text) if definition.kind == "binary" else text
+
+
+def default_of(attribute: Attribute) -> Any:
+    """The stored value of a required attribute's default, or None. A list or map is a new one each time."""
+    if attribute.default is None or attribute.optional:
+        return None
+    if attribute.value_type.fits_template:
+        return typed(attribute.default, attribute.value_type)
+    return [] if attribute.value_type.type == "list" else {}
 
 
 def text_of(stored: object) -> str | None:

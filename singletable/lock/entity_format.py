@@ -60,6 +60,7 @@ ATTRIBUTE = Record(
     Attribute,
     **VALUE_TYPE.inlined(),
     optional=bool,
+    default=str,
     field=manual(str),
     stored=manual(bool),
     short="type",

@@ -90,6 +90,7 @@ SETTINGS = Record(
     isolation=("partition", "prefix"),
     ttl=str,
     library=tuple(LIBRARIES),
+    record=TEXTS,
     indexes=list_of(DECLARED_INDEX),
     verify=_verify_settings,
 )

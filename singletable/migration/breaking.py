@@ -26,6 +26,9 @@ def breaking_changes(transition: Transition) -> Iterator[Change]:
     if old.settings.delimiter != new.settings.delimiter:
         description = "its delimiter changes, and with it what stored keys mean"
         yield Change("table", description, "breaking", ("table", "delimiter"), _NEW_TABLE)
+    elif old.table.key_fields == new.table.key_fields and old.record_key != new.record_key:
+        description = "the key of its record changes, and the table would no longer know which keys it holds"
+        yield Change("table", description, "breaking", ("table", "record"), "undo it")
     if old.table.ttl and new.table.ttl and old.table.ttl != new.table.ttl:
         way_on = "remove `ttl`, lock and deploy, which turns it off; an hour later, set the new one"
         description = "its TTL attribute changes, which DynamoDB cannot do in one update"

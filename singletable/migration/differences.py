@@ -55,7 +55,7 @@ def _differences(transition: Transition) -> Iterator[Change]:
 
 def _settings(transition: Transition) -> Iterator[Change]:
     old, new = transition.old.settings, transition.new.settings
-    for name in ("partition_key", "sort_key", "delimiter", "overload", "isolation", "ttl", "library"):
+    for name in ("partition_key", "sort_key", "delimiter", "overload", "isolation", "ttl", "library", "record"):
         if getattr(old, name) != getattr(new, name):
             note = _ttl_note(transition) if name == "ttl" else ""
             yield Change("table", f"`{name}` changes{note}", "safe", ("table", name))
@@ -114,6 +114,8 @@ def _attribute(before: Attribute | None, after: Attribute | None) -> str:
         if was != now
     ]
     what = [f"the attribute has another {listed(aspects)}"] if aspects else []
+    if before.default != after.default:
+        what.append("its `default` changes")
     if before.optional != after.optional:
         what.append(f"it becomes {'optional' if after.optional else 'required'}")
     return " and ".join(what)

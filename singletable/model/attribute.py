@@ -62,12 +62,16 @@ class ValueType(NamedTuple):
 
 
 class Attribute(NamedTuple):
-    """An entity's attribute. `field` is the stored name, or None for a value that lives only inside keys."""
+    """An entity's attribute. `field` is the stored name, or None for a value that lives only inside keys.
+
+    `default` is what a required attribute takes where it is not given: canonical text, or "[]" or "{}".
+    """
 
     name: str
     value_type: ValueType
     field: str | None
     optional: bool = False
+    default: str | None = None
 
 
 class Condition(NamedTuple):

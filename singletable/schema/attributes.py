@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from singletable.keys.values import converter
+from singletable.keys.values import converter, typed
 from singletable.model.attribute import Attribute, ValueType
 from singletable.model.attribute_types import TYPES
 from singletable.model.declaration import SchemaPath
@@ -98,7 +98,7 @@ class Scope:
         path = self.path_of(name)
         if isinstance(given, str):
             return self._of_type(name, given, path)
-        before = len(self.errors.findings)
+        before, default = len(self.errors.findings), None
         if given.type is None and given.enum is None and given.const is None and given.pattern is None:
             if not self.errors.touches_invalid(path):
                 self.errors.add(path, f"{self.entity}.{name} has no type", "add `type`, `enum`, `const` or `pattern`")
@@ -110,9 +110,33 @@ class Scope:
         if optional and given.const is not None:
             self.errors.add(path, f"{self.entity}.{name} is a const, which every item has, so it cannot be optional")
         value_type = self._value_type(name, plain.value_type.type, given, path)
+        if given.default is not None and len(self.errors.findings) == before:
+            default = self._default(name, given, value_type, optional)
         if len(self.errors.findings) > before or self.errors.touches_invalid(path):
             return None
-        return Attribute(name, value_type, name if given.field == "" else given.field, optional)
+        return Attribute(name, value_type, name if given.field == "" else given.field, optional, default)
+
+    def _default(self, name: str, given: models.Attribute, value_type: ValueType, optional: bool) -> str | None:
+        subject, text, at = f"{self.entity}.{name}", str(given.default), (*self.path_of(name), "default")
+        if optional or given.const is not None or given.field is None:
+            what = "is optional" if optional else "is a const" if given.field is not None else "lives only in keys"
+            help = "remove `default`" + (", or make the attribute required" if optional else "")
+            self.errors.add(at, f"{subject} {what}, so it takes no default", help)
+            return None
+        if not value_type.fits_template:
+            if text != {"list": "[]", "map": "{}"}.get(value_type.type):
+                help = "a default is text, a number, a boolean, a time, or [] for a list or {} for a map"
+                self.errors.add(
+                    at, f"{subject} is of type {value_type.type}, which cannot default to {quoted(text)}", help
+                )
+            return text
+        try:
+            is_empty_text = not text and value_type.type == "string"
+            text = text if is_empty_text else canonical(text, value_type, self.delimiter)
+            converter(value_type, self.delimiter, in_key=False)(typed(text, value_type))
+        except ValueError as error:
+            self.errors.add(at, f"{subject} can never be {quoted(text)}: that {error}")
+        return text
 
     def _of_type(self, name: str, text: str, at: SchemaPath) -> Attribute | None:
         """`text` is a type's name, perhaps after `optional`."""

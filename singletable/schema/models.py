@@ -15,6 +15,7 @@ from singletable.schema.errors import ErrorCollector
 from singletable.schema.scalars import (
     Amount,
     Count,
+    Default,
     FieldName,
     MayBeBlank,
     Name,
@@ -43,6 +44,8 @@ class Attribute(SchemaModel):
     """With `enum`, `const` or `pattern`, the default is `string`."""
     optional: bool = False
     """Some items lack it."""
+    default: Default | None = None
+    """What a required attribute takes where it is not given. A backfill writes it to the items that lack it."""
     enum: Sequence[Value] | None = None
     """The only values that it takes."""
     const: Value | None = None
@@ -302,6 +305,12 @@ class Schema(SchemaModel):
     def path(self) -> Path | None:
         """The YAML or JSON file that it came from."""
         return self._path
+
+    @property
+    def defined_in(self) -> Path | None:
+        """The Python file that constructed it, if one did."""
+        file = locate_in(self, None, ()).file
+        return Path(file) if file and self._document is None and Path(file).is_file() else None
 
     def new_errors(self) -> ErrorCollector:
         """A collector of errors that knows where this schema's parts stand."""

@@ -29,6 +29,10 @@ def _as_text(value: object) -> str:
     raise PydanticCustomError("scalar_type", "not a single value")
 
 
+def _as_default(value: object) -> str:
+    return str(value) if value in ([], {}) else _as_text(value)
+
+
 def _no_boolean(value: object) -> object:
     if isinstance(value, bool):
         raise PydanticCustomError("int_type", "not a number")
@@ -50,6 +54,12 @@ TypeName = Annotated[
 ]
 Value = Annotated[str | int | float | bool | Decimal, PlainValidator(_as_text), _ANY_SCALAR]
 """Always text once it is validated."""
+Default = Annotated[
+    str | int | float | bool | Decimal | list[object] | dict[str, object],
+    PlainValidator(_as_default),
+    WithJsonSchema({"type": ["string", "number", "boolean", "array", "object"], "maxItems": 0, "maxProperties": 0}),
+]
+"""A single value, or an empty list or map."""
 
 Count = Annotated[int, Field(ge=1), BeforeValidator(_no_boolean)]
 Shards = Annotated[int, Field(ge=1, le=limits.SHARDS), BeforeValidator(_no_boolean)]
