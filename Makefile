@@ -9,23 +9,27 @@ export CDK_DISABLE_CLI_TELEMETRY := true
 export CDK_DISABLE_VERSION_CHECK := true
 export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
 
-.PHONY: synth test test-lowest lint bench setup relock
+.PHONY: synth test test-lowest test-terraform lint bench setup relock
 
 synth: setup
 	$(BIN)/singletable plan examples/saas/saas.yaml
 	node_modules/.bin/cdk synth --no-notices
 
-test: lint
+test: lint .venv-ministack/installed
 	$(BIN)/pytest -n auto --dist loadfile
 
 # The same tests on the lowest version of each dependency that pyproject.toml allows.
-test-lowest: setup
+test-lowest: setup .venv-ministack/installed
 	$(UV) venv --quiet --clear --python $(PYTHON) .venv-lowest
 	$(UV) pip compile --quiet --resolution lowest-direct --all-extras --no-annotate pyproject.toml > .venv-lowest/all.txt
 	grep -E '^(aws-cdk-lib|boto3|cdk-nag|constructs|jinja2|pulumi|pydantic=|pyyaml|rich|typer)' .venv-lowest/all.txt \
 		> .venv-lowest/direct.txt
 	$(UV) pip install --quiet --python .venv-lowest --requirements .venv-lowest/direct.txt --group dev --editable .
 	PATH="$(CURDIR)/.venv-lowest/bin:$$PATH" .venv-lowest/bin/pytest -n auto --dist loadfile --ignore tests/install
+
+# The Pulumi component's inputs on the real Terraform provider, which pulumi-aws wraps. Needs micromamba.
+test-terraform: setup .terraform-env/installed
+	$(BIN)/pytest tests/deploy/terraform_migration.py
 
 lint: setup
 	$(BIN)/ruff check .
@@ -41,6 +45,8 @@ setup: .venv/installed node_modules/.package-lock.json
 relock: | $(UV)
 	$(UV) pip compile --quiet --universal --generate-hashes --no-header --no-annotate --python-version 3.11 \
 		--all-extras --group dev pyproject.toml --output-file requirements.lock
+	$(UV) pip compile --quiet --universal --generate-hashes --no-header --no-annotate --python-version 3.11 \
+		tests/deploy/ministack.in --output-file tests/deploy/ministack.lock
 
 .tools/bin/uv:
 	$(PYTHON) -m venv .tools
@@ -50,6 +56,17 @@ relock: | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
 	$(UV) pip install --quiet --python .venv --compile-bytecode --require-hashes --requirements requirements.lock
 	$(UV) pip install --quiet --python .venv --no-deps --editable .
+	touch $@
+
+# The emulator pins botocore, so it has an environment of its own. The tests start it.
+.venv-ministack/installed: tests/deploy/ministack.lock | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv-ministack
+	$(UV) pip install --quiet --python .venv-ministack --compile-bytecode --require-hashes --requirements $<
+	touch $@
+
+.terraform-env/installed:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.terraform-env --channel conda-forge \
+		terraform terraform-provider-aws=6.46
 	touch $@
 
 node_modules/.package-lock.json: package-lock.json

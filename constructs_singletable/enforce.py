@@ -7,7 +7,8 @@ from constructs_singletable.rendering import is_table
 from constructs_singletable.validation import SchemaValidation, annotate
 from singletable.compiler import Plan
 from singletable.project import LockChoice, SchemaSource
-from singletable.synthesis import Enforcement
+from singletable.rules.table_checks import drift
+from singletable.synthesis import plan_for_enforcement
 
 
 def enforce_schema(
@@ -15,7 +16,7 @@ def enforce_schema(
 ) -> Plan:
     """Fails synthesis unless the table's final template is what the schema needs. The template does not change.
 
-    Raises SchemaError at once for errors in the schema itself. A first lock is written only if the table fits.
+    Raises SchemaError at once for errors in the schema itself. It writes no lock, and adds no guard.
     """
     resource = table if isinstance(table, CfnResource) else table.node.default_child
     if not (isinstance(resource, CfnResource) and is_table(resource)):
@@ -23,7 +24,7 @@ def enforce_schema(
             f"{table.node.path} is no Table, TableV2, CfnTable or CfnGlobalTable that this app defines; "
             "check a table from elsewhere with `singletable drift`"
         )
-    enforcement = Enforcement(schema, lock)
-    annotate(table, enforcement.plan.findings)
-    SchemaValidation(resource, enforcement.plan, enforcement.review)
-    return enforcement.plan
+    plan = plan_for_enforcement(schema, lock)
+    annotate(table, plan.findings)
+    SchemaValidation(resource, plan, lambda observed: drift(plan, observed))
+    return plan

@@ -66,4 +66,4 @@ class SingleTableV1(dynamodb.Table):
             resource.tags.set_tag(STEP_TAG, str(plan.step))
         annotate(self, plan.findings, notice)
         own_ttl = props.get("time_to_live_attribute") is not None
-        SchemaValidation(resource, plan, lambda observed: (differences(plan, observed, own_ttl=own_ttl), None))
+        SchemaValidation(resource, plan, lambda observed: differences(plan, observed, own_ttl=own_ttl))

@@ -74,7 +74,7 @@ class SingleTable(dynamodb.TableV2):
             self._tags.set_tag(STEP_TAG, str(plan.step))
         annotate(self, plan.findings, notice)
         own_ttl = props.get("time_to_live_attribute") is not None
-        SchemaValidation(resource, plan, lambda observed: (differences(plan, observed, own_ttl=own_ttl), None))
+        SchemaValidation(resource, plan, lambda observed: differences(plan, observed, own_ttl=own_ttl))
 
 
 def _protect_while_retained(resource: dynamodb.CfnGlobalTable) -> None:

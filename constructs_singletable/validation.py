@@ -15,7 +15,7 @@ from singletable.tables import ObservedTable
 
 PACK = "SingleTable"
 
-Review = Callable[[ObservedTable], tuple[tuple[Finding, ...], str | None]]
+Review = Callable[[ObservedTable], tuple[Finding, ...]]
 
 
 @jsii.implements(IValidation)
@@ -33,8 +33,8 @@ class SchemaValidation(Construct):
         observed = observe(self._resource, tables_of(self._resource.stack))
         if observed is None:
             return ["the resource is no DynamoDB table in the template, so it cannot be checked against its schema"]
-        findings, notice = self._review(observed)
-        annotate(self._resource, findings, notice)
+        findings = self._review(observed)
+        annotate(self._resource, findings)
         if observed.assumed:
             defaults = listed(list(observed.assumed))
             Annotations.of(self._resource).add_info(f"The table was checked only with the default of {defaults}.")

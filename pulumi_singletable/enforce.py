@@ -9,7 +9,8 @@ from pulumi_aws import dynamodb
 from pulumi_singletable.outputs import report, when_registered
 from singletable.compiler import Plan
 from singletable.project import LockChoice, SchemaSource
-from singletable.synthesis import Enforcement
+from singletable.rules.table_checks import drift
+from singletable.synthesis import plan_for_enforcement
 from singletable.tables import ObservedTable
 
 
@@ -22,23 +23,23 @@ def enforce_schema(
 ) -> Plan:
     """Fails the program, in a preview too, unless the table is what the schema needs. The table does not change.
 
-    Raises SchemaError at once for errors in the schema itself. A first lock is written only if the table fits.
+    Raises SchemaError at once for errors in the schema itself. It writes no lock, and adds no guard.
 
     :param indexes: the table's GSIs that are resources of their own.
     """
     if not isinstance(table, dynamodb.Table):
         raise TypeError(f"enforce_schema takes an aws.dynamodb.Table, not {type(table).__name__}")
-    enforcement = Enforcement(schema, lock)
-    report(table, enforcement.plan.findings)
+    plan = plan_for_enforcement(schema, lock)
+    report(table, plan.findings)
 
     def check(observed: ObservedTable) -> None:
-        findings, notice = enforcement.review(observed)
-        if _awaits_creation(enforcement.plan, observed):
+        findings = drift(plan, observed)
+        if _awaits_creation(plan, observed):
             findings = tuple(replace(one, severity="warning") if one.rule == "unproven" else one for one in findings)
-        report(table, findings, notice)
+        report(table, findings)
 
     when_registered(table, indexes, check)
-    return enforcement.plan
+    return plan
 
 
 def _awaits_creation(plan: Plan, observed: ObservedTable) -> bool:

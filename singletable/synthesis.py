@@ -6,21 +6,23 @@ from dataclasses import replace
 from typing import Any
 
 from singletable.base.errors import InputError
-from singletable.base.findings import Finding, SchemaError, errors_in
+from singletable.base.findings import Finding, SchemaError
 from singletable.base.wording import listed
 from singletable.compiler import Plan
 from singletable.project import LockChoice, Project, SchemaSource
-from singletable.rules.change import derived_on_adoption
 from singletable.rules.change.missing_lock import missing
 from singletable.rules.drift import ttl_mismatch
 from singletable.rules.table_checks import drift
-from singletable.tables.observed import KEYS_AND_INDEXES, ObservedTable
+from singletable.tables.observed import ObservedTable
+
+PIPELINE_VARIABLES = ("CI", "CODEBUILD_CI", "CODEBUILD_BUILD_ID", "TF_BUILD")
+"""Any of these shows a pipeline. CodeBuild and Azure Pipelines do not set `CI`."""
 
 
 def plan_for_synthesis(schema: SchemaSource, lock: LockChoice = None) -> tuple[Plan, str | None]:
     """The plan of a table that is built from the schema. Where this wrote the first lock, also a notice to show."""
     project = _open(schema, lock)
-    if not _lacks_lock(project):
+    if project.lock_path is None or project.lock:
         return _without_errors(project.check()), None
     return _without_errors(project.accept()), (
         f"singletable wrote {project.lock_path}, taking the table to be new. Commit that file. If the table exists "
@@ -37,36 +39,20 @@ def differences(plan: Plan, observed: ObservedTable, *, own_ttl: bool) -> tuple[
     return tuple(replace(finding, severity="error") for finding in found)
 
 
-class Enforcement:
-    """A check of a team's own table against a schema.
-
-    Such a table may be full of items, so its first lock is written only once the table has been seen to fit.
-    """
-
-    def __init__(self, schema: SchemaSource, lock: LockChoice = None) -> None:
-        self._project = _open(schema, lock)
-        self.plan = _without_errors(self._project.check())
-
-    def review(self, observed: ObservedTable) -> tuple[tuple[Finding, ...], str | None]:
-        """The table's drift. Where this wrote the first lock, also a notice to show."""
-        if _lacks_lock(self._project):
-            # Another table of this program may have written it since.
-            self._project = Project.open(self._project.schema, self._project.lock_path)
-            self.plan = self._project.check()
-        findings = self.plan.errors + drift(self.plan, observed)
-        if errors_in(findings) or observed.unresolved_in(*KEYS_AND_INDEXES) or not _lacks_lock(self._project):
-            return findings, None
-        adopted = self._project.accept(adopt=lambda plan: (observed.table, drift(plan, observed)))
-        if adopted.errors:
-            return findings + adopted.errors, None
-        waiting = tuple(finding for finding in adopted.findings if finding.rule == derived_on_adoption.RULE.id)
-        notice = f"singletable wrote {self._project.lock_path}, since the table fits it. Commit that file."
-        if adopted.lock.migration:
-            notice += (
-                " It starts a migration, since stored items lack the derived keys: see `singletable migrate status`. "
-                "If the table has no items yet, run `singletable lock SCHEMA --reset` instead."
-            )
-        return findings + waiting, notice
+def plan_for_enforcement(schema: SchemaSource, lock: LockChoice = None) -> Plan:
+    """The plan that a team's own table is held to. That table may be full of items, so no first lock is written."""
+    project = _open(schema, lock)
+    plan = _without_errors(project.check())
+    if project.lock_path is None or project.lock:
+        return plan
+    unlocked = replace(
+        missing(project.lock_path),
+        severity="warning",
+        message=f"{project.lock_path.name} does not exist, so the table is checked against keys that may still move",
+        help="run `singletable lock SCHEMA --adopt SOURCE` if the table is deployed, or `singletable lock SCHEMA` if "
+        "it is new, and commit the file",
+    )
+    return plan.with_findings([unlocked])
 
 
 def refuse_planned(given: Mapping[str, Any], planned: Iterable[str]) -> None:
@@ -94,13 +80,9 @@ def check_index_options(plan: Plan, options: Mapping[str, Mapping[str, Any]], al
 
 def _open(schema: SchemaSource, lock: LockChoice) -> Project:
     project = Project.open(schema, lock)
-    if project.lock_path and project.lock is None and os.environ.get("CI"):
+    if project.lock_path and project.lock is None and any(map(os.environ.get, PIPELINE_VARIABLES)):
         raise SchemaError((*project.check().findings, missing(project.lock_path)))
     return project
-
-
-def _lacks_lock(project: Project) -> bool:
-    return project.lock_path is not None and project.lock is None
 
 
 def _without_errors(plan: Plan) -> Plan:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from singletable.synthesis import PIPELINE_VARIABLES
 from tests.support.ids import readable_id
 
 # Set on import, before any SDK reads them. Until a test starts a server, the endpoint is a closed loopback port.
@@ -20,8 +21,8 @@ os.environ.update(
     CDK_DISABLE_VERSION_CHECK="true",
     JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION="20",
 )
-# With CI set, a missing lock is an error. Tests of that set it themselves.
-for name in ("CI", "AWS_PROFILE", "AWS_ENDPOINT_URL_DYNAMODB", "AWS_SESSION_TOKEN"):
+# In a pipeline a missing lock is an error. Tests of that set it themselves.
+for name in (*PIPELINE_VARIABLES, "AWS_PROFILE", "AWS_ENDPOINT_URL_DYNAMODB", "AWS_SESSION_TOKEN"):
     os.environ.pop(name, None)
 
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus"

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from singletable.project import Project
 from tests.adapters.schemas import SHOP
 
 # CDK's own template validator is most of a small synthesis. The runs of the real CLI turn it on again.
@@ -21,3 +22,9 @@ def write_schema(tmp_path):
 @pytest.fixture
 def shop(write_schema):
     return write_schema(SHOP)
+
+
+@pytest.fixture
+def locked_shop(shop):
+    Project.open(shop).accept()
+    return shop

@@ -74,21 +74,20 @@ def test_each_drift_rule_fails_and_leaves_no_lock(kind, rule, shape, shop):
 
 
 @pytest.mark.parametrize("kind", OWN_KINDS)
-def test_a_wider_projection_warns_and_is_locked_as_it_is(kind, shop):
+def test_a_wider_projection_warns_and_so_does_a_missing_lock(kind, shop):
     table = own_table(new_stack(), kind, schemas.WIDER)
     enforce_schema(table, shop)
     template_of(table)
-    assert warnings_on(table) == {"projection-excess"}
-    assert singletable.plan(shop).table.index_named("gsi1").projection.type == "ALL"
+    assert warnings_on(table) == {"projection-excess", "missing-lock"}
+    assert not shop.with_suffix(".lock.json").exists()
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_table_that_fits_has_no_findings(kind, shop):
+def test_a_table_that_fits_has_no_findings(kind, locked_shop):
     stack = new_stack()
-    governed(stack, kind, shop)
+    governed(stack, kind, locked_shop)
     template_of(stack)
     assert warnings_on(stack) == set()
-    assert singletable.plan(shop).locked
 
 
 @pytest.mark.parametrize("kind", BUILT.values())

@@ -52,11 +52,11 @@ def test_a_violation_fails_synthesis_with_its_text(place):
 
 
 @pytest.mark.parametrize("kind", OWN_KINDS)
-def test_only_a_table_with_gsis_needs_a_schema(kind, shop):
+def test_only_a_table_with_gsis_needs_a_schema(kind, locked_shop):
     ungoverned, plain, enforced = new_stack(), new_stack(), new_stack()
     own_table(ungoverned, kind)
     own_table(plain, kind, NO_GSI)
-    enforce_schema(own_table(enforced, kind), shop)
+    enforce_schema(own_table(enforced, kind), locked_shop)
     assert violations(ungoverned) - violations(plain) == {"SingleTable-ungoverned-table"}
     assert violations(enforced) == violations(plain)
 

@@ -3,12 +3,10 @@
 import pytest
 
 import singletable
-from singletable.synthesis import Enforcement, check_index_options, plan_for_synthesis
-from singletable.tables import from_pulumi_inputs
+from singletable.synthesis import check_index_options, plan_for_enforcement, plan_for_synthesis
 from tests.adapters import schemas
-from tests.adapters.pulumi_programs import inputs_of
 
-both = pytest.mark.parametrize("begin", [plan_for_synthesis, Enforcement])
+both = pytest.mark.parametrize("begin", [plan_for_synthesis, plan_for_enforcement])
 
 
 def rules_raised(begin, *arguments):
@@ -29,13 +27,14 @@ def test_without_a_lock_nothing_is_read_or_written_even_under_ci(shop, monkeypat
     lock = shop.with_suffix(".lock.json")
     lock.write_text("not a lock")
     assert plan_for_synthesis(shop, False)[1] is None
-    assert Enforcement(shop, False).review(from_pulumi_inputs(inputs_of())) == ((), None)
+    assert plan_for_enforcement(shop, False).findings == ()
     assert lock.read_text() == "not a lock"
 
 
 @both
-def test_under_ci_a_missing_lock_is_an_error(begin, shop, monkeypatch):
-    monkeypatch.setenv("CI", "true")
+@pytest.mark.parametrize("variable", ["CI", "CODEBUILD_CI", "CODEBUILD_BUILD_ID", "TF_BUILD"])
+def test_in_a_pipeline_a_missing_lock_is_an_error(begin, variable, shop, monkeypatch):
+    monkeypatch.setenv(variable, "True")
     assert rules_raised(begin, shop) == {"missing-lock"}
     assert not shop.with_suffix(".lock.json").exists()
 
@@ -49,12 +48,11 @@ def test_a_stale_lock_is_an_error_and_stays(begin, shop):
     assert shop.with_suffix(".lock.json").read_bytes() == written
 
 
-def test_a_second_table_is_held_to_the_lock_that_the_first_wrote(shop):
-    first, second = Enforcement(shop), Enforcement(shop)
-    assert "Commit" in first.review(from_pulumi_inputs(inputs_of()))[1]
-    findings, notice = second.review(from_pulumi_inputs(inputs_of(schemas.WIDER)))
-    assert ([finding.rule for finding in findings], notice) == (["projection-excess"], None)
-    assert singletable.plan(shop).table.index_named("gsi1").projection.type == "INCLUDE"
+def test_enforcing_writes_no_lock_and_says_what_to_run(shop):
+    [finding] = plan_for_enforcement(shop).findings
+    assert (finding.rule, finding.severity) == ("missing-lock", "warning")
+    assert "`singletable lock SCHEMA --adopt SOURCE`" in finding.help
+    assert not shop.with_suffix(".lock.json").exists()
 
 
 def test_a_schema_object_is_locked_in_the_working_directory(tmp_path, monkeypatch):

@@ -23,11 +23,11 @@ def errors(attempt):
 
 
 @in_both_phases
-def test_a_table_that_fits_passes_unchanged_and_is_locked(preview, shop):
+def test_a_table_that_fits_passes_unchanged_and_asks_for_a_lock(preview, shop):
     done = enforce(shop, preview=preview)
     assert done.table == inputs_of()
-    assert ["since the table fits it" in warning for warning in done.warnings] == [True]
-    assert singletable.plan(shop).locked
+    assert ["--adopt SOURCE" in warning for warning in done.warnings] == [True]
+    assert not shop.with_suffix(".lock.json").exists()
 
 
 @in_both_phases
@@ -64,10 +64,10 @@ def test_an_unknown_value_hides_no_drift(shop):
     assert errors(lambda: enforce(shop, shape, preview=True, outputs=outputs)) == {"table-key-mismatch", "unproven"}
 
 
-def test_what_the_provider_computes_beside_the_keys_does_not_matter(shop):
+def test_what_the_provider_computes_beside_the_keys_does_not_matter(locked_shop):
     index = inputs_of()["globalSecondaryIndexes"][0] | {"keySchemas": UNKNOWN, "warmThroughput": UNKNOWN}
-    enforce(shop, preview=True, outputs={"globalSecondaryIndexes": [index], "name": UNKNOWN})
-    assert singletable.plan(shop).locked
+    done = enforce(locked_shop, preview=True, outputs={"globalSecondaryIndexes": [index], "name": UNKNOWN})
+    assert done.warnings == []
 
 
 def with_separate_index(schema, included):
@@ -84,17 +84,15 @@ def with_separate_index(schema, included):
 
 
 @in_both_phases
-def test_gsis_that_are_resources_of_their_own(preview, shop):
+def test_gsis_that_are_resources_of_their_own(preview, shop, locked_shop):
     assert errors(lambda: run(lambda: with_separate_index(shop, "note"), preview=preview)) == {"projection-gap"}
-    run(lambda: with_separate_index(shop, "total"), preview=preview)
-    assert singletable.plan(shop).locked
+    assert run(lambda: with_separate_index(locked_shop, "total"), preview=preview).warnings == []
 
 
-def test_a_first_preview_of_a_table_that_lists_no_gsi_warns_and_writes_no_lock(shop):
+def test_a_first_preview_of_a_table_that_lists_no_gsi_warns(locked_shop):
     outputs = {"globalSecondaryIndexes": UNKNOWN}
-    [warning] = run(lambda: with_separate_index(shop, "total"), preview=True, outputs=outputs).warnings
+    [warning] = run(lambda: with_separate_index(locked_shop, "total"), preview=True, outputs=outputs).warnings
     assert "warning[unproven]" in warning
-    assert not shop.with_suffix(".lock.json").exists()
 
 
 def test_something_else_than_a_table_is_refused(shop):
