@@ -1,102 +1,185 @@
-"""The guard: may this revision be deployed over that table? Keys decide, in either direction, and not step numbers."""
+"""May this lock be deployed over that table? Keys decide, in either direction, and not step numbers."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from singletable.guard.placing import place, unplaced
 from singletable.guard.record import Record
-from singletable.model.revision import Revision
+from singletable.guard.verdict import RUN, Refusal, Verdict
+from singletable.model.revision import REVISION_TAG, STEP_TAG, EntityRevision, LockSummary, PatternKeys, Revision
 
-_RUN = "run `singletable migrate run SCHEMA --table NAME` from the commit that is deployed"
-
-
-class Refusal(NamedTuple):
-    """One reason not to deploy. `pattern` is the entity's own name for it."""
-
-    rule: str
-    message: str
-    help: str
-    entity: str | None = None
-    pattern: str | None = None
-
-    def __str__(self) -> str:
-        return f"[{self.rule}] {self.message}: {self.help}"
+_READABLE = ("ACTIVE", "UPDATING")  # An index that is UPDATING changes its capacity, and answers queries.
 
 
 class TableState(NamedTuple):
-    """What is known of a table. `index_states` has DynamoDB's IndexStatus, or BACKFILLING, for each index."""
+    """What is known of a table.
 
-    deployed: Revision
+    `indexes` has each index's fingerprint, and `index_states` its IndexStatus, or BACKFILLING. `deployed` is given by
+    a caller that knows it better than the tags do.
+    """
+
+    tags: Mapping[str, str]
     record: Record | None
+    indexes: Mapping[str, str]
     index_states: Mapping[str, str]
+    deployed: Revision | None = None
 
 
-def refusals(new: Revision, table: TableState) -> list[Refusal]:
-    return [*_table_keys(new, table), *_abandoned_reads(new, table), *_early_reads(new, table), *_indexes(new, table)]
+def decide(lock: LockSummary, table: TableState) -> Verdict:
+    deployed = table.deployed or place(lock, table.tags, table.record, table.indexes)
+    if deployed is None:
+        return Verdict(tuple(unplaced(lock, table.tags)) or tuple(_by_step(lock, table)))
+    new = lock.revision
+    pairs = {name: _as_moved(deployed.entities[old], new.entities[name]) for name, old in new.counterparts(deployed).items()}
+    refusals = [
+        *_table_keys(new, deployed),
+        *_abandoned_reads(lock, deployed, pairs),
+        *_incomplete_keys(new, pairs, table.record),
+        *_unready_indexes(new, deployed, table),
+        *_dropped_indexes(lock, deployed, table),
+    ]
+    if table.deployed or REVISION_TAG in table.tags:
+        refusals += [_leftover(name) for name in new.indexes if name in table.indexes and name not in deployed.indexes]
+    else:
+        restored = "; if this lock is deployed already and the table was restored, run `singletable migrate run` on it"
+        refusals = [one._replace(help=one.help + restored) for one in refusals]
+    return Verdict(tuple(refusals), tuple(_unchecked(lock, pairs, table)), deployed)
 
 
-def _table_keys(new: Revision, table: TableState) -> Iterator[Refusal]:
-    same = new.counterparts(table.deployed)
-    kept = set(same.values())
-    given_up = {key for entity in table.deployed.entities.values() for key in entity.moved_from}
+def _by_step(lock: LockSummary, table: TableState) -> Iterator[Refusal]:
+    """Only a step tag can show that a step is not deployed: a table that is defined by hand has none."""
+    if lock.creates in table.indexes and table.tags.get(STEP_TAG, str(lock.step)) != str(lock.step):
+        yield _leftover(lock.creates)
+
+
+def _leftover(index: str) -> Refusal:
+    message = f"{index} is on the table and not in what is deployed, as after a rollback, so creating it would fail"
+    updates = f'[{{"Delete": {{"IndexName": "{index}"}}}}]'
+    command = f"aws dynamodb update-table --table-name NAME --global-secondary-index-updates '{updates}'"
+    return Refusal("leftover-index", message, f"run `{command}`, wait until it is gone, and deploy", index_name=index)
+
+
+def _as_moved(old: EntityRevision, new: EntityRevision) -> EntityRevision:
+    """The deployed entity, once a user who moved values to other fields by `--allow-breaking` has done so."""
+    if len(new.moved_from) <= len(old.moved_from):
+        return old
+    by_fields = {fields: key for key, fields in new.written.items()}
+    moved = {key: by_fields.get(fields, key) for key, fields in old.written.items()}
+    return old._replace(
+        written={moved[key]: fields for key, fields in old.written.items()},
+        reads={name: PatternKeys(index, tuple(moved[key] for key in keys)) for name, (index, keys) in old.reads.items()},
+        added=tuple(moved[key] for key in old.added),
+    )
+
+
+def _table_keys(new: Revision, deployed: Revision) -> Iterator[Refusal]:
+    same = new.counterparts(deployed)
+    left = {name: one for name, one in deployed.entities.items() if name not in same.values()}
     for name, entity in new.entities.items():
-        old = table.deployed.entities.get(name)
         if name in same:
             continue
-        if entity.table_key in given_up and not (old and old.table_key in entity.moved_from):
+        later = [one for one in deployed.entities.values() if entity.table_key in one.moved_from]
+        if any(one.table_key not in entity.moved_from or len(one.moved_from) >= len(entity.moved_from) for one in later):
             message = f"the items of {name} were moved away from the table key that this lock has"
             yield Refusal("wrong-lock", message, "deploy a lock from after that move", name)
-        elif old and name not in kept and old.table_key not in entity.moved_from:
-            message = f"{name} has another table key than the deployed code, which strands its items"
+        elif name in left and left[name].table_key not in entity.moved_from:
+            message = f"{name} has another table key than in the deployed code, which strands its items"
             help = f"restore the deployed lock; to move the items on purpose, run `lock --allow-breaking {name}` on it"
             yield Refusal("wrong-lock", message, help, name)
 
 
-def _abandoned_reads(new: Revision, table: TableState) -> Iterator[Refusal]:
-    help = f"first deploy the step between this lock and the table's revision {table.deployed.id}"
-    for name, deployed_name in new.counterparts(table.deployed).items():
-        entity, old = new.entities[name], table.deployed.entities[deployed_name]
-        for pattern in sorted(old.reads.keys() & entity.reads.keys()):
-            index, keys = old.reads[pattern]
-            if lost := [old.written[key] for key in keys if key not in entity.written]:
-                message = f"the deployed {name}.{pattern} reads the key in {lost[0]}, which this lock does not write"
-                yield Refusal("step-skipped", message, help, name, pattern)
-            elif index and index not in new.indexes:
-                message = f"the deployed {name}.{pattern} reads {index}, which this lock drops"
-                yield Refusal("step-skipped", message, help, name, pattern)
+def _abandoned_reads(lock: LockSummary, deployed: Revision, pairs: Mapping[str, EntityRevision]) -> Iterator[Refusal]:
+    for name, old in pairs.items():
+        for pattern in sorted(old.reads):
+            if loss := _loss(lock.revision, name, old, pattern):
+                message = f"the deployed {name}.{pattern} reads {loss}"
+                yield Refusal("step-skipped", message, _step_between(lock, deployed), name, pattern)
 
 
-def _early_reads(new: Revision, table: TableState) -> Iterator[Refusal]:
-    same = new.counterparts(table.deployed)
-    recorded = table.record.complete_keys(new) if table.record else {}
+def _loss(new: Revision, name: str, old: EntityRevision, pattern: str) -> str | None:
+    entity, (index, keys) = new.entities[name], old.reads[pattern]
+    if pattern not in entity.reads:
+        return None
+    if lost := [old.written[key] for key in keys if key not in entity.written]:
+        return f"the key in {lost[0]}, which this lock does not write"
+    return f"{index}, which this lock drops" if index and index not in new.indexes else None
+
+
+def _step_between(lock: LockSummary, deployed: Revision) -> str:
+    """Names the lock's revision that comes next after the deployed one."""
+    ids, start = [one.id for one in lock.known], deployed.id
+    if start in ids and (position := ids.index(start)):
+        return f'first deploy the commit whose lock has "revision": "{ids[position - 1]}", and run `migrate run`'
+    return (
+        f"to roll back from revision {start}, deploy the steps before it one at a time; otherwise restore or merge "
+        "the deployed lock, and run `singletable lock`"
+    )
+
+
+def _incomplete_keys(new: Revision, pairs: Mapping[str, EntityRevision], record: Record | None) -> Iterator[Refusal]:
+    recorded = record.complete_keys(new) if record else {}
     for name, entity in new.entities.items():
-        old = table.deployed.entities[same[name]] if name in same else None
+        old = pairs.get(name)
         if old is None and name not in recorded:
             continue  # The entity begins here, so all of its keys are complete.
-        for key, fields in entity.written.items():
-            readers = [pattern for pattern, read in entity.reads.items() if key in read.keys]
-            if old and key not in old.written:
-                if readers or key not in entity.added:
-                    message = f"stored {name} items lack the key in {fields}: the deployed code does not write it"
-                    help = "restore the deployed lock, run `singletable lock`, and deploy each step in turn"
-                    yield Refusal("backfill-missing", message, help, name, next(iter(readers), None))
-                continue
-            if name in recorded:
-                is_complete = key in recorded[name]
-            else:
-                is_complete = old is not None and (key in old.read_keys or key not in old.added)
-            if readers and not is_complete:
-                message = f"{name}.{readers[0]} reads the key in {fields}, which is not recorded as complete"
-                yield Refusal("backfill-missing", message, _RUN, name, readers[0])
+        if old and (name not in recorded or len(entity.moved_from) > len(old.moved_from)):
+            complete = old.read_keys | (old.written.keys() - old.added)
+        else:
+            complete = recorded[name] & old.written.keys() if old else recorded[name]
+        for key in sorted(entity.written.keys() - complete):
+            reader = next((pattern for pattern, read in entity.reads.items() if key in read.keys), None)
+            if reader:
+                cause, help = _why_incomplete(name, key, old)
+                message = f"{name}.{reader} reads the key in {entity.written[key]}, {cause}"
+                yield Refusal("backfill-missing", message, help, name, reader)
+            elif name not in recorded and key not in entity.added:
+                # Without a record, a key that no migration added is later taken to be complete.
+                message = f"stored {name} items may lack the key in {entity.written[key]}, and no record says so"
+                yield Refusal("backfill-missing", message, RUN, name)
 
 
-def _indexes(new: Revision, table: TableState) -> Iterator[Refusal]:
-    in_use = {read.index_name for entity in table.deployed.entities.values() for read in entity.reads.values()}
+def _why_incomplete(name: str, key: str, old: EntityRevision | None) -> tuple[str, str]:
+    if old is None:
+        help = f"bring {name} back as it was and change it by a migration; if its items are gone, allow this revision"
+        return f"which the {name} items of an earlier deployment lack", help
+    if key in old.written:
+        return "which is not recorded as complete", RUN
+    help = (
+        "first deploy the step that only writes it, and run `singletable migrate run`; if there is no such step, "
+        "restore or merge the deployed lock, and run `singletable lock`"
+    )
+    return "which the deployed code does not write", help
+
+
+def _unready_indexes(new: Revision, deployed: Revision, table: TableState) -> Iterator[Refusal]:
+    unready = {one for one in new.read_indexes - deployed.read_indexes if table.index_states.get(one) not in _READABLE}
     for name, entity in new.entities.items():
         for pattern, (index, _) in entity.reads.items():
-            if index and index not in in_use and (state := table.index_states.get(index)) != "ACTIVE":
+            if index and index in unready:
+                state = table.index_states.get(index)
                 message = f"{name}.{pattern} reads {index}, which is {state or 'not on the table yet'}"
                 help = "wait until it is ACTIVE" if state else "first deploy the step that creates it"
-                yield Refusal("backfill-missing", message, help, name, pattern)
-    for index, is_idle in table.record.idle.items() if table.record else ():
-        if not is_idle and index in table.index_states and index not in new.indexes:
-            yield Refusal("index-in-use", f"{index} would be dropped, and it has not passed the idle gate", _RUN)
+                yield Refusal("backfill-missing", message, help, name, pattern, index)
+
+
+def _dropped_indexes(lock: LockSummary, deployed: Revision, table: TableState) -> Iterator[Refusal]:
+    for index in sorted(table.indexes.keys() - lock.revision.indexes.keys()):
+        if table.record and table.record.idle.get(index) is False:
+            message = f"deploying would drop {index}, which has not passed the idle gate"
+            yield Refusal("index-in-use", message, RUN, index_name=index)
+        elif index in deployed.external and index not in lock.retired:
+            message = f"deploying would drop {index}, which no migration has retired"
+            help = f"declare {index} in `table.indexes`; to be rid of it, remove it from there under the deployed lock"
+            yield Refusal("unplanned-index-drop", message, help, index_name=index)
+
+
+def _unchecked(lock: LockSummary, pairs: Mapping[str, EntityRevision], table: TableState) -> Iterator[Refusal]:
+    for index in lock.retired:
+        if index in table.indexes and not (table.record and index in table.record.idle):
+            message = f"deploying drops {index}, and the idle gate has not looked at it"
+            yield Refusal("index-in-use", message, RUN, index_name=index)
+    for name, old in pairs.items() if table.record is None else ():
+        entity = lock.revision.entities[name]
+        if keys := sorted(old.read_keys & entity.read_keys & {*entity.added}):
+            message = f"the table has no record, so if it was restored, {name} may lack the key in {old.written[keys[0]]}"
+            yield Refusal("backfill-missing", message, RUN, name)

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from singletable.model.revision import Revision
@@ -23,23 +23,52 @@ class Record(NamedTuple):
     """The revision that `migrate run` last saw deployed, and each of its entities' complete keys.
 
     `idle` says, of each GSI that the idle gate has looked at, whether it passed. `serial` counts the writes.
+    `departed` has, by table key, the complete keys of entities that a rollback took from the code and not the table.
     """
 
     revision: Revision
     complete: Mapping[str, tuple[str, ...]]
     idle: Mapping[str, bool] = {}
     serial: int = 0
+    departed: Mapping[str, tuple[str, ...]] = {}
 
     def complete_keys(self, revision: Revision) -> dict[str, set[str]]:
         """By that revision's names. An entity that the record does not know is left out."""
-        return {name: set(self.complete.get(own, ())) for name, own in revision.counterparts(self.revision).items()}
+        entities = revision.entities.items()
+        back = {name: set(self.departed[one.table_key]) for name, one in entities if one.table_key in self.departed}
+        same = revision.counterparts(self.revision)
+        return back | {name: set(self.complete.get(own, ())) for name, own in same.items()}
 
     def withdrawn(self, revision: Revision) -> "Record":
-        """Without the keys that the revision's code leaves out of the items that it writes."""
-        complete = dict(self.complete)
+        """Without the keys that the revision's code leaves out of its items, and the idleness of GSIs that it reads."""
+        complete, departed = dict(self.complete), dict(self.departed)
         for name, own in revision.counterparts(self.revision).items():
-            complete[own] = tuple(key for key in complete.get(own, ()) if key in revision.entities[name].written)
-        return self._replace(complete={name: keys for name, keys in complete.items() if keys})
+            if own in complete:
+                complete[own] = tuple(key for key in complete[own] if key in revision.entities[name].written)
+        for entity in revision.entities.values():
+            if entity.table_key in departed:
+                departed[entity.table_key] = tuple(key for key in departed[entity.table_key] if key in entity.written)
+        idle = {index: passed for index, passed in self.idle.items() if index not in revision.read_indexes}
+        return self._replace(complete=complete, idle=idle, departed=departed)
+
+    def moved_to(self, revision: Revision, emptied: Collection[str] = ()) -> "Record":
+        """The record as it stands once that revision is deployed. `emptied` are table keys that no item has any more.
+
+        An entity that is new to the record has the keys that no migration added.
+        """
+        known = self.complete_keys(revision)
+        complete = {
+            name: tuple(sorted(one.written.keys() & known.get(name, one.written.keys() - one.added)))
+            for name, one in revision.entities.items()
+        }
+        before = {one.table_key: self.complete.get(name, ()) for name, one in self.revision.entities.items()}
+        accounted = {*emptied, *(key for one in revision.entities.values() for key in (one.table_key, *one.moved_from))}
+        departed = {key: keys for key, keys in {**self.departed, **before}.items() if key not in accounted}
+        idle = {index: passed for index, passed in self.withdrawn(revision).idle.items() if index in revision.indexes}
+        return Record(revision, complete, idle, self.serial, departed)
+
+
+NO_RECORD = Record(Revision({}, {}), {})
 
 
 def read_record(client: Any, table: str, key: RecordKey) -> Record | None:
@@ -49,8 +78,9 @@ def read_record(client: Any, table: str, key: RecordKey) -> Record | None:
     try:
         body = json.loads(zlib.decompress(item[_BODY]["B"]))
         if body["format_version"] <= FORMAT_VERSION:
-            complete = {name: tuple(keys) for name, keys in body["complete"].items()}
-            return Record(Revision.from_json(body["revision"]), complete, body["idle"], int(item[_SERIAL]["N"]))
+            complete, departed = ({k: tuple(v) for k, v in body[part].items()} for part in ("complete", "departed"))
+            revision = Revision.from_json(body["revision"])
+            return Record(revision, complete, body["idle"], int(item[_SERIAL]["N"]), departed)
     except (LookupError, TypeError, ValueError, AttributeError, zlib.error):
         raise RecordError(f"the item at the record's key in {table} is not singletable's record") from None
     raise RecordError(f"the record of {table} is from a newer release: upgrade singletable")
@@ -63,6 +93,7 @@ def write_record(client: Any, table: str, key: RecordKey, record: Record) -> Rec
         "revision": record.revision.to_json(),
         "complete": dict(record.complete),
         "idle": dict(record.idle),
+        "departed": dict(record.departed),
     }
     condition: dict[str, Any] = {
         "ConditionExpression": "#name = :serial" if record.serial else "attribute_not_exists(#name)",

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from singletable.model.layout import AccessPath, Key, Layout, StoredEntity
-from singletable.model.revision import EntityRevision, PatternKeys, Revision, fingerprint_of
+from singletable.model.revision import EntityRevision, PatternKeys, Revision, fingerprint_of, index_fingerprints
 from singletable.model.template import SHARD, Slot, Template, fold
 
 
@@ -23,7 +23,9 @@ def revision_of(layout: Layout, added: Collection[str] = (), moves: Mapping[str,
     for name, entity in layout.entities.items():
         if entity.removed:
             continue
-        written = {key_fingerprint(entity, key): key for key in entity.keys if own_fields(entity, key)}
+        # A library changes its keys at once and by itself, so only its table keys and indexes are guarded.
+        keys = () if layout.settings.library else entity.keys
+        written = {key_fingerprint(entity, key): key for key in keys if own_fields(entity, key)}
         table_key = key_fingerprint(entity, entity.key)
         entities[name] = EntityRevision(
             table_key,
@@ -35,7 +37,9 @@ def revision_of(layout: Layout, added: Collection[str] = (), moves: Mapping[str,
             tuple(sorted(written.keys() & added)),
             moves.get(table_key, ()),
         )
-    return Revision(entities, {index.name: fingerprint_of(index[1:]) for index in layout.table.indexes})
+    indexes = index_fingerprints(layout.table.to_create_table())
+    unused = indexes.keys() - {access.index for access in layout.access_paths.values()}
+    return Revision(entities, indexes, tuple(sorted(unused & {index.name for index in layout.settings.indexes})))
 
 
 def own_fields(entity: StoredEntity, key: Key) -> set[str]:
