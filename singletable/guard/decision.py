@@ -6,7 +6,7 @@ from typing import NamedTuple
 from singletable.guard.placing import place, unplaced
 from singletable.guard.record import Record
 from singletable.guard.verdict import RUN, Refusal, Verdict
-from singletable.model.revision import REVISION_TAG, STEP_TAG, EntityRevision, LockSummary, PatternKeys, Revision
+from singletable.model.revision import REVISION_TAG, STEP_TAG, EntityRevision, LockSummary, Revision
 
 _READABLE = ("ACTIVE", "UPDATING")  # An index that is UPDATING changes its capacity, and answers queries.
 
@@ -30,7 +30,8 @@ def decide(lock: LockSummary, table: TableState) -> Verdict:
     if deployed is None:
         return Verdict(tuple(unplaced(lock, table.tags)) or tuple(_by_step(lock, table)))
     new = lock.revision
-    pairs = {name: _as_moved(deployed.entities[old], new.entities[name]) for name, old in new.counterparts(deployed).items()}
+    same = new.counterparts(deployed)
+    pairs = {name: _as_moved(deployed.entities[old], new.entities[name]) for name, old in same.items()}
     refusals = [
         *_table_keys(new, deployed),
         *_abandoned_reads(lock, deployed, pairs),
@@ -67,7 +68,7 @@ def _as_moved(old: EntityRevision, new: EntityRevision) -> EntityRevision:
     moved = {key: by_fields.get(fields, key) for key, fields in old.written.items()}
     return old._replace(
         written={moved[key]: fields for key, fields in old.written.items()},
-        reads={name: PatternKeys(index, tuple(moved[key] for key in keys)) for name, (index, keys) in old.reads.items()},
+        reads={name: read._replace(keys=tuple(moved[key] for key in read.keys)) for name, read in old.reads.items()},
         added=tuple(moved[key] for key in old.added),
     )
 
@@ -78,14 +79,17 @@ def _table_keys(new: Revision, deployed: Revision) -> Iterator[Refusal]:
     for name, entity in new.entities.items():
         if name in same:
             continue
-        later = [one for one in deployed.entities.values() if entity.table_key in one.moved_from]
-        if any(one.table_key not in entity.moved_from or len(one.moved_from) >= len(entity.moved_from) for one in later):
+        if any(entity.table_key in old.moved_from and not _follows(entity, old) for old in deployed.entities.values()):
             message = f"the items of {name} were moved away from the table key that this lock has"
             yield Refusal("wrong-lock", message, "deploy a lock from after that move", name)
-        elif name in left and left[name].table_key not in entity.moved_from:
+        elif name in left and not _follows(entity, left[name]):
             message = f"{name} has another table key than in the deployed code, which strands its items"
             help = f"restore the deployed lock; to move the items on purpose, run `lock --allow-breaking {name}` on it"
             yield Refusal("wrong-lock", message, help, name)
+
+
+def _follows(new: EntityRevision, old: EntityRevision) -> bool:
+    return old.table_key in new.moved_from and len(new.moved_from) > len(old.moved_from)
 
 
 def _abandoned_reads(lock: LockSummary, deployed: Revision, pairs: Mapping[str, EntityRevision]) -> Iterator[Refusal]:
@@ -140,7 +144,7 @@ def _incomplete_keys(new: Revision, pairs: Mapping[str, EntityRevision], record:
 
 def _why_incomplete(name: str, key: str, old: EntityRevision | None) -> tuple[str, str]:
     if old is None:
-        help = f"bring {name} back as it was and change it by a migration; if its items are gone, allow this revision"
+        help = f"bring {name} back as it was and change it by a migration; if its items are gone, force this revision"
         return f"which the {name} items of an earlier deployment lack", help
     if key in old.written:
         return "which is not recorded as complete", RUN
@@ -181,5 +185,5 @@ def _unchecked(lock: LockSummary, pairs: Mapping[str, EntityRevision], table: Ta
     for name, old in pairs.items() if table.record is None else ():
         entity = lock.revision.entities[name]
         if keys := sorted(old.read_keys & entity.read_keys & {*entity.added}):
-            message = f"the table has no record, so if it was restored, {name} may lack the key in {old.written[keys[0]]}"
+            message = f"the table has no record: if it was restored, {name} may lack the key in {old.written[keys[0]]}"
             yield Refusal("backfill-missing", message, RUN, name)

@@ -24,6 +24,8 @@ class Record(NamedTuple):
 
     `idle` says, of each GSI that the idle gate has looked at, whether it passed. `serial` counts the writes.
     `departed` has, by table key, the complete keys of entities that a rollback took from the code and not the table.
+    `begun` is the serial at which `migrate run` began on this revision: a pass counts only while it stays the same.
+    `finished` has its other tasks on this revision, with the seconds that each drained.
     """
 
     revision: Revision
@@ -31,6 +33,8 @@ class Record(NamedTuple):
     idle: Mapping[str, bool] = {}
     serial: int = 0
     departed: Mapping[str, tuple[str, ...]] = {}
+    begun: int = 0
+    finished: Mapping[str, int] = {}
 
     def complete_keys(self, revision: Revision) -> dict[str, set[str]]:
         """By that revision's names. An entity that the record does not know is left out."""
@@ -40,7 +44,7 @@ class Record(NamedTuple):
         return back | {name: set(self.complete.get(own, ())) for name, own in same.items()}
 
     def withdrawn(self, revision: Revision) -> "Record":
-        """Without the keys that the revision's code leaves out of its items, and the idleness of GSIs that it reads."""
+        """Without the keys that the revision's code leaves out of its items, or the work done for another revision."""
         complete, departed = dict(self.complete), dict(self.departed)
         for name, own in revision.counterparts(self.revision).items():
             if own in complete:
@@ -48,8 +52,11 @@ class Record(NamedTuple):
         for entity in revision.entities.values():
             if entity.table_key in departed:
                 departed[entity.table_key] = tuple(key for key in departed[entity.table_key] if key in entity.written)
-        idle = {index: passed for index, passed in self.idle.items() if index not in revision.read_indexes}
-        return self._replace(complete=complete, idle=idle, departed=departed)
+        record = self._replace(complete=complete, departed=departed)
+        if revision.id == self.revision.id:
+            return record
+        busy = {index: False for index, passed in self.idle.items() if not passed}
+        return record._replace(idle=busy, begun=0, finished={})
 
     def moved_to(self, revision: Revision, emptied: Collection[str] = ()) -> "Record":
         """The record as it stands once that revision is deployed. `emptied` are table keys that no item has any more.
@@ -64,8 +71,10 @@ class Record(NamedTuple):
         before = {one.table_key: self.complete.get(name, ()) for name, one in self.revision.entities.items()}
         accounted = {*emptied, *(key for one in revision.entities.values() for key in (one.table_key, *one.moved_from))}
         departed = {key: keys for key, keys in {**self.departed, **before}.items() if key not in accounted}
-        idle = {index: passed for index, passed in self.withdrawn(revision).idle.items() if index in revision.indexes}
-        return Record(revision, complete, idle, self.serial, departed)
+        record = self.withdrawn(revision)
+        unread = revision.indexes.keys() - revision.read_indexes
+        idle = {index: passed for index, passed in record.idle.items() if index in unread}
+        return record._replace(revision=revision, complete=complete, idle=idle, departed=departed)
 
 
 NO_RECORD = Record(Revision({}, {}), {})
@@ -79,8 +88,8 @@ def read_record(client: Any, table: str, key: RecordKey) -> Record | None:
         body = json.loads(zlib.decompress(item[_BODY]["B"]))
         if body["format_version"] <= FORMAT_VERSION:
             complete, departed = ({k: tuple(v) for k, v in body[part].items()} for part in ("complete", "departed"))
-            revision = Revision.from_json(body["revision"])
-            return Record(revision, complete, body["idle"], int(item[_SERIAL]["N"]), departed)
+            revision, serial = Revision.from_json(body["revision"]), int(item[_SERIAL]["N"])
+            return Record(revision, complete, body["idle"], serial, departed, body["begun"], body["finished"])
     except (LookupError, TypeError, ValueError, AttributeError, zlib.error):
         raise RecordError(f"the item at the record's key in {table} is not singletable's record") from None
     raise RecordError(f"the record of {table} is from a newer release: upgrade singletable")
@@ -94,6 +103,8 @@ def write_record(client: Any, table: str, key: RecordKey, record: Record) -> Rec
         "complete": dict(record.complete),
         "idle": dict(record.idle),
         "departed": dict(record.departed),
+        "begun": record.begun,
+        "finished": dict(record.finished),
     }
     condition: dict[str, Any] = {
         "ConditionExpression": "#name = :serial" if record.serial else "attribute_not_exists(#name)",

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 REVISION_TAG = "singletable:revision"
@@ -134,26 +134,35 @@ class LockSummary(NamedTuple):
 
     revision: Revision
     table: Mapping[str, Any]
-    record_key: Mapping[str, Mapping[str, str]]
+    record_key: Mapping[str, Mapping[str, Any]]
     known: tuple[Revision, ...] = ()
     step: int | None = None
     creates: str | None = None
     retired: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        return {**self._asdict(), "revision": self.revision.to_json(), "known": [one.to_json() for one in self.known]}
+        return {
+            **self._asdict(),
+            "revision": self.revision.to_json(),
+            "record_key": _with_binary(self.record_key, bytes.hex),
+            "known": [one.to_json() for one in self.known],
+        }
 
     @staticmethod
     def from_json(document: Mapping[str, Any]) -> "LockSummary":
         return LockSummary(
             Revision.from_json(document["revision"]),
             document["table"],
-            document["record_key"],
+            _with_binary(document["record_key"], bytes.fromhex),
             tuple(map(Revision.from_json, document["known"])),
             document["step"],
             document["creates"],
             tuple(document["retired"]),
         )
+
+
+def _with_binary(key: Mapping[str, Mapping[str, Any]], convert: Callable[[Any], Any]) -> dict[str, Mapping[str, Any]]:
+    return {name: {"B": convert(value["B"])} if "B" in value else value for name, value in key.items()}
 
 
 def index_fingerprints(table: Mapping[str, Any]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from singletable.base.errors import InputError
 from singletable.cli.options import ExportFormat, ExportFormatOption, ExportTableOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome, json_text
 from singletable.model.limits import INDEX_NAME
-from singletable.model.lock import STEP_TAG
+from singletable.model.lock_summary import table_tags
 from singletable.project import Project
 
 
@@ -24,8 +24,7 @@ def run(
         raise InputError(f'"{table}" cannot name a table: DynamoDB wants 3 to 255 of a-z, A-Z, 0-9, "_", "." and "-"')
     name = table or _table_name(plan.name)
     request = {"TableName": name, "BillingMode": "PAY_PER_REQUEST", **plan.table.to_create_table()}
-    if plan.step:
-        request["Tags"] = [{"Key": STEP_TAG, "Value": str(plan.step)}]
+    request["Tags"] = [{"Key": key, "Value": value} for key, value in table_tags(plan.lock).items()]
     return Outcome(plan.findings, document=json_text(request))
 
 
