@@ -50,7 +50,12 @@ class Keys:
                 "use `update`, or read the whole item first"
             )
         is_direct = prepared.direct_names.issuperset(values)
-        return prepared.item(values) if is_direct else _item_of()(self._catalogue, entity, values)
+        item = prepared.item(values) if is_direct else _item_of()(self._catalogue, entity, values)
+        if prepared.stored.claims:
+            from singletable.keys.claims import refuse_item
+
+            refuse_item(self._catalogue.reader(entity), item)
+        return item
 
     def key(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The table key, for get_item and delete_item. Other values are ignored."""
@@ -60,14 +65,20 @@ class Keys:
         return table_key_of(reader, ItemInput(reader, values))
 
     def update(
-        self, entity: str, item: Mapping[str, Any], *, set: Mapping[str, Any] | None = None, remove: Iterable[str] = ()
+        self,
+        entity: str,
+        item: Mapping[str, Any],
+        *,
+        set: Mapping[str, Any] | None = None,
+        remove: Iterable[str] = (),
+        add: Mapping[str, Any] | None = None,
+        expect: Mapping[str, Any] | None = None,
     ) -> dict[str, Any]:
         """update_item's arguments. They keep every index right, and are conditional on what they take from `item`."""
-        from singletable.keys.update import update_arguments
+        from singletable.keys.update import Edit, update_arguments
 
-        return update_arguments(
-            self._catalogue, entity, item, set or {}, [remove] if isinstance(remove, str) else remove
-        )
+        edit = Edit(set or {}, [remove] if isinstance(remove, str) else remove, add or {}, expect or {})
+        return update_arguments(self._catalogue, entity, item, edit)
 
     def query(
         self,

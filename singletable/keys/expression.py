@@ -30,6 +30,13 @@ class Clause(NamedTuple):
         return not self.exists if value is None else self.exists and (self.values is None or value in self.values)
 
 
+class Increment(NamedTuple):
+    """A change that adds to a number inside DynamoDB. An absent one counts as `start`."""
+
+    amount: Any
+    start: Any = 0
+
+
 class Expression:
     """A builder of one request's expressions. Its placeholders differ from boto3's, so a caller can add an Attr."""
 
@@ -62,15 +69,25 @@ class Expression:
 
     def update(self, key: Mapping[str, Any], changes: Mapping[str, Any], conditions: Iterable[str]) -> dict[str, Any]:
         """update_item's arguments for an item that must exist. A change to None removes the field."""
-        changes = changes or _NO_CHANGE
-        sets = [f"{self.name(field)} = {self.value(value)}" for field, value in changes.items() if value is not None]
-        removes = [self.name(field) for field, value in changes.items() if value is None]
-        actions = [f"{verb} {', '.join(targets)}" for verb, targets in (("SET", sets), ("REMOVE", removes)) if targets]
+        exists = f"attribute_exists({self.name(next(iter(key)))})"
         return self.request(
             Key=dict(key),
-            UpdateExpression=" ".join(actions),
-            ConditionExpression=" AND ".join([f"attribute_exists({self.name(next(iter(key)))})", *conditions]),
+            UpdateExpression=self.actions(changes),
+            ConditionExpression=" AND ".join([exists, *conditions]),
         )
+
+    def actions(self, changes: Mapping[str, Any]) -> str:
+        changes = changes or _NO_CHANGE
+        sets = [self._assignment(field, value) for field, value in changes.items() if value is not None]
+        removes = [self.name(field) for field, value in changes.items() if value is None]
+        actions = [f"{verb} {', '.join(targets)}" for verb, targets in (("SET", sets), ("REMOVE", removes)) if targets]
+        return " ".join(actions)
+
+    def _assignment(self, field: str, value: object) -> str:
+        name = self.name(field)
+        if isinstance(value, Increment):
+            return f"{name} = if_not_exists({name}, {self.value(value.start)}) + {self.value(value.amount)}"
+        return f"{name} = {self.value(value)}"
 
     def request(self, **arguments: object) -> dict[str, Any]:
         """The arguments and the placeholders, without the empty ones, which DynamoDB refuses."""

@@ -1,26 +1,66 @@
 """update_item arguments that change attributes and keep every key right."""
 
 from collections.abc import Container, Iterable, Mapping
-from typing import Any
+from decimal import Context
+from typing import Any, NamedTuple
 
 from singletable.keys.catalogue import Catalogue
+from singletable.keys.claims import claimed_names, refuse_claimed
 from singletable.keys.entity import PreparedEntity
 from singletable.keys.errors import InvalidValueError
-from singletable.keys.expression import Expression
+from singletable.keys.expression import Expression, Increment
 from singletable.keys.folding import foldings_in
 from singletable.keys.identity import check_identity, identity_tests
 from singletable.keys.inputs import ItemInput, check_name, check_storable_name, table_key_of, undeclared_value
+from singletable.keys.numbers import integer, number
 from singletable.keys.rendering import Item, PreparedKey
 from singletable.keys.update_conditions import UpdateConditions
-from singletable.keys.values import text_of
+from singletable.keys.values import default_of, text_of
+from singletable.model.attribute import ValueType
 from singletable.model.template import Template
 
+# Wide enough for any two of DynamoDB's numbers, so that a sum is refused and never rounded.
+_EXACT = Context(prec=300)
 
-def update_arguments(
-    catalogue: Catalogue, name: str, item: Mapping[str, Any], sets: Mapping[str, Any], removes: Iterable[str]
-) -> dict[str, Any]:
+
+class Edit(NamedTuple):
+    """What an update asks for, by attribute name."""
+
+    set: Mapping[str, Any]
+    remove: Iterable[str]
+    add: Mapping[str, Any]
+    expect: Mapping[str, Any]
+
+
+class PlannedUpdate(NamedTuple):
+    """An update's changes by field, and its conditions, whose placeholders are in `expression`."""
+
+    key: Item
+    changes: Item
+    conditions: list[str]
+    expression: Expression
+
+
+def update_arguments(catalogue: Catalogue, name: str, item: Mapping[str, Any], edit: Edit) -> dict[str, Any]:
+    key, changes, conditions, expression = plan_update(catalogue, name, item, edit)
+    refuse_claimed(catalogue.entity(name), changes)
+    return expression.update(key, changes, conditions)
+
+
+def check_edit(entity: PreparedEntity, edit: Edit) -> None:
+    """Raises what is wrong with the edit whatever the item holds."""
+    stored = _changes(entity, edit.set, edit.remove, ())[0]
+    _amounts(entity, edit.add, stored)
+    expected_values(entity, edit.expect)
+
+
+def plan_update(catalogue: Catalogue, name: str, item: Mapping[str, Any], edit: Edit) -> PlannedUpdate:
     reader = catalogue.reader(catalogue.writable(name).name)
-    entity, given = reader.entity, ItemInput(reader, item)
+    entity, expected = reader.entity, expected_values(reader.entity, edit.expect)
+    given = ItemInput(reader, item)
+    # The condition vouches for what is expected, so a key may be made from it.
+    known_names = {entity.name_of[field]: value for field, value in expected.items() if field in entity.name_of}
+    given.named |= {own: value for own, value in known_names.items() if own not in entity.table_key.names}
     key = table_key_of(reader, given)
     if any(text_of(given.row.get(field, value)) != text_of(value) for field, value in key.items()):
         raise ValueError(f"the item's table key is not the one that its values give as {entity.name}")
@@ -28,7 +68,8 @@ def update_arguments(
     for test, other in tests.items():
         if test.is_failed_by(given.undeclared | given.row):
             raise ValueError(f"the item is not one of {entity.name}'s: {other} can have the same table key")
-    stored, texts = _changes(entity, sets, removes, given.undeclared.keys() - entity.limits.keys())
+    stored, texts = _changes(entity, edit.set, edit.remove, given.undeclared.keys() - entity.limits.keys())
+    increments, added_to = _additions(entity, _amounts(entity, edit.add, stored), given, stored, texts)
     check_identity(entity, tests, stored)
     row = _keys_implied(entity, given, key) | given.row | key
     assumed = UpdateConditions(reader, row, texts)
@@ -40,8 +81,81 @@ def update_arguments(
     entity.size_limit.check(after)
     expression = Expression()
     conditions = assumed.conditions(expression) + [test.condition(expression) for test in tests]
-    changes = {field: value for field, value in fields.items() if field not in key}
-    return expression.update(key, changes, conditions)
+    conditions += [expression.equals(field, value) for field, value in (*expected.items(), *added_to.items())]
+    changes = {field: value for field, value in fields.items() if field not in key} | increments
+    if version := entity.field_of.get(entity.stored.version or ""):
+        if version in changes:
+            raise InvalidValueError(entity.name, entity.stored.version, "is the version, which every update raises")
+        changes[version] = Increment(1)
+    return PlannedUpdate(key, changes, conditions, expression)
+
+
+def expected_values(entity: PreparedEntity, expect: Mapping[str, Any]) -> Item:
+    """By field, as they are stored. None expects an absence."""
+    expected: Item = {}
+    for passed, value in expect.items():
+        name = passed if passed in entity.attributes else entity.name_of.get(passed)
+        if name is None:
+            check_storable_name(entity, passed)
+            check_name(entity, passed, expect)
+            expected[passed] = undeclared_value(entity, passed, value)
+        elif field := entity.field_of[name]:
+            expected[field] = None if value is None else entity.convert(name, value)[0]
+        else:
+            raise InvalidValueError(entity.name, name, "lives only inside keys, so no condition can test it")
+    return expected
+
+
+def _amounts(entity: PreparedEntity, adds: Mapping[str, Any], changed: Container[str]) -> Item:
+    """By field."""
+    amounts: Item = {}
+    for passed, amount in adds.items():
+        name = passed if passed in entity.attributes else entity.name_of.get(passed, passed)
+        field, value_type = passed, ValueType("number")
+        if name in entity.attributes:
+            field, value_type = entity.field_of[name] or "", entity.attributes[name].value_type
+        else:
+            check_storable_name(entity, passed)
+            check_name(entity, passed, adds)
+        try:
+            if not field or not value_type.is_number or value_type.definition.time:
+                raise ValueError("is not a stored number, so nothing can be added to it")
+            if field in changed or field in amounts:
+                raise ValueError("is changed twice in one update")
+            amounts[field] = (integer if value_type.definition.whole else number)(amount)[0]
+        except ValueError as error:
+            raise InvalidValueError(entity.name, name, str(error)) from None
+    return amounts
+
+
+def _additions(
+    entity: PreparedEntity, amounts: Item, given: ItemInput, stored: Item, texts: dict[str, str | None]
+) -> tuple[dict[str, Increment], Item]:
+    """What DynamoDB can add by itself, and the values that the other sums, put into `stored` and `texts`, rest on."""
+    increments, added_to = {}, {}
+    for field, amount in amounts.items():
+        attribute = entity.attributes.get(entity.name_of.get(field, ""))
+        start = (attribute and default_of(attribute)) or 0
+        if field != entity.ttl and (attribute is None or _is_free(entity, attribute.name)):
+            increments[field] = Increment(amount, start)
+            continue
+        name, old = entity.name_of.get(field, field), (given.row | given.undeclared).get(field)
+        if old is None and name in entity.always_stored:
+            raise InvalidValueError(entity.name, name, "is in a key or has constraints: to add, pass the whole item")
+        if old is not None and attribute:
+            old = entity.convert(name, old)[0]
+        added_to[field], total = old, _EXACT.add(start if old is None else old, amount)
+        if attribute:
+            stored[field], texts[name] = entity.convert(name, total)
+        else:
+            stored[field] = undeclared_value(entity, name, total)
+    return increments, added_to
+
+
+def _is_free(entity: PreparedEntity, name: str) -> bool:
+    """Whether the attribute may be any number, and no key depends on it."""
+    value_type = entity.attributes[name].value_type
+    return value_type == ValueType(value_type.type) and name not in entity.key_inputs | claimed_names(entity)
 
 
 def _changes(

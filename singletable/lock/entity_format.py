@@ -21,7 +21,7 @@ from singletable.lock.codec import (
 from singletable.model.access_pattern import AccessPattern, WrittenKey, WrittenPart
 from singletable.model.attribute import Attribute, Condition, ValueType
 from singletable.model.attribute_types import TYPES
-from singletable.model.layout import AccessPath, Key, KeyPart, Layout, StoredEntity
+from singletable.model.layout import AccessPath, Claim, Key, KeyPart, Layout, StoredEntity
 from singletable.model.table import Table
 from singletable.model.template import SHARD, Slot, Template, TemplateError, parse_template, shard_slot
 
@@ -191,6 +191,7 @@ _FORMER = Codec(
     lambda attributes, _: {attribute.name: _encode_attribute(attribute) for attribute in attributes},
     lambda members, _: tuple([_decode_attribute(name, value) for name, value in members.items()]),
 )
+CLAIM = Record("a claim", Claim, name=str, key=_KEY)
 ENTITY = Record(
     "an entity",
     StoredEntity,
@@ -199,10 +200,12 @@ ENTITY = Record(
     passing=TEXTS,
     unsettled=TEXTS,
     attributes=manual(dict),
+    version=str,
     former=_FORMER,
     key=_KEY,
     keys=list_of(_KEY),
     retired=list_of(_KEY),
+    claims=list_of(CLAIM),
 )
 
 
@@ -217,8 +220,9 @@ def decode_entity(name: str, value: object, layout: Layout) -> StoredEntity:
     attributes = {name: _decode_attribute(name, value) for name, value in sorted(members.get("attributes", {}).items())}
     context = TemplateContext(attributes, layout.settings.delimiter)
     entity = ENTITY.build(members, context, name=name, attributes=attributes)
-    if entity.key.fields != layout.table.field_names:
+    if any(key.fields != layout.table.field_names for key in (entity.key, *(claim.key for claim in entity.claims))):
         raise FormatError("its key's fields are not the table's")
+    _require([entity.version] if entity.version else [], attributes)
     _require([condition.attribute for key in entity.keys for condition in key.when], attributes)
     return entity
 

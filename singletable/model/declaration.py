@@ -49,6 +49,8 @@ class DeclaredEntity:
     `attributes` and `patterns` are sorted by name. `usage` has an entry for each pattern, by qualified name.
 
     `generated` names the attributes whose values a library makes up, such as random ids.
+    `unique` has the attributes of each unique value, sorted by its name. `model` is the application's own class for the
+    entity, as the generated module imports it: "package.module:Order".
     """
 
     name: str
@@ -60,6 +62,9 @@ class DeclaredEntity:
     sizes: Mapping[str, float] = field(default_factory=dict)
     workload: Workload | None = None
     generated: frozenset[str] = frozenset()
+    version: str | None = None
+    unique: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    model: str | None = None
 
 
 class Waiver(NamedTuple):

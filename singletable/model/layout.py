@@ -68,10 +68,22 @@ class Key(NamedTuple):
         return self.map_parts(lambda part: part._replace(template=part.template.map_slots(change)))
 
 
+class Claim(NamedTuple):
+    """A unique value: `key` is the table key of the item that reserves it. Entities may share a `name`."""
+
+    name: str
+    key: Key
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        return self.key.names
+
+
 class StoredEntity(NamedTuple):
     """An entity as its items are stored.
 
-    `key` is the table key; `keys` are the others that writers keep. `attributes` is sorted by name.
+    `key` is the table key; `keys` are the others that writers keep. `attributes` and `claims` are sorted by name.
+    `version` names the attribute that every write raises.
 
     `former` are attributes that the schema no longer has, named by their fields: stored items may still carry them,
     and so be in any index on them.
@@ -92,6 +104,8 @@ class StoredEntity(NamedTuple):
     passing: tuple[str, ...] = ()
     unsettled: tuple[str, ...] = ()
     former: tuple[Attribute, ...] = ()
+    version: str | None = None
+    claims: tuple[Claim, ...] = ()
 
 
 class AccessPath(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from singletable.analysis.membership import StoredFields
 from singletable.analysis.projections import markers
 from singletable.base.wording import natural_order
+from singletable.model.claims import claim_of
 from singletable.model.declaration import Declaration
 from singletable.model.layout import AccessPath, Layout, StoredEntity
 from singletable.model.limits import INCLUDED_PER_TABLE
@@ -30,7 +31,13 @@ def assemble(
         own = stored[entity.name] = StoredFields(entity.attributes, table_key.key, keys, declaration.settings.delimiter)
         written = [k for k in keys if not all(own.outlives_keys(p.field) and own.part(p.field) == p for p in k.parts)]
         ordered = tuple(sorted(written, key=lambda key: [natural_order(field) for field in key.fields]))
-        entities[entity.name] = StoredEntity(entity.name, entity.attributes, table_key.key, ordered, owner=entity.owner)
+        claims = tuple(
+            claim_of(name, names, entity.attributes, table_key.key, declaration.settings.delimiter)
+            for name, names in entity.unique.items()
+        )
+        entities[entity.name] = StoredEntity(
+            entity.name, entity.attributes, table_key.key, ordered, entity.owner, version=entity.version, claims=claims
+        )
 
     def projection(index: PlannedIndex) -> Projection:
         """What is read from it, with the `const` attributes of every entity that is in it."""

@@ -11,6 +11,7 @@ from singletable.schema import models
 from singletable.schema.agreement import check_collections, check_names
 from singletable.schema.entities import declare_entity
 from singletable.schema.errors import ErrorCollector, quoted
+from singletable.schema.guarantees import check_namespaces
 from singletable.schema.models import Schema
 from singletable.schema.scalars import as_tuple
 from singletable.schema.settings import declare_settings, with_stored_fields
@@ -51,6 +52,8 @@ def resolve(schema: Schema, errors: ErrorCollector) -> Declaration:
     entities = {name: declare_entity(name, schema.entities[name], settings, errors) for name in sorted(schema.entities)}
     check_names(entities, errors)
     check_collections(entities, errors)
+    check_namespaces(entities, errors)
+    _check_generated(schema, errors)
     return Declaration(
         name=declare_name(schema, errors),
         settings=with_stored_fields(settings, entities, errors),
@@ -60,6 +63,12 @@ def resolve(schema: Schema, errors: ErrorCollector) -> Declaration:
         max_indexes=schema.table.max_indexes,
         index_charge=schema.table.index_charge,
     )
+
+
+def _check_generated(schema: Schema, errors: ErrorCollector) -> None:
+    path = schema.generate and schema.generate.python
+    if path and (not path.endswith(".py") or "\0" in path):
+        errors.add(("generate", "python"), f"{quoted(path)} is no Python file", "name one such as app/db.py")
 
 
 def declare_name(schema: Schema, errors: ErrorCollector) -> str:
@@ -88,5 +97,9 @@ def check_importing(schema: Schema, errors: ErrorCollector) -> None:
     if source and len(named) != 1 and not errors.touches_invalid(("source",)):
         forms = " or ".join(f"{{{name}: FILE}}" for name in LIBRARIES)
         errors.add(("source",), "`source` must name one file", f"write {forms}")
+    for name, entity in schema.entities.items():
+        for field in sorted(entity.model_fields_set & {"unique", "version"}):
+            errors.add(("entities", name, field), f"{name} cannot have `{field}`: its library's writes would ignore it")
+    _check_generated(schema, errors)
     declare_name(schema, errors)
     declare_waivers(schema.waivers, errors)

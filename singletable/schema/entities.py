@@ -7,6 +7,7 @@ from singletable.model.declaration import DeclaredEntity, Update, Usage, Workloa
 from singletable.schema import limits, models
 from singletable.schema.attributes import Scope
 from singletable.schema.errors import ErrorCollector
+from singletable.schema.guarantees import check_version, declare_unique
 from singletable.schema.patterns import PatternResolver
 from singletable.schema.scalars import as_tuple
 from singletable.schema.written_keys import names_in, table_key
@@ -23,12 +24,17 @@ def declare_entity(name: str, given: models.Entity, settings: Settings, errors: 
     patterns = sorted(given.patterns.items())
     resolved = tuple(resolver.pattern(*entry) for entry in patterns)
     _check_unstored(scope, key, resolved)
+    unique = declare_unique(given.unique, scope, key, settings)
+    if given.version is not None:
+        check_version(given.version, scope, key, resolved, unique)
     return DeclaredEntity(
         name=name,
         attributes=scope.attributes,
         key=key,
         patterns=resolved,
         owner=given.owner,
+        version=given.version,
+        unique=unique,
         usage={f"{name}.{pattern}": _usage(stated) for pattern, stated in patterns},
         sizes={
             attribute: stated.size

@@ -189,6 +189,10 @@ class Entity(SchemaModel):
     """The table key."""
     patterns: MayBeBlank[Mapping[Name, Pattern]] = Field(default_factory=dict)
     """Its access patterns."""
+    version: Name | None = None
+    """An integer attribute that the client sets on every write, for optimistic locking."""
+    unique: MayBeBlank[Mapping[Name, Names]] = Field(default_factory=dict)
+    """Attributes that no two items may share, by a name. Entities that use one name share one namespace."""
     owner: Name | None = None
     """Entities with different owners share no GSI."""
     workload: Workload | None = None
@@ -202,6 +206,8 @@ class Entity(SchemaModel):
             attributes: Mapping[str, str | Attribute | Plain] = ...,
             key: Key | Plain | None = ...,
             patterns: Mapping[str, Pattern | Plain] = ...,
+            version: str | None = ...,
+            unique: Mapping[str, Names] = ...,
             owner: str | None = ...,
             workload: Workload | Plain | None = ...,
         ) -> None: ...
@@ -272,6 +278,13 @@ class Source(SchemaModel):
     """A OneTable schema."""
 
 
+class Generate(SchemaModel):
+    """Files that `lock` writes, relative to the schema."""
+
+    python: Annotated[str, Field(min_length=1)] | None = None
+    """The module of the typed client, such as app/db.py."""
+
+
 class Schema(SchemaModel):
     """A table's entities and their access patterns."""
 
@@ -279,6 +292,8 @@ class Schema(SchemaModel):
     """Names the lock file. The default is the file's stem, or `schema` for a Python object."""
     source: Source | None = None
     """Where a library defines the entities; `entities` then only refines them."""
+    generate: Generate | None = None
+    """Files that `lock` writes."""
     table: MayBeBlank[TableOptions] = Field(default_factory=lambda: TableOptions.model_construct())
     """The table's own keys and declared indexes."""
     entities: MayBeBlank[Mapping[Name, Entity]] = Field(default_factory=dict, max_length=limits.ENTITIES)
@@ -296,6 +311,7 @@ class Schema(SchemaModel):
             *,
             name: str | None = ...,
             source: Source | Plain | None = ...,
+            generate: Generate | Plain | None = ...,
             table: TableOptions | Plain = ...,
             entities: Mapping[str, Entity | Plain] = ...,
             waivers: Sequence[Waiver | Plain] = ...,
