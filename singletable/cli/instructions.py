@@ -18,20 +18,20 @@ def instructions(lock: Lock, migration: Migration, tail: str) -> Iterator[str]:
     step = migration.current
     effect = f" It creates {step.creates}." if step.creates else f" It drops {step.drops}." if step.drops else ""
     yield f"Commit the lock. Deploy it to every environment: the table, and all code that uses it.{effect}"
-    if step.creates:
-        yield f"Wait until {step.creates} is ACTIVE."
     removed = [name for name in step.cleans if name in lock.layout.entities and lock.layout.entities[name].removed]
     retiring = [name for name in step.cleans if name not in removed]
-    if step.backfills or retiring:
-        aims = [
-            *([f"bring the items of {listed(step.backfills)} up to date"] if step.backfills else []),
-            *([f"remove the old keys of {listed(retiring)}"] if retiring else []),
-        ]
-        yield f"In each environment, {' and '.join(aims)}: singletable backfill {tail}"
     if removed:
         yield f"Delete the items of {listed(removed)} yourself: those for which `keys.inspect(item).removed` is true."
     if index := next_drop(migration):
         yield f"Let {index} go unread for a day: the next step drops it."
+    aims = [
+        step.creates and f"wait for {step.creates}",
+        step.backfills and f"backfill the items of {listed(step.backfills)}",
+        retiring and f"remove the old keys of {listed(retiring)}",
+        index and f"check that {index} is idle",
+    ]
+    aim = listed([one for one in aims if isinstance(one, str) and one] or ["record the step"])
+    yield f"In each environment, {aim}: singletable migrate run {tail}"
     yield f"Check the step and go on, with one --table for each environment: singletable migrate next {tail}"
 
 

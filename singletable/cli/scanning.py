@@ -4,6 +4,7 @@ import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from time import monotonic
 from typing import Annotated
 
@@ -16,6 +17,7 @@ from singletable.live.tally import Tally
 
 MOST_THREADS = 256
 _LOG_SECONDS = 60
+_RETAINED_HOURS = 455 * 24
 
 
 def _usable_rate(rate: float | None) -> float | None:
@@ -48,6 +50,31 @@ SegmentsOption = Annotated[
     typer.Option(
         "--segments", metavar="N", min=1, max=MOST_THREADS, help="How many parts of the table are read at once."
     ),
+]
+ResumedSegmentsOption = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", min=1, max=MOST_THREADS, help="Parts of the table to read at once: the checkpoint's, or 8."
+    ),
+]
+WorkersOption = Annotated[
+    int, typer.Option(metavar="N", min=1, max=MOST_THREADS, help="Writes to have under way at once.")
+]
+CheckpointOption = Annotated[
+    Path | None, typer.Option(metavar="PATH", help="Where to keep the progress, if not beside the lock.")
+]
+AssumeOneRegionOption = Annotated[
+    bool, typer.Option("--assume-one-region", help="For a global table: only this Region takes writes meanwhile.")
+]
+AssumeMigratedOption = Annotated[
+    list[str] | None, typer.Option(metavar="ENTITY", help="Go on whatever this entity's items are like. Repeatable.")
+]
+AssumeIdleOption = Annotated[
+    list[str] | None, typer.Option(metavar="INDEX", help="Do not ask CloudWatch whether this GSI is read.")
+]
+IdleHoursOption = Annotated[
+    int,
+    typer.Option(metavar="N", min=1, max=_RETAINED_HOURS, help="How long a GSI must have gone unread before its drop."),
 ]
 
 

@@ -56,6 +56,8 @@ class Backfill:
         """After each `size` writes, and at the page's end: the key that a Scan goes on from, and what was found."""
         found, writes = Tally(Counter(read_units=math.ceil(page.read_units))), []
         for item in page.items:
+            if self.keys.layout.is_record(item):
+                continue
             self.table.pace.take_turn()
             found.totals["read"] += 1
             faults, update = self._examine(item)
@@ -112,7 +114,7 @@ class Backfill:
         return self._record(found, [fault], item)
 
     def _record(self, found: Tally, faults: list[Fault], item: Item) -> Tally:
-        for fault in faults:
+        for fault in faults if self.scope.only is None else by_purpose(faults, self.scope):
             found.record(fault, example_of(fault, item, self.keys, self.scope))
         return found
 

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ class Checkpoint:
 
     `positions` has the last finished key of each segment that is not finished, and `tally` counts exactly those items.
     `rewrite` names the entities whose stored keys were rewritten so far; a file without it stands for all of them.
+    `pass_number` says which of `migrate run`'s passes it is in.
     """
 
     table: str
@@ -33,6 +34,10 @@ class Checkpoint:
     positions: dict[int, Item | None]
     tally: Tally = field(default_factory=Tally)
     rewrite: frozenset[str] | None = None
+    pass_number: int = 0
+
+    def restarted(self, pass_number: int) -> "Checkpoint":
+        return replace(self, positions=dict.fromkeys(range(self.segments)), tally=Tally(), pass_number=pass_number)
 
     def advance(self, segment: int, last_key: Item | None, found: Tally) -> None:
         self.tally.merge(found)
@@ -59,6 +64,8 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     }
     if checkpoint.rewrite is not None:
         body["rewrite"] = sorted(checkpoint.rewrite)
+    if checkpoint.pass_number:
+        body["pass"] = checkpoint.pass_number
     document = {"format_version": FORMAT_VERSION, "checksum": _checksum(body), "backfill": body}
     try:
         write_atomically(path, json.dumps(document) + "\n", private=True)
@@ -92,7 +99,7 @@ def _decoded_checkpoint(body: dict[str, Any]) -> Checkpoint:
         tally.faults[fault], tally.examples[fault] = count, examples
     positions = {segment: key and _decoded(key) for segment, key in body["positions"]}
     rewrite = frozenset(body["rewrite"]) if "rewrite" in body else None
-    return Checkpoint(body["table"], body["lock"], body["segments"], positions, tally, rewrite)
+    return Checkpoint(body["table"], body["lock"], body["segments"], positions, tally, rewrite, body.get("pass", 0))
 
 
 def _encoded(key: Item) -> dict[str, list[str]]:

@@ -30,7 +30,7 @@ def by_purpose(faults: list[Fault], scope: BackfillScope) -> Iterator[Fault]:
         if not scope.is_migrating(fault):
             yield fault
             continue
-        new = tuple(field for field in fault.cause if (fault.entity, field) in scope.migrating)
+        new = tuple(field for field in fault.cause if (fault.entity, field) in scope.purpose)
         others = tuple(field for field in fault.cause if field not in new)
         yield from (fault._replace(cause=cause) for cause in (new, others) if cause)
 
@@ -59,9 +59,9 @@ def findings_of(
             when = f" at the step that backfills {fault.entity}" if scope.defers(fault) else ""
             finding = replace(finding, help=stale_key.either_may_be_wrong(fault.entity) + when)
         elif scope.defers(fault):
-            finding = replace(finding, help=f"run `singletable backfill` at the step that backfills {fault.entity}")
+            finding = replace(finding, help=f"run `singletable migrate run` at the step that backfills {fault.entity}")
         elif scope.is_migrating(fault):
-            finding = replace(finding, help="run `singletable backfill`")
+            finding = replace(finding, help="run `singletable migrate run`")
         elif fault.rule == retired_key.RULE.id and fault.entity in unsettled:
             advice = f"run `singletable backfill`; if they stay, first settle the other keys of {fault.entity}"
             finding = replace(finding, help=advice)

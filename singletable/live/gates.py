@@ -1,6 +1,6 @@
 """Checks a migration's current step on one table."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from singletable.base.errors import InputError
@@ -11,18 +11,21 @@ from singletable.live.audit import Progress, audit
 from singletable.live.faults import findings_of
 from singletable.live.metrics import index_reads
 from singletable.live.preconditions import decided_by_library
+from singletable.live.run import DRAIN_SECONDS
 from singletable.live.scan import SEGMENTS
 from singletable.live.scope import KEY_FAULTS, BackfillScope, next_drop, scope_of
 from singletable.live.table import LiveTable
-from singletable.live.tally import Fault
-from singletable.model.lock import Lock, Migration
+from singletable.live.tally import Fault, Tally
+from singletable.live.work import proven_entities, work_for
+from singletable.model.lock import Lock
+from singletable.rules.data import failed_repair
 from singletable.rules.drift import missing_index, ttl_mismatch
 from singletable.rules.gate import index_in_use, step_not_deployed, unchecked_gate
 from singletable.rules.table_checks import drift
 
 IDLE_HOURS = 24
 # An item with a broken or missing value is not judged further, so it may have any of the other faults too.
-_UNJUDGED = frozenset({"broken-promise", "missing-attribute"})
+_UNJUDGED = frozenset({"broken-promise", "missing-attribute", failed_repair.RULE.id})
 _NOT_CLEANED = _UNJUDGED | {"retired-key", "leftover-item"}
 _SUSPECT = frozenset({"unknown-item", "stray-key"})
 
@@ -36,42 +39,43 @@ class Gates:
 
     plan: Plan
     lock: Lock
-    migration: Migration
     assume_migrated: frozenset[str] = frozenset()
     assume_idle: frozenset[str] = frozenset()
     idle_hours: int = IDLE_HOURS
     segments: int = SEGMENTS
 
-    def __post_init__(self) -> None:
-        # An option that is left in a script must not open a later gate unnoticed, nor a typo pass for one.
-        step = self.migration.current
-        for name in sorted(self.assume_migrated.difference(step.backfills, step.cleans)):
-            raise InputError(f"--assume-migrated {name}: this step does not check items of that entity")
-        for name in sorted(self.assume_idle - {next_drop(self.migration)}):
-            raise InputError(f"--assume-idle {name}: the next step does not drop that index")
-
-    def assumptions(self) -> Iterator[Finding]:
-        for name in self.assume_migrated:
+    def assumptions(self, entities: Collection[str], index: str | None) -> Iterator[Finding]:
+        """A warning for each option that bears on these."""
+        for name in sorted(self.assume_migrated.intersection(entities)):
             yield unchecked_gate.RULE.finding(f"the items of {name} were not checked, because of --assume-migrated")
-        for name in self.assume_idle:
-            yield unchecked_gate.RULE.finding(f"reads of {name} were not checked, because of --assume-idle")
+        if index in self.assume_idle:
+            yield unchecked_gate.RULE.finding(f"reads of {index} were not checked, because of --assume-idle")
 
     def check(self, table: LiveTable, progress: Progress) -> tuple[list[Finding], list[str]]:
         """The findings, and a line for each gate that was passed. A wrong table is not worth the price of a Scan."""
-        findings = list(self.deployment(table))
-        if errors_in(findings):
+        migration, findings = self.lock.migration, list(self.deployment(table))
+        if migration is None or errors_in(findings):
             return findings, []
-        passed = ["its indexes are this step's, and ACTIVE"]
-        if (index := next_drop(self.migration)) and index not in self.assume_idle:
-            findings += (reads := list(self._reads(table, index)))
-            passed += [] if reads else [f"{index} had no reads in the last {counted(self.idle_hours, 'hour')}"]
-        step = self.migration.current
-        if entities := sorted({*step.backfills, *step.cleans} - self.assume_migrated):
-            found, read = self._items(table, entities, progress)
+        lines, is_tagged = ["its indexes are this step's, and ACTIVE"], not findings
+        if (index := next_drop(migration)) and index not in self.assume_idle:
+            findings += (reads := list(self.reads(table, index)))
+            lines += [] if reads else [f"{index} had no reads in the last {counted(self.idle_hours, 'hour')}"]
+        step = migration.current
+        if not (step.backfills or step.cleans):
+            return findings, lines
+        record = table.read_record(self.lock.layout)
+        entities = {*step.backfills, *step.cleans} - self.assume_migrated
+        # After a shorter drain than the default, the user may well be counting on this Scan.
+        if entities and is_tagged and entities <= proven_entities(self.lock, record, DRAIN_SECONDS):
+            lines.append(f"its record says that the items of {listed(sorted(entities))} are as this step needs them")
+        elif entities:
+            found, read = self._items(table, entities.intersection(step.backfills), entities & {*step.cleans}, progress)
             findings += found
-            verdict = f"of {counted(read, 'item')} read, those of {listed(entities)} are as this step needs them"
-            passed += [] if errors_in(found) else [verdict]
-        return findings, passed
+            verdict = f"those of {listed(sorted(entities))} are as this step needs them"
+            lines += [] if errors_in(found) else [f"of {counted(read, 'item')} read, {verdict}"]
+        if work_for(self.lock, record).earns:
+            lines.append("its record lacks the new keys, so the next step is refused there until `migrate run` has run")
+        return findings, lines
 
     def deployment(self, table: LiveTable) -> Iterator[Finding]:
         """What the table's description shows, which takes no Scan."""
@@ -91,7 +95,7 @@ class Gates:
     def _is_expected(self, index: str) -> bool:
         return index not in self.lock.dropped or self.lock.layout.table.index_named(index) is not None
 
-    def _reads(self, table: LiveTable, index: str) -> Iterator[Finding]:
+    def reads(self, table: LiveTable, index: str) -> Iterator[Finding]:
         for region in (table.client.meta.region_name, *table.other_regions):
             place = f"{table.own_name} in {region}"
             try:
@@ -101,28 +105,39 @@ class Gates:
             else:
                 yield from index_in_use.check(index, place, self.idle_hours, reads)
 
-    def _items(self, table: LiveTable, entities: list[str], progress: Progress) -> tuple[list[Finding], int]:
-        """Waivers do not count here: one written for old items would hide every later unfinished backfill."""
-        for name in decided_by_library(self.lock.layout):
-            if name in entities and name in self.migration.current.backfills:
-                raise InputError(
-                    f"a callback decides which indexes the items of {name} are in, so they cannot be checked; "
-                    f"once they have all been written again, pass --assume-migrated {name}"
-                )
+    def _items(
+        self, table: LiveTable, backfills: set[str], cleans: set[str], progress: Progress
+    ) -> tuple[list[Finding], int]:
+        for name in sorted(backfills.intersection(decided_by_library(self.lock.layout))):
+            raise InputError(
+                f"a callback decides which indexes the items of {name} are in, so they cannot be checked; "
+                f"once they have all been written again, pass --assume-migrated {name}"
+            )
         scope = scope_of(self.lock)
         tally = audit(table, scope, segments=self.segments, progress=progress).tally
+        return self.judge(tally, table, scope, backfills, cleans), tally.totals["read"]
+
+    def judge(
+        self, tally: Tally, table: LiveTable, scope: BackfillScope, backfills: Collection[str], cleans: Collection[str]
+    ) -> list[Finding]:
+        """Waivers do not count here: one written for old items would hide every later unfinished backfill."""
         findings = []
         for fault, finding in findings_of(tally, table.own_name, self.plan.declaration, scope):
-            if fault.entity in entities and self._holds_back(fault, scope):
+            holds_back = _holds_back(fault, scope, backfills, cleans)
+            if holds_back and fault.entity not in self.assume_migrated:
                 way_through = f"to go on with them as they are, pass --assume-migrated {fault.entity}"
                 findings.append(replace(finding, help=f"{finding.help}; {way_through}"))
-            elif fault.rule in _SUSPECT or (fault.entity in entities and fault.rule in KEY_FAULTS):
+            elif (
+                holds_back
+                or fault.rule in _SUSPECT
+                or (fault.entity in {*backfills, *cleans} and fault.rule in KEY_FAULTS)
+            ):
                 findings.append(replace(finding, severity="warning"))
-        return findings, tally.totals["read"]
+        return findings
 
-    def _holds_back(self, fault: Fault, scope: BackfillScope) -> bool:
-        """An entity's other keys do not: the only way on would be to rewrite them."""
-        step = self.migration.current
-        return (fault.entity in step.backfills and (fault.rule in _UNJUDGED or scope.is_migrating(fault))) or (
-            fault.entity in step.cleans and fault.rule in _NOT_CLEANED
-        )
+
+def _holds_back(fault: Fault, scope: BackfillScope, backfills: Collection[str], cleans: Collection[str]) -> bool:
+    """An entity's other keys do not: the only way on would be to rewrite them."""
+    return (fault.entity in backfills and (fault.rule in _UNJUDGED or scope.is_migrating(fault))) or (
+        fault.entity in cleans and fault.rule in _NOT_CLEANED
+    )

@@ -40,5 +40,8 @@ class Pace:
         self.check()
 
     def back_off(self, attempt: int) -> None:
-        self._stopping.wait(random.uniform(0, min(_LONGEST_PAUSE, _FIRST_PAUSE * 2 ** min(attempt, _DOUBLINGS))))
+        self.wait(random.uniform(0, min(_LONGEST_PAUSE, _FIRST_PAUSE * 2 ** min(attempt, _DOUBLINGS))))
+
+    def wait(self, seconds: float) -> None:
+        self._stopping.wait(seconds)
         self.check()

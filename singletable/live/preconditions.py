@@ -1,9 +1,12 @@
 """What must hold before a table's items are judged or written. Each raises InputError or SchemaError."""
 
+from collections.abc import Container
+
 from singletable.base.errors import InputError
 from singletable.base.findings import SchemaError
 from singletable.base.wording import listed
 from singletable.compiler import Plan
+from singletable.live.table import LiveTable
 from singletable.model.layout import Layout
 from singletable.model.lock import Lock
 from singletable.model.table import Table
@@ -32,16 +35,24 @@ def require_same_key(table: Table, observed: ObservedTable) -> None:
         )
 
 
+def require_one_writer_region(table: LiveTable, is_assumed: bool) -> None:
+    if not (table.conditions_hold_everywhere or is_assumed):
+        raise InputError(
+            f"{table.own_name} is also in {listed(table.other_regions)}, where a backfill's conditions do not hold: it "
+            "could undo a write made there. Send all writes to this Region meanwhile, and pass --assume-one-region"
+        )
+
+
 def decided_by_library(layout: Layout) -> list[str]:
     """The entities of which only a callback knows whether an item belongs in an index."""
     return [name for name, entity in layout.entities.items() if any(key.opaque for key in entity.keys)]
 
 
-def require_known_keys(plan: Plan, layout: Layout) -> None:
+def require_known_keys(plan: Plan, layout: Layout, entities: Container[str]) -> None:
     """A waiver may let a guess pass a check, but not be written to items."""
     library = layout.settings.library
     advice = f"so a backfill could write wrong keys; write the items again with {library} itself"
-    if opaque := decided_by_library(layout):
+    if opaque := [name for name in decided_by_library(layout) if name in entities]:
         raise InputError(f"a callback decides which indexes the items of {listed(opaque)} are in, {advice}")
     if any(finding.rule == "unproven" for finding in plan.declaration.findings):
         raise InputError(f"part of the {library} models could not be read, {advice}")

@@ -5,7 +5,7 @@ application's keys. So it is changed only by the migration that is about it, or 
 writers may also still be one step behind.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from singletable.base.errors import InputError
@@ -13,6 +13,7 @@ from singletable.base.wording import listed
 from singletable.keys import Inspection, Keys
 from singletable.live.tally import Fault
 from singletable.live.values import Item
+from singletable.model.fingerprints import key_fingerprint
 from singletable.model.layout import Layout, StoredEntity
 from singletable.model.lock import Lock, Migration
 
@@ -28,7 +29,8 @@ class BackfillScope(NamedTuple):
     `waiting` entities get a key that not every writer writes yet. `lingering` ones keep their retired keys for now.
     Queries rely on `in_use` already. `migrating` is what this step's backfill is for, and may change, unless it
     `adopts` a table whose items may have keys of their own there. Any key of the entities in `rewrite` may be changed.
-    `own_fields` has, for each key of an entity, the fields that hold that key alone.
+    `own_fields` has, for each key of an entity, the fields that hold that key alone. With `only`, no other field is
+    written, and of retired keys only those of entities that are not `lingering` are removed.
     """
 
     layout: Layout
@@ -39,6 +41,7 @@ class BackfillScope(NamedTuple):
     in_use: Fields = frozenset()
     migrating: Fields = frozenset()
     adopts: bool = False
+    only: Fields | None = None
 
     def repair(self, keys: Keys, item: Item, inspection: Inspection) -> dict[str, Any] | None:
         """The update that is allowed, for a backfill and for Bulk Executor alike."""
@@ -55,6 +58,9 @@ class BackfillScope(NamedTuple):
         protected = self._needing_rewrite(name, inspection.missing_keys, inspection.stale_keys)
         keys = [key for key in entity.keys if not protected.isdisjoint(key.fields)]
         withheld = differing.intersection(field for key in keys for field in key.fields)
+        if self.only is not None:
+            withheld.update(field for field in differing if (name, field) not in self.only)
+            keys = [key for key in entity.keys if not withheld.isdisjoint(key.fields)]
         is_key_only = any(entity.attributes[one].field is None for key in keys for one in key.names)
         if is_key_only and name not in self.lingering:
             # The retired key may be the last to hold a value that is stored nowhere but in keys.
@@ -68,8 +74,13 @@ class BackfillScope(NamedTuple):
         missing, stale = (fault.cause, ()) if fault.rule == "missing-key" else ((), fault.cause)
         return bool(self._needing_rewrite(fault.entity, missing, stale))
 
+    @property
+    def purpose(self) -> Fields:
+        """The fields that must be right before the migration can go on."""
+        return self.migrating if self.only is None else self.only
+
     def is_migrating(self, fault: Fault) -> bool:
-        return fault.rule in KEY_FAULTS and any((fault.entity, field) in self.migrating for field in fault.cause)
+        return fault.rule in KEY_FAULTS and any((fault.entity, field) in self.purpose for field in fault.cause)
 
     def defers(self, fault: Fault) -> bool:
         """Whether a backfill repairs this fault, but not yet."""
@@ -111,6 +122,27 @@ def scope_of(lock: Lock, rewrite: Iterable[str] = ()) -> BackfillScope:
         in_use=in_use,
         migrating=frozenset(_migrating(lock, lock.migration, in_use)),
         adopts=lock.migration.adopts,
+    )
+
+
+def scope_for_keys(lock: Lock, backfills: Mapping[str, Collection[str]], cleans: Collection[str]) -> BackfillScope:
+    """For `migrate run`: each entity's keys with these fingerprints, what the step is about, and nothing else."""
+    scope, entities = scope_of(lock), lock.layout.entities
+    migrating = {(name, field) for name, field in scope.migrating if name in backfills}
+    only = set(migrating)
+    for name, fingerprints in backfills.items():
+        entity, added = entities[name], lock.revision.entities[name].added
+        keys = {key_fingerprint(entity, key): key.fields for key in entity.keys}
+        earned = {field for one in fingerprints for field in keys.get(one, ())}.union(_markers(entity))
+        # A field that one of the application's own keys shares may be added, but not overwritten.
+        shared = {field for one, fields in keys.items() if one not in added for field in fields}
+        only.update((name, field) for field in earned)
+        migrating.update((name, field) for field in earned - shared)
+    return scope._replace(
+        waiting=frozenset(),
+        lingering=frozenset(entities).difference(cleans),
+        migrating=frozenset(migrating),
+        only=frozenset(only),
     )
 
 

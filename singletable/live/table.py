@@ -1,11 +1,17 @@
 """The calls that audit and backfill make: one thread-safe client, plain values, and patience under throttling."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from singletable.base.aws import Connection, error_code, reporting_errors
+from singletable.base.errors import InputError
+from singletable.guard.record import Record, RecordError, read_record, write_record
 from singletable.live.pace import Pace
 from singletable.live.retries import Retries
 from singletable.live.values import Item, plain, typed
+from singletable.model.layout import Layout
 from singletable.tables.live import describe_live
 from singletable.tables.observed import ObservedTable
 
@@ -72,6 +78,33 @@ class LiveTable:
 
     def observe(self) -> ObservedTable:
         return describe_live(self.name, client=self.client)
+
+    def replicas(self) -> list["LiveTable"]:
+        return [LiveTable(self.own_name, replace(self.connection, region=region)) for region in self.other_regions]
+
+    def index_states(self) -> dict[str, str]:
+        """Each GSI's IndexStatus as it is now, or BACKFILLING."""
+        indexes = self._call("describe_table", TableName=self.name)["Table"].get("GlobalSecondaryIndexes", ())
+        return {
+            index["IndexName"]: "BACKFILLING" if index.get("Backfilling") else index.get("IndexStatus", "ACTIVE")
+            for index in indexes
+        }
+
+    def read_record(self, layout: Layout) -> Record | None:
+        with self._reporting_record_errors():
+            return read_record(self.client, self.name, layout.typed_record_key)
+
+    def write_record(self, layout: Layout, record: Record) -> Record | None:
+        with self._reporting_record_errors():
+            return write_record(self.client, self.name, layout.typed_record_key, record)
+
+    @contextmanager
+    def _reporting_record_errors(self) -> Iterator[None]:
+        try:
+            with reporting_errors(self.client, self.name):
+                yield
+        except RecordError as error:
+            raise InputError(str(error)) from None
 
     def page(self, segment: int, segments: int, start: Item | None, limit: int) -> Page:
         reply = self._call(

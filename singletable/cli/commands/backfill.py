@@ -8,23 +8,33 @@ from typing import Annotated, Any
 
 import typer
 
-from singletable.base.errors import InputError
 from singletable.base.findings import Finding, SchemaError
 from singletable.base.wording import counted, listed
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.scanning import MOST_THREADS, LiveTableOption, RateOption, RewriteOption, scanning
+from singletable.cli.scanning import (
+    MOST_THREADS,
+    AssumeOneRegionOption,
+    CheckpointOption,
+    LiveTableOption,
+    RateOption,
+    ResumedSegmentsOption,
+    RewriteOption,
+    WorkersOption,
+    scanning,
+)
 from singletable.cli.table_options import ConnectionOptions
 from singletable.compiler import Plan
 from singletable.keys import Keys
 from singletable.live.backfill import WORKERS, Backfill
-from singletable.live.checkpoint import Checkpoint, write_checkpoint
+from singletable.live.checkpoint import digest
 from singletable.live.faults import findings_of, groups_json
-from singletable.live.preconditions import current_lock, require_known_keys, require_same_key
-from singletable.live.resuming import default_path, starting_point
+from singletable.live.preconditions import current_lock, require_known_keys, require_one_writer_region, require_same_key
+from singletable.live.resuming import carry_out, default_path, starting_point
 from singletable.live.scope import KEY_FAULTS, BackfillScope, left_for_later, scope_of
 from singletable.live.table import LiveTable
 from singletable.live.tally import Tally
+from singletable.lock import lock_text
 from singletable.model.lock import Lock
 from singletable.output.terminal import visible
 from singletable.pricing.prices import Prices, list_prices, read_prices
@@ -42,47 +52,35 @@ def run(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing; count the writes and price them.")] = False,
     rewrite: RewriteOption = None,
     rate: RateOption = None,
-    segments: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", min=1, max=MOST_THREADS, help="Parts of the table to read at once: the checkpoint's, or 8."
-        ),
-    ] = None,
-    workers: Annotated[
-        int, typer.Option(metavar="N", min=1, max=MOST_THREADS, help="Writes to have under way at once.")
-    ] = WORKERS,
-    checkpoint: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="Where to keep the progress, if not beside the lock.")
-    ] = None,
+    segments: ResumedSegmentsOption = None,
+    workers: WorkersOption = WORKERS,
+    checkpoint: CheckpointOption = None,
     prices: Annotated[Path | None, typer.Option(metavar="PATH", help="A JSON file of prices for --dry-run.")] = None,
-    assume_one_region: Annotated[
-        bool, typer.Option("--assume-one-region", help="For a global table: only this Region takes writes meanwhile.")
-    ] = False,
+    assume_one_region: AssumeOneRegionOption = False,
     *,
     connection: ConnectionOptions,
     lock: LockOption = None,
     format: FormatOption = Format.text,
 ) -> Outcome:
-    """Add missing keys to a live table's items, and do a migration's step on them. It resumes if stopped."""
+    """Add missing keys to a live table's items, or price that. It records nothing: a migration needs `migrate run`."""
     project = Project.open(schema, lock)
     plan, in_force = current_lock(project)
-    require_known_keys(plan, in_force.layout)
+    require_known_keys(plan, in_force.layout, in_force.layout.entities)
     scope = scope_of(in_force, rewrite or ())
     price_list = read_prices(prices) if prices else list_prices()
     live = LiveTable(table, connection, rate=rate, connections=workers + (segments or MOST_THREADS))
     warnings = _admitted(live, in_force)
-    if not (live.conditions_hold_everywhere or assume_one_region or dry_run):
-        raise InputError(
-            f"{live.own_name} is also in {listed(live.other_regions)}, where a backfill's conditions do not hold: it "
-            "could undo a write made there. Send all writes to this Region meanwhile, and pass --assume-one-region"
-        )
+    require_one_writer_region(live, assume_one_region or dry_run)
     path = None if dry_run else checkpoint or default_path(live, project.lock_path)
-    start, notice = starting_point(path, live, in_force, segments, scope.rewrite)
+    start, notice = starting_point(path, live, _digests(in_force, project.lock_path), segments, scope.rewrite)
     # Before the Scan, which may take hours that the user would rather not spend.
     for line in filter(None, [notice, *left_for_later(scope), "" if path or dry_run else _NO_CHECKPOINT]):
         print(visible(line), file=sys.stderr)
     backfill = Backfill(live, Keys(in_force.layout), scope, dry_run)
-    _carry_out(backfill, start, path, workers)
+    with scanning(live) as progress:
+        carry_out(backfill, start, path, workers, progress)
+    if path:
+        path.unlink(missing_ok=True)
     tally, data = start.tally, _data(live, start.tally)
     if dry_run:
         data |= _price(tally, price_list, regions=1 + len(live.other_regions))
@@ -103,24 +101,9 @@ def _admitted(live: LiveTable, lock: Lock) -> list[Finding]:
     return list(unchecked_gate.check_tag(lock, observed))
 
 
-def _carry_out(backfill: Backfill, start: Checkpoint, path: Path | None, workers: int) -> None:
-    with scanning(backfill.table) as progress:
-
-        def advanced(reached: Checkpoint) -> None:
-            if path:
-                write_checkpoint(path, reached)
-            progress(reached.tally)
-
-        # A checkpoint that cannot be written should stop the run before its first write.
-        advanced(start)
-        try:
-            backfill.run(start, advanced, workers)
-        except (KeyboardInterrupt, InputError) as stop:
-            if path is None:
-                raise
-            raise type(stop)(f"{str(stop) or 'interrupted'}; the same command goes on from {path}") from None
-    if path:
-        path.unlink(missing_ok=True)
+def _digests(lock: Lock, path: Path | None) -> list[str]:
+    """A checkpoint of an earlier release has the digest of the lock's text in that release's format."""
+    return [digest(text) for text in (lock_text(lock), *([path.read_text(encoding="utf-8-sig")] if path else []))]
 
 
 def _remaining(tally: Tally, live: LiveTable, plan: Plan, scope: BackfillScope) -> list[Finding]:

@@ -1,1 +1,1 @@
-"""What `migrate next` checks before a migration may go on, besides the stored items."""
+"""What `migrate run` and `migrate next` check before a migration may go on, besides the stored items."""

@@ -10,36 +10,34 @@ from singletable.base.findings import errors_in
 from singletable.cli.instructions import command_tail, to_do_text
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.scanning import EnvironmentsOption, RateOption, SegmentsOption, scanning
+from singletable.cli.scanning import (
+    AssumeIdleOption,
+    AssumeMigratedOption,
+    EnvironmentsOption,
+    IdleHoursOption,
+    RateOption,
+    SegmentsOption,
+    scanning,
+)
 from singletable.cli.table_options import ConnectionOptions
 from singletable.cli.wording import migration_json
 from singletable.live.gates import IDLE_HOURS, Gates
 from singletable.live.preconditions import current_lock
 from singletable.live.scan import SEGMENTS
+from singletable.live.scope import next_drop
 from singletable.live.table import LiveTable
 from singletable.model.lock import Lock
 from singletable.project import Project
 from singletable.rules.gate import unchecked_gate
-
-_RETAINED_HOURS = 455 * 24
 
 
 def run(
     schema: SchemaArgument,
     table: EnvironmentsOption = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the step, and leave the lock alone.")] = False,
-    assume_migrated: Annotated[
-        list[str] | None, typer.Option(metavar="ENTITY", help="Do not check this entity's items. Repeatable.")
-    ] = None,
-    assume_idle: Annotated[
-        list[str] | None, typer.Option(metavar="INDEX", help="Do not ask CloudWatch whether this GSI is read.")
-    ] = None,
-    idle_hours: Annotated[
-        int,
-        typer.Option(
-            metavar="N", min=1, max=_RETAINED_HOURS, help="How long a GSI must have gone unread before its drop."
-        ),
-    ] = IDLE_HOURS,
+    assume_migrated: AssumeMigratedOption = None,
+    assume_idle: AssumeIdleOption = None,
+    idle_hours: IdleHoursOption = IDLE_HOURS,
     unchecked: Annotated[bool, typer.Option("--unchecked", help="Go on without any check.")] = False,
     rate: RateOption = None,
     segments: SegmentsOption = SEGMENTS,
@@ -57,9 +55,15 @@ def run(
     if not (table or unchecked):
         raise InputError("give --table NAME, once for each environment, or --unchecked to skip every check")
     assumed = frozenset(assume_migrated or ()), frozenset(assume_idle or ())
-    gates = Gates(plan, in_force, migration, *assumed, idle_hours, segments)
+    gates = Gates(plan, in_force, *assumed, idle_hours, segments)
+    entities, index = {*migration.current.backfills, *migration.current.cleans}, next_drop(migration)
+    # An option that is left in a script must not open a later gate unnoticed, nor a typo pass for one.
+    for name in sorted(gates.assume_migrated - entities):
+        raise InputError(f"--assume-migrated {name}: this step does not check items of that entity")
+    for name in sorted(gates.assume_idle - {index}):
+        raise InputError(f"--assume-idle {name}: the next step does not drop that index")
     step = f"step {migration.position} of {len(migration.steps)}"
-    findings, lines = list(gates.assumptions()), []
+    findings, lines = list(gates.assumptions(entities, index)), []
     if unchecked:
         findings.append(unchecked_gate.RULE.finding(f"nothing of {step} was checked, because of --unchecked"))
     names = dict.fromkeys(() if unchecked else table or ())

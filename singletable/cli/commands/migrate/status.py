@@ -9,6 +9,7 @@ from singletable.cli.table_options import ConnectionOptions
 from singletable.cli.wording import migration_json, step_list
 from singletable.live.gates import Gates
 from singletable.live.table import LiveTable
+from singletable.live.work import work_for
 from singletable.project import Project
 
 
@@ -40,7 +41,7 @@ def run(
         "deployments_left": left,
         "to_do": list(instructions(in_force, migration, tail)),
     }
-    gates = Gates(plan, in_force, migration)
+    gates = Gates(plan, in_force)
     # A plan with errors is not the lock's, so no table can be held against it.
     tables = {name: _standing(gates, LiveTable(name, connection)) for name in (() if errors else table or ())}
     standings = "\n".join(f"{name}: {line}." for name, lines in tables.items() for line in lines)
@@ -50,4 +51,7 @@ def run(
 
 def _standing(gates: Gates, table: LiveTable) -> list[str]:
     """A table that is behind is news here, and no error."""
-    return [finding.message for finding in gates.deployment(table)] or ["this step is deployed"]
+    if behind := [finding.message for finding in gates.deployment(table)]:
+        return behind
+    work = work_for(gates.lock, table.read_record(gates.lock.layout))
+    return ["this step is deployed", f"`migrate run` {'has work left' if work.entities or work.idle else 'is done'}"]

@@ -1,0 +1,107 @@
+"""What `migrate run` has to do on a table, and what it may then record. Nothing here touches a table."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from singletable.guard.record import Record
+from singletable.live.scope import next_drop
+from singletable.model.lock import Lock
+from singletable.model.revision import fingerprint_of
+
+
+class Work(NamedTuple):
+    """What a table's record lacks of a lock, by entity.
+
+    `earns` has the fingerprints of the added keys that are not complete. `settles` are the entities whose defaults and
+    types the step is about, and `cleans` those whose retired keys or items are to go: each with its task's id. `idle`
+    is the GSI that has yet to pass the idle gate. With `awaits_writers`, older code may still write wrong items.
+    """
+
+    earns: Mapping[str, tuple[str, ...]]
+    settles: Mapping[str, str]
+    cleans: Mapping[str, str]
+    idle: str | None
+    awaits_writers: bool
+
+    @property
+    def backfills(self) -> set[str]:
+        return {*self.earns, *self.settles}
+
+    @property
+    def entities(self) -> set[str]:
+        """Those whose items have to be read."""
+        return self.backfills.union(self.cleans)
+
+
+def work_for(lock: Lock, record: Record | None) -> Work:
+    record, revision, migration = begun(lock, record), lock.revision, lock.migration
+    step = migration and migration.current
+    waiting = {name for one in migration.steps[migration.position :] for name in one.backfills} if migration else set()
+    waiting.difference_update(step.backfills if step else ())
+    earns, is_unread = {}, False
+    for name, entity in revision.entities.items():
+        missing = set(entity.added).difference(record.complete.get(name, ()))
+        if name in waiting:
+            missing &= entity.read_keys
+        if missing:
+            earns[name] = tuple(sorted(missing))
+            # Code reads a key only a step after it began to write it, so no writer can be that far behind.
+            is_unread |= not missing <= entity.read_keys
+    settles, cleans = (
+        {name: task for name, task in tasks.items() if task not in record.finished} for tasks in step_tasks(lock)
+    )
+    index = migration and next_drop(migration)
+    idle = None if not index or record.idle.get(index) else index
+    return Work(earns, settles, cleans, idle, is_unread or bool(settles or cleans))
+
+
+def step_tasks(lock: Lock) -> tuple[dict[str, str], dict[str, str]]:
+    """The ids of the step's backfill and of its clean-up, by entity. An edit that asks more of the items changes one."""
+    if lock.migration is None:
+        return {}, {}
+
+    def task(kind: str, name: str) -> str:
+        entity = lock.layout.entities[name]
+        in_keys = set().union(*(key.depends_on for key in entity.keys))
+        asked = [one for one in entity.attributes.values() if one.name in in_keys or not one.optional]
+        return fingerprint_of([kind, lock.step, name, repr(asked), [key.fields for key in entity.retired]])
+
+    step, known = lock.migration.current, lock.layout.entities
+    return (
+        {name: task("backfill", name) for name in step.backfills if name in known},
+        {name: task("clean", name) for name in step.cleans if name in known},
+    )
+
+
+def begun(lock: Lock, record: Record | None) -> Record:
+    """The record under the lock's revision and names, without what the lock does not write."""
+    revision = lock.revision
+    before = (record or Record(revision, {})).withdrawn(revision)
+    kept = before.complete_keys(revision)
+    complete = {
+        name: tuple(sorted(keys))
+        for name, entity in revision.entities.items()
+        # A key that no migration added is as old as its entity.
+        if (keys := kept.get(name, set()).union(entity.written.keys() - set(entity.added)))
+    }
+    leaving = {index.name for index in lock.layout.table.indexes if not lock.target.table.index_named(index.name)}
+    idle = {index: passed for index, passed in before.idle.items() if index in leaving}
+    return before._replace(revision=revision, complete=complete, idle=idle, begun=before.begun or before.serial + 1)
+
+
+def finished(record: Record, work: Work, drained: Mapping[str, int]) -> Record:
+    """After a clean pass. `drained` has the seconds that each entity's writers were given, or -1 if it was assumed."""
+    complete = dict(record.complete)
+    for name, keys in work.earns.items():
+        complete[name] = tuple(sorted({*complete.get(name, ()), *keys}))
+    tasks = {task: drained[name] for name, task in (*work.settles.items(), *work.cleans.items())}
+    return record._replace(complete=complete, finished={**record.finished, **tasks})
+
+
+def proven_entities(lock: Lock, record: Record | None, drain: int) -> set[str]:
+    """Those whose part of the step ended with a clean pass at this revision, after a drain of at least that length."""
+    if record is None or record.revision.id != lock.revision.id:
+        return set()
+    tasks = [pair for one in step_tasks(lock) for pair in one.items()]
+    doubted = {name for name, task in tasks if record.finished.get(task, -1) < drain}
+    return {name for name, _ in tasks} - doubted - work_for(lock, record).entities
