@@ -21,7 +21,7 @@ _HEAD = '''\
 
 Save it under server/src/python_modules/update/ in Bulk Executor, run `./bulk bootstrap`, and then
 `./bulk update --table NAME --generator THIS_FILE`. That tool skips an item that changed while it ran, and this module
-skips one that it cannot repair, so follow it with `singletable audit` or `singletable migrate next`.
+skips one that it cannot repair, so follow it with `singletable migrate run` or `singletable audit`.
 
 It adds missing keys. It changes a stored key only where the step is about that key, or _REWRITE names the entity.
 """

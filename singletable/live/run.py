@@ -1,7 +1,7 @@
 """The order of `migrate run`'s actions, over any table: a live one, or one in memory.
 
-A rollback and a new deployment can both fall inside one pass, and leave no trace in the table's tags. Each deployment of
-another revision resets the record's `begun`, so a pass counts only while that is still the number that it started with.
+A rollback and a new deployment can both fall inside one pass, and leave no trace in the table's tags. Each deployment
+of another revision resets the record's `begun`, so a pass counts only while that is the number that it started with.
 """
 
 from collections.abc import Callable, Collection
@@ -61,7 +61,7 @@ def bring_up(lock: Lock, table: MigratingTable, drain: int, assumed: Collection[
         last_pass = _passes(table, work, record.begun, drain) if work.entities else "clean"
         idle = {work.idle: table.is_idle(work.idle)} if work.idle else {}
         drained = {name: -1 if name in assumed else drain for name in work.entities}
-        if _conclude(table, record, work if last_pass == "clean" else None, drained, idle):
+        if _conclude(lock, table, record, work if last_pass == "clean" else None, drained, idle):
             return RunResult(work, last_pass)
     raise InputError("other deployments keep changing the table: wait for them to end, and run the command again")
 
@@ -84,7 +84,12 @@ def _passes(table: MigratingTable, work: Work, begun: int, drain: int) -> PassRe
 
 
 def _conclude(
-    table: MigratingTable, started: Record, done: Work | None, drained: dict[str, int], idle: dict[str, bool]
+    lock: Lock,
+    table: MigratingTable,
+    started: Record,
+    done: Work | None,
+    drained: dict[str, int],
+    idle: dict[str, bool],
 ) -> bool:
     """Records what was found, unless a deployment came between."""
 
@@ -96,7 +101,7 @@ def _conclude(
             raise InputError("the table's record was deleted meanwhile: run the command again")
         if not is_current(stored):
             return stored
-        return (finished(stored, done, drained) if done else stored)._replace(idle={**stored.idle, **idle})
+        return (finished(lock, stored, done, drained) if done else stored)._replace(idle={**stored.idle, **idle})
 
     return not (drained or idle) or is_current(_amend(table, concluded))
 

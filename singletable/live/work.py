@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from singletable.guard.record import Record
+from singletable.guard.record import NO_RECORD, Record
 from singletable.live.scope import next_drop
+from singletable.model.fingerprints import key_fingerprint
 from singletable.model.lock import Lock
 from singletable.model.revision import fingerprint_of
 
@@ -12,7 +13,7 @@ from singletable.model.revision import fingerprint_of
 class Work(NamedTuple):
     """What a table's record lacks of a lock, by entity.
 
-    `earns` has the fingerprints of the added keys that are not complete. `settles` are the entities whose defaults and
+    `earns` has the fingerprints of the written keys that are not complete. `settles` are the entities whose defaults and
     types the step is about, and `cleans` those whose retired keys or items are to go: each with its task's id. `idle`
     is the GSI that has yet to pass the idle gate. With `awaits_writers`, older code may still write wrong items.
     """
@@ -40,7 +41,7 @@ def work_for(lock: Lock, record: Record | None) -> Work:
     waiting.difference_update(step.backfills if step else ())
     earns, is_unread = {}, False
     for name, entity in revision.entities.items():
-        missing = set(entity.added).difference(record.complete.get(name, ()))
+        missing = set(entity.written).difference(record.complete.get(name, ()))
         if name in waiting:
             missing &= entity.read_keys
         if missing:
@@ -56,7 +57,7 @@ def work_for(lock: Lock, record: Record | None) -> Work:
 
 
 def step_tasks(lock: Lock) -> tuple[dict[str, str], dict[str, str]]:
-    """The ids of the step's backfill and of its clean-up, by entity. An edit that asks more of the items changes one."""
+    """The ids of the step's backfill and of its clean-up, by entity. An edit that asks more changes one."""
     if lock.migration is None:
         return {}, {}
 
@@ -75,27 +76,21 @@ def step_tasks(lock: Lock) -> tuple[dict[str, str], dict[str, str]]:
 
 def begun(lock: Lock, record: Record | None) -> Record:
     """The record under the lock's revision and names, without what the lock does not write."""
-    revision = lock.revision
-    before = (record or Record(revision, {})).withdrawn(revision)
-    kept = before.complete_keys(revision)
-    complete = {
-        name: tuple(sorted(keys))
-        for name, entity in revision.entities.items()
-        # A key that no migration added is as old as its entity.
-        if (keys := kept.get(name, set()).union(entity.written.keys() - set(entity.added)))
-    }
+    moved = (record or NO_RECORD).moved_to(lock.revision)
     leaving = {index.name for index in lock.layout.table.indexes if not lock.target.table.index_named(index.name)}
-    idle = {index: passed for index, passed in before.idle.items() if index in leaving}
-    return before._replace(revision=revision, complete=complete, idle=idle, begun=before.begun or before.serial + 1)
+    idle = {index: passed for index, passed in moved.idle.items() if index in leaving}
+    return moved._replace(idle=idle, begun=moved.begun or moved.serial + 1)
 
 
-def finished(record: Record, work: Work, drained: Mapping[str, int]) -> Record:
+def finished(lock: Lock, record: Record, work: Work, drained: Mapping[str, int]) -> Record:
     """After a clean pass. `drained` has the seconds that each entity's writers were given, or -1 if it was assumed."""
     complete = dict(record.complete)
     for name, keys in work.earns.items():
         complete[name] = tuple(sorted({*complete.get(name, ()), *keys}))
     tasks = {task: drained[name] for name, task in (*work.settles.items(), *work.cleans.items())}
-    return record._replace(complete=complete, finished={**record.finished, **tasks})
+    removed = [entity for name in work.cleans if (entity := lock.layout.entities[name]).removed]
+    emptied = [key_fingerprint(entity, entity.key) for entity in removed]
+    return record._replace(complete=complete, finished={**record.finished, **tasks}).moved_to(record.revision, emptied)
 
 
 def proven_entities(lock: Lock, record: Record | None, drain: int) -> set[str]:

@@ -6,6 +6,7 @@ import json
 from singletable.keys import Keys
 from singletable.lock import read_lock
 from singletable.model.lock import STEP_TAG
+from singletable.model.lock_summary import table_tags
 from tests.cli.running import singletable
 
 SCHEMA = {
@@ -99,7 +100,10 @@ class Shop:
         if updates:
             self.table.update(AttributeDefinitions=wanted["AttributeDefinitions"], GlobalSecondaryIndexUpdates=updates)
         if tagged:
-            self.tag(self.lock.step)
+            tags = [{"Key": key, "Value": value} for key, value in table_tags(self.lock).items()]
+            self.table.meta.client.tag_resource(ResourceArn=self.table.table_arn, Tags=tags)
+        else:
+            self.table.meta.client.untag_resource(ResourceArn=self.table.table_arn, TagKeys=list(table_tags(self.lock)))
 
     def go_to(self, is_wanted):
         """Deploys step after step, unchecked, up to and including the first for which `is_wanted(migration)`."""

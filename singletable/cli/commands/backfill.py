@@ -72,7 +72,7 @@ def run(
     warnings = _admitted(live, in_force)
     require_one_writer_region(live, assume_one_region or dry_run)
     path = None if dry_run else checkpoint or default_path(live, project.lock_path)
-    start, notice = starting_point(path, live, _digests(in_force, project.lock_path), segments, scope.rewrite)
+    start, notice = starting_point(path, live, _digests(in_force), segments, scope.rewrite)
     # Before the Scan, which may take hours that the user would rather not spend.
     for line in filter(None, [notice, *left_for_later(scope), "" if path or dry_run else _NO_CHECKPOINT]):
         print(visible(line), file=sys.stderr)
@@ -101,9 +101,9 @@ def _admitted(live: LiveTable, lock: Lock) -> list[Finding]:
     return list(unchecked_gate.check_tag(lock, observed))
 
 
-def _digests(lock: Lock, path: Path | None) -> list[str]:
+def _digests(lock: Lock) -> list[str]:
     """A checkpoint of an earlier release has the digest of the lock's text in that release's format."""
-    return [digest(text) for text in (lock_text(lock), *([path.read_text(encoding="utf-8-sig")] if path else []))]
+    return [digest(text) for text in (lock_text(lock), lock_text(lock._replace(format_version=1)))]
 
 
 def _remaining(tally: Tally, live: LiveTable, plan: Plan, scope: BackfillScope) -> list[Finding]:

@@ -6,7 +6,7 @@ from singletable.tables.observed import ObservedTable
 RULE = Rule(
     "unchecked-gate",
     "warning",
-    when="a migration goes on without one of its checks, because of an option or because the table has no tag of its revision",
+    when="a migration goes on without one of its checks, because of an option or because the table is not tagged",
     why="What was not checked is taken on your word. If it is untrue, readers miss items or queries fail.",
     remedy="Make sure by other means. A table that the constructs deploy is always tagged, so there a missing tag "
     "means that this lock is not deployed, or that the table was restored from a backup.",

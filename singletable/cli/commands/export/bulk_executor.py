@@ -17,6 +17,6 @@ def run(
 ) -> Outcome:
     """The backfill of the lock's current step, as a module for AWS's Bulk Executor on Glue."""
     plan, in_force = current_lock(Project.open(schema, lock))
-    require_known_keys(plan, in_force.layout)
+    require_known_keys(plan, in_force.layout, in_force.layout.entities)
     scope = scope_of(in_force, rewrite or ())
     return Outcome(document=generator_module(in_force, scope.rewrite), success="\n".join(left_for_later(scope)))
