@@ -38,6 +38,7 @@ class PreparedEntity:
             if field and name in self.consts
         }
         self.required = frozenset(attribute.name for attribute in attributes if not attribute.optional)
+        self.defaulted = [one for one in attributes if one.default is not None and not entity.removed]
         self.always_stored = self.required.difference(entity.unsettled)
         self.key_only = [name for name, field in self.field_of.items() if field is None and name not in self.consts]
 
@@ -78,6 +79,7 @@ class PreparedEntity:
             if value_type.is_number or value_type.type == "any":
                 self.converters[name] = ttl_converter(self.converters[name])
         self.size_limit = SizeLimit(self.name, layout.table)
+        self._record_key = layout.record_key.items()
         self._roles = _roles(layout.table)
         # A key that is built in one field was checked as it was rendered.
         self._checked_roles = [role for role in self._roles if len(role[0]) > 1 or role[0][0].name in self.name_of]
@@ -106,7 +108,7 @@ class PreparedEntity:
             item = self._compiled_item(values)
         except ValueError:
             item = None
-        if item is None:
+        if item is None or self._record_key <= item.items():
             return self.checked_item(values, {})
         if self._checked_roles:
             self.check_index_values(item)
@@ -138,6 +140,7 @@ class PreparedEntity:
         self.check_index_values(item)
         self.size_limit.check(item)
         self._check_nothing_is_lost(texts)
+        self._check_is_not_the_record(item)
         return item
 
     def key(self, texts: Texts) -> Item:
@@ -145,6 +148,7 @@ class PreparedEntity:
             raise self.lacks(missing)
         key: Item = {}
         self.table_key.write(texts, key)
+        self._check_is_not_the_record(key)
         return key
 
     def lacks(self, names: Iterable[str]) -> ValueError:
@@ -171,6 +175,10 @@ class PreparedEntity:
                     check_size(field, size and total, limit)
                 except ValueError as error:
                     raise InvalidValueError(self.name, self.name_of.get(field, field), str(error)) from None
+
+    def _check_is_not_the_record(self, item: Item) -> None:
+        if self._record_key <= item.items():
+            raise ValueError(f"this {self.name} would have the table key that is reserved for the table's record")
 
     def _check_nothing_is_lost(self, texts: Texts) -> None:
         for name in self._may_be_lost:

@@ -10,18 +10,18 @@ from singletable.keys.expression import Clause, Expression
 from singletable.keys.inputs import undeclared_value
 from singletable.keys.item_reader import ItemReader, ParsedItem, Row
 from singletable.keys.rendering import Item, PreparedKey, Texts
-from singletable.keys.values import converter, text_check, text_of, unwrapped
+from singletable.keys.values import converter, default_of, text_check, text_of, unwrapped
 from singletable.model.layout import Layout
 
 
 class Inspection(NamedTuple):
-    """What is wrong with a stored item. `entity` is None if it matches none.
+    """What is wrong with a stored item. `entity` is None if it matches none, or `is_record`.
 
     `removed` is true only of an item that a removed entity could have written, since such items are to be deleted.
 
     `broken` holds (attribute, reason) pairs, and `missing_attributes` the required ones that it lacks. Either stops a
     repair, and then the keys are not judged, but for a `bad_ttl`: that one of `broken` does not stand in a key's way.
-    The others are stored fields. `missing_keys` includes const attributes.
+    The others are stored fields. `missing_keys` includes consts and attributes that have a default.
     `stale_keys` have the wrong value or should be gone. `stray_keys` put the item into an index where its entity has no
     key; a repair leaves them, since they may be a newer deployment's.
     """
@@ -35,6 +35,7 @@ class Inspection(NamedTuple):
     retired_keys: tuple[str, ...] = ()
     stray_keys: tuple[str, ...] = ()
     bad_ttl: str | None = None
+    is_record: bool = False
 
     @property
     def repairable(self) -> bool:
@@ -48,7 +49,7 @@ class Inspection(NamedTuple):
     def problems(self) -> tuple[str, ...]:
         """A line for each, without any of the item's values, so that equal problems can be counted. Empty if clean."""
         if self.entity is None:
-            return ("matches no entity",)
+            return () if self.is_record else ("matches no entity",)
         lines = [
             *(["is an entity that was removed"] if self.removed else []),
             *(f"{name} {reason}" for name, reason in self.broken),
@@ -74,6 +75,11 @@ class Inspector:
     def __init__(self, reader: ItemReader, layout: Layout, row: Row) -> None:
         self._reader, self._entity, self._layout, self._row = reader, reader.entity, layout, row
         self.changes: Item = {}
+        self._defaults: Item = {
+            one.field: default
+            for one in reader.entity.defaulted
+            if one.field and row.get(one.field) is None and (default := default_of(one)) is not None
+        }
         self.inspection = self._inspect()
         if self._entity.stored.removed:
             is_leftover, self.changes = self._could_have_been_written(), {}
@@ -122,7 +128,7 @@ class Inspector:
 
     def _inspect(self) -> Inspection:
         entity, row = self._entity, self._row
-        parsed = self._reader.read(row)
+        parsed = self._reader.read({**row, **self._defaults} if self._defaults else row)
         broken = self._broken_in_table_key(parsed) | parsed.broken | self._broken_ttl()
         missing = sorted(entity.required.difference(parsed.texts, broken))
         bad_ttl = self._excused_ttl(parsed, broken)
@@ -200,7 +206,7 @@ class Inspector:
             if key.holds(texts):
                 key.write(texts, wanted)
         entity.check_index_values(wanted | {field: row.get(field) for field in entity.name_of})
-        changes = {field: value for field, value in entity.markers.items() if row.get(field) is None}
+        changes = {field: value for field, value in entity.markers.items() if row.get(field) is None} | self._defaults
         foreign = self._foreign_in_retired_fields()
         for field in (*entity.index_fields, *(field for field in entity.retired_fields if field not in foreign)):
             value = wanted.get(field)

@@ -112,7 +112,10 @@ class QueryBuilder:
                 )
             )
         source = QuerySource(table, table.index_named(first.access.index))
-        return Query(requests, source, self._descending, keeps, [selection.fingerprint for selection in selections])
+        record, fingerprint = self._layout.record_key.items(), [selection.fingerprint for selection in selections]
+        return Query(
+            requests, source, self._descending, lambda row: not record <= row.items() and keeps(row), fingerprint
+        )
 
     def _must_fetch(self, selection: Selection) -> bool:
         """Whether an LSI lacks something that the pattern reads, which DynamoDB then fetches from the table."""

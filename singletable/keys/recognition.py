@@ -30,6 +30,7 @@ class Recognizer:
         self._reader_of = reader_of
         self._delimiter = layout.settings.delimiter
         self._fields = layout.table.field_names
+        self._record_key = layout.record_key.items()
         words = {name: _words(entity, self._delimiter) for name, entity in layout.entities.items()}
         counts = Counter(word for own in words.values() for word in own)
         self._by_word: dict[_Word | None, list[str]] = {}
@@ -41,7 +42,12 @@ class Recognizer:
             return reader
         if missing := [field for field in self._fields if field not in row]:
             raise ValueError(f"the item lacks its table key: {', '.join(missing)}")
+        if self.is_record(row):
+            raise ValueError("the item is the table's record, and no entity's: pass over it with `layout.is_record`")
         raise ValueError("the item's table key matches no entity, or several equally well")
+
+    def is_record(self, row: Row) -> bool:
+        return self._record_key <= row.items()
 
     def entity_of(self, row: Row) -> str | None:
         reader = self.recognize(row)
@@ -70,6 +76,8 @@ class Recognizer:
         return winners[0] if len(winners) == 1 else None
 
     def _candidates(self, row: Row) -> list[str]:
+        if self.is_record(row):
+            return []
         names = list(self._by_word.get(None, ()))
         for field in self._fields:
             if isinstance(key := row.get(field), str):

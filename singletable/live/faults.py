@@ -15,7 +15,7 @@ from singletable.rules.data.group import Group, item_checks
 
 
 def faults_of(inspection: Inspection) -> list[Fault]:
-    if inspection.entity is not None and inspection == Inspection(inspection.entity):
+    if inspection.is_record or (inspection.entity is not None and inspection == Inspection(inspection.entity)):
         return []
     return [
         Fault(rule, inspection.entity or "", cause)

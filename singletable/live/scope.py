@@ -96,7 +96,7 @@ class BackfillScope(NamedTuple):
         """Stale fields, and missing halves: writing half a key is a usual way to keep an item out of an index."""
         absent = set(missing)
         halves = [field for own in self.own_fields[name] if not own <= absent for field in own & absent]
-        # A const attribute is stale only where it is NULL, and then nothing is lost.
+        # A const or a default is stale only where it is NULL, and then nothing is lost.
         changed = set(stale).difference(_markers(self.layout.entities[name]))
         return {field for field in (*changed, *halves) if self.adopts or (name, field) not in self.migrating}
 
@@ -161,7 +161,9 @@ def _migrating(lock: Lock, migration: Migration, in_use: Fields) -> Iterator[tup
 
 
 def _markers(entity: StoredEntity) -> list[str]:
-    return [one.field for one in entity.attributes.values() if one.field and one.value_type.const is not None]
+    """The fields whose value the lock itself gives where it is missing: consts and defaults."""
+    attributes = entity.attributes.values()
+    return [one.field for one in attributes if one.field and (one.value_type.const, one.default) != (None, None)]
 
 
 def _own_fields(entity: StoredEntity) -> list[frozenset[str]]:

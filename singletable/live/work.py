@@ -13,9 +13,9 @@ from singletable.model.revision import fingerprint_of
 class Work(NamedTuple):
     """What a table's record lacks of a lock, by entity.
 
-    `earns` has the fingerprints of the written keys that are not complete. `settles` are the entities whose defaults and
-    types the step is about, and `cleans` those whose retired keys or items are to go: each with its task's id. `idle`
-    is the GSI that has yet to pass the idle gate. With `awaits_writers`, older code may still write wrong items.
+    `earns` has the fingerprints of the written keys that are not complete. `settles` are the entities whose defaults
+    and types the step is about, and `cleans` those whose retired keys or items are to go: each with its task's id.
+    `idle` is the GSI that has yet to pass the idle gate. With `awaits_writers`, older code may still write wrong items.
     """
 
     earns: Mapping[str, tuple[str, ...]]

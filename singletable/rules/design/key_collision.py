@@ -3,8 +3,9 @@ from singletable.base.findings import Finding
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import an
 from singletable.model.access_pattern import TABLE
+from singletable.model.key_condition import KeyCondition
 from singletable.model.layout import Key
-from singletable.rules.design import examples
+from singletable.rules.design import examples, record
 from singletable.rules.design.context import DESIGN, DesignContext, Role
 from singletable.rules.design.repairs import own_prefix, to_mend_first
 from singletable.rules.design.unproven import undecided
@@ -12,7 +13,7 @@ from singletable.rules.design.unproven import undecided
 RULE = Rule(
     id="key-collision",
     severity="error",
-    when="two entities can have the same table key",
+    when="two entities can have the same table key, or one can have the record's",
     why="A put replaces whatever lies at its key. When two entities can build the same one, writing the second "
     "destroys the first, and DynamoDB reports nothing.",
     remedy="Give one of the keys a prefix of its own, or narrow the types so that the values cannot meet: a `ulid` is "
@@ -28,6 +29,21 @@ def check(context: DesignContext) -> Findings:
         if one.entity != other.entity and not key_overlap(left, right).safe:
             pair = [(one.entity, left), (other.entity, right)]
             yield _finding(context, *(pair if to_mend_first(context, *pair) else reversed(pair)))
+    yield from _with_the_record(context)
+
+
+def _with_the_record(context: DesignContext) -> Findings:
+    reserved = record.record_key_in(context.layout, TABLE)
+    for member, key in context.key_sets[TABLE].near(KeyCondition(reserved.parts, None)) if reserved else ():
+        if not (reserved and record.is_provable(context.layout, key.templates)):
+            continue
+        claim, parties = f"{an(member.entity)} can overwrite the table's record", [(member.entity,)]
+        at = [context.at_key(member.entity, TABLE, "partition"), context.at("table", "record")]
+        if (verdict := key_overlap(key, reserved)).unsafe:
+            example = f"{examples.item(member.entity, verdict.left)} is stored at {examples.stored(reserved.parts, {})}"
+            yield RULE.finding(claim, at=at, example=example, help=record.HELP, parties=parties)
+        elif not verdict.safe:
+            yield undecided(claim, verdict, at, parties)
 
 
 def _finding(context: DesignContext, culprit: tuple[str, Key], victim: tuple[str, Key]) -> Finding:

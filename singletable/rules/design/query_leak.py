@@ -11,7 +11,7 @@ from singletable.model.key_condition import KeyCondition, collection_condition, 
 from singletable.model.layout import AccessPath, Key
 from singletable.model.libraries import library_named
 from singletable.proof import Verdict, sample
-from singletable.rules.design import examples
+from singletable.rules.design import examples, record
 from singletable.rules.design.context import DESIGN, DesignContext
 from singletable.rules.design.repairs import own_prefix, separation
 from singletable.rules.design.unproven import undecided
@@ -19,7 +19,7 @@ from singletable.rules.design.unproven import undecided
 RULE = Rule(
     id="query-leak",
     severity="error",
-    when="a key condition can match another entity, or this entity's items with other `by` values",
+    when="a key condition can match another entity, the record, or this entity's items with other `by` values",
     why='`begins_with(sk, "ORDER#")` also matches `ORDER#42#LINE#1`, and a search for "Acme#" also finds "Acme#Corp". '
     "The reader gets, and pays for, items that it did not ask for. A collection's own query may return any of its "
     "members, but each member's pattern is still a query for that entity alone.",
@@ -69,7 +69,20 @@ def _collection_query(context: DesignContext, name: str, reads: Sequence[AccessP
     return _Query(f"the collection {name}", first.index or TABLE, condition, members, path, party)
 
 
+def _the_record(context: DesignContext, query: _Query) -> Findings:
+    key = record.record_key_in(context.layout, query.index)
+    if key is None or not record.is_provable(context.layout, (part.template for part in query.condition.parts)):
+        return
+    claim, at = f"{query.name} can also match the table's record", [context.at(*query.path)]
+    if (verdict := matches(query.condition, key)).unsafe:
+        example = f"{examples.sent(query.condition, verdict.left)} matches {examples.stored(key.parts, {})}"
+        yield RULE.finding(claim, at=at, example=example, help=record.HELP, parties=[query.party])
+    elif not verdict.safe:
+        yield undecided(claim, verdict, at, [query.party])
+
+
 def _other_entities(context: DesignContext, query: _Query) -> Findings:
+    yield from _the_record(context, query)
     reported: set[str] = set()
     for member, key in context.key_sets[query.index].near(query.condition):
         other = member.entity
