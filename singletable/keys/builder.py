@@ -117,7 +117,7 @@ class Keys:
         from singletable.keys.inspection import Inspection
 
         inspector = self._inspector(item)
-        return inspector.inspection if inspector else Inspection(None)
+        return inspector.inspection if inspector else Inspection(None, is_record=self.layout.is_record(item))
 
     def differences(self, item: Mapping[str, Any]) -> dict[str, Any]:
         """The value that the layout gives each key field that a stored item has wrong; None if it must go."""

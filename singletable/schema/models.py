@@ -235,6 +235,15 @@ class Index(SchemaModel):
     """It is an LSI."""
 
 
+class RecordKey(SchemaModel):
+    """The table key of the record, as plain values."""
+
+    partition: Value
+    """Its partition key."""
+    sort: Value | None = None
+    """Its sort key. The default is the same value."""
+
+
 class TableOptions(SchemaModel):
     """The table's own keys, and how the planner may use its indexes."""
 
@@ -254,6 +263,8 @@ class TableOptions(SchemaModel):
     """Dollars a month that one more GSI must save to be worth having."""
     ttl: Name | None = None
     """The numeric attribute at which items expire."""
+    record: Name | RecordKey | None = None
+    """The key of the item in which the table says which keys it holds, where the default does not suit."""
     indexes: MayBeBlank[Mapping[Name, MayBeBlank[Index]]] = Field(default_factory=dict)
     """Indexes that exist already, or that the team shapes itself."""
 

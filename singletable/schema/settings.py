@@ -1,13 +1,15 @@
 """Resolves `table:`."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from singletable.model.access_pattern import TABLE, DeclaredField, DeclaredIndex, Settings
 from singletable.model.attribute import KeyType
 from singletable.model.declaration import DeclaredEntity
+from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
 from singletable.model.table import ALL, KEYS_ONLY, Projection
 from singletable.schema.errors import ErrorCollector, quoted
-from singletable.schema.models import Index, KeyField, TableOptions
+from singletable.schema.models import Index, KeyField, RecordKey, TableOptions
 from singletable.schema.scalars import as_tuple
 from singletable.schema.ttl import ttl_field
 
@@ -28,13 +30,18 @@ def declare_settings(given: TableOptions, errors: ErrorCollector) -> Settings:
         overload=given.overload,
         isolation=given.isolation,
         ttl=given.ttl,
+        record=_record(given.record, sort is not None, errors),
     )
+    _check_record_numbers(settings, [field.type for field in (partition, sort) if field], errors)
     indexes = tuple(_index(name, given.indexes[name], settings, errors) for name in sorted(given.indexes))
     return settings._replace(indexes=indexes)
 
 
 def with_stored_fields(settings: Settings, entities: Mapping[str, DeclaredEntity], errors: ErrorCollector) -> Settings:
     """Turns attribute names in `ttl` and in projections into the fields that store them."""
+    for entity in list(entities.values())[:1]:
+        fields = zip((settings.partition_key, settings.sort_key), entity.key.parts, strict=False)
+        _check_record_numbers(settings, [part.type if one and not one.type else None for one, part in fields], errors)
     if settings.ttl is None and not any(index.projection and index.projection.fields for index in settings.indexes):
         return settings
     attributes = [(entity.name, attribute) for entity in entities.values() for attribute in entity.attributes.values()]
@@ -47,6 +54,29 @@ def with_stored_fields(settings: Settings, entities: Mapping[str, DeclaredEntity
         ttl=settings.ttl and ttl_field(settings.ttl, attributes, errors),
         indexes=tuple(_with_renamed_projection(index, renamed) for index in settings.indexes),
     )
+
+
+def _record(given: str | RecordKey | None, has_sort: bool, errors: ErrorCollector) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    partition, sort = (given, None) if isinstance(given, str) else (given.partition, given.sort)
+    if sort is not None and not has_sort:
+        errors.add(("table", "record", "sort"), "the record has a sort key, and the table has none", "remove `sort`")
+    texts = (str(partition), str(partition if sort is None else sort))[: 1 + has_sort]
+    for text, limit in dict(zip(texts, (PARTITION_KEY_BYTES, SORT_KEY_BYTES), strict=False)).items():
+        if not re.fullmatch("[^{}\ud800-\udfff]+", text) or len(text.encode()) > limit:
+            help = f"write a plain value of 1 to {limit:,} bytes, without braces"
+            errors.add(("table", "record"), f"{quoted(text)} cannot be in the record's key", help)
+    return texts
+
+
+def _check_record_numbers(settings: Settings, types: Sequence[KeyType | None], errors: ErrorCollector) -> None:
+    for text, key_type in zip(settings.record, types, strict=False):
+        if key_type == "N" and not re.fullmatch(
+            r"0|-?(?:[1-9][0-9]{0,18}|(?:0|[1-9][0-9]{0,18})\.[0-9]{0,18}[1-9])", text
+        ):
+            message = f"the record's key has {quoted(text)} where the table's key is a number"
+            errors.add(("table", "record"), message, "write a plain number that no item has, such as -1")
 
 
 def _delimiter(text: str, errors: ErrorCollector) -> str:
