@@ -39,6 +39,16 @@ def read(path: str | os.PathLike[str]) -> Schema:
         return schema_in_module(Path(module), name)
     if name.endswith(".py"):
         raise InputError(f"name the Schema object in that module: {os.fspath(path)}:NAME")
+    if name.lower().endswith((".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs")):
+        raise InputError(
+            f"{os.fspath(path)} is a program, not a schema: make one of its models with `singletable import electrodb`"
+            " or `singletable import onetable`"
+        )
+    if name.lower().endswith((".tf", ".tofu", ".tfstate")):
+        raise InputError(
+            f"{os.fspath(path)} is Terraform's, not a schema: give what `terraform show -json` prints as the SOURCE of"
+            " `singletable drift SCHEMA SOURCE`"
+        )
     with collector_paused():
         return _read_file(Path(path))
 

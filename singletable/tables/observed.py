@@ -60,7 +60,7 @@ class Loss(NamedTuple):
     `subject` is the GSI's or the feature's name, or that of another table which may be this one's predecessor.
     """
 
-    kind: Literal["table", "rebuilt index", "dropped index", "feature", "TTL"]
+    kind: Literal["table", "other table", "rebuilt index", "dropped index", "feature", "TTL"]
     action: str
     at: Location
     subject: str | None = None
@@ -168,6 +168,8 @@ class ObservedTable:
     assumed: Mapping[str, str] = field(default_factory=dict)
     deployed: bool = False
     defects: tuple[Defect, ...] = ()
+    omissions: tuple[Defect, ...] = ()
+    """What a template must state to be deployed, but that an excerpt of one may leave out."""
     ttl_disabled: str | None = None
     before: "ObservedTable | None" = None
     losses: tuple[Loss, ...] = ()

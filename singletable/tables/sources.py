@@ -34,11 +34,13 @@ def read_tables(source: Path, parameters: Mapping[str, str] | None = None) -> li
 
 
 def _tables_in(source: Path, given: Mapping[str, str]) -> list[ObservedTable]:
+    if str(source).startswith("arn:"):
+        raise InputError(f"{source} is an ARN, not a file: give a live table with --table")
     try:
         if source.is_dir() or source.name == MANIFEST:
             tables, hint = from_assembly(source if source.is_dir() else source.parent, given), ""
         else:
-            tables, hint = _in_document(read_document(source), given)
+            tables, hint = _in_any_document(read_document(source), given)
     except Unresolvable as error:
         raise InputError(f"{error.at}: {error.reason}") from None
     except RecursionError:
@@ -93,6 +95,17 @@ def _listed(tables: Sequence[ObservedTable]) -> str:
     return ", ".join(
         f"{table.label} ({table.name})" if table.name not in (None, table.label) else table.label for table in tables
     )
+
+
+def _in_any_document(root: Located, parameters: Mapping[str, str]) -> tuple[list[ObservedTable], str]:
+    """A file of CreateTable inputs may happen to have a key, such as `service`, that marks another kind."""
+    try:
+        found = _in_document(root, parameters)
+    except (InputError, Unresolvable):
+        if parameters or not (described := _described(root)):
+            raise
+        return described, ""
+    return found if found[0] or parameters else (_described(root), found[1])
 
 
 def _in_document(root: Located, parameters: Mapping[str, str]) -> tuple[list[ObservedTable], str]:
@@ -169,6 +182,8 @@ def _descriptions(branch: Located) -> Iterator[Located]:
     if isinstance(value, dict) and "KeySchema" in value:
         if "IndexName" not in value:
             yield branch
+    elif isinstance(value, dict) and "Type" in value and "Properties" in value:
+        return  # A template's resource, which only its stack can evaluate.
     elif isinstance(value, dict | list):
         for key in value if isinstance(value, dict) else range(len(value)):
             yield from _descriptions(branch.child(key))

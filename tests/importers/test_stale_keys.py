@@ -87,3 +87,11 @@ def test_a_when_describes_a_condition_that_json_lost(tmp_path):
 def test_onetables_own_timestamps(tmp_path, sort, cause):
     findings = stale_keys(tmp_path, onetable("t", sort, timestamps=True))
     assert [cause in finding.message for finding in findings] == [True] * bool(cause)
+
+
+@pytest.mark.parametrize(("name", "read_only", "expected"), [("n", False, 1), ("n", True, 0), ("createdAt", False, 0)])
+def test_a_padded_number_that_can_be_added_to(tmp_path, name, read_only, expected):
+    padded = REQUIRED | {"type": "number", "padding": {"length": 6, "char": "0"}, "readOnly": read_only}
+    scores = model("Task", {"team": REQUIRED, name: padded}, partition="K${id}", sort="t", p=gsi(1, ["team"], [name]))
+    findings = [one for one in checked(tmp_path, [scores]).findings if one.rule == "stale-key"]
+    assert ["`add` or `subtract`" in one.message for one in findings] == [True] * expected

@@ -26,8 +26,21 @@ ONLY_A_TIME = {
     "a parent's `id`": DOC + entity("E", "id: ulid, at: timestamp", "DOC#{id}", "V#{at}"),
     "a parent's id in the sort key": ORDER
     + entity("E", "user: id, order_id: ulid, at: timestamp", "U#{user}", "ORDER#{order_id}#E#{at}"),
+    "a labelled id of another's": entity("E", "t: id, user: uuid, at: timestamp", "T#{t}", "U#{user}#E#{at}"),
+    "a labelled `id`": entity("E", "id: uuid, at: timestamp", "USER#{id}", "E#{at}"),
+    "a shard": entity("E", "u: id, shard: {type: integer, width: 1}, at: timestamp", "U#{u}", "{shard}#{at}"),
+    "the partition again": entity("E", "u: id, at: timestamp", "U#{u}", "E#{at}#{u}"),
+    "its day after it": entity("E", "u: id, at: timestamp, day: date", "U#{u}", "E#{at}#{day}"),
+    "a time of day": entity("E", "u: id, day: date, time: id", "U#{u}", "E#{day}#{time}"),
+    **{
+        name: entity("E", f"u: id, {name}: {{type: integer, width: 13}}", "U#{u}", f"E#{{{name}}}")
+        for name in ("event_time", "createdTime", "created", "datetime", "occurred_on", "millis", "sent_ms")
+    },
 }
 TOLD_APART = {
+    "an abbreviated id": entity("Message", "msg_id: ulid, at: timestamp", "M#{msg_id}", "{at}"),
+    "a labelled id of its own": entity("Event", "u: id, n: ulid, at: timestamp", "U#{u}", "EVT#{n}#{at}"),
+    "a duration": entity("E", "u: id, response_time: {type: integer, width: 5}", "U#{u}", "E#{response_time}"),
     "an id after it": entity("E", "u: id, at: timestamp, n: id", "U#{u}", "{at}#{n}"),
     "a ulid before it": entity("E", "u: id, at: timestamp, ref: ulid", "U#{u}", "{ref}#{at}"),
     "its id in the partition": entity("E", "id: uuid, at: timestamp", "E#{id}", "{at}"),
@@ -67,7 +80,10 @@ BUSY = "workload: {peak_writes: 5000, item_size: 500}"
     ("attributes", "partition", "spread"),
     [
         ("d: date", "D#{d}", "1 partition of the table (the current d)"),
-        ("hour: timestamp", "H#{hour}", "1 partition of the table (the current hour)"),
+        (r"bucket: {pattern: '\d{4}-\d{2}-\d{2}'}", "D#{bucket}", "1 partition of the table (the current bucket)"),
+        (r"ym: {pattern: '\d{4}-\d{2}'}", "D#{ym}", "1 partition of the table (the current ym)"),
+        ("phone: {pattern: '[0-9-]+'}", "P#{phone}", None),
+        ("second: id", "P#{second}", None),
         (
             r"year_month: {pattern: '\d{4}-\d{2}'}",
             "M#{year_month}",
@@ -96,3 +112,28 @@ def test_the_suggested_shards_relieve_a_gsi_that_is_keyed_on_the_day():
     schema = entity("E", "id: ulid, d: date", "E#{id}", "E", BUSY + ", patterns: {daily: {by: d}}")
     shards = re.search("`(shards: 5)`", only(planned(schema), "hot-partition").help)[1]
     assert rules_of(sound(schema.replace("by: d", f"by: d, {shards}"))) == []
+
+
+GUESSED = ["hour: timestamp", "check_in: date", "expires_on: date", "model_year: integer", "second: integer"]
+GUESSED += [f"{name}: id" for name in ("yyyymm", "period", "time_bucket", "hour_start", "day_key", "monthId", "dt")]
+
+
+@pytest.mark.parametrize("attribute", GUESSED)
+def test_a_guess_from_a_name_is_a_warning_that_says_so(attribute):
+    name = attribute.partition(":")[0]
+    finding = only(planned(entity("E", f"id: ulid, {attribute}", f"D#{{{name}}}", "{id}", BUSY)), "hot-partition")
+    assert finding.severity == "warning"
+    assert finding.message.startswith(f"if {name} is a period of time and writes go to the current one, E would")
+
+
+@pytest.mark.parametrize(("items", "expected"), [(2, ["warning"]), (5, [])])
+def test_few_items_are_few_partitions(items, expected):
+    plan = planned(entity("E", "id: ulid", "C#{id}", "C", BUSY.replace("{", f"{{items: {items}, ")))
+    assert [finding.severity for finding in plan.findings] == expected
+
+
+@pytest.mark.parametrize(("field", "value", "warns"), [("null", "AB", True), ("null", "ab", False), ("c", "AB", False)])
+def test_a_when_that_only_a_folded_key_can_answer(field, value, warns):
+    attributes = f"id: ulid, city: id, c: {{type: id, case: lower, field: {field}}}"
+    plan = planned(entity("E", attributes, "C#{c}", "{id}", f"patterns: {{p: {{by: city, when: {{c: {value}}}}}}}"))
+    assert rules_of(plan) == ["case-folding"] * warns

@@ -33,6 +33,11 @@ def description(*gsis, lsis=(), key=("pk", "sk"), types=None, **more):
 
 
 def template(properties, type="AWS::DynamoDB::Table", **sections):
+    if isinstance(properties, dict) and "KeySchema" in properties:
+        if not any("ProvisionedThroughput" in name for name in properties):
+            properties = {**properties, "BillingMode": properties.get("BillingMode", "PAY_PER_REQUEST")}
+        if type.endswith("GlobalTable") and "Replicas" not in properties:
+            properties = {**properties, "Replicas": [{"Region": "us-east-1"}]}
     return {**sections, "Resources": {"Table": {"Type": type, "Properties": properties}}}
 
 

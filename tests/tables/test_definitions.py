@@ -16,6 +16,7 @@ from tests.tables.sources import description, index, key_schema, read, saved, te
 
 UNITS = {"ReadCapacityUnits": 5, "WriteCapacityUnits": 5}
 UNKNOWN = {"Fn::ImportValue": "x"}
+REPLICAS = [{"Region": "us-east-1"}, {"Region": "us-east-2"}]
 ONE = index("one", "a")
 VECTORS = [{"IndexName": "near", "VectorAttribute": {"AttributeName": "v"}, "SearchSchema": [{"AttributeName": "x"}]}]
 
@@ -56,8 +57,18 @@ REFUSED = {
     "billing is PAY_PER_REQUEST, but one has provisioned capacity": description(
         ONE | {"ProvisionedThroughput": UNITS}, BillingMode="PAY_PER_REQUEST"
     ),
+    'there is no stream view type "NEW"': description(StreamSpecification={"StreamViewType": "NEW"}),
+    "the stream has no StreamViewType": description(StreamSpecification={}),
+    "the table has a negative capacity": description(ProvisionedThroughput=UNITS | {"ReadCapacityUnits": -1}),
+    "billing is PROVISIONED, but the table has OnDemandThroughput": description(
+        ProvisionedThroughput=UNITS, OnDemandThroughput={"MaxReadRequestUnits": 5}
+    ),
+    "the table has several replicas, but no stream": description(Replicas=REPLICAS),
+    "one INCLUDEs b twice": description(index("one", "a", "", ["b", "b"])),
 }
 ACCEPTED = {
+    "no stream": description(StreamSpecification={"StreamEnabled": False}),
+    "strongly consistent replicas": description(Replicas=REPLICAS, MultiRegionConsistency="STRONG"),
     "a vector index's attribute": defining("pk", "sk", "x", VectorIndexes=VECTORS),
     "unknown vector indexes": defining("pk", "sk", "x", VectorIndexes=UNKNOWN),
     "unknown GSIs": defining("pk", "sk", "x", GlobalSecondaryIndexes=UNKNOWN),
@@ -121,6 +132,9 @@ SHOP, OTHER = table(TableName="shop"), description(TableName="other")
     ("content", "resource"),
     [
         pytest.param([SHOP], None, id="a list"),
+        pytest.param({"service": "x", "tables": [SHOP]}, None, id="beside service"),
+        pytest.param({"version": 1, "resources": [SHOP]}, None, id="beside version"),
+        *(pytest.param({key: [SHOP]}, None, id=key) for key in ("Resources", "values", "deployment", "steps")),
         pytest.param({"tables": [OTHER, SHOP], "port": 8000}, "shop", id="a list under a key"),
         pytest.param([{"Table": OTHER}, {"Table": SHOP}], "shop", id="a list of descriptions"),
         pytest.param({"dev": OTHER, "prod": table()}, "prod", id="under keys"),
@@ -142,3 +156,25 @@ def test_a_file_as_windows_saves_it_has_the_same_findings_on_the_same_lines(tmp_
     clean = singletable(*arguments)
     (tmp_path / name).write_text(text, encoding=encoding, newline="\r\n")
     assert clean.rules == ["projection-gap"] and singletable(*arguments).json == clean.json
+
+
+def test_create_table_takes_no_capacity_of_zero(tmp_path):
+    zero = description(BillingMode="PAY_PER_REQUEST", ProvisionedThroughput=dict.fromkeys(UNITS, 0))
+    assert refusals(read(tmp_path, zero)) == ["CreateTable takes no capacity of 0"]
+
+
+@pytest.mark.parametrize(("type", "omitted"), [("Table", "BillingMode"), ("GlobalTable", "Replicas")])
+def test_what_an_excerpt_may_leave_out_is_a_warning(tmp_path, type, omitted):
+    source = template(stack()["Resources"]["Table"]["Properties"], f"AWS::DynamoDB::{type}")
+    del source["Resources"]["Table"]["Properties"][omitted]
+    result = run("drift", tmp_path, source)
+    assert (result.status, result.rules) == (0, ["invalid-definition"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [("check m.ts", "import electrodb"), ("check m.tf", "terraform show"), ("lock {} --adopt arn:aws:x", "--table")],
+)
+def test_an_argument_of_another_kind_is_told_what_to_give(tmp_path, arguments, advice):
+    result = singletable(*arguments.format(schema_in(tmp_path)).split())
+    assert result.status == 2 and advice in result.err

@@ -21,7 +21,7 @@ BARE = {
 TABLE = BARE | {
     "stream_enabled": True,
     "stream_view_type": "NEW_IMAGE",
-    "point_in_time_recovery": [{"enabled": True}],
+    "point_in_time_recovery": [{"enabled": True, "recovery_period_in_days": 35}],
     "deletion_protection_enabled": True,
     "replica": [{"region_name": "eu-west-1", "point_in_time_recovery": True}],
     "warm_throughput": [{"write_units_per_second": 5000}],
@@ -33,12 +33,14 @@ OWN = {
     "key_schema": [{"attribute_name": "a", "attribute_type": "S", "key_type": "HASH"}],
     "projection": [{"projection_type": "ALL"}],
 }
+KINESIS = {"table_name": "app", "stream_arn": "arn:stream"}
 REPLICA = {"global_table_arn": "arn:aws:dynamodb:us-east-1:1:table/app"}
 
 
 def tf(actions, before, after, name="t", unknown=None):
     values = before or after
     kind = "global_secondary_index" if "index_name" in values else "table" if "name" in values else "table_replica"
+    kind = "kinesis_streaming_destination" if "stream_arn" in values else kind
     change = {"actions": actions.split(), "before": before, "after": after, "after_unknown": unknown}
     type = f"aws_dynamodb_{kind}"
     return {"mode": "managed", "type": type, "name": name, "address": f"{type}.{name}", "change": change}
@@ -77,6 +79,11 @@ UPDATES = {
     "turn off deletion protection": ("feature-disabled", {"deletion_protection_enabled": None}),
     "delete the replica in eu-west-1": ("feature-disabled", {"replica": []}),
     "recovery in eu-west-1": ("feature-disabled", {"replica": [{"region_name": "eu-west-1"}]}),
+    "shorten recovery from 35 to 1": (
+        "feature-disabled",
+        {"point_in_time_recovery": [{"enabled": True, "recovery_period_in_days": 1}]},
+    ),
+    "its KMS key changes": ("feature-disabled", {"replica": [TABLE["replica"][0] | {"kms_key_arn": "new"}]}),
     "rebuild one, as its warm": ("index-edited", gsi(warm_throughput=[{"read_units_per_second": 12000}])),
     "rebuild one, as its projection": ("index-edited", gsi(projection_type="KEYS_ONLY")),
     "rebuild one, as its key": ("index-edited", gsi(range_key="sk")),
@@ -105,6 +112,11 @@ STOPPED = {
     "GSI replaced": ("index-edited", [KEPT, tf("delete create", OWN, OWN)]),
     "GSI renamed": ("index-edited", [KEPT, tf("delete", OWN, None), tf("create", None, OWN, "new")]),
     "replica deleted": ("feature-disabled", [KEPT, tf("delete", REPLICA, None)]),
+    "replica's recovery": (
+        "feature-disabled",
+        [KEPT, tf("update", REPLICA | {"point_in_time_recovery": True}, REPLICA)],
+    ),
+    "Kinesis destination deleted": ("feature-disabled", [KEPT, tf("delete", KINESIS, None)]),
     "stream unknown": ("unproven", [tf("update", TABLE, TABLE, unknown={"stream_enabled": True})]),
     "pulumi deleted": ("table-replaced", [pu("delete", TABLE, None)]),
     "pulumi refreshed and deleted": ("table-replaced", [pu("refresh", TABLE, TABLE), pu("delete", TABLE, None)]),
@@ -118,6 +130,7 @@ STOPPED = {
 PASSED = {
     "created": [tf("create", None, TABLE)],
     "unchanged": [KEPT],
+    "Kinesis destination renamed": [KEPT, tf("delete", KINESIS, None), tf("create", None, KINESIS, "new")],
     "features turned on": [tf("update", BARE, TABLE)],
     "warm throughput left to DynamoDB": [tf("update", TABLE, TABLE | gsi(warm_throughput=[]))],
     "forgotten": [tf("forget", TABLE, None)],

@@ -7,13 +7,14 @@ that has none is written up to its first attribute, unless that leaves nothing.
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from singletable.analysis.times import is_current_period, is_instant
 from singletable.base.findings import Finding
 from singletable.base.shared_rules import BLANK_KEY, STALE_KEY, UNPROVEN, UNSERVED_PATTERN
 from singletable.base.wording import listed
 from singletable.importers.models import ImportedKey
 from singletable.model.access_pattern import WrittenKey, WrittenPart
 from singletable.model.attribute import Attribute
-from singletable.model.template import fold
+from singletable.model.template import Slot, fold
 from singletable.schema.written_keys import names_in
 
 
@@ -117,6 +118,20 @@ def _stale_parts(imported: ImportedKey) -> Iterator[Finding]:
                 f"make {names[0]} itself the key's `field`; or waive this if no update sets it to 0",
                 "warning",
             )
+        elif counters := [slot.name for slot in part.template.slots if _may_be_added_to(slot, imported)]:
+            yield imported.finding(
+                STALE_KEY,
+                f"an update that uses `add` or `subtract` on {counters[0]} puts the amount in {part.field}, not the"
+                f" result, so {pattern.name} finds the item under the wrong number",
+                f"change {counters[0]} only with `set`, and waive this; or make it the key's own `field`",
+                "warning",
+            )
+
+
+def _may_be_added_to(slot: Slot, imported: ImportedKey) -> bool:
+    """A number is padded to be ranked, as scores and counts are."""
+    is_ranked = slot.value_type.is_number and bool(slot.pad) and not slot.value_type.choices
+    return is_ranked and slot.name in imported.changing and not (is_instant(slot) or is_current_period(slot))
 
 
 def _condition_outside_key(imported: ImportedKey) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 from singletable.analysis.times import is_instant
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed, quoted, words
+from singletable.keys.folding import FoldedCondition, effective_condition
 from singletable.model.libraries import library_named
 from singletable.model.template import Slot, Template
 from singletable.proof import folds, shortest_bytes
@@ -9,7 +10,7 @@ from singletable.rules.design.context import DESIGN, DesignContext
 RULE = Rule(
     id="case-folding",
     severity="warning",
-    when="a key part's `case` merges distinct values (one finding for a schema)",
+    when="a key part's `case` merges distinct values (one finding for a schema), or widens a `when`",
     why='Under a key\'s `case`, the ids "aB" and "Ab" give one key: in a table key, one item overwrites the other. The '
     "other rules compare after folding, and take such values as equal. ElectroDB lower-cases keys by default. "
     "Generated ids are left alone, since two never differ only in case: those that a model's `default` function makes, "
@@ -25,6 +26,27 @@ _GENERATED_LENGTH = 16
 
 @DESIGN.register(RULE)
 def check(context: DesignContext) -> Findings:
+    yield from _merged_values(context)
+    yield from _folded_conditions(context)
+
+
+def _folded_conditions(context: DesignContext) -> Findings:
+    for name, access in context.layout.access_paths.items():
+        entity = context.layout.entities[access.pattern.entity]
+        for clause in access.pattern.when:
+            folded = effective_condition(clause, entity)
+            if isinstance(folded, FoldedCondition) and not folded.folding.pad:
+                for value in [value for value in folded.values if folded.folding.form(value) != value][:1]:
+                    form = quoted(folded.folding.form(value))
+                    yield RULE.finding(
+                        f"{name} also selects {folded.attribute}={form}: it is stored only in keys, which fold it",
+                        at=[context.at("entities", entity.name, "patterns", name.partition(".")[2], "when")],
+                        help=f"write {form} for {quoted(value)}, or store {folded.attribute} to compare it exactly",
+                        parties=[(name, entity.name)],
+                    )
+
+
+def _merged_values(context: DesignContext) -> Findings:
     references = _references(context)
     merges = [
         (written, slot.name, pair)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from singletable.analysis.membership import IndexMember
 from singletable.analysis.overlaps import current_partition, narrowed, partition_shape, partition_templates
-from singletable.analysis.times import is_current_period
+from singletable.analysis.times import is_current_period, is_surely_current
 from singletable.base.findings import Location, Party
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import counted, listed
@@ -13,7 +13,7 @@ from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key
 from singletable.model.limits import PARTITION_READ_UNITS, PARTITION_WRITE_UNITS
 from singletable.model.table import Index
-from singletable.model.template import Template
+from singletable.model.template import Slot, Template
 from singletable.pricing.load import KeyLoad, Load, has_numbers, states_writes, total
 from singletable.proof import count_keys
 from singletable.rules.design.context import DESIGN, DesignContext
@@ -30,7 +30,8 @@ RULE = Rule(
     "however much capacity the table has. A GSI that is throttled throttles writes to the table too. Rates are taken "
     "to be spread evenly over the key's values, so a skewed key is hotter than is reported. Where the "
     "partition holds a period of time (a `date`, or an attribute named like `month` or `hour`), all writes are taken "
-    "to fall on the current one.",
+    "to fall on the current one. That is only a warning where a name is all that shows a period, or the name may mean "
+    "another time than now, as `check_in` does; and where the stated `items` are too few to spread the rate.",
     remedy="State the entity's `workload`, so that the real rate is checked. If that is too high, give a derived key "
     "`shards`, or put an attribute with many values in the partition.",
 )
@@ -63,6 +64,15 @@ class Throughput(NamedTuple):
     @property
     def partitions(self) -> int:
         return ceil(round(self.rate / self.limit, 9))
+
+
+class _Case(NamedTuple):
+    """A way in which load can gather: on a partition's values or, without one, on the stated number of items."""
+
+    demand_of: Callable[[Load], Throughput]
+    partition: list[Template] | None
+    which: str = ""
+    assumption: str = ""
 
 
 @DESIGN.register(RULE)
@@ -106,28 +116,49 @@ def _few_values(context: DesignContext, use: KeyUse) -> Findings:
 def _over_limit(context: DesignContext, uses: list[KeyUse]) -> Findings:
     loads = {use: _load(context, use) for use in uses}
     load, periods = total(loads.values()), _periods(uses[0])
-    cases: list[tuple[Callable[[Load], Throughput], list[Template], str]] = (
-        [(_writes, current_partition(uses[0].key), f" (the current {listed(periods)})")] if periods else []
-    )
-    for demand_of, partition, which in (*cases, (_demand, uses[0].partition, "")):
+    busy = [use for use in uses if loads[use].write_rate or loads[use].read_units]
+    cases = [_Case(_demand, uses[0].partition)]
+    if periods:
+        names = listed([slot.name for slot in periods])
+        current = _Case(_writes, current_partition(uses[0].key), f" (the current {names})")
+        if all(is_surely_current(slot, use.entity) for use in busy for slot in _periods(use)):
+            cases.insert(0, current)
+        else:
+            cases.append(current._replace(assumption=f"{names} is a period of time and writes go to the current one"))
+    items = [_items(context, use) for use in busy]
+    if all(items):
+        cases.append(_Case(_demand, None, " (one for each item)", "the same items are used again and again"))
+    for demand_of, partition, which, assumption in cases:
         demand = demand_of(load)
         needed = demand.partitions
-        if needed > 1 and (values := count_keys(partition, min(needed - 1, MOST_COUNTED))):
-            busy = [use for use in uses if loads[use].write_rate or loads[use].read_units]
+        most = min(needed - 1, MOST_COUNTED)
+        values = most > 0 and (count_keys(partition, most) if partition else ceil(sum(items)))
+        if values and values <= most:
             yield RULE.finding(
-                f"{listed(list(dict.fromkeys(_named(context, use) for use in busy)))} would be throttled:"
+                (f"if {assumption}, " if assumption else "")
+                + f"{listed(list(dict.fromkeys(_named(context, use) for use in busy)))} would be throttled:"
                 f" {demand.rate:,.0f} {demand.kind} units a second fall on {_spread(busy[0], values)}{which},"
                 f" and a partition takes {demand.limit:,}",
-                severity="error",
+                severity="warning" if assumption else "error",
                 at=[_at(context, use) for use in busy],
-                help=_remedy(context, busy, values, needed, demand_of),
+                help=(
+                    _remedy(context, busy, values, needed, demand_of)
+                    if partition
+                    else f"spread the load over at least {needed} items"
+                )
+                + ("; or waive this, if that assumption is wrong" if assumption else ""),
                 parties=[_party(context, use) for use in busy],
             )
             return
 
 
-def _periods(use: KeyUse) -> list[str]:
-    return [slot.name for template in use.partition for slot in template.slots if is_current_period(slot)]
+def _periods(use: KeyUse) -> list[Slot]:
+    return [slot for template in use.partition for slot in template.slots if is_current_period(slot)]
+
+
+def _items(context: DesignContext, use: KeyUse) -> float:
+    workload = context.declaration.entities[use.entity].workload
+    return (workload.items if workload else None) or 0
 
 
 def _remedy(

@@ -161,7 +161,10 @@ def _wrong_types(context: DesignContext, entity: StoredEntity, types: dict[str, 
             if part.field not in plain and types.get(part.field, part.type) != part.type:
                 index = next((access.index for access in _readers(context, entity, key) if access.index), TABLE)
                 at = context.at_key(entity.name, index, "sort" if part in key.sort else "partition")
-                written[part.field] = (_TYPE_WORDS[part.type], at, _ONE_TEMPLATE_TYPE)
+                flags = [slot.name for slot in part.template.slots if slot.value_type.type == "boolean"]
+                help = f"a boolean is text in a key: make {part.field} a String, or store {listed(flags)} as an integer"
+                is_flag = flags and types[part.field] == "N"
+                written[part.field] = (_TYPE_WORDS[part.type], at, help if is_flag else _ONE_TEMPLATE_TYPE)
     for field, (actual, at, help) in written.items():
         yield RULE.finding(
             f"DynamoDB would refuse {entity.name} items: their {field} is {actual}, "
@@ -181,6 +184,8 @@ def _retyping(context: DesignContext, attribute: Attribute, wanted: KeyType) -> 
         return cause + f"key the index on another attribute, or store {name} under another `field`"
     if context.layout.settings.library:
         return cause + f"in the model, store {name} as text, or put it in a key field that the library composes"
+    if attribute.field in context.layout.table.field_names:
+        return cause + f"store {name} as text, with `{{enum: [yes, no]}}`, or put it in the template of a String key"
     return cause + (
         f"store {name} as text, with `{{enum: [yes, no]}}`; or take it out of the index's declared keys, and name it "
         "in the pattern's `by` or `when`, so that the planner derives a key"

@@ -36,7 +36,9 @@ def check(context: DesignContext) -> Findings:
         yield RULE.finding(message, at=[context.at_index(index) if index else context.at("table")], help=help)
     yield from _long_keys(context)
     for breach in () if context.in_transit else stated_sizes.breaches(context):
-        yield RULE.finding(breach.message, at=breach.at, help=breach.help)
+        yield RULE.finding(
+            breach.message, at=breach.at, help=breach.help, severity=None if breach.certain else "warning"
+        )
 
 
 def _long_keys(context: DesignContext) -> Findings:

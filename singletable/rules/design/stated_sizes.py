@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from singletable.analysis.overlaps import current_partition, narrowed, partition_shape, partition_templates
-from singletable.analysis.times import is_current_period, period_seconds
+from singletable.analysis.times import is_current_period, is_surely_current, period_seconds
 from singletable.base.findings import Location
 from singletable.base.wording import listed
 from singletable.model import limits
@@ -21,11 +21,12 @@ _SPLIT = "split the item, or keep its large attribute in S3"
 
 
 class Breach(NamedTuple):
-    """A limit that the stated sizes pass."""
+    """A limit that the stated sizes pass. It is not `certain` where it rests on a guess from a name."""
 
     message: str
     at: list[Location]
     help: str
+    certain: bool = True
 
 
 def breaches(context: DesignContext) -> Iterator[Breach]:
@@ -96,12 +97,24 @@ def _large_collections(context: DesignContext) -> Iterator[Breach]:
     limit = limits.ITEM_COLLECTION_BYTES
     for sizes in sharing.values():
         if (size := sum(sizes.values())) > limit:
+            guessed = listed(sorted({slot for name in sizes for slot in _guessed_periods(context, name)}))
             yield Breach(
-                f"DynamoDB would refuse writes of {listed(list(sizes))}: one partition value would hold"
+                (f"if {guessed} is a period of time and writes go to the current one, " if guessed else "")
+                + f"DynamoDB would refuse writes of {listed(list(sizes))}: one partition value would hold"
                 f" {size / _GB:,.1f} GB, and in a table with an LSI the limit is {limit // _GB} GB",
                 [context.at("entities", name, "key", "partition") for name in sizes],
                 "put an attribute with more values in the partition, or make every LSI a GSI",
+                certain=not guessed,
             )
+
+
+def _guessed_periods(context: DesignContext, entity: str) -> list[str]:
+    partition = partition_templates(narrowed(context.layout.entities[entity].key))
+    workload = context.declaration.entities[entity].workload
+    if workload and workload.items and count_keys(partition, _MOST_COUNTED):
+        return []
+    slots = [slot for template in partition for slot in template.slots if is_current_period(slot)]
+    return [slot.name for slot in slots if not is_surely_current(slot, entity)]
 
 
 def _collection_bytes(context: DesignContext, entity: str, key: Key) -> float:

@@ -1,6 +1,8 @@
+import re
 from collections.abc import Collection
+from itertools import pairwise
 
-from singletable.analysis.times import is_instant
+from singletable.analysis.times import is_current_period, is_instant
 from singletable.base.findings import Finding
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed, quoted, words
@@ -14,13 +16,15 @@ RULE = Rule(
     severity="warning",
     when="only a time tells an entity's items apart in its table key",
     why="Two events in one tick of the clock get one key, and the second overwrites the first. A batch makes that "
-    "likely. A time is a `timestamp`, or a number or text named like `created_at` or `timestamp`. The rule leaves "
+    "likely. A time is a `timestamp`, or a number or text named like `created_at` or `event_time`. The rule leaves "
     "alone a `date`, a time named for a period (`hour`, `window_start`), and a key that has the item's own id or "
     "another value after the time.",
     remedy="End the key with an id of the item's own, such as a `ulid`. Waive it where there is one item for each "
     "time, as with a sensor's readings, or where every put is conditional and is retried with a later time.",
 )
 _ID_WORDS = ("id", "uuid", "ulid", "guid")
+_COUNTERS = frozenset({"ref", "seq", "sequence", "version", "nonce", "request"})
+_FEW_DIGITS = 2
 _Labelled = tuple[str, str]
 """An attribute's name, with the literal that its template starts with."""
 
@@ -36,9 +40,10 @@ def check(context: DesignContext) -> Findings:
 
 
 def _closing_time(key: Key) -> Slot | None:
-    """The last value of the key, if that is a time. An enum after it tells only kinds apart."""
-    slots = [slot for template in key.templates for slot in template.slots if not slot.value_type.choices]
-    return slots[-1] if slots and is_instant(slots[-1]) else None
+    """The last value of the key, if that is a time. An enum, a repeated value or a period after it adds nothing."""
+    slots = {slot.name: slot for template in key.templates for slot in template.slots if not slot.value_type.choices}
+    last = next((slot for slot in reversed(slots.values()) if not is_current_period(slot)), None)
+    return last if last and is_instant(last) else None
 
 
 def _labelled(key: Key) -> list[_Labelled]:
@@ -52,15 +57,53 @@ def _has_own_id(entity: StoredEntity, parents: Collection[_Labelled]) -> bool:
         attribute = entity.attributes.get(name)
         if attribute is None or (name, label) in parents or is_instant(Slot(name, attribute.value_type)):
             continue
-        is_serial = attribute.value_type.definition.serial and name not in in_partition
-        if is_serial or _is_named_for(entity.name, name):
-            return True
+        word = _word_before(entity.key, name)
+        is_anothers = word is not None and not _stands_for(word, entity.name)
+        if _is_named_for(entity.name, name):
+            # The `id` of `USER#{id}` / `LOGIN#{at}` is the user's.
+            if not (is_anothers and name.lower() in _ID_WORDS and _labels_itself(entity)):
+                return True
+        elif attribute.value_type.definition.serial and name not in in_partition:
+            is_shard = (attribute.value_type.width or _FEW_DIGITS + 1) <= _FEW_DIGITS or "shard" in words(name)
+            if not _COUNTERS.isdisjoint(words(name)) or not (is_anothers or is_shard):
+                return True
     return False
 
 
+def _word_before(key: Key, name: str) -> str | None:
+    for template in key.templates:
+        for before, part in pairwise(template.parts):
+            if isinstance(part, Slot) and part.name == name and isinstance(before, str):
+                return next(reversed(_words_in(before)), None)
+    return None
+
+
+def _labels_itself(entity: StoredEntity) -> bool:
+    literals = [part for template in entity.key.templates for part in template.parts if isinstance(part, str)]
+    return any(_stands_for(word, entity.name) for literal in literals for word in _words_in(literal))
+
+
+def _words_in(literal: str) -> list[str]:
+    return re.findall("[a-z]+", literal.lower())
+
+
+def _stands_for(label: str, entity: str) -> bool:
+    """As AE, EVT, EVENTS and AUDITEVENT do for AuditEvent."""
+    said = words(entity)
+    tails = ["".join(said[start:]) for start in range(len(said))]
+    return any(_abbreviates(label.removesuffix("s") or label, tail) for tail in tails)
+
+
+def _abbreviates(short: str, word: str) -> bool:
+    letters = iter(word)
+    return short[:1] == word[:1] and all(letter in letters for letter in short)
+
+
 def _is_named_for(entity: str, attribute: str) -> bool:
-    """As `id`, `event_id` and `event` are for AuditEvent."""
+    """As `id`, `event_id`, `evt_id` and `event` are for AuditEvent."""
     said = [word for word in words(attribute) if word not in _ID_WORDS]
+    if len(said) == 1 and re.fullmatch("[a-z][^aeiou]{2,}", said[0]) and _stands_for(said[0], entity):
+        return True
     return not said or words(entity)[-len(said) :] == said
 
 

@@ -1,21 +1,25 @@
 from collections.abc import Iterator
 
 from singletable.base.rule import Findings, Rule
-from singletable.rules.table_context import DRIFT, TableContext
+from singletable.rules.table_context import DRIFT, WHOLE_TABLE, TableContext
 from singletable.tables.observed import KEYS_AND_INDEXES, Defect, ObservedTable
 
 RULE = Rule(
     "invalid-definition",
     "error",
-    when="DynamoDB would refuse the table's attribute definitions, keys, projections, names or capacities",
+    when="DynamoDB would refuse the table's attribute definitions, keys, projections, names, capacities or stream",
     why="Synthesis and most emulators accept such a definition, so it fails only in the middle of a deployment.",
-    remedy="Follow the finding's help. It cannot be waived.",
+    remedy="Follow the finding's help. It cannot be waived, but for the warning about a template "
+    "that states no billing or no replicas.",
 )
 
 
 @DRIFT.register(RULE)
 def check(context: TableContext) -> Findings:
-    return refusals(context.observed)
+    yield from refusals(context.observed)
+    for reason, at, help in context.observed.omissions:
+        message = f"unless the template is an excerpt, deploying would fail: {reason}"
+        yield RULE.finding(message, at=[at], help=help or "", severity="warning", parties=[WHOLE_TABLE])
 
 
 def refusals(observed: ObservedTable) -> Findings:

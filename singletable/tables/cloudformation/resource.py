@@ -6,7 +6,14 @@ from functools import partial
 
 from singletable.model.lock import STEP_TAG
 from singletable.tables.cloudformation.intrinsics import TemplateEvaluator
-from singletable.tables.description import builder_for, defects_of, listed_tags, read_keys_and_indexes, specified_ttl
+from singletable.tables.description import (
+    builder_for,
+    defects_of,
+    listed_tags,
+    omissions_of,
+    read_keys_and_indexes,
+    specified_ttl,
+)
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE, ObservedTable
 from singletable.tables.reading.cursor import Cursor, Located, Unresolvable, known
 from singletable.tables.reading.table_builder import TableBuilder, mapped_tags
@@ -48,6 +55,7 @@ def read_resource(
         ttl_at=specification.at,
         ttl_disabled=known(specification["AttributeName"].text) if ttl == "" else None,
         defects=defects,
+        omissions=() if type == SIMPLE_TABLE else omissions_of(properties, global_table=type == CFN_GLOBAL_TABLE),
         tags=builder.attempt("step", lambda: _tags(type, properties)),
         recovery=builder.attempt("recovery", lambda: all(map(_recovers, _regions(type, properties)))),
         retained=_retained(builder, type, resource),

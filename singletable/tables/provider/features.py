@@ -1,6 +1,7 @@
 """The features that an update in place can turn off: the stream, recovery, deletion protection and replicas."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from singletable.tables.observed import Loss
 from singletable.tables.provider.resource import field, single
@@ -25,6 +26,17 @@ def _recovery(old: Settings, new: Settings) -> Iterator[Loss]:
     was, coming = old("point_in_time_recovery"), new("point_in_time_recovery")
     if known(lambda: single(was)["enabled"].flag()) and not single(coming)["enabled"].flag():
         yield Loss("feature", "turn off point-in-time recovery, which discards its history", coming.at, "recovery")
+    elif known(lambda: single(was)["enabled"].flag()):
+        days, fewer = (_days(side) for side in (was, coming))
+        if 0 < fewer < days:
+            action = f"shorten recovery from {days} to {fewer} days, which discards the older history"
+            yield Loss("feature", action, coming.at, "recovery")
+
+
+def _days(recovery: Cursor) -> int:
+    """0 where it is not written, and so stays."""
+    text = known(lambda: field(single(recovery), "recovery_period_in_days").text()) or ""
+    return int(text) if text.isdecimal() else 0
 
 
 def _protection(old: Settings, new: Settings) -> Iterator[Loss]:
@@ -42,14 +54,22 @@ def _replicas(old: Settings, new: Settings) -> Iterator[Loss]:
         if coming is None:
             yield Loss("feature", f"delete the replica in {region}", new("replica").at, "replicas")
             continue
-        for name, subject, words in (
-            ("point_in_time_recovery", "recovery", "point-in-time recovery"),
-            ("deletion_protection_enabled", "deletion-protection", "deletion protection"),
-        ):
-            # A replica's deletion protection is computed, so one that is not written stays.
-            kept = subject != "recovery" and known(field(coming, name).text) in (None, "")
-            if known(field(replica, name).flag) and not kept and not field(coming, name).flag():
-                yield Loss("feature", f"turn off {words} in {region}", field(coming, name).at, subject)
+        old_key, new_key = (known(field(side, "kms_key_arn").text) for side in (replica, coming))
+        if new_key and old_key not in (None, new_key):
+            action = f"delete the replica in {region} and create it again, as its KMS key changes"
+            yield Loss("feature", action, field(coming, "kms_key_arn").at, "replicas")
+        yield from replica_losses(partial(field, replica), partial(field, coming), region)
+
+
+def replica_losses(old: Settings, new: Settings, replica: str) -> Iterator[Loss]:
+    for name, subject, words in (
+        ("point_in_time_recovery", "recovery", "point-in-time recovery"),
+        ("deletion_protection_enabled", "deletion-protection", "deletion protection"),
+    ):
+        # A replica's deletion protection is computed, so one that is not written stays.
+        kept = subject != "recovery" and known(new(name).text) in (None, "")
+        if known(old(name).flag) and not kept and not new(name).flag():
+            yield Loss("feature", f"turn off {words} in {replica}", new(name).at, subject)
 
 
 FEATURES = (_stream, _recovery, _protection, _replicas)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from singletable.tables.observed import Loss, ObservedTable, Unresolved
-from singletable.tables.provider.features import FEATURES
+from singletable.tables.provider.features import FEATURES, replica_losses
 from singletable.tables.provider.resource import Resource, block_of, field, may_belong, pulumi_name, read_resources
 from singletable.tables.reading.cursor import Cursor, Unresolvable, known
 
@@ -68,17 +68,28 @@ def _changed(table: ObservedTable, change: Change, changes: Sequence[Change]) ->
         losses.append(Loss("table", "replace the table, as its warm throughput is declared lower than it is", table.at))
     parts = [other for other in changes if other.before and _is_part(other.before, change.before)]
     losses += _index_losses(old, table, change, parts)
-    for read in FEATURES:
+    settings = partial(field, change.before.values), partial(_setting, change)
+    reads = [*(partial(read, *settings) for read in FEATURES), *(partial(_part_losses, one, changes) for one in parts)]
+    for read in reads:
         try:
-            losses += read(partial(field, change.before.values), partial(_setting, change))
+            losses += read()
         except Unresolvable as error:
             unresolved.append(Unresolved("features", error.reason, error.at, help=error.help))
-    for replica in (part.deleted for part in parts):
-        if replica and replica.kind == "replica":
-            losses.append(
-                Loss("feature", f"delete the replica {replica.id.rpartition('::')[2]}", replica.at, "replicas")
-            )
     return replace(table, losses=tuple(losses), unresolved=tuple(unresolved))
+
+
+def _part_losses(part: Change, changes: Sequence[Change]) -> Iterator[Loss]:
+    """What a replica or a Kinesis destination that is a resource of its own loses."""
+    assert part.before
+    old, name = part.before, part.before.id.rpartition("::")[2]
+    if old.kind == "replica" and part.deleted:
+        yield Loss("feature", f"delete the replica {name}", old.at, "replicas")
+    elif old.kind == "replica" and part.after:
+        yield from replica_losses(partial(field, old.values), partial(_setting, part), name)
+    elif old.kind == "destination" and part.deleted:
+        staying = [one.after for one in changes if one.after and one.after.kind == "destination"]
+        if all(_differ(old, other, "stream_arn") or _differ(old, other, "table_name") for other in staying):
+            yield Loss("feature", f"stop streaming to Kinesis through {name}", old.at, "stream")
 
 
 def _predecessors(
@@ -93,15 +104,17 @@ def _predecessors(
             yield Loss("table", f"delete the table {old.name} with its items, as {label}", gone.at)
         elif not exists and table.key and old.key and not table.key.differs(old.key):
             yield Loss("table", f"create this table empty, and delete {label}, which has the same key", gone.at, label)
+        elif not exists:
+            yield Loss("other table", f"create this table empty, and delete {label} with its items", gone.at, label)
 
 
 def _differ(one: Resource, other: Resource, name: str) -> bool:
-    return len({known(resource.values[name].text) for resource in (one, other)} - {None, ""}) > 1
+    return len({known(field(resource.values, name).text) for resource in (one, other)} - {None, ""}) > 1
 
 
 def _is_part(resource: Resource, table: Resource) -> bool:
     if resource.kind != "replica":
-        return resource.kind == "index" and may_belong(resource, table)
+        return resource.kind != "table" and may_belong(resource, table)
     arn = known(field(resource.values, "global_table_arn").text) or ""
     return arn.rpartition(":table/")[2] == known(table.values["name"].text)
 

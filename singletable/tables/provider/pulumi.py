@@ -12,7 +12,12 @@ from singletable.tables.reading.cursor import Cursor, Evaluator, Located, Unreso
 
 TABLE = "aws:dynamodb/table:Table"
 INDEX = "aws:dynamodb/globalSecondaryIndex:GlobalSecondaryIndex"
-_KINDS: dict[str, Kind] = {TABLE: "table", INDEX: "index", "aws:dynamodb/tableReplica:TableReplica": "replica"}
+_KINDS: dict[str, Kind] = {
+    TABLE: "table",
+    INDEX: "index",
+    "aws:dynamodb/tableReplica:TableReplica": "replica",
+    "aws:dynamodb/kinesisStreamingDestination:KinesisStreamingDestination": "destination",
+}
 
 # The engine's stand-ins for an unknown string, boolean, number, list and mapping.
 _UNKNOWNS = (

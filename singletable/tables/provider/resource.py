@@ -13,11 +13,11 @@ from singletable.tables.reading.table_builder import ON_DEMAND, ROLES, Capacity,
 # Pulumi writes these in the plural, and everything in camelCase.
 _LISTS = ("attribute", "global_secondary_index", "local_secondary_index", "key_schema", "replica", "vector_index")
 
-Kind = Literal["table", "index", "replica"]
+Kind = Literal["table", "index", "replica", "destination"]
 
 
 class Resource(NamedTuple):
-    """A table, or a GSI or replica of its own. `uses` holds the ids of the tables that a GSI refers to.
+    """A table, or its GSI, replica or Kinesis destination. `uses` holds the ids of the tables that a GSI refers to.
 
     `kept` is whether the tool itself refuses to delete it, or None where the source does not say. `deployed` is whether
     `values` were read from AWS, and `updated` whether they are a change to such values.

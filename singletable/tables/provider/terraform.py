@@ -16,6 +16,7 @@ _KINDS: dict[str, Kind] = {
     _TABLE: "table",
     "aws_dynamodb_global_secondary_index": "index",
     "aws_dynamodb_table_replica": "replica",
+    "aws_dynamodb_kinesis_streaming_destination": "destination",
 }
 _AFTER_APPLY = Unknown("it is known only after apply", "check the state, or the live table, after the apply")
 _INSTANCE_KEY = re.compile(r'\[(?:[0-9]+|"(?:[^"\\]|\\.)*")\]')

@@ -102,7 +102,9 @@ class TableBuilder:
                 return
             for capacity in (table, *(known(lambda: list(indexes())) or ())):
                 stated = [known(lambda: _is_stated(one)) for one in capacity.units]  # noqa: B023
-                if billed == PROVISIONED and False in stated:
+                if any((known(one.text) or "").startswith("-") for one in capacity.units):
+                    self.refuse(f"{capacity.owner} has a negative capacity", capacity.where, "give it at least 1 unit")
+                elif billed == PROVISIONED and False in stated:
                     reason = f"billing is {PROVISIONED}, but {capacity.owner} lacks read or write capacity"
                     self.refuse(reason, capacity.where, f"give it at least 1 unit of each, or bill {ON_DEMAND}")
                 elif billed == ON_DEMAND and True in stated:
