@@ -12,6 +12,7 @@ from singletable.keys.sizes import size_of
 from singletable.keys.values import any_text, text_check, type_converter, typed
 from singletable.model.attribute import ValueType
 from singletable.model.layout import KeyPart
+from singletable.model.modifiers import modifier_named
 from singletable.model.template import Slot, Template, escape, fold
 
 # The greatest character of each length in UTF-8.
@@ -44,8 +45,8 @@ class Range:
         self, value_type: ValueType, case: Callable[[str], str], start: object, end: object, prefix: object
     ) -> None:
         self._is_number, self.case = value_type.is_number, case
-        self.start = None if start is None else _bound(start, value_type, time.min)
-        self.end = None if end is None else _bound(end, value_type, time.max)
+        self.start = None if start is None else bound_text(start, value_type, time.min)
+        self.end = None if end is None else bound_text(end, value_type, time.max)
         self.prefix = None if prefix is None else _prefix(prefix, value_type)
 
     def admits(self, text: str) -> bool:
@@ -70,8 +71,11 @@ class Range:
         return self.start is not None and self.end is not None and self.rank(self.start) > self.rank(self.end)
 
 
-def _bound(value: object, value_type: ValueType, time_of_day: time) -> str:
+def bound_text(value: object, value_type: ValueType, time_of_day: time) -> str:
+    """The text of a value that is only compared. A day stands for the time at one end of it."""
     definition = value_type.definition
+    if definition.ticks and isinstance(value, int | float | Decimal):
+        return number(value)[1]
     if definition.time == "instant":
         if isinstance(value, str):
             with suppress(ValueError):
@@ -82,7 +86,19 @@ def _bound(value: object, value_type: ValueType, time_of_day: time) -> str:
         return number(value)[1]
     elif definition.kind == "text" and not definition.time:
         return any_text(value)
-    return type_converter(value_type)(value)[1]
+    return type_converter(value_type, in_key=False)(value)[1]
+
+
+def bucket_text(value: object, slots: list[Slot]) -> str:
+    """The text of a time that lies in the same buckets as the time or date that a query gives."""
+    value_type = slots[0].value_type
+    if value_type.type == "date" and isinstance(value, datetime):
+        value = bound_text(value, ValueType("timestamp"), time.min)[:10]
+    first, last = (bound_text(value, value_type, time_of_day) for time_of_day in (time.min, time.max))
+    type_converter(value_type, in_key=False)(typed(first, value_type))
+    if any(slot.render(first, "#") != slot.render(last, "#") for slot in slots):
+        raise ValueError("is a whole day, but its bucket is shorter than that: give a datetime")
+    return first
 
 
 def _prefix(value: object, value_type: ValueType) -> str:
@@ -97,6 +113,8 @@ def keeps_order(slot: Slot, part: KeyPart) -> bool:
     """Whether bounds on the slot's text lose no value, with no proof of the key's order to rest on."""
     if part.type != "S" or slot.value_type.enum is not None:
         return True
+    if slot.modifier:
+        return modifier_named(slot.modifier).direction != 0
     return not (slot.pad or slot.value_type.is_unpadded_number)
 
 
@@ -124,6 +142,8 @@ def is_exact(wanted: Range, part: KeyPart, position: int) -> bool:
     assert isinstance(slot, Slot)
     if part.type != "S":
         return True
+    if slot.optional or (slot.modifier and slot.modifier != "reversed"):
+        return False
     definition = slot.value_type.definition
     is_fixed_width = slot.value_type.width is not None or bool(definition.time and definition.mask)
     return is_fixed_width and not slot.pad and not (wanted.prefix is not None and rest)
@@ -156,8 +176,12 @@ class _TextKey:
                 return NOTHING
             return Span(min(self._key(piece + self._after) for piece in chosen), max(map(self._last_key, chosen)))
         if wanted.prefix is not None:
-            return self._starting_with(("",) if self._slot.pad else wanted.prefixes)
-        low, high = self._numbers(wanted) if value_type.is_number else self._texts(wanted)
+            is_scattered = self._slot.pad or self._slot.units or (self._slot.modifier and self._template.case)
+            return self._starting_with(("",) if is_scattered else wanted.prefixes)
+        if self._slot.modifier and value_type.width is None:
+            low, high = self._modified(wanted)
+        else:
+            low, high = self._numbers(wanted) if value_type.is_number else self._texts(wanted)
         if high == "":
             return NOTHING
         if self._before:
@@ -181,8 +205,22 @@ class _TextKey:
                 most = min(most, int(Decimal(end).to_integral_value(ROUND_FLOOR)))
             if least > most:
                 return None, ""
-            start, end = str(least), str(most)
+            start, end = (str(most), str(least)) if self._slot.modifier else (str(least), str(most))
         return self._own_values(start, end)
+
+    def _modified(self, wanted: Range) -> tuple[str | None, str | None]:
+        """A side is left open where the modifier keeps no order, or could not write the bound."""
+        modifier, value_type = modifier_named(self._slot.modifier), self._slot.value_type
+
+        def piece(bound: str | None) -> str | None:
+            if bound is not None and modifier.direction:
+                with suppress(ValueError, OverflowError):
+                    modifier.read(modifier.write(bound, value_type), value_type)
+                    return self._slot.render(bound, self._template.delimiter)
+            return None
+
+        low, high = piece(wanted.start), piece(wanted.end)
+        return low and self._key(low), high and self._last_key(high)
 
     def _own_values(self, start: str | None, end: str | None) -> tuple[str | None, str | None]:
         """Padded text and numbers are in order only among the attribute's own values: any other bound is left open."""
@@ -238,6 +276,8 @@ class _TextKey:
         return any(not self._folded_fault(form) for form in (text, text.lower(), text.upper()))
 
     def _piece(self, folded: str) -> str:
+        if folded and self._slot.modifier:
+            folded = modifier_named(self._slot.modifier).write(folded, self._slot.value_type)
         return escape(folded, self._template.delimiter) if self._slot.escaped else folded
 
     def _key(self, piece: str) -> str:

@@ -1,12 +1,12 @@
 """The inverse of a template: the values that give a key's text."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from singletable.keys.folding import foldings_in, is_lossless
 from singletable.keys.rendering import Texts
 from singletable.keys.values import text_check
+from singletable.model.modifiers import modifier_named, unquote
 from singletable.model.template import Slot, Template, fold
 
 _MAX_STEPS = 20_000
@@ -34,14 +34,19 @@ class _SlotReader:
         # A folded value need not look like the one that met the constraints.
         checked = value_type if self.lossless else value_type._replace(pattern=None, max_length=None)
         self._fault = text_check(checked, template.delimiter)
-        self._may_hold_delimiter = value_type.definition.may_hold_delimiter and not slot.escaped
+        self._may_hold_delimiter = value_type.definition.may_hold_delimiter and not (slot.escaped or slot.modifier)
 
     def value(self, piece: str, loose: bool) -> str | None:
         """The canonical text that renders as the piece. With `loose`, it need not match its type."""
+        if not piece and self.slot.optional:
+            return ""
         if self._members and (member := self._members.get(_comparable(piece, self.template))):
             return member
         text = self._unwrapped(piece)
-        if not self._members and not self._fault(text) and self._renders_as(text, piece):
+        if text is None:
+            return None
+        # The time that stands for a bucket need not be one that the attribute can have.
+        if not self._members and (self.slot.is_partial or not self._fault(text)) and self._renders_as(text, piece):
             return text
         return text if loose and (self._may_hold_delimiter or self.template.delimiter not in piece) else None
 
@@ -49,12 +54,17 @@ class _SlotReader:
         rendered = fold(self.slot.render(text, self.template.delimiter), self.template.case)
         return rendered == piece
 
-    def _unwrapped(self, text: str) -> str:
+    def _unwrapped(self, text: str) -> str | None:
         slot = self.slot
         if slot.escaped and "%" in text:
-            text = re.sub("(?:%[0-9A-Fa-f]{2})+", _unescaped, text)
+            text = unquote(text)
         if slot.pad and slot.pad[1] and len(text) <= slot.pad[0]:
             text = text.lstrip(fold(slot.pad[1], self.template.case)) or text[-1:]
+        if slot.modifier:
+            try:
+                text = modifier_named(slot.modifier).read(text, slot.value_type)
+            except ValueError:
+                return None
         if slot.value_type.width is not None:
             text = text.lstrip("0") or text[-1:]
         if slot.pad and slot.value_type.is_number and text.startswith("."):
@@ -62,10 +72,6 @@ class _SlotReader:
         if (slot.value_type.case or self.template.case) and (own := slot.value_type.definition.case):
             return fold(text, own)
         return text
-
-
-def _unescaped(run: re.Match[str]) -> str:
-    return bytes.fromhex(run[0].replace("%", "")).decode(errors="replace")
 
 
 class Match(NamedTuple):
@@ -85,6 +91,7 @@ class Matcher:
             for part in template.parts
         ]
         self.foldings = foldings_in(template)
+        self._names = template.whole_names
 
     def match(self, key: str, known: Texts, loose: bool = False) -> Match | None:
         """None if no values that agree with `known` give the key, or none were found within the budget of steps."""
@@ -93,17 +100,20 @@ class Matcher:
         if not search.parses:
             return None
         first, *others = search.parses
-        given = {name: known[name] for name in self.template.names if name in known}
+        given = {name: known[name] for name in self._names if name in known}
         if search.cut_short:
             return Match(given, False)
         values = {name: text for name, text in first.items() if all(other[name] == text for other in others)}
-        return Match(given | values, len(values) == len(first))
+        return Match(given | {name: text for name, text in values.items() if text}, len(values) == len(first))
 
 
 def _with_known(token: str | _SlotReader, known: Texts) -> str | _SlotReader:
     if isinstance(token, str) or token.slot.name not in known:
         return token
-    return _rendered(token.slot, token.template, known[token.slot.name])
+    try:
+        return _rendered(token.slot, token.template, known[token.slot.name])
+    except (ValueError, OverflowError):  # What is stored is no time, so it says nothing of its bucket.
+        return token
 
 
 class _Search:
@@ -144,7 +154,7 @@ class _Search:
             end = len(self._key) - sum(map(len, literals))
             return [end] if end >= start else []
         if not isinstance(rest[0], str):
-            return range(start + 1, len(self._key))
+            return range(start, len(self._key) + 1)
         ends = []
         end = self._comparable.find(rest[0], start)
         while end >= 0:
@@ -155,6 +165,8 @@ class _Search:
 
 def _bound(values: dict[str, str], reader: _SlotReader, text: str) -> dict[str, str] | None:
     """The values with one more, or None if the template has given that attribute another."""
+    if reader.slot.is_partial:
+        return values
     earlier = values.get(reader.slot.name, text)
     if earlier == text:
         return {**values, reader.slot.name: text}

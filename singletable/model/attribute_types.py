@@ -31,6 +31,8 @@ class AttributeType(NamedTuple):
     serial: bool = False  # Its values usually identify items.
     time: Literal["instant", "day"] | None = None
     write_time: Callable[["datetime"], str] | None = None  # An instant's text, from a datetime in UTC.
+    ticks: int = 0  # In a second, for a time that is a number.
+    clock_units: str | None = None  # The units below a day that say all of a time; None if it has a fraction.
 
     @property
     def is_open_ended(self) -> bool:
@@ -62,6 +64,12 @@ def _ulid(nth: int) -> str:
     return "".join("0123456789ABCDEFGHJKMNPQRSTVWXYZ"[number >> shift & 31] for shift in range(125, -1, -5))
 
 
+def _ksuid(nth: int) -> str:
+    number = (336_510_400 + nth * 86_400) << 128 | _noise(nth)
+    digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+    return "".join(digits[number // 62**place % 62] for place in range(26, -1, -1))
+
+
 def _uuid(nth: int) -> str:
     digits = f"{_noise(nth):032x}"
     return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
@@ -81,6 +89,66 @@ _YEAR = r"([1-9]\d{3}|0[1-9]\d\d|00[1-9]\d|000[1-9])"
 _FOURTH = r"(0[48]|[2468][048]|[13579][26])"
 _DAY = r"((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
 _DATE = rf"({_YEAR}-{_DAY}|(\d\d{_FOURTH}|{_FOURTH}00)-02-29)"
+_SECOND = rf"{_DATE}T([01]\d|2[0-3]):[0-5]\d:[0-5]\d"
+_NOT_ZERO = "|".join(rf"0{{{zeros}}}[1-9]\d{{{5 - zeros}}}" for zeros in range(6))
+_EPOCH_DAY = 719_163
+EPOCH_SECONDS = r"[1-9]\d{9}"
+"""In a key, an epoch has all its digits, so that its text sorts as its time does."""
+
+
+def _iso(ending: str, pattern: str, write: Callable[["datetime"], str]) -> AttributeType:
+    """A time in UTC as text. `ending` is what follows the seconds of a whole one."""
+    return AttributeType(
+        "text",
+        "datetime.datetime",
+        19 + len(ending),
+        _SECOND + pattern,
+        lambda nth: f"{_day(nth)}T12:00:00{ending}",
+        mismatch=f"is not a real time in the form 2025-01-10T12:00:00{ending}",
+        js_pattern=r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d" + pattern,
+        mask=f"0000-00-00T00:00:00{ending}",
+        case="upper",
+        time="instant",
+        write_time=write,
+    )
+
+
+def _clock(precision: str, zone: str) -> Callable[["datetime"], str]:
+    return lambda at: f"{at.date().isoformat()}T{at.time().isoformat(precision)}{zone}"
+
+
+def _epoch(ticks: int, unit: str) -> AttributeType:
+    def write(at: "datetime") -> str:
+        seconds = (at.toordinal() - _EPOCH_DAY) * 86_400 + at.hour * 3600 + at.minute * 60 + at.second
+        return str(seconds * ticks + at.microsecond * ticks // 1_000_000)
+
+    return AttributeType(
+        "number",
+        "datetime.datetime",
+        7,
+        EPOCH_SECONDS + r"\d" * (len(str(ticks)) - 1),
+        lambda nth: str((1_736_510_400 + nth * 86_400) * ticks),
+        mismatch=f"is not a time from September 2001 to 2286, when epoch {unit} have the length that a key needs",
+        whole=True,
+        time="instant",
+        write_time=write,
+        ticks=ticks,
+    )
+
+
+TIME_FORMATS = {
+    "millis": _iso(".000Z", r"\.\d{3}Z", _clock("milliseconds", "Z")),
+    "seconds": _iso("Z", "Z", _clock("seconds", "Z"))._replace(clock_units="HMS"),
+    "micros": _iso(".000000Z", r"\.\d{6}Z", _clock("microseconds", "Z")),
+    # It drops a fraction of zero, and stays in order because "+" sorts before ".".
+    "isoformat": _iso("+00:00", rf"(\.({_NOT_ZERO}))?\+00:00", _clock("auto", "+00:00"))._replace(
+        mask="", usual_bytes=32
+    ),
+    "pynamodb": _iso(".000000+0000", r"\.\d{6}\+0000", _clock("microseconds", "+0000")),
+    "epoch": _epoch(1, "seconds")._replace(clock_units="HMS"),
+    "epoch_millis": _epoch(1000, "milliseconds"),
+}
+"""The stored forms of a timestamp."""
 
 _STRING = AttributeType("text", "str", 30, ANY_TEXT, _word, free=True)
 _INTEGER = AttributeType("number", "int", 5, r"0|-?[1-9]\d*", lambda nth: str(nth + 1), whole=True, serial=True)
@@ -115,19 +183,10 @@ TYPES = {
         case="lower",
         serial=True,
     ),
-    "timestamp": AttributeType(
-        "text",
-        "datetime.datetime",
-        24,
-        rf"{_DATE}T([01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{{3}}Z",
-        lambda nth: f"{_day(nth)}T12:00:00.000Z",
-        mismatch="is not a real time in the form 2025-01-10T12:00:00.000Z",
-        js_pattern=r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z",
-        mask="0000-00-00T00:00:00.000Z",
-        case="upper",
-        time="instant",
-        write_time=lambda at: f"{at.date().isoformat()}T{at.time().isoformat('milliseconds')}Z",
+    "ksuid": AttributeType(
+        "text", "str", 27, "[0-9A-Za-z]{27}", _ksuid, mismatch="is not a KSUID", mask="0" * 27, serial=True
     ),
+    "timestamp": TIME_FORMATS["millis"],
     "date": AttributeType(
         "text",
         "datetime.date",
@@ -138,6 +197,7 @@ TYPES = {
         js_pattern=r"\d{4}-\d\d-\d\d",
         mask="0000-00-00",
         time="day",
+        clock_units="",
     ),
     "integer": _INTEGER,
     "number": AttributeType("number", "decimal.Decimal", 5, r"0|-?([1-9]\d*|(0|[1-9]\d*)\.\d*[1-9])", _INTEGER.sample),

@@ -1,11 +1,12 @@
 """Key templates: literal text around typed slots, and the one definition of the text that they render."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
 from singletable.model.attribute import Case, KeyType, ValueType
+from singletable.model.modifiers import modifier_named, tells_apart
 
 SHARD = "$shard"
 """The slot that holds a shard's number. No attribute may have this name."""
@@ -21,21 +22,49 @@ class Slot(NamedTuple):
     """A value inside a key. It carries its type, so that a stored key keeps its meaning when the attribute changes.
 
     `pad` is the (length, filler) of a library that left-pads any value and, unlike `width`, does not constrain it.
+    `modifier` is a name for `modifier_named`. An `optional` slot is written as nothing where its value is absent.
     """
 
     name: str
     value_type: ValueType
     escaped: bool = False
     pad: tuple[int, str] | None = None
+    modifier: str = ""
+    optional: bool = False
+
+    @property
+    def units(self) -> str:
+        """Of a bucket, the parts of its time that it shows."""
+        return modifier_named(self.modifier).units if self.modifier else ""
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it is a bucket that many values share, so that it does not give its value back."""
+        return bool(self.units) and not tells_apart(self.units, self.value_type)
+
+    @property
+    def suffix(self) -> str:
+        """What follows its name in a template, before any `:escaped`."""
+        return "?" * self.optional + (self.modifier and f":{self.modifier}")
+
+    @property
+    def added_spelling(self) -> dict[str, object]:
+        """Its modifier, `?` and time format, where it has them. Keys that differ in these are different keys."""
+        found = {"modifier": self.modifier, "optional": self.optional, "format": self.value_type.format}
+        return {name: value for name, value in found.items() if value}
 
     def renamed(self, name: str) -> "Slot":
         return Slot(name, *self[1:])  # The proofs call it for every slot, and `_replace` is far slower.
 
     def render(self, text: str, delimiter: str) -> str:
         """What a value's canonical text becomes inside a key."""
+        if self.optional and not text:
+            return ""
         text = fold(text, self.value_type.case)
         if self.value_type.width is not None:
             text = text.rjust(self.value_type.width, "0")
+        if self.modifier:
+            text = modifier_named(self.modifier).write(text, self.value_type)
         if self.pad is not None:
             length, filler = self.pad
             # JavaScript's padStart, which counts UTF-16 units.
@@ -74,6 +103,16 @@ class Template(NamedTuple):
         return tuple({part.name: None for part in self.parts if isinstance(part, Slot) and part.name != SHARD})
 
     @property
+    def required_names(self) -> tuple[str, ...]:
+        """The attributes without which it cannot be written."""
+        return tuple({slot.name: None for slot in self.slots if slot.name != SHARD and not slot.optional})
+
+    @property
+    def whole_names(self) -> tuple[str, ...]:
+        """The attributes of which it holds more than a bucket."""
+        return tuple({slot.name: None for slot in self.slots if slot.name != SHARD and not slot.is_partial})
+
+    @property
     def leading_literal(self) -> str:
         return self.parts[0] if self.parts and isinstance(self.parts[0], str) else ""
 
@@ -81,7 +120,8 @@ class Template(NamedTuple):
     def natural_type(self) -> KeyType:
         """Exactly one number without a width is a Number key."""
         only = self.parts[0] if len(self.parts) == 1 else None
-        return "N" if isinstance(only, Slot) and only.value_type.is_unpadded_number else "S"
+        is_bare = isinstance(only, Slot) and not only.modifier and only.value_type.width is None
+        return "N" if is_bare and self.slots[0].value_type.is_number else "S"
 
     @property
     def text(self) -> str:
@@ -90,14 +130,17 @@ class Template(NamedTuple):
 
     def render(self, texts: Mapping[str, str]) -> str:
         """The key for these canonical texts, which are taken to match their types."""
-        pieces = [p if isinstance(p, str) else p.render(texts[p.name], self.delimiter) for p in self.parts]
+        pieces = [
+            p if isinstance(p, str) else p.render((texts.get(p.name) or "") if p.optional else texts[p.name], self.delimiter)
+            for p in self.parts
+        ]
         return fold("".join(pieces), self.case)
 
-    def up_to(self, given: Iterable[str]) -> "Template":
-        """The template up to the first attribute that is not given."""
+    def up_to(self, given: Iterable[str], buckets: Container[str] = ()) -> "Template":
+        """The template up to the first slot that is not given. Of `buckets`, only the partial slots are."""
         known = {SHARD, *given}
         for position, part in enumerate(self.parts):
-            if isinstance(part, Slot) and part.name not in known:
+            if isinstance(part, Slot) and part.name not in known and not (part.name in buckets and part.is_partial):
                 return self._replace(parts=self.parts[:position])
         return self
 
@@ -107,21 +150,46 @@ class Template(NamedTuple):
 
 
 def parse_template(
-    text: str, type_of: Callable[[str], ValueType], case: Case | None = None, delimiter: str = "#"
+    text: str,
+    type_of: Callable[[str], ValueType],
+    case: Case | None = None,
+    delimiter: str = "#",
+    is_name: Callable[[str], bool] = lambda _: False,
 ) -> Template:
-    """Raises TemplateError for bad syntax; what `type_of` raises for an unknown name passes through."""
+    """Raises TemplateError for bad syntax; what `type_of` raises for an unknown name passes through.
+
+    A `:` or `?` is part of an attribute's name where `is_name` says so.
+    """
     parts: list[str | Slot] = []
     for token in _TOKEN.finditer(text):
         if token[1] is not None:
-            name = token[1].removesuffix(":escaped")
-            if not name:
-                raise TemplateError(f'"{token[0]}" names no attribute')
-            parts.append(Slot(name, type_of(name), escaped=name != token[1]))
+            parts.append(_parse_slot(token[1], type_of, is_name))
         elif token[0] in ("{", "}"):
             raise TemplateError(f'an unmatched "{token[0]}"; write "{token[0] * 2}" for a literal brace')
         else:
             parts.append(token[0][0] if token[0] in ("{{", "}}") else token[0])
     return Template.of(parts, case, delimiter)
+
+
+def _parse_slot(text: str, type_of: Callable[[str], ValueType], is_name: Callable[[str], bool]) -> Slot:
+    if text.endswith(":escaped?") and not is_name(text):
+        text = text.removesuffix(":escaped?") + "?:escaped"
+    body = text.removesuffix(":escaped")
+    ends = [len(body), *(found.start() for found in re.finditer("[:?]", body))]
+    end = next((end for end in sorted(ends, reverse=True) if is_name(body[:end])), min(ends))
+    name, suffix = body[:end], body[end:]
+    if not name:
+        raise TemplateError(f'"{{{text}}}" names no attribute')
+    optional = suffix.startswith("?") or suffix.endswith("?")
+    modifier = suffix.removeprefix("?").removesuffix("?")
+    if modifier and (modifier[0] != ":" or len(modifier) == 1):
+        raise TemplateError(f'"{{{text}}}" must be an attribute, then perhaps "?", then perhaps ":" and a modifier')
+    if modifier:
+        try:
+            modifier_named(modifier[1:])
+        except ValueError as error:
+            raise TemplateError(str(error)) from None
+    return Slot(name, type_of(name), body != text, None, modifier[1:], optional)
 
 
 def shard_slot(shards: int) -> Slot:
@@ -148,4 +216,4 @@ def _escapes(delimiter: str) -> dict[int, str]:
 def _spell(part: str | Slot) -> str:
     if isinstance(part, str):
         return part.replace("{", "{{").replace("}", "}}")
-    return f"{{{part.name}:escaped}}" if part.escaped else f"{{{part.name}}}"
+    return f"{{{part.name}{part.suffix}{':escaped' * part.escaped}}}"

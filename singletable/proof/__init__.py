@@ -7,6 +7,7 @@ from singletable.proof.facts import (
     includes,
     is_empty,
     may_hold,
+    may_split,
     shortest_bytes,
     slow_text,
 )
@@ -25,6 +26,7 @@ __all__ = [
     "includes",
     "is_empty",
     "may_hold",
+    "may_split",
     "misorder",
     "overlap",
     "sample",

@@ -61,6 +61,11 @@ def may_hold(value_type: ValueType, char: str, delimiter: str) -> bool:
     return _bare(value_type, delimiter).may_hold(char)
 
 
+def may_split(slot: Slot, template: Template) -> bool:
+    """Whether the slot's text may have the template's delimiter."""
+    return form_of(slot, template).may_hold(template.delimiter)
+
+
 def fixed_width(value_type: ValueType) -> bool:
     """Whether all values are proved to have the same number of characters in a key."""
     # No delimiter is given; a surrogate is in no value, so it rules none out.
@@ -98,7 +103,7 @@ def count_keys(templates: Sequence[Template], limit: int) -> int | None:
         values = _distinguishable(tuple(used), limit)
         if values is None:
             return None
-        options.append(values)
+        options.append((*values, "") if all(form.slot.optional for form in used) else values)
     keys = set()
     with suppress(OutOfSteps):
         budget = Budget()
@@ -116,7 +121,7 @@ def count_keys(templates: Sequence[Template], limit: int) -> int | None:
 def _distinguishable(forms: tuple[SlotForm, ...], limit: int) -> tuple[str, ...] | None:
     """A value for each way in which an attribute can appear in a key."""
     first = forms[0]
-    if first.value_type == ValueType(first.value_type.type) and not first.value_type.choices and limit < STEPS:
+    if not first.slot.units and first.value_type == ValueType(first.value_type.type) and not first.value_type.choices and limit < STEPS:
         return None
     with suppress(OutOfSteps):
         texts = first_texts(first.language, limit + 1)
@@ -127,13 +132,13 @@ def _distinguishable(forms: tuple[SlotForm, ...], limit: int) -> tuple[str, ...]
             return tuple({tuple([form.render(value) for form in forms]): value for value in values}.values())
         if len(forms) == 1 and len(texts) <= limit:
             budget = Budget()
-            return tuple(filter(None, [first.value_of(text, budget) for text in texts]))
+            return tuple(filter(None, [first.value_of(text, budget) for text in texts if text]))
     return None
 
 
 def folds(slot: Slot, template: Template) -> tuple[str, str] | None:
     """Two values that the template's case merges, and the attribute's own does not."""
-    return _case_variants(form_of(slot, template)) if template.case else None
+    return _case_variants(form_of(slot, template)) if template.case and not slot.units else None
 
 
 @lru_cache(maxsize=4096)

@@ -20,9 +20,11 @@ _SKIPPED_BY_SIGMA = union([chars_of("'.:^`"), between("\x80", "\U0010ffff")])
 
 @lru_cache(maxsize=4096)
 def is_monotone(form: SlotForm) -> bool:
-    """True only if it is proved that a lesser value has a lesser text."""
+    """True only if it is proved that a lesser value has a lesser text or, if it is reversed, a greater one."""
     plain = form.changed(pad=form.slot.pad, escaped=False)
     try:
+        if form.slot.units or (form.slot.modifier == "quoted" and plain.may_hold("%")):
+            return False
         if (form.slot.escaped and form.case and form.delimiter.isalpha()) or _escape_inversion(form):
             return False
         return _digits_line_up(plain) if form.value_type.is_number else plain.pads_evenly

@@ -10,6 +10,7 @@ from singletable.model.template import Slot, Template, fold
 from singletable.proof.equations import Equation, Terms, Unknown
 from singletable.proof.examples import LEFT, RIGHT, Claim
 from singletable.proof.language import OutOfSteps
+from singletable.proof.reduction import Reduction
 from singletable.proof.slot_form import form_of
 from singletable.proof.solver import Outcome, Solver
 from singletable.proof.spelling import blurred
@@ -19,15 +20,23 @@ _Parts = tuple[str | Slot, ...]
 
 
 def overlap(
-    left: Sequence[Template], right: Sequence[Template], *, prefix: bool = False, differ: Collection[str] = ()
+    left: Sequence[Template],
+    right: Sequence[Template],
+    *,
+    prefix: bool = False,
+    differ: Collection[str] = (),
+    by_bucket: bool = False,
 ) -> Verdict:
     """Can independent items make `left[i] == right[i]` for every i?
 
     With `prefix`, the last of `left` only has to start its counterpart, and `right` may have more templates. With
     `differ`, the items must differ in one of those attributes after case folding; one that is in no template can.
+    With `by_bucket`, times of which `left` holds only buckets must differ in one of those. An absent value is "".
     """
     if any(map(_start_differently, left, right)):
         return SAFE
+    if any(slot.optional or slot.units for template in (*left, *right) for slot in template.slots):
+        return Reduction(left, right, prefix, differ, by_bucket).decide(overlap)
     open_names = set(differ)
     for position, (ours, theirs) in enumerate(zip(left, right, strict=False) if differ else ()):
         open_names.difference_update(_lined_up(ours, theirs, prefix and position == len(left) - 1))

@@ -62,7 +62,7 @@ class Segments:
                 self._cut += [[text] if text else [] for text in others]
             else:
                 form = form_of(part, template, blur=True)
-                self._append(None if form.may_hold(self._delimiter) else form)
+                self._append(None if part.optional or form.may_hold(self._delimiter) else form)
         if open_ended:
             self._append(None)
         self._known: dict[Place, LengthRange | list[Hint] | None] = {}

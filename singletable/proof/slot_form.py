@@ -1,13 +1,15 @@
 """A slot as the proofs see it: the texts that it can put into a key, whatever its name."""
 
+from contextlib import suppress
 from functools import cached_property, lru_cache
 
-from singletable.model.attribute import Case
+from singletable.model.attribute import Case, ValueType
+from singletable.model.modifiers import modifier_named, unquote
 from singletable.model.template import Slot, Template, fold
 from singletable.proof.language import Budget, Language, Words
 from singletable.proof.language_facts import TextBounds, outline
 from singletable.proof.search import Equal, search
-from singletable.proof.spelling import Padded, Respelling, Respelt, blurred
+from singletable.proof.spelling import Modified, OrEmpty, Padded, Respelling, Respelt, blurred
 from singletable.proof.values import admits, longest_value, values_of
 from singletable.regex.chars import holds
 
@@ -18,17 +20,25 @@ class SlotForm:
     def __init__(self, slot: Slot, case: Case | None, delimiter: str, blur: bool) -> None:
         self.slot, self.case, self.delimiter, self.blur = slot, case, delimiter, blur
         self.value_type = slot.value_type
-        self._shaping = (slot.value_type.width, slot.pad, delimiter if slot.escaped else None)
+        self._shaping = (slot.value_type.width, slot.pad, delimiter if slot.escaped else None, slot.modifier)
         self._folding = (slot.value_type.case, case)
 
     @cached_property
     def language(self) -> Language:
+        if self.slot.optional:
+            return OrEmpty(_form(self.slot._replace(optional=False), self.case, self.delimiter, self.blur).language)
+        if self.slot.units:
+            return _form(bucket_as_text(self.slot), self.case, self.delimiter, self.blur).language
         value_type = self.value_type
+        if self.slot.modifier and value_type.listed:
+            return Words(*[self.render(text) for text in value_type.listed if admits(value_type, text, self.delimiter)])
         language = values_of(value_type, self.delimiter)
         if value_type.case:
             language = Respelt(language, Respelling(value_type.case))
         if value_type.width is not None:
             language = Padded(language, value_type.width, "0", overflows=False)
+        if self.slot.modifier:
+            language = Modified(language, self.slot.modifier, value_type)
         if self.slot.pad:
             length, filler = self.slot.pad
             longest = value_type.width or longest_value(value_type)
@@ -79,8 +89,15 @@ class SlotForm:
         return fold(fold(value, self.value_type.case), self.case)
 
     def value_of(self, text: str, budget: Budget) -> str | None:
-        """A value that has this text."""
-        if self.render(text) == text and admits(self.value_type, text, self.delimiter):
+        """A value that has this text. Of a quoted text or a bucket, there may be one that it does not find."""
+        if self.slot.modifier:
+            with suppress(ValueError):
+                value = modifier_named(self.slot.modifier).read(unquote(text) if self.slot.escaped else text, self.value_type)
+                if admits(self.value_type, value, self.delimiter) and self.render(value) == text:
+                    return value
+            if self.value_type.listed or self.slot.units:
+                return next((value for value in self.value_type.listed or () if self.render(value) == text), None)
+        if admits(self.value_type, text, self.delimiter) and self.render(text) == text:
             return text
         witness = search([self.language], [Words(text)], Equal(), budget)
         return witness.value(0) if witness else None
@@ -99,11 +116,19 @@ class SlotForm:
 
     def decides(self, other: "SlotForm") -> bool:
         """Whether a value's text in this form fixes its text in the other."""
-        if not self.is_faithful or self.value_type.case != other.value_type.case:
+        if not self.is_faithful or self.slot.modifier == "quoted" or self.value_type.case != other.value_type.case:
             return False
         # An escaped letter and a pad's length both tell apart values that the template's case merges.
-        caseless = not other.slot.pad and not (other.slot.escaped and other.delimiter.isalpha())
+        caseless = not other.slot.pad and other.slot.modifier != "quoted" and not (other.slot.escaped and other.delimiter.isalpha())
         return self.case is None or (self.case == other.case and caseless)
+
+
+def bucket_as_text(slot: Slot) -> Slot:
+    """A bucket as an attribute of its own, whose values are its texts."""
+    modifier, listed = modifier_named(slot.modifier), slot.value_type.listed
+    texts = listed and tuple(sorted({modifier.write(text, slot.value_type) for text in listed}))
+    value_type = ValueType("string", enum=texts, pattern=modifier.pattern)
+    return slot._replace(name=f"{slot.name}{{{slot.modifier}}}", value_type=value_type, modifier="")
 
 
 @lru_cache(maxsize=8192)

@@ -1,16 +1,26 @@
-"""What case folding, escaping and padding do to a language."""
+"""What case folding, escaping, modifiers and padding do to a language."""
 
 from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from singletable.model.attribute import Case
+from singletable.model.attribute import Case, ValueType
+from singletable.model.modifiers import MODIFIERS
 from singletable.model.template import escape, fold
 from singletable.proof.example_chars import awkwardness
 from singletable.proof.language import Language, Move
+from singletable.proof.patterns import matching
 from singletable.regex.chars import Chars, between, cased_letters, chars_of, common, holds, members, without
 
 _ONE_UNIT: Chars = (0, 0x10000)
+
+_ASCII: Chars = (0, 128)
+_TAIL = "%[89AB][0-9A-F]"
+_QUOTED_LETTER = (
+    f"(%C[2-9A-F]|%D[0-9A-F]|%E0%[AB][0-9A-F]|%E[1-9A-CEF]{_TAIL}|%ED%[89][0-9A-F]"
+    f"|(%F0%[9AB][0-9A-F]|%F[1-3]{_TAIL}|%F4%8[0-9A-F]){_TAIL}){_TAIL}"
+)
+"""The UTF-8 of any one character outside ASCII."""
 
 _Endings = tuple[tuple[str, str], ...]
 """The ways to finish a longer spelling: the text still to read, and the piece of the value that it stands for."""
@@ -98,6 +108,61 @@ def _changed_by(respelling: Respelling, ascii_only: bool) -> Chars:
 
 def _nothing(char: str) -> str:
     return ""
+
+
+class Modified(Language):
+    """A language after a modifier that spells each character on its own.
+
+    Where some character outside ASCII may come, any may, so it can hold more texts than the slot does. A state is the
+    inner state to reach, and then the endings of a spelling, or a state within such a character.
+    """
+
+    def __init__(self, inner: Language, modifier: str, value_type: ValueType) -> None:
+        super().__init__((inner.start, (), None), inner.limits)
+        letter = matching(_QUOTED_LETTER)
+        assert letter is not None
+        self._inner, self._letter = inner, letter
+        self._spellings = {char: MODIFIERS[modifier].write(char, value_type) for char in members(_ASCII)}
+
+    def accepts(self, state: tuple[Hashable, _Endings, Hashable]) -> bool:
+        return not state[1] and state[2] is None and self._inner.accepts(state[0])
+
+    def _moves(self, state: tuple[Hashable, _Endings, Hashable]) -> Iterator[Move]:
+        inner, endings, within = state
+        if endings:
+            yield from self._spell(inner, endings, self.unspent)
+        elif within is not None:
+            yield from self._spell_letter(inner, within, self.unspent)
+        else:
+            for move in self._inner.moves(inner):
+                spelt = tuple([(self._spellings[char], move.source(char)) for char in members(common(move.chars, _ASCII))])
+                yield from self._spell(move.target, spelt, move.spent)
+                if without(move.chars, _ASCII):
+                    yield from self._spell_letter(move.target, self._letter.start, move.spent)
+
+    def _spell(self, target: Hashable, endings: _Endings, spent: tuple[int, ...]) -> Iterator[Move]:
+        for move in _continue(target, endings, spent):
+            assert isinstance(move.target, tuple)
+            yield move._replace(target=(*move.target, None))
+
+    def _spell_letter(self, target: Hashable, within: Hashable, spent: tuple[int, ...]) -> Iterator[Move]:
+        for move in self._letter.moves(within):
+            after = None if self._letter.accepts(move.target) else move.target
+            yield Move(move.chars, (target, (), after), spent, _nothing, 10)
+
+
+class OrEmpty(Language):
+    """A language, and the empty text."""
+
+    def __init__(self, inner: Language) -> None:
+        super().__init__(self, inner.limits)
+        self._inner = inner
+
+    def accepts(self, state: Hashable) -> bool:
+        return state is self or self._inner.accepts(state)
+
+    def _moves(self, state: Hashable) -> Iterator[Move]:
+        yield from self._inner.moves(self._inner.start if state is self else state)
 
 
 class _InPadding(NamedTuple):
