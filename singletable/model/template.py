@@ -50,7 +50,7 @@ class Slot(NamedTuple):
     @property
     def added_spelling(self) -> dict[str, object]:
         """Its modifier, `?` and time format, where it has them. Keys that differ in these are different keys."""
-        found = {"modifier": self.modifier, "optional": self.optional, "format": self.value_type.format}
+        found = {"modifier": self.modifier, "optional": self.optional, "format": not self.units and self.value_type.format}
         return {name: value for name, value in found.items() if value}
 
     def renamed(self, name: str) -> "Slot":
@@ -85,7 +85,7 @@ class Template(NamedTuple):
         """Joins neighbouring literals, and turns the slots of `const` attributes into literals."""
         joined: list[str | Slot] = []
         for part in parts:
-            if isinstance(part, Slot) and part.value_type.const is not None:
+            if isinstance(part, Slot) and part.value_type.const is not None and _is_writable(part):
                 part = part.render(part.value_type.const, delimiter)
             if isinstance(part, str) and joined and isinstance(joined[-1], str):
                 joined[-1] += part
@@ -190,6 +190,10 @@ def _parse_slot(text: str, type_of: Callable[[str], ValueType], is_name: Callabl
         except ValueError as error:
             raise TemplateError(str(error)) from None
     return Slot(name, type_of(name), body != text, None, modifier[1:], optional)
+
+
+def _is_writable(slot: Slot) -> bool:
+    return not slot.modifier or modifier_named(slot.modifier).takes(slot.value_type)
 
 
 def shard_slot(shards: int) -> Slot:
