@@ -62,7 +62,8 @@ def _conditions(queried_keys: Sequence[QueriedKey]) -> Iterator[tuple[int, KeyCo
     for at, queried in enumerate(queried_keys):
         key = narrowed(queried.key)
         for pattern in queried.patterns:
-            yield at, key_condition(key, pattern.by)
+            if pattern.query:
+                yield at, key_condition(key, pattern.by)
             for name in pattern.collections:
                 members.setdefault(name, []).append((at, AccessPath(pattern, None, key)))
     for name, reads in members.items():

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from singletable.model.access_pattern import AccessPattern
 from singletable.model.attribute import Attribute, Condition
+from singletable.model.key_condition import optional_names
 from singletable.model.layout import Key
 
 Attributes = Mapping[str, Attribute]
@@ -23,12 +24,12 @@ def item_set(attributes: Attributes, when: Iterable[Condition], present: Iterabl
 
 
 def held_by(key: Key, attributes: Attributes) -> ItemSet:
-    return item_set(attributes, key.when, key.names)
+    return item_set(attributes, key.when, set(key.names) - optional_names(key))
 
 
 def asked_by(pattern: AccessPattern, attributes: Attributes) -> ItemSet:
     parts = pattern.key.parts if pattern.key else ()
-    written = [name for part in parts for name in part.template.names]
+    written = [name for part in parts for name in part.template.required_names]
     return item_set(attributes, pattern.when, (*pattern.by, *pattern.order, *written))
 
 

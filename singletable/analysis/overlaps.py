@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from singletable.analysis.item_sets import Attributes
 from singletable.analysis.times import is_current_period
 from singletable.model.attribute import Condition
-from singletable.model.key_condition import KeyCondition, key_condition
+from singletable.model.key_condition import KeyCondition, bucketed, key_condition
 from singletable.model.layout import Key, names_in
 from singletable.model.template import Slot, Template
 from singletable.proof import KeyTrie, Verdict, misorder, overlap
@@ -58,7 +58,7 @@ def partition_overlap(one: Key, other: Key) -> Verdict:
 @lru_cache(maxsize=4096)
 def matches(condition: KeyCondition, key: Key, differ: tuple[str, ...] = ()) -> Verdict:
     sent = [part.template for part in condition.parts]
-    return overlap(sent, key.templates[: len(sent)], prefix=condition.prefix is not None, differ=differ)
+    return overlap(sent, key.templates[: len(sent)], prefix=condition.prefix is not None, differ=differ, by_bucket=True)
 
 
 def matches_other_values(key: Key, by: Sequence[str]) -> Verdict | None:
@@ -74,7 +74,9 @@ def breaks_order(key: Key, by: Sequence[str], order: Sequence[str]) -> Verdict |
     if not order or len(key.sort) != 1 or key.sort[0].type != "S":
         return None
     template = narrowed(key).sort[0].template
-    return misorder(template, [name for name in by if name in template.names], order)
+    names = bucketed(key, by)
+    buckets = [slot for part in key_condition(key, by).parts for slot in part.template.slots if slot.name in names]
+    return misorder(template, [name for name in by if name in template.names and name not in names], order, buckets)
 
 
 class KeySet(Generic[T]):

@@ -16,7 +16,7 @@ def needed_projection(pattern: AccessPattern, attributes: Attributes, keys: tupl
     wanted = _wanted(pattern, attributes)
     if any(_in_other_keys(name, attributes, keys) for name in wanted):
         return ALL
-    return Projection.of(field for name in wanted if (field := attributes[name].field)).without(_fields(keys))
+    return Projection.of(field for name in wanted if (field := attributes[name].holding_field)).without(_fields(keys))
 
 
 def unprojected(
@@ -29,7 +29,7 @@ def unprojected(
     return tuple(
         name
         for name in _wanted(pattern, attributes)
-        if attributes[name].field not in present or _in_other_keys(name, attributes, keys)
+        if attributes[name].holding_field not in present or _in_other_keys(name, attributes, keys)
     )
 
 
@@ -57,7 +57,8 @@ def _wanted(pattern: AccessPattern, attributes: Attributes) -> list[str]:
 
 def _in_other_keys(name: str, attributes: Attributes, keys: tuple[Key, Key]) -> bool:
     attribute = attributes[name]
-    return attribute.field is None and attribute.value_type.const is None and not any(name in key.names for key in keys)
+    is_keyed = any(name in template.whole_names for key in keys for template in key.templates)
+    return attribute.holding_field is None and attribute.value_type.const is None and not is_keyed
 
 
 def _fields(keys: tuple[Key, Key]) -> list[str]:

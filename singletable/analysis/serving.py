@@ -6,7 +6,7 @@ from singletable.analysis.item_sets import Attributes, asked_by, held_by, in_cla
 from singletable.analysis.overlaps import breaks_order, matches_other_values
 from singletable.model.access_pattern import TABLE, AccessPattern
 from singletable.model.attribute import Condition
-from singletable.model.key_condition import member_names, rendering
+from singletable.model.key_condition import bucketed, member_names, optional_names, rendering
 from singletable.model.layout import AccessPath, Key, names_in
 from singletable.model.template import Template
 
@@ -39,22 +39,41 @@ def given(pattern: AccessPattern, attributes: Attributes) -> tuple[str, ...]:
 
 def ordering(pattern: AccessPattern, attributes: Attributes) -> tuple[str, ...]:
     """`order` without the attributes that all results share."""
-    return tuple(n for n in pattern.order if n not in pattern.by and attributes[n].value_type.const is None)
+    exact = pattern.key.partition.template.whole_names if pattern.key and pattern.key.partition else ()
+    # A time is in both where `by` gives only its bucket.
+    shared = [
+        name
+        for name in pattern.by
+        if name in exact or name not in pattern.order or not attributes[name].value_type.definition.time
+    ]
+    return tuple(n for n in pattern.order if n not in shared and attributes[n].value_type.const is None)
 
 
 def misfit(key: Key, pattern: AccessPattern, attributes: Attributes) -> Misfit:
     by, order, names = given(pattern, attributes), ordering(pattern, attributes), key.names
     partition = names_in(key.partition)
-    sort = [name for name in names if name not in partition]
-    reach = next((at for at, name in enumerate(sort) if name not in by), len(sort))
-    free = tuple(name for name in sort if name not in by)
+    buckets, optional = bucketed(key, by), optional_names(key)
+    sort = list(
+        dict.fromkeys(
+            (
+                slot.name,
+                slot.name in by and (slot.name not in buckets or (slot.is_partial and slot.name not in partition)),
+            )
+            for part in key.sort
+            for slot in part.template.slots
+            if slot.name in names and (slot.name not in partition or slot.name in buckets)
+        )
+    )
+    reach = next((at for at, (_, is_given) in enumerate(sort) if not is_given), len(sort))
+    free = tuple(name for name, is_given in sort if not is_given)
     held, asked = held_by(key, attributes), asked_by(pattern, attributes)
     if pattern.index == TABLE:
-        held = item_set(attributes, pattern.when, names)
+        held = item_set(attributes, pattern.when, set(names) - optional)
+    asked -= {Condition(name) for name in optional}.difference(pattern.when)
     return Misfit(
         ungiven=tuple(name for name in partition if name not in by),
         absent=tuple(name for name in (*by, *order) if name not in names),
-        unreached=tuple(name for name in sort[reach:] if name in by),
+        unreached=tuple(name for name, is_given in sort[reach:] if is_given),
         misplaced_order=free[: len(order)] != order,
         unfolded=tuple(
             slot.name
@@ -70,6 +89,13 @@ def misfit(key: Key, pattern: AccessPattern, attributes: Attributes) -> Misfit:
 def fits(key: Key, pattern: AccessPattern, attributes: Attributes) -> bool:
     # Most keys fail on their partition, which is the cheapest thing to look at.
     if any(name not in pattern.by for part in key.partition for name in part.template.names):
+        return False
+    # A bucket or a reversal changes what a query means, so only a pattern that chose the key may have it.
+    if not (pattern.key or pattern.index) and any(
+        slot.name in (*pattern.by, *pattern.order) and (slot.is_partial or slot.modifier == "reversed")
+        for template in key.templates
+        for slot in template.slots
+    ):
         return False
     return key.shards == pattern.shards and not misfit(key, pattern, attributes)
 

@@ -3,6 +3,7 @@
 import re
 
 from singletable.base.wording import words
+from singletable.model.modifiers import DIRECTIVES
 from singletable.model.template import Slot
 
 _DAY = 86_400
@@ -54,7 +55,7 @@ def _names_an_instant(slot: Slot) -> bool:
 def is_surely_current(slot: Slot, entity: str) -> bool:
     """Whether its type shows a period, and its name no other time than that of the write, as `check_in` does."""
     said = set(words(slot.name)).difference(_NOW, words(entity))
-    is_typed = slot.value_type.definition.time == "day" or _has_period_pattern(slot)
+    is_typed = bool(slot.units) or slot.value_type.definition.time == "day" or _has_period_pattern(slot)
     return is_typed and all(map(_PERIOD_NAME.fullmatch, said))
 
 
@@ -65,6 +66,8 @@ def is_current_period(slot: Slot) -> bool:
 
 def period_seconds(slot: Slot) -> int | None:
     """How long a period lasts, where that can be told."""
+    if slot.units:
+        return min(DIRECTIVES[unit].seconds for unit in slot.units)
     named = [_SECONDS[word] for word in words(slot.name) if word in _SECONDS]
     return min(named, default=_DAY if slot.value_type.definition.time == "day" else None)
 
@@ -74,6 +77,8 @@ def _goes_by_name(slot: Slot) -> bool:
 
 
 def _is_period(slot: Slot) -> bool:
+    if slot.units and "S" not in slot.units:
+        return True
     time, said = slot.value_type.definition.time, words(slot.name)
     if time == "instant":
         # `start_date` is a common name for an instant, and `hour_start` for a period.

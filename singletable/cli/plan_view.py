@@ -86,7 +86,12 @@ def _templates(parts: Sequence[KeyPart]) -> Text:
 
 
 def _notes(key: Key, attributes: Mapping[str, Attribute]) -> Iterator[str]:
-    sparse = {name: Condition(name) for name in key.names if name in attributes and attributes[name].optional}
+    sparse = {
+        name: Condition(name)
+        for template in key.templates
+        for name in template.required_names
+        if name in attributes and attributes[name].optional
+    }
     if conditions := sparse | {clause.attribute: clause for clause in key.when}:
         yield f"when {_when(conditions.values())}"
     if key.opaque:

@@ -74,7 +74,7 @@ class _FunctionSource:
             ]
 
     def _write(self, key: PreparedKey) -> None:
-        tests = [f"{self._texts[name]} is not None" for name in sorted(key.names - self._entity.required)]
+        tests = [f"{self._texts[name]} is not None" for name in sorted(key.required_names - self._entity.required)]
         tests += [f"{self._bind(clause.holds)}({self._texts[clause.attribute]})" for clause in key.when]
         self.lines.append(f"if {' and '.join(tests) or True}:")
         if key.key.shards > 1:
@@ -86,7 +86,10 @@ class _FunctionSource:
         """Only a text that is too short to pass a limit goes unchecked."""
         template = part.template
         texts = ", ".join(f"{self._bind(slot.name)}: {self._texts[slot.name]}" for slot in template.slots)
-        checked = f"{self._bind(part.value)}({{{texts}}})"
+        if any(slot.optional for slot in template.slots):
+            checked = f"{self._bind(part.value)}({{name: text for name, text in {{{texts}}}.items() if text}})"
+        else:
+            checked = f"{self._bind(part.value)}({{{texts}}})"
         if part.slot_checks or any(slot.pad for slot in template.slots):
             return checked
         pieces = [self._bind(p) if isinstance(p, str) else self._slot(p, template.delimiter) for p in template.parts]
@@ -98,6 +101,8 @@ class _FunctionSource:
         return checked
 
     def _slot(self, slot: Slot, delimiter: str) -> str:
+        if slot.modifier or slot.optional:
+            return f"{self._bind(slot.render)}({self._texts[slot.name]}, {self._bind(delimiter)})"
         text = self._texts[slot.name] + _FOLDS[slot.value_type.case]
         if slot.value_type.width is not None:
             text += f".rjust({self._bind(slot.value_type.width)}, {self._bind('0')})"

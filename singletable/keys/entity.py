@@ -7,6 +7,7 @@ from typing import Any
 
 from singletable.keys.codegen import CompiledItem, compile_item
 from singletable.keys.errors import InvalidValueError
+from singletable.keys.members import Member, with_members
 from singletable.keys.rendering import Item, PreparedKey, Texts, byte_limits, check_size
 from singletable.keys.sizes import SizeLimit, size_of
 from singletable.keys.ttl import ttl_converter
@@ -40,7 +41,10 @@ class PreparedEntity:
         self.required = frozenset(attribute.name for attribute in attributes if not attribute.optional)
         self.defaulted = [one for one in attributes if one.default is not None and not entity.removed]
         self.always_stored = self.required.difference(entity.unsettled)
-        self.key_only = [name for name, field in self.field_of.items() if field is None and name not in self.consts]
+        self.members = {
+            one.name: Member(self.name_of[one.path[0]], one.path[0], one.path[1:]) for one in attributes if one.path
+        }
+        self.key_only = [one.name for one in attributes if not one.holding_field and one.name not in self.consts]
 
         # Only the fields that exist solely for an index key are removed with that key.
         lasting = {*self.name_of, *entity.key.fields}
@@ -83,7 +87,9 @@ class PreparedEntity:
         self._roles = _roles(layout.table)
         # A key that is built in one field was checked as it was rendered.
         self._checked_roles = [role for role in self._roles if len(role[0]) > 1 or role[0][0].name in self.name_of]
-        self._may_be_lost = [name for name in self.key_only if name not in self.table_key.names]
+        self.in_table_key = frozenset(name for template in entity.key.templates for name in template.whole_names)
+        """The attributes that the table key gives back."""
+        self._may_be_lost = [name for name in self.key_only if name not in self.in_table_key]
 
     @cached_property
     def queried_keys(self) -> list[Key]:
@@ -96,6 +102,13 @@ class PreparedEntity:
     def count_missing(self, row: Mapping[str, Any]) -> int:
         return sum(1 for field, name in self.name_of.items() if name in self.required and field not in row)
 
+    def stored_value(self, row: Mapping[str, Any], name: str) -> Any:
+        """An attribute's value in a row, or None."""
+        if field := self.field_of.get(name):
+            return row.get(field)
+        member = self.members.get(name)
+        return member and member.value_in(row.get(member.field))
+
     def convert(self, name: str, value: object) -> tuple[Any, str]:
         """An attribute's stored value and canonical text."""
         try:
@@ -104,6 +117,8 @@ class PreparedEntity:
             raise InvalidValueError(self.name, name, str(error)) from None
 
     def item(self, values: Mapping[str, Any]) -> Item:
+        if self.members:
+            values = with_members(self, values)
         try:
             item = self._compiled_item(values)
         except ValueError:
@@ -124,6 +139,8 @@ class PreparedEntity:
         self, values: Mapping[str, Any], recovered: Texts, check_key: Callable[[PreparedKey, Texts], None] | None = None
     ) -> Item:
         """`values` are by attribute name. `recovered` was read out of an item's keys: `check_key` may reject it."""
+        if self.members:
+            values = with_members(self, values)
         item, texts = self.markers.copy(), {**self.consts, **recovered}
         for name, value in values.items():
             if value is not None and name in self.attributes:
@@ -144,7 +161,7 @@ class PreparedEntity:
         return item
 
     def key(self, texts: Texts) -> Item:
-        if missing := self.table_key.names.difference(texts):
+        if missing := self.table_key.required_names.difference(texts):
             raise self.lacks(missing)
         key: Item = {}
         self.table_key.write(texts, key)

@@ -28,6 +28,9 @@ class Folding(NamedTuple):
 
     def suffices_for(self, name: str, template: Template) -> bool:
         """Whether the template loses all that this does, so that any value of the same form gives the same key."""
+        # Quoting hides a letter's case from the template's.
+        if template.case in self.cases and any(one.modifier == "quoted" for one in template.slots if one.name == name):
+            return False
         others = [Folding.of(slot, template) for slot in template.slots if slot.name == name]
         return all(other.cases[: len(self.cases)] == self.cases and self.pad in (None, other.pad) for other in others)
 
@@ -36,9 +39,11 @@ class Folding(NamedTuple):
 
 
 def foldings_in(template: Template) -> dict[str, Folding | None]:
-    """None for each attribute that the template gives back as it was."""
+    """None for each attribute that the template gives back as it was. One that is only a bucket is left out."""
     foldings: dict[str, Folding | None] = {}
     for slot in template.slots:
+        if slot.is_partial:
+            continue
         if is_lossless(slot, template):
             foldings[slot.name] = None
         else:
@@ -53,7 +58,9 @@ def is_lossless(slot: Slot, template: Template) -> bool:
         return len(set(map(folding.form, value_type.enum))) == len(value_type.enum)
     if value_type.is_number:
         return not slot.pad or set(slot.pad[1]).isdisjoint("123456789-")
-    return not (value_type.is_text and value_type.definition.free) or not (folding.cases or folding.pad)
+    definition = value_type.definition
+    has_both_cases = definition.free or not (definition.case or definition.time)
+    return not (value_type.is_text and has_both_cases) or not (folding.cases or folding.pad)
 
 
 class FoldedCondition(NamedTuple):
@@ -70,10 +77,16 @@ class FoldedCondition(NamedTuple):
 def effective_condition(condition: Condition, entity: StoredEntity) -> Condition | FoldedCondition:
     """The condition as writers and readers of the entity's items must evaluate it."""
     name = condition.attribute
-    if condition.values is None or name not in entity.attributes or entity.attributes[name].field is not None:
+    if condition.values is None or name not in entity.attributes or entity.attributes[name].holding_field:
         return condition
-    holders: Iterable[Key] = [entity.key] if name in entity.key.names else (*entity.keys, *entity.retired)
-    foldings = [foldings_in(template)[name] for key in holders for template in key.templates if name in template.names]
+    holders: Iterable[Key] = (
+        [entity.key]
+        if any(name in one.whole_names for one in entity.key.templates)
+        else (*entity.keys, *entity.retired)
+    )
+    foldings = [
+        foldings_in(template)[name] for key in holders for template in key.templates if name in template.whole_names
+    ]
     if foldings and foldings[0] and None not in foldings:
         return FoldedCondition(name, condition.values, foldings[0])
     return condition

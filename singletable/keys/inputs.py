@@ -45,6 +45,9 @@ class ItemInput:
                 self._keys[name] = value
             else:
                 self.undeclared[name] = value
+        for name, member in entity.members.items():
+            if (value := member.value_in(self.named.get(member.map))) is not None:
+                self.named.setdefault(name, value)
 
     @cached_property
     def row(self) -> Item:
@@ -67,6 +70,9 @@ def table_key_of(reader: ItemReader, given: ItemInput) -> Item:
         if found is None:
             raise ValueError(f"the item's table key is not one of {entity.name}'s")
         texts = {name: value.text for name, value in found.items()} | texts
+        if any(name not in texts and name not in entity.in_table_key for name in names):
+            # A bucket does not give its time back, so the key cannot be built again.
+            return {field: given.row[field] for field in entity.stored.key.fields}
     return entity.key(texts)
 
 

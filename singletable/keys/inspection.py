@@ -63,7 +63,7 @@ class Inspection(NamedTuple):
 
 
 def _unchanged(expression: Expression, field: str, value: object) -> str:
-    """A key can depend on whether a list, map or set is there, but never on what it holds."""
+    """A key can depend on whether a list, map or set is there, but only through a member on what it holds."""
     if isinstance(value, list | dict | set):
         return expression.clause(Clause(field))
     return expression.equals(field, value)
@@ -94,12 +94,17 @@ class Inspector:
             return None
         depends_on = dict.fromkeys([*changes, *entity.markers])
         keys = [key for key in entity.keys if any(field in changes for field in key.key.fields)]
+        maps = {}
         for name in sorted(set().union(*[key.needs for key in keys])):
             field = entity.field_of.get(name)
-            depends_on.update(dict.fromkeys([field] if field else self._reader.fields_holding(name)))
+            if member := entity.members.get(name):
+                maps[member.field] = row.get(member.field)
+            else:
+                depends_on.update(dict.fromkeys([field] if field else self._reader.fields_holding(name)))
         key = {field: row[field] for field in entity.stored.key.fields}
         expression = Expression()
         conditions = [_unchanged(expression, field, row.get(field)) for field in depends_on if field not in key]
+        conditions += [expression.equals(field, value) for field, value in maps.items()]
         return expression.update(key, changes, conditions)
 
     def _could_have_been_written(self) -> bool:
@@ -181,7 +186,7 @@ class Inspector:
     def _misspelt_in_table_key(self, parsed: ParsedItem) -> dict[str, str]:
         """Values that match their types may still not be folded, padded or escaped as `key` would have them."""
         for part in self._entity.table_key.parts:
-            if part.names and parsed.texts.keys() >= set(part.names):
+            if part.names and parsed.texts.keys() >= set(part.template.required_names):
                 text = part.template.render(parsed.texts)
                 if text != text_of(self._row[part.field]) and part.type == "S":
                     return {part.names[0]: f"does not give the table key in {part.field}"}
@@ -217,7 +222,7 @@ class Inspector:
                 del changes[field]
         for name in entity.key_only:
             holders = self._reader.fields_holding(name)
-            is_kept = name in entity.table_key.names or any(changes.get(f, row.get(f)) is not None for f in holders)
+            is_kept = name in entity.in_table_key or any(changes.get(f, row.get(f)) is not None for f in holders)
             if name in texts and not is_kept:
                 raise entity.would_lose(name)
         return changes

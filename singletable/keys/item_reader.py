@@ -78,7 +78,7 @@ class ItemReader:
         for name in entity.key_only:
             if name in in_keys:
                 texts[name] = in_keys[name].text
-            elif name in unread or name in entity.table_key.names:
+            elif name in unread or name in entity.in_table_key & entity.table_key.required_names:
                 broken[name] = "lives only inside keys, and cannot be read back out of them"
         return ParsedItem(stored, broken, in_keys, texts, in_table_key)
 
@@ -113,12 +113,14 @@ class ItemReader:
         return any(_match(part, matcher, row, [{}], {}) for part, matcher in self._index_parts if part.field == field)
 
     def fields_holding(self, name: str) -> list[str]:
-        return [part.field for part, _ in self._index_parts if name in part.names]
+        return [part.field for part, _ in self._index_parts if name in part.template.whole_names]
 
     def raw_texts(self, row: Row) -> dict[str, str]:
         """The table key's attributes as they are stored, whether or not they match their types."""
-        fields = [(name, self.entity.field_of.get(name)) for name in self.entity.table_key.names]
-        return {name: text for name, field in fields if field and (text := text_of(row.get(field))) is not None}
+        values = {name: self.entity.stored_value(row, name) for name in self.entity.table_key.names}
+        return {
+            name: text for name, value in values.items() if value is not None and (text := text_of(value)) is not None
+        }
 
     def table_key(self, row: Row, hints: Texts, loose: bool = False) -> dict[str, ValueInKey] | None:
         """The values inside the table key, or None if it is not one of this entity's."""
@@ -138,8 +140,7 @@ class ItemReader:
     def _attributes(self, row: Row, names: Iterable[str]) -> tuple[dict[str, str], dict[str, str]]:
         stored, broken = {}, {}
         for name in names:
-            field = self.entity.field_of.get(name)
-            if field and (value := row.get(field)) is not None:
+            if (value := self.entity.stored_value(row, name)) is not None:
                 try:
                     stored[name] = self.entity.convert(name, value)[1]
                 except InvalidValueError as error:

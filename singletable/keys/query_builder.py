@@ -11,7 +11,7 @@ from singletable.keys.expression import Clause, Expression
 from singletable.keys.item_reader import Row
 from singletable.keys.query import Query, QuerySource
 from singletable.keys.selection import Bounds, Selection
-from singletable.model.key_condition import KeyCondition, collection_condition, member_names
+from singletable.model.key_condition import KeyCondition, collection_condition, member_names, optional_names
 from singletable.model.layout import AccessPath
 from singletable.model.table import ALL, Projection
 from singletable.model.template import SHARD
@@ -37,8 +37,13 @@ class QueryBuilder:
 
     def _of_pattern(self, access: AccessPath, values: Mapping[str, Any]) -> Query:
         pattern = access.pattern
+        if not pattern.query:
+            instead = f"query its collection {pattern.collections[0]}" if pattern.collections else "scan its index"
+            raise ValueError(f"{pattern.name} has `query: false`, so no query of it was proved: {instead}")
         consts = self._catalogue.entity(pattern.entity).consts
-        _check_names(pattern.name, values, set(pattern.by).difference(consts), [*pattern.filter, *consts])
+        _check_names(
+            pattern.name, _with_absences(access, values), set(pattern.by).difference(consts), [*pattern.filter, *consts]
+        )
         selection = self._select(access, values)
 
         def keeps(row: Row) -> bool:
@@ -58,7 +63,7 @@ class QueryBuilder:
             needed.update(common for own, common in names.items() if own not in consts)
         values = _in_common_names(name, values, renamings)
         filters = set(first.pattern.filter).intersection(*[member.pattern.filter for member in members])
-        _check_names(name, values, needed, [*first.pattern.by, *filters])
+        _check_names(name, _with_absences(first, values), needed, [*first.pattern.by, *filters])
         selections = []
         for member, names in zip(members, renamings, strict=True):
             own = {attribute: values[common] for attribute, common in names.items() if common in values}
@@ -149,6 +154,14 @@ def _in_common_names(name: str, values: Mapping[str, Any], renamings: list[dict[
             same = sorted(other for other in values if aliases.get(other, other) == common)
             raise ValueError(f"{name} is given different values for {' and '.join(same)}, which are one attribute")
     return renamed
+
+
+def _with_absences(access: AccessPath, values: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Where the key writes an absent value as nothing, None is a value: it asks for the items without one."""
+    if all(value is not None for value in values.values()):
+        return values
+    names = optional_names(access.key).intersection(access.pattern.by, values)
+    return {**values, **dict.fromkeys(names, "")}
 
 
 def _check_names(name: str, values: Mapping[str, Any], needed: set[str], optional: Sequence[str]) -> None:

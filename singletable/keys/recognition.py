@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Container
+from contextlib import suppress
 from enum import IntEnum
 
 from singletable.keys.item_reader import ItemReader, Row
@@ -101,8 +102,10 @@ def _words(entity: StoredEntity, delimiter: str) -> list[_Word]:
 
 def _inexact_match(reader: ItemReader, row: Row) -> MatchQuality | None:
     key, raw = reader.entity.stored.key, reader.raw_texts(row)
-    if raw.keys() >= set(key.names) and all(p.template.render(raw) == text_of(row.get(p.field)) for p in key.parts):
-        return MatchQuality.BY_ATTRIBUTES
+    with suppress(ValueError, OverflowError):  # What is stored is no time, so it has no bucket.
+        is_given = raw.keys() >= reader.entity.table_key.required_names
+        if is_given and all(p.template.render(raw) == text_of(row.get(p.field)) for p in key.parts):
+            return MatchQuality.BY_ATTRIBUTES
     # A key of nothing but values would loosely fit every row.
     has_literals = any(isinstance(part, str) for template in key.templates for part in template.parts)
     if (has_literals or _markers(reader, row) > 0) and reader.table_key(row, raw, loose=True) is not None:

@@ -1,6 +1,7 @@
 """Renders keys from canonical texts, within DynamoDB's limits."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 from zlib import crc32
@@ -11,10 +12,12 @@ from singletable.keys.numbers import number_of
 from singletable.keys.sizes import size_of
 from singletable.keys.values import text_check, text_of
 from singletable.model.attribute import Condition
+from singletable.model.key_condition import optional_names
 from singletable.model.layout import Key, KeyPart, StoredEntity
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
+from singletable.model.modifiers import modifier_named
 from singletable.model.table import Table
-from singletable.model.template import SHARD
+from singletable.model.template import SHARD, Slot
 
 Item = dict[str, Any]
 Texts = Mapping[str, str]
@@ -55,6 +58,11 @@ class PreparedPart:
             for slot in slots
             if slot.name in entity.attributes and slot.value_type != entity.attributes[slot.name].value_type
         ]
+        self.slot_checks += [
+            (slot.name, _modifier_check(slot))
+            for slot in slots
+            if slot.modifier and modifier_named(slot.modifier).mismatch
+        ]
 
     def value(self, texts: Texts) -> str | Decimal | bytes:
         for name, check in self.slot_checks:
@@ -65,7 +73,7 @@ class PreparedPart:
     def cut(self, texts: Texts) -> str | Decimal | bytes | None:
         """The value up to the first missing attribute, as ElectroDB writes it."""
         known = self.template.up_to(texts)
-        if known == self.template:
+        if all(name in texts for name in self.template.required_names):
             return self.value(texts)
         return self._checked(known.render(texts), texts) if known.parts and self.type == "S" else None
 
@@ -79,6 +87,12 @@ class PreparedPart:
             longest = max(self.names, key=lambda name: len(texts.get(name, "").encode()), default=self.field)
             raise InvalidValueError(self._entity, longest, str(error)) from None
         return value
+
+
+def _modifier_check(slot: Slot) -> Callable[[str], str | None]:
+    modifier = modifier_named(slot.modifier)
+    matches = re.compile(modifier.pattern).fullmatch
+    return lambda text: None if matches(modifier.write(text, slot.value_type)) else modifier.mismatch
 
 
 def check_size(field: str, size: int, limit: int) -> None:
@@ -98,6 +112,7 @@ class PreparedKey:
             PreparedPart(part, entity, limits.get(part.field, limit)) for parts, limit in roles for part in parts
         ]
         self.names = frozenset(key.names)
+        self.required_names = self.names - optional_names(key)
         self.needs = self.names.union(condition.attribute for condition in key.when)
         self.when = [effective_condition(condition, entity) for condition in key.when]
         self._entity, self._table_fields = entity.name, entity.key.fields
@@ -107,7 +122,7 @@ class PreparedKey:
 
     def conditions(self) -> list[Condition | FoldedCondition]:
         """What `holds` tests, clause by clause, of a key that is not `blank`."""
-        return [*self.when, *map(Condition, self.key.names)]
+        return [*self.when, *(Condition(name) for name in self.key.names if name in self.required_names)]
 
     def check_derivable(self, texts: Texts, foldings: Mapping[str, Folding], row: Mapping[str, Any]) -> None:
         """Raises if this key depends on the original form of a text that was read out of a folded key.
@@ -136,7 +151,7 @@ class PreparedKey:
         return part.field in row and row[part.field] == part.cut(self.with_shard(texts, row))
 
     def _has_values(self, texts: Texts) -> bool:
-        return texts.keys() >= self.names or (self.key.blank and not self.names.isdisjoint(texts))
+        return texts.keys() >= self.required_names or (self.key.blank and not self.names.isdisjoint(texts))
 
     def write(self, texts: Texts, item: Item) -> None:
         """Adds its fields to an item that has its table key and for which it holds."""

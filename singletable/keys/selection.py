@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from singletable.keys.bounds import NOTHING, Range, Span, is_exact, keeps_order, span_of
+from singletable.keys.bounds import NOTHING, Range, Span, bucket_text, is_exact, keeps_order, span_of
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Clause
 from singletable.keys.folding import FoldedCondition, Folding, effective_condition, foldings_in
@@ -13,7 +13,7 @@ from singletable.keys.sizes import size_of
 from singletable.keys.ttl import epoch_seconds
 from singletable.keys.values import converter, unwrapped
 from singletable.model.attribute import Condition
-from singletable.model.key_condition import key_condition
+from singletable.model.key_condition import bucketed, key_condition
 from singletable.model.layout import AccessPath, KeyPart, names_in
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
 from singletable.model.template import Slot, fold
@@ -41,7 +41,8 @@ class Selection:
         self, access: AccessPath, reader: ItemReader, values: Mapping[str, Any], bounds: Bounds, delimiter: str
     ) -> None:
         self.access, self.entity, self._reader = access, reader.entity, reader
-        converted = {name: self._convert(name, value, delimiter) for name, value in values.items()}
+        self._buckets = bucketed(access.key, access.pattern.by)
+        converted = {name: self._convert(name, value, delimiter) for name, value in values.items() if value is not None}
         self.texts = {name: text for name, (_, text) in converted.items()}
         self.condition = key_condition(access.key, [name for name in access.pattern.by if name in values])
         if missing := set(names_in(access.key.partition)) - values.keys():
@@ -55,6 +56,7 @@ class Selection:
         self.filters: list[Clause] = []
         self._checks: list[Condition | FoldedCondition] = []
         self._range: tuple[str, Range] | None = None
+        self._needs_value = False
         self.span = self._span(bounds)
         self._add_filters({name: stored for name, (stored, _) in converted.items()})
 
@@ -76,8 +78,10 @@ class Selection:
         names = [*(check.attribute for check in self._checks), *self.access.key.names, *self.access.pattern.order]
         parsed = self._reader.read(row, {*names, *self.entity.table_key.names})
         texts = parsed.key_texts | parsed.texts
-        if self._range and (text := texts.get(self._range[0])) is not None and not self._range[1].admits(text):
-            return False
+        if self._range:
+            text = texts.get(self._range[0])
+            if self._needs_value if text is None else not self._range[1].admits(text):
+                return False
         return all(check.holds(texts.get(check.attribute)) for check in self._checks)
 
     def takes(self, row: Row) -> bool:
@@ -99,6 +103,14 @@ class Selection:
         return limit - size
 
     def _convert(self, name: str, value: object, delimiter: str) -> tuple[Any, str]:
+        if name in self._buckets:
+            parts = key_condition(self.access.key, self.access.pattern.by).parts
+            slots = [slot for part in parts for slot in part.template.slots if slot.name == name]
+            try:
+                if slots:
+                    return value, bucket_text(value, slots)
+            except ValueError as error:
+                raise InvalidValueError(self.entity.name, name, str(error)) from None
         if name in self.entity.attributes:
             return self.entity.convert(name, value)
         # An attribute that a migration removes is still in the key that is being read.
@@ -114,13 +126,13 @@ class Selection:
             name = condition.attribute
             # A key that folds a given value holds its other spellings too, and `when` may tell those apart.
             folding = self._folding_in_key(name)
-            if name in stored:
+            if name in stored and name not in self._buckets:
                 as_keyed = FoldedCondition(name, condition.values, folding) if folding and condition.values else None
                 if not (as_keyed or effective_condition(condition, self.entity.stored)).holds(self.texts[name]):
                     self.span = NOTHING
                 if self.access.index is not None and len(condition.values or ()) == 1:
                     settled.add(name)
-            if self.access.index is None and (name not in stored or folding):
+            if self.access.index is None and (name not in stored or folding or name in self._buckets):
                 if field := self._filtered_field(condition.attribute):
                     self.filters.append(
                         Clause.of(condition, field, self.entity.attributes[condition.attribute].value_type)
@@ -158,11 +170,16 @@ class Selection:
             self._range = pattern.order[0], self._wanted(Slot(pattern.order[0], value_type), None, bounds)
             return whole
         is_designed = pattern.key or pattern.index or self.access.index is None
-        if part is None or slot is None or not (pattern.order or (is_designed and keeps_order(slot, part))):
+        is_quoted_prefix = slot is not None and slot.modifier == "quoted" and bounds.prefix is not None
+        if (
+            part is None
+            or slot is None
+            or not (pattern.order or (is_designed and (is_quoted_prefix or keeps_order(slot, part))))
+        ):
             raise ValueError(f"{pattern.name} has no `order`, so it takes no start, end or prefix")
         wanted = self._wanted(slot, part, bounds)
         if not is_exact(wanted, part, position):
-            self._range = slot.name, wanted
+            self._range, self._needs_value = (slot.name, wanted), slot.optional
         limit = min(self._room, self.entity.limits.get(part.field, SORT_KEY_BYTES))
         try:
             return span_of(wanted, part, position, self.texts, limit, ordered=bool(pattern.order))

@@ -12,6 +12,7 @@ from singletable.keys.expression import Expression, Increment
 from singletable.keys.folding import foldings_in
 from singletable.keys.identity import check_identity, identity_tests
 from singletable.keys.inputs import ItemInput, check_name, check_storable_name, table_key_of, undeclared_value
+from singletable.keys.members import member_changes
 from singletable.keys.numbers import integer, number
 from singletable.keys.rendering import Item, PreparedKey
 from singletable.keys.update_conditions import UpdateConditions
@@ -68,11 +69,13 @@ def plan_update(catalogue: Catalogue, name: str, item: Mapping[str, Any], edit: 
     for test, other in tests.items():
         if test.is_failed_by(given.undeclared | given.row):
             raise ValueError(f"the item is not one of {entity.name}'s: {other} can have the same table key")
-    stored, texts = _changes(entity, edit.set, edit.remove, given.undeclared.keys() - entity.limits.keys())
+    sets, removes, edited_maps = member_changes(entity, given.row, edit.set, edit.remove)
+    stored, texts = _changes(entity, sets, removes, given.undeclared.keys() - entity.limits.keys())
     increments, added_to = _additions(entity, _amounts(entity, edit.add, stored), given, stored, texts)
     check_identity(entity, tests, stored)
     row = _keys_implied(entity, given, key) | given.row | key
     assumed = UpdateConditions(reader, row, texts)
+    assumed.require(edited_maps)
     _check_table_key_stays(entity, key, texts, assumed)
     fields = stored | _Rewrite(entity, key, texts, assumed).fields()
     known = given.undeclared | row | fields
@@ -101,6 +104,8 @@ def expected_values(entity: PreparedEntity, expect: Mapping[str, Any]) -> Item:
             expected[passed] = undeclared_value(entity, passed, value)
         elif field := entity.field_of[name]:
             expected[field] = None if value is None else entity.convert(name, value)[0]
+        elif member := entity.members.get(name):
+            raise InvalidValueError(entity.name, name, f"is a member of a map: expect the whole of {member.map}")
         else:
             raise InvalidValueError(entity.name, name, "lives only inside keys, so no condition can test it")
     return expected
@@ -200,9 +205,12 @@ def _keys_implied(entity: PreparedEntity, given: ItemInput, key: Item) -> Item:
 def _check_table_key_stays(
     entity: PreparedEntity, key: Item, changes: Mapping[str, str | None], assumed: UpdateConditions
 ) -> None:
-    before = assumed.parsed.key_texts
+    parsed = assumed.parsed
+    in_keys = {name: text for name, text in parsed.key_texts.items() if name in parsed.in_table_key}
+    before = {name: text for name, text in parsed.texts.items() if name not in entity.in_table_key} | in_keys
+    after = {name: text for name, text in {**before, **changes}.items() if text is not None}
     for name in entity.stored.key.names:
-        if (text := changes.get(name)) is not None and entity.key({**before, name: text}) != key:
+        if name in changes and changes[name] != before.get(name) and entity.key(after) != key:
             reason = "is part of the table key, which cannot change: put a new item and delete this one"
             raise InvalidValueError(entity.name, name, reason)
 
@@ -224,7 +232,7 @@ class _Rewrite:
             if key not in touched:
                 self._spare_fields_of(key)
         for name in self._entity.key_only:
-            if name not in self._entity.table_key.names:
+            if name not in self._entity.in_table_key:
                 self._keep(name)
         return self._fields
 

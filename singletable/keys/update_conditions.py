@@ -66,6 +66,9 @@ class UpdateConditions:
                         return part.field, part.value(key.with_shard(texts, self._row))
         return None
 
+    def require(self, fields: Mapping[str, Any]) -> None:
+        self._equal.update(fields)
+
     def all_hold(self, conditions: list[Condition | FoldedCondition]) -> bool:
         """One clause that fails is reason enough, and best one that no other writer can change."""
         assumptions, unreadable = [], None
@@ -116,6 +119,10 @@ class UpdateConditions:
             return AssumedValue(fixed.text, {})
         if name in parsed.broken:
             raise InvalidValueError(entity.name, name, parsed.broken[name])
+        if member := entity.members.get(name):
+            if name in parsed.stored:
+                return AssumedValue(parsed.stored[name], {member.field: self._row[member.field]})
+            return self._absent(name, [member.field])
         if field is None:
             if found and found.folding and not suffices(found.folding, found.text):
                 reason = "survives only folded or padded, and a key that this update rewrites needs it as it was"

@@ -21,10 +21,12 @@ A binary's text is hexadecimal. A list, map, set or `any` has none, and gives ""
 # The item itself is the first of DynamoDB's 32 levels.
 _MAX_NESTING = 31
 _NAME_BYTES = 65_535
+_TEN_DIGITS = (10**9, 10**10)
+_YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_800)
 
 
 def converter(value_type: ValueType, delimiter: str, *, in_key: bool = True) -> Converter:
-    """Outside keys, a `string` may be empty."""
+    """Outside keys, a `string` may be empty, and an epoch may be any time."""
     convert = type_converter(value_type, delimiter, in_key)
     checks = _checks(value_type) if value_type.fits_template else []
     if not checks:
@@ -139,7 +141,7 @@ def type_converter(value_type: ValueType, delimiter: str = "", in_key: bool = Tr
     """For the type alone, without its constraints."""
     definition = value_type.definition
     if definition.time or definition.mismatch:
-        return _formatted(definition)
+        return _epoch(definition, in_key) if definition.ticks else _formatted(definition)
     if definition.excludes_delimiter:
         return _id(delimiter)
     return _string_or_empty if value_type.type == "string" and not in_key else _CONVERTERS[value_type.type]
@@ -205,11 +207,25 @@ def _formatted(definition: AttributeType) -> Converter:
         text = write_time(value if value.tzinfo is UTC else _in_utc(value))
         return text, text
 
-    def from_epoch(value: object) -> tuple[Any, str]:
-        text = from_instant(value if isinstance(value, datetime) else integer(value)[1])[1]
-        return int(text), text
+    return from_instant
 
-    return from_epoch if definition.kind == "number" else from_instant
+
+@cache
+def _epoch(definition: AttributeType, in_key: bool) -> Converter:
+    write_time, ticks = definition.write_time, definition.ticks
+    assert write_time is not None
+    least, end = (bound * ticks for bound in (_TEN_DIGITS if in_key else _YEARS_1_TO_9999))
+    mismatch = definition.mismatch if in_key else "is outside the years 1 to 9999: is it in another unit?"
+
+    def convert(value: object) -> tuple[Any, str]:
+        if isinstance(value, bool) or not isinstance(value, datetime | int | float | Decimal):
+            raise ValueError(f"must be a datetime or a whole number, not {type(value).__name__}")
+        text = write_time(_in_utc(value)) if isinstance(value, datetime) else integer(value)[1]
+        if not least <= (stored := int(text)) < end:
+            raise ValueError(mismatch)
+        return stored, text
+
+    return convert
 
 
 def _in_utc(value: datetime) -> datetime:

@@ -20,8 +20,9 @@ from singletable.lock.codec import (
 )
 from singletable.model.access_pattern import AccessPattern, WrittenKey, WrittenPart
 from singletable.model.attribute import Attribute, Condition, ValueType
-from singletable.model.attribute_types import TYPES
+from singletable.model.attribute_types import TIME_FORMATS, TYPES
 from singletable.model.layout import AccessPath, Claim, Key, KeyPart, Layout, StoredEntity
+from singletable.model.modifiers import modifier_named
 from singletable.model.table import Table
 from singletable.model.template import SHARD, Slot, Template, TemplateError, parse_template, shard_slot
 
@@ -54,6 +55,7 @@ VALUE_TYPE = Record(
     max_length=COUNT,
     width=_LENGTH,
     case=_CASE,
+    format=tuple(TIME_FORMATS),
 )
 ATTRIBUTE = Record(
     "an attribute",
@@ -61,6 +63,7 @@ ATTRIBUTE = Record(
     **VALUE_TYPE.inlined(),
     optional=bool,
     default=str,
+    path=TEXTS,
     field=manual(str),
     stored=manual(bool),
     short="type",
@@ -68,13 +71,13 @@ ATTRIBUTE = Record(
 
 
 def _encode_attribute(attribute: Attribute) -> Any:
-    field, stored = unless(attribute.field, attribute.name), unless(attribute.field is not None, True)
+    field, stored = unless(attribute.field, attribute.name), unless(attribute.holding_field is not None, True)
     return ATTRIBUTE.encode(attribute, **VALUE_TYPE.encode(attribute.value_type), field=field, stored=stored)
 
 
 def _decode_attribute(name: str, value: object) -> Attribute:
     members = ATTRIBUTE.check(value)
-    field = members.get("field", name) if members.get("stored", True) else None
+    field = members.get("field", name) if members.get("stored", True) and "path" not in members else None
     return ATTRIBUTE.build(members, name=name, value_type=VALUE_TYPE.build(members), field=field)
 
 
@@ -89,7 +92,14 @@ def _pair(what: str, kinds: Document) -> Codec:
     )
 
 
-SLOT = Record("a slot", Slot, domain=manual(dict), pad=_pair("a pad", {"length": _LENGTH, "filler": str}))
+SLOT = Record(
+    "a slot",
+    Slot,
+    domain=manual(dict),
+    modifier=str,
+    optional=bool,
+    pad=_pair("a pad", {"length": _LENGTH, "filler": str}),
+)
 _TEMPLATE: Document = {
     "template": manual(str, required=True),
     "type": Member(KEY_TYPE, default="S"),
@@ -117,7 +127,7 @@ def _encode_template(template: Template, context: TemplateContext) -> Document:
 def _decode_template(members: Document, context: TemplateContext) -> Template:
     text, delimiter = members["template"], members.get("delimiter", context.delimiter)
     try:
-        bare = parse_template(text, lambda _: _UNBOUND, members.get("case"), delimiter)
+        bare = parse_template(text, lambda _: _UNBOUND, members.get("case"), delimiter, is_name=lambda _: True)
     except TemplateError as error:
         raise FormatError(f"the template {text!r} is malformed") from error
     details = list(members.get("slots", [{}] * len(bare.slots)))
@@ -129,10 +139,19 @@ def _decode_template(members: Document, context: TemplateContext) -> Template:
 
 def _decode_slot(bare: Slot, value: object, context: TemplateContext) -> Slot:
     members = SLOT.check(value)
-    value_type = VALUE_TYPE.decode(members["domain"]) if "domain" in members else context.type_of(bare.name)
+    # An attribute's name may have a ":" or a "?", so only the members say what is a modifier.
+    slot = SLOT.build(members, name=bare.name, value_type=_UNBOUND, escaped=bare.escaped)
+    name = bare.name.removesuffix(slot.suffix)
+    value_type = VALUE_TYPE.decode(members["domain"]) if "domain" in members else context.type_of(name)
     if value_type is None:
-        raise FormatError(f"there is no attribute {bare.name!r}")
-    return SLOT.build(members, name=bare.name, value_type=value_type, escaped=bare.escaped)
+        raise FormatError(f"there is no attribute {name!r}")
+    try:
+        is_taken = not slot.modifier or modifier_named(slot.modifier).takes(value_type)
+    except ValueError:
+        is_taken = False
+    if not is_taken or not bare.name.endswith(slot.suffix):
+        raise FormatError(f"the slot {bare.name!r} cannot be {slot.suffix!r}")
+    return slot._replace(name=name, value_type=value_type)
 
 
 def _encode_key_part(part: KeyPart, context: TemplateContext) -> Document:
@@ -222,6 +241,9 @@ def decode_entity(name: str, value: object, layout: Layout) -> StoredEntity:
     entity = ENTITY.build(members, context, name=name, attributes=attributes)
     if any(key.fields != layout.table.field_names for key in (entity.key, *(claim.key for claim in entity.claims))):
         raise FormatError("its key's fields are not the table's")
+    fields = {attribute.field for attribute in attributes.values()}
+    if any(one.path and (len(one.path) < 2 or one.path[0] not in fields) for one in attributes.values()):
+        raise FormatError("the path of a member does not lead into a map")
     _require([entity.version] if entity.version else [], attributes)
     _require([condition.attribute for key in entity.keys for condition in key.when], attributes)
     return entity
@@ -250,6 +272,7 @@ PATTERN = Record(
     pin=Member(str, field="index"),
     dedicated=bool,
     drops_mates=bool,
+    query=bool,
     collection_prefixes=list_of(_pair("a collection prefix", {"collection": str, "prefix": str})),
     written=Member(WRITTEN_KEY, field="key"),
     key=manual(dict),

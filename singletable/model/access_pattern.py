@@ -44,6 +44,7 @@ class AccessPattern(NamedTuple):
 
     `by` is as written, or defaulted from `key`: collection members whose names differ are matched by position.
     `returns` (where it is a list), `when`, `filter` and `collections` are sorted.
+    Without `query`, it only states a key, which is scanned or read through a collection.
 
     Two fields describe a library's own queries. `drops_mates`: it filters the rows of its collections' other members
     out of this query. `collection_prefixes`: the (collection, literal sort prefix) pairs that it sends.
@@ -63,6 +64,7 @@ class AccessPattern(NamedTuple):
     dedicated: bool = False
     drops_mates: bool = False
     collection_prefixes: tuple[tuple[str, str], ...] = ()
+    query: bool = True
 
     @property
     def filtered(self) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from singletable.model.attribute_types import TYPES, AttributeType
+from singletable.model.attribute_types import TIME_FORMATS, TYPES, AttributeType
 from singletable.model.attribute_types import Case as Case
 
 KeyType = Literal["S", "N", "B"]
@@ -15,6 +15,7 @@ class ValueType(NamedTuple):
 
     `enum` and `const` hold canonical text: "7", "1.5" and "true" for numbers and booleans, without `width` or `case`.
     `pattern` and `max_length` (in characters) describe that same text. `enum` is sorted.
+    `format` is a timestamp's key in TIME_FORMATS, or None for `millis`.
     """
 
     type: str
@@ -24,10 +25,11 @@ class ValueType(NamedTuple):
     max_length: int | None = None
     width: int | None = None
     case: Case | None = None
+    format: str | None = None
 
     @property
     def definition(self) -> AttributeType:
-        return TYPES[self.type]
+        return TIME_FORMATS[self.format] if self.format else TYPES[self.type]
 
     @property
     def is_text(self) -> bool:
@@ -58,13 +60,14 @@ class ValueType(NamedTuple):
 
     @property
     def is_unpadded_number(self) -> bool:
-        return self.width is None and self.is_number
+        return self.width is None and self.is_number and not self.definition.time
 
 
 class Attribute(NamedTuple):
     """An entity's attribute. `field` is the stored name, or None for a value that lives only inside keys.
 
     `default` is what a required attribute takes where it is not given: canonical text, or "[]" or "{}".
+    A member of a map has no field of its own either. Its `path` is the map's field, and then the names inside it.
     """
 
     name: str
@@ -72,6 +75,12 @@ class Attribute(NamedTuple):
     field: str | None
     optional: bool = False
     default: str | None = None
+    path: tuple[str, ...] = ()
+
+    @property
+    def holding_field(self) -> str | None:
+        """The field that it is stored in or, for a member, inside."""
+        return self.path[0] if self.path else self.field
 
 
 class Condition(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from os.path import commonprefix
 from typing import NamedTuple
 
-from singletable.model.layout import AccessPath, Key, KeyPart
+from singletable.model.layout import AccessPath, Key, KeyPart, names_in
 from singletable.model.template import Slot, Template, fold
 
 Rendering = tuple[str | tuple[object, ...], ...]
@@ -38,11 +38,29 @@ class KeyCondition(NamedTuple):
 def key_condition(key: Key, by: Collection[str]) -> KeyCondition:
     equal = list(key.partition)
     for part in key.sort:
-        known = part.template.up_to(by)
+        known = known_start(key, part.template, by)
         if len(known.parts) < len(part.template.parts):
             return KeyCondition(tuple(equal), part._replace(template=known))
         equal.append(part)
     return KeyCondition(tuple(equal), None)
+
+
+def bucketed(key: Key, by: Collection[str]) -> set[str]:
+    """The attributes of `by` for which a query gives only a bucket, since that is all that the key starts with."""
+    firsts = {slot.name: slot for template in reversed(key.templates) for slot in reversed(template.slots)}
+    buckets = {name for name in by if name in firsts and firsts[name].is_partial}
+    return buckets and buckets.difference(*(part.template.whole_names for part in key.partition))
+
+
+def known_start(key: Key, sort: Template, by: Collection[str]) -> Template:
+    """As much of a sort template as `by` gives. A bucket in the partition says nothing of the rest of its time."""
+    buckets = bucketed(key, by)
+    return sort.up_to([name for name in by if name not in buckets], buckets.difference(names_in(key.partition)))
+
+
+def optional_names(key: Key) -> set[str]:
+    """The attributes that the key holds where an item has them, and does without where it does not."""
+    return set(key.names).difference(*(template.required_names for template in key.templates))
 
 
 def member_names(first: AccessPath, member: AccessPath) -> dict[str, str]:
@@ -84,6 +102,7 @@ def rendering(template: Template, names: dict[str, str]) -> Rendering:
             part.pad,
             part.value_type.width,
             template.case or part.value_type.case,
+            *part.added_spelling.items(),
         )
         for part in template.parts
     )
@@ -93,7 +112,7 @@ def _known_start(first: AccessPath, member: AccessPath, position: int) -> tuple[
     if position >= len(member.key.sort):
         return (), False
     template = member.key.sort[position].template
-    known = template.up_to(member.pattern.by)
+    known = known_start(member.key, template, member.pattern.by)
     return rendering(known, member_names(first, member)), known == template
 
 

@@ -89,7 +89,9 @@ def _quoted_bytes() -> list[str]:
 
 
 def unquote(text: str) -> str:
-    return re.sub("(?:%[0-9A-Fa-f]{2})+", lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="replace"), text)
+    return re.sub(
+        "(?:%[0-9A-Fa-f]{2})+", lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="replace"), text
+    )
 
 
 def _complement(text: str, _: ValueType) -> str:
@@ -134,7 +136,7 @@ def modifier_named(name: str) -> Modifier:
     if name in MODIFIERS:
         return MODIFIERS[name]
     if "%" not in name:
-        raise ValueError(f"{name} is no modifier; there are escaped, {', '.join(MODIFIERS)} and buckets such as %Y-%m")
+        raise ValueError(f"{name} is no modifier; write %Y-%m or the like, {', '.join(MODIFIERS)} or escaped")
     return _Bucket(name).modifier()
 
 

@@ -50,7 +50,11 @@ class Slot(NamedTuple):
     @property
     def added_spelling(self) -> dict[str, object]:
         """Its modifier, `?` and time format, where it has them. Keys that differ in these are different keys."""
-        found = {"modifier": self.modifier, "optional": self.optional, "format": not self.units and self.value_type.format}
+        found = {
+            "modifier": self.modifier,
+            "optional": self.optional,
+            "format": not self.units and self.value_type.format,
+        }
         return {name: value for name, value in found.items() if value}
 
     def renamed(self, name: str) -> "Slot":
@@ -131,7 +135,9 @@ class Template(NamedTuple):
     def render(self, texts: Mapping[str, str]) -> str:
         """The key for these canonical texts, which are taken to match their types."""
         pieces = [
-            p if isinstance(p, str) else p.render((texts.get(p.name) or "") if p.optional else texts[p.name], self.delimiter)
+            p
+            if isinstance(p, str)
+            else p.render((texts.get(p.name) or "") if p.optional else texts[p.name], self.delimiter)
             for p in self.parts
         ]
         return fold("".join(pieces), self.case)
@@ -188,7 +194,7 @@ def _parse_slot(text: str, type_of: Callable[[str], ValueType], is_name: Callabl
         try:
             modifier_named(modifier[1:])
         except ValueError as error:
-            raise TemplateError(str(error)) from None
+            raise TemplateError(f"{error}, as in {{{name}:escaped}}" if "%" not in modifier else str(error)) from None
     return Slot(name, type_of(name), body != text, None, modifier[1:], optional)
 
 

@@ -39,7 +39,7 @@ def _requirement(
     by, order = frozenset(given(pattern, attributes)), ordering(pattern, attributes)
     value_types = [attributes[name].value_type for name in order]
     order_comes_first = not fixed.sort_prefix and (not fixed.partition or by == set(names_in(fixed.partition)))
-    number_key = len(order) == 1 and value_types[0].is_unpadded_number and order_comes_first
+    number_key = len(order) == 1 and value_types[0].is_number and not value_types[0].width and order_comes_first
     if not number_key and fixed.sort is None:
         for name, value_type in zip(order, value_types, strict=True):
             keeps_order = orders_as_text if name == order[-1] else order_keeping

@@ -4,7 +4,7 @@ from singletable.model.attribute import ValueType
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Key
 from singletable.model.table import Projection
-from singletable.model.template import Template
+from singletable.model.template import Slot, Template
 
 KEY_BYTES_A_PATTERN = 60
 """An estimated item has this much for index keys, so that its size does not depend on the plan."""
@@ -47,10 +47,12 @@ class Sizes:
         return min(self.item, sum(keys.values()) + included)
 
     def _text(self, template: Template) -> float:
-        return sum(
-            _length(part) if isinstance(part, str) else part.value_type.width or self._value(part.name, part.value_type)
-            for part in template.parts
-        )
+        return sum(_length(part) if isinstance(part, str) else self._slot(part) for part in template.parts)
+
+    def _slot(self, slot: Slot) -> float:
+        if slot.units or slot.value_type.definition.ticks:
+            return _length(slot.render(slot.value_type.definition.sample(0), "#"))
+        return slot.value_type.width or self._value(slot.name, slot.value_type)
 
     def _value(self, name: str, value_type: ValueType) -> float:
         if name in self._entity.sizes:

@@ -121,7 +121,12 @@ def count_keys(templates: Sequence[Template], limit: int) -> int | None:
 def _distinguishable(forms: tuple[SlotForm, ...], limit: int) -> tuple[str, ...] | None:
     """A value for each way in which an attribute can appear in a key."""
     first = forms[0]
-    if not first.slot.units and first.value_type == ValueType(first.value_type.type) and not first.value_type.choices and limit < STEPS:
+    if (
+        not first.slot.units
+        and first.value_type == ValueType(first.value_type.type)
+        and not first.value_type.choices
+        and limit < STEPS
+    ):
         return None
     with suppress(OutOfSteps):
         texts = first_texts(first.language, limit + 1)

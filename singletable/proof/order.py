@@ -167,7 +167,9 @@ class _SpecialOrder:
         template, name, delimiter = self._template, self._name, self._template.delimiter
         slots = {slot.name: slot for slot in (*self._buckets, *template.slots)}
         usual = {other: sample(slot.value_type, delimiter) for other, slot in slots.items()}
-        plain = template.map_slots(lambda slot: slot._replace(optional=False, modifier="" if slot.units else slot.modifier))
+        plain = template.map_slots(
+            lambda slot: slot._replace(optional=False, modifier="" if slot.units else slot.modifier)
+        )
         if (verdict := _misorder_by(self._problem._replace(template=plain))).unsafe:
             yield usual | verdict.left, usual | verdict.right
         pairs = [(usual.get(name, ""),) * 2]

@@ -42,7 +42,12 @@ class Reduction:
     """The arguments of `overlap`, where some slot is optional or a bucket."""
 
     def __init__(
-        self, left: Sequence[Template], right: Sequence[Template], prefix: bool, differ: Collection[str], by_bucket: bool
+        self,
+        left: Sequence[Template],
+        right: Sequence[Template],
+        prefix: bool,
+        differ: Collection[str],
+        by_bucket: bool,
     ) -> None:
         self._sides, self._prefix, self._differ, self._by_bucket = (left, right), prefix, differ, by_bucket
         self._uses: dict[ItemAttribute, list[tuple[Slot, Template]]] = {}
@@ -95,10 +100,13 @@ class Reduction:
                 return []
             if not all(slot.units for slot in slots):
                 names.append(name)
-            elif self._by_bucket or tells_apart("".join(slot.units for slot in slots), slots[0].value_type):
-                names += [bucket_as_text(slot).name for slot in slots]
-            elif (listed := slots[0].value_type.listed) and len(listed) == len(
-                {tuple([slot.render(text, "#") for slot in slots]) for text in listed}
+            elif (
+                self._by_bucket
+                or tells_apart("".join(slot.units for slot in slots), slots[0].value_type)
+                or (
+                    (listed := slots[0].value_type.listed)
+                    and len(listed) == len({tuple([slot.render(text, "#") for slot in slots]) for text in listed})
+                )
             ):
                 names += [bucket_as_text(slot).name for slot in slots]
             else:

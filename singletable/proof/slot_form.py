@@ -92,7 +92,9 @@ class SlotForm:
         """A value that has this text. Of a quoted text or a bucket, there may be one that it does not find."""
         if self.slot.modifier:
             with suppress(ValueError):
-                value = modifier_named(self.slot.modifier).read(unquote(text) if self.slot.escaped else text, self.value_type)
+                value = modifier_named(self.slot.modifier).read(
+                    unquote(text) if self.slot.escaped else text, self.value_type
+                )
                 if admits(self.value_type, value, self.delimiter) and self.render(value) == text:
                     return value
             if self.value_type.listed or self.slot.units:
@@ -119,7 +121,11 @@ class SlotForm:
         if not self.is_faithful or self.slot.modifier == "quoted" or self.value_type.case != other.value_type.case:
             return False
         # An escaped letter and a pad's length both tell apart values that the template's case merges.
-        caseless = not other.slot.pad and other.slot.modifier != "quoted" and not (other.slot.escaped and other.delimiter.isalpha())
+        caseless = (
+            not other.slot.pad
+            and other.slot.modifier != "quoted"
+            and not (other.slot.escaped and other.delimiter.isalpha())
+        )
         return self.case is None or (self.case == other.case and caseless)
 
 

@@ -135,7 +135,9 @@ class Modified(Language):
             yield from self._spell_letter(inner, within, self.unspent)
         else:
             for move in self._inner.moves(inner):
-                spelt = tuple([(self._spellings[char], move.source(char)) for char in members(common(move.chars, _ASCII))])
+                spelt = tuple(
+                    [(self._spellings[char], move.source(char)) for char in members(common(move.chars, _ASCII))]
+                )
                 yield from self._spell(move.target, spelt, move.spent)
                 if without(move.chars, _ASCII):
                     yield from self._spell_letter(move.target, self._letter.start, move.spent)

@@ -18,7 +18,7 @@ class Item(NamedTuple):
     values: dict[str, str]
 
     def has(self, key: Key) -> bool:
-        present = all(name in self.values for name in key.names)
+        present = all(name in self.values for template in key.templates for name in template.required_names)
         return present and all(clause.holds(self.values.get(clause.attribute)) for clause in key.when)
 
     def texts(self, key: Key) -> dict[str, str]:

@@ -61,6 +61,28 @@ class Scope:
                 self.attributes[name] = attribute
             else:
                 errors.mark_invalid(self.path_of(name))
+        for name, stated in given.items():
+            if "." in name and name in self.attributes and (isinstance(stated, str) or stated.field == ""):
+                self._place_in_map(self.attributes[name])
+
+    def _place_in_map(self, attribute: Attribute) -> None:
+        """`address.town` is a member of `address` if that is a map. Otherwise its dot is part of a name."""
+        name, words = attribute.name, attribute.name.split(".")
+        for length in range(1, len(words)):
+            holder = self.attributes.get(".".join(words[:length]))
+            if holder and holder.field and holder.value_type.type == "map" and all(words[length:]):
+                if attribute.value_type.const is not None or attribute.default is not None:
+                    message = (
+                        f"{self.entity}.{name} is a member of the map {holder.name}, so it takes no const or default"
+                    )
+                    self.errors.add(self.path_of(name), message, f"for a field of that name, say field: {quoted(name)}")
+                self.attributes[name] = attribute._replace(
+                    field=None, optional=attribute.optional or holder.optional, path=(holder.field, *words[length:])
+                )
+                return
+
+    def declares(self, name: str) -> bool:
+        return name in self._names
 
     def path_of(self, name: str) -> SchemaPath:
         return (*self.path, "attributes", name)
@@ -69,9 +91,9 @@ class Scope:
         """The attribute, or None once the reason has been reported."""
         attribute = self.attributes.get(name)
         if attribute is None and not self.errors.touches_invalid(self.path_of(name)):
-            base, colon, modifier = name.rpartition(":")
-            if colon and base in self.attributes:
-                help: str | None = f"the only modifier in a template is escaped, not {modifier}: {{{base}:escaped}}"
+            base = self.attributes.get(name.partition(".")[0])
+            if base and base.value_type.type == "map":
+                help: str | None = f"declare that member's type as an attribute, such as `{name}: string`"
             else:
                 help = self.errors.suggest(name, self._names)
             self.errors.add(at, f"{self.entity} has no attribute {quoted(name)}", help, in_name=in_name)
@@ -151,6 +173,10 @@ class Scope:
 
     def _value_type(self, name: str, type: str, given: models.Attribute, path: SchemaPath) -> ValueType:
         subject = f"{self.entity}.{name}"
+        format = given.format if type == "timestamp" else None
+        if given.format != format:
+            message = f"{subject} has a format, which only a timestamp takes, but its type is {type}"
+            self.errors.add((*path, "format"), message, "remove `format`, or say `type: timestamp`")
         width = given.width if TYPES[type].whole else None
         if given.width != width:
             message = f"{subject} has a width, which only an integer takes, but its type is {type}"
@@ -162,6 +188,7 @@ class Scope:
             return ValueType(type)
         pattern = given.pattern if given.pattern is None else self._pattern(subject, given.pattern, type, path)
         value_type = ValueType(type, pattern=pattern, max_length=given.max_length, width=width, case=given.case)
+        value_type = value_type._replace(format=None if format == "millis" else format)
         if given.enum is not None:
             if not given.enum:
                 self.errors.add((*path, "enum"), f"{subject} has an empty enum, so it could have no value")

@@ -61,7 +61,7 @@ def _usage(given: models.Pattern) -> Usage:
 def _check_unstored(scope: Scope, key: WrittenKey, patterns: Sequence[AccessPattern]) -> None:
     """A value without a field is read back out of a key, so every item that has the value must have that key."""
     for name, attribute in scope.attributes.items():
-        if attribute.field is not None or attribute.value_type.const is not None or name in names_in(key):
+        if attribute.holding_field or attribute.value_type.const is not None or name in names_in(key):
             continue
         if any(_always_holds(name, pattern, scope) for pattern in patterns):
             continue

@@ -58,6 +58,8 @@ class Attribute(SchemaModel):
     """Makes an integer non-negative, and pads it with zeros to this many digits inside keys."""
     case: Case | None = None
     """Folds the value inside keys."""
+    format: Literal["millis", "seconds", "micros", "isoformat", "pynamodb", "epoch", "epoch_millis"] | None = None
+    """How a timestamp is stored. The default is `millis`: 2025-01-10T12:00:00.000Z. The epochs are numbers."""
     size: Amount | None = None
     """Average bytes, for the cost model."""
     field: FieldName | None = ""
@@ -68,7 +70,7 @@ class KeyPart(SchemaModel):
     """A partition or sort key that needs more than a template."""
 
     template: TemplateText
-    """Literal text with `{attribute}` or `{attribute:escaped}`. Quote it in YAML."""
+    """Literal text with `{attribute}`, `{attribute?}` or `{attribute:modifier}`. Quote it in YAML."""
     case: Case | None = None
     """Folds the whole key."""
     field: Name | None = None
@@ -124,6 +126,8 @@ class Pattern(SchemaModel):
     """Spreads a derived partition over this many."""
     dedicated: bool = False
     """It shares no key and no GSI."""
+    query: bool = True
+    """False states a key that is only scanned, or read only through its collection."""
     reads: Amount | None = None
     """Queries a month."""
     page: Amount | None = None
@@ -148,6 +152,7 @@ class Pattern(SchemaModel):
             collection: Names = ...,
             shards: int = ...,
             dedicated: bool = ...,
+            query: bool = ...,
             reads: float | None = ...,
             page: float | None = ...,
             share: float | None = ...,

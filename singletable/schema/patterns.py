@@ -11,7 +11,7 @@ from singletable.schema.attributes import Scope
 from singletable.schema.errors import quoted
 from singletable.schema.models import Exists, Key, Pattern
 from singletable.schema.scalars import as_tuple
-from singletable.schema.written_keys import names_in, written_key
+from singletable.schema.written_keys import written_key
 
 _NEARLY_THE_SAME = 0.85
 
@@ -32,12 +32,19 @@ class PatternResolver:
         key = self._key(subject, given.key, given.index, index, path) if given.key else None
         by = self._partition_names(key, given.index, index) if given.by is None else as_tuple(given.by)
         order = as_tuple(given.order)
-        self._check_key_attributes(subject, () if given.by is None else by, order, index, path)
+        exact = [name for name in by if name not in order or not self._is_bucketed(name, key, given.index)]
+        self._check_key_attributes(subject, () if given.by is None else exact, order, index, path)
         if given.shards > 1 and (key or given.index == TABLE):
             reason = "a key written by hand" if key else "the table key"
             message = f"{subject} has shards, but the planner shards only keys that it derives, never {reason}"
             self.errors.add((*path, "shards"), message, f"remove `shards`, or `{'key' if key else 'index'}`")
-        when = _conditions(given.when, {*by, *order, *names_in(key)}, scope, (*path, "when")) if given.when else ()
+        templates = [part.template for part in key.parts] if key else []
+        keyed = {*by, *order}.difference(*(template.names for template in templates))
+        keyed.update(*(template.required_names for template in templates))
+        if not (given.query or given.key or given.collection or given.index):
+            message = f"{subject} has `query: false`, but no key to state and no collection to be read through"
+            self.errors.add((*path, "query"), message, "add `key`, `index` or `collection`, or remove the pattern")
+        when = _conditions(given.when, keyed, scope, (*path, "when")) if given.when else ()
         return AccessPattern(
             name=subject,
             entity=scope.entity,
@@ -51,7 +58,13 @@ class PatternResolver:
             collections=tuple(sorted(set(as_tuple(given.collection)))),
             shards=given.shards,
             dedicated=given.dedicated,
+            query=given.query,
         )
+
+    def _is_bucketed(self, name: str, key: WrittenKey | None, pin: str | None) -> bool:
+        """Whether `by` gives only a bucket of the attribute, so that the results can still be ordered by it."""
+        parts = [*(self.table_key.parts if pin and not (key and key.partition) else ()), *(key.parts if key else ())]
+        return next((slot.is_partial for part in parts for slot in part.template.slots if slot.name == name), False)
 
     def _pinned_index(self, subject: str, pin: str, path: SchemaPath) -> DeclaredIndex | None:
         """The declared index of that name. The planner creates any other, unless the name looks like a typo."""

@@ -24,7 +24,9 @@ def ttl_field(name: str, attributes: Attributes, errors: ErrorCollector) -> str 
         return None
     first, field = holders[0][0], holders[0][1].field
     for entity, attribute in holders:
-        if attribute.field is None:
+        if attribute.path:
+            _refuse(entity, attribute, "it is a member of a map", "store it in a field of its own", errors)
+        elif attribute.field is None:
             _refuse(entity, attribute, "it is not stored", "remove `field: null`", errors)
         elif field is not None and attribute.field != field:
             cause = f"{first} stores it in another field, and a table expires items by one"
@@ -41,12 +43,14 @@ def _check_types(field: str, attributes: Attributes, errors: ErrorCollector) -> 
             written = f"{attribute.name}: {'optional ' * attribute.optional}integer"
             help = (
                 f"write `{written}`, and store the moment of expiry in seconds since 1970;"
-                " keep a readable time or a duration in another attribute"
+                " or say `{type: timestamp, format: epoch}`; keep a readable time or a duration in another attribute"
             )
             _refuse(entity, attribute, f"{cause}: DynamoDB would never expire these items", help, errors)
 
 
 def _why_no_epoch(value_type: ValueType) -> str | None:
+    if value_type.type == "timestamp" and value_type.format != "epoch":
+        return "its type is timestamp" + (f" in the format {value_type.format}" if value_type.format else "")
     if not value_type.is_number:
         return f"its type is {value_type.type}"
     if min(value_type.width or _EPOCH_DIGITS, value_type.max_length or _EPOCH_DIGITS) < _EPOCH_DIGITS:

@@ -16,7 +16,7 @@ from singletable.model.declaration import SchemaPath
 from singletable.schema import limits
 from singletable.schema.errors import ErrorCollector, dotted
 
-_SLOT = r"\{[^\n{},:]+(?::escaped)?\}"
+_SLOT = r"\{[^\n{},:]+(?::(?:escaped|quoted|reversed|epoch|%[^\s{},]+)\??)*\}"
 _TEMPLATE = re.compile(rf"(?:\{{\{{[^\n{{}}]*\}}\}}|{_SLOT}|[^\s{{}},]|,(?!\s|\w+: )| (?=[^\s#}}]|#\S))++")
 _AFTER_FIELD = re.compile(r"([{,] *)?\b(?:partition|sort|template): +(?=[^\s\"'])")
 _BREAKS_THE_PARSER = re.compile(rf"[@%`]|!\S*$|(?![&!*]\S+ |#).*?{_SLOT}")

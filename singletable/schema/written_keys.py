@@ -4,7 +4,8 @@ from singletable.documents.nodes import NULL_WORDS
 from singletable.model.access_pattern import Settings, WrittenKey, WrittenPart
 from singletable.model.attribute import ValueType
 from singletable.model.declaration import SchemaPath
-from singletable.model.template import TemplateError, parse_template
+from singletable.model.modifiers import modifier_named
+from singletable.model.template import Slot, Template, TemplateError, parse_template
 from singletable.schema import models
 from singletable.schema.attributes import Scope
 from singletable.schema.errors import quoted
@@ -25,12 +26,12 @@ def table_key(given: models.Key | None, scope: Scope, settings: Settings) -> Wri
     if not errors.touches_invalid(("table", "sort_key")) and not errors.touches_invalid((*path, "sort")):
         _check_sort(key, scope, settings)
     for role, part in (("partition", key.partition), ("sort", key.sort)):
-        for name in part.template.names if part else ():
+        for name in part.template.required_names if part else ():
             if name in scope.attributes and scope.attributes[name].optional:
                 errors.add(
                     (*path, role),
                     f"{entity}'s table key holds the optional attribute {name}: an item without it could not be stored",
-                    f"make {name} required, or take it out of the table key",
+                    f"make {name} required, write {{{name}?}}, or take it out of the table key",
                     also=scope.path_of(name),
                 )
     return key
@@ -43,7 +44,8 @@ def written_key(given: models.Key, scope: Scope, path: SchemaPath, *, has_sort: 
 
 
 def names_in(key: WrittenKey | None) -> tuple[str, ...]:
-    return tuple(name for part in key.parts for name in part.template.names) if key else ()
+    """The attributes that can be read back out of the key."""
+    return tuple(name for part in key.parts for name in part.template.whole_names) if key else ()
 
 
 def _check_sort(key: WrittenKey, scope: Scope, settings: Settings) -> None:
@@ -78,9 +80,31 @@ def _part(given: str | models.KeyPart | None, scope: Scope, path: SchemaPath) ->
         return _STAND_IN
 
     try:
-        template = parse_template(text, type_of, case, scope.delimiter)
+        template = parse_template(text, type_of, case, scope.delimiter, scope.declares)
     except TemplateError as error:
         scope.errors.add(at, f"{scope.entity}'s template {quoted(text)} is malformed: {error}")
         scope.errors.mark_invalid(path)
         return None
+    if template.parts and all(isinstance(part, Slot) and part.optional for part in template.parts):
+        message = f"{scope.entity}'s template {quoted(text)} could give an empty key, which DynamoDB refuses"
+        scope.errors.add(at, message, "put a literal before it, or remove the `?` to make the key sparse")
+    if not _check_slots(template, scope, at):
+        scope.errors.mark_invalid(path)
+        return None
     return WrittenPart(template, template.natural_type, field)
+
+
+def _check_slots(template: Template, scope: Scope, at: SchemaPath) -> bool:
+    """False if some slot cannot be written."""
+    before = len(scope.errors.findings)
+    for slot in template.slots:
+        attribute, subject = scope.attributes.get(slot.name), f"{scope.entity}.{slot.name}"
+        if attribute is None or not attribute.value_type.fits_template:
+            continue
+        if slot.modifier and not (modifier := modifier_named(slot.modifier)).takes(slot.value_type):
+            message = f"{{{slot.name}:{slot.modifier}}} needs {modifier.needs}, which {subject} is not"
+            scope.errors.add(at, message, "remove the modifier, or change the type", also=scope.path_of(slot.name))
+        if slot.optional and not attribute.optional:
+            message = f"{{{slot.name}?}} is for an optional attribute, but every item has {subject}"
+            scope.errors.add(at, message, "remove the `?`, or make it optional", also=scope.path_of(slot.name))
+    return len(scope.errors.findings) == before

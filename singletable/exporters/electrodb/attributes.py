@@ -75,6 +75,8 @@ def _other_checks(value_type: ValueType, in_text: bool) -> list[str]:
     if values := value_type.listed:
         return [f"[{', '.join(values)}].includes(value)"]
     checks = ["Number.isSafeInteger(value)"] if value_type.definition.whole else []
+    if in_text and (ticks := value_type.definition.ticks):
+        checks.append(f"value >= {10**9 * ticks} && value < {10**10 * ticks}")
     if value_type.width is not None:
         checks.append(f"value >= 0 && value < 1e{value_type.width}")
     if value_type.is_number and not value_type.definition.whole and in_text:

@@ -56,7 +56,10 @@ class EntityModel:
             wanted = f'`__edb_e__: {{const: {quoted(self.name)}}}` and `__edb_v__: {{const: "1"}}`'
             message = f"{self.name} lacks ElectroDB's identifiers, __edb_e__ and __edb_v__, so it would hide its items"
             yield self._finding(message, (*path, "attributes"), f"add the attributes {wanted}")
-        for name in (name for name, attribute in self._entity.attributes.items() if attribute.field is None):
+        for name in (name for name, attribute in self._entity.attributes.items() if attribute.path):
+            message = f"{self.name}.{name} is a member of a map, which ElectroDB can neither key on nor check"
+            yield self._finding(message, (*path, "attributes", name), "store it as an attribute of its own")
+        for name in (name for name, attribute in self._entity.attributes.items() if not attribute.holding_field):
             message = f"{self.name}.{name} lives only inside keys, and ElectroDB reads no value out of a key"
             yield self._finding(message, (*path, "attributes", name), "remove `field: null`")
         for access in self.accesses:

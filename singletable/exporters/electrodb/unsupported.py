@@ -18,6 +18,11 @@ def in_key(key: Key) -> Iterator[Reason]:
     for template in key.templates:
         if escaped := [slot.name for slot in template.slots if slot.escaped]:
             yield f"it escapes {listed(escaped)}", "give that a type that needs no escaping, such as an enum or a uuid"
+        if modified := [f"{{{slot.name}{slot.suffix}}}" for slot in template.slots if slot.suffix]:
+            yield (
+                f"it has {listed(modified)}, which ElectroDB cannot write",
+                "store that text as an attribute of its own",
+            )
         if unchecked := [slot.name for slot in template.slots if has_unchecked_pattern(slot.value_type)]:
             cause = f"its proof rests on the `pattern` of {listed(unchecked)}, which JavaScript could not enforce"
             yield cause, "put it on a text type, in syntax that JavaScript shares: no flags, `\\A`, `\\Z` or `a++`"

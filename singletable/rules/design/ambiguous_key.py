@@ -1,5 +1,6 @@
 from singletable.base.rule import Findings
 from singletable.base.shared_rules import AMBIGUOUS_KEY
+from singletable.base.wording import listed
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key
 from singletable.proof import Verdict, overlap
@@ -28,9 +29,17 @@ def check(context: DesignContext) -> Findings:
             at=at,
             example=f"{examples.item(name, verdict.left)} and {examples.item(name, verdict.right)} "
             f"are both stored at {examples.stored(key.parts, verdict.left)}",
-            help=separation(context, key, lambda new: _confusion(new).safe),
+            help=f"many times share the bucket of {listed(partial)}: put {{{partial[0]}}} in the key too, or make the "
+            "attribute a `date` or a timestamp of a coarser `format`"
+            if (partial := _only_bucketed(key, verdict))
+            else separation(context, key, lambda new: _confusion(new).safe),
             parties=[(name,)],
         )
+
+
+def _only_bucketed(key: Key, verdict: Verdict) -> list[str]:
+    whole = {name for template in key.templates for name in template.whole_names}
+    return [name for name in key.names if name not in whole and verdict.left[name] != verdict.right[name]]
 
 
 def _confusion(key: Key) -> Verdict:

@@ -44,7 +44,7 @@ class _Query:
 def check(context: DesignContext) -> Findings:
     collections = context.collections
     for name, access in context.layout.access_paths.items():
-        if context.misfits[name].ungiven or not access.ready:
+        if context.misfits[name].ungiven or not access.ready or not access.pattern.query:
             continue
         pattern = access.pattern
         members = {pattern.entity}

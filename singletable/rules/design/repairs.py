@@ -7,6 +7,7 @@ from singletable.base.wording import quoted
 from singletable.model.layout import Key, KeyPart
 from singletable.model.template import Slot, Template
 from singletable.planner.templates import needs_escaping
+from singletable.proof import may_split
 from singletable.rules.design.context import DesignContext, Role
 
 
@@ -32,6 +33,13 @@ def own_prefix(entity: str, key: Key, roles: tuple[Role, ...], is_safe: Callable
     return f"give {entity}'s key a prefix that the other cannot start with, or narrow the types of the values in them"
 
 
+def is_exposed(slot: Slot, template: Template) -> bool:
+    """Whether a reader could mistake where the slot ends when the delimiter follows it."""
+    if slot.escaped or slot.units or not needs_escaping(slot.value_type, template.delimiter):
+        return False
+    return not slot.modifier or may_split(slot, template)
+
+
 def separated(template: Template) -> Template:
     """The template with a delimiter after each value that more follows, and those that may hold one escaped."""
     delimiter = template.delimiter
@@ -40,7 +48,7 @@ def separated(template: Template) -> Template:
         follows_value = position > 0 and isinstance(template.parts[position - 1], Slot)
         if isinstance(part, Slot):
             is_last = position == len(template.parts) - 1
-            escaped = part.escaped or (not is_last and needs_escaping(part.value_type, delimiter))
+            escaped = part.escaped or (not is_last and is_exposed(part, template))
             parts += [delimiter if follows_value else "", part._replace(escaped=escaped)]
         elif follows_value and not part.startswith(delimiter):
             parts += [delimiter, part if part[0].isalnum() else part[1:]]

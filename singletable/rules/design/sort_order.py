@@ -62,6 +62,10 @@ def _remedy(access: AccessPath, order: Sequence[str]) -> str:
     part = access.key.sort[0]
     multi = "use a multi-attribute index (table.indexes), which sorts by value"
     for slot in part.template.slots:
+        if slot.name in order and slot.modifier == "quoted":
+            return f"quoting keeps no order: write {{{slot.name}:escaped}}, or remove `order`"
+        if slot.name in order and slot.is_partial and slot.name not in part.template.whole_names:
+            return f"a bucket does not order the times within it: write {{{slot.name}}}, or remove `order`"
         if slot.name in order and slot.value_type.is_unpadded_number:
             return f"make {slot.name} an integer with a `width`, or the whole sort key (a Number key); or {multi}"
 

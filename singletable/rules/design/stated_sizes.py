@@ -40,7 +40,7 @@ def stated_bytes(template: Template, entity: DeclaredEntity) -> float:
     """The template's shortest text, but with each text value at its stated size."""
 
     def size(part: str | Slot) -> float:
-        is_text = isinstance(part, Slot) and part.value_type.stored_type == "S"
+        is_text = isinstance(part, Slot) and part.value_type.stored_type == "S" and not part.units
         stated = entity.sizes.get(part.name, 0) if isinstance(part, Slot) and is_text else 0
         return max(stated, shortest_bytes(template._replace(parts=(part,))))
 

@@ -1,9 +1,8 @@
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed, quoted
 from singletable.model.template import Slot
-from singletable.planner.templates import needs_escaping
 from singletable.rules.design.context import DESIGN, DesignContext
-from singletable.rules.design.repairs import separated
+from singletable.rules.design.repairs import is_exposed, separated
 
 RULE = Rule(
     id="unsafe-delimiter",
@@ -19,11 +18,7 @@ RULE = Rule(
 def check(context: DesignContext) -> Findings:
     for written in context.written:
         template = written.part.template
-        exposed = [
-            part.name
-            for part in template.parts[:-1]
-            if isinstance(part, Slot) and not part.escaped and needs_escaping(part.value_type, template.delimiter)
-        ]
+        exposed = [part.name for part in template.parts[:-1] if isinstance(part, Slot) and is_exposed(part, template)]
         if not exposed:
             continue
         retype = f"make {listed(exposed)} an `id`, if no value holds {quoted(template.delimiter)}"

@@ -21,6 +21,8 @@ def check(context: DesignContext) -> Findings:
             yield RULE.finding(refusal.message, at=[context.at_pattern(refusal.pattern)], help=refusal.help)
     for access in context.layout.access_paths.values():
         pattern = access.pattern
+        if not pattern.query and not pattern.collections:
+            continue
         if ungiven := context.misfits[pattern.name].ungiven:
             yield RULE.finding(
                 f"{pattern.name} cannot be queried: the partition of {_place(access)} needs {listed(ungiven)}",
@@ -65,7 +67,7 @@ def _shortfalls(context: DesignContext, access: AccessPath) -> Iterator[tuple[st
         )
     if access.key.shards != pattern.shards:
         yield f"asks for {pattern.shards} shards, but its key has {access.key.shards}", f"change `shards`, {_OR_DERIVE}"
-    if unstored := [name for name in pattern.filtered if entity.attributes[name].field is None]:
+    if unstored := [name for name in pattern.filtered if entity.attributes[name].holding_field is None]:
         yield f"cannot filter on {listed(unstored)}, which lives only inside keys", "remove its `field: null`"
 
 
