@@ -1,5 +1,6 @@
 """The guard: the one function that `preflight`, the CDK constructs and the Pulumi component call on a live table."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +10,8 @@ from singletable.guard.table_changes import index_changes, index_states, replace
 from singletable.guard.verdict import RUN, Refusal, Verdict
 from singletable.model.revision import LockSummary, Revision, index_fingerprints
 
+_WAIVABLE = ("leftover-index", "unplanned-index-drop")  # A deployment may follow in spite of these.
+
 
 def check(
     client: Any,
@@ -16,12 +19,13 @@ def check(
     lock: LockSummary,
     *,
     deployed: Revision | None = None,
+    tags: Mapping[str, str] | None = None,
     force_revision: str | None = None,
 ) -> Verdict:
     """Decides whether the lock may be deployed over the table. `client` is a low-level DynamoDB client.
 
-    `deployed` is the revision that is deployed, if the caller knows. Where `force_revision` is the lock's, refusals
-    become warnings. A caller that goes on to deploy then calls `withdraw`.
+    `deployed` is the revision that is deployed and `tags` are the table's, if the caller knows. Where `force_revision`
+    is the lock's, refusals become warnings. A caller that goes on to deploy then calls `withdraw`.
     """
     try:
         table = client.describe_table(TableName=table_name)["Table"]
@@ -36,14 +40,17 @@ def check(
     except RecordError as error:
         unreadable = Refusal("wrong-lock", str(error), "deploy with the release and the lock that wrote it")
         return Verdict((), (unreadable,)) if is_forced else Verdict((unreadable,))
-    tags = {} if deployed else _tags(client, table["TableArn"])
+    if tags is None:
+        tags = {} if deployed else _tags(client, table["TableArn"])
     verdict = decide(lock, TableState(tags, record, index_fingerprints(table), index_states(table), deployed))
     managed = verdict.deployed.indexes if verdict.deployed else None
     refusals = (*verdict.refusals, *index_changes(lock.table, table, managed))
     if is_forced:
         verdict = verdict._replace(refusals=(), warnings=(*refusals, *verdict.warnings))
-    elif refusals:
-        return verdict._replace(refusals=refusals)
+    else:
+        verdict = verdict._replace(refusals=refusals)
+    if any(one.rule not in _WAIVABLE for one in verdict.refusals):
+        return verdict
 
     def corrected(record: Record) -> Record:
         """Changes it only where this deployment would hide that other code has been writing in the meantime."""
@@ -56,7 +63,7 @@ def check(
             amend_record(client, table_name, lock.record_key, corrected)
         except (client.exceptions.ClientError, RecordError) as error:
             message = f"the record is behind what is deployed, and could not be amended ({error})"
-            return verdict._replace(refusals=(Refusal("backfill-missing", message, RUN),))
+            return verdict._replace(refusals=(*verdict.refusals, Refusal("backfill-missing", message, RUN)))
     return verdict
 
 

@@ -19,7 +19,7 @@ def summarize(lock: Lock) -> LockSummary:
         lock.layout.table.to_create_table(),
         lock.layout.typed_record_key,
         known=(*reversed(lock.earlier), *coming),
-        step=lock.step,
+        step=None if lock.untagged_step is None else lock.step,
         creates=step.creates if step else None,
         retired=tuple(dict.fromkeys((*lock.dropped, *([step.drops] if step and step.drops else ())))),
     )

@@ -1,5 +1,6 @@
 from singletable.base.rule import Findings, Rule
-from singletable.rules.table_context import PREFLIGHT, WHOLE_TABLE, TableContext
+from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
+from singletable.rules.table_context import WHOLE_TABLE
 
 RULE = Rule(
     "feature-disabled",
@@ -14,7 +15,7 @@ RULE = Rule(
 
 
 @PREFLIGHT.register(RULE)
-def check(context: TableContext) -> Findings:
+def check(context: PreflightContext) -> Findings:
     for loss in context.losses("feature"):
         assert loss.subject
         yield RULE.finding(

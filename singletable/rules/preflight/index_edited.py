@@ -1,5 +1,6 @@
 from singletable.base.rule import Findings, Rule
-from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
+from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
+from singletable.rules.table_context import labelled
 
 RULE = Rule(
     "index-edited",
@@ -14,7 +15,7 @@ RULE = Rule(
 
 
 @PREFLIGHT.register(RULE)
-def check(context: TableContext) -> Findings:
+def check(context: PreflightContext) -> Findings:
     edited = set()
     for planned, seen in context.matched:
         if not (planned.local or seen.local) and (edits := context.edits(planned, seen)):

@@ -1,14 +1,15 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
-from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
+from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
+from singletable.rules.table_context import labelled
 from singletable.tables.observed import ObservedIndex
 
 RULE = Rule(
     "index-not-ready",
     "error",
-    when="a GSI is not yet ACTIVE and full, and the deployment reads it, changes GSIs or takes another step; or it "
-    "reads a GSI that it only creates, which is a warning before the lock's first migration",
+    when="a GSI is not yet ACTIVE and full, and the deployment changes GSIs; or, where the table's revision is not "
+    "known, the deployment reads a GSI that is not ready or that it only creates",
     why="Queries fail until a new GSI is ACTIVE, and CloudFormation does not wait for that. DynamoDB builds or drops "
     "one GSI of a table at a time.",
     remedy="Wait until the index is ACTIVE. Create a GSI in one deployment and read it in a later one, as the steps "
@@ -17,7 +18,7 @@ RULE = Rule(
 
 
 @PREFLIGHT.register(RULE)
-def check(context: TableContext) -> Findings:
+def check(context: PreflightContext) -> Findings:
     for index in context.observed.indexes:
         if not index.ready and (consequence := _consequence(context, index)):
             yield RULE.finding(
@@ -26,24 +27,22 @@ def check(context: TableContext) -> Findings:
                 help=f"wait until {index.name} is {'gone' if index.state == 'DELETING' else 'ACTIVE'}",
                 parties=[] if context.created or context.dropped else [(index.name,)],
             )
-    for name in context.created:
+    for name in () if context.deployed else context.created:
         if readers := _readers(context, name):
             yield _read_at_once(context, name, readers)
 
 
-def _consequence(context: TableContext, index: ObservedIndex) -> str | None:
-    """None for the same step deployed again: a fix to the application need not wait hours for a GSI to fill."""
+def _consequence(context: PreflightContext, index: ObservedIndex) -> str | None:
+    """A fix to the application need not wait hours for a GSI to fill. The guard judges reads, where it can."""
     # An UPDATING index is changing its capacity, and answers queries.
-    if index.state != "UPDATING" and (readers := _readers(context, index.name)):
+    if not context.deployed and index.state != "UPDATING" and (readers := _readers(context, index.name)):
         return f"queries can fail for {readers}"
     if changes := context.created + context.dropped:
         return f"the deployment cannot change {', '.join(changes)}"
-    if index.state != "DELETING" and context.observed.step != context.lock.step:
-        return "the table's last change has not finished"
     return None
 
 
-def _read_at_once(context: TableContext, name: str, readers: str) -> Finding:
+def _read_at_once(context: PreflightContext, name: str, readers: str) -> Finding:
     """Without migrations there is no earlier step to deploy, and the one creation is a deployment that works."""
     staged = context.lock.step > 0
     return RULE.finding(
@@ -57,5 +56,5 @@ def _read_at_once(context: TableContext, name: str, readers: str) -> Finding:
     )
 
 
-def _readers(context: TableContext, index: str) -> str:
+def _readers(context: PreflightContext, index: str) -> str:
     return listed([access.pattern.name for access in context.readers(index) if access.ready])

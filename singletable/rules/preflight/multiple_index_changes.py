@@ -1,5 +1,5 @@
 from singletable.base.rule import Findings, Rule
-from singletable.rules.table_context import PREFLIGHT, TableContext
+from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
 
 RULE = Rule(
     "multiple-index-changes",
@@ -12,7 +12,7 @@ RULE = Rule(
 
 
 @PREFLIGHT.register(RULE)
-def check(context: TableContext) -> Findings:
+def check(context: PreflightContext) -> Findings:
     changes = [f"create {name}" for name in context.created] + [f"drop {name}" for name in context.dropped]
     if len(changes) > 1:
         yield RULE.finding(

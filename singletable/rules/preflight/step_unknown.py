@@ -1,24 +1,16 @@
 from singletable.base.rule import Findings, Rule
-from singletable.model.lock import STEP_TAG
-from singletable.rules.table_context import PREFLIGHT, WHOLE_TABLE, TableContext
+from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
 
 RULE = Rule(
     "step-unknown",
     "warning",
-    when="the lock has had a migration, and the source cannot show the table's tags",
-    why=f"The tag `{STEP_TAG}` is the only record of the step that an environment has reached. Without it, a skipped "
-    "step goes unseen.",
-    remedy="Check the live table with `--table`, or a template or state that holds its tags.",
+    when="the source is a file, and the answer rests on the table's record or on tags that the file does not show",
+    why="Only the table itself says which keys its items hold. Without that, a wrong lock or a missing backfill goes "
+    "unseen.",
+    remedy="Check the live table as well, with `--table`.",
 )
 
 
 @PREFLIGHT.register(RULE)
-def check(context: TableContext) -> Findings:
-    observed, step = context.observed, context.lock.step
-    if step and observed.step is None and not observed.unresolved_in("step"):
-        yield RULE.finding(
-            f"the source shows no tags, so it was not checked that the table has reached step {step - 1} or {step}",
-            at=[observed.at],
-            help="check the live table with --table",
-            parties=[WHOLE_TABLE],
-        )
+def check(context: PreflightContext) -> Findings:
+    return context.from_guard(RULE)

@@ -1,5 +1,6 @@
 from singletable.base.rule import Findings, Rule
-from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
+from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
+from singletable.rules.table_context import labelled
 
 RULE = Rule(
     "ttl-moved",
@@ -13,7 +14,7 @@ RULE = Rule(
 
 
 @PREFLIGHT.register(RULE)
-def check(context: TableContext) -> Findings:
+def check(context: PreflightContext) -> Findings:
     observed, table = context.observed, context.table
     named = table.ttl or table.former_ttl
     help = f"turn TTL on {observed.ttl} off in a deployment of its own, and wait until it is DISABLED"

@@ -1,5 +1,7 @@
 from singletable.base.rule import Findings, Rule
-from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
+from singletable.model.lock_summary import summarize
+from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
+from singletable.rules.table_context import labelled
 
 RULE = Rule(
     "unplanned-index-drop",
@@ -9,18 +11,22 @@ RULE = Rule(
     why="Deploying the plan can drop it at once, although nothing has checked that it has no readers. Building it "
     "again takes as long as it took the first time.",
     remedy="Declare it in `table.indexes`. To be rid of it, remove it from there afterwards: `singletable lock` then "
-    "plans the drop, and `migrate next` checks that it is idle.",
+    "plans the drop, and `migrate run` checks that it is idle.",
 )
 
 
 @PREFLIGHT.register(RULE)
-def check(context: TableContext) -> Findings:
+def check(context: PreflightContext) -> Findings:
+    deployed, known = context.deployed, summarize(context.lock)
+    # The guard judges the loss of a GSI that the deployed revision's own patterns brought, as in a rollback.
+    judged = deployed.indexes.keys() - deployed.external if deployed else set()
     for name in context.dropped:
-        if name not in context.lock.dropped:
+        if name not in judged and name not in known.retired:
             yield RULE.finding(
                 f"deploying would drop {name}, which no migration has retired",
                 at=[labelled(context.present[name].at, "is not in the plan")],
-                help=f"declare {name} in `table.indexes` to keep it, or waive this if nothing reads it",
+                help=f"declare {name} in `table.indexes` to keep it, delete it if a rollback left it behind, or waive "
+                "this if nothing reads it",
                 parties=[(name,)],
             )
     for loss in context.losses("dropped index"):
