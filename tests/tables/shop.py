@@ -40,16 +40,19 @@ def stack(*gsis, step=None, ttl=TTL, **more):
 
 
 def schema_in(folder, text=SCHEMA, **lock_fields):
-    """With `lock_fields`, it has a lock as migrations would leave it."""
+    """With `lock_fields`, it has a lock as migrations before revisions were tagged would leave it."""
     path = saved(folder, text, "shop.yaml")
     if lock_fields:
         assert singletable("lock", path).status == 0
         lock = folder / "shop.lock.json"
-        write_lock(lock, read_lock(lock)._replace(**lock_fields))
+        write_lock(lock, read_lock(lock)._replace(**{"untagged_step": 0} | lock_fields))
     return path
 
 
 def run(command, folder, source, *options, schema=SCHEMA, **lock_fields):
+    if command == "preflight":
+        (folder / "shop.lock.json").unlink(missing_ok=True)
+        lock_fields = {"step": 0} | lock_fields
     path = schema_in(folder, schema, **lock_fields)
     return singletable(command, path, saved(folder, source), *options, "--format", "json")
 

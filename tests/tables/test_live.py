@@ -54,7 +54,7 @@ def test_an_arn_names_its_region(tmp_path, dynamodb, command):
     arn = client.create_table(TableName="far", BillingMode="PAY_PER_REQUEST", **table())["TableDescription"]["TableArn"]
     try:
         client.update_time_to_live(TableName="far", TimeToLiveSpecification=TTL)
-        arguments = command, schema_in(tmp_path), "--table", arn
+        arguments = command, schema_in(tmp_path, step=0), "--table", arn
         assert singletable(*arguments).status == singletable(*arguments, "--region", "eu-north-1").status == 0
         refused = singletable(*arguments, "--region", "us-west-2")
         assert refused.status == 2 and "--region is us-west-2, but" in refused.err
@@ -73,15 +73,13 @@ def test_every_sarif_location_of_a_live_table_has_a_file(tmp_path, deploy):
 def test_a_table_that_has_drifted(tmp_path, deploy):
     deploy(table(index("gsi1", "gsi1pk", "gsi1sk", "KEYS_ONLY"), index("old", "x")), ttl=False)
     assert live("drift", tmp_path).rules == ["missing-index", "projection-gap", "ttl-mismatch", "unused-index"]
-    assert live("preflight", tmp_path).rules == ["index-edited", "multiple-index-changes", "unplanned-index-drop"]
+    assert live("preflight", tmp_path, step=0).rules == ["index-edited", "multiple-index-changes", "unplanned-index-drop"]
 
 
 def test_a_denied_call_is_no_pass(tmp_path, deploy, monkeypatch):
     deploy(table(GSI, SPARE))
     refusing(monkeypatch, "DescribeTimeToLive", "AccessDeniedException")
     refusing(monkeypatch, "ListTagsOfResource", "AccessDeniedException")
-    warned = live("preflight", tmp_path)
-    assert (warned.status, warned.rules) == (0, ["unproven"])
     for command, action in (("drift", "DescribeTimeToLive"), ("preflight", "ListTagsOfResource")):
         result = live(command, tmp_path, step=1)
         assert (result.status, set(result.rules)) == (1, {"unproven"}) and f"allow dynamodb:{action}" in found(result)[
@@ -89,10 +87,18 @@ def test_a_denied_call_is_no_pass(tmp_path, deploy, monkeypatch):
         ]
 
 
+def test_a_record_that_may_not_be_read_is_no_pass(tmp_path, deploy, monkeypatch):
+    deploy(table())
+    refusing(monkeypatch, "GetItem", "AccessDeniedException")
+    result = live("preflight", tmp_path, step=0)
+    assert (result.status, result.rules) == (1, ["unproven"]) and "allow dynamodb:GetItem" in found(result)[0]
+
+
 def test_an_emulator_without_tags(tmp_path, deploy, monkeypatch):
     deploy(table())
     refusing(monkeypatch, "ListTagsOfResource", "UnknownOperationException")
-    assert live("preflight", tmp_path, step=1).rules == ["step-unknown"]
+    assert live("preflight", tmp_path, step=0).rules == []
+    assert live("preflight", tmp_path, step=2).rules == ["step-skipped"]
 
 
 def assert_refused(folder, cause, *options):

@@ -1,6 +1,7 @@
 import pytest
 
 from singletable.lock import read_lock, write_lock
+from singletable.model.lock_summary import table_tags
 from tests.cli.running import singletable
 from tests.tables import test_provider as provider
 from tests.tables.shop import GSI, NEAR, SCHEMA, SPARE, found, run, schema_in, stack, table, waiving
@@ -28,13 +29,11 @@ def busy(gsi, status="CREATING", **more):
         (stack(GSI, OLD), {"dropped": ("old",)}, "multiple-index-changes", "create spare, drop old"),
         (stack(GSI, SPARE, OLD), {}, "unplanned-index-drop", "would drop old"),
         (stack(SPARE), {"step": 1}, "index-not-ready", "only starts to build gsi1"),
-        (table(GSI, busy(SPARE)), {}, "index-not-ready", "last change has not finished"),
-        (table(GSI, busy(SPARE), Tags=AT_STEP_1), {"step": 2}, "index-not-ready", "last change has not finished"),
         (table(busy(GSI), SPARE), {}, "index-not-ready", "gsi1 is CREATING, so queries can fail for Order.in_region"),
         (table(busy(GSI, "ACTIVE", Backfilling=True), SPARE), {}, "index-not-ready", "gsi1 is BACKFILLING"),
         (table(GSI, busy(OLD, "DELETING")), {}, "index-not-ready", "cannot change spare. wait until old is gone"),
-        (stack(), {"step": 2}, "step-skipped", "skip step 1."),
-        (stack(step=1), {"step": 5}, "step-skipped", "skip steps 2 to 4"),
+        (stack(), {"step": 2}, "step-skipped", "whose lock has step 1;"),
+        (stack(step=1), {"step": 5}, "step-skipped", "whose lock has step 2;"),
         (stack(step=3), {"step": 2}, "step-skipped", "ahead of the lock"),
         (stack(step=1), {}, "step-skipped", "ahead of the lock"),
         (stack(step="x"), {"step": 1}, "unproven", "no step number"),
@@ -52,8 +51,6 @@ def busy(gsi, status="CREATING", **more):
         "create and drop",
         "unplanned drop",
         "new GSI in use",
-        "busy at step 0",
-        "busy at step 1",
         "GSI creating",
         "GSI backfilling",
         "GSI deleting",
@@ -117,7 +114,7 @@ def test_a_gsi_s_key_type_replaces_the_table(tmp_path):
 def test_a_source_without_tags_is_a_warning_once_there_are_steps(tmp_path):
     result = run("preflight", tmp_path, table(), step=1)
     assert (result.status, result.rules) == (0, ["step-unknown"])
-    assert run("preflight", tmp_path, table(), "--strict").status == 1
+    assert run("preflight", tmp_path, table(), "--strict", step=1).status == 1
 
 
 def test_the_resource_type(tmp_path):
@@ -144,20 +141,34 @@ def test_of_a_preview_it_is_the_old_state_that_counts(tmp_path):
     assert run("preflight", tmp_path, preview, schema=schema).rules == ["unplanned-index-drop"]
 
 
-def test_each_step_of_a_real_migration_deploys_over_the_one_before_and_no_other(tmp_path):
-    schema = schema_in(tmp_path, step=0)
+def test_a_missing_lock_is_an_error(tmp_path):
+    result = singletable("preflight", schema_in(tmp_path), saved(tmp_path, stack()), "--format", "json")
+    assert (result.status, result.rules) == (1, ["missing-lock"])
+
+
+def test_a_file_without_the_revision_tag_is_not_passed_in_silence(tmp_path):
+    result = run("preflight", tmp_path, stack(), untagged_step=None)
+    assert (result.status, result.rules) == (0, ["step-unknown"])
+
+
+def test_a_file_is_placed_by_its_tag_and_says_what_only_the_record_knows(tmp_path):
+    schema = schema_in(tmp_path, untagged_step=None)
     locks = [read_lock(tmp_path / "shop.lock.json")]
-    schema_in(tmp_path, SCHEMA.replace("returns: [status, total]", "returns: [status, total, expires]"))
+    schema_in(tmp_path, SCHEMA.replace("R#{region}", "REGION#{region}"))
     assert singletable("lock", schema).status == 0
     locks.append(read_lock(tmp_path / "shop.lock.json"))
-    while locks[-1].migration:
-        locks.append(locks[-1].advanced())
-    assert locks[-1].step >= 3
+    locks += [locks[-1].advanced(), locks[-1].advanced().advanced()]
+    rest, expand, switch, contract = locks
 
-    for coming in locks[1:]:
-        write_lock(tmp_path / "shop.lock.json", coming)
-        for deployed in locks:
-            tags = [{"Key": "singletable:step", "Value": str(deployed.step)}]
-            source = saved(tmp_path, deployed.layout.table.to_create_table() | {"Tags": tags})
-            rules = singletable("preflight", schema, source, "--format", "json").rules
-            assert rules == [] if coming.step - deployed.step in (0, 1) else "step-skipped" in rules
+    def findings(new, deployed):
+        write_lock(tmp_path / "shop.lock.json", new)
+        tags = [{"Key": key, "Value": value} for key, value in table_tags(deployed).items()]
+        source = saved(tmp_path, deployed.layout.table.to_create_table() | {"Tags": tags})
+        found = singletable("preflight", schema, source, "--format", "json").json["findings"]
+        return {(one["severity"], one["rule"]) for one in found}
+
+    unchecked = ("warning", "step-unknown")
+    assert findings(expand, rest) == findings(expand, switch) == findings(contract, contract) == set()
+    assert findings(switch, expand) == findings(contract, switch) == {unchecked}
+    assert findings(switch, rest) == {("error", "backfill-missing")}
+    assert findings(contract, expand) == {("error", "step-skipped"), unchecked}

@@ -40,8 +40,9 @@ def judge_live(
 ) -> Verdict:
     if observed.unresolved_in("step"):
         return Verdict()  # It is reported as unproven.
+    lock = summarize(plan.lock)
     try:
-        return check(client, name, summarize(plan.lock), tags=observed.tags or {}, force_revision=force_revision)
+        return check(client, name, lock, tags=observed.tags or {}, force_revision=force_revision)
     except client.exceptions.ClientError as error:
         if not error_code(error).startswith("AccessDenied"):
             raise
