@@ -73,7 +73,11 @@ def test_every_sarif_location_of_a_live_table_has_a_file(tmp_path, deploy):
 def test_a_table_that_has_drifted(tmp_path, deploy):
     deploy(table(index("gsi1", "gsi1pk", "gsi1sk", "KEYS_ONLY"), index("old", "x")), ttl=False)
     assert live("drift", tmp_path).rules == ["missing-index", "projection-gap", "ttl-mismatch", "unused-index"]
-    assert live("preflight", tmp_path, step=0).rules == ["index-edited", "multiple-index-changes", "unplanned-index-drop"]
+    assert live("preflight", tmp_path, step=0).rules == [
+        "index-edited",
+        "multiple-index-changes",
+        "unplanned-index-drop",
+    ]
 
 
 def test_a_denied_call_is_no_pass(tmp_path, deploy, monkeypatch):
