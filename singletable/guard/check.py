@@ -54,7 +54,7 @@ def check(
 
     def corrected(record: Record) -> Record:
         """Changes it only where this deployment would hide that other code has been writing in the meantime."""
-        true = record.withdrawn(_writers(lock, verdict.deployed))
+        true = _as_deployed(record, lock, verdict.deployed)
         claimed, held = (one.moved_to(lock.revision) for one in (record, true))
         return record if claimed == held else true
 
@@ -69,14 +69,18 @@ def check(
 
 def withdraw(client: Any, table_name: str, lock: LockSummary, deployed: Revision | None) -> None:
     """Marks as incomplete what the lock or the deployed code does not write. It comes before the table changes."""
-    before = _writers(lock, deployed)
+
+    def withdrawn(record: Record) -> Record:
+        return _as_deployed(record, lock, deployed).withdrawn(lock.revision)
+
     with suppress(client.exceptions.ResourceNotFoundException):
-        amend_record(client, table_name, lock.record_key, lambda one: one.withdrawn(before).withdrawn(lock.revision))
+        amend_record(client, table_name, lock.record_key, withdrawn)
 
 
-def _writers(lock: LockSummary, deployed: Revision | None) -> Revision:
-    """Any code may have written a table that cannot be placed."""
-    return deployed or lock.revision.reading_only()
+def _as_deployed(record: Record, lock: LockSummary, deployed: Revision | None) -> Record:
+    if deployed is None:  # Any code may have written a table that cannot be placed.
+        return record.withdrawn(lock.revision.reading_only())
+    return record.withdrawn(deployed).with_departures(deployed, lock.revision)
 
 
 def _tags(client: Any, arn: str) -> dict[str, str]:

@@ -8,6 +8,7 @@ from singletable.guard.record import Record
 from singletable.guard.verdict import RUN, Refusal, Verdict
 from singletable.model.revision import REVISION_TAG, STEP_TAG, EntityRevision, LockSummary, Revision
 
+_BRING_BACK = "bring {} back as it was, and change it from there; or delete those items, and force this revision"
 _READABLE = ("ACTIVE", "UPDATING")  # An index that is UPDATING changes its capacity, and answers queries.
 
 
@@ -34,6 +35,7 @@ def decide(lock: LockSummary, table: TableState) -> Verdict:
     pairs = {name: _as_moved(deployed.entities[old], new.entities[name]) for name, old in same.items()}
     refusals = [
         *_table_keys(new, deployed),
+        *_returning_table_keys(new, deployed, table.record),
         *_abandoned_reads(lock, deployed, pairs),
         *_incomplete_keys(new, pairs, table.record),
         *_unready_indexes(new, deployed, table),
@@ -88,6 +90,15 @@ def _table_keys(new: Revision, deployed: Revision) -> Iterator[Refusal]:
             yield Refusal("wrong-lock", message, help, name)
 
 
+def _returning_table_keys(new: Revision, deployed: Revision, record: Record | None) -> Iterator[Refusal]:
+    held = record.held if record else {}
+    stranded = {one.name for key, one in held.items() if key not in new.table_keys | deployed.table_keys}
+    for name in sorted(stranded & new.entities.keys() - deployed.entities.keys()):
+        if new.entities[name].table_key not in {*held, *deployed.table_keys}:
+            message = f"the {name} items of an earlier deployment have another table key"
+            yield Refusal("wrong-lock", message, _BRING_BACK.format(name), name)
+
+
 def _follows(new: EntityRevision, old: EntityRevision) -> bool:
     return old.table_key in new.moved_from and len(new.moved_from) > len(old.moved_from)
 
@@ -127,7 +138,7 @@ def _incomplete_keys(new: Revision, pairs: Mapping[str, EntityRevision], record:
         if old is None and name not in recorded:
             continue  # The entity begins here, so all of its keys are complete.
         if old and (name not in recorded or len(entity.moved_from) > len(old.moved_from)):
-            complete = old.read_keys | (old.written.keys() - old.added)
+            complete = old.trusted_keys
         else:
             complete = recorded[name] & old.written.keys() if old else recorded[name]
         for key in sorted(entity.written.keys() - complete):
@@ -144,8 +155,7 @@ def _incomplete_keys(new: Revision, pairs: Mapping[str, EntityRevision], record:
 
 def _why_incomplete(name: str, key: str, old: EntityRevision | None) -> tuple[str, str]:
     if old is None:
-        help = f"bring {name} back as it was and change it by a migration; if its items are gone, force this revision"
-        return f"which the {name} items of an earlier deployment lack", help
+        return f"which the {name} items of an earlier deployment lack", _BRING_BACK.format(name)
     if key in old.written:
         return "which is not recorded as complete", RUN
     help = (

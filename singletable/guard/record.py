@@ -19,27 +19,41 @@ class RecordError(ValueError):
     """The item at the record's key is not a record that this release can read."""
 
 
+class Departed(NamedTuple):
+    """An entity whose items may be on the table although the record's revision lacks it, as after a rollback."""
+
+    name: str
+    complete: tuple[str, ...]
+
+
 class Record(NamedTuple):
     """The revision that `migrate run` last saw deployed, and each of its entities' complete keys.
 
     `idle` says, of each GSI that the idle gate has looked at, whether it passed. `serial` counts the writes.
-    `departed` has, by table key, the complete keys of entities that a rollback took from the code and not the table.
-    `begun` is the serial at which `migrate run` began on this revision: a pass counts only while it stays the same.
-    `finished` has its other tasks on this revision, with the seconds that each drained.
+    `departed` is by table key. `begun` is the serial at which `migrate run` began on this revision: a pass counts only
+    while it stays the same. `finished` has its other tasks on this revision, with the seconds that each drained.
     """
 
     revision: Revision
     complete: Mapping[str, tuple[str, ...]]
     idle: Mapping[str, bool] = {}
     serial: int = 0
-    departed: Mapping[str, tuple[str, ...]] = {}
+    departed: Mapping[str, Departed] = {}
     begun: int = 0
     finished: Mapping[str, int] = {}
 
+    @property
+    def held(self) -> dict[str, Departed]:
+        """By table key, every entity whose items may be on the table."""
+        held = dict(self.departed)
+        for name, entity in self.revision.entities.items():
+            held[entity.table_key] = Departed(name, self.complete.get(name, ()))
+        return held
+
     def complete_keys(self, revision: Revision) -> dict[str, set[str]]:
         """By that revision's names. An entity that the record does not know is left out."""
-        entities = revision.entities.items()
-        back = {name: set(self.departed[one.table_key]) for name, one in entities if one.table_key in self.departed}
+        keys = {name: one.table_key for name, one in revision.entities.items()}
+        back = {name: set(self.departed[key].complete) for name, key in keys.items() if key in self.departed}
         same = revision.counterparts(self.revision)
         return back | {name: set(self.complete.get(own, ())) for name, own in same.items()}
 
@@ -50,13 +64,23 @@ class Record(NamedTuple):
             if own in complete:
                 complete[own] = tuple(key for key in complete[own] if key in revision.entities[name].written)
         for entity in revision.entities.values():
-            if entity.table_key in departed:
-                departed[entity.table_key] = tuple(key for key in departed[entity.table_key] if key in entity.written)
+            if old := departed.get(entity.table_key):
+                departed[entity.table_key] = Departed(old.name, tuple(k for k in old.complete if k in entity.written))
         record = self._replace(complete=complete, departed=departed)
         if revision.id == self.revision.id:
             return record
         busy = {index: False for index, passed in self.idle.items() if not passed}
         return record._replace(idle=busy, begun=0, finished={})
+
+    def with_departures(self, deployed: Revision, new: Revision) -> "Record":
+        """Also knows the entities that leave the code before `migrate run` has seen them."""
+        known = {*self.held, *new.table_keys}
+        leaving = {
+            one.table_key: Departed(name, tuple(sorted(one.trusted_keys)))
+            for name, one in deployed.entities.items()
+            if one.table_key not in known
+        }
+        return self._replace(departed={**self.departed, **leaving})
 
     def moved_to(self, revision: Revision, emptied: Collection[str] = ()) -> "Record":
         """The record as it stands once that revision is deployed. `emptied` are table keys that no item has any more.
@@ -68,9 +92,8 @@ class Record(NamedTuple):
             name: tuple(sorted(one.written.keys() & known.get(name, one.written.keys() - one.added)))
             for name, one in revision.entities.items()
         }
-        before = {one.table_key: self.complete.get(name, ()) for name, one in self.revision.entities.items()}
-        accounted = {*emptied, *(key for one in revision.entities.values() for key in (one.table_key, *one.moved_from))}
-        departed = {key: keys for key, keys in {**self.departed, **before}.items() if key not in accounted}
+        accounted = {*emptied, *revision.table_keys}
+        departed = {key: one for key, one in self.held.items() if key not in accounted}
         record = self.withdrawn(revision)
         unread = revision.indexes.keys() - revision.read_indexes
         idle = {index: passed for index, passed in record.idle.items() if index in unread}
@@ -87,7 +110,8 @@ def read_record(client: Any, table: str, key: RecordKey) -> Record | None:
     try:
         body = json.loads(zlib.decompress(item[_BODY]["B"]))
         if body["format_version"] <= FORMAT_VERSION:
-            complete, departed = ({k: tuple(v) for k, v in body[part].items()} for part in ("complete", "departed"))
+            complete = {name: tuple(keys) for name, keys in body["complete"].items()}
+            departed = {key: Departed(name, tuple(keys)) for key, (name, keys) in body["departed"].items()}
             revision, serial = Revision.from_json(body["revision"]), int(item[_SERIAL]["N"])
             return Record(revision, complete, body["idle"], serial, departed, body["begun"], body["finished"])
     except (LookupError, TypeError, ValueError, AttributeError, zlib.error):

@@ -38,6 +38,11 @@ class EntityRevision(NamedTuple):
     def read_keys(self) -> set[str]:
         return {key for pattern in self.reads.values() for key in pattern.keys}
 
+    @property
+    def trusted_keys(self) -> set[str]:
+        """Those that are complete wherever this is deployed, unless a record says otherwise."""
+        return self.read_keys | (self.written.keys() - self.added)
+
 
 class Revision(NamedTuple):
     """The keys and indexes of a lock at one step.
@@ -61,6 +66,11 @@ class Revision(NamedTuple):
         writes = [(one.table_key, sorted(one.written)) for one in entities]
         parts = fingerprint_of([sorted(reads), self.external]), fingerprint_of(sorted(writes))
         return f"{parts[0][:10]}-{parts[1][:8]}-{fingerprint_of(dict(self.indexes))[:6]}"
+
+    @property
+    def table_keys(self) -> set[str]:
+        """Its entities' table keys, and those that they were moved from."""
+        return {key for one in self.entities.values() for key in (one.table_key, *one.moved_from)}
 
     @property
     def read_indexes(self) -> set[str]:

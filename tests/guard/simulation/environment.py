@@ -1,0 +1,102 @@
+"""One environment: a table, the code that runs on it, and what its queries should return. It knows no guard."""
+
+from copy import copy
+
+from tests.guard.simulation.memory import MemoryTable, RequestError, indexes_of
+
+_VALUES = {"store": ("oslo", "rome"), "courier": ("dhl", "ups")}
+
+
+class Environment:
+    """`code` is deployed, and `behind` is the code before it, which still writes and reads until it has drained.
+
+    `facts` has each item's kind, values and table key, kept apart from the table, to judge queries by.
+    """
+
+    def __init__(self, commit, rng):
+        self.rng, self.code, self.behind = rng, commit, None
+        self.table = MemoryTable(commit.summary.table, commit.tags)
+        self.facts, self.serial = {}, 0
+        self.write()
+
+    def copy(self):
+        twin = copy(self)
+        twin.table, twin.facts = self.table.copy(), dict(self.facts)
+        return twin
+
+    def write(self):
+        """Each running code creates an item of each entity that every pattern must find, and updates another."""
+        for code in filter(None, (self.code, self.behind)):
+            for kind, entity in code.entities.items():
+                own = [id for id, (other, _, key) in self.facts.items() if other == kind and self._finds(code, id)]
+                if own:
+                    self._update(code, entity, self.rng.choice(own))
+                self.serial += 1
+                values = {name: self.rng.choice(choices) for name, choices in _VALUES.items()}
+                at = f"{self.rng.randrange(2000, 2100)}-01-10T12:00:00.000Z"
+                values |= {"id": f"i{self.serial}", "status": "open", "at": at}
+                self.table.put(item := code.keys.item(entity, values))
+                self.facts[values["id"]] = kind, values, (item["pk"], item["sk"])
+
+    def _update(self, code, entity, id):
+        kind, values, key = self.facts[id]
+        name = self.rng.choice(list(_VALUES))
+        change = {name: self.rng.choice(_VALUES[name])}
+        self.table.update(code.keys.update(entity, self.table.items[key], set=change))
+        self.facts[id] = kind, values | change, key
+
+    def _finds(self, code, id):
+        kind, _, key = self.facts[id]
+        return kind == "order" or key[1] == code.design.invoice_key
+
+    def delete(self, kind):
+        for id in [id for id, fact in self.facts.items() if fact[0] == kind]:
+            del self.table.items[self.facts.pop(id)[2]]
+
+    def deploy(self, commit):
+        """As CloudFormation does it: one GSI changes, and an index that the deployed code lacks is not touched."""
+        table, before, after = self.table, indexes_of(self.code.summary.table), indexes_of(commit.summary.table)
+        created, dropped = after.keys() - before.keys(), before.keys() - after.keys()
+        if len(created | dropped) > 1 or created & table.indexes.keys() or (table.building and created | dropped):
+            raise RequestError("the GSI change fails")
+        if any(before[name] != after[name] for name in before.keys() & after.keys()):
+            raise RequestError("a GSI cannot be edited")
+        table.indexes = {name: index for name, index in (table.indexes | after).items() if name not in dropped}
+        table.building |= created
+        table.tags, self.code, self.behind = commit.tags, commit, self.code
+        self.write()
+
+    def wrong_read(self):
+        """A query that fails or differs from the facts. The code behind may lose a pattern that the new code lacks."""
+        for id, (kind, _, key) in self.facts.items():
+            if kind in self.code.entities and not self._finds(self.code, id):
+                return f"{self.code} cannot get {key}"
+        for code in filter(None, (self.code, self.behind)):
+            for (kind, name), pattern in code.patterns.items():
+                if (kind, name) in self.code.patterns and (wrong := self._wrong_query(code, kind, pattern)):
+                    return f"{pattern.name} of {code} {wrong}"
+        return None
+
+    def _wrong_query(self, code, kind, pattern):
+        [by] = pattern.by
+        for value in _VALUES[by]:
+            expected = {key for other, values, key in self.facts.values() if other == kind and values[by] == value}
+            try:
+                rows = code.query(pattern.name, by, value).run(self.table)
+            except RequestError as error:
+                return f"fails: {error}"
+            if differing := expected ^ {(row["pk"], row["sk"]) for row in rows}:
+                return f"is wrong about {sorted(differing)}"
+            times = [row["at"] for row in rows]
+            if pattern.order and times != sorted(times):
+                return "is out of order"
+        return None
+
+    def is_harmless(self, commit):
+        """Tries it on a copy: DynamoDB takes the change, and with both codes writing, no read is wrong."""
+        trial = self.copy()
+        try:
+            trial.deploy(commit)
+        except RequestError:
+            return False
+        return trial.wrong_read() is None
