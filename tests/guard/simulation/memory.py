@@ -20,13 +20,17 @@ class _ConditionError(RequestError):
     pass
 
 
+class _NotFoundError(RequestError):
+    pass
+
+
 class MemoryTable:
     """Both a low-level client, for the record, and a boto3 Table, for queries. Items are replaced, never changed."""
 
     exceptions = SimpleNamespace(
         ClientError=RequestError,
         ConditionalCheckFailedException=_ConditionError,
-        ResourceNotFoundException=_ConditionError,
+        ResourceNotFoundException=_NotFoundError,,
     )
 
     def __init__(self, definition, tags):
