@@ -30,7 +30,7 @@ class MemoryTable:
     exceptions = SimpleNamespace(
         ClientError=RequestError,
         ConditionalCheckFailedException=_ConditionError,
-        ResourceNotFoundException=_NotFoundError,,
+        ResourceNotFoundException=_NotFoundError,
     )
 
     def __init__(self, definition, tags):

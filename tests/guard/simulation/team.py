@@ -51,7 +51,7 @@ class Pipeline:
         return guard.check(self.environment.table, NAME, commit.summary, deployed=deployed, force_revision=forced)
 
     def deploy(self, commit, *, insist=False, force=False):
-        """The rules that refused it. With `insist`, the team runs `migrate run` to get a harmless deployment through."""
+        """The rules that refused it. With `insist`, the team runs `migrate run` if that may help."""
         environment, verdict = self.environment, self.ask(commit, force)
         if verdict.refusals:
             self.note(f"refused: {verdict.refusals[0].rule}", f"{commit} {verdict.refusals[0]}")
