@@ -3,7 +3,8 @@
 import pytest
 
 from singletable.tables.provider.resource import pulumi_name
-from tests.tables.shop import found, run
+from tests.cli.running import singletable
+from tests.tables.shop import found, run, schema_in
 from tests.tables.test_provider import state, step, tf_plan
 
 SCHEMA = """\
@@ -137,7 +138,6 @@ PASSED = {
     "forgotten and imported": [tf("forget", TABLE, None, "old"), KEPT],
     "GSI forgotten": [KEPT, tf("forget", OWN, None)],
     "another table deleted": [KEPT, tf("delete", OTHER, None, "other")],
-    "created as another goes": [tf("create", None, TABLE), tf("delete", OTHER, None, "other")],
     "pulumi retained": [pu("delete", TABLE, None, old={"retainOnDelete": True})],
     "pulumi imported": [pu("import", None, TABLE)],
     "pulumi same": [pu("same", TABLE, BARE)],
@@ -177,3 +177,42 @@ def test_a_ttl_that_a_preview_leaves_out_stays_on(tmp_path):
     assert run("drift", tmp_path, {"steps": [pu("update", expiring, TABLE)]}, schema=SCHEMA).rules == ["ttl-mismatch"]
     moved = TABLE | {"ttl": [{"attribute_name": "until", "enabled": True}]}
     assert preflight(tmp_path, [tf("update", expiring, moved)]).rules == ["ttl-moved"]
+
+
+def test_a_table_that_is_created_while_another_is_deleted_may_be_its_successor(tmp_path):
+    result = preflight(tmp_path, [tf("delete", OTHER, None, "o"), tf("create", None, TABLE)])
+    assert (result.status, result.rules) == (0, ["table-replaced"])
+
+
+def expiring(name):
+    return TABLE | {"ttl": [{"attribute_name": name or "e", "enabled": bool(name)}]}
+
+
+EXPIRES = SCHEMA.replace("table: {", "table: {ttl: e, ").replace("id: ulid", "id: ulid, e: integer")
+
+
+@pytest.mark.parametrize("tool", [tf, pu])
+@pytest.mark.parametrize(
+    ("schema", "before", "after", "expected"),
+    [
+        pytest.param(SCHEMA, None, "e", (1, ["ttl-mismatch"]), id="turned on, and the schema has none"),
+        pytest.param(SCHEMA, "e", "e", (0, ["ttl-mismatch"]), id="the schema never had it"),
+        pytest.param(SCHEMA, "e", None, (0, []), id="turned off, and the schema has none"),
+        pytest.param(EXPIRES, None, "x", (1, ["ttl-mismatch"]), id="turned on elsewhere"),
+        pytest.param(EXPIRES, "e", None, (1, ["ttl-mismatch"]), id="turned off"),
+        pytest.param(EXPIRES, "e", "x", (1, ["ttl-moved"]), id="moved"),
+        pytest.param(EXPIRES, None, "e", (0, []), id="turned on"),
+    ],
+)
+def test_the_ttl_that_a_plan_leaves(tmp_path, tool, schema, before, after, expected):
+    result = preflight(tmp_path, [tool("update", expiring(before), expiring(after))], schema=schema)
+    assert (result.status, result.rules) == expected
+
+
+@pytest.mark.parametrize(("after", "expected"), [("e", (1, ["ttl-mismatch"])), (None, (0, []))])
+def test_a_plan_must_turn_off_a_ttl_that_the_schema_has_dropped(tmp_path, after, expected):
+    schema_in(tmp_path, EXPIRES, step=0)
+    without = EXPIRES.replace("ttl: e, ", "")
+    assert singletable("lock", schema_in(tmp_path, without)).status == 0
+    result = preflight(tmp_path, [tf("update", expiring("e"), expiring(after))], schema=without)
+    assert (result.status, result.rules) == expected

@@ -34,6 +34,14 @@ def check(context: TableContext) -> Findings:
             + (f"; if {loss.subject} is another table, waive this at that name" if loss.subject else ""),
             parties=[(loss.subject,)] if loss.subject else [],
         )
+    for loss in () if context.losses("table") else context.losses("other table"):
+        yield RULE.finding(
+            f"deploying would {loss.action}, which may be this one under an earlier name and key",
+            at=[loss.at],
+            help=f"copy its items first; or if {loss.subject} is another table, waive this at that name",
+            parties=[(str(loss.subject),)],
+            severity="warning",
+        )
     deployed, coming = context.observed.resource_type, context.resource_type
     if deployed and coming and deployed != coming:
         yield RULE.finding(
