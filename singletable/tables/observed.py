@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from singletable.base.errors import InputError
 from singletable.base.findings import Location
 from singletable.model.attribute import KeyType
-from singletable.model.lock import STEP_TAG
+from singletable.model.revision import STEP_TAG
 from singletable.model.table import Index, KeyField, Projection, Table
 
 CFN_TABLE = "AWS::DynamoDB::Table"

@@ -178,3 +178,8 @@ def test_what_an_excerpt_may_leave_out_is_a_warning(tmp_path, type, omitted):
 def test_an_argument_of_another_kind_is_told_what_to_give(tmp_path, arguments, advice):
     result = singletable(*arguments.format(schema_in(tmp_path)).split())
     assert result.status == 2 and advice in result.err
+
+
+def test_an_unresolved_revision_leaves_the_tags_unresolved():
+    (observed,) = from_cloudformation(template(description(Tags=[{"Key": "singletable:revision", "Value": UNKNOWN}])))
+    assert (observed.tags, [one.part for one in observed.unresolved]) == (None, ["step"])

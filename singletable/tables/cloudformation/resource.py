@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from singletable.model.lock import STEP_TAG
+from singletable.model.revision import REVISION_TAG, STEP_TAG
 from singletable.tables.cloudformation.intrinsics import TemplateEvaluator
 from singletable.tables.description import (
     builder_for,
@@ -103,8 +103,9 @@ def _tags(type: str, properties: Cursor) -> Mapping[str, str]:
         return mapped_tags(properties["Tags"])
     regions = [listed_tags(region["Tags"]) for region in _regions(type, properties)]
     # A replica without the step tag says nothing against one with it: a construct may tag only its own Region.
-    if len({tags[STEP_TAG] for tags in regions if STEP_TAG in tags}) > 1:
-        raise Unresolvable(f"the replicas differ in the tag {STEP_TAG}", properties["Replicas"].at)
+    for tag in (STEP_TAG, REVISION_TAG):
+        if len({tags[tag] for tags in regions if tag in tags}) > 1:
+            raise Unresolvable(f"the replicas differ in the tag {tag}", properties["Replicas"].at)
     return {key: value for tags in regions for key, value in tags.items()}
 
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from singletable.model import limits
 from singletable.model.attribute import KeyType
-from singletable.model.lock import STEP_TAG
+from singletable.model.revision import REVISION_TAG, STEP_TAG
 from singletable.model.table import ALL, KEYS_ONLY, Projection
 from singletable.tables.observed import (
     KEYS_AND_INDEXES,
@@ -176,7 +176,7 @@ def _is_stated(units: Cursor) -> bool:
 
 
 def known_tags(pairs: Iterable[tuple[Cursor | str, Cursor]]) -> Mapping[str, str]:
-    """Only the step tag must be resolved, so a tag that comes and goes with a condition does no harm."""
+    """Only the step and revision tags must be resolved, so a tag that comes and goes with a condition does no harm."""
     tags: dict[str, str] = {}
     hidden: Unresolvable | None = None
     for key, value in pairs:
@@ -186,7 +186,7 @@ def known_tags(pairs: Iterable[tuple[Cursor | str, Cursor]]) -> Mapping[str, str
             if isinstance(key, Cursor) and known(partial(key.may_be, STEP_TAG)) is not False:
                 hidden = error
             continue
-        text = _step(value) if name == STEP_TAG else known(value.text)
+        text = _step(value) if name == STEP_TAG else value.text() if name == REVISION_TAG else known(value.text)
         if text is not None:
             tags[name] = text
     if hidden and STEP_TAG not in tags:
