@@ -12,7 +12,7 @@ def test_the_command_line_page(tmp_path, monkeypatch):
 
 def test_the_backfill_page(tmp_path, monkeypatch, dynamodb):
     monkeypatch.chdir(tmp_path)
-    write_files(blocks_of("docs/backfill.md")[:1], tmp_path)
+    write_files(blocks_of("docs/backfill.md")[:2], tmp_path)
     singletable("lock", "shop.yaml")
     table = dynamodb.create_table(**singletable("export", "create-table", "shop.yaml").json)
     for number in "123":

@@ -7,6 +7,7 @@ from singletable.keys import Keys
 from singletable.lock import read_lock
 from singletable.model.lock import STEP_TAG
 from singletable.model.lock_summary import table_tags
+from singletable.model.revision import REVISION_TAG
 from tests.cli.running import singletable
 
 SCHEMA = {
@@ -66,6 +67,11 @@ class Shop:
         result = singletable("lock", self.path)
         assert result.status == 0, result.words
 
+    def add_two_indexes(self):
+        """Expand then takes two deployments, and only the second backfills."""
+        self.patterns.update(of_courier=BY_COURIER, noted={"by": ["note"]})
+        self.accept()
+
     def create(self, name):
         return self.dynamodb.create_table(**singletable("export", "create-table", self.path, "--table", name).json)
 
@@ -103,7 +109,10 @@ class Shop:
             tags = [{"Key": key, "Value": value} for key, value in table_tags(self.lock).items()]
             self.table.meta.client.tag_resource(ResourceArn=self.table.table_arn, Tags=tags)
         else:
-            self.table.meta.client.untag_resource(ResourceArn=self.table.table_arn, TagKeys=list(table_tags(self.lock)))
+            self.untag()
+
+    def untag(self):
+        self.table.meta.client.untag_resource(ResourceArn=self.table.table_arn, TagKeys=[STEP_TAG, REVISION_TAG])
 
     def go_to(self, is_wanted):
         """Deploys step after step, unchecked, up to and including the first for which `is_wanted(migration)`."""

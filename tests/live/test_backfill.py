@@ -19,6 +19,7 @@ from singletable.cli import scanning
 from singletable.live import backfill, pace, resuming
 from singletable.live.checkpoint import read_checkpoint
 from singletable.live.retries import Retries
+from singletable.live.scope import next_drop
 from tests.cli.running import singletable
 from tests.live.shop import BY_COURIER, Shop, backfills, cleans, key_of, order
 
@@ -318,8 +319,7 @@ def test_number_keys_and_numbers_past_boto3s_range(tmp_path, monkeypatch, dynamo
 
 def test_new_keys_wait_until_every_writer_writes_them(shop):
     shop.put_orders(2)
-    shop.patterns["of_courier"] = BY_COURIER
-    shop.accept()
+    shop.add_two_indexes()
     shop.deploy()
     before, early = shop.items(), singletable("backfill", shop.path, "--table", "shop")
     assert (early.status, shop.items()) == (0, before)
@@ -335,7 +335,7 @@ def test_new_keys_wait_until_every_writer_writes_them(shop):
 
 def test_what_audit_asks_of_backfill_it_does_at_any_step(shop):
     shop.put_orders(2, without=UNINDEXED)
-    shop.schema["entities"]["Customer"]["patterns"] = {"named": {"by": ["name"]}}
+    shop.schema["entities"]["Customer"]["patterns"] = {name: {"by": ["name"], "dedicated": True} for name in "ab"}
     shop.accept()
     shop.deploy()
     assert shop.run("audit").json["findings"][0]["help"].endswith("run `singletable backfill`")
@@ -346,8 +346,7 @@ def test_what_audit_asks_of_backfill_it_does_at_any_step(shop):
 
 def test_audit_says_when_a_repair_has_to_wait(shop):
     shop.put_orders(1, without=UNINDEXED)
-    shop.patterns["of_courier"] = BY_COURIER
-    shop.accept()
+    shop.add_two_indexes()
     shop.deploy()
     (finding,) = shop.run("audit").json["findings"]
     assert finding["severity"] == "error" and "at the step that backfills Order" in finding["help"]
@@ -357,7 +356,7 @@ def test_retired_keys_stay_until_the_step_that_cleans(shop):
     shop.put_orders(2)
     shop.patterns["of_store"]["key"]["partition"] = "SHOP#{store}"
     shop.accept()
-    shop.go_to(lambda _: shop.lock.layout.entities["Order"].retired)
+    shop.go_to(next_drop)
     assert not cleans(shop.lock.migration)
     assert shop.run("backfill").json["written"] == 2
     assert {"STORE#north", "SHOP#north"} <= set(shop.stored(0).values())
@@ -370,8 +369,7 @@ def test_retired_keys_stay_until_the_step_that_cleans(shop):
 @pytest.mark.parametrize(("offset", "words"), [(-1, "behind"), (1, "ahead of")])
 def test_a_table_at_another_step_is_refused(shop, offset, words):
     shop.put_orders(1)
-    shop.patterns["of_courier"] = BY_COURIER
-    shop.accept()
+    shop.add_two_indexes()
     shop.go_to(backfills)
     shop.tag(shop.lock.step + offset)
     before, result = shop.items(), shop.run("backfill")
@@ -385,6 +383,7 @@ def test_an_untagged_table_that_lacks_an_earlier_steps_index_keeps_its_old_keys(
     shop.accept()
     while not cleans(shop.lock.migration):
         singletable("migrate", "next", shop.path, "--unchecked")
+    shop.untag()
     before, result = shop.items(), shop.run("backfill")
     assert (result.status, result.rules, shop.items()) == (1, ["step-not-deployed"], before)
 

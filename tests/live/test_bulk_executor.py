@@ -4,7 +4,7 @@ import sys
 import zipfile
 
 from tests.cli.running import singletable
-from tests.live.shop import BY_COURIER, Shop, backfills, key_of, order
+from tests.live.shop import Shop, backfills, key_of, order
 
 # The tool imports the module from its zip file, Spark pickles the function, and a worker calls it with each item.
 WORKER = """
@@ -31,8 +31,7 @@ def generated_updates(shop, *options):
 
 def test_the_module_does_the_steps_backfill(shop):
     shop.put_orders(3)
-    shop.patterns["of_courier"] = BY_COURIER
-    shop.accept()
+    shop.add_two_indexes()
     assert generated_updates(shop) == [{}] * 3
     assert "Left for a later step" in singletable("export", "bulk-executor", shop.path).err
     shop.go_to(backfills)

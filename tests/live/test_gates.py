@@ -38,6 +38,13 @@ def adding(shop):
 
 
 @pytest.fixture
+def filled(adding):
+    """The same, with items that have the new key."""
+    adding.put_orders(3)
+    return adding
+
+
+@pytest.fixture
 def removing(shop):
     """At the first step of a migration that removes the only pattern. The name is new: metrics outlive a test."""
     shop.table = shop.create(f"shop-{uuid.uuid4()}")
@@ -63,26 +70,27 @@ def report_reads(shop, units, *, hours_ago, region="us-east-1"):
     boto3.client("cloudwatch", region).put_metric_data(Namespace="AWS/DynamoDB", MetricData=[point])
 
 
-def test_the_steps_index_must_exist(adding):
-    assert_held(adding, ["missing-index"])
-    adding.deploy()
-    assert assert_passes(adding).rules == []
+def test_the_steps_index_must_exist(filled):
+    assert_held(filled, ["missing-index", "step-not-deployed"])
+    filled.deploy()
+    assert assert_passes(filled).rules == []
 
 
 @pytest.mark.parametrize("state", [{"IndexStatus": "CREATING"}, {"IndexStatus": "ACTIVE", "Backfilling": True}])
-def test_the_steps_index_must_be_active_and_full(adding, hook, state):
+def test_the_steps_index_must_be_active_and_full(filled, hook, state):
     def building(parsed, **_):
         parsed["Table"]["GlobalSecondaryIndexes"][-1].update(state)
 
-    adding.deploy()
+    filled.deploy()
     hook("after-call.dynamodb.DescribeTable", building)
-    assert_held(adding, ["step-not-deployed"])
+    assert_held(filled, ["step-not-deployed"])
     state.clear()
-    assert_passes(adding)
+    assert_passes(filled)
 
 
 @pytest.mark.parametrize("offset", [-1, 1])
 def test_the_tag_must_be_this_steps(adding, offset):
+    adding.add_two_indexes()
     adding.go_to(backfills)
     adding.run("backfill")
     adding.tag(adding.lock.step + offset)
@@ -91,17 +99,17 @@ def test_the_tag_must_be_this_steps(adding, offset):
     assert_passes(adding)
 
 
-def test_an_untagged_table_passes_and_is_told_so(adding):
-    adding.deploy(tagged=False)
-    result = assert_passes(adding)
-    assert result.rules == ["unchecked-gate"] and "has no singletable:step tag" in result.out
+def test_an_untagged_table_passes_and_is_told_so(filled):
+    filled.deploy(tagged=False)
+    result = assert_passes(filled)
+    assert result.rules == ["unchecked-gate"] and "has no singletable:revision tag" in result.out
 
 
-def test_every_environment_must_pass(adding):
-    adding.create("staging")
-    assert_held(adding, ["missing-index"], "--table", "staging")
-    adding.deploy()
-    assert_passes(adding, "--table", "staging")
+def test_every_environment_must_pass(filled):
+    filled.create("staging")
+    assert_held(filled, ["missing-index", "step-not-deployed"], "--table", "staging")
+    filled.deploy()
+    assert_passes(filled, "--table", "staging")
 
 
 def test_the_backfill_must_be_complete(adding):
@@ -193,9 +201,10 @@ def test_reads_of_a_replica_count(removing, hook):
 def test_a_dropped_index_must_be_gone_and_then_the_migration_ends(removing):
     before_the_drop(removing)
     assert_passes(removing, "--assume-idle", "gsi1", table=removing.table.name)
-    removing.tag(removing.lock.step)
+    removing.untag()
     assert "still has gsi1" in assert_held(removing, ["step-not-deployed"], table=removing.table.name).out
     removing.deploy()
+    removing.run("backfill", table=removing.table.name)
     assert_passes(removing, table=removing.table.name)
     assert removing.lock.migration is None
     assert removing.stored(0) == key_of(0) | order(0)
@@ -221,17 +230,18 @@ def test_options_that_do_not_fit_leave_the_lock_alone(adding, options):
 def test_unchecked_goes_on_and_says_so(adding, tables):
     result = singletable("migrate", "next", adding.path, "--unchecked", *tables)
     assert (result.status, adding.lock.migration.position) == (0, 2)
-    assert "nothing of step 1 of 3 was checked" in result.out
+    assert "nothing of step 1 of 2 was checked" in result.out
 
 
-def test_a_dry_run_checks_and_leaves_the_lock_alone(adding):
-    assert_held(adding, ["missing-index"], "--dry-run")
-    adding.deploy()
-    assert (adding.run("migrate next", "--dry-run").status, adding.lock.migration.position) == (0, 1)
+def test_a_dry_run_checks_and_leaves_the_lock_alone(filled):
+    assert_held(filled, ["missing-index", "step-not-deployed"], "--dry-run")
+    filled.deploy()
+    assert (filled.run("migrate next", "--dry-run").status, filled.lock.migration.position) == (0, 1)
 
 
 def test_a_lock_that_changes_during_the_check_is_not_overwritten(adding, hook):
     earlier = adding.lock_path.read_bytes()
+    adding.add_two_indexes()
     adding.go_to(backfills)
     adding.run("backfill")
     hook("after-call.dynamodb.Scan", lambda **_: adding.lock_path.write_bytes(earlier))
@@ -240,19 +250,23 @@ def test_a_lock_that_changes_during_the_check_is_not_overwritten(adding, hook):
 
 def test_status_says_what_to_do_and_how_much_is_left(adding):
     first = singletable("migrate", "status", adding.path)
-    assert "step 1 of 3: 3 deployments to go" in first.out and "Wait until gsi2 is ACTIVE" in first.out
-    assert "singletable backfill" not in first.out
-    adding.go_to(backfills)
+    assert (
+        "step 1 of 2: 2 deployments to go" in first.out
+        and "wait for gsi2 and backfill the items of Order" in first.words
+    )
+    singletable("migrate", "next", adding.path, "--unchecked")
     second = singletable("migrate", "status", adding.path, "--format", "json").json
-    assert (second["migration"]["step"], second["deployments_left"]) == (2, 2)
-    assert f"singletable backfill {adding.path} --table NAME" in second["to_do"][1]
+    assert (second["migration"]["step"], second["deployments_left"]) == (2, 1)
+    assert f"singletable migrate run {adding.path} --table NAME" in second["to_do"][1]
 
 
 def test_status_says_which_tables_have_the_step(adding):
     staging = adding.create("staging")
-    staging.meta.client.untag_resource(ResourceArn=staging.table_arn, TagKeys=["singletable:step"])
+    staging.meta.client.untag_resource(
+        ResourceArn=staging.table_arn, TagKeys=["singletable:step", "singletable:revision"]
+    )
     behind = adding.run("migrate status", "--table", "staging")
     assert behind.status == 0 and "has no GSI gsi2" in behind.json["tables"]["shop"][-1]
-    assert "no singletable:step tag" in behind.json["tables"]["staging"][0]
+    assert "no singletable:revision tag" in behind.json["tables"]["staging"][0]
     adding.deploy()
     assert "shop: this step is deployed." in singletable("migrate", "status", adding.path, "--table", "shop").out

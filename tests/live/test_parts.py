@@ -21,7 +21,7 @@ def test_an_items_size_is_its_names_and_values():
 def test_a_tally_does_not_grow_with_the_table():
     tally, fault = Tally(), Fault("missing-key", "Order", ("gsi1pk",))
     for number in reversed(range(1000)):
-        tally.record([fault], f"{number:03}")
+        tally.record(fault, f"{number:03}")
     assert (tally.faults, tally.examples) == ({fault: 1000}, {fault: ["000", "001", "002"]})
 
 

@@ -86,7 +86,7 @@ def test_a_migration_corrects_its_own_key_and_passes_over_the_others(shop, field
     put(shop, gsi2pk="COURIER#gone", gsi2sk=None, **fields)
     held = shop.run("migrate next")
     assert [found["help"].partition(";")[0] for found in held.json["findings"] if found["severity"] == "error"] == [
-        "run `singletable backfill`"
+        "run `singletable migrate run`"
     ] * 2
     result, after = shop.run("backfill"), shop.items()
     assert (result.status, result.rules, after) == (1, [rule], [put(shop, **fields)])
@@ -125,8 +125,7 @@ def test_cleaning_removes_only_the_retired_key(shop):
 
 def test_rewrite_does_not_hurry_a_migration(shop):
     item = put(shop, gsi1pk="STORE#North")
-    shop.patterns["of_courier"] = BY_COURIER
-    shop.accept()
+    shop.add_two_indexes()
     shop.deploy()
     assert (shop.run("backfill", "--rewrite", "Order").json["left_for_later"], shop.items()) == (["Order"], [item])
 
