@@ -9,7 +9,7 @@ from singletable.model.declaration import Declaration
 from singletable.model.lock import Lock
 from singletable.rules.catalogue import rules_of
 from singletable.rules.design.stale_waiver import RULE as STALE
-from singletable.rules.table_context import DRIFT, POLICY, PREFLIGHT, TableContext
+from singletable.rules.table_context import DRIFT, POLICY, TableContext
 from singletable.rules.waivers import apply_waivers
 from singletable.tables.observed import KEYS_AND_INDEXES, ObservedTable
 
@@ -28,16 +28,6 @@ def drift(plan: LockedSchema, observed: ObservedTable) -> tuple[Finding, ...]:
     """Is this table what the entities need?"""
     found = DRIFT.run(TableContext(plan.declaration, plan.lock, observed))
     return in_order(apply_waivers(found, plan.declaration.waivers)[0])
-
-
-def preflight(plan: LockedSchema, observed: ObservedTable, resource_type: str | None = None) -> tuple[Finding, ...]:
-    """Can the plan be deployed over this table, as `resource_type` if that is given?
-
-    Of a Terraform plan or a Pulumi preview, it is the table before the change that counts, with what
-    the change takes away.
-    """
-    context = TableContext(plan.declaration, plan.lock, observed.before or observed, resource_type, observed)
-    return in_order(apply_waivers(PREFLIGHT.run(context), plan.declaration.waivers)[0])
 
 
 def policy(observed: ObservedTable, governed: bool) -> tuple[Finding, ...]:

@@ -5,6 +5,7 @@ import pytest
 from singletable.tables.provider.resource import pulumi_name
 from tests.cli.running import singletable
 from tests.tables.shop import found, run, schema_in
+from tests.tables.sources import saved
 from tests.tables.test_provider import state, step, tf_plan
 
 SCHEMA = """\
@@ -212,7 +213,8 @@ def test_the_ttl_that_a_plan_leaves(tmp_path, tool, schema, before, after, expec
 @pytest.mark.parametrize(("after", "expected"), [("e", (1, ["ttl-mismatch"])), (None, (0, []))])
 def test_a_plan_must_turn_off_a_ttl_that_the_schema_has_dropped(tmp_path, after, expected):
     schema_in(tmp_path, EXPIRES, step=0)
-    without = EXPIRES.replace("ttl: e, ", "")
-    assert singletable("lock", schema_in(tmp_path, without)).status == 0
-    result = preflight(tmp_path, [tf("update", expiring("e"), expiring(after))], schema=without)
+    schema = schema_in(tmp_path, EXPIRES.replace("ttl: e, ", ""))
+    assert singletable("lock", schema).status == 0
+    plan = saved(tmp_path, tf_plan(tf("update", expiring("e"), expiring(after))))
+    result = singletable("preflight", schema, plan, "--format", "json")
     assert (result.status, result.rules) == expected

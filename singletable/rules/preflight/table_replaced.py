@@ -2,7 +2,8 @@ from collections.abc import Iterator
 
 from singletable.base.findings import Location
 from singletable.base.rule import Findings, Rule
-from singletable.rules.table_context import PREFLIGHT, TableContext, labelled
+from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
+from singletable.rules.table_context import labelled
 from singletable.tables.observed import ObservedKey
 
 RULE = Rule(
@@ -21,7 +22,7 @@ _KEEP = "describe the table as it is in the schema's `table:`, or copy the items
 
 
 @PREFLIGHT.register(RULE)
-def check(context: TableContext) -> Findings:
+def check(context: PreflightContext) -> Findings:
     changes = [*_keys(context), *_local_indexes(context)]
     for change, at in changes:
         yield RULE.finding(f"deploying would replace the table, as {change}", at=at, help=_KEEP)
@@ -51,7 +52,7 @@ def check(context: TableContext) -> Findings:
         )
 
 
-def _keys(context: TableContext) -> Iterator[tuple[str, list[Location]]]:
+def _keys(context: PreflightContext) -> Iterator[tuple[str, list[Location]]]:
     observed, table = context.observed, context.table
     planned = ObservedKey.of(table)
     if observed.key and observed.key.differs(planned):
@@ -69,7 +70,7 @@ def _keys(context: TableContext) -> Iterator[tuple[str, list[Location]]]:
                 yield f"the type of {name} changes from {type} to {types[name]}", at
 
 
-def _local_indexes(context: TableContext) -> Iterator[tuple[str, list[Location]]]:
+def _local_indexes(context: PreflightContext) -> Iterator[tuple[str, list[Location]]]:
     for index in context.missing:
         if index.local:
             yield f"it lacks the LSI {index.name}", [*context.at_index(index.name, "is new"), context.observed.at]

@@ -6,11 +6,11 @@ from singletable.base.rule import Findings
 from singletable.base.shared_rules import TTL_MISMATCH
 from singletable.rules.drift import ttl_mismatch
 from singletable.rules.preflight import ttl_moved
-from singletable.rules.table_context import PREFLIGHT, TableContext
+from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
 
 
 @PREFLIGHT.register(TTL_MISMATCH)
-def check(context: TableContext) -> Findings:
+def check(context: PreflightContext) -> Findings:
     now, after, table = context.observed, context.after or context.observed, context.table
     if after.leaving or any(ttl_moved.check(context)):
         return
