@@ -16,7 +16,7 @@ from singletable.model.key_condition import key_condition
 from singletable.model.layout import AccessPath, Key, KeyPart, Layout
 from singletable.model.lock import ADOPTION, Lock
 from singletable.model.table import Table
-from singletable.planner import design, repacked
+from singletable.planner import design
 from singletable.planner.reasons import index_reason, pattern_reasons
 from singletable.rules.change.breaking_change import breaking
 from singletable.rules.change.derived_on_adoption import unbacked
@@ -26,6 +26,7 @@ from singletable.rules.review import review, review_step
 from singletable.rules.waivers import apply_waivers
 
 if TYPE_CHECKING:
+    from singletable.migration.staging import State
     from singletable.migration.transition import Transition
 
 Adoption = Callable[["Plan"], tuple[Table, Iterable[Finding]]]
@@ -113,6 +114,7 @@ def compile_plan(
 def compile_adoption(plan: Plan, adopt: Adoption) -> Plan:
     """The table is held to the keys that its items have. Derived keys, and GSIs for them, come by a migration."""
     from singletable.migration.adopted_keys import adoption, servable
+    from singletable.migration.staging import stage
 
     existing, drift = adopt(plan)
     if (layout := servable(plan.layout, existing)) != plan.layout:
@@ -121,48 +123,30 @@ def compile_adoption(plan: Plan, adopt: Adoption) -> Plan:
     if plan.errors:
         return plan
     declaration, transition = plan.declaration, adoption(plan.layout, existing)
-    lock, findings = _staged(declaration, transition, plan.lock._replace(layout=transition.new), (ADOPTION,))
     found = Lock(declaration.name, transition.old, plan.step, untagged_step=plan.step)
-    lock = lock.following(found)
+    lock, states = stage(transition, found._replace(layout=transition.new), (ADOPTION,))
+    findings = _step_findings(declaration, transition, states)
     if waiting := [transition.new.access_paths[name].pattern for name in sorted(transition.waiting)]:
         findings.append(unbacked(declaration, waiting))
     standing, _ = apply_waivers(findings, declaration.waivers)
-    return replace(plan, lock=lock).with_findings(standing)
+    return replace(plan, lock=lock.following(found)).with_findings(standing)
 
 
 def _replanned(declaration: Declaration, lock: Lock, repack: bool, allow_breaking: Collection[str]) -> Plan:
-    from singletable.migration.breaking import follow_moves, moved_keys
-    from singletable.migration.differences import list_changes
-    from singletable.migration.renames import follow_renames
-    from singletable.migration.transition import Transition, with_former_fields
+    from singletable.migration.replanning import successor
 
-    before_moves, renames = follow_renames(lock.target, declaration, allow_breaking)
-    old, moves = follow_moves(before_moves, declaration)
-    planned = design(declaration, old, dropped=lock.dropped)
-    if repack:
-        planned = repacked(planned, declaration, old, dropped=lock.dropped)
-    layout = with_former_fields(planned.layout, old)
-    transition = Transition(old, layout, {change.entity for change in moves if change.entity})
-    changes, refused = list_changes(transition, renames, moves, allow_breaking)
-
-    unstaged = lock._replace(name=declaration.name, layout=layout, moves=moved_keys(lock, before_moves, layout))
-    if lock.migration:
-        new_lock, findings = lock, [busy(declaration, lock.migration)]
-    elif refused:
-        new_lock, findings = unstaged, [breaking(declaration, change) for change in refused]
-    else:
-        causes = tuple(dict.fromkeys(change.subject for change in changes if change.risk != "safe"))
-        new_lock, findings = _staged(declaration, transition, unstaged, causes)
-        new_lock = new_lock.following(lock)
-    context = DesignContext(declaration, layout, planned.refusals, planned.reason, settled=lock.target.entities)
-    return Plan(declaration, new_lock, in_order(review(context, findings)), planned.reason, changes, locked=True)
+    after, edit, states, obstacle = successor(lock, declaration, repack, allow_breaking)
+    planned, transition = edit.planned, edit.transition
+    findings = [breaking(declaration, change) for change in edit.refused]
+    findings += _step_findings(declaration, transition, states)
+    if obstacle and lock.migration:
+        findings.append(busy(declaration, lock.migration, obstacle))
+    context = DesignContext(declaration, transition.new, planned.refusals, planned.reason, settled=lock.target.entities)
+    return Plan(declaration, after, in_order(review(context, findings)), planned.reason, edit.changes, locked=True)
 
 
-def _staged(
-    declaration: Declaration, transition: "Transition", unstaged: Lock, causes: tuple[str, ...]
-) -> tuple[Lock, list[Finding]]:
-    """The lock at the migration's first step, and what is wrong with a step but not with the schema itself."""
-    from singletable.migration.staging import stage
+def _step_findings(declaration: Declaration, transition: "Transition", states: Iterable["State"]) -> list[Finding]:
+    """What is wrong with a step of a migration, but not with the schema itself."""
 
     def reviewed(layout: Layout) -> list[Finding]:
         return review_step(DesignContext(declaration, layout, settled=transition.old.entities, in_transit=True))
@@ -171,7 +155,6 @@ def _staged(
         parties = frozenset(party[0] for party in finding.parties)
         return finding.rule, parties or tuple(at.path for at in finding.locations)
 
-    lock, states = stage(transition, unstaged, causes)
     found: dict[object, Finding] = {}
     for when, layout in states:
         for finding in reviewed(layout):
@@ -179,7 +162,7 @@ def _staged(
             found.setdefault(identity(finding), replace(finding, message=f"{when}, {finding.message}", help=help))
     for finding in reviewed(transition.new) if found else ():
         found.pop(identity(finding), None)
-    return lock, list(found.values())
+    return list(found.values())
 
 
 def _as_locked(declaration: Declaration, lock: Lock) -> Plan:

@@ -113,7 +113,14 @@ LAYOUT = Record(
     patterns=manual(dict),
 )
 STEP = Record("a step", Step, description=str, creates=str, drops=str, backfills=TEXTS, cleans=TEXTS, causes=TEXTS)
-MIGRATION = Record("the migration", Migration, position=COUNT, steps=list_of(STEP), ahead=manual(list, required=True))
+MIGRATION = Record(
+    "the migration",
+    Migration,
+    position=COUNT,
+    steps=list_of(STEP),
+    ahead=manual(list, required=True),
+    origin=manual(dict),
+)
 LOCK = Record(
     "the file",
     Lock,
@@ -142,7 +149,8 @@ def encode_lock(lock: Lock) -> Any:
 
     layouts = [_encode_layout(layout) for layout in (lock.layout, *(lock.migration.ahead if lock.migration else ()))]
     patches = [difference(before, after) for before, after in pairwise(layouts)]
-    migration = lock.migration and MIGRATION.encode(lock.migration, ahead=patches)
+    origin = lock.migration and lock.migration.origin and difference(layouts[0], _encode_layout(lock.migration.origin))
+    migration = lock.migration and MIGRATION.encode(lock.migration, ahead=patches, origin=origin)
     members = {"format_version": lock.format_version, **layouts[0], "migration": migration}
     if lock.format_version == 1:
         # A checkpoint knows its lock by this text.
@@ -232,11 +240,14 @@ def _decode_migration(document: Document, source: str) -> Migration:
         raise FormatError(f"step {position} of {len(steps)} needs {len(steps) - position + 1} layouts ahead")
     members = {name: document[name] for name in LAYOUT.kinds if name in document}
     header = {name: value for name, value in document.items() if name not in members}
-    ahead = []
+    ahead, origin = [], None
+    if "origin" in migration:
+        before = LAYOUT.check(patched(members, migration["origin"]))
+        origin = _decode_whole_layout({**header, **before}, f"{source} (before the migration)")
     for number, patch in enumerate(patches, position):
         members = LAYOUT.check(patched(members, patch))
         ahead.append(_decode_whole_layout({**header, **members}, f"{source} (after step {number})"))
-    return MIGRATION.build(migration, ahead=tuple(ahead))
+    return MIGRATION.build(migration, ahead=tuple(ahead), origin=origin)
 
 
 def _decode_whole_layout(document: Document, source: str) -> Layout:

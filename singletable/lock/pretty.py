@@ -19,7 +19,7 @@ _LAYOUT: _Outline = {
 }
 _LOCK: _Outline = {
     **_LAYOUT,
-    "migration": {"steps": {}, "ahead": {_EACH: _LAYOUT}},
+    "migration": {"steps": {}, "ahead": {_EACH: _LAYOUT}, "origin": _LAYOUT},
     "added": {},
     "earlier": {_EACH: _ONE_LINE},
 }

@@ -104,14 +104,13 @@ def follow_moves(locked: Layout, declaration: Declaration) -> tuple[Layout, list
     return locked._replace(entities=entities, access_paths=reads), changes
 
 
-def moved_keys(lock: Lock, old: Layout, new: Layout) -> dict[str, tuple[str, ...]]:
-    """The lock's `moves`, with the table keys that give way between the two layouts."""
-    moves = dict(lock.moves)
+def moved_keys(lock: Lock, old: Layout, transition: Transition) -> dict[str, tuple[str, ...]]:
+    """The lock's `moves`, with one more for each entity whose items were moved or whose table key is respelled."""
+    moves, new = dict(lock.moves), transition.new
     for name in sorted(old.entities.keys() & new.entities.keys()):
         was, now = (key_fingerprint(one, one.key) for one in (old.entities[name], new.entities[name]))
-        if was != now:
-            moves.pop(was, None)
-            moves[now] = tuple(key for key in (*lock.moves.get(was, ()), was) if key != now)
+        if was != now or name in transition.moved:
+            moves[now] = (*lock.moves.get(was, ()), was)
     return moves
 
 

@@ -17,7 +17,8 @@ from singletable.proof import includes
 class EntityChange:
     """One entity in the locked layout and in the new one.
 
-    `moved`: its items have new table keys, and so belong in other shards.
+    `moved`: its items have new table keys, and so belong in other shards. `incomplete` and `unchecked` are as in
+    Transition.
     """
 
     old: StoredEntity
@@ -25,6 +26,8 @@ class EntityChange:
     old_reads: Sequence[AccessPath]
     delimiter: str
     moved: bool = False
+    incomplete: Sequence[Key] = ()
+    unchecked: bool = False
 
     @cached_property
     def attributes(self) -> Attributes:
@@ -41,7 +44,14 @@ class EntityChange:
 
     @cached_property
     def added(self) -> list[Key]:
-        return [key for key in self.new.keys if not any(self.same(key, other) for other in self.old.keys)]
+        """The new keys that stored items may lack."""
+        complete = [key for key in self.old.keys if key not in self.incomplete]
+        return [key for key in self.new.keys if not any(self.same(key, other) for other in complete)]
+
+    @property
+    def unwritten(self) -> list[Key]:
+        """The new keys that the old layout's code does not write."""
+        return [key for key in self.added if not any(self.same(key, other) for other in self.incomplete)]
 
     @cached_property
     def dropped(self) -> list[Key]:
@@ -56,7 +66,7 @@ class EntityChange:
 
     @property
     def needs_backfill(self) -> bool:
-        return bool(self.added or self.tightened) or any(map(self._is_reshuffled, self.new.keys))
+        return bool(self.added or self.tightened or self.unchecked) or any(map(self._is_reshuffled, self.new.keys))
 
     def same(self, one: Key, other: Key) -> bool:
         return one == other or (
@@ -92,6 +102,11 @@ class EntityChange:
         keys = (self.old.key, *self.old.keys)
         return [key for key in keys if not set(self.tightened).isdisjoint(key.names) and self.in_transit(key) != key]
 
+    @property
+    def still_retired(self) -> list[Key]:
+        """What the step that is taken over has retired, and the new layout does not write again."""
+        return [key for key in self.old.retired if key != self.new.key and key not in self.new.keys]
+
     @cached_property
     def _broken_by_new_types(self) -> list[AccessPath]:
         """The old patterns that a wider type would make leak, or return other items than they ask for."""
@@ -121,7 +136,7 @@ class EntityChange:
         return self.moved and key.shards > 1
 
     def _is_tighter(self, new: Attribute, old: Attribute | None) -> bool:
-        if old is None or (old.optional and not new.optional):
+        if old is None or ((old.optional or new.name in self.old.unsettled) and not new.optional):
             return not new.optional or new.value_type.const is not None
         wide, narrow = new.value_type._replace(case=None), old.value_type._replace(case=None)
         return wide != narrow and not includes(wide, narrow, self.delimiter)

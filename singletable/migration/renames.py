@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from typing import NamedTuple
 
 from singletable.analysis.item_sets import Attributes, in_clause_order
 from singletable.analysis.serving import stored_form
@@ -17,24 +18,75 @@ from singletable.model.access_pattern import AccessPattern, WrittenPart
 from singletable.model.attribute import Condition
 from singletable.model.declaration import Declaration, DeclaredEntity, pattern_path
 from singletable.model.layout import AccessPath, Key, Layout, StoredEntity
+from singletable.model.lock import Step
 from singletable.model.template import Slot, Template
 
 Names = Mapping[str, str]
 
 
-def follow_renames(locked: Layout, declaration: Declaration, moved: Collection[str]) -> tuple[Layout, list[Change]]:
+class Renames(NamedTuple):
+    """New names by old ones. `attributes` and `patterns` go by their entities' new names."""
+
+    entities: Names
+    attributes: Mapping[str, Names]
+    patterns: Names
+
+    def applied(self, layout: Layout) -> Layout:
+        stored = {}
+        for old, entity in layout.entities.items():
+            name = self.entities.get(old, old)
+            stored[name] = _renamed_entity(entity, name, self.attributes.get(name, {}))
+        kept, renamed = {}, {}
+        for access in layout.access_paths.values():
+            entity_name = self.entities.get(access.pattern.entity, access.pattern.entity)
+            access = _renamed_access_path(access, entity_name, self.attributes.get(entity_name, {}))
+            if new := self.patterns.get(access.pattern.name):
+                renamed[new] = access._replace(pattern=access.pattern._replace(name=new))
+            else:
+                kept[access.pattern.name] = access
+        return layout._replace(
+            entities=dict(sorted(stored.items())), access_paths=dict(sorted((kept | renamed).items()))
+        )
+
+    def applied_to_step(self, step: Step) -> Step:
+        def renamed(names: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(sorted(self.entities.get(name, name) for name in names))
+
+        def cause(subject: str) -> str:
+            entity, dot, own = subject.partition(".")
+            entity = self.entities.get(entity, entity)
+            return self.patterns.get(entity + dot + own) or entity + dot + self.attributes.get(entity, {}).get(own, own)
+
+        causes = tuple(map(cause, step.causes))
+        return step._replace(backfills=renamed(step.backfills), cleans=renamed(step.cleans), causes=causes)
+
+    def clash_in(self, layout: Layout) -> str | None:
+        """A new name that a step of a migration has for something else, beside the old one."""
+        pairs = [(self.entities, layout.entities.keys())]
+        for old, entity in layout.entities.items():
+            pairs.append((self.attributes.get(self.entities.get(old, old), {}), entity.attributes.keys()))
+        return next((new for names, used in pairs for old, new in names.items() if old in used and new in used), None)
+
+
+def follow_renames(locked: Layout, declaration: Declaration, moved: Collection[str]) -> tuple[Renames, list[Change]]:
     """An entity is known by its table key, an attribute by where it is stored, a pattern by its definition.
 
     What may or may not be a rename is not followed. It is a breaking change, unless its entity's items were `moved`.
     """
-    layout, changes = _follow_entities(locked, declaration, moved)
-    reads, pattern_changes = _follow_patterns(layout.access_paths, declaration)
-    layout = layout._replace(access_paths=reads)
+    renames, changes = _follow_entities(locked, declaration, moved)
+    declared = {pattern.name: pattern for pattern in declaration.patterns}
+    patterns = _pairs(
+        {name: access.pattern._replace(name="") for name, access in renames.applied(locked).access_paths.items()},
+        {name: pattern._replace(name="") for name, pattern in declared.items()},
+    )
+    renames = renames._replace(patterns=patterns)
     refused = {change.entity for change in changes if change.entity}
-    return layout, [*changes, *pattern_changes, *replacements(layout, declaration, {*moved, *refused})]
+    for old, new in patterns.items():
+        changes.append(Change(new, f"renamed from {old}; it keeps its key", "safe", pattern_path(declared[new])))
+    return renames, [*changes, *replacements(renames.applied(locked), declaration, {*moved, *refused})]
 
 
-def _follow_entities(locked: Layout, declaration: Declaration, moved: Collection[str]) -> tuple[Layout, list[Change]]:
+def _follow_entities(locked: Layout, declaration: Declaration, moved: Collection[str]) -> tuple[Renames, list[Change]]:
     declared = declaration.entities
     entities, ambiguous = _plain_and_ambiguous(
         {name: stored_form(entity.key, {}) for name, entity in locked.entities.items()},
@@ -43,41 +95,17 @@ def _follow_entities(locked: Layout, declaration: Declaration, moved: Collection
     changes = [Change(new, f"renamed from {old}", "safe", ("entities", new)) for old, new in entities.items()]
     unsettled = {old: new for old, new in ambiguous.items() if (old if old in declared else new) not in moved}
     changes += reused_entity_names(unsettled, declared)
-    stored = {}
     attributes: dict[str, Names] = {}
     for old_name, entity in locked.entities.items():
         name = entities.get(old_name, old_name)
-        attributes[name] = {}
         if name in declared and name not in (*unsettled, *unsettled.values()):
             attributes[name], refusals = _attribute_names(entity, declared[name])
             changes += () if name in moved else refusals
-        stored[name] = _renamed_entity(entity, name, attributes[name])
-        changes += [
-            Change(f"{name}.{new}", f"attribute renamed from {old}", "safe", ("entities", name, "attributes", new))
-            for old, new in attributes[name].items()
-        ]
-    reads = {}
-    for access in locked.access_paths.values():
-        name = entities.get(access.pattern.entity, access.pattern.entity)
-        access = _renamed_access_path(access, name, attributes[name])
-        reads[access.pattern.name] = access
-    return locked._replace(entities=dict(sorted(stored.items())), access_paths=reads), changes
-
-
-def _follow_patterns(
-    locked: Mapping[str, AccessPath], declaration: Declaration
-) -> tuple[dict[str, AccessPath], list[Change]]:
-    declared = {pattern.name: pattern for pattern in declaration.patterns}
-    patterns = _pairs(
-        {name: access.pattern._replace(name="") for name, access in locked.items()},
-        {name: pattern._replace(name="") for name, pattern in declared.items()},
-    )
-    reads = {name: access for name, access in locked.items() if name not in patterns}
-    changes = []
-    for old, new in patterns.items():
-        reads[new] = locked[old]._replace(pattern=declared[new])
-        changes.append(Change(new, f"renamed from {old}; it keeps its key", "safe", pattern_path(declared[new])))
-    return dict(sorted(reads.items())), changes
+            changes += [
+                Change(f"{name}.{new}", f"attribute renamed from {old}", "safe", ("entities", name, "attributes", new))
+                for old, new in attributes[name].items()
+            ]
+    return Renames(entities, attributes, {}), changes
 
 
 def _attribute_names(stored: StoredEntity, declared: DeclaredEntity) -> tuple[Names, list[Change]]:
@@ -150,6 +178,8 @@ def _renamed_entity(entity: StoredEntity, name: str, names: Names) -> StoredEnti
         attributes={one.name: one for one in sorted(attributes, key=lambda one: one.name)},
         key=_renamed_key(entity.key, names),
         keys=tuple(_renamed_key(key, names) for key in entity.keys),
+        retired=tuple(_renamed_key(key, names) for key in entity.retired),
+        unsettled=tuple(sorted(names.get(one, one) for one in entity.unsettled)),
     )
 
 

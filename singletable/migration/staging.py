@@ -1,6 +1,6 @@
 """The layout at each step of a migration."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from singletable.analysis.item_sets import Attributes
 from singletable.base.wording import natural_order
@@ -11,18 +11,28 @@ from singletable.model.fingerprints import key_fingerprint
 from singletable.model.layout import AccessPath, Layout, StoredEntity
 from singletable.model.lock import Lock, Migration
 
+State = tuple[str, Layout]
+"""A layout to prove, and when it holds."""
 
-def stage(transition: Transition, unstaged: Lock, causes: tuple[str, ...]) -> tuple[Lock, list[tuple[str, Layout]]]:
+
+def stage(
+    transition: Transition, unstaged: Lock, causes: tuple[str, ...], origin: Layout | None = None
+) -> tuple[Lock, list[State]]:
     """The lock at the first of the steps that lead to `unstaged`, if it takes any, and the states to prove."""
     timeline = Timeline.of(transition)
     layouts = [_layout_at(transition, timeline, step) for step in range(1, max(timeline.length, 1) + 1)]
-    states = list(_states(transition, layouts))
-    brought = {key_fingerprint(change.new, key) for change in transition.entities.values() for key in change.added}
-    lock = unstaged._replace(added=tuple(sorted({*unstaged.added, *brought})))
+    lock = with_brought_keys(unstaged, transition)
     if timeline.length:
-        migration = Migration(1, describe_steps(transition, timeline, causes), (*layouts[1:], transition.new))
-        lock = lock._replace(layout=layouts[0], step=unstaged.step + 1, migration=migration)
-    return lock, states
+        steps = describe_steps(transition, timeline, causes)
+        migration = Migration(1, steps, (*layouts[1:], transition.new), origin or transition.old)
+        dropped = (*lock.dropped, steps[0].drops) if steps[0].drops else lock.dropped
+        lock = lock._replace(layout=layouts[0], step=lock.step + 1, migration=migration, dropped=dropped)
+    return lock, states_of(transition, layouts)
+
+
+def with_brought_keys(lock: Lock, transition: Transition) -> Lock:
+    brought = {key_fingerprint(change.new, key) for change in transition.entities.values() for key in change.added}
+    return lock._replace(added=tuple(sorted({*lock.added, *brought})))
 
 
 def _layout_at(transition: Transition, timeline: Timeline, step: int) -> Layout:
@@ -46,13 +56,13 @@ def _layout_at(transition: Transition, timeline: Timeline, step: int) -> Layout:
     # Old keys were proved under the old isolation, and share their GSIs until they are gone.
     settings = new.settings._replace(isolation="prefix") if old.settings.isolation == "prefix" else new.settings
     layout = Layout(settings, table, dict(sorted(entities.items())), reads)
-    return _with_passing(layout, transition)
+    return with_passing(layout, transition)
 
 
-def _with_passing(layout: Layout, transition: Transition) -> Layout:
+def with_passing(layout: Layout, transition: Transition) -> Layout:
     """Marks the entities whose items may lie in a collection's partition without being read with it there."""
     memberships = _memberships(transition.old) | _memberships(transition.new)
-    passing: dict[str, set[str]] = {}
+    passing = {name: set(entity.passing) for name, entity in transition.old.entities.items()}
     for entity, collection, _ in memberships - _memberships(layout):
         passing.setdefault(entity, set()).add(collection)
     entities = {
@@ -88,14 +98,14 @@ def _lingering(transition: Transition, access: AccessPath) -> AccessPath:
 
 def _entity_at(change: EntityChange, timeline: Timeline, step: int) -> StoredEntity:
     new = change.new
-    old_typed = change.old_typed_keys() if step <= timeline.backfill else []
+    old_typed = [*change.old_typed_keys(), *change.still_retired] if step <= timeline.backfill else []
     if step < timeline.contract or not timeline.contract:
         attributes = change.attributes_in_transit
         return new._replace(
             attributes=attributes,
             key=change.in_transit(change.old.key),
-            keys=(*map(change.in_transit, change.old.keys), *change.added),
-            retired=tuple(old_typed),
+            keys=(*map(change.in_transit, change.old.keys), *change.unwritten),
+            retired=tuple(dict.fromkeys(old_typed)),
             unsettled=_unsettled(change, attributes),
         )
     if step > timeline.contract or not change.dropped:
@@ -115,22 +125,23 @@ def _unsettled(change: EntityChange, attributes: Attributes) -> tuple[str, ...]:
     return tuple(
         name
         for name in attributes
-        if is_required(name, attributes) and not all(is_required(name, side) for side in sides)
+        if is_required(name, attributes)
+        and (name in change.old.unsettled or not all(is_required(name, side) for side in sides))
     )
 
 
-def _states(transition: Transition, layouts: Sequence[Layout]) -> Iterator[tuple[str, Layout]]:
+def states_of(transition: Transition, layouts: Sequence[Layout], position: int = 1) -> list[State]:
     """Each step, and each step's items as the readers that are one deployment behind find them.
 
     A step's layout holds all that the step before it writes, so its own proof covers the other direction.
     """
+    states = []
     behind = _reads_before(transition) if transition.stages_items else {}
-    for number, layout in enumerate(layouts, 1):
+    for number, layout in enumerate(layouts, position):
         if layout != transition.new:
-            yield f"at step {number} of the migration", layout
+            states.append((f"at step {number} of the migration", layout))
         if any(access.ready and layout.access_paths.get(name) != access for name, access in behind.items()):
-            yield (
-                "while the previous release still runs",
-                _with_passing(layout._replace(access_paths=behind), transition),
-            )
+            lagging = with_passing(layout._replace(access_paths=behind), transition)
+            states.append(("while the previous release still runs", lagging))
         behind = dict(layout.access_paths)
+    return states

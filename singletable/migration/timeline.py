@@ -28,7 +28,9 @@ class Timeline(NamedTuple):
         before_contract = max(creates, backfill, switch if transition.stages_items else 0)
         if not (transition.retiring or transition.removed or transition.drops):
             return Timeline(backfill, switch, 0, before_contract)
-        contract = max(before_contract, 1) + 1
+        # What an abandoned migration brought and never read can go at once.
+        is_unread = transition.backs_out and not transition.reads_what_goes
+        contract = max(before_contract, 0 if is_unread else 1) + 1
         return Timeline(backfill, switch, contract, contract + max(len(transition.drops) - 1, 0))
 
     def drops_by(self, step: int) -> int:
@@ -48,7 +50,7 @@ def _step(transition: Transition, timeline: Timeline, number: int, causes: tuple
     cleans = tuple(sorted(transition.retiring + transition.removed)) if number == timeline.contract else ()
     actions = [
         f"create {creates}" if creates else "",
-        *(_first_actions(transition) if number == 1 else ()),
+        *(_first_actions(transition) if number == 1 != timeline.contract else ()),
         f"backfill {listed(backfills)}" if backfills else "",
         f"switch on {listed(sorted(transition.waiting))}" if number == timeline.switch else "",
         f"stop writing the old keys of {listed(transition.retiring)}" if cleans and transition.retiring else "",

@@ -1,23 +1,32 @@
 """What it takes to bring a table from the locked layout to the new one."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from singletable.migration.entity_change import EntityChange
 from singletable.model.attribute import Attribute
-from singletable.model.layout import AccessPath, Layout, StoredEntity
+from singletable.model.fingerprints import own_fields
+from singletable.model.layout import AccessPath, Key, Layout, StoredEntity
 from singletable.model.table import Index
 from singletable.planner.grouping import grouped
 
 
 @dataclass(frozen=True)
 class Transition:
-    """The work between two layouts. A library that writes the items also changes them: then only GSIs are staged."""
+    """The work between two layouts. A library that writes the items also changes them: then only GSIs are staged.
+
+    `old` may be a step of a migration that this one takes over. Then items may lack the `incomplete` keys of each
+    entity, those of the `unchecked` entities await their backfill, and `first` is the GSI that the step creates.
+    """
 
     old: Layout
     new: Layout
     moved: Collection[str] = ()
+    incomplete: Mapping[str, Sequence[Key]] = field(default_factory=dict)
+    unchecked: Collection[str] = ()
+    first: str | None = None
+    backs_out: bool = False
 
     @cached_property
     def entities(self) -> dict[str, EntityChange]:
@@ -25,7 +34,15 @@ class Transition:
         reads = grouped(self.old.access_paths.values(), lambda access: access.pattern.entity)
         delimiter = self.new.settings.delimiter
         return {
-            name: EntityChange(self.old.entities[name], entity, reads.get(name, ()), delimiter, name in self.moved)
+            name: EntityChange(
+                self.old.entities[name],
+                entity,
+                reads.get(name, ()),
+                delimiter,
+                name in self.moved,
+                self.incomplete.get(name, ()),
+                name in self.unchecked,
+            )
             for name, entity in self.new.entities.items()
             if name in self.old.entities
         }
@@ -36,11 +53,23 @@ class Transition:
 
     @cached_property
     def creates(self) -> list[Index]:
-        return [index for index in self.new.table.global_indexes if not self.old.table.index_named(index.name)]
+        new = [index for index in self.new.table.global_indexes if not self.old.table.index_named(index.name)]
+        return sorted(new, key=lambda index: index.name != self.first)
 
     @cached_property
     def drops(self) -> list[Index]:
-        return [index for index in self.old.table.global_indexes if not self.new.table.index_named(index.name)]
+        gone = [index for index in self.old.table.global_indexes if not self.new.table.index_named(index.name)]
+        return gone[::-1] if self.backs_out else gone
+
+    @cached_property
+    def reads_what_goes(self) -> bool:
+        """Whether the old layout's code reads an entity, a key or a GSI that the new one lacks."""
+        return any(
+            (change := self.entities.get(access.pattern.entity)) is None
+            or (access.index and not self.new.table.index_named(access.index))
+            or any(own_fields(change.old, key).intersection(access.key.fields) for key in change.dropped)
+            for access in self.old.access_paths.values()
+        )
 
     @cached_property
     def backfills(self) -> tuple[str, ...]:
@@ -94,7 +123,7 @@ class Transition:
         change = self.entities.get(access.pattern.entity)
         if change is None or not self.stages_items:
             return False
-        relies_on_new_type = not set(change.tightened).isdisjoint(access.key.names)
+        relies_on_new_type = change.unchecked or not set(change.tightened).isdisjoint(access.key.names)
         return self.lacks_in_items(access) or (relies_on_new_type and not self.stays(access.pattern.name))
 
 
@@ -111,4 +140,4 @@ def with_former_fields(new: Layout, old: Layout) -> Layout:
 def _former(new: StoredEntity, old: StoredEntity) -> tuple[Attribute, ...]:
     in_use = {one.field for one in new.attributes.values()}
     gone = {one.field: one for one in (*old.former, *old.attributes.values()) if one.field not in in_use}
-    return tuple(sorted(Attribute(field, one.value_type, field, optional=True) for field, one in gone.items() if field))
+    return tuple(sorted(Attribute(name, one.value_type, name, optional=True) for name, one in gone.items() if name))

@@ -32,11 +32,13 @@ class Migration(NamedTuple):
     `position` counts from 1 into `steps`.
 
     `ahead` has the layout of each later step, and then the one that is left when the last step has been verified.
+    `origin` is the one that undoing the edit returns to. A migration that began in format 1 has none.
     """
 
     position: int
     steps: tuple[Step, ...]
     ahead: tuple[Layout, ...]
+    origin: Layout | None = None
 
     @property
     def adopts(self) -> bool:
@@ -98,5 +100,7 @@ class Lock(NamedTuple):
 
 
 ADOPTION = "--adopt"
-"""The cause of an adoption's steps."""
+REPACK = "--repack"
+BACK_OUT = "backing out"
+"""The causes of steps that no change to the schema names."""
 STEP_TAG = "singletable:step"
