@@ -69,17 +69,38 @@ def _replaced_attributes(locked: Layout, declared: DeclaredEntity) -> Iterator[C
         if pattern.name in locked.access_paths
         for pair in _substitutions(locked.access_paths[pattern.name].pattern, pattern)
     }
+    entity = locked.entities[declared.name]
+    were_used = {name for key in entity.keys for name in key.depends_on}.union(
+        *(_used_by(one.pattern) for one in locked.access_paths.values() if one.pattern.entity == entity.name)
+    )
+    are_used = {name for pattern in declared.patterns for name in _used_by(pattern)}
     for new in arrived:
+        uses = {old.name: (old.name in were_used) + (new.name in are_used) for old in gone}
+        alike = [old for old in gone if _are_alike(old.value_type, new.value_type, uses[old.name])]
         likely = [old for old in gone if (old.name, new.name) in substitutions]
-        if candidates := likely or [old for old in gone if _are_alike(old.value_type, new.value_type)]:
-            names = " or ".join(old.name for old in candidates)
-            fields = " or ".join(f"`field: {old.field}`" for old in candidates)
+        doubtful = likely or [old for old in alike if uses[old.name]]
+        if not (candidates := doubtful or alike):
+            continue
+        names = " or ".join(old.name for old in candidates)
+        rename = "if it is a rename, give it " + " or ".join(f"`field: {old.field}`" for old in candidates)
+        if doubtful:
             description = f"it arrives as {names} goes, and no stored item has it: it is either a rename or new"
-            way_on = (
-                f"if it is a rename, give it {fields}; if it is new, keep {listed([old.name for old in candidates])} "
-                f"until a later edit; {_if_moved(declared.name)}"
-            )
+            kept = listed([old.name for old in candidates])
+            way_on = f"{rename}; if it is new, keep {kept} until a later edit; {_if_moved(declared.name)}"
             yield _attribute_refusal(declared.name, new.name, description, way_on)
+        else:
+            path = ("entities", declared.name, "attributes", new.name)
+            yield Change(f"{declared.name}.{new.name}", f"it arrives as {names} goes; {rename}", "safe", path)
+
+
+def _used_by(pattern: AccessPattern) -> set[str]:
+    returned = () if isinstance(pattern.returns, str) else pattern.returns
+    return {*returned, *(name for part in _parts(pattern) for name in part)}
+
+
+def _parts(pattern: AccessPattern) -> tuple[Iterable[str], ...]:
+    written = [name for part in (pattern.key.parts if pattern.key else ()) for name in part.template.names]
+    return pattern.by, pattern.order, pattern.filter, [clause.attribute for clause in pattern.when], written
 
 
 def _only_in(these: Mapping[str, Attribute], others: Mapping[str, Attribute]) -> list[Attribute]:
@@ -90,16 +111,16 @@ def _only_in(these: Mapping[str, Attribute], others: Mapping[str, Attribute]) ->
 
 def _substitutions(old: AccessPattern, new: AccessPattern) -> Iterator[tuple[str, str]]:
     """The attributes that play the same part in two versions of a pattern."""
-
-    def parts(pattern: AccessPattern) -> tuple[Iterable[str], ...]:
-        written = [name for part in (pattern.key.parts if pattern.key else ()) for name in part.template.names]
-        return pattern.by, pattern.order, pattern.filter, [clause.attribute for clause in pattern.when], written
-
-    for before, after in zip(map(set, parts(old)), map(set, parts(new)), strict=True):
+    for before, after in zip(map(set, _parts(old)), map(set, _parts(new)), strict=True):
         yield from ((one, other) for one in before - after for other in after - before)
 
 
-def _are_alike(one: ValueType, other: ValueType) -> bool:
+def _are_alike(one: ValueType, other: ValueType, uses: int) -> bool:
+    """`uses` counts those of the two that keys or patterns use: a missed rename then leaves an index empty."""
+    if uses == 2:
+        return one.definition.kind == other.definition.kind
+    if uses == 1 and all(side.is_text and side.definition.free and not side.choices for side in (one, other)):
+        return True
     if one.type != other.type or (one.choices is None) != (other.choices is None):
         return False
     return one.choices is None or not set(one.choices).isdisjoint(other.choices or ())

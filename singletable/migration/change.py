@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from singletable.analysis.stored_keys import table_key
 from singletable.model.declaration import Declaration, SchemaPath
-from singletable.model.layout import Layout
+from singletable.model.layout import Layout, StoredEntity
 
 Risk = Literal["safe", "needs-backfill", "several-deployments", "breaking"]
 
@@ -26,13 +26,20 @@ class Change(NamedTuple):
         return {"subject": self.subject, "description": self.description, "risk": self.risk}
 
 
+def unique_values(entity: StoredEntity) -> dict[str, tuple[str, ...]]:
+    return {claim.name: claim.attributes for claim in entity.claims}
+
+
 def is_current(declaration: Declaration, layout: Layout) -> bool:
     """Compares what was declared and never plans, so that a new release of the planner cannot make a lock stale."""
     declared = {
-        name: (entity.attributes, entity.owner, table_key(entity, layout.settings))
+        name: (entity.attributes, entity.owner, table_key(entity, layout.settings), entity.version, dict(entity.unique))
         for name, entity in declaration.entities.items()
     }
-    stored = {name: (entity.attributes, entity.owner, entity.key) for name, entity in layout.entities.items()}
+    stored = {
+        name: (entity.attributes, entity.owner, entity.key, entity.version, unique_values(entity))
+        for name, entity in layout.entities.items()
+    }
     patterns = {pattern.name: pattern for pattern in declaration.patterns}
     locked = {name: access.pattern for name, access in layout.access_paths.items()}
     return declaration.settings == layout.settings and declared == stored and patterns == locked

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterator, Sequence
 
 from singletable.base.wording import listed
 from singletable.migration.breaking import breaking_changes
-from singletable.migration.change import Change, Risk
+from singletable.migration.change import Change, Risk, unique_values
 from singletable.migration.entity_change import EntityChange
+from singletable.migration.key_limits import index_limits, new_limits
 from singletable.migration.transition import Transition
 from singletable.model.access_pattern import AccessPattern, WrittenPart
 from singletable.model.attribute import Attribute
@@ -77,7 +78,10 @@ def _indexes(transition: Transition) -> Iterator[Change]:
     for name, index in created.items():
         twin = next((other for other in dropped.values() if other.key_fields == index.key_fields), None)
         what = f"replaces {twin.name} on the same fields" if twin else "new GSI"
-        yield Change(name, f"{what}, projecting {index.projection}", "several-deployments", ("table", "indexes", name))
+        limits = "".join(f"; {one}" for one in index_limits(transition, index))
+        yield Change(
+            name, f"{what}, projecting {index.projection}{limits}", "several-deployments", ("table", "indexes", name)
+        )
     for name in dropped:
         yield Change(name, "no longer needed, so it is dropped", "several-deployments", ("table", "indexes"))
     redeclared = set(transition.old.settings.indexes).symmetric_difference(transition.new.settings.indexes)
@@ -90,6 +94,10 @@ def _entity(change: EntityChange, stages_items: bool) -> Iterator[Change]:
     path = ("entities", new.name)
     if old.owner != new.owner:
         yield Change(new.name, "its owner changes", "safe", (*path, "owner"))
+    if old.version != new.version:
+        yield Change(new.name, "its `version` changes", "safe", (*path, "version"))
+    if unique_values(old) != unique_values(new):
+        yield Change(new.name, "its unique values change", "needs-backfill", (*path, "unique"))
     if old.key != new.key and old.attributes == new.attributes:
         yield Change(new.name, "its table key is spelled differently, with the same values", "safe", (*path, "key"))
     for name in change.attributes:
@@ -99,7 +107,9 @@ def _entity(change: EntityChange, stages_items: bool) -> Iterator[Change]:
         description = _attribute(before, after)
         risk: Risk = "safe"
         if stages_items and name in change.tightened:
-            description, risk = f"{description}, which stored items may not satisfy", "needs-backfill"
+            is_filled = after and after.default is not None and (before is None or before.optional)
+            effect = "whose default the backfill writes" if is_filled else "which stored items may not satisfy"
+            description, risk = f"{description}, {effect}", "needs-backfill"
         yield Change(f"{new.name}.{name}", description, risk, (*path, "attributes", name))
 
 
@@ -130,8 +140,9 @@ def _pattern(transition: Transition, old: AccessPath | None, new: AccessPath) ->
         if not transition.stages_items:
             command = f"singletable backfill --rewrite {pattern.entity}"
             warning = f"; it misses stored items until you run `{command}` after deploying"
+    limits = "".join(f"; {one}" for one in new_limits(transition, new))
     if old is None:
-        yield Change(pattern.name, f"new pattern, on {place}{warning}", risk, pattern_path(pattern))
+        yield Change(pattern.name, f"new pattern, on {place}{warning}{limits}", risk, pattern_path(pattern))
         return
     aspects = _aspects(old.pattern, pattern)
     what = [f"its {listed(aspects)} change{'s' if len(aspects) == 1 else ''}"] if aspects else []
@@ -142,7 +153,7 @@ def _pattern(transition: Transition, old: AccessPath | None, new: AccessPath) ->
     if risk == "safe" and _retires_key(transition, old):
         risk = "several-deployments"
     if what:
-        yield Change(pattern.name, ", and ".join(what) + warning, risk, pattern_path(pattern))
+        yield Change(pattern.name, ", and ".join(what) + warning + limits, risk, pattern_path(pattern))
 
 
 def _aspects(old: AccessPattern, new: AccessPattern) -> list[str]:

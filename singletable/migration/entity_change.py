@@ -136,6 +136,8 @@ class EntityChange:
         return self.moved and key.shards > 1
 
     def _is_tighter(self, new: Attribute, old: Attribute | None) -> bool:
+        if old is None and new.name == self.new.version:
+            return False  # An item without it is at version 0.
         if old is None or ((old.optional or new.name in self.old.unsettled) and not new.optional):
             return not new.optional or new.value_type.const is not None
         wide, narrow = new.value_type._replace(case=None), old.value_type._replace(case=None)

@@ -109,6 +109,8 @@ def _entity(
     entity = stored._replace(
         attributes=attributes,
         owner=new.owner,
+        version=new.version,
+        claims=new.claims,
         key=new.key if stored.key == old.key else retyping.in_transit(stored.key),
         keys=(*(edited(key) for key in stored.keys if key not in change.dropped), *change.added),
         unsettled=tuple(name for name in stored.unsettled if name in attributes and not attributes[name].optional),

@@ -21,7 +21,7 @@ DAMAGE = {
     "it is empty": "",
     "truncated at line": PLANNED[:700],
     "merge conflict markers at line 3": PLANNED.replace('  "name"', '<<<<<<< HEAD\n  "name"', 1),
-    "newer lock format 2.*upgrade": '{"format_version": 2, "anything": []}',
+    "newer lock format 3.*upgrade": '{"format_version": 3, "anything": []}',
     "not a singletable lock": '{"entities": {}}',
     "no valid format_version": "[1]",
     "not valid JSON at line 3": PLANNED.replace('"shop",', "shop,"),
@@ -108,7 +108,7 @@ def opens_or_is_refused(seeds, path):
         rng = random.Random(seed)
         path.write_text(mutated(rng, rng.choice(texts)), encoding="utf-8")
         try:
-            lock = read_lock(path)
+            lock = read_lock(path, verify=False)
         except InputError as error:
             assert "\n" not in str(error), seed
             continue

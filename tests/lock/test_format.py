@@ -18,13 +18,15 @@ def fixture(name):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_format_1_opens_with_the_same_meaning(name):
-    assert read_lock(fixture(name)) == SAMPLES[name]
+    lock = read_lock(fixture(name))
+    assert (lock.format_version, lock.untagged_step) == (1, lock.step)
+    assert lock._replace(format_version=2, untagged_step=None, added=()) == SAMPLES[name]
     assert read_layout(fixture(name)) == SAMPLES[name].layout
 
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_text_does_not_change(name):
-    assert lock_text(SAMPLES[name]) == fixture(name).read_text(encoding="utf-8")
+    assert lock_text(read_lock(fixture(name))) == fixture(name).read_text(encoding="utf-8")
 
 
 def test_every_step_of_a_migration_round_trips(tmp_path):
@@ -57,8 +59,8 @@ def test_every_field_of_a_record_has_a_member():
         "Attribute": {"name", "value_type", "field"},
         "KeyPart": {"field", "template"},
         "Layout": {"entities", "access_paths"},
-        "Lock": {"layout", "migration"},
-        "Migration": {"ahead"},
+        "Lock": {"layout", "migration", "earlier", "format_version"},
+        "Migration": {"ahead", "origin"},
         "Slot": {"name", "value_type", "escaped"},
         "StoredEntity": {"name", "attributes"},
         "WrittenPart": {"template"},

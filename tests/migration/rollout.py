@@ -51,7 +51,7 @@ class Release:
     def write(self, trial, times):
         trial.keys = self.keys
         for _ in range(times):
-            trial.write(trial.rng.choice(sorted(self.layout.entities)))
+            trial.write(trial.rng.choice(sorted(name for name, one in self.layout.entities.items() if not one.removed)))
 
     def check(self, trial):
         # An item of an entity that this release does not know would fail the comparison, as it should.

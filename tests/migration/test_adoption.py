@@ -7,10 +7,6 @@ import pytest
 
 from singletable.keys import Keys
 from singletable.lock import read_lock
-from singletable.synthesis import Enforcement
-from singletable.tables import from_pulumi_inputs
-from tests.adapters.pulumi_programs import inputs_of
-from tests.adapters.schemas import SHOP
 from tests.cli.running import singletable as cli
 
 BARE = """
@@ -50,7 +46,7 @@ def test_a_derived_key_is_written_backfilled_and_only_then_read(deployed, schema
     assert (done.status, done.rules) == (0, ["derived-on-adoption"])
     lock = read_lock("s.lock.json")
     steps = [step.description for step in lock.migration.steps]
-    assert steps == [f"{first}write the new keys of Note", "backfill Note", "switch on Note.of_owner"]
+    assert steps == [f"{first}write the new keys of Note; backfill Note", "switch on Note.of_owner"]
     assert lock.migration.adopts
     assert [name for name, read in lock.layout.access_paths.items() if not read.ready] == ["Note.of_owner"]
     assert cli("check", "s.yaml").status == cli("preflight", "s.yaml", "table.json").status == 0
@@ -82,21 +78,10 @@ def test_the_pattern_finds_the_old_items_in_the_end(dynamodb):
     adopt(BARE + DERIVED, BARE + DERIVED)
     table = dynamodb.create_table(**json.loads(Path("table.json").read_text()) | {"TableName": "adopted"})
     table.put_item(Item={"pk": "NOTE#1", "sk": "NOTE", "id": "1", "owner": "ann", "topic": "t"})
-    for step in "123":
-        table.meta.client.tag_resource(ResourceArn=table.table_arn, Tags=[{"Key": "singletable:step", "Value": step}])
-        if step == "2":
-            assert cli("migrate", "next", "s.yaml", "--table", "adopted").status == 1
-            assert cli("backfill", "s.yaml", "--table", "adopted").status == 0
+    for _ in range(2):
+        tags = cli("export", "create-table", "s.yaml").json["Tags"]
+        table.meta.client.tag_resource(ResourceArn=table.table_arn, Tags=tags)
+        assert cli("migrate", "run", "s.yaml", "--table", "adopted", "--drain", "0").status == 0
         assert cli("migrate", "next", "s.yaml", "--table", "adopted").status == 0
     rows = Keys.load("s.lock.json").query("Note.of_owner", {"owner": "ann"}).run(table)
     assert [row["id"] for row in rows] == ["1"]
-
-
-def test_enforce_schema_adopts_in_the_same_way():
-    written = '{key: {partition: "ACCOUNT#{account}", sort: "ORDER#{order}"}, '
-    Path("s.yaml").write_text(SHOP.replace(written, "{by: [account], "))
-    findings, notice = Enforcement("s.yaml").review(from_pulumi_inputs(inputs_of()))
-    assert [finding.rule for finding in findings] == ["derived-on-adoption"]
-    assert "migrate status" in notice
-    assert read_lock("s.lock.json").migration.adopts
-    assert Enforcement("s.yaml").review(from_pulumi_inputs(inputs_of())) == ((), None)

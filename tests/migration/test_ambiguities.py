@@ -72,11 +72,17 @@ REPLACEMENTS = {
         ticket("owner: {type: string, optional: true, field: agent}", "owner"),
         ticket("agent: optional id, owner: optional string", "owner"),
     ],
-    "required attribute in no key": [
-        ticket("note: string"),
-        ticket("text: string"),
-        ticket("text: {type: string, field: note}"),
-        ticket("note: string, text: string"),
+    "attribute of a looser type in a renamed pattern": [
+        ticket("agent: optional id", "agent"),
+        ticket("owner: optional string", "owner").replace("mine", "ours"),
+        ticket("owner: {type: string, optional: true, field: agent}", "owner").replace("mine", "ours"),
+        ticket("agent: optional id, owner: optional string", "owner").replace("mine", "ours"),
+    ],
+    "attribute that only a new pattern uses": [
+        ticket("agent: optional id"),
+        ticket("owner: optional string", "owner"),
+        ticket("owner: {type: string, optional: true, field: agent}", "owner"),
+        ticket("agent: optional id, owner: optional string", "owner"),
     ],
     "entity with its key": [entities(A="P"), entities(B="Q"), entities(B="P"), entities(A="P", B="Q")],
 }
@@ -121,6 +127,7 @@ PLAIN = {
     "two key values in like templates": (BARE, BARE.replace("A", "z").replace("B", "y")),
     "two attributes": (fields(a="f", b="g"), fields(z="f", y="g")),
     "two entities": (entities(A="P", B="Q"), entities(Z="P", Y="Q")),
+    "like attributes that nothing uses": (ticket("fax: optional string"), ticket("bio: optional string")),
     "unlike attributes": (ticket("note: string"), ticket("tip: optional number")),
 }
 

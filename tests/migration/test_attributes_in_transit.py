@@ -28,13 +28,13 @@ WHEN = "p: {by: [g], when: {h: [x, y]}}, q: {by: [g]}"
 def test_an_item_that_an_old_pattern_would_get_wrong_is_refused_until_the_switch(before, after, patterns, values):
     steps = locks(*(entity(f"g: id, {h}", patterns) for h in (before, after)))
     item = {"id": "1", "g": "g", **values}
-    for lock in steps[:3]:
+    for lock in steps[:2]:
         with pytest.raises(ValueError, match="h"):
             Keys(lock.layout).item("A", item)
     assert Keys(steps[-1].layout).item("A", item)["gsi1pk" if values else "gsi2pk"]
 
 
-@pytest.mark.parametrize(("sides", "step"), [((0, 1), 0), ((1, 0), 2)], ids=["arriving", "leaving"])
+@pytest.mark.parametrize(("sides", "step"), [((0, 1), 0), ((1, 0), 1)], ids=["arriving", "leaving"])
 def test_an_item_without_an_attribute_that_comes_or_goes_can_be_updated(sides, step, dynamodb):
     schemas = [entity("g: id", "p: {by: [g]}"), entity("g: id, h: id", "p: {by: [g], order: [h]}")]
     layout = locks(*(schemas[side] for side in sides))[step].layout

@@ -47,4 +47,4 @@ def test_a_slow_migrate_next_does_not_take_the_lock_back(opened):
     opened(pattern).advance()
     with pytest.raises(InputError, match="changed while"):
         slow.advance()
-    assert opened(pattern).lock.step == 3
+    assert opened(pattern).lock.migration is None

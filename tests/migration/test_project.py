@@ -60,11 +60,29 @@ def test_a_schema_with_errors_leaves_the_lock_untouched(locked, old, new, status
     assert lock.read_text() == text
 
 
-def test_a_python_schema_has_its_lock_in_the_working_directory(tmp_path, monkeypatch):
+@pytest.fixture
+def module(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    order = singletable.Entity(attributes={"id": "ulid"}, key=singletable.Key(partition="ORDER#{id}", sort="ORDER"))
-    Project.open(singletable.Schema(name="shop", entities={"Order": order})).accept()
-    assert [path.name for path in tmp_path.iterdir()] == ["shop.lock.json"]
+    (tmp_path / "infra").mkdir()
+    (tmp_path / "infra" / "tables.py").write_text(
+        "from singletable import Entity, Key, Schema\n"
+        'order = Entity(attributes={"id": "ulid"}, key=Key(partition="ORDER#{id}", sort="ORDER"))\n'
+        'SHOP = Schema(name="shop", entities={"Order": order})\n'
+    )
+    return "infra/tables.py:SHOP"
+
+
+def test_a_python_schema_has_its_lock_beside_the_file_that_defines_it(module, tmp_path):
+    assert cli("lock", module).status == 0
+    assert list(tmp_path.rglob("*.lock.json")) == [tmp_path / "infra" / "shop.lock.json"]
+
+
+def test_a_lock_in_the_working_directory_is_not_passed_over(module, tmp_path):
+    assert cli("lock", module, "--lock", "shop.lock.json").status == 0
+    done = cli("lock", module)
+    assert (done.status, "move it to infra/shop.lock.json" in done.words) == (2, True)
+    (tmp_path / "shop.lock.json").rename("infra/shop.lock.json")
+    assert "up to date" in cli("lock", module).words
 
 
 def test_adopting_takes_over_the_step_that_the_table_is_tagged_with(locked):

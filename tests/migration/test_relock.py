@@ -74,11 +74,11 @@ def test_descriptions_workloads_and_waivers_are_no_change():
 
 def test_a_new_pattern_is_refused_until_it_is_backfilled():
     plan = edit(SHOP, SHOP + "    of_buyer: {by: [buyer]}")
-    assert steps(plan) == ["create gsi2; write the new keys of Order", "backfill Order", "switch on Order.of_buyer"]
+    assert steps(plan) == ["create gsi2; write the new keys of Order; backfill Order", "switch on Order.of_buyer"]
     assert risks(plan) == {"Order.of_buyer": "needs-backfill", "gsi2": "several-deployments"}
     locks = list(locks_of(plan.lock))
     assert [(lock.step, lock.layout.access_paths["Order.of_buyer"].ready) for lock in locks] == [
-        (1, False), (2, False), (3, True), (3, True),
+        (1, False), (2, True), (2, True),
     ]  # fmt: skip
     with pytest.raises(ValueError, match="of_buyer"):
         Keys(plan.layout).query("Order.of_buyer", {"buyer": "b"})
@@ -100,30 +100,26 @@ def test_a_wider_projection_is_a_new_gsi_on_the_same_fields():
     assert plan.layout.access_paths["Order.recent"].pattern.returns == ("note",)
 
 
-def test_a_changed_when_moves_the_key_in_six_steps_and_its_gsi_name_is_not_used_again():
+def test_a_changed_when_moves_the_key_in_three_steps_and_its_gsi_name_is_not_used_again():
     after = SHOP.replace("recent: {", "recent: {when: {status: open}, ")
     plan = edit(SHOP, after)
     assert steps(plan) == [
-        "create gsi2; write the new keys of Order",
-        "backfill Order",
+        "create gsi2; write the new keys of Order; backfill Order",
         "switch on Order.recent",
-        "stop writing the old keys of Order",
-        "remove the old keys from Order items",
-        "drop gsi1",
+        "stop writing the old keys of Order; drop gsi1; remove the old keys from the items",
     ]
     locks = list(locks_of(plan.lock))
     orders = [lock.layout.entities["Order"] for lock in locks]
-    assert [(len(one.keys), len(one.retired)) for one in orders] == [(2, 0)] * 3 + [(1, 1)] * 2 + [(1, 0)] * 2
-    assert [lock.layout.access_paths["Order.recent"].index for lock in locks] == ["gsi1"] * 2 + ["gsi2"] * 5
+    assert [(len(one.keys), len(one.retired)) for one in orders] == [(2, 0), (2, 0), (1, 1), (1, 0)]
+    assert [lock.layout.access_paths["Order.recent"].index for lock in locks] == ["gsi1"] + ["gsi2"] * 3
     again = sound(SHOP, locks[-1])
-    assert (again.step, again.lock.migration.current.creates) == (7, "gsi3")
+    assert (again.step, again.lock.migration.current.creates) == (4, "gsi3")
 
 
 def test_a_removed_pattern_is_unread_before_it_is_unwritten():
     assert steps(edit(SHOP + USER, SHOP + USER.partition("  patterns")[0])) == [
         "stop reading the old keys of User.by_email",
-        "stop writing the old keys of User",
-        "remove the old keys from User items",
+        "stop writing the old keys of User; remove the old keys from the items",
     ]
 
 
@@ -146,7 +142,7 @@ def test_a_removed_entity_stays_in_the_proofs_until_its_items_are_gone():
 def test_a_promise_that_stored_items_may_break_is_checked(old, new, subject):
     plan = edit(SHOP, SHOP.replace(old, new))
     assert (steps(plan), risks(plan)) == (
-        ["enforce the new types of Order", "backfill Order"],
+        ["enforce the new types of Order; backfill Order"],
         {subject: "needs-backfill"},
     )
 
@@ -168,8 +164,8 @@ def test_a_wider_type_that_spoils_a_key_waits_for_the_new_key():
     locks = list(locks_of(edit(before, before.replace("buyer: id", "buyer: string")).lock))
     order = {"id": ULID, "store": "s", "buyer": "a#b", "note": "n", "status": "open", "at": "2025-01-10T12:00:00.000Z"}
     with pytest.raises(ValueError, match="buyer"):
-        Keys(locks[2].layout).item("Order", order)
-    assert "a%23b" in Keys(locks[3].layout).item("Order", order)["gsi2pk"]
+        Keys(locks[1].layout).item("Order", order)
+    assert "a%23b" in Keys(locks[2].layout).item("Order", order)["gsi2pk"]
 
 
 def test_a_new_entity_that_leaks_into_a_locked_pattern_fails_instead_of_moving_it():
@@ -186,7 +182,7 @@ def test_a_changed_table_key_is_breaking_until_the_items_were_moved():
     allowed = edit(SHOP, after, allow_breaking=["Order"])
     assert (steps(allowed), key_of(allowed, "Order.recent")) == ([], key_of(sound(SHOP), "Order.recent"))
     sharded = [text.replace("recent: {", "recent: {shards: 4, ") for text in (SHOP, after)]
-    assert "backfill Order" in steps(edit(*sharded, allow_breaking=["Order"]))
+    assert "backfill Order" in steps(edit(*sharded, allow_breaking=["Order"]))[0]
 
 
 DECLARED = SHOP.replace("table: {}", "table: {indexes: {main: {projection: all}}}").replace(
@@ -227,12 +223,22 @@ def test_a_pinned_index_keeps_its_projection_and_the_way_on_needs_no_backfill():
     assert steps(edit(pinned, renamed)) == ["create wide", "switch on Order.recent", "drop gsi1"]
 
 
-def test_an_edit_in_the_middle_of_a_migration_is_refused_with_the_way_out():
-    after = SHOP + "    of_buyer: {by: [buyer]}\n"
-    lock = edit(SHOP, after).lock
-    plan = planned(after + USER, lock)
-    assert "migrate next" in only(plan, "migration-in-progress").help
-    assert (plan.lock, "User" in risks(plan)) == (lock, True)
+@pytest.mark.parametrize(
+    ("added", "warning"),
+    [
+        ("    p: {by: [note]}", "Order.note can then no longer be longer than about 2,034 bytes"),
+        (
+            '    p: {key: {partition: "N#{id}", sort: "{note}"}}',
+            "Order.note can then no longer be empty or longer than about 1,024 bytes",
+        ),
+        ("    p: {by: [status], order: [at]}", None),
+        ("    p: {by: [store], order: [id]}", None),
+    ],
+    ids=["derived", "written", "of a fixed size", "in a key already"],
+)
+def test_an_edit_that_makes_a_value_unstorable_says_so(added, warning):
+    (change,) = [one for one in edit(SHOP, SHOP + added).changes if one.subject == "Order.p"]
+    assert change.description.split("; ")[1:] == ([warning] if warning else [])
 
 
 def test_a_step_must_fit_the_quota():
@@ -245,7 +251,11 @@ def test_a_repack_keeps_what_it_can_and_does_nothing_to_a_plan_that_is_best():
     lock = edit(apart, SHOP + USER).lock
     assert (lock.migration, len(lock.layout.table.indexes)) == (None, 2)
     plan = planned(SHOP + USER, lock, repack=True)
-    assert (steps(plan)[0], steps(plan)[-1]) == ("write the new keys of User", "drop gsi2")
+    assert steps(plan) == [
+        "write the new keys of User; backfill User",
+        "switch on User.by_email",
+        "stop writing the old keys of User; drop gsi2; remove the old keys from the items",
+    ]
     best = sound(SHOP + USER)
     assert planned(SHOP + USER, best.lock, repack=True).lock == best.lock
     assert repack_preview(planned(SHOP + USER, best.lock)) is None
