@@ -92,21 +92,23 @@ def test_three_dedicated_gsis_become_one_and_every_query_is_right_on_the_way(dyn
     while (lock := read_lock(lock_path)).migration:
         current, migration = Release(lock, [APART, shared], declarations), lock.migration
         deploy(boto3.resource("dynamodb").Table(table.name), behind.layout.table, lock.layout.table)
-        if migration.current.backfills or migration.current.cleans:
-            assert singletable("migrate", "next", path, "--table", table.name).status == 1
-        with writing(trial, [current, behind]):
-            run("backfill", "--table", table.name)
+        tags = singletable("export", "create-table", path).json["Tags"]
+        table.meta.client.tag_resource(ResourceArn=table.table_arn, Tags=tags)
         for release in (current, behind) * 2:
             release.write(trial, 2)
             release.check(trial)
+        if migration.current.backfills or migration.current.cleans:
+            assert singletable("migrate", "next", path, "--table", table.name).status == 1
         for step in migration.steps[migration.position :][:1]:
             if step.drops:
                 report_no_reads(table, step.drops)
+        with writing(trial, [current]):
+            run("migrate", "run", "--table", table.name, "--drain", "0")
         run("migrate", "next", "--table", table.name)
         behind, steps = current, steps + 1
 
     table.reload()
-    assert (steps, len(table.global_secondary_indexes)) == (8, 1)
+    assert (steps, len(table.global_secondary_indexes)) == (5, 1)
     run("audit", "--table", table.name)
     run("drift", "--table", table.name)
     trial.keys = Release(lock, [shared], declarations[1:]).keys

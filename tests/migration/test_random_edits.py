@@ -6,6 +6,7 @@ import pytest
 from singletable.base.findings import SchemaError
 from singletable.compiler import compile_plan
 from singletable.migration.change import is_current
+from singletable.model.lock import REPACK
 from tests.migration.edits import edited
 from tests.migration.rollout import Release, deploy, index_operations, locks_of
 from tests.support.planning import plan_of
@@ -123,7 +124,7 @@ def check_interruption(seed, undo):
         assert before.revision.id in [one.id for one in (*after.earlier, after.revision)]
     assert is_current(third.declaration, onward[-1].layout)
     if undo:
-        assert onward[-1].revision.id == old.lock.revision.id
+        assert onward[-1].revision.id == old.lock.revision.id or REPACK in new.lock.migration.current.causes
         return f"undone at {min(len(locks), 3)}"
     return "joined" if needs_work else "accepted"
 
