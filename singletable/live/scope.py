@@ -61,7 +61,7 @@ class BackfillScope(NamedTuple):
         if self.only is not None:
             withheld.update(field for field in differing if (name, field) not in self.only)
             keys = [key for key in entity.keys if not withheld.isdisjoint(key.fields)]
-        is_key_only = any(entity.attributes[one].field is None for key in keys for one in key.names)
+        is_key_only = any(entity.attributes[one].holding_field is None for key in keys for one in key.names)
         if is_key_only and name not in self.lingering:
             # The retired key may be the last to hold a value that is stored nowhere but in keys.
             withheld.update(inspection.retired_keys)

@@ -89,14 +89,14 @@ def test_the_steps_index_must_be_active_and_full(filled, hook, state):
 
 
 @pytest.mark.parametrize("offset", [-1, 1])
-def test_the_tag_must_be_this_steps(adding, offset):
-    adding.add_two_indexes()
-    adding.go_to(backfills)
-    adding.run("backfill")
-    adding.tag(adding.lock.step + offset)
-    assert_held(adding, ["step-not-deployed"])
-    adding.deploy()
-    assert_passes(adding)
+def test_the_tag_must_be_this_steps(shop, offset):
+    shop.add_two_indexes()
+    shop.go_to(backfills)
+    shop.run("backfill")
+    shop.tag(shop.lock.step + offset)
+    assert_held(shop, ["step-not-deployed"])
+    shop.deploy()
+    assert_passes(shop)
 
 
 def test_an_untagged_table_passes_and_is_told_so(filled):
@@ -239,13 +239,13 @@ def test_a_dry_run_checks_and_leaves_the_lock_alone(filled):
     assert (filled.run("migrate next", "--dry-run").status, filled.lock.migration.position) == (0, 1)
 
 
-def test_a_lock_that_changes_during_the_check_is_not_overwritten(adding, hook):
-    earlier = adding.lock_path.read_bytes()
-    adding.add_two_indexes()
-    adding.go_to(backfills)
-    adding.run("backfill")
-    hook("after-call.dynamodb.Scan", lambda **_: adding.lock_path.write_bytes(earlier))
-    assert (adding.run("migrate next", "--segments", 1).status, adding.lock_path.read_bytes()) == (2, earlier)
+def test_a_lock_that_changes_during_the_check_is_not_overwritten(shop, hook):
+    shop.add_two_indexes()
+    earlier = shop.lock_path.read_bytes()
+    shop.go_to(backfills)
+    shop.run("backfill")
+    hook("after-call.dynamodb.Scan", lambda **_: shop.lock_path.write_bytes(earlier))
+    assert (shop.run("migrate next", "--segments", 1).status, shop.lock_path.read_bytes()) == (2, earlier)
 
 
 def test_status_says_what_to_do_and_how_much_is_left(adding):
