@@ -1,0 +1,1 @@
+"""Finds the entities, attributes and key templates that explain a sample of a table's items."""

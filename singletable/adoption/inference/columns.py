@@ -1,0 +1,120 @@
+"""The values of one attribute in an entity's items, and the types that they fit."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from singletable.keys.values import text_of
+from singletable.model.attribute import Case
+from singletable.model.attribute_types import TYPES
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MAP_DEPTH = 3
+
+_SECOND = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d"
+_TIME_FORMATS = {
+    "millis": rf"{_SECOND}\.\d{{3}}Z",
+    "seconds": rf"{_SECOND}Z",
+    "micros": rf"{_SECOND}\.\d{{6}}Z",
+    "isoformat": rf"{_SECOND}(\.(?!0{{6}})\d{{6}})?\+00:00",
+    "pynamodb": rf"{_SECOND}\.\d{{6}}\+0000",
+    "date": r"\d{4}-\d\d-\d\d",
+    "epoch": r"[1-9]\d{8,9}",
+    "epoch_millis": r"[1-9]\d{11,12}",
+}
+_KINDS = {str: "string", Decimal: "number", int: "number", bool: "boolean", bytes: "binary", list: "list", dict: "map"}
+_NAME = re.compile(r"[^\W\d]\w*")
+
+
+def scalars(item: Mapping[str, Any], parents: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    """The path and the text of each value that a key could hold."""
+    for name, value in item.items():
+        if parents and not _NAME.fullmatch(name):
+            continue
+        if isinstance(value, dict) and len(parents) + 1 < MAP_DEPTH:
+            yield from scalars(value, (*parents, name))
+        elif isinstance(value, str | int | Decimal) and (text := text_of(value)) is not None:
+            yield (*parents, name), text
+
+
+@dataclass(eq=False)
+class Column:
+    """An attribute, with its value in each item, or None. `path` is empty for one that lives only inside keys.
+
+    `label` is the literal before such a value. `styles` are the pairs of `case` and `width` that its keys allow so far.
+    """
+
+    name: str
+    path: tuple[str, ...]
+    values: Sequence[Any]
+    label: str = ""
+    styles: set[tuple[Case | None, int | None]] | None = None
+
+    @cached_property
+    def texts(self) -> list[str | None]:
+        return [text_of(value) if isinstance(value, str | int | Decimal) else None for value in self.values]
+
+    @cached_property
+    def distinct(self) -> set[str]:
+        return {text for text in self.texts if text is not None}
+
+    @cached_property
+    def is_optional(self) -> bool:
+        return any(value is None for value in self.values)
+
+    @cached_property
+    def kind(self) -> str:
+        """The widest type of its kind, or `any` for values of several kinds."""
+        kinds = {_KINDS.get(type(value), "set") for value in self.values if value is not None}
+        return kinds.pop() if len(kinds) == 1 else "any"
+
+    @cached_property
+    def fits_template(self) -> bool:
+        return self.kind in ("string", "number", "boolean") and bool(self.distinct)
+
+    @cached_property
+    def digits(self) -> int | None:
+        """The length of the longest, if all are whole numbers from 0."""
+        is_natural = self.kind == "number" and all(map(str.isdigit, self.distinct))
+        return max(map(len, self.distinct), default=None) if is_natural else None
+
+    @cached_property
+    def time_format(self) -> str | None:
+        """A timestamp's `format`, or "date"."""
+        for name, pattern in _TIME_FORMATS.items():
+            if name.startswith("epoch") == (self.kind == "number") and self.all_match(pattern):
+                return name if all(_time(text, name) for text in self.distinct) else None
+        return None
+
+    @cached_property
+    def times(self) -> dict[str, datetime]:
+        format = self.time_format
+        return {text: time for text in self.distinct if format and (time := _time(text, format))}
+
+    @cached_property
+    def fixed_type(self) -> dict[str, str] | None:
+        """The type of text that has a form of its own."""
+        if self.kind != "string":
+            return None
+        if self.time_format in ("millis", "date"):
+            return {"type": "date" if self.time_format == "date" else "timestamp"}
+        if self.time_format:
+            return {"type": "timestamp", "format": self.time_format}
+        names = (name for name in ("ulid", "uuid", "ksuid") if name in TYPES and self.all_match(TYPES[name].pattern))
+        return next(({"type": name} for name in names), None)
+
+    def all_match(self, pattern: str) -> bool:
+        return bool(self.distinct) and all(map(re.compile(pattern, re.ASCII).fullmatch, self.distinct))
+
+
+def _time(text: str, format: str) -> datetime | None:
+    if format.startswith("epoch"):
+        return EPOCH + timedelta(milliseconds=int(text) * (1000 if format == "epoch" else 1))
+    try:
+        return datetime.fromisoformat(text).replace(tzinfo=UTC)
+    except ValueError:
+        return None

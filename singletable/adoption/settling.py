@@ -1,0 +1,124 @@
+"""Takes back what a draft assumes about queries, wherever the proofs find fault with it.
+
+Items show keys, and not how they are read. So a draft starts with every query that its keys suggest, and an error that
+rests on one of those is no fault of the table's.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from singletable.adoption.draft import Draft
+from singletable.adoption.inference.segments import identifier, unused
+from singletable.base.findings import Finding
+from singletable.compiler import Plan, compile_plan
+from singletable.loader import declare, from_document
+
+_ROUNDS = 8
+
+
+def settle(draft: Draft) -> Plan:
+    """Raises SchemaError if the draft is no valid schema."""
+    plan = _plan(draft)
+    if _collect(draft, plan):
+        plan = _plan(draft)
+    for _ in range(_ROUNDS):
+        mended: set[str] = set()
+        for error in (each for finding in plan.errors for each in finding.pairs or [finding]):
+            _mend(draft, error, mended)
+        if not mended:
+            break
+        plan = _plan(draft)
+    return plan
+
+
+def _plan(draft: Draft) -> Plan:
+    return compile_plan(declare(from_document(draft.document)))
+
+
+def _patterns(draft: Draft) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    for entity, spec in draft.entities.items():
+        yield from ((entity, name, pattern) for name, pattern in spec["patterns"].items())
+
+
+def _collect(draft: Draft, plan: Plan) -> bool:
+    """Entities whose partitions are spelt alike share them on purpose."""
+    alike: dict[tuple[object, ...], dict[str, dict[str, Any]]] = defaultdict(dict)
+    for entity, name, pattern in _patterns(draft):
+        if access := plan.layout.access_paths.get(f"{entity}.{name}"):
+            template = access.key.partition[0].template
+            types = tuple((slot.value_type.type, slot.value_type.width, slot.value_type.case) for slot in template.slots)
+            shape = re.sub(r"\{[^{}:]*", "{", template.text)
+            if len(access.key.partition) == 1 and set(pattern["by"]) == set(template.names):
+                alike[pattern["index"], shape, types].setdefault(entity, pattern)
+    taken: list[str] = []
+    for (index, shape, _), members in alike.items():
+        if len(members) > 1:
+            label = identifier(str(shape).partition("{")[0]).lower() or identifier(str(index))
+            taken.append(unused(f"{label}_items", taken))
+            for pattern in members.values():
+                pattern["collection"] = taken[-1]
+    return bool(taken)
+
+
+def _mend(draft: Draft, error: Finding, mended: set[str]) -> None:
+    """Makes one change for the error, unless this round has made one to its subject already."""
+    subjects = [party[0] for party in error.parties if party]
+    places = [at.path for at in error.locations]
+    if not mended.isdisjoint(subjects[:1]):
+        return
+    if error.rule == "partition-collision" and "isolation" not in draft.options:
+        draft.options["isolation"] = "prefix"
+        draft.guess(("table", "isolation"), "entities share the partitions of a GSI, so readers send the sort prefix")
+        mended.add("table")
+    if error.rule in ("key-collision", "query-leak") and _narrow(draft, error, mended):
+        return
+    if error.rule in ("key-collision", "partition-collision"):
+        return
+    patterns = list(_patterns(draft))
+    if subjects and (members := [pattern for _, _, pattern in patterns if pattern.get("collection") == subjects[0]]):
+        mended.add(subjects[0])
+        for pattern in members:
+            del pattern["collection"]
+        return
+    for entity, name, pattern in patterns:
+        subject, path = f"{entity}.{name}", f"entities.{entity}.patterns.{name}."
+        if subject in subjects[:1] or (not subjects and any(f"{each}.".startswith(path) for each in places)):
+            if subject not in mended and _weaken(pattern, error):
+                mended.add(subject)
+                if "query" in pattern:
+                    reason = f"a query for {entity} alone would be the error {error.rule}"
+                    draft.guess(("entities", entity, "patterns", name, "query"), reason)
+            return
+
+
+def _narrow(draft: Draft, error: Finding, mended: set[str]) -> bool:
+    """Says how the values start that stand where another entity has a literal."""
+    entities = {name for party in error.parties for name in party} & draft.entities.keys()
+    for entity in sorted(entities):
+        spec = draft.entities[entity]
+        parts = [part if isinstance(part, str) else part["template"] for part in spec["key"].values()]
+        for name, pattern in list(draft.narrowings.get(entity, {}).items()):
+            if error.rule == "key-collision" and any(part.startswith(f"{{{name}}}") for part in parts):
+                given = spec["attributes"][name]
+                spec["attributes"][name] = ({"type": given} if isinstance(given, str) else given) | {"pattern": pattern}
+                draft.guess(("entities", entity, "attributes", name), "how it starts tells its keys from others")
+                del draft.narrowings[entity][name]
+                mended.add(entity)
+    return not mended.isdisjoint(entities)
+
+
+def _weaken(pattern: dict[str, Any], error: Finding) -> bool:
+    if error.rule != "query-leak" and pattern.get("order"):
+        pattern["order"].pop()
+        if not pattern["order"]:
+            del pattern["order"]
+    elif error.rule != "query-leak" and "collection" in pattern:
+        del pattern["collection"]
+    elif "query" not in pattern:
+        pattern["query"] = False
+        pattern.pop("order", None)
+    else:
+        return False
+    return True

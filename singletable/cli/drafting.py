@@ -1,0 +1,49 @@
+"""What the commands that write a first schema say about it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from singletable.adoption.first_schema import FirstSchema
+from singletable.base.wording import counted
+from singletable.cli.outcome import Outcome
+from singletable.live.values import key_text
+from singletable.output.terminal import visible
+from singletable.project import Project
+
+_MOST_PROBLEMS = 20
+
+
+def described(result: FirstSchema, path: Path) -> Outcome:
+    """The schema's errors are warnings here: writing it has worked, and `check` and `lock` fail on them."""
+    draft, plan, coverage = result
+    lines = []
+    if coverage.total:
+        lines.append(f"It explains {coverage.explained.total():,} of {counted(coverage.total, 'item')}:")
+        lines += [f"  {name}: {coverage.explained[name]:,}" for name in sorted(draft.entities)]
+    unexplained = [
+        {"problem": problem, "items": count, "example": key_text(coverage.examples[problem][0], draft.table.field_names)}
+        for problem, count in coverage.problems.most_common()
+    ]
+    if coverage.problems:
+        lines.append("It could not explain:")
+        for problem, count in coverage.problems.most_common(_MOST_PROBLEMS):
+            example = key_text(coverage.examples[problem][0], draft.table.field_names)
+            lines.append(visible(f"  {problem} ({counted(count, 'item')}, such as {example})"))
+        if len(unexplained) > _MOST_PROBLEMS:
+            lines.append(f"  and {len(unexplained) - _MOST_PROBLEMS} more, which --format json lists")
+    guesses = {".".join(place): reason for place, reason in draft.guesses.items()}
+    if guesses and path.suffix.lower() == ".json":
+        lines += ["It guessed:", *(visible(f"  {place}: {reason}") for place, reason in guesses.items())]
+    elif guesses:
+        lines.append(f"Read the {counted(len(guesses), 'comment')} marked `guess`.")
+    errors = Project.open(path, False).check().errors if plan and plan.errors else ()
+    if errors:
+        lines.append("Its keys have the faults below. Mend the schema, or accept them with `check --baseline`.")
+    data = {
+        "schema": str(path),
+        "read": coverage.total,
+        "entities": {name: coverage.explained[name] for name in sorted(draft.entities)},
+        "unexplained": unexplained,
+        "guesses": guesses,
+    }
+    return Outcome([replace(error, severity="warning") for error in errors], "\n".join(lines), data=data)
