@@ -23,8 +23,8 @@ _OF_EACH_KIND = 8
 _ROUNDS = 3
 _KEY_CHARS = 2048
 _MAP_MEMBERS = 40
-# The attributes of the record, and of the claims of unique values.
-_RESERVED = "singletable:"
+# What marks the record, and the claim of a unique value.
+_RESERVED = frozenset({"singletable:record", "singletable:owner"})
 
 
 @dataclass
@@ -82,7 +82,7 @@ def measured(draft: Draft, items: Iterable[Item]) -> FirstSchema:
 
 
 def _own(items: Iterable[Item]) -> Iterator[Item]:
-    return (item for item in items if not any(name.startswith(_RESERVED) for name in item))
+    return (item for item in items if _RESERVED.isdisjoint(item))
 
 
 def _sample(items: Iterable[Item]) -> tuple[list[Item], int]:

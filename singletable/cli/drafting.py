@@ -4,11 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from singletable.adoption.first_schema import FirstSchema
-from singletable.base.wording import counted
+from singletable.base.wording import counted, listed
+from singletable.cli.importing import finish
 from singletable.cli.outcome import Outcome
 from singletable.live.values import key_text
 from singletable.output.terminal import visible
 from singletable.project import Project
+from singletable.tables import ObservedTable
 
 _MOST_PROBLEMS = 20
 
@@ -38,7 +40,7 @@ def described(result: FirstSchema, path: Path) -> Outcome:
         lines.append(f"Read the {counted(len(guesses), 'comment')} marked `guess`.")
     errors = Project.open(path, False).check().errors if plan and plan.errors else ()
     if errors:
-        lines.append("Its keys have the faults below. Mend the schema, or accept them with `check --baseline`.")
+        lines.append("Its keys have faults, which `check` shows. Mend the schema, or accept them with `--baseline`.")
     data = {
         "schema": str(path),
         "read": coverage.total,
@@ -47,3 +49,9 @@ def described(result: FirstSchema, path: Path) -> Outcome:
         "guesses": guesses,
     }
     return Outcome([replace(error, severity="warning") for error in errors], "\n".join(lines), data=data)
+
+
+def import_once(result: FirstSchema, path: Path, observed: ObservedTable | None) -> Outcome:
+    result.draft.write(path)
+    notes = [f"Found {listed(sorted(result.draft.entities))}.", *str(described(result, path).text).splitlines()]
+    return finish(path, observed, [path], notes)

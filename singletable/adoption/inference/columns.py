@@ -23,8 +23,8 @@ _TIME_FORMATS = {
     "isoformat": rf"{_SECOND}(\.(?!0{{6}})\d{{6}})?\+00:00",
     "pynamodb": rf"{_SECOND}\.\d{{6}}\+0000",
     "date": r"\d{4}-\d\d-\d\d",
-    "epoch": r"[1-9]\d{8,9}",
-    "epoch_millis": r"[1-9]\d{11,12}",
+    "epoch": r"[1-9]\d{9}",
+    "epoch_millis": r"[1-9]\d{12}",
 }
 _KINDS = {str: "string", Decimal: "number", int: "number", bool: "boolean", bytes: "binary", list: "list", dict: "map"}
 _NAME = re.compile(r"[^\W\d]\w*")

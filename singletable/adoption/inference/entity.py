@@ -278,4 +278,6 @@ def _is_multi_attribute(index: Index) -> bool:
 
 def _is_name(field: str) -> bool:
     """Some applications use an id, an address or a date as an attribute's name. Those are stored values."""
+    if field.startswith("singletable:"):
+        return False
     return 0 < len(field) <= 255 and field.isprintable() and "@" not in field[1:] and sum(map(str.isdigit, field)) < 6

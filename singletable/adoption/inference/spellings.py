@@ -9,7 +9,7 @@ from singletable.adoption.inference.columns import EPOCH, Column
 from singletable.model.attribute import Case
 from singletable.model.template import escape, fold
 
-_DAYS = ("%Y-%m-%d", "%Y-%m", "%Y", "%Y%m%d", "%Y%m", "%Y/%m/%d", "%Y/%m", "%m", "%d")
+_DAYS = ("%Y-%m-%d", "%Y-%m", "%Y", "%Y%m%d", "%Y%m", "%Y/%m/%d", "%Y/%m", "%G-W%V", "%Y-W%W", "%Y-W%U", "%m", "%d")
 _HOURS = ("%Y-%m-%dT%H", "%Y-%m-%d-%H", "%Y-%m-%d %H", "%Y%m%d%H", "%Y-%m-%dT%H:%M", "%Y%m%d%H%M", "%H")
 _SECONDS = ("%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S", "%Y%m%d%H%M%S", "%Y%m%dT%H%M%S", "epoch")
 _CASES: tuple[Case | None, ...] = (None, "lower", "upper")
@@ -56,4 +56,4 @@ def _all(column: Column, digits: int) -> Iterator[Spelling]:
     if column.digits and column.digits <= digits <= 38:
         yield from (Spelling(modifier, None, digits) for modifier in ("", "reversed"))
     if column.time_format:
-        yield from map(Spelling, _DAYS if column.time_format == "date" else _DAYS + _HOURS + _SECONDS)
+        yield from map(Spelling, (*_DAYS, "epoch") if column.time_format == "date" else _DAYS + _HOURS + _SECONDS)

@@ -187,8 +187,7 @@ class _Fitter:
             if self._field.labels is not None and column.is_optional:
                 continue
             for spelling in spellings(column, digits):
-                is_usable = not self._field.is_number or spelling.modifier == "epoch"
-                if is_usable or (column.kind == "number" and spelling == Spelling()):
+                if not self._field.is_number or (column.kind == "number" and spelling == Spelling()):
                     ends = self._ends(column, spelling, offsets)
                     if ends and (rank := self._rank(column, spelling, offsets, ends, label)):
                         found.append((rank, column, spelling, ends))

@@ -1,60 +1,122 @@
-"""Turns one table of a model into a schema document."""
+"""Drafts a schema from one table of a model: from its sample rows, and from the aliases of facets that have none."""
 
-import json
-from collections import Counter
+import re
 from pathlib import Path
 from typing import Any
 
-from singletable.adoption.existing_table import table_options
-from singletable.adoption.workbench.entity import EntityDraft
-from singletable.adoption.workbench.grouping import Rows
-from singletable.adoption.workbench.shapes import IndexShape, ModelShape, NamedType, TableShape
+from singletable.adoption.draft import Draft, pattern_name, returns_of
+from singletable.adoption.first_schema import FirstSchema, measured
+from singletable.adoption.inference.schema import infer
+from singletable.adoption.inference.segments import USUAL_LABELS, identifier, unused
+from singletable.adoption.workbench.shapes import Facet, IndexShape, ModelShape, NamedType, TableShape
 from singletable.base.errors import InputError
-from singletable.base.files import write_atomically
-from singletable.documents.document import read_text
-from singletable.documents.editing import block_yaml
+from singletable.documents.item_files import Item, from_typed_json
 from singletable.importers.models import validated
 from singletable.importers.source import json_data, json_document
 from singletable.importers.table_choice import one_table
-from singletable.loader import from_document
+from singletable.keys.values import text_of
 from singletable.model.attribute import KeyType
 from singletable.model.table import ALL, Index, KeyField, Projection, Table
 
 _KEY_TYPES: dict[str, KeyType] = {"S": "S", "N": "N", "B": "B"}
+_TYPES = {"S": "string", "N": "number", "B": "binary", "BOOL": "boolean", "L": "list", "M": "map"}
+_TYPES |= dict.fromkeys(("SS", "NS", "BS"), "set")
+_PLACEHOLDER = re.compile(r"\$?[<{\[]+([^<>{}\[\]]+)[>}\]]+")
 
 
-def write_schema(model: Path, schema: Path, table_name: str | None = None) -> list[str]:
-    """Returns the entities' names. The schema is then the user's own, so one that differs is never overwritten."""
+def convert(model: Path, table_name: str | None = None) -> FirstSchema:
     data = json_data(json_document(model))
     try:
-        document = convert(data, table_name)
-        from_document(document)
+        tables = validated(ModelShape, data, "the NoSQL Workbench model").data_model
+        chosen = one_table([table.table_name for table in tables], table_name)
+        return _converted(next(table for table in tables if table.table_name == chosen))
     except InputError as error:
         raise InputError(f"{model}: {error}") from None
-    is_json = schema.suffix.lower() == ".json"
-    text = json.dumps(document, indent=2, ensure_ascii=False) if is_json else "\n".join(block_yaml(document))
-    if schema.exists() and read_text(schema) != text + "\n":
-        raise InputError(f"{schema} exists, and a model is converted only once: give -o another file")
-    schema.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(schema, text + "\n")
-    return list(document["entities"])
 
 
-def convert(document: Any, table_name: str | None = None) -> dict[str, Any]:
-    tables = validated(ModelShape, document, "the NoSQL Workbench model").data_model
-    chosen = one_table([table.table_name for table in tables], table_name)
-    table = next(table for table in tables if table.table_name == chosen)
-    if any(key.attribute_type == "B" for key in table.key_attributes.all):
-        raise InputError(f"{chosen} has a binary table key, which no template can describe")
-    samples = Rows(table)
-    entities: dict[str, Any] = {}
-    uses: Counter[str] = Counter()
-    for group in samples.groups():
-        uses[group.name] += 1
-        name = group.name if uses[group.name] == 1 else f"{group.name}{uses[group.name]}"
-        entities[name] = EntityDraft(group, samples).document()
-    delimiter = {} if samples.delimiter == "#" else {"delimiter": samples.delimiter}
-    return {"table": {"isolation": "prefix", **delimiter, **table_options(_table(table))}, "entities": entities}
+def _converted(shape: TableShape) -> FirstSchema:
+    table, facets = _table(shape), shape.table_facets
+    if any(field.type == "B" for field in table.key_fields):
+        raise InputError(f"{shape.table_name} has a binary table key, which no template can describe")
+    typed = [(facet.facet_name, row) for facet in facets for row in facet.table_data]
+    in_facets = [row for _, row in typed]
+    loose = [row for row in shape.table_data if row not in in_facets]
+    items = [_item(row, table) for row in (*in_facets, *loose)]
+    draft = infer(
+        table,
+        items,
+        default_name=identifier(shape.table_name),
+        entity_names=[*(name for name, _ in typed), *[None] * len(loose)],
+        value_names={
+            facet.facet_name: {field: parts[1::2] for field, parts in _aliases(facet, table, "#").items() if parts}
+            for facet in facets
+        },
+    )
+    whole = Facet(FacetName=shape.table_name, NonKeyAttributes=[one.attribute_name for one in shape.non_key_attributes])
+    for facet in facets or ([] if items else [whole]):
+        if not facet.table_data and (name := identifier(facet.facet_name) or "Item") not in draft.entities:
+            draft.entities[unused(name, ["table"])] = _without_rows(facet, shape, draft)
+    return measured(draft, items)
+
+
+def _item(row: dict[str, Any], table: Table) -> Item:
+    item = from_typed_json(row, "a sample row")
+    for field in table.field_names:
+        if not text_of(item.get(field)):
+            raise InputError(f'a sample row has no text or number in the key "{field}"')
+    return item
+
+
+def _without_rows(facet: Facet, shape: TableShape, draft: Draft) -> dict[str, Any]:
+    """An alias such as `USER#<id>` is all that there is to go by."""
+    table = draft.table
+    types = {each.attribute_name: _TYPES.get(each.attribute_type, "any") for each in shape.non_key_attributes}
+    types |= {field.name: _TYPES[field.type] for field in table.attribute_definitions}
+    attributes: dict[str, Any] = {}
+    templates, names = [], []
+    for field, parts in _aliases(facet, table, draft.options.get("delimiter", "#")).items():
+        pieces = parts or ["", identifier(field), ""]
+        for name in pieces[1::2]:
+            stored = field if not parts else name if name in facet.non_key_attributes else None
+            type = "number" if types.get(stored or "") == "number" else "id"
+            attributes[name] = type if stored == name else {"type": type, "field": stored}
+        templates.append("".join(f"{{{piece}}}" if n % 2 else piece for n, piece in enumerate(pieces)))
+        names.append(list(dict.fromkeys(pieces[1::2])))
+    by_field = {field: identifier(field) for field in facet.non_key_attributes if field not in table.field_names}
+    for field, name in by_field.items():
+        type = f"optional {types.get(field, 'string')}"
+        attributes.setdefault(name, type if name == field else {"type": type, "field": field})
+    patterns: dict[str, Any] = {pattern_name(names[0]): {"index": "table", "by": names[0]}}
+    for index in table.indexes:
+        if by_field.keys() >= set(index.field_names):
+            by, order = ([by_field[field.name] for field in fields] for fields in (index.partition, index.sort))
+            pattern = {"index": index.name, "by": by, "order": order, **returns_of(index, by_field)}
+            patterns[unused(pattern_name(by), patterns)] = pattern
+    key = dict(zip(("partition", "sort"), templates, strict=False))
+    return {"attributes": attributes, "key": key, "patterns": patterns}
+
+
+def _aliases(facet: Facet, table: Table, delimiter: str) -> dict[str, list[str]]:
+    """For each table key field, literal text and names in turn; nothing where the alias says no more than the field."""
+    given = (facet.key_attribute_alias.partition_key_alias, facet.key_attribute_alias.sort_key_alias)
+    return {
+        field.name: _alias_parts(alias, delimiter) if field.type == "S" and alias not in ("", field.name) else []
+        for field, alias in zip(table.key_fields, given, strict=False)
+    }
+
+
+def _alias_parts(alias: str, delimiter: str) -> list[str]:
+    """Where no name is in brackets, labels are in upper case or are usual ones."""
+    parts = [""]
+    if _PLACEHOLDER.search(alias):
+        parts = _PLACEHOLDER.split(alias)
+    else:
+        for piece in re.split(f"({re.escape(delimiter)})", alias):
+            if piece == piece.upper() or piece.lower() in USUAL_LABELS:
+                parts[-1] += piece
+            else:
+                parts += [piece, ""]
+    return [(identifier(part) or "id") if position % 2 else part for position, part in enumerate(parts)]
 
 
 def _table(table: TableShape) -> Table:

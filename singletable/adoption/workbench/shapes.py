@@ -66,22 +66,6 @@ class TableShape(_Shape):
     table_facets: list[Facet] = []
     table_data: list[Row] = []
 
-    @property
-    def rows(self) -> list[Row]:
-        return [*(row for facet in self.table_facets for row in facet.table_data), *self.table_data]
-
-    @property
-    def keys(self) -> list[NamedType]:
-        """Of the table, and then of its indexes."""
-        indexed = [key for index in self.global_secondary_indexes for key in index.key_attributes.all]
-        return self.key_attributes.all + indexed
-
 
 class ModelShape(_Shape):
     data_model: list[TableShape] = Field(min_length=1)
-
-
-def text_of(row: Row, field: str) -> str | None:
-    """The value, where it is text or a number."""
-    value = row.get(field, {})
-    return next((str(value[tag]) for tag in ("S", "N") if tag in value), None)

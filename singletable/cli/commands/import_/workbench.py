@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from singletable.adoption.workbench.converter import write_schema
-from singletable.base.wording import listed
-from singletable.cli.importing import AdoptOption, ModelsOfOption, OutputOption, finish, table_to_adopt
+from singletable.adoption.workbench.converter import convert
+from singletable.cli.drafting import import_once
+from singletable.cli.importing import AdoptOption, ModelsOfOption, OutputOption, table_to_adopt
 from singletable.cli.options import Format, FormatOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.table_options import ParameterOption, ResourceOption
@@ -24,9 +24,4 @@ def run(
 ) -> Outcome:
     """Convert a NoSQL Workbench model into a schema, once."""
     observed = table_to_adopt(adopt, resource, parameter)
-    entities = write_schema(file, output, models_of)
-    notes = [
-        f"Found {listed(entities)}.",
-        "Templates and types fit the sample rows, and may be narrower than your data: do read them.",
-    ]
-    return finish(output, observed, [output], notes)
+    return import_once(convert(file, models_of), output, observed)
