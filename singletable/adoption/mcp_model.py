@@ -164,7 +164,9 @@ def _entity(entity: _Entity, templates: dict[str, str], table: Table) -> dict[st
             pinned |= {"key": key(fields)} if is_composed and split == 1 and len(fields) <= 2 else {}
             pinned |= returns_of(index, {name: name for name in attributes})
         queries = [
-            one for one in entity.access_patterns if one.operation == "Query" and one.index_name == (index and index.name)
+            one
+            for one in entity.access_patterns
+            if one.operation == "Query" and one.index_name == (index and index.name)
         ]
         for query in queries or [_AccessPattern(name=pattern_name(by), operation="Query")]:
             patterns[unused(identifier(query.name), patterns)] = _pattern(query, by, rest) | pinned

@@ -48,7 +48,9 @@ def _collect(draft: Draft, plan: Plan) -> bool:
     for entity, name, pattern in _patterns(draft):
         if access := plan.layout.access_paths.get(f"{entity}.{name}"):
             template = access.key.partition[0].template
-            types = tuple((slot.value_type.type, slot.value_type.width, slot.value_type.case) for slot in template.slots)
+            types = tuple(
+                (slot.value_type.type, slot.value_type.width, slot.value_type.case) for slot in template.slots
+            )
             shape = re.sub(r"\{[^{}:]*", "{", template.text)
             if len(access.key.partition) == 1 and set(pattern["by"]) == set(template.names):
                 alike[pattern["index"], shape, types].setdefault(entity, pattern)

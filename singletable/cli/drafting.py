@@ -23,7 +23,11 @@ def described(result: FirstSchema, path: Path) -> Outcome:
         lines.append(f"It explains {coverage.explained.total():,} of {counted(coverage.total, 'item')}:")
         lines += [f"  {name}: {coverage.explained[name]:,}" for name in sorted(draft.entities)]
     unexplained = [
-        {"problem": problem, "items": count, "example": key_text(coverage.examples[problem][0], draft.table.field_names)}
+        {
+            "problem": problem,
+            "items": count,
+            "example": key_text(coverage.examples[problem][0], draft.table.field_names),
+        }
         for problem, count in coverage.problems.most_common()
     ]
     if coverage.problems:

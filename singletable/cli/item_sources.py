@@ -14,7 +14,9 @@ from singletable.documents.item_files import Item
 ItemsOption = Annotated[
     Path | None,
     typer.Option(
-        "--items", metavar="PATH", help="The output of `aws dynamodb scan`, JSON Lines, or the folder of an export to S3."
+        "--items",
+        metavar="PATH",
+        help="The output of `aws dynamodb scan`, JSON Lines, or the folder of an export to S3.",
     ),
 ]
 

@@ -1,7 +1,7 @@
 """Reads a table, or a sample of it, and counts the items that are not as the layout says."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from singletable.keys import Keys
@@ -10,6 +10,7 @@ from singletable.live.scan import SEGMENTS, sample, scan
 from singletable.live.scope import BackfillScope
 from singletable.live.table import LiveTable, Page
 from singletable.live.tally import Tally
+from singletable.live.values import Item
 
 Progress = Callable[[Tally], None]
 """Is given the running tally after each page."""
@@ -33,12 +34,7 @@ def audit(
     keys, tally, mutex = Keys(scope.layout), Tally(), threading.Lock()
 
     def examine(_segment: int, page: Page) -> None:
-        found = Tally()
-        found.totals["read"] = len(page.items)
-        for item in page.items:
-            table.pace.take_turn()
-            for fault in by_purpose(faults_of(keys.inspect(item)), scope):
-                found.record(fault, example_of(fault, item, keys, scope))
+        found = _examined(page.items, keys, scope, table.pace.take_turn)
         with mutex:
             tally.merge(found)
             progress(tally)
@@ -47,3 +43,20 @@ def audit(
         scan(table, segments, dict.fromkeys(range(segments)), examine)
         return Audit(tally, complete=True)
     return Audit(tally, sample(table, sample_size, examine))
+
+
+def audit_items(items: Iterable[Item], scope: BackfillScope) -> Tally:
+    return _examined(items, Keys(scope.layout), scope)
+
+
+def _examined(
+    items: Iterable[Item], keys: Keys, scope: BackfillScope, take_turn: Callable[[], object] = lambda: None
+) -> Tally:
+    found = Tally()
+    for item in items:
+        take_turn()
+        if not scope.layout.is_record(item):
+            found.totals["read"] += 1
+            for fault in by_purpose(faults_of(keys.inspect(item)), scope):
+                found.record(fault, example_of(fault, item, keys, scope))
+    return found

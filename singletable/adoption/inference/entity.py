@@ -32,7 +32,13 @@ class EntityInference:
     """
 
     def __init__(self, group: Group, table: Table, delimiter: str, names: Mapping[str, Sequence[str]]) -> None:
-        self._group, self._items, self._table, self._delimiter, self._names = group, group.items, table, delimiter, names
+        self._group, self._items, self._table, self._delimiter, self._names = (
+            group,
+            group.items,
+            table,
+            delimiter,
+            names,
+        )
         self._types = {field.name: field.type for field in table.attribute_definitions}
         self._holders = {field: self._rows_with([field]) for field in self._types}
         self._members = {index: rows for index in table.indexes if (rows := self._rows_with(index.field_names))}
@@ -66,7 +72,9 @@ class EntityInference:
                     draft.guess(("entities", name, "attributes", column.name), guess)
         draft.entities[name] = {"attributes": attributes, "key": key, "patterns": patterns}
         if len(self._items) < 3:
-            draft.guess(("entities", name, "key"), f"from {counted(len(self._items), 'item')}, a literal may be a value")
+            draft.guess(
+                ("entities", name, "key"), f"from {counted(len(self._items), 'item')}, a literal may be a value"
+            )
 
     def _rows_with(self, fields: Sequence[str]) -> set[int]:
         return {row for row, item in enumerate(self._items) if all(item.get(field) is not None for field in fields)}
@@ -162,7 +170,9 @@ class EntityInference:
         others = {row for row in range(len(self._items)) if all(each.values[row] is not None for each in needed)}
         if not (others := others - members):
             return None
-        if when := find_when([each for each in self._variables() if each.path or not each.is_optional], members, others):
+        if when := find_when(
+            [each for each in self._variables() if each.path or not each.is_optional], members, others
+        ):
             self._when[index] = when
         elif len(others) > _MISSING_SHARE * len(members):
             return own[-1]

@@ -151,7 +151,9 @@ def _split(rows: list[_Row], place: _Place, labels: _Labels) -> Iterator[tuple[l
     parts = [values]
     if not place.after_label:
         forms = list(_by(values, lambda row: form_of(place.text(row) or "")).values())
-        if len(forms) <= 12 and all(len(one) > 1 and _differ(one, other) for one in forms for other in forms if one is not other):
+        if len(forms) <= 12 and all(
+            len(one) > 1 and _differ(one, other) for one in forms for other in forms if one is not other
+        ):
             parts = forms
     if ended and values and not _differ(ended, values):
         parts = [values + ended]

@@ -36,7 +36,10 @@ def find_when(columns: Sequence[Column], members: Set[int], others: Set[int]) ->
         texts = clause.column.texts
         if not own:
             chosen.remove(clause)
-        elif isinstance(clause.wanted, list) and {texts[row] for row in clause.excluded} - {None, *(texts[n] for n in own)}:
+        elif isinstance(clause.wanted, list) and {texts[row] for row in clause.excluded} - {
+            None,
+            *(texts[n] for n in own),
+        }:
             # A value that only another clause was seen to exclude may belong in the list.
             return None
     is_plain = len(chosen) == 1 and all(clause.excluded == others for clause in candidates)

@@ -1,15 +1,20 @@
 """`singletable audit`."""
 
+import gc
+from itertools import islice
 from typing import Annotated
 
 import typer
 
+from singletable.base.errors import InputError
 from singletable.base.wording import counted, listed
+from singletable.cli.item_sources import ItemsOption
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
-from singletable.cli.scanning import LiveTableOption, RateOption, SegmentsOption, scanning
-from singletable.cli.table_options import ConnectionOptions
-from singletable.live.audit import audit
+from singletable.cli.scanning import RateOption, SegmentsOption, scanning
+from singletable.cli.table_options import ConnectionOptions, TableOption
+from singletable.documents.item_files import ItemFiles
+from singletable.live.audit import audit, audit_items
 from singletable.live.faults import findings_of, groups_json
 from singletable.live.preconditions import decided_by_library, require_same_key
 from singletable.live.scan import SEGMENTS
@@ -21,7 +26,8 @@ from singletable.rules.waivers import apply_waivers
 
 def run(
     schema: SchemaArgument,
-    table: LiveTableOption,
+    table: TableOption = None,
+    items: ItemsOption = None,
     sample: Annotated[int | None, typer.Option(metavar="N", min=1, help="Read only N items.")] = None,
     rate: RateOption = None,
     segments: SegmentsOption = SEGMENTS,
@@ -31,26 +37,37 @@ def run(
     lock: LockOption = None,
     format: CheckFormatOption = CheckFormat.text,
 ) -> Outcome:
-    """Compare a live table's items with the schema. It writes nothing."""
+    """Compare a table's items, live or in files, with the schema. It writes nothing."""
+    if (table is None) == (items is None):
+        raise InputError("give either --table NAME or --items PATH")
     project = Project.open(schema, lock)
     plan = project.check()
     in_force = project.lock or plan.lock
-    live = LiveTable(table, connection, rate=rate, connections=segments)
-    require_same_key(in_force.layout.table, live.observe())
     scope = scope_of(in_force)
-    with scanning(live) as progress:
-        result = audit(live, scope, segments=segments, sample_size=sample, progress=progress)
-    tally, complete = result.tally, result.complete
-    found = (finding for _, finding in findings_of(tally, live.own_name, plan.declaration, scope))
+    if items:
+        gc.enable()
+        files = ItemFiles(items, in_force.layout.table)
+        stream = iter(files)
+        name, tally = str(items), audit_items(islice(stream, sample), scope)
+        complete = next(stream, None) is None and not files.partial
+        if not tally.totals["read"]:
+            raise InputError(f"{items} holds no items, so nothing was checked")
+    else:
+        live = LiveTable(str(table), connection, rate=rate, connections=segments)
+        require_same_key(in_force.layout.table, live.observe())
+        with scanning(live) as progress:
+            tally, complete = audit(live, scope, segments=segments, sample_size=sample, progress=progress)
+        name = live.own_name
+    found = (finding for _, finding in findings_of(tally, name, plan.declaration, scope))
     findings, _ = apply_waivers(found, plan.declaration.waivers)
-    items = counted(tally.totals["read"], "item")
+    read = counted(tally.totals["read"], "item")
     lines = [
-        f"Read all of {live.own_name}: {items}."
+        f"Read all of {name}: {read}."
         if complete
-        else f"Read a sample of {live.own_name}: {items}. It proves nothing of the rest."
+        else f"Read a sample of {name}: {read}. It proves nothing of the rest."
     ]
     if opaque := decided_by_library(in_force.layout):
         lines.append(f"Not checked: whether items of {listed(opaque)} are in the indexes that a callback decides on.")
-    data = {"table": live.own_name, "read": tally.totals["read"], "complete": complete, "faults": groups_json(tally)}
+    data = {"table": name, "read": tally.totals["read"], "complete": complete, "faults": groups_json(tally)}
     success = "No errors." if complete else "No errors in the sample."
     return Outcome([*plan.errors, *findings], "\n".join(lines), success, data, strict=strict)
