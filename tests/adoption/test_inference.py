@@ -185,7 +185,7 @@ def test_a_few_stale_keys_are_reported_and_do_not_change_the_template(app):
     app.describe(**GSI)
     items = [{"PK": f"A#{n}", "SK": "A", "team": f"t{n}", "GSI1PK": f"T#t{n}", "GSI1SK": "A"} for n in range(60)]
     items[7]["team"] = "moved"
-    app.save([*items, {"PK": "x", "SK": "x", "singletable:record": b"1"}])
+    app.save([*items, {"PK": "x", "SK": "x", "singletable:record": "1"}])
     result = app.init().json
     assert (result["read"], result["entities"]) == (60, {"A": 59})
     assert result["unexplained"] == [{"problem": "A: GSI1PK is stale", "items": 1, "example": 'PK="A#7", SK="A"'}]

@@ -95,9 +95,9 @@ def test_without_items_the_table_is_written_alone_and_never_twice(app):
 
 
 def test_a_live_table_gives_its_definition_and_a_sample(app, dynamodb):
-    dynamodb.create_table(**app.table, BillingMode="PAY_PER_REQUEST")
-    for item in app.typed(ITEMS):
-        dynamodb.put_item(TableName="app", Item=item)
+    table = dynamodb.create_table(**app.table, BillingMode="PAY_PER_REQUEST")
+    for item in ITEMS:
+        table.put_item(Item=item)
     result = singletable("init", "--table", "app", "--sample", "4", "-o", "s.yaml", "--format", "json")
     assert result.json["entities"] == {"Order": 4}
     assert singletable("audit", "s.yaml", "--table", "app", "--strict").status == 0

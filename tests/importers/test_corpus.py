@@ -141,8 +141,7 @@ def test_onetable_schemas_import(corpus, tmp_path, name, errors):
         ("complaint-management", 2, []),
         ("device-state-log", 1, []),
         ("online-shop-facets", 9, []),
-        # Its invoices and order items share a partition of GSI2, with no prefix to tell them apart.
-        ("online-shop", 9, ["query-leak", "query-leak"]),
+        ("online-shop", 9, []),
         ("recurring-payments", 2, []),
     ],
 )
@@ -154,8 +153,7 @@ def test_workbench_models_become_schemas_that_their_rows_fit(corpus, tmp_path, n
     table = json.loads(file.read_text())["DataModel"][0]
     rows = [row for holder in (table, *table.get("TableFacets", [])) for row in holder.get("TableData", [])]
     problems = [Keys(plan.layout).inspect(TypeDeserializer().deserialize({"M": row})).problems for row in rows]
-    # One warehouseItem of online-shop lacks the index key that the others have.
-    assert sum(map(bool, problems)) == (name == "online-shop"), problems
+    assert problems == [()] * len(rows)
 
 
 @pytest.mark.parametrize("app", APPS)

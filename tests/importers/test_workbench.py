@@ -114,14 +114,14 @@ def test_only_the_names_in_an_alias_become_values(tmp_path, alias, template):
 )
 def test_labels_are_found_wherever_they_stand(tmp_path, keys):
     entities = converted(tmp_path, [{"PK": partition, "SK": sort} for partition, sort in keys])
-    assert [tuple(entity["key"].values()) for entity in entities.values()] == list(keys.values())
+    assert sorted(tuple(entity["key"].values()) for entity in entities.values()) == sorted(keys.values())
     assert Project.open(tmp_path / "s.yaml").check().errors == ()
 
 
 def test_a_sort_key_without_a_label_raises_no_alarm_that_its_rows_do_not(tmp_path):
     sorts = [("Head", "Film"), ("rev-1", "Review"), ("rev-2", "Review")]
     entities = converted(tmp_path, [{"PK": f"F#{n}", "SK": sk, "Type": type} for n in "12" for sk, type in sorts])
-    assert entities["Review"]["attributes"]["id"]["pattern"] == "rev-.*"
+    assert entities["Review"]["key"]["sort"] == "rev-{rev_id}"
     assert Project.open(tmp_path / "s.yaml").check().errors == ()
 
 
@@ -130,10 +130,10 @@ def test_a_table_without_rows_is_one_entity_on_its_own_attributes(tmp_path):
 
 
 def test_one_of_several_tables_is_picked(tmp_path):
-    tables = [table([{"PK": "A#1", "SK": "A"}], name) for name in ("One", "Two")]
+    tables = [table([{"PK": f"{label}#1", "SK": label}], name) for name, label in (("One", "A"), ("Two", "B"))]
     assert "pick one of One, Two with --models-of" in run(tmp_path, *tables).err
     assert run(tmp_path, *tables, options=["--models-of", "Two"], schema="s.json").status == 0
-    assert list(json.loads((tmp_path / "s.json").read_text())["entities"]) == ["Two"]
+    assert list(json.loads((tmp_path / "s.json").read_text())["entities"]) == ["B"]
 
 
 def test_a_schema_that_was_edited_is_not_overwritten(tmp_path):

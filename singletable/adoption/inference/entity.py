@@ -99,9 +99,9 @@ class EntityInference:
         for field in self._composed:
             self._fits[field] = self._fit(field)
             parts = [part for part in self._fits[field].parts if part]
-            if field not in self._table.field_names and len(parts) == 1 and isinstance(parts[0], Use):
-                if parts[0].is_new or parts[0].blank:
-                    return field
+            is_bare = len(parts) == 1 and isinstance(parts[0], Use) and (parts[0].is_new or parts[0].blank)
+            if is_bare and field not in self._table.field_names:
+                return field
         for index, members in self._members.items():
             if field := self._explain_sparseness(index, members):
                 self._unexplained[field] = self._fits[field]
@@ -265,7 +265,7 @@ class EntityInference:
         return None
 
     def narrowings(self) -> dict[str, str]:
-        """For ids in the table key, a `pattern` of how they start, which may tell them from another entity's literal."""
+        """For ids in the table key, a `pattern` of how they start, to tell them from another entity's literal."""
         found = {}
         for name in (name for field in self._table.field_names for name in self._names_in(field)):
             column = self._columns[name]

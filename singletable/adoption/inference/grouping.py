@@ -46,10 +46,6 @@ class _Row(NamedTuple):
     fields: frozenset[str]
     marker: str | None
 
-    @property
-    def profile(self) -> Hashable:
-        return self.fields, self.marker
-
 
 class _Place(NamedTuple):
     """A segment's position: in the partition key (0) or the sort key (1)."""
@@ -61,6 +57,10 @@ class _Place(NamedTuple):
     def text(self, row: _Row) -> str | None:
         segments = row.keys[self.key]
         return segments[self.position] if self.position < len(segments) else None
+
+    def likeness(self, row: _Row) -> Hashable:
+        """The same for items that only the text here could tell apart."""
+        return row.fields, row.marker, self.after_label or len(row.keys[self.key]) > self.position + 1
 
 
 _Labels = tuple[tuple[int, str], ...]
@@ -98,12 +98,17 @@ def _is_marker(name: str, items: Sequence[Item], table: Table) -> bool:
     if is_sure:
         return True
     kinds: dict[Hashable, str] = {}
+    in_keys = True
     for item in marked:
-        starts = [re.split(r"[\W_]", str(item[field]).lstrip("#$"))[0] for field in table.field_names]
-        shape = (frozenset(item), *(start if is_conspicuous(start) else form_of(start) for start in starts))
-        if kinds.setdefault(shape, item[name]) != item[name]:
+        keys, kind = [str(item[field]).lstrip("#$") for field in table.field_names], item[name].lower()
+        starts = [re.split(r"[\W_]", key)[0] for key in keys]
+        labels = [
+            one for one, key in zip(starts, keys, strict=True) if is_conspicuous(one) or (one != key and one.isalpha())
+        ]
+        if kinds.setdefault((frozenset(item), *labels), kind) != kind:
             return False
-    in_keys = all(any(item[name].lower() in str(item[key]).lower() for key in table.field_names) for item in marked)
+        is_abbreviated = any(kind.startswith(label.lower()) for label in labels)
+        in_keys = in_keys and (is_abbreviated or any(kind in key.lower() for key in keys))
     return in_keys or (len(marked) >= 0.9 * len(items) and len(set(kinds.values())) > 1)
 
 
@@ -167,9 +172,9 @@ def _literals(column: dict[str, list[_Row]], place: _Place, earlier: _Labels) ->
     sharing: dict[Hashable, set[str]] = defaultdict(set)
     for text, rows in column.items():
         for row in rows:
-            sharing[row.profile].add(text)
+            sharing[place.likeness(row)].add(text)
     # The most texts that stand here in items like those of each text.
-    rivals = {text: max((sharing[row.profile] for row in rows), key=len) for text, rows in column.items()}
+    rivals = {text: max((sharing[place.likeness(row)] for row in rows), key=len) for text, rows in column.items()}
     held = {text for text, rows in column.items() if sum(_holds(row, text) for row in rows) >= 0.9 * len(rows)}
     held_vary = place.after_label or any(len(rivals[text]) > 1 for text in held)
     found = set()
@@ -219,8 +224,12 @@ def _is_literal(text: str, rows: list[_Row], place: _Place, rivals: set[str], is
         return text.lower() in USUAL_LABELS and len(rivals) < 4
     if is_alone:
         return bool(is_followed or place.key or place.position or is_conspicuous(text) or not is_only)
-    if is_conspicuous(text) and (is_followed or partitions > 1):
-        is_long = sum(map(str.isalpha, text)) > 2
+    is_long = sum(map(str.isalpha, text)) > 2
+    if is_conspicuous(text) and (is_followed or partitions > 1 or is_long):
+        if is_long and text.isalpha() and not any(is_word(rival) for rival in rivals if rival != text):
+            return True
+        if not is_followed and partitions == 1:
+            return False
         return (is_long and len(rivals) <= 30) or (is_followed and not place.position and len(rivals) < 4)
     # `follower#1` beside `following#2`, but not the ids of a few tenants at the start of a partition key.
     return is_followed and place.key == 1 and not place.position and len(rivals) < 4 and all(map(str.isalpha, rivals))

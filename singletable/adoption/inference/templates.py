@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
-from os.path import commonprefix
+from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -14,7 +14,7 @@ from singletable.adoption.inference.spellings import Spelling, spellings
 from singletable.model.attribute import Case
 from singletable.model.template import fold
 
-# A real table has some stale keys. Up to this share of them is a fault to report, and not a reason for another template.
+# A real table has some stale keys. Up to this share of them is a fault to report, and no reason for another template.
 _TOLERANCE = 0.1
 _MOST_PARTS = 64
 _DIGITS = re.compile(r"\d*")
@@ -142,7 +142,7 @@ class _Fitter:
         is_firm = is_literal and (is_prefix or (is_conspicuous(text) and not self._label))
         if self._attribute("", lambda column: not is_firm or (len(column.distinct) > 1 and not is_prefix)):
             return True
-        shared = commonprefix(list(segments.values()))[:40]
+        shared = _shared_start(min(segments.values()), max(segments.values()))[:40]
         for end in range(len(shared), 0, -1):
             is_joint = not shared[end - 1].isalnum() or (not is_constant and not shared[end:][:1].isalpha())
             if is_joint and _may_be_literal(shared[:end]) and not is_firm and self._attribute(shared[:end]):
@@ -271,3 +271,7 @@ class _Fitter:
 def _may_be_literal(text: str) -> bool:
     bare = identifier(text)
     return not bare or ("@" not in text and is_word(bare))
+
+
+def _shared_start(one: str, other: str) -> str:
+    return "".join(char for char, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
