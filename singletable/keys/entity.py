@@ -1,6 +1,7 @@
 """Checks one entity's values and builds its items."""
 
 from collections.abc import Callable, Container, Iterable, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,7 @@ from singletable.keys.members import Member, with_members
 from singletable.keys.rendering import Item, PreparedKey, Texts, byte_limits, check_size
 from singletable.keys.sizes import SizeLimit, size_of
 from singletable.keys.ttl import ttl_converter
-from singletable.keys.values import converter, typed, unwrapped
+from singletable.keys.values import converter, default_of, typed, unwrapped
 from singletable.model.layout import Key, Layout, StoredEntity
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
 from singletable.model.table import KeyField, Table
@@ -65,6 +66,7 @@ class PreparedEntity:
         self.direct_names = self.plain_names | self.key_fields if is_plain else self.plain_names
         """Names that item() accepts directly. Key fields are recomputed."""
         self._access_paths = layout.access_paths
+        self._delimiter, self._is_imported = layout.settings.delimiter, layout.settings.library is not None
         self.former = frozenset(attribute.name for attribute in entity.former)
 
         in_keys = self.table_key.names.union(*[key.names for key in self.keys])
@@ -114,7 +116,21 @@ class PreparedEntity:
         try:
             return self.converters[name](value)
         except ValueError as error:
+            if isinstance(value, str) and not value and self._takes_empty_text(name):
+                return "", ""
             raise InvalidValueError(self.name, name, str(error)) from None
+
+    def _takes_empty_text(self, name: str) -> bool:
+        """A derived key has a prefix of its own and delimits its values. The proofs of other keys assume some text."""
+        attribute = self.attributes[name]
+        if self._is_imported or attribute.field is None or name in self.table_key.names:
+            return False
+        paths = [path for path in self._access_paths.values() if path.pattern.entity == self.name]
+        if any(path.pattern.key and name in path.key.names for path in paths):
+            return False
+        with suppress(ValueError):
+            return converter(attribute.value_type, self._delimiter, in_key=False)("") == ("", "")
+        return False
 
     def item(self, values: Mapping[str, Any]) -> Item:
         if self.members:
@@ -142,6 +158,7 @@ class PreparedEntity:
         if self.members:
             values = with_members(self, values)
         item, texts = self.markers.copy(), {**self.consts, **recovered}
+        values = {**values, **{one.name: default_of(one) for one in self.defaulted if values.get(one.name) is None}}
         for name, value in values.items():
             if value is not None and name in self.attributes:
                 stored, texts[name] = self.convert(name, value)

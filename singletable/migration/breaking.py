@@ -7,7 +7,7 @@ from singletable.analysis.stored_keys import table_key
 from singletable.base.wording import listed, quoted
 from singletable.migration.change import Change
 from singletable.migration.transition import Transition
-from singletable.model.attribute import KeyType
+from singletable.model.attribute import Attribute, KeyType
 from singletable.model.declaration import Declaration, DeclaredEntity, pattern_path
 from singletable.model.fingerprints import key_fingerprint
 from singletable.model.key_condition import Rendering, rendering
@@ -125,16 +125,47 @@ def _moves(old: StoredEntity, declared: DeclaredEntity, key: Key) -> list[Change
         changes.append(Change(name, description, "breaking", (*path, "key"), way_on, name))
     for attribute in declared.attributes.values():
         was = old.attributes.get(attribute.name)
-        if was and was.field != attribute.field:
+        if (
+            was
+            and was.value_type.type == attribute.value_type.type
+            and was.value_type.format != attribute.value_type.format
+        ):
+            formats = [one.value_type.format or "millis" for one in (was, attribute)]
+            description = f"stored items have it in the format {formats[0]}, not {formats[1]}"
+            at = (*path, "attributes", attribute.name, "format")
+            changes.append(Change(f"{name}.{attribute.name}", description, "breaking", at, way_on, name))
+        elif was and was.path != attribute.path:
+            places = [
+                f"inside the map {one.path[0]}" if one.path else f"in {one.field or 'keys only'}"
+                for one in (was, attribute)
+            ]
+            keep = f"say `field: {was.field}`, or " if was.field else ""
+            at = (*path, "attributes", attribute.name)
+            changes.append(
+                Change(
+                    f"{name}.{attribute.name}",
+                    f"stored items have it {places[0]}, not {places[1]}",
+                    "breaking",
+                    at,
+                    keep + way_on,
+                    name,
+                )
+            )
+        elif was and was.field != attribute.field:
             description = f"stored items have it in {was.field or 'keys only'}, not in {attribute.field or 'keys only'}"
             at = (*path, "attributes", attribute.name)
             changes.append(Change(f"{name}.{attribute.name}", description, "breaking", at, way_on, name))
     return changes
 
 
+def _as_moved(old: Attribute, new: Attribute) -> Attribute:
+    is_reformatted = old.value_type.type == new.value_type.type and old.value_type.format != new.value_type.format
+    return old._replace(field=new.field, path=new.path, value_type=(new if is_reformatted else old).value_type)
+
+
 def _moved(old: StoredEntity, declared: DeclaredEntity, key: Key) -> StoredEntity:
     attributes = {
-        name: one._replace(field=declared.attributes[name].field) if name in declared.attributes else one
+        name: _as_moved(one, declared.attributes[name]) if name in declared.attributes else one
         for name, one in old.attributes.items()
     }
     attributes |= {name: declared.attributes[name] for name in key.names}

@@ -166,7 +166,7 @@ def _storage(attributes: Attributes, table_key: Sequence[Template], others: Sequ
         )
         return next(shapes, (name,))
 
-    return {name: attribute.field or place(name) for name, attribute in attributes.items()}
+    return {name: attribute.field or attribute.path or place(name) for name, attribute in attributes.items()}
 
 
 def _renamed_entity(entity: StoredEntity, name: str, names: Names) -> StoredEntity:

@@ -100,7 +100,8 @@ def test_a_table_that_is_created_from_the_export_is_at_the_locks_step(locked):
     path.write_text(SCHEMA + "      all: {by: []}\n")
     assert cli("lock", path).status == 0
     lock.with_name("table.json").write_text(cli("export", "create-table", path).out)
-    assert json.loads(lock.with_name("table.json").read_text())["Tags"] == [{"Key": "singletable:step", "Value": "1"}]
+    tags = {tag["Key"]: tag["Value"] for tag in json.loads(lock.with_name("table.json").read_text())["Tags"]}
+    assert tags == {"singletable:step": "1", "singletable:revision": json.loads(lock.read_text())["revision"]}
     assert cli("preflight", path, lock.with_name("table.json")).status == 0
 
 
