@@ -59,6 +59,8 @@ def _spelling(entity: StoredEntity, key: Key) -> list[object]:
 
     def stored(name: str) -> object:
         attribute = entity.attributes.get(name)
+        if attribute and attribute.path:
+            return attribute.path
         return name if name == SHARD else (attribute and attribute.field) or key_only.index(name)
 
     def piece(part: str | Slot, template: Template) -> object:
@@ -69,6 +71,7 @@ def _spelling(entity: StoredEntity, key: Key) -> list[object]:
             "pad": part.pad,
             "width": part.value_type.width,
             "case": template.case or part.value_type.case,
+            **part.added_spelling,
         }
         # Defaults are left out, so that a later release can add a modifier without moving a fingerprint.
         return [stored(part.name), {name: value for name, value in spelling.items() if value}]

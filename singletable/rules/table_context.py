@@ -120,7 +120,6 @@ class TableContext:
 
 
 DRIFT: RuleSet[[TableContext]] = RuleSet("drift")
-PREFLIGHT: RuleSet[[TableContext]] = RuleSet("preflight")
 POLICY: RuleSet[[ObservedTable, bool]] = RuleSet("table")
 """Its checks take a table, and whether a schema is enforced on it."""
 

@@ -6,7 +6,6 @@ from singletable.base.findings import Location
 from singletable.base.rule import Findings, Rule
 from singletable.guard.verdict import Refusal, Verdict
 from singletable.model.revision import Revision
-from singletable.rules import table_context
 from singletable.rules.catalogue import RuleSet
 from singletable.rules.table_context import WHOLE_TABLE, TableContext, labelled
 
@@ -43,4 +42,4 @@ class PreflightContext(TableContext):
         return [self.in_schema("", "entities", refusal.entity, *within)]
 
 
-PREFLIGHT: RuleSet[[PreflightContext]] = table_context.PREFLIGHT  # type: ignore[assignment]
+PREFLIGHT: RuleSet[[PreflightContext]] = RuleSet("preflight")

@@ -3,8 +3,7 @@
 from copy import copy
 
 from tests.guard.simulation.memory import MemoryTable, RequestError, indexes_of
-
-_VALUES = {"store": ("oslo", "rome"), "courier": ("dhl", "ups")}
+from tests.guard.simulation.repository import VALUES
 
 
 class Environment:
@@ -16,7 +15,7 @@ class Environment:
     def __init__(self, commit, rng):
         self.rng, self.code, self.behind = rng, commit, None
         self.table = MemoryTable(commit.summary.table, commit.tags)
-        self.facts, self.serial = {}, 0
+        self.facts = {}
         self.write()
 
     def copy(self):
@@ -25,23 +24,24 @@ class Environment:
         return twin
 
     def write(self):
-        """Each running code creates an item of each entity that every pattern must find, and updates another."""
+        """Each running code puts an open and a paid item of each entity, and updates one.
+
+        They have ids of their own, and stay until that code writes again, so no later write hides what it left out.
+        """
         for code in filter(None, (self.code, self.behind)):
             for kind, entity in code.entities.items():
-                own = [id for id, (other, _, key) in self.facts.items() if other == kind and self._finds(code, id)]
-                if own:
-                    self._update(code, entity, self.rng.choice(own))
-                self.serial += 1
-                values = {name: self.rng.choice(choices) for name, choices in _VALUES.items()}
-                at = f"{self.rng.randrange(2000, 2100)}-01-10T12:00:00.000Z"
-                values |= {"id": f"i{self.serial}", "status": "open", "at": at}
-                self.table.put(item := code.keys.item(entity, values))
-                self.facts[values["id"]] = kind, values, (item["pk"], item["sk"])
+                for status in ("open", "paid") if kind == "order" else ("open",):
+                    values, item = code.sample(entity, status, self.rng.randrange(4))
+                    self.table.put(item)
+                    self.facts[values["id"]] = kind, values, (item["pk"], item["sk"])
+                id = self.rng.choice(list(self.facts))
+                if self.facts[id][0] == kind and self._finds(code, id) and self.rng.random() < 0.3:
+                    self._update(code, entity, id)
 
     def _update(self, code, entity, id):
         kind, values, key = self.facts[id]
-        name = self.rng.choice(list(_VALUES))
-        change = {name: self.rng.choice(_VALUES[name])}
+        name = self.rng.choice(list(VALUES))
+        change = {name: self.rng.choice(VALUES[name])}
         self.table.update(code.keys.update(entity, self.table.items[key], set=change))
         self.facts[id] = kind, values | change, key
 
@@ -71,7 +71,7 @@ class Environment:
         for id, (kind, _, key) in self.facts.items():
             if kind in self.code.entities and not self._finds(self.code, id):
                 return f"{self.code} cannot get {key}"
-        for code in filter(None, (self.code, self.behind)):
+        for code in {self.code: None, self.behind or self.code: None}:
             for (kind, name), pattern in code.patterns.items():
                 if (kind, name) in self.code.patterns and (wrong := self._wrong_query(code, kind, pattern)):
                     return f"{pattern.name} of {code} {wrong}"
@@ -79,8 +79,10 @@ class Environment:
 
     def _wrong_query(self, code, kind, pattern):
         [by] = pattern.by
-        for value in _VALUES[by]:
-            expected = {key for other, values, key in self.facts.values() if other == kind and values[by] == value}
+        statuses = ("open",) if pattern.when else ("open", "paid")
+        asked = [fact for fact in self.facts.values() if fact[0] == kind and fact[1]["status"] in statuses]
+        for value in VALUES[by]:
+            expected = {key for _, values, key in asked if values[by] == value}
             try:
                 rows = code.query(pattern.name, by, value).run(self.table)
             except RequestError as error:

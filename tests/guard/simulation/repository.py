@@ -1,7 +1,7 @@
 """A team's commits: edits on two branches, steps, merges, reverts and lost locks."""
 
 import random
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from singletable.compiler import compile_plan
@@ -11,6 +11,7 @@ from singletable.lock.file import lock_text, parse_lock
 from singletable.model.lock import Lock
 from singletable.model.lock_summary import summarize, table_tags
 
+VALUES = {"store": ("oslo", "rome"), "courier": ("dhl", "ups")}
 PATTERNS = {
     "store": {"by": ["store"]},
     "store in order": {"by": ["store"], "order": ["at"]},
@@ -70,16 +71,35 @@ class _CachingLock(Lock):
     revision = cached_property(Lock.revision.fget)
 
 
+class _CachingKeys(Keys):
+    def __init__(self, layout):
+        super().__init__(layout)
+        self._answers = {}
+
+    def _remembered(self, question, answer):
+        if question not in self._answers:
+            self._answers[question] = answer()
+        return self._answers[question]
+
+    def inspect(self, item):
+        return self._remembered(frozenset(item.items()), partial(super().inspect, item))
+
+    def repair(self, item, *, keep_retired, leave):
+        question = frozenset(item.items()), keep_retired, frozenset(leave)
+        return self._remembered(question, partial(super().repair, item, keep_retired=keep_retired, leave=leave))
+
+
 class Commit:
     """A schema and its lock. `follows` is the commit whose lock it was made from, if that is its parent's."""
 
     def __init__(self, design, lock, label, follows=None):
         self.design, self.label, self.follows = design, label, follows
         self.lock = _CachingLock(*parse_lock(lock_text(lock)))
-        self.keys = Keys(self.lock.layout)
+        self.keys = _CachingKeys(self.lock.layout)
         self.summary, self.tags = summarize(lock), table_tags(lock)
         self.query = lru_cache(None)(lambda pattern, name, value: self.keys.query(pattern, {name: value}))
         self.edited = lru_cache(None)(self._edited)
+        self.sample = lru_cache(None)(self._sample)
         layout = lock.layout
         self.entities = {kind_of(name): name for name, one in layout.entities.items() if not one.removed}
         self.patterns = {
@@ -96,6 +116,14 @@ class Commit:
     @cached_property
     def advanced(self):
         return Commit(self.design, Lock(*self.lock).advanced(), "next", self)
+
+    def _sample(self, entity, status, variant):
+        """The values and the item. Code of one revision writes the same ids."""
+        id = f"{kind_of(entity)}-{status}-{self.lock.revision.id}"
+        at = f"{2000 + int(self.lock.revision.id[11:13], 16) + variant}-01-10T12:00:00.000Z"
+        store, courier = VALUES["store"][variant % 2], VALUES["courier"][variant // 2]
+        values = {"id": id, "status": status, "at": at, "store": store, "courier": courier}
+        return values, self.keys.item(entity, values)
 
     def _edited(self, design):
         """None where `singletable lock` refuses."""

@@ -20,7 +20,7 @@ from tests.guard.simulation.environment import Environment
 from tests.guard.simulation.memory import NAME, MemoryMigrator, RequestError, indexes_of
 from tests.guard.simulation.repository import Design, repository
 
-HISTORIES_OF_A_REPOSITORY = 25
+HISTORIES_OF_A_REPOSITORY = 50
 
 
 class Fault(AssertionError):
@@ -215,7 +215,7 @@ def history(seed):
         start = rng.randrange(len(moments) - 8)
         branch = rng.choice(["main", "main", "other"])
         pipeline = Pipeline(tool, moments[start][branch][-1], rng, events)
-        for logs in moments[start : start + 14]:
+        for logs in moments[start : start + 10]:
             if rng.random() < 0.1:
                 branch = "other" if branch == "main" else "main"
             pipeline.act(logs[branch])
