@@ -127,15 +127,16 @@ def scope_of(lock: Lock, rewrite: Iterable[str] = ()) -> BackfillScope:
 
 def scope_for_keys(lock: Lock, backfills: Mapping[str, Collection[str]], cleans: Collection[str]) -> BackfillScope:
     """For `migrate run`: each entity's keys with these fingerprints, what the step is about, and nothing else."""
-    scope, entities = scope_of(lock), lock.layout.entities
+    scope, entities, revision = scope_of(lock), lock.layout.entities, lock.revision
     migrating = {(name, field) for name, field in scope.migrating if name in backfills}
     only = set(migrating)
     for name, fingerprints in backfills.items():
-        entity, added = entities[name], lock.revision.entities[name].added
+        entity, revised = entities[name], revision.entities[name]
         keys = {key_fingerprint(entity, key): key.fields for key in entity.keys}
         earned = {field for one in fingerprints for field in keys.get(one, ())}.union(_markers(entity))
-        # A field that one of the application's own keys shares may be added, but not overwritten.
-        shared = {field for one, fields in keys.items() if one not in added for field in fields}
+        # The application's own keys are never overwritten, unless a rollback brought one back that nothing reads.
+        ours = {*revised.added, *(set(fingerprints) - revised.read_keys)}
+        shared = {field for one, fields in keys.items() if one not in ours for field in fields}
         only.update((name, field) for field in earned)
         migrating.update((name, field) for field in earned - shared)
     return scope._replace(

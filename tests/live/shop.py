@@ -105,11 +105,11 @@ class Shop:
         updates += [{"Delete": {"IndexName": name}} for name in present - planned.keys()]
         if updates:
             self.table.update(AttributeDefinitions=wanted["AttributeDefinitions"], GlobalSecondaryIndexUpdates=updates)
+        # moto adds a tag again where DynamoDB replaces it.
+        self.untag()
         if tagged:
             tags = [{"Key": key, "Value": value} for key, value in table_tags(self.lock).items()]
             self.table.meta.client.tag_resource(ResourceArn=self.table.table_arn, Tags=tags)
-        else:
-            self.untag()
 
     def untag(self):
         self.table.meta.client.untag_resource(ResourceArn=self.table.table_arn, TagKeys=[STEP_TAG, REVISION_TAG])

@@ -4,9 +4,11 @@ import pytest
 from singletable.base.aws import Connection
 from singletable.guard.record import amend_record, read_record
 from singletable.live import pace
+from singletable.live.checkpoint import Checkpoint, digest, write_checkpoint
 from singletable.live.run import MOST_PASSES
 from singletable.live.scope import next_drop
 from singletable.live.table import LiveTable
+from singletable.lock import lock_text
 from tests.cli.running import singletable
 from tests.live.shop import BY_COURIER, cleans, key_of, order
 
@@ -213,6 +215,26 @@ def test_old_keys_go_only_after_the_drain(switched, waits):
     assert (run(switched, drain=5).status, seen) == (0, [True])
     assert switched.stored(0) == switched.keys.item("Order", order(0))
     assert run(switched).json["passes"] == 0
+
+
+def test_a_rollback_from_contract_earns_the_old_key_again(switched):
+    at_switch = switched.lock_path.read_bytes()
+    switched.go_to(cleans)
+    switched.table.put_item(Item=switched.stored(0) | {"gsi1pk": "STORE#before"})
+    switched.table.put_item(Item=switched.keys.item("Order", order(1)))
+    key, contract = switched.lock.layout.typed_record_key, switched.lock.revision
+    amend_record(client_of(switched), "shop", key, lambda record: record.withdrawn(contract))
+    switched.lock_path.write_bytes(at_switch)
+    switched.deploy()
+    assert (run(switched, "--assume-idle", "gsi1").status, is_recorded(switched)) == (0, True)
+    assert [switched.stored(number)["gsi1pk"] for number in (0, 1)] == ["STORE#north"] * 2
+
+
+def test_a_checkpoint_of_the_first_release_resumes(expanded):
+    path, text = expanded.path.with_name("at.json"), lock_text(expanded.lock._replace(format_version=1))
+    write_checkpoint(path, Checkpoint(LiveTable("shop", Connection()).identity, digest(text), 1, {0: key_of(0)}))
+    result = expanded.run("backfill", "--checkpoint", path)
+    assert "Resumed from" in result.err and "gsi2pk" not in expanded.stored(0)
 
 
 @pytest.mark.parametrize("is_tagged", [True, False], ids=["tagged", "untagged"])
