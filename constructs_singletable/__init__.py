@@ -7,7 +7,8 @@ if not all(map(find_spec, ("aws_cdk", "cdk_nag", "constructs"))):
 
 from constructs_singletable.enforce import enforce_schema
 from constructs_singletable.nag_pack import SingleTableChecks
+from constructs_singletable.pipeline_steps import MigrateStep, PreflightStep
 from constructs_singletable.table_v1 import SingleTableV1
 from constructs_singletable.table_v2 import SingleTable
 
-__all__ = ["SingleTable", "SingleTableChecks", "SingleTableV1", "enforce_schema"]
+__all__ = ["MigrateStep", "PreflightStep", "SingleTable", "SingleTableChecks", "SingleTableV1", "enforce_schema"]

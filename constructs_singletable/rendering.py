@@ -13,6 +13,7 @@ from typing import Any
 
 import jsii
 from aws_cdk import CfnResource, ISynthesisSession, NestedStackSynthesizer, Stack, cx_api
+from constructs import IConstruct
 
 from singletable.tables import ObservedTable, from_cloudformation
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE
@@ -33,8 +34,15 @@ def is_table(resource: CfnResource) -> bool:
     return resource.cfn_resource_type in (CFN_TABLE, CFN_GLOBAL_TABLE)
 
 
+def top_stack(construct: IConstruct) -> Stack:
+    stack = Stack.of(construct)
+    while stack.nested_stack_parent:
+        stack = stack.nested_stack_parent
+    return stack
+
+
 def tables_of(stack: Stack) -> dict[str, ObservedTable]:
-    return {table.label: table for table in from_cloudformation(_final_template(stack), every_table=True)}
+    return {table.label: table for table in from_cloudformation(final_template(stack), every_table=True)}
 
 
 def observe(resource: CfnResource, tables: Mapping[str, ObservedTable]) -> ObservedTable | None:
@@ -42,7 +50,7 @@ def observe(resource: CfnResource, tables: Mapping[str, ObservedTable]) -> Obser
     return tables.get(resource.stack.resolve(resource.logical_id))
 
 
-def _final_template(stack: Stack) -> dict[str, Any]:
+def final_template(stack: Stack) -> dict[str, Any]:
     writer = NestedStackSynthesizer(stack.synthesizer)
     writer.bind(stack)
     with tempfile.TemporaryDirectory() as folder:

@@ -6,6 +6,7 @@ from typing import Any, Unpack, cast
 from aws_cdk import aws_dynamodb as dynamodb
 from constructs import Construct
 
+from constructs_singletable.guard.construct import add_guard
 from constructs_singletable.lazy import is_retained, lazy
 from constructs_singletable.props import IndexOptionsV1, TableV1Props
 from constructs_singletable.translate import (
@@ -17,7 +18,7 @@ from constructs_singletable.translate import (
 )
 from constructs_singletable.validation import SchemaValidation, annotate
 from singletable.compiler import Plan
-from singletable.model.lock import STEP_TAG
+from singletable.model.lock_summary import table_tags
 from singletable.project import LockChoice, SchemaSource
 from singletable.synthesis import check_index_options, differences, plan_for_synthesis, refuse_planned
 
@@ -38,6 +39,8 @@ class SingleTableV1(dynamodb.Table):
         *,
         schema: SchemaSource,
         lock: LockChoice = None,
+        guard: bool = True,
+        force_revision: str | None = None,
         index_options: Mapping[str, IndexOptionsV1] | None = None,
         **props: Unpack[TableV1Props],
     ) -> None:
@@ -62,8 +65,10 @@ class SingleTableV1(dynamodb.Table):
         if "deletion_protection" not in merged:
             resource.deletion_protection_enabled = lazy(lambda _: is_retained(resource))
         turn_off_former_ttl(resource, plan.table)
-        if plan.step:
-            resource.tags.set_tag(STEP_TAG, str(plan.step))
+        for name, value in table_tags(plan.lock).items():
+            resource.tags.set_tag(name, value)
+        if guard:
+            add_guard(resource, plan, locked=lock is not False, force_revision=force_revision)
         annotate(self, plan.findings, notice)
         own_ttl = props.get("time_to_live_attribute") is not None
         SchemaValidation(resource, plan, lambda observed: differences(plan, observed, own_ttl=own_ttl))

@@ -7,6 +7,7 @@ from aws_cdk import IResolveContext
 from aws_cdk import aws_dynamodb as dynamodb
 from constructs import Construct
 
+from constructs_singletable.guard.construct import add_guard
 from constructs_singletable.lazy import is_retained, lazy
 from constructs_singletable.many_indexes import ACCEPTED_BY_CDK, add_indexes
 from constructs_singletable.props import IndexOptionsV2, TableV2Props
@@ -19,7 +20,7 @@ from constructs_singletable.translate import (
 )
 from constructs_singletable.validation import SchemaValidation, annotate
 from singletable.compiler import Plan
-from singletable.model.lock import STEP_TAG
+from singletable.model.lock_summary import table_tags
 from singletable.project import LockChoice, SchemaSource
 from singletable.synthesis import check_index_options, differences, plan_for_synthesis, refuse_planned
 
@@ -32,6 +33,8 @@ class SingleTable(dynamodb.TableV2):
 
     :param schema: a YAML or JSON file, `module.py:NAME`, or a `Schema`. Errors in it raise `SchemaError`.
     :param lock: the lock's path, by default `NAME.lock.json` beside the schema; `False` for a throwaway stack.
+    :param guard: whether each deployment first checks that the deployed table holds the keys that the lock reads.
+    :param force_revision: the lock's `revision`, to deploy it once whatever the guard finds.
     :param index_options: capacity for single GSIs, by name. The others have the table's.
     """
 
@@ -44,6 +47,8 @@ class SingleTable(dynamodb.TableV2):
         *,
         schema: SchemaSource,
         lock: LockChoice = None,
+        guard: bool = True,
+        force_revision: str | None = None,
         index_options: Mapping[str, IndexOptionsV2] | None = None,
         **props: Unpack[TableV2Props],
     ) -> None:
@@ -70,8 +75,10 @@ class SingleTable(dynamodb.TableV2):
         add_indexes(resource, merged, indexes[ACCEPTED_BY_CDK:])
         _protect_while_retained(resource)
         turn_off_former_ttl(resource, plan.table)
-        if plan.step:
-            self._tags.set_tag(STEP_TAG, str(plan.step))
+        for name, value in table_tags(plan.lock).items():
+            self._tags.set_tag(name, value)
+        if guard:
+            add_guard(resource, plan, locked=lock is not False, force_revision=force_revision)
         annotate(self, plan.findings, notice)
         own_ttl = props.get("time_to_live_attribute") is not None
         SchemaValidation(resource, plan, lambda observed: differences(plan, observed, own_ttl=own_ttl))

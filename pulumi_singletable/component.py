@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import pulumi
 from pulumi_aws import dynamodb
 
 from pulumi_singletable.args import IndexOptions, TableArgs
+from pulumi_singletable.guard import Guard
 from pulumi_singletable.outputs import report, when_registered
 from pulumi_singletable.translate import PLANNED_ARGS, table_args
 from pulumi_singletable.urns import COMPONENT
@@ -18,6 +19,9 @@ from singletable.compiler import Plan
 from singletable.project import LockChoice, SchemaSource
 from singletable.synthesis import check_index_options, differences, plan_for_synthesis, refuse_planned
 from singletable.tables import ObservedTable
+
+if TYPE_CHECKING:
+    from boto3 import Session
 
 _DROP_BY_HAND = (
     "the provider never removes a table's last GSI: delete it with `aws dynamodb update-table`, then `pulumi refresh`"
@@ -32,6 +36,9 @@ class SingleTable(pulumi.ComponentResource):
 
     :param schema: a YAML or JSON file, `module.py:NAME`, or a `Schema`. Errors in it raise `SchemaError`.
     :param lock: the lock's path, by default `NAME.lock.json` beside the schema; `False` for a throwaway stack.
+    :param guard: whether each update first checks that the deployed table holds the keys that the lock reads.
+    :param force_revision: the lock's `revision`, to deploy it whatever the guard finds.
+    :param guard_session: the guard's credentials, by default those of the stack's `aws` configuration or of boto3.
     :param index_options: capacity for single GSIs, by name. The others have the table's.
     :param table_opts: options for the table alone, such as `aliases` or `import_` to take over one that exists.
     """
@@ -47,6 +54,9 @@ class SingleTable(pulumi.ComponentResource):
         *,
         schema: SchemaSource,
         lock: LockChoice = None,
+        guard: bool = True,
+        force_revision: str | None = None,
+        guard_session: "Session | None" = None,
         index_options: Mapping[str, IndexOptions] | None = None,
         table_opts: pulumi.ResourceOptions | None = None,
         opts: pulumi.ResourceOptions | None = None,
@@ -55,10 +65,19 @@ class SingleTable(pulumi.ComponentResource):
         refuse_planned(args, PLANNED_ARGS)
         _refuse_warm_indexes(index_options or {})
         plan, notice = plan_for_synthesis(schema, lock)
-        super().__init__(COMPONENT, resource_name, None, opts)
+        opts = opts or pulumi.ResourceOptions()
+        options = _handed_down(self, opts).merge(table_opts)
+        inputs = None
+        if guard and (lock is not False or options.retain_on_delete):
+            hooks = Guard(plan, force_revision, guard_session)
+            opts, options, inputs = (
+                opts.merge(hooks.options),
+                options.merge(hooks.options),
+                hooks.component_inputs(args),
+            )
+        super().__init__(COMPONENT, resource_name, inputs, opts)
         report(self, plan.findings, notice)
         check_index_options(plan, index_options or {}, IndexOptions.__optional_keys__)
-        options = _handed_down(self, opts or pulumi.ResourceOptions()).merge(table_opts)
         options = options.merge(pulumi.ResourceOptions(ignore_changes=_fixed_at_creation(plan, args) or None))
         self.plan = plan
         self.table = dynamodb.Table(

@@ -7,7 +7,7 @@ from typing import Any
 from pulumi import Output
 
 from singletable.compiler import Plan
-from singletable.model.lock import STEP_TAG
+from singletable.model.lock_summary import table_tags
 from singletable.model.table import Index, Table
 from singletable.synthesis import refuse_planned
 
@@ -34,8 +34,7 @@ def table_args(
             for index in plan.table.global_indexes
         ],
     }
-    if plan.step:
-        args["tags"] = _once_known(args.get("tags"), lambda tags: {**(tags or {}), STEP_TAG: str(plan.step)})
+    args["tags"] = _once_known(args.get("tags"), lambda tags: {**(tags or {}), **table_tags(plan.lock)})
     if args.get("replicas"):
         args |= _replication(args)
     return args

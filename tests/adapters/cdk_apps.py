@@ -13,6 +13,7 @@ from aws_cdk.assertions import Template
 from tests.adapters.schemas import FITTING, ROOT
 
 TYPES = {"S": dynamodb.AttributeType.STRING, "N": dynamodb.AttributeType.NUMBER}
+GUARD = "Custom::SingleTableGuard"
 OWN_KINDS = ("Table", "TableV2", "CfnTable", "CfnGlobalTable")
 PLACES = ("stack", "nested stack", "stage", "nested stack in a stage", "stage in a stage")
 
@@ -106,3 +107,7 @@ def cdk_synth(folder, out, app=None):
     command = [ROOT / "node_modules/.bin/cdk", "synth", "--no-notices", "--output", out]
     command += ["--app", shlex.join([sys.executable, app])] if app else []
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+
+
+def resources_of(construct, type_prefix):
+    return {id: one for id, one in template_of(construct)["Resources"].items() if one["Type"].startswith(type_prefix)}

@@ -1,8 +1,10 @@
 import os
 
+import boto3
 import pytest
 
 from singletable.project import Project
+from tests.adapters import rollout
 from tests.adapters.schemas import SHOP
 
 # CDK's own template validator is most of a small synthesis. The runs of the real CLI turn it on again.
@@ -28,3 +30,14 @@ def shop(write_schema):
 def locked_shop(shop):
     Project.open(shop).accept()
     return shop
+
+
+@pytest.fixture(scope="session")
+def commits(tmp_path_factory):
+    return rollout.commits(tmp_path_factory.mktemp("commits"))
+
+
+@pytest.fixture
+def client(dynamodb):
+    """A low-level client on moto."""
+    return boto3.client("dynamodb")

@@ -5,9 +5,11 @@ import contextvars
 import logging
 from typing import NamedTuple
 
+import grpc
 import pulumi
 from pulumi.runtime import rpc
 from pulumi.runtime.mocks import MockMonitor
+from pulumi.runtime.proto import callback_pb2, callback_pb2_grpc, resource_pb2
 from pulumi.runtime.stack import run_pulumi_func
 from pulumi_aws import dynamodb
 
@@ -18,12 +20,13 @@ UNKNOWN = rpc.UNKNOWN
 
 
 class Run(NamedTuple):
-    """`requests` are the engine's RegisterResource requests, by URN."""
+    """`requests` are the engine's RegisterResource requests, by URN. `refused` has hooks' errors, by type."""
 
     result: object
     requests: dict
     inputs: list
     warnings: list
+    refused: dict
 
     @property
     def table(self):
@@ -53,7 +56,10 @@ class _Provider(pulumi.runtime.Mocks):
 class _Monitor(MockMonitor):
     def __init__(self, mocks):
         super().__init__(mocks)
-        self.requests = {}
+        self.requests, self.hooks = {}, {}
+
+    def RegisterResourceHook(self, request):
+        self.hooks[request.name] = request.callback
 
     def RegisterResource(self, request):
         response = super().RegisterResource(request)
@@ -71,18 +77,44 @@ class _Log(logging.Logger):
             self.warnings.append(record.getMessage())
 
 
-def run(program, *, preview=False, outputs=None):
-    """`outputs` are what the provider reports of a table, over its inputs."""
+def run(program, *, preview=False, outputs=None, updating=None):
+    """`outputs` are what the provider reports of a table, over its inputs.
+
+    `updating` is the Run that is deployed, if any, and its outputs. With it, the `before_update` hooks are called.
+    """
     provider, log, results = _Provider(outputs or {}), _Log(), []
-    monitor = _Monitor(provider)
+    monitor, refused = _Monitor(provider), {}
+
+    async def update(deployed, old_outputs):
+        await results[0].table.urn.future()
+        for urn, resource in monitor.requests.items():
+            request = resource_pb2.ResourceHookRequest(urn=urn, name=resource.name, new_inputs=resource.object)
+            request.old_outputs.update(old_outputs)
+            if deployed and urn in deployed.requests:
+                request.old_inputs.CopyFrom(deployed.requests[urn].object)
+            for name in resource.hooks.before_update:
+                if error := await _call_hook(monitor.hooks[name], request):
+                    refused[resource.type] = error
+
+    def start():
+        results.append(program())
+        if updating:
+            pulumi.Output.all(update(*updating))
 
     async def main():
         pulumi.runtime.set_mocks(provider, "project", "test", preview, log, monitor)
-        await run_pulumi_func(lambda: results.append(program()))
+        await run_pulumi_func(start)
 
     # The SDK keeps its settings and its root resource in context variables.
     contextvars.Context().run(asyncio.run, main())
-    return Run(results[0], monitor.requests, provider.inputs, log.warnings)
+    return Run(results[0], monitor.requests, provider.inputs, log.warnings, refused)
+
+
+async def _call_hook(callback, request):
+    async with grpc.aio.insecure_channel(callback.target, [("grpc.enable_http_proxy", 0)]) as channel:
+        invocation = callback_pb2.CallbackInvokeRequest(token=callback.token, request=request.SerializeToString())
+        answer = await callback_pb2_grpc.CallbacksStub(channel).Invoke(invocation)
+    return resource_pb2.ResourceHookResponse.FromString(answer.response).error
 
 
 def inputs_of(shape=FITTING, **others):

@@ -44,7 +44,7 @@ def test_logical_id_and_type_are_a_bare_tables(kind, bare, shop):
         template_of(bare(new_stack(), "App", partition_key=KEY))["Resources"],
     )
     assert isinstance(table, bare)
-    assert list(ours) == list(theirs) == ["AppF1B96344"]
+    assert [id for id in ours if not id.startswith("SingleTableGuard")] == list(theirs) == ["AppF1B96344"]
     assert ours["AppF1B96344"]["Type"] == theirs["AppF1B96344"]["Type"]
 
 
@@ -63,7 +63,7 @@ def test_defaults(kind, shop):
     assert (resource["DeletionPolicy"], resource["UpdateReplacePolicy"]) == ("Retain", "Retain")
     assert settings_of(table)["PointInTimeRecoverySpecification"] == {"PointInTimeRecoveryEnabled": True}
     assert settings_of(table)["DeletionProtectionEnabled"] is True
-    assert "Tags" not in settings_of(table)
+    assert settings_of(table)["Tags"] == [{"Key": "singletable:revision", "Value": table.plan.lock.revision.id}]
     assert table.plan.lock == singletable.plan(shop).lock
 
 
@@ -186,6 +186,7 @@ def test_more_gsis_than_table_v2_takes(write_schema):
         new_stack(),
         "App",
         schema=write_schema(schemas.with_indexes(42)),
+        guard=False,
         billing=dynamodb.Billing.provisioned(
             read_capacity=dynamodb.Capacity.fixed(7), write_capacity=dynamodb.Capacity.autoscaled(max_capacity=9)
         ),
@@ -242,18 +243,23 @@ def test_each_step_of_a_migration_gives_its_table_and_tag(kind, shop):
         cdk.Tags.of(stack).add("team", "orders")
         [observed] = from_cloudformation(template_of(kind(stack, "App", schema=shop)))
         assert observed.table == lock.layout.table
-        assert observed.tags == {"team": "orders", "singletable:step": str(lock.step)}
+        assert observed.tags == {
+            "team": "orders",
+            "singletable:step": str(lock.step),
+            "singletable:revision": lock.revision.id,
+        }
         seen.append((observed.step, [index.name for index in observed.indexes]))
     assert (seen[0], seen[-1]) == ((1, ["gsi1", "gsi2"]), (len(seen), ["gsi2"]))
 
 
 def test_every_replica_has_the_step_beside_its_own_tags(shop):
-    next(schemas.migration_steps(shop, schemas.SHOP, schemas.SHOP_WITH_ANOTHER_PATTERN))
+    lock = next(schemas.migration_steps(shop, schemas.SHOP, schemas.SHOP_WITH_ANOTHER_PATTERN))
+    ours = {"singletable:step": "1", "singletable:revision": lock.revision.id}
     tags, replicas = [cdk.CfnTag(key="team", value="orders")], [dynamodb.ReplicaTableProps(region="eu-west-1")]
     properties = properties_of(SingleTable(new_stack(), "App", schema=shop, tags=tags, replicas=replicas))
     assert [{tag["Key"]: tag["Value"] for tag in replica["Tags"]} for replica in properties["Replicas"]] == [
-        {"singletable:step": "1"},
-        {"singletable:step": "1", "team": "orders"},
+        ours,
+        ours | {"team": "orders"},
     ]
 
 

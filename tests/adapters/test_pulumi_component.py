@@ -50,6 +50,7 @@ def test_defaults(preview, shop):
         "billingMode": "PAY_PER_REQUEST",
         "pointInTimeRecovery": {"enabled": True},
         "deletionProtectionEnabled": True,
+        "tags": {"singletable:revision": done.result.plan.lock.revision.id},
     }
     assert done.request.retainOnDelete
 
@@ -169,7 +170,11 @@ def test_each_step_of_a_migration_gives_its_table_and_tag(tags, shop):
     for lock in schemas.migration_steps(shop, schemas.SHOP, schemas.SHOP.replace("[total]", "[total, note]")):
         observed = from_pulumi_inputs(run(lambda: SingleTable("app", schema=shop, tags=tags())).table)
         assert observed.table == lock.layout.table
-        assert observed.tags == {"team": "orders", "singletable:step": str(lock.step)}
+        assert observed.tags == {
+            "team": "orders",
+            "singletable:step": str(lock.step),
+            "singletable:revision": lock.revision.id,
+        }
         steps.append(observed.step)
     assert steps[:2] == [1, 2]
 

@@ -1,0 +1,1 @@
+"""The custom resource that calls the core's guard during a deployment."""
