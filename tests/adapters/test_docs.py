@@ -60,4 +60,6 @@ def test_the_policy_pack(open_page):
     inputs = run(lambda: runpy.run_path("__main__.py")).table
     with analyzer_in("policy") as pack:
         assert analyze(pack, "app", inputs) == set()
-        assert analyze(pack, "app", inputs | {"globalSecondaryIndexes": []}) == {("MANDATORY", "missing-index")}
+        assert analyze(
+            pack, "app", inputs | {"globalSecondaryIndexes": [], "attributes": inputs["attributes"][:2]}
+        ) == {("MANDATORY", "missing-index")}
