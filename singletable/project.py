@@ -17,6 +17,7 @@ from singletable.model.declaration import Declaration
 from singletable.model.lock import FORMAT_VERSION, Lock
 from singletable.rules.change.edited_lock import edited
 from singletable.rules.change.stale_lock import stale
+from singletable.rules.input.stale_output import behind
 from singletable.schema import Schema
 
 SchemaSource = Schema | str | PathLike[str]
@@ -55,6 +56,42 @@ class Project:
         plan = compile_plan(self.declaration, self.lock)
         return plan.with_findings([stale(self.declaration, plan.changes)]) if plan.changes else plan
 
+    @property
+    def module_path(self) -> Path | None:
+        """The typed client's module, if the schema generates one."""
+        path = self.schema.generate and self.schema.generate.python
+        home = self.schema.path or self.schema.defined_in
+        return (home.parent if home else Path()) / path if path else None
+
+    def check_with_outputs(self) -> Plan:
+        """`check`, with `stale-output` where the lock is current and the generated module is not."""
+        plan = self.check()
+        if self.module_path and self.lock and not plan.changes and self.stale_module(self.lock):
+            return plan.with_findings([behind(self.declaration, self.module_path)])
+        return plan
+
+    def stale_module(self, lock: Lock) -> str | None:
+        """The text that the generated module must be given, if it has another."""
+        if self.module_path is None:
+            return None
+        from singletable.generator.module import python_module
+        from singletable.generator.output import is_current
+
+        text = python_module(self.declaration, lock)
+        return None if is_current(self.module_path, text) else text
+
+    def _store(self, path: Path, lock: Lock) -> None:
+        """Writes the lock and the generated module, or neither if that would replace someone's own file."""
+        from singletable.generator.output import check_writable, write_module
+
+        module, text = self.module_path, self.stale_module(lock)
+        if module and text:
+            check_writable(module)
+        if lock != self.lock or self.is_edited:
+            replace_lock(path, self.lock, lock)
+        if module and text:
+            write_module(module, text)
+
     def accept(
         self,
         *,
@@ -64,7 +101,7 @@ class Project:
         adopt: Adoption | None = None,
         adopted_step: int = 0,
     ) -> Plan:
-        """Writes the lock, unless the plan has errors. `adopted_step` is the adopted table's step tag."""
+        """Writes the lock and module, unless the plan has errors. `adopted_step` is the adopted table's step tag."""
         if unknown := sorted(set(allow_breaking) - self.declaration.entities.keys()):
             raise InputError(f"--allow-breaking names {listed(unknown)}, but the schema has no such entity")
         if adopt and self.lock and not reset:
@@ -77,8 +114,8 @@ class Project:
         elif reset and self.lock and not self.is_edited and not self.lock.migration and self.lock.layout == plan.layout:
             plan = replace(plan, lock=self.lock)  # Nothing moves, so its history still holds.
         plan = replace(plan, lock=plan.lock._replace(format_version=FORMAT_VERSION))
-        if self.lock_path and not plan.errors and (plan.lock != self.lock or self.is_edited):
-            replace_lock(self.lock_path, self.lock, plan.lock)
+        if self.lock_path and not plan.errors:
+            self._store(self.lock_path, plan.lock)
         return plan
 
     def advance(self) -> Lock:
@@ -86,7 +123,7 @@ class Project:
         if not (self.lock_path and self.lock and self.lock.migration):
             raise InputError("no migration is under way")
         advanced = self.lock.advanced()
-        replace_lock(self.lock_path, self.lock, advanced)
+        self._store(self.lock_path, advanced)
         return advanced
 
 

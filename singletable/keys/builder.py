@@ -32,7 +32,7 @@ class Keys:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self._catalogue = Catalogue(layout)
+        self.catalogue = Catalogue(layout)
         self._has_partial_rows = any(index.projection.type != "ALL" for index in layout.table.indexes)
         self._writable: dict[str, PreparedEntity] = {}
 
@@ -43,25 +43,25 @@ class Keys:
 
     def item(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The item with all its key attributes, for put_item. Undeclared attributes are stored as they are given."""
-        prepared = self._writable.get(entity) or self._writable.setdefault(entity, self._catalogue.writable(entity))
+        prepared = self._writable.get(entity) or self._writable.setdefault(entity, self.catalogue.writable(entity))
         if self._has_partial_rows and is_partial(values, prepared, self.layout.table):
             raise ValueError(
                 f"this {entity} came from an index that holds only part of it, so a put would erase the rest: "
                 "use `update`, or read the whole item first"
             )
         is_direct = prepared.direct_names.issuperset(values)
-        item = prepared.item(values) if is_direct else _item_of()(self._catalogue, entity, values)
+        item = prepared.item(values) if is_direct else _item_of()(self.catalogue, entity, values)
         if prepared.stored.claims:
             from singletable.keys.claims import refuse_item
 
-            refuse_item(self._catalogue.reader(entity), item)
+            refuse_item(self.catalogue.reader(entity), item)
         return item
 
     def key(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The table key, for get_item and delete_item. Other values are ignored."""
         from singletable.keys.inputs import ItemInput, table_key_of
 
-        reader = self._catalogue.reader(entity)
+        reader = self.catalogue.reader(entity)
         return table_key_of(reader, ItemInput(reader, values))
 
     def update(
@@ -78,7 +78,7 @@ class Keys:
         from singletable.keys.update import Edit, update_arguments
 
         edit = Edit(set or {}, [remove] if isinstance(remove, str) else remove, add or {}, expect or {})
-        return update_arguments(self._catalogue, entity, item, edit)
+        return update_arguments(self.catalogue, entity, item, edit)
 
     def query(
         self,
@@ -94,21 +94,21 @@ class Keys:
         from singletable.keys.query_builder import QueryBuilder
         from singletable.keys.selection import Bounds
 
-        return QueryBuilder(self._catalogue, Bounds(start, end, prefix), descending).query(name, values or {})
+        return QueryBuilder(self.catalogue, Bounds(start, end, prefix), descending).query(name, values or {})
 
     def parse(self, item: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
         """An item's entity, and the values inside the keys that it carries."""
-        reader = self._catalogue.recognizer.require(item)
+        reader = self.catalogue.recognizer.require(item)
         return reader.entity.name, reader.inside_keys(item)
 
     def values(self, item: Mapping[str, Any]) -> dict[str, Any]:
         """An item by attribute name and without its keys, but with the values that only they hold."""
         from singletable.keys.inputs import name_as_stored
 
-        reader = self._catalogue.recognizer.require(item)
+        reader = self.catalogue.recognizer.require(item)
         entity, values = reader.entity, reader.values(item)
         taken = {*entity.attributes, *entity.name_of, *entity.key_fields}
-        taken |= self._catalogue.key_fields.intersection(entity.limits) - entity.former
+        taken |= self.catalogue.key_fields.intersection(entity.limits) - entity.former
         values |= {name_as_stored(entity, field): value for field, value in item.items() if field not in taken}
         return values
 
@@ -138,7 +138,7 @@ class Keys:
         from singletable.keys.inspection import Inspector
 
         others: list[str] = []
-        while reader := self._catalogue.recognizer.recognize(item, loosely=True, ignoring=others):
+        while reader := self.catalogue.recognizer.recognize(item, loosely=True, ignoring=others):
             inspector = Inspector(reader, self.layout, item)
             if inspector.inspection.entity:
                 return inspector

@@ -23,12 +23,12 @@ _FOLDS = {None: "", "lower": ".lower()", "upper": ".upper()"}
 
 
 def compile_item(entity: "PreparedEntity") -> CompiledItem:
-    source = _FunctionSource(entity)
+    source = FunctionSource(entity)
     exec("\n    ".join(["def compiled_item(values):", *source.lines]), source.scope)
     return cast(CompiledItem, source.scope["compiled_item"])
 
 
-class _FunctionSource:
+class FunctionSource:
     """The generated source. Each attribute's canonical text is in a local variable, or None if it is absent."""
 
     def __init__(self, entity: "PreparedEntity") -> None:

@@ -44,6 +44,14 @@ class Expression:
         self._names: dict[str, str] = {}
         self._values: dict[str, Any] = {}
 
+    @staticmethod
+    def continuing(request: Mapping[str, Any]) -> "Expression":
+        """A builder that has the placeholders of a request which another one built."""
+        expression = Expression()
+        expression._names = {field: name for name, field in request.get("ExpressionAttributeNames", {}).items()}
+        expression._values = dict(request.get("ExpressionAttributeValues", {}))
+        return expression
+
     def name(self, field: str) -> str:
         return self._names.setdefault(field, f"#k{len(self._names)}")
 

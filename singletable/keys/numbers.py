@@ -8,6 +8,8 @@ _FRACTIONS = (Decimal, float)
 _EXPONENTS = range(-130, 126)
 # Its own, because the thread's context rounds to 28 digits and the application may change it.
 _CONTEXT = Context(prec=DIGITS, Emin=-999, Emax=999, traps=[])
+# Wide enough for any two of DynamoDB's numbers, so that a sum is refused and never rounded.
+_WIDE = Context(prec=300)
 
 
 def number(value: object) -> tuple[int | Decimal, str]:
@@ -41,6 +43,10 @@ def integer(value: object) -> tuple[int | Decimal, str]:
     if "." in converted[1]:
         raise ValueError("must be a whole number")
     return converted
+
+
+def exact_sum(one: int | Decimal, other: int | Decimal) -> Decimal:
+    return _WIDE.add(one, other)
 
 
 def number_of(text: str) -> Decimal:

@@ -4,7 +4,7 @@ import json
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from singletable.keys.item_reader import Row
 from singletable.keys.rendering import Item
@@ -13,7 +13,10 @@ from singletable.model.attribute import ValueType
 from singletable.model.table import Index, KeyField, Table
 
 _VALUE_TYPES = {"S": ValueType("string"), "N": ValueType("number"), "B": ValueType("binary")}
-_MAX_LIMIT = 1_000_000
+MAX_LIMIT = 1_000_000
+
+Place = Row | Literal[False] | None
+"""Where a shard goes on: after a row, nowhere because it is finished, or from its start."""
 
 
 class Queryable(Protocol):
@@ -49,12 +52,12 @@ class QuerySource(NamedTuple):
 class _Shard:
     """One shard's pager. `position` is the last row that was taken, which may be behind the last fetched."""
 
-    def __init__(self, table: Queryable, request: dict[str, Any], limit: int | None) -> None:
+    def __init__(self, table: Queryable, request: dict[str, Any], limit: int | None, place: Place) -> None:
         self._table, self._request, self._limit = table, request, limit
         self.rows: deque[Item] = deque()
-        self.position: Row | None = None
-        self.next_start: Row | None = None
-        self.has_more = True
+        self.position: Row | None = place or None
+        self.next_start = self.position
+        self.has_more = place is not False
 
     def has_row(self) -> bool:
         while not self.rows and self.has_more:
@@ -64,7 +67,7 @@ class _Shard:
             self.next_start = response.get("LastEvaluatedKey")
             self.has_more = self.next_start is not None
             # Limit counts rows before any filter, so a first page that was not enough calls for a larger one.
-            self._limit = self._limit and min(self._limit * 2, _MAX_LIMIT)
+            self._limit = self._limit and min(self._limit * 2, MAX_LIMIT)
         return bool(self.rows)
 
 
@@ -85,7 +88,7 @@ class Query:
         fingerprint: object,
     ) -> None:
         self.requests = requests
-        self._source, self._descending, self._keeps, self._fingerprint = source, descending, keeps, fingerprint
+        self.source, self._descending, self.keeps, self._fingerprint = source, descending, keeps, fingerprint
 
     def run(
         self, table: Queryable, *, limit: int | None = None, cursor: str | None = None, consistent: bool = False
@@ -105,41 +108,59 @@ class Query:
             raise ValueError("a page's limit must be at least 1, or its cursor would never move on")
         shards = self._shards(table, limit, cursor, consistent)
         items = list(islice(self._merged(shards), limit))
-        return Page(items, self._cursor(shards) if any(shard.rows or shard.has_more for shard in shards) else None)
+        return Page(
+            items, self.cursor_at([shard.position if shard.rows or shard.has_more else False for shard in shards])
+        )
+
+    def qualified(self, fingerprint: object) -> "Query":
+        """The same query for a caller that tests more of each row, so that its cursors are its own."""
+        return Query(self.requests, self.source, self._descending, self.keeps, [self._fingerprint, fingerprint])
+
+    def read_options(self, consistent: bool) -> dict[str, Any]:
+        if consistent and (index := self.source.index) and not index.local:
+            raise ValueError(f"this query reads the GSI {index.name}, and DynamoDB has no consistent read of a GSI")
+        return {"ConsistentRead": True} if consistent else {}
+
+    def rank(self, row: Row) -> list[Any]:
+        # Python orders text by code point, which is also the order of its UTF-8 bytes.
+        return [unwrapped(row[field.name]) for field in self.source.sort_fields]
+
+    def cursor_at(self, places: Sequence[Place]) -> str | None:
+        if all(place is False for place in places):
+            return None
+        fields = self.source.key_fields
+        return self._encoded([place and [text_of(place[field.name]) for field in fields] for place in places])
+
+    def places(self, cursor: str | None) -> list[Place]:
+        if cursor is None:
+            return [None for _ in self.requests]
+        from base64 import urlsafe_b64decode
+
+        try:
+            _, *places = json.loads(urlsafe_b64decode(cursor + "=="))
+            if cursor.rstrip("=") != self._encoded(places) or len(places) != len(self.requests):
+                raise ValueError
+            return [self._start_key(place) if place else False if place is False else None for place in places]
+        except (ValueError, TypeError, RecursionError):
+            raise ValueError("the cursor is not one that this query gave: start again without it") from None
 
     def _shards(self, table: Queryable, limit: int | None, cursor: str | None, consistent: bool) -> list[_Shard]:
         if limit is not None and (type(limit) is not int or limit < 0):
             raise ValueError("limit must be a whole number, and not negative")
-        if consistent and (index := self._source.index) and not index.local:
-            raise ValueError(f"this query reads the GSI {index.name}, and DynamoDB has no consistent read of a GSI")
-        options = {"ConsistentRead": True} if consistent else {}
-        shards = [_Shard(table, request | options, limit and min(limit, _MAX_LIMIT)) for request in self.requests]
-        if cursor is not None:
-            self._resume(shards, cursor)
-        return shards
+        options = self.read_options(consistent)
+        return [
+            _Shard(table, request | options, limit and min(limit, MAX_LIMIT), place)
+            for request, place in zip(self.requests, self.places(cursor), strict=True)
+        ]
 
     def _merged(self, shards: list[_Shard]) -> Iterator[Item]:
         first = max if self._descending else min
         while live := [shard for shard in shards if shard.has_row()]:
-            shard = live[0] if len(live) == 1 else first(live, key=self._rank)
+            shard = live[0] if len(live) == 1 else first(live, key=lambda one: self.rank(one.rows[0]))
             row = shard.rows.popleft()
             shard.position = row
-            if self._keeps(row):
+            if self.keeps(row):
                 yield row
-
-    def _rank(self, shard: _Shard) -> list[Any]:
-        # Python orders text by code point, which is also the order of its UTF-8 bytes.
-        return [unwrapped(shard.rows[0][field.name]) for field in self._source.sort_fields]
-
-    def _cursor(self, shards: list[_Shard]) -> str:
-        # For each shard: false if it is finished, null if it is untouched, else the key to go on after.
-        places = [
-            bool(shard.rows or shard.has_more)
-            and shard.position
-            and [text_of(shard.position[field.name]) for field in self._source.key_fields]
-            for shard in shards
-        ]
-        return self._encoded(places)
 
     def _encoded(self, places: Sequence[object]) -> str:
         """The places, after a checksum of them and of the query."""
@@ -150,24 +171,10 @@ class Query:
         text = json.dumps([sha256(whole.encode()).hexdigest()[:12], *places], ensure_ascii=False, separators=(",", ":"))
         return urlsafe_b64encode(text.encode()).decode().rstrip("=")
 
-    def _resume(self, shards: list[_Shard], cursor: str) -> None:
-        from base64 import urlsafe_b64decode
-
-        try:
-            _, *places = json.loads(urlsafe_b64decode(cursor + "=="))
-            if cursor.rstrip("=") != self._encoded(places):
-                raise ValueError
-            for shard, place in zip(shards, places, strict=True):
-                shard.has_more = place is not False
-                if place:
-                    shard.position = shard.next_start = self._start_key(place)
-        except (ValueError, TypeError, RecursionError):
-            raise ValueError("the cursor is not one that this query gave: start again without it") from None
-
     def _start_key(self, texts: list[object]) -> Row:
         if not all(isinstance(text, str) and text for text in texts):
             raise ValueError
-        pairs = zip(self._source.key_fields, texts, strict=True)
+        pairs = zip(self.source.key_fields, texts, strict=True)
         return {field.name: typed(str(text), _VALUE_TYPES[field.type]) for field, text in pairs}
 
 

@@ -1,7 +1,6 @@
 """update_item arguments that change attributes and keep every key right."""
 
 from collections.abc import Container, Iterable, Mapping
-from decimal import Context
 from typing import Any, NamedTuple
 
 from singletable.keys.catalogue import Catalogue
@@ -13,15 +12,12 @@ from singletable.keys.folding import foldings_in
 from singletable.keys.identity import check_identity, identity_tests
 from singletable.keys.inputs import ItemInput, check_name, check_storable_name, table_key_of, undeclared_value
 from singletable.keys.members import member_changes
-from singletable.keys.numbers import integer, number
+from singletable.keys.numbers import exact_sum, integer, number
 from singletable.keys.rendering import Item, PreparedKey
 from singletable.keys.update_conditions import UpdateConditions
 from singletable.keys.values import default_of, text_of
 from singletable.model.attribute import ValueType
 from singletable.model.template import Template
-
-# Wide enough for any two of DynamoDB's numbers, so that a sum is refused and never rounded.
-_EXACT = Context(prec=300)
 
 
 class Edit(NamedTuple):
@@ -50,7 +46,8 @@ def update_arguments(catalogue: Catalogue, name: str, item: Mapping[str, Any], e
 
 def check_edit(entity: PreparedEntity, edit: Edit) -> None:
     """Raises what is wrong with the edit whatever the item holds."""
-    stored = _changes(entity, edit.set, edit.remove, ())[0]
+    sets = {name: value for name, value in edit.set.items() if name not in entity.members}
+    stored = _changes(entity, sets, [name for name in edit.remove if name not in entity.members], ())[0]
     _amounts(entity, edit.add, stored)
     expected_values(entity, edit.expect)
 
@@ -149,7 +146,7 @@ def _additions(
             raise InvalidValueError(entity.name, name, "is in a key or has constraints: to add, pass the whole item")
         if old is not None and attribute:
             old = entity.convert(name, old)[0]
-        added_to[field], total = old, _EXACT.add(start if old is None else old, amount)
+        added_to[field], total = old, exact_sum(start if old is None else old, amount)
         if attribute:
             stored[field], texts[name] = entity.convert(name, total)
         else:

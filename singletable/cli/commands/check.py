@@ -27,7 +27,7 @@ def run(
     if baseline:
         notice = _write_baseline(project)
         project = Project.open(schema, lock)
-    plan = project.check()
+    plan = project.check_with_outputs()
     return Outcome(plan.findings, notice, f"{headline(plan)}. No errors.", strict=strict)
 
 

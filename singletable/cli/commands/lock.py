@@ -43,7 +43,8 @@ def run(
 ) -> Outcome:
     """Accept the schema's changes: write its lock, with a migration if stored items or the table need one."""
     project = Project.open(schema, lock, verify=not reset)
-    before = project.lock
+    before, module = project.lock, project.module_path
+    module_before = _content(module)
     observed = None
     if adopt or table or resource or parameter:
         observed = observe(adopt, table, resource, parameter, connection)
@@ -61,9 +62,10 @@ def run(
     }
     if plan.errors:
         return Outcome(plan.findings, f"{project.lock_path} was not written.", data=data)
+    generated = f"\nWrote {module}. Commit it." if _content(module) != module_before else ""
     if not written:
-        return Outcome(plan.findings, success=f"{project.lock_path} is up to date.", data=data)
-    success = f"Wrote {project.lock_path} ({headline(plan)}). Commit it."
+        return Outcome(plan.findings, success=f"{project.lock_path} is up to date.{generated}", data=data)
+    success = f"Wrote {project.lock_path} ({headline(plan)}). Commit it.{generated}"
     if observed:
         from singletable.adoption.existing_table import construct_for
 
@@ -72,6 +74,10 @@ def run(
     elif before is None or reset:
         success += "\nThe table is taken to be new. For one that exists, write the first lock with --adopt instead."
     return Outcome(plan.findings, _accepted(plan), success, data)
+
+
+def _content(path: Path | None) -> bytes | None:
+    return path.read_bytes() if path and path.is_file() else None
 
 
 def _adopted(observed: "ObservedTable", plan: Plan) -> tuple[Table, tuple[Finding, ...]]:

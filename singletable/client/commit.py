@@ -1,0 +1,151 @@
+"""Sends writes, alone or as a transaction, and plans them again from what a failed condition shows."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from singletable.client.claims import Claims, Taken
+from singletable.client.errors import ConflictError, Error
+from singletable.client.reads import read_item
+from singletable.client.steps import ATTEMPTS, Call, Pause, Steps
+from singletable.client.wire import Wire
+from singletable.client.writes import Action, Planned, Update, Write
+
+_MAX_ACTIONS = 100
+_METHODS = {"Put": "put_item", "Update": "update_item", "Delete": "delete_item"}
+_FAILED = "ConditionalCheckFailed"
+_PASSING = {None, "None", "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded"}
+
+
+class Refusal(NamedTuple):
+    """The actions whose conditions failed, by position, each with its item if DynamoDB sent that back."""
+
+    failed: dict[int, Wire | None]
+    was_resent: bool = False
+
+
+def write(table: str, operation: Write) -> Steps[Any]:
+    return operation.result((yield from _Commit(table, [operation], is_transaction=False).steps()))
+
+
+def transact(table: str, operations: Sequence[Write]) -> Steps[None]:
+    positions: dict[tuple[Any, ...], int] = {}
+    for position, one in enumerate(operations):
+        if (first := positions.setdefault(one.entity.entities.key_of(one.key), position)) != position:
+            raise ValueError(
+                f"operations {first + 1} and {position + 1} are on the same {one.entity.name}, "
+                "and a transaction may touch an item only once"
+            )
+    _check_size(len(operations))
+    if operations:
+        yield from _Commit(table, operations, is_transaction=True).steps()
+
+
+class _Commit:
+    """The attempts to apply some writes together."""
+
+    def __init__(self, table: str, writes: Sequence[Write], is_transaction: bool) -> None:
+        self._table, self._writes, self._is_transaction = table, writes, is_transaction
+        self._claims = Claims(table, writes[0].entity.entities, writes)
+
+    def steps(self) -> Steps[Mapping[str, Any]]:
+        for attempt in range(ATTEMPTS):
+            try:
+                if (response := (yield from self._attempt(attempt))) is not None:
+                    return response
+            except Taken as taken:
+                raise self._located(*taken.args) from None
+        name = self._writes[0].entity.name
+        what = "the transaction" if self._is_transaction else f"{name}.{self._writes[0].verb}"
+        raise ConflictError(f"{what} met other writers or throttling in all of {ATTEMPTS} attempts", name)
+
+    def _attempt(self, attempt: int) -> Steps[Mapping[str, Any] | None]:
+        plans = yield from self._plans()
+        if attempt > 1:
+            yield Pause(attempt - 2)
+            for one in self._writes:
+                if one.has_read:
+                    one.see((yield from read_item(self._table, one.key)))
+            plans = yield from self._plans()
+        own = [(one, plan.action) for one, plan in zip(self._writes, plans, strict=True) if plan.action]
+        claims = list(self._claims.actions(plans))
+        outcome = yield from self._send([action for _, action in own] + [claim.action for claim in claims])
+        if not isinstance(outcome, Refusal):
+            return outcome
+        failed = {own[position][0]: item for position, item in outcome.failed.items() if position < len(own)}
+        for one, item in failed.items():
+            one.see(item or (yield from read_item(self._table, one.key)))
+        if failed:
+            return {} if self._was_applied(list(failed), outcome.was_resent) else None
+        for position, item in outcome.failed.items():
+            yield from self._claims.learn(claims[position - len(own)], item)
+        return None
+
+    def _was_applied(self, failed: list[Write], was_resent: bool) -> bool:
+        """Whether the conditions failed only because the SDK lost a response and sent the request again."""
+        if any(one.leaves_proof for one in self._writes):
+            return any(one.leaves_proof and one.was_applied() for one in failed)
+        return was_resent and all(one.was_applied() for one in failed)
+
+    def _plans(self) -> Steps[list[Planned]]:
+        plans = []
+        for one in self._writes:
+            try:
+                while (plan := one.plan()) is None:
+                    one.see((yield from read_item(self._table, one.key)))
+            except (Error, ValueError) as error:
+                raise self._located(one, error) from None
+            plans.append(plan)
+        return plans
+
+    def _located(self, one: Write, error: Exception) -> Exception:
+        if self._is_transaction:
+            position = self._writes.index(one)
+            where = f"operation {position + 1} of {len(self._writes)}, {one.entity.name}.{one.verb}, failed: {error}"
+            if not isinstance(error, Error):
+                return ValueError(where)
+            error.args, error.operation = (where,), position
+        return error
+
+    def _send(self, actions: list[Action]) -> Steps[Mapping[str, Any] | Refusal]:
+        if not actions:
+            return {}
+        _check_size(len(actions))
+        common = {"TableName": self._table, "ReturnValuesOnConditionCheckFailure": "ALL_OLD"}
+        # A transaction of one action is still sent as one, since DynamoDB applies it only once.
+        if len(actions) > 1 or self._is_transaction:
+            call = Call("transact_write_items", {"TransactItems": [{kind: own | common} for kind, own in actions]})
+        else:
+            returns = {"ReturnValues": "ALL_NEW"} if isinstance(self._writes[0], Update) else {}
+            call = Call(_METHODS[actions[0].kind], actions[0].arguments | common | returns)
+        try:
+            response: Mapping[str, Any] = yield call
+        except Exception as error:
+            if (refusal := _refusal(error)) is None:
+                raise
+            return refusal
+        return response
+
+
+def _refusal(error: Exception) -> Refusal | None:
+    """None for an error that another attempt would not mend."""
+    response = getattr(error, "response", None)
+    if not isinstance(response, dict):
+        return None
+    code, was_resent = response.get("Error", {}).get("Code"), response.get("ResponseMetadata", {}).get("RetryAttempts")
+    if code == "TransactionConflictException":
+        return Refusal({})
+    if code == f"{_FAILED}Exception":
+        return Refusal({0: response.get("Item")}, bool(was_resent))
+    reasons = response.get("CancellationReasons") if code == "TransactionCanceledException" else None
+    if not reasons:
+        return None
+    failed = {position: reason.get("Item") for position, reason in enumerate(reasons) if reason.get("Code") == _FAILED}
+    return Refusal(failed, bool(was_resent)) if failed or all(one.get("Code") in _PASSING for one in reasons) else None
+
+
+def _check_size(actions: int) -> None:
+    if actions > _MAX_ACTIONS:
+        raise ValueError(
+            f"the transaction would touch {actions} items, with the claims on unique values, "
+            f"and DynamoDB's limit is {_MAX_ACTIONS}"
+        )

@@ -1,0 +1,134 @@
+"""Compiles an entity's decoder: straight-line Python from typed JSON to an instance. It reads no key if it need not.
+
+Of a schema's text, only identifiers are part of its source.
+"""
+
+from collections.abc import Callable
+from datetime import date, datetime
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from singletable.client.errors import DecodeError
+from singletable.client.models import instance_builder
+from singletable.client.names import class_attributes, member_names
+from singletable.client.wire import PlainView, Wire, binary, from_wire, plain_item, plain_list, to_wire
+from singletable.keys.item_reader import ItemReader
+from singletable.keys.values import default_of, text_of
+from singletable.model.attribute import Attribute, ValueType
+from singletable.model.modifiers import moment_of
+
+_FAULTS = (KeyError, ValueError, TypeError, ArithmeticError)
+_READS = {
+    "text": "{}['S']",
+    "instant": "instant({}['S'])",
+    "day": "day({}['S'])",
+    "epoch": "moment_of({}['N'], {value_type})",
+    "integer": "int({}['N'])",
+    "number": "Decimal({}['N'])",
+    "boolean": "{}['BOOL']",
+    "binary": "binary({}['B'])",
+    "list": "plain_list({}['L'])",
+    "map": "plain_item({}['M'])",
+}
+_SCOPE = {
+    "instant": datetime.fromisoformat,
+    "day": date.fromisoformat,
+    "new": object.__new__,
+    **{one.__name__: one for one in (moment_of, Decimal, binary, from_wire, plain_item, plain_list)},
+}
+
+
+def compile_decoder(reader: ItemReader, cls: type, *, is_row: bool = False) -> Callable[[Wire], Any]:
+    """`cls` is the entity's class or, with `is_row`, one that has only some of its attributes."""
+    entity = reader.entity
+    members, is_generated = member_names(entity.stored), hasattr(cls, "__singletable__")
+    attributes = [
+        attribute
+        for name, attribute in class_attributes(entity.stored).items()
+        if not is_row or members[name] in cls.__annotations__
+    ]
+    build = instance_builder(cls, entity.stored)
+    checked = _CheckedDecoder(reader, attributes, build, is_row).decode
+    scope: dict[str, Any] = {**_SCOPE, "cls": cls, "build": build, "checked": checked, "FAULTS": _FAULTS}
+    lines = ["instance = new(cls)" if is_generated else "values = {}"]
+    in_keys = entity.key_inputs if is_row else ()
+    for number, attribute in enumerate(attributes):
+        name, field, value_type = (f"{what}{number}" for what in ("name", "field", "value_type"))
+        scope |= {name: attribute.name, field: attribute.field, value_type: attribute.value_type}
+        read = _read(attribute.value_type, value_type)
+        if (const := attribute.value_type.const) is not None:
+            scope[f"const{number}"], value = _value_of(_typed(const, attribute.value_type), attribute), f"const{number}"
+        elif attribute.field is None:
+            return checked
+        elif attribute.optional and attribute.name not in in_keys and attribute.name != entity.stored.version:
+            value = f"{read.format(f'item[{field}]')} if {field} in item else None"
+        else:
+            value = read.format(f"item[{field}]")
+        lines.append(f"instance.{members[attribute.name]} = {value}" if is_generated else f"values[{name}] = {value}")
+    lines.append(f"return {'instance' if is_generated else 'build(values)'}")
+    body = "".join(f"        {line}\n" for line in lines)
+    exec(f"def decode(item):\n    try:\n{body}    except FAULTS:\n        pass\n    return checked(item)", scope)
+    decode: Callable[[Wire], Any] = scope["decode"]
+    return decode
+
+
+def _read(value_type: ValueType, variable: str) -> str:
+    """An expression with a `{}` for the typed value. `variable` holds the value type."""
+    definition = value_type.definition
+    form = "epoch" if definition.ticks else definition.time or ("text" if value_type.is_text else value_type.type)
+    return _READS.get(form, "from_wire({})").replace("{value_type}", variable)
+
+
+def _typed(text: str, value_type: ValueType) -> Wire:
+    return to_wire(default_of(Attribute("", value_type, None, default=text)))
+
+
+def _value_of(typed: Wire, attribute: Attribute) -> Any:
+    return _converter(attribute.value_type)(typed)
+
+
+@cache
+def _converter(value_type: ValueType) -> Any:
+    return eval(
+        f"lambda typed: {_read(value_type, 'value_type').format('typed')}", {**_SCOPE, "value_type": value_type}
+    )
+
+
+class _CheckedDecoder:
+    """The decoder of items that lack a value, or hold it only inside a key, or are not as declared."""
+
+    def __init__(
+        self, reader: ItemReader, attributes: list[Attribute], build: Callable[[dict[str, Any]], Any], is_row: bool
+    ) -> None:
+        self._reader, self._attributes, self._build = reader, attributes, build
+        self._in_keys = reader.entity.key_inputs if is_row else set(reader.entity.key_only)
+
+    def decode(self, item: Wire) -> Any:
+        entity, values, inside = self._reader.entity, dict[str, Any](), None
+        for attribute in self._attributes:
+            name, typed = attribute.name, item.get(attribute.field or "")
+            if typed is None and name in self._in_keys:
+                inside = self._reader.inside_keys(PlainView(item), only_exact=True) if inside is None else inside
+                typed = to_wire(inside.get(name))
+            if (const := attribute.value_type.const) is not None:
+                typed = _typed(const, attribute.value_type)
+            elif typed is None or "NULL" in typed:
+                typed = to_wire(0 if name == entity.stored.version else default_of(attribute))
+            values[name] = self._value(attribute, typed)
+        return self._build(values)
+
+    def _value(self, attribute: Attribute, typed: Wire) -> Any:
+        entity, name = self._reader.entity, attribute.name
+        if "NULL" in typed:
+            if name not in entity.always_stored or attribute.value_type.type == "any":
+                return None
+            reason = "is required, and a stored item lacks it"
+        else:
+            if "N" in typed and attribute.value_type.definition.whole:
+                typed = {"N": text_of(Decimal(typed["N"]))}
+            try:
+                return _value_of(typed, attribute)
+            except _FAULTS:
+                reason = f"is declared as {attribute.value_type.type}, and a stored item has something else"
+        raise DecodeError(f"{entity.name}.{name} {reason}: `singletable audit` lists such items", entity.name, (name,))

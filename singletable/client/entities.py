@@ -1,0 +1,129 @@
+"""Joins each entity of a lock to its class."""
+
+import json
+import time
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from singletable.client.decoding import compile_decoder
+from singletable.client.encoding import compile_encoder
+from singletable.client.names import member_names
+from singletable.client.wire import PlainView, Wire
+from singletable.keys import Keys
+from singletable.keys.catalogue import Catalogue
+from singletable.keys.errors import unknown_name
+from singletable.keys.expression import Expression
+from singletable.keys.identity import identity_tests
+from singletable.keys.item_reader import Row
+from singletable.keys.rendering import Item
+from singletable.lock.lock_format import decode_layout
+
+# DynamoDB ignores a TTL that is years in the past, so a small number such as 0 means "never".
+_EARLIEST_TTL = 1_000_000_000
+
+
+class Entities:
+    """A generated module's entities, each prepared on first use."""
+
+    def __init__(self, lock: str, classes: Mapping[str, type]) -> None:
+        self.layout = decode_layout(json.loads(lock), "in the generated module")
+        self.keys = Keys(self.layout)
+        self.catalogue: Catalogue = self.keys.catalogue
+        self._classes = classes
+        self._entities: dict[str, Entity] = {}
+
+    def __getitem__(self, name: str) -> "Entity":
+        return self._entities.get(name) or self._entities.setdefault(name, Entity(self, name, self._classes[name]))
+
+    def of(self, item: Wire) -> "Entity | None":
+        """None for a claim, the record, and whatever else has no class."""
+        name = self.catalogue.recognizer.entity_of(PlainView(item))
+        return self[name] if name is not None and name in self._classes else None
+
+    def is_expired(self, item: Wire) -> bool:
+        seconds = item.get(self.layout.table.ttl or "", {}).get("N")
+        return seconds is not None and _EARLIEST_TTL <= Decimal(seconds) <= int(time.time())
+
+    def unexpired(self, expression: Expression) -> list[str]:
+        """The opposite of `is_expired`, as conditions."""
+        if (ttl := self.layout.table.ttl) is None:
+            return []
+        earliest, now = expression.value(_EARLIEST_TTL), expression.value(int(time.time()))
+        return [f"NOT ({expression.has_type(ttl, 'N')} AND {expression.name(ttl)} BETWEEN {earliest} AND {now})"]
+
+    def key_of(self, row: Row) -> tuple[Any, ...]:
+        """An item's table key, as a value that can be hashed."""
+        return tuple([row[field] for field in self.layout.table.field_names])
+
+
+class Entity:
+    """An entity's class, with the conversions between it and stored items."""
+
+    def __init__(self, entities: Entities, name: str, cls: type) -> None:
+        self.entities, self.name, self.cls = entities, name, cls
+        self.reader = entities.catalogue.reader(name)
+        self.prepared = self.reader.entity
+        self.version = self.prepared.field_of.get(self.prepared.stored.version or "")
+        """The field of its version."""
+        self._attribute_of = {member: name for name, member in member_names(self.prepared.stored).items()}
+        self._decoders: dict[type, Callable[[Wire], Any]] = {}
+
+    @cached_property
+    def encode(self) -> Callable[[Any], Wire]:
+        self.entities.catalogue.writable(self.name)
+        return compile_encoder(self.prepared, self.entities.layout, self.cls)
+
+    @cached_property
+    def decode(self) -> Callable[[Wire], Any]:
+        return compile_decoder(self.reader, self.cls)
+
+    def row_decoder(self, cls: type) -> Callable[[Wire], Any]:
+        if cls is self.cls:
+            return self.decode
+        return self._decoders.get(cls) or self._decoders.setdefault(cls, compile_decoder(self.reader, cls, is_row=True))
+
+    def key(self, values: Mapping[str, Any]) -> Item:
+        names = self.prepared.table_key.names
+        named = {self._attribute_of.get(name, name) if name not in names else name: v for name, v in values.items()}
+        if strangers := named.keys() - names:
+            raise unknown_name(f"{self.name}'s key has no attribute", min(strangers), names)
+        # By attribute name alone, so that one that is also a stored name is not taken for that.
+        texts = {name: self.prepared.convert(name, value)[1] for name, value in named.items() if value is not None}
+        return self.prepared.key(texts)
+
+    def attribute(self, name: str) -> str:
+        """The attribute of this name, in the schema or in the class."""
+        if name in self.prepared.attributes:
+            return name
+        if name not in self._attribute_of:
+            raise unknown_name(f"{self.name} has no attribute", name, self._attribute_of)
+        return self._attribute_of[name]
+
+    def by_attribute(self, values: Mapping[str, Any] | None) -> dict[str, Any]:
+        named = {self.attribute(name): value for name, value in (values or {}).items()}
+        if len(named) < len(values or ()):
+            raise ValueError(f"an attribute of {self.name} is given under both of its names")
+        return named
+
+    def has_markers(self, row: Row) -> bool:
+        return all(row.get(field) in (None, value) for field, value in self.prepared.markers.items())
+
+    def owns(self, row: Row) -> bool:
+        """Whether a whole item at one of this entity's keys is not another's."""
+        tests = identity_tests(self.entities.catalogue, self.prepared, row)
+        return self.has_markers(row) and all(
+            not test.is_failed_by(row) and (test.denied_type or test.clause.holds(row) == test.holds) for test in tests
+        )
+
+    def marker_conditions(self, expression: Expression) -> list[str]:
+        return [
+            f"({expression.equals(field, value)} OR {expression.equals(field, None)[1:-1]})"
+            for field, value in self.prepared.markers.items()
+        ]
+
+    def identity_conditions(self, key: Item, expression: Expression) -> list[str]:
+        """`owns`, as conditions."""
+        tests = identity_tests(self.entities.catalogue, self.prepared, key)
+        return self.marker_conditions(expression) + [test.condition(expression) for test in tests]

@@ -1,0 +1,21 @@
+"""Reads a record of the table's stream, as Lambda or the Streams API gives it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from singletable.client.entities import Entities
+from singletable.client.records import Change
+
+
+def decode_record(entities: Entities, record: Mapping[str, Any]) -> Change[Any] | None:
+    body = record.get("dynamodb")
+    if not isinstance(body, Mapping):
+        raise ValueError('decode takes one record of a stream, such as event["Records"][0]')
+    images = body.get("OldImage"), body.get("NewImage")
+    if not any(images):
+        if entities.of(body.get("Keys", {})) is None:
+            return None
+        raise ValueError("the record holds no item: the stream's view type must be NEW_AND_OLD_IMAGES")
+    old, new = (entity.decode(image) if image and (entity := entities.of(image)) else None for image in images)
+    # A backfill changes only keys.
+    return None if old == new else Change(old, new)

@@ -1,0 +1,108 @@
+"""Lays out Python source as formatters do, and keeps its own names clear of the schema's."""
+
+import json
+from collections.abc import Collection, Iterable, Sequence
+
+WIDTH = 88
+INDENT = "    "
+
+
+def literal(value: object) -> str:
+    if not isinstance(value, str):
+        return repr(value)
+    text = "".join(
+        char if char.isascii() and char.isprintable() and char != "\\" else ascii(char)[1:-1] for char in value
+    )
+    return f"'{text}'" if text.count('"') > text.count("'") == 0 else '"' + text.replace('"', '\\"') + '"'
+
+
+def bracketed(head: str, elements: Sequence[str], tail: str, depth: int = 0) -> str:
+    """On one line if that fits, else one element a line. A trailing comma keeps that so at any line length."""
+    line = f"{head}{', '.join(elements)}{tail}"
+    if "\n" not in line and (len(INDENT * depth + line) < WIDTH or not elements):
+        return line
+    return "\n".join([head, *(indented(f"{element},") for element in elements), tail])
+
+
+def mapping(pairs: Iterable[tuple[str, str]], depth: int) -> str:
+    return bracketed("{", [f"{literal(name)}: {value}" for name, value in pairs], "}", depth)
+
+
+def indented(text: str) -> str:
+    return "\n".join(line and INDENT + line for line in text.split("\n"))
+
+
+def block(head: str, *paragraphs: str) -> str:
+    return f"{head}\n" + indented("\n\n".join(filter(None, paragraphs)) or "pass")
+
+
+def docstring(text: str | None, depth: int) -> str:
+    """A schema's prose, which stays text whatever it holds."""
+    from textwrap import wrap
+
+    words = " ".join("".join(char if char.isprintable() else " " for char in text or "").split())
+    lines = wrap(words, WIDTH - len(INDENT * depth) - 8)
+    escaped = "\n".join(line.replace("\\", "\\\\").replace('"', "'") for line in lines)
+    return escaped and (f'"""{escaped}"""' if len(lines) == 1 else f'"""{escaped}\n"""')
+
+
+def lock_literal(document: dict[str, object]) -> str:
+    """A line for each entity and pattern. Linters let a line be long if it has no spaces."""
+
+    def compact(value: object) -> str:
+        return json.dumps(value, separators=(",", ":")).replace(" ", "\\u0020")
+
+    def member(value: object) -> str:
+        if not isinstance(value, dict):
+            return compact(value)
+        return "{\n" + ",\n".join(f"{compact(name)}:{compact(inner)}" for name, inner in value.items()) + "\n}"
+
+    members = (
+        f"{compact(name)}:{(member if name in ('entities', 'patterns') else compact)(value)}"
+        for name, value in document.items()
+    )
+    return 'r"""{\n' + ",\n".join(members) + '\n}"""'
+
+
+class Scope:
+    """A module's imports and its own names. `taken` has every name that the schema gave it, at any level."""
+
+    def __init__(self, taken: Collection[str]) -> None:
+        self._shadowed, self._taken = frozenset(taken), set(taken)
+        self._imported: dict[str, set[str]] = {}
+        self._aliases: dict[str, str] = {}
+
+    def new(self, name: str) -> str:
+        while name in self._taken:
+            name += "_"
+        self._taken.add(name)
+        return name
+
+    def alias(self, module: str) -> str:
+        if module not in self._aliases:
+            self._aliases[module] = self.new("_" + module.rpartition(".")[2].lstrip("_"))
+        return self._aliases[module]
+
+    def use(self, qualified: str) -> str:
+        """A name of the standard library, such as "datetime.date" or "str", as the module can spell it."""
+        module, _, name = qualified.rpartition(".")
+        if name in self._shadowed:
+            return f"{self.alias(module or 'builtins')}.{name}"
+        if module:
+            self._imported.setdefault(module, set()).add(name)
+        return name
+
+    def imports(self, own: Collection[str]) -> tuple[list[str], list[str]]:
+        """The lines for the standard library, and those for the application's `own` modules."""
+        whole = {module: f"import {module} as {alias}" for module, alias in sorted(self._aliases.items())}
+        named = [
+            bracketed(
+                f"from {module} import (",
+                sorted(names, key=lambda name: (not name.isupper(), name[0].islower(), name)),
+                ")",
+            )
+            for module, names in sorted(self._imported.items())
+        ]
+        named = [line if "\n" in line else line.replace("(", "").replace(")", "") for line in named]
+        standard = [line for module, line in whole.items() if module not in own]
+        return standard + named, [line for module, line in whole.items() if module in own]
