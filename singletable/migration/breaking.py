@@ -8,7 +8,7 @@ from singletable.base.wording import listed, quoted
 from singletable.migration.change import Change
 from singletable.migration.transition import Transition
 from singletable.model.attribute import Attribute, KeyType
-from singletable.model.declaration import Declaration, DeclaredEntity, pattern_path
+from singletable.model.declaration import Declaration, DeclaredEntity, SchemaPath, pattern_path
 from singletable.model.fingerprints import key_fingerprint
 from singletable.model.key_condition import Rendering, rendering
 from singletable.model.layout import Key, KeyPart, Layout, StoredEntity
@@ -118,6 +118,7 @@ def _moves(old: StoredEntity, declared: DeclaredEntity, key: Key) -> list[Change
     name, path = declared.name, ("entities", declared.name)
     way_on = f"undo it; or move the stored items yourself, then run `singletable lock --allow-breaking {name}`"
     changes = []
+    at: SchemaPath
     if stored_form(old.key, {}) != stored_form(key, {}):
         before, after = (" / ".join(quoted(template.text) for template in one.templates) for one in (old.key, key))
         what = f"from {before} to {after}" if before != after else f"({after}) in how it spells its values"

@@ -19,7 +19,7 @@ def rebased(layout: Layout, edit: Transition, left: Sequence[Step]) -> Layout:
     }
     entities = {name: entity for name, entity in layout.entities.items() if name not in old.entities}
     entities |= {name: entity for name, entity in new.entities.items() if name not in old.entities}
-    reads = {}
+    reads: dict[str, AccessPath] = {}
     for name, change in edit.entities.items():
         if name in layout.entities:
             own = [access for access in lingering.values() if access.pattern.entity == name]

@@ -112,5 +112,6 @@ def test_three_dedicated_gsis_become_one_and_every_query_is_right_on_the_way(dyn
     run("audit", "--table", table.name)
     run("drift", "--table", table.name)
     trial.keys = Release(lock, [shared], declarations[1:]).keys
+    table.delete_item(Key=lock.layout.record_key)
     trial.check_everything()
     assert trial.rows_compared > 30
