@@ -130,12 +130,12 @@ def check_order(seed):
         # A capital sigma's place in the order is that of the form it takes in the key, which `rank` cannot know.
         if template.case != "lower" or not any("Σ" in fold(item[name], value_types[name].case) for name in order):
             partitions.setdefault(tuple(item[name] for name in given), []).append(item)
-    example = next(filter(None, (_inversion(items, rank, key_of) for items in partitions.values())), None)
+    example = next(filter(None, (inversion(items, rank, key_of) for items in partitions.values())), None)
     assert not (verdict.safe and example), (seed, example)
     return "missed" if example else verdict.status
 
 
-def _inversion(items, rank, key_of):
+def inversion(items, rank, key_of):
     highest = None
     for _, ties in groupby(sorted(items, key=rank), key=rank):
         tied = sorted(ties, key=key_of)
