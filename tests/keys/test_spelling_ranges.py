@@ -86,7 +86,7 @@ def test_text(spec, slot, values):
 def test_quoted_text_takes_a_prefix_but_no_range(case):
     keys = keys_with({"type": "string", "case": case}, "{v:quoted}", "#", "{id}", order=False)
     items, folded = stored(keys, WORDS), str.lower if case else str
-    assert [keys.parse(item)[1]["v"] for item in items] == list(map(folded, WORDS))
+    assert [keys.parse({**item, "v": None})[1]["v"] for item in items] == list(map(folded, WORDS))
     for prefix in WORDS:
         rows = keys.query("T.all", prefix=prefix).run(table_of(items))
         assert sorted(row["v"] for row in rows) == sorted(w for w in WORDS if folded(w).startswith(folded(prefix)))

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from singletable.base.errors import InputError
+from singletable.base.findings import SchemaError
 from singletable.exporters.electrodb.unsupported import in_key
 from singletable.keys import Keys
 from singletable.model.fingerprints import key_fingerprint
@@ -238,7 +238,7 @@ def test_findings(rules, arguments):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_mistakes(phrase, arguments):
-    with pytest.raises(InputError, match=phrase):
+    with pytest.raises(SchemaError, match=phrase):
         plan_with(**arguments)
 
 

@@ -56,7 +56,7 @@ def test_a_new_entry_works_from_the_schema_to_the_export():
         TYPES["colour"] = AttributeType("text", "str", 6, "[0-9a-f]{6}", "{:06x}".format, mismatch="is no colour")
         TYPES["unix"] = AttributeType(
             "number", "datetime.datetime", 6, "[1-9][0-9]{9}", lambda nth: str(10**9 + nth), mismatch="is no time",
-            whole=True, time="instant", write_time=lambda at: str(int(at.timestamp())),
+            whole=True, time="instant", ticks=1, write_time=lambda at: str(int(at.timestamp())),
         )
 
         import pytest
