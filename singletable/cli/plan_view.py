@@ -121,6 +121,8 @@ def _patterns(plan: Plan, reads: Iterable[AccessPath]) -> Iterator[RenderableTyp
             notes.append(f"keeps items whose {_when(pattern.when)}")
         if pattern.filter:
             notes.append(f"filters on {', '.join(pattern.filter)}")
+        if not pattern.query:
+            notes.append("is never queried by itself")
         if not access.ready:
             notes.append("cannot be queried until the migration has filled its key")
         description = " ".join(((usage and usage.description) or "").split())

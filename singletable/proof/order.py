@@ -132,15 +132,26 @@ class _SpecialOrder:
                 continue
             if part.name != self._name:
                 return False
+            if part.optional and not self._is_absent_first(position, part):
+                return False
             if not part.units:
                 return self._is_safe_from(position, part)
             # A bucket has one length. Either it is lesser, or it is equal and the rest of the key decides.
             units = "".join(dict.fromkeys(units + part.units))
-            if part.optional or not is_chronological(units) or (part.escaped and template.delimiter.isalnum()):
+            if not is_chronological(units) or (part.escaped and template.delimiter.isalnum()):
                 return False
             if part.modifier == "epoch" or tells_apart(units, part.value_type):
                 return True
         return False
+
+    def _is_absent_first(self, position: int, slot: Slot) -> bool:
+        """Whether the key ends after the slot, or goes on with a character that is below all of the slot's."""
+        template, following = self._template, self._template.parts[position + 1 : position + 2]
+        alphabet = form_of(slot, template).outline.alphabet
+        return not following or (
+            isinstance(following[0], str)
+            and all(ord(_greatest_start(following[0], template)) < c for c in alphabet[:1])
+        )
 
     def _is_safe_from(self, position: int, slot: Slot) -> bool:
         template, form = self._template, form_of(slot, self._template)
@@ -148,12 +159,6 @@ class _SpecialOrder:
             return False
         rest = template._replace(parts=template.parts[position:])
         present = form_of(slot._replace(optional=False), template)
-        if slot.optional:
-            # The absent value has the least key if the literal after it is below every value's start.
-            following = rest.parts[1] if rest.parts[1:] else ""
-            alphabet = present.outline.alphabet
-            if not isinstance(following, str) or (following and ord(_greatest_start(following, rest)) >= alphabet[0]):
-                return False
         # What follows the next literal is taken to be any text, or none.
         end = 2 if rest.parts[1:] and isinstance(rest.parts[1], str) else 1
         head = rest._replace(parts=(slot._replace(optional=False), *rest.parts[1:end]))

@@ -186,6 +186,7 @@ def _pattern(plan: Plan, access: AccessPath, sample: IndexSample, marks: Marks) 
     returns = pattern.returns if isinstance(pattern.returns, str) else ", ".join(pattern.returns)
     notes = [
         plan.reasons.get(pattern.name, ""),
+        "" if pattern.query else "is never queried by itself",
         f"in order of {', '.join(pattern.order)}" if pattern.order else "",
         f"filter: {', '.join(filters)}" if filters else "",
         f"returns {returns}" if pattern.returns != "all" else "",

@@ -42,8 +42,8 @@ def _check_types(field: str, attributes: Attributes, errors: ErrorCollector) -> 
         if attribute.field == field and (cause := _why_no_epoch(attribute.value_type)):
             written = f"{attribute.name}: {'optional ' * attribute.optional}integer"
             help = (
-                f"write `{written}`, and store the moment of expiry in seconds since 1970;"
-                " or say `{type: timestamp, format: epoch}`; keep a readable time or a duration in another attribute"
+                f"write `{written}`, and store the moment of expiry in seconds since 1970,"
+                " as `{type: timestamp, format: epoch}` does; keep a readable time or a duration in another attribute"
             )
             _refuse(entity, attribute, f"{cause}: DynamoDB would never expire these items", help, errors)
 

@@ -142,7 +142,9 @@ def test_what_strands_stored_items_is_breaking(keys, tmp_path, old, new):
     assert singletable("check", "s.yaml").status == 0
 
 
-@pytest.mark.parametrize(("old", "new"), [(":quoted", ""), (":reversed", ""), ("street?", "street"), ("to.town", "to.city")])
+@pytest.mark.parametrize(
+    ("old", "new"), [(":quoted", ""), (":reversed", ""), ("street?", "street"), ("to.town", "to.city")]
+)
 def test_another_spelling_is_another_key(keys, tmp_path, old, new):
     def fingerprints():
         parcel = Keys.load("s.lock.json").layout.entities["Parcel"]
@@ -205,7 +207,7 @@ def plan_with(partition="T#{id}", sort="T", table=None, attributes=None, **patte
     ("rules", "arguments"),
     [
         (["ambiguous-key"], {"sort": "{at:%Y-%m}"}),
-        (["hot-partition"], {"p": written("D#{at:%F}", "{at}")}),
+        (["query-leak"], {"p": written("P#{name}{id}", "T", query=False, collection="all")}),
         (["sort-order"], {"p": written("P#{id}", "{at:%F}", order=["at"])}),
         (["sort-order"], {"p": written("P#{id}", "{name:quoted}", order=["name"])}),
         (["query-leak"], {"p": written("P#{id}", "N#{note?}{at}", by=["id", "note"])}),
@@ -213,11 +215,20 @@ def plan_with(partition="T#{id}", sort="T", table=None, attributes=None, **patte
         ([], {"p": written("P#{id}", "{at:%Y}#{at:%m}#{at}", by=["id", "at"], order=["at"])}),
         ([], {"p": written("P#{id}", "{name:quoted}#{note?}#{at}", by=["id", "name"])}),
     ],
-    ids=["ambiguous", "hot", "bucket order", "quoted order", "leak", "split date", "bucket prefix", "not sparse"],
+    ids=[
+        "ambiguous",
+        "collection",
+        "bucket order",
+        "quoted order",
+        "leak",
+        "split date",
+        "bucket prefix",
+        "not sparse",
+    ],
 )
 def test_findings(rules, arguments):
     plan = plan_with(**arguments)
-    assert [finding.rule for finding in plan.findings if finding.rule != "avoidable-index"] == rules
+    assert [finding.rule for finding in plan.findings if finding.severity == "error"] == rules
     assert sample_items(plan)["T"]
 
 
@@ -232,7 +243,10 @@ def test_findings(rules, arguments):
         ("declare that member's type", {"sort": "{to.town}"}),
         ("only a timestamp takes", {"attributes": {"day": {"type": "date", "format": "epoch"}}}),
         ("would be lost", {"sort": "{at:%Y}", "attributes": {"at": {"type": "timestamp", "field": None}}}),
-        ("never expire", {"table": {"ttl": "at"}, "attributes": {"at": {"type": "timestamp", "format": "epoch_millis"}}}),
+        (
+            "never expire",
+            {"table": {"ttl": "at"}, "attributes": {"at": {"type": "timestamp", "format": "epoch_millis"}}},
+        ),
         ("no key to state", {"p": {"by": ["name"], "query": False}}),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -240,6 +254,12 @@ def test_findings(rules, arguments):
 def test_mistakes(phrase, arguments):
     with pytest.raises(SchemaError, match=phrase):
         plan_with(**arguments)
+
+
+@pytest.mark.parametrize(("partition", "rules"), [("D#{at:%F}", ["hot-partition"]), ("D#{at:%F}#{id}", [])])
+def test_a_bucket_is_a_period(partition, rules):
+    busy = entity(ATTRIBUTES, p=written(partition, "{at}")) | {"workload": {"peak_writes": 5000, "item_size": 500}}
+    assert [finding.rule for finding in plan_of({"name": "test", "entities": {"T": busy}}).errors] == rules
 
 
 def test_electrodb_cannot_write_a_modifier():

@@ -140,7 +140,9 @@ def check_overlap(seed):
 
     def asked(item):
         if kind == "leak":
-            return [fold(spelt(s, item[s.name]), world.case) if s.units else world.folded(s, item[s.name]) for s in slots]
+            return [
+                fold(spelt(s, item[s.name]), world.case) if s.units else world.folded(s, item[s.name]) for s in slots
+            ]
         return [world.folded(slot, item[slot.name]) for slot in slots]
 
     def matches(item):

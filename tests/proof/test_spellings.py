@@ -98,6 +98,7 @@ def test_collisions(one, other, status):
         ("{string:quoted}", "unsafe"),
         ("{uuid:quoted}", "safe"),
         ("{date?}#{a}", "safe"),
+        ("{timestamp?:epoch}#{a}", "safe"),
         ("{date?}|{a}", "unsafe"),
     ],
 )
@@ -108,5 +109,7 @@ def test_the_order_of_the_first_value(text, status):
 
 @pytest.mark.parametrize("name", ["a:b", "a?", "a:quoted", "a.b"])
 def test_a_declared_name_is_never_read_as_a_modifier(name):
-    template = parse_template(f"{{{name}}}#{{{name}?:quoted}}", lambda _: ValueType("id"), is_name={"a", name}.__contains__)
+    template = parse_template(
+        f"{{{name}}}#{{{name}?:quoted}}", lambda _: ValueType("id"), is_name={"a", name}.__contains__
+    )
     assert [(slot.name, slot.suffix) for slot in template.slots] == [(name, ""), (name, "?:quoted")]

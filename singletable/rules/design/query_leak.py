@@ -44,7 +44,7 @@ class _Query:
 def check(context: DesignContext) -> Findings:
     collections = context.collections
     for name, access in context.layout.access_paths.items():
-        if context.misfits[name].ungiven or not access.ready or not access.pattern.query:
+        if context.misfits[name].ungiven or not access.ready:
             continue
         pattern = access.pattern
         members = {pattern.entity}
@@ -52,8 +52,11 @@ def check(context: DesignContext) -> Findings:
             members |= {member.pattern.entity for one in pattern.collections for member in collections[one]}
         condition = key_condition(narrowed(access.key), pattern.by)
         query = _Query(name, access.index or TABLE, condition, members, pattern_path(pattern), (name, pattern.entity))
-        yield from _other_entities(context, query)
-        yield from _other_values(context, access, condition)
+        if pattern.query:
+            yield from _other_entities(context, query)
+        # A collection's query selects each member by that member's own values.
+        if pattern.query or pattern.collections:
+            yield from _other_values(context, access, condition)
     for name, reads in collections.items():
         if ready := [access for access in reads if access.ready and not context.misfits[access.pattern.name].ungiven]:
             yield from _other_entities(context, _collection_query(context, name, ready))
