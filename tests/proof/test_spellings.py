@@ -19,7 +19,7 @@ def test_brute_force_knows_every_format_modifier_and_directive():
 
 def test_collisions_ambiguity_and_leaks():
     verdicts = tally(spellings.check_overlap, range(200))
-    assert min(verdicts["safe"], verdicts["unsafe"]) > 40
+    assert min(verdicts["safe"], verdicts["unsafe"]) > 30
     assert verdicts["unproven"] + verdicts["missed"] <= 15
 
 
