@@ -21,14 +21,16 @@ _LINE = 110
 class Draft:
     """A schema's document, with comments by their place in it.
 
-    `narrowings` has, by entity and attribute, a `pattern` to add if the entity's keys cannot be told apart without.
+    `narrowings` has, by entity and attribute, the patterns that its values fit, in case its keys need one to be told apart.
+    `excluded` has the other entities' literals that it must not start with.
     """
 
     def __init__(self, table: Table, delimiter: str = "#") -> None:
         self.table = table
         self.options = table_options(table) | ({} if delimiter == "#" else {"delimiter": delimiter})
         self.entities: dict[str, dict[str, Any]] = {}
-        self.narrowings: dict[str, dict[str, str]] = {}
+        self.narrowings: dict[str, dict[str, list[str]]] = {}
+        self.excluded: dict[tuple[str, str], set[str]] = {}
         self.guesses: dict[Place, str] = {}
         self.remarks: dict[Place, str] = {}
 

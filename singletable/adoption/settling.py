@@ -7,10 +7,11 @@ rests on one of those is no fault of the table's.
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import permutations
 from typing import Any
 
 from singletable.adoption.draft import Draft
-from singletable.adoption.inference.segments import identifier, unused
+from singletable.adoption.inference.segments import identifier, literal_pattern, unused
 from singletable.base.findings import Finding
 from singletable.compiler import Plan, compile_plan
 from singletable.loader import declare, from_document
@@ -74,8 +75,12 @@ def _mend(draft: Draft, error: Finding, mended: set[str]) -> None:
         draft.options["isolation"] = "prefix"
         draft.guess(("table", "isolation"), "entities share the partitions of a GSI, so readers send the sort prefix")
         mended.add("table")
-    if error.rule in ("key-collision", "query-leak") and _narrow(draft, error, mended):
-        return
+    if error.rule == "key-collision":
+        for one, other in permutations(
+            sorted({name for party in error.parties for name in party} & draft.entities.keys()), 2
+        ):
+            if _narrow(draft, one, other):
+                mended.add("table")
     if error.rule in ("key-collision", "partition-collision"):
         return
     patterns = list(_patterns(draft))
@@ -95,20 +100,34 @@ def _mend(draft: Draft, error: Finding, mended: set[str]) -> None:
             return
 
 
-def _narrow(draft: Draft, error: Finding, mended: set[str]) -> bool:
-    """Says how the values start that stand where another entity has a literal."""
-    entities = {name for party in error.parties for name in party} & draft.entities.keys()
-    for entity in sorted(entities):
-        spec = draft.entities[entity]
-        parts = [part if isinstance(part, str) else part["template"] for part in spec["key"].values()]
-        for name, pattern in list(draft.narrowings.get(entity, {}).items()):
-            if error.rule == "key-collision" and any(part.startswith(f"{{{name}}}") for part in parts):
-                given = spec["attributes"][name]
-                spec["attributes"][name] = ({"type": given} if isinstance(given, str) else given) | {"pattern": pattern}
-                draft.guess(("entities", entity, "attributes", name), "how it starts tells its keys from others")
-                del draft.narrowings[entity][name]
-                mended.add(entity)
-    return not mended.isdisjoint(entities)
+def _narrow(draft: Draft, entity: str, other: str) -> bool:
+    """Keeps a value of the entity from being the literal that the other has in its place."""
+    attributes, delimiter = draft.entities[entity]["attributes"], draft.options.get("delimiter", "#")
+    for keys in zip(draft.entities[entity]["key"].values(), draft.entities[other]["key"].values(), strict=True):
+        segments = [(key if isinstance(key, str) else key["template"]).split(delimiter) for key in keys]
+        for own, literal in zip(*segments, strict=False):
+            name, start = own[1:-1], literal.partition("{")[0]
+            if own != f"{{{name}}}" or name not in draft.narrowings.get(entity, {}) or not start:
+                continue
+            spec = {"type": attributes[name]} if isinstance(attributes[name], str) else attributes[name]
+            excluded = draft.excluded.setdefault((entity, name), set())
+            excluded.add(start)
+            fitting = [one for one in draft.narrowings[entity][name] if not any(re.match(one, e) for e in excluded)]
+            pattern = fitting[0] if fitting else _not_starting(excluded)
+            attributes[name] = spec | {"pattern": pattern}
+            draft.guess(("entities", entity, "attributes", name), "its pattern tells its keys from another entity's")
+            return pattern != spec.get("pattern")
+    return False
+
+
+def _not_starting(texts: set[str]) -> str:
+    """Without a lookahead, which the proofs pass over."""
+    firsts = sorted({text[0] for text in texts})
+    choices = ["[^" + literal_pattern("".join(firsts)).replace("-", r"\-") + "].*"]
+    for char in firsts:
+        if "" not in (rests := {text[1:] for text in texts if text[0] == char}):
+            choices.append(f"{literal_pattern(char)}({_not_starting(rests)})?")
+    return "|".join(choices)
 
 
 def _weaken(pattern: dict[str, Any], error: Finding) -> bool:

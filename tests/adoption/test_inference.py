@@ -102,6 +102,7 @@ def shape(name, make, *keys):
             "u#{u_id} following#{following_id}",
         ),
         shape("tenants", lambda n: [(f"{['acme', 'bolt', 'core'][n % 3]}#{n}", "DOC")], "{id}#{id_2} DOC"),
+        shape("codes", lambda n: [(f"C#{n}", f"{['NY', 'TX'][n % 2]}#{n}1")], "C#{c_id} {id}#{id_2}"),
         shape("states", lambda n: [(f"C#{['NO', 'SE', 'DK'][n % 3]}", f"S#{n}")], "C#{c_id} S#{s_id}"),
         shape("a singleton", lambda n: [("CONFIG", "CONFIG"), (f"U#{n}", "U")][n > 0 :], "CONFIG CONFIG", "U#{u_id} U"),
     ],
@@ -129,9 +130,20 @@ def test_a_value_that_every_item_shares_stays_out_of_the_file(app):
     assert [word for word in ("acme", "example", "gold") if word in app.text] == []
 
 
-def test_bare_ids_are_narrowed_only_to_tell_them_from_a_literal(app):
-    entities = app.adopt(lambda n: [{"PK": f"U#{n}", "SK": "PROFILE", "a": 1}, {"PK": f"U#{n}", "SK": f"{n}7", "b": 1}])
-    assert entities["U"]["attributes"]["id"]["pattern"] == r"\d[\s\S]*"
+@pytest.mark.parametrize(
+    ("literal", "value", "pattern"),
+    [
+        pytest.param("PROFILE", "{}7", r"\d.*", id="digits"),
+        pytest.param("BOX#META", "BOX#k{}", "[^A-Z].*", id="after a label"),
+        pytest.param("top", "t{}x", "[^t].*|t([^o].*|o([^p].*)?)?", id="alike"),
+    ],
+)
+def test_an_id_is_narrowed_to_tell_it_from_a_literal(app, literal, value, pattern):
+    entities = app.adopt(
+        lambda n: [{"PK": f"U#{n}", "SK": literal, "a": 1}, {"PK": f"U#{n}", "SK": value.format(n), "b": 1}]
+    )
+    specs = (spec for entity in entities.values() for spec in entity["attributes"].values())
+    assert [spec["pattern"] for spec in specs if isinstance(spec, dict) and "pattern" in spec] == [pattern]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +174,7 @@ def test_every_kind_of_index_gets_a_pattern(app):
     def make(n):
         keys = {"LSI1SK": f"AT#{at(n):%F}", "GSI1PK": f"ALL#{n % 4}", "GSI1SK": f"g{n % 9}"}
         return [
-            {"PK": f"P#p{n}", "SK": f"GAME#g{n % 9}", "game": f"g{n % 9}", "score": n, "day": f"{at(n):%F}", **keys}
+            {"PK": f"P#p{n}", "SK": f"GAME#g{n % 9}", "game": f"g{n % 9}", "score": n * 3, "day": f"{at(n):%F}", **keys}
         ]
 
     patterns = app.adopt(make)["Game"]["patterns"].values()

@@ -1,11 +1,14 @@
 import subprocess
 
-from tests.docs.blocks import follow
+from tests.docs.blocks import blocks_of, follow, run_commands, write_files
 from tests.importers.support import NODE_MODULES
 
 
 def test_the_adoption_guide_ends_in_a_green_pipeline(project):
-    *_, (command, result) = follow("docs/adoption.md", project)
+    blocks = blocks_of("docs/adoption.md")
+    blocks = blocks[next(number for number, block in enumerate(blocks) if block.language == "ts") :]
+    write_files(blocks, project)
+    *_, (command, result) = run_commands(blocks, project)
     assert (command.split()[1], result.status) == ("drift", 0)
     assert "rule: blank-key" in (project / "desk.yaml").read_text()
 

@@ -155,3 +155,14 @@ def test_a_schema_that_was_edited_is_not_overwritten(tmp_path):
 def test_a_model_that_cannot_be_used_is_refused(tmp_path, tables, cause):
     result = run(tmp_path, *tables)
     assert (result.status, cause in result.err, (tmp_path / "s.yaml").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize("users", ["a", "ab"])
+def test_a_segment_that_is_constant_in_every_row_is_a_literal(tmp_path, users):
+    rows = [
+        {"PK": f"USER#{user}", "SK": f"PREFS#{kind}", "EntityType": kind.title(), "channel": kind}
+        for user in users
+        for kind in ("mail", "push")
+    ]
+    assert [entity["key"]["sort"] for entity in converted(tmp_path, rows).values()] == ["PREFS#mail", "PREFS#push"]
+    assert Project.open(tmp_path / "s.yaml").check().errors == ()

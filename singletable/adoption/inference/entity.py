@@ -9,7 +9,7 @@ from typing import Any
 from singletable.adoption.draft import Draft, pattern_name, returns_of
 from singletable.adoption.inference.columns import Column, scalars
 from singletable.adoption.inference.grouping import Group
-from singletable.adoption.inference.segments import GENERIC_FIELD, STEM, form_of, identifier, unused
+from singletable.adoption.inference.segments import GENERIC_FIELD, form_of, identifier, literal_pattern, unused
 from singletable.adoption.inference.sparseness import find_when
 from singletable.adoption.inference.templates import Fit, KeyValues, Use, fit
 from singletable.base.wording import counted, listed
@@ -59,6 +59,10 @@ class EntityInference:
             pattern = self._pattern(index)
             title = unused(pattern_name(pattern["by"]), patterns)
             patterns[title] = pattern
+            fields = (index or self._table).field_names
+            if any(self._fits[field].has_doubtful_literal for field in fields if field in self._fits):
+                place = ("entities", name, "patterns", title, "key") if index else ("entities", name, "key")
+                draft.guess(place, "a word that every item has there is taken for a literal")
             if "when" in pattern:
                 draft.guess(("entities", name, "patterns", title, "when"), "it tells the items that have the key")
         used = {use.column for found in self._fits.values() for use in found.uses}
@@ -130,7 +134,8 @@ class EntityInference:
 
     def _fit(self, field: str) -> Fit:
         keys = {row: text_of(self._items[row][field]) or "" for row in sorted(self._holders[field])}
-        values = KeyValues(keys, len(self._items), self._types[field] == "N", self._group.labels.get(field))
+        labels = self._group.labels.get(field)
+        values = KeyValues(keys, len(self._items), self._types[field] == "N", labels, self._group.id_labels)
         found = fit(values, self._variables(), self._delimiter)
         given = self._names.get(field, ())
         for position, use in enumerate(found.uses):
@@ -264,22 +269,14 @@ class EntityInference:
             return f'no template and `when` explain "{shape}" in {indexes}, so it is a plain attribute'
         return None
 
-    def narrowings(self) -> dict[str, str]:
-        """For ids in the table key, a `pattern` of how they start, to tell them from another entity's literal."""
+    def narrowings(self) -> dict[str, list[str]]:
+        """For each text in the table key, the patterns of how all its values start."""
         found = {}
         for name in (name for field in self._table.field_names for name in self._names_in(field)):
             column = self._columns[name]
-            stems = {stem and stem[0] for stem in map(STEM.match, column.distinct)}
-            stem = stems.pop() if len(stems) == 1 and len(column.distinct) > 2 else None
-            starts = [r"\d", *([literal_pattern(stem)] if stem else []), "[^A-Z]"]
-            start = next((each for each in starts if column.all_match(rf"{each}[\s\S]*")), None)
-            if start and column.kind == "string" and not column.fixed_type:
-                found[name] = rf"{start}[\s\S]*"
+            if column.kind == "string" and not column.fixed_type:
+                found[name] = [start for start in (r"\d.*", "[^A-Z].*") if column.all_match(start)]
         return found
-
-
-def literal_pattern(text: str) -> str:
-    return re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", text)
 
 
 def _is_multi_attribute(index: Index) -> bool:

@@ -6,11 +6,14 @@ A segment is a value if an attribute holds it, or if items that are otherwise al
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import pairwise
+from string import digits
 from typing import NamedTuple
 
 from singletable.adoption.inference.columns import scalars
 from singletable.adoption.inference.segments import (
     GENERIC_FIELD,
+    STEM,
     USUAL_LABELS,
     form_of,
     is_conspicuous,
@@ -35,6 +38,8 @@ class Group(NamedTuple):
     items: list[Item]
     labels: dict[str, list[str]]
     markers: dict[str, str]
+    id_labels: frozenset[str]
+    """The labels that a value follows in any entity's table key."""
 
 
 class _Row(NamedTuple):
@@ -77,6 +82,7 @@ def find_groups(items: Sequence[Item], table: Table, delimiter: str, names: Sequ
     # A `type` that only varies among items of one shape is an ordinary attribute.
     is_trusted = any(names) or any(map(_MARKER.fullmatch, markers))
     is_trusted = is_trusted or any(len({row.marker for row in alike}) == 1 for alike, _ in shapes)
+    id_labels = frozenset(label for alike, labels in shapes for label in _id_labels(alike[0], labels))
     groups = []
     for alike, labels in shapes:
         kinds = _by(alike, lambda row: row.marker)
@@ -84,8 +90,13 @@ def find_groups(items: Sequence[Item], table: Table, delimiter: str, names: Sequ
             values = {name: {row.item.get(name) for row in own} for name in markers}
             consts = {name: each.pop() for name, each in values.items() if len(each) == 1 and None not in each}
             by_field = {field: [text for at, text in labels if at == n] for n, field in enumerate(table.field_names)}
-            groups.append(Group(_name(own, labels), [row.item for row in own], by_field, consts))
+            groups.append(Group(_name(own, labels), [row.item for row in own], by_field, consts, id_labels))
     return groups
+
+
+def _id_labels(row: _Row, labels: _Labels) -> Iterator[str]:
+    for key, segments in enumerate(row.keys):
+        yield from (one for one, after in pairwise(segments) if (key, one) in labels and (key, after) not in labels)
 
 
 def _is_marker(name: str, items: Sequence[Item], table: Table) -> bool:
@@ -169,6 +180,10 @@ def _split(rows: list[_Row], place: _Place, labels: _Labels) -> Iterator[tuple[l
 
 
 def _literals(column: dict[str, list[_Row]], place: _Place, earlier: _Labels) -> set[str]:
+    marked = {(row.marker, text) for text, rows in column.items() for row in rows}
+    if place.key and len(marked) == len(column) == len(dict(marked)) > 1 and all(map(str.isalpha, column)):
+        # Each marker has a word of its own here.
+        return set(column)
     sharing: dict[Hashable, set[str]] = defaultdict(set)
     for text, rows in column.items():
         for row in rows:
@@ -194,6 +209,9 @@ def _literals(column: dict[str, list[_Row]], place: _Place, earlier: _Labels) ->
         return found - set(doubtful) if is_open and not _has_kinds(column, everything) else found
     usual, seen = _common(values), _seen(values)
     markers = {row.marker for row in values}
+    # `v0` beside `v1` and `v2` is one of them, whatever more its items hold.
+    series = {text.rstrip(digits) for text in column.keys() - found if text[-1:].isdigit()}
+    found -= {one for one in found if one[-1:].isdigit() and one.rstrip(digits) in series and markers == {None}}
     return found - {
         text
         for text in doubtful
@@ -216,11 +234,11 @@ def _is_literal(text: str, rows: list[_Row], place: _Place, rivals: set[str], is
     is_alone = len(rivals) == 1
     partitions = len({tuple(row.keys[0]) for row in rows})
     if not is_word(text):
-        is_small_number = text.isdigit() and len(text) < 3
+        is_small_number = text.isdigit() and len(text) < 3 and (place.key == 1 or place.position > 1)
         return (is_alone and not any(map(str.isalnum, text))) or (is_small_number and is_only and partitions > 2)
     if place.after_label:
         if is_alone:
-            return is_conspicuous(text) or partitions > 1
+            return is_conspicuous(text) or partitions > 1 or (text.isalpha() and len(rows) > 1 and not is_only)
         return text.lower() in USUAL_LABELS and len(rivals) < 4
     if is_alone:
         return bool(is_followed or place.key or place.position or is_conspicuous(text) or not is_only)
@@ -230,7 +248,9 @@ def _is_literal(text: str, rows: list[_Row], place: _Place, rivals: set[str], is
             return True
         if not is_followed and partitions == 1:
             return False
-        return (is_long and len(rivals) <= 30) or (is_followed and not place.position and len(rivals) < 4)
+        is_code = len(text) == 2 and text.isalpha()
+        is_prefix = is_followed and not place.position and not is_code
+        return (is_long and len(rivals) <= 30) or (is_prefix and len(rivals) < 4)
     # `follower#1` beside `following#2`, but not the ids of a few tenants at the start of a partition key.
     return is_followed and place.key == 1 and not place.position and len(rivals) < 4 and all(map(str.isalpha, rivals))
 
@@ -266,5 +286,8 @@ def _name(rows: list[_Row], labels: _Labels) -> str:
     if len({row.marker for row in rows}) == 1 and rows[0].marker:
         return rows[0].marker
     words = list(dict.fromkeys(filter(None, (re.sub(r"[\W_]", "", text.title()) for _, text in labels))))
+    stems = {form_of(row.keys[-1][0]) for row in rows}
+    if len(stems) == 1 and STEM.match(f"{min(stems)}?") and all(at < len(rows[0].keys) - 1 for at, _ in labels):
+        return re.sub(r"[\W_]", "", min(stems).title())
     ends_in_label = bool(labels) and rows[0].keys[-1][-1] == labels[-1][1]
     return "".join(words[-2:] if ends_in_label else words[-1:])

@@ -70,3 +70,7 @@ def unused(wanted: str, taken: Iterable[str]) -> str:
     names = set(taken)
     numbered = (f"{wanted}_{number}" for number in range(2, len(names) + 3))
     return next(name for name in (wanted, *numbered) if name not in names)
+
+
+def literal_pattern(text: str) -> str:
+    return re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", text)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -50,6 +50,15 @@ class Fit(NamedTuple):
         return [part for part in self.parts if isinstance(part, Use)]
 
     @property
+    def has_doubtful_literal(self) -> bool:
+        """Whether a plain word follows a label, where a value that all the items share would look the same."""
+        words = [part for part in self.parts if not isinstance(part, str) or identifier(part)]
+        return any(
+            isinstance(one, str) and isinstance(other, str) and other.isalnum() and not is_conspicuous(other)
+            for one, other in pairwise(words)
+        )
+
+    @property
     def text(self) -> str:
         return "".join(map(_spelt, self.parts))
 
@@ -71,6 +80,7 @@ class KeyValues(NamedTuple):
     count: int
     is_number: bool
     labels: Sequence[str] | None
+    id_labels: frozenset[str]
 
 
 def fit(field: KeyValues, columns: Sequence[Column], delimiter: str) -> Fit:
@@ -149,6 +159,8 @@ class _Fitter:
                 return True
         if is_literal:
             return self._literal(text)
+        if self._parts and isinstance(self._parts[-1], Use) and shared and not shared[0].isalnum():
+            return self._literal(shared[0])
         stem = STEM.match(shared + "?")
         if stem and not self._label and not is_constant and all(len(each) > stem.end() for each in segments.values()):
             return self._literal(stem[0])
@@ -166,9 +178,11 @@ class _Fitter:
         items = len(self._offsets)
         if not is_word(text):
             return text.isdigit() and len(text) < 3 and items >= 8
+        if self._label in self._field.id_labels:
+            return is_conspicuous(text) and len(text) > 2 and text.isalpha()
         if self._label:
-            return items >= 8 or (is_conspicuous(text) and len(text) > 2)
-        return items >= 3 or is_followed or is_conspicuous(text)
+            return items >= (2 if text.isalpha() else 8) or (is_conspicuous(text) and len(text) > 2)
+        return items >= (2 if text.isalpha() else 3) or is_followed or is_conspicuous(text)
 
     def _literal(self, text: str) -> bool:
         self._parts.append(text)
