@@ -21,7 +21,7 @@ _LINE = 110
 class Draft:
     """A schema's document, with comments by their place in it.
 
-    `narrowings` has, by entity and attribute, the patterns that its values fit, in case its keys need one to be told apart.
+    `narrowings` has, by entity and attribute, the patterns that its values fit, in case a key needs one.
     `excluded` has the other entities' literals that it must not start with.
     """
 

@@ -11,7 +11,7 @@ from itertools import permutations
 from typing import Any
 
 from singletable.adoption.draft import Draft
-from singletable.adoption.inference.segments import identifier, literal_pattern, unused
+from singletable.adoption.inference.segments import identifier, literal_pattern, none_of, unused
 from singletable.base.findings import Finding
 from singletable.compiler import Plan, compile_plan
 from singletable.loader import declare, from_document
@@ -56,9 +56,9 @@ def _collect(draft: Draft, plan: Plan) -> bool:
             if len(access.key.partition) == 1 and set(pattern["by"]) == set(template.names):
                 alike[pattern["index"], shape, types].setdefault(entity, pattern)
     taken: list[str] = []
-    for (index, shape, _), members in alike.items():
+    for (index, spelling, _), members in alike.items():
         if len(members) > 1:
-            label = identifier(str(shape).partition("{")[0]).lower() or identifier(str(index))
+            label = identifier(str(spelling).partition("{")[0]).lower() or identifier(str(index))
             taken.append(unused(f"{label}_items", taken))
             for pattern in members.values():
                 pattern["collection"] = taken[-1]
@@ -123,7 +123,7 @@ def _narrow(draft: Draft, entity: str, other: str) -> bool:
 def _not_starting(texts: set[str]) -> str:
     """Without a lookahead, which the proofs pass over."""
     firsts = sorted({text[0] for text in texts})
-    choices = ["[^" + literal_pattern("".join(firsts)).replace("-", r"\-") + "].*"]
+    choices = [none_of("".join(firsts)) + ".*"]
     for char in firsts:
         if "" not in (rests := {text[1:] for text in texts if text[0] == char}):
             choices.append(f"{literal_pattern(char)}({_not_starting(rests)})?")

@@ -134,7 +134,7 @@ def test_a_value_that_every_item_shares_stays_out_of_the_file(app):
     ("literal", "value", "pattern"),
     [
         pytest.param("PROFILE", "{}7", r"\d.*", id="digits"),
-        pytest.param("BOX#META", "BOX#k{}", "[^A-Z].*", id="after a label"),
+        pytest.param("BOX#META", "BOX#k{}x", "[^A-Z].*", id="after a label"),
         pytest.param("top", "t{}x", "[^t].*|t([^o].*|o([^p].*)?)?", id="alike"),
     ],
 )
@@ -185,6 +185,12 @@ def test_every_kind_of_index_gets_a_pattern(app):
         "local": (["p_id"], ["day"]),
         "GSI1": (["shard"], ["game"]),
     }
+
+
+def test_values_that_another_character_separates_stay_apart(app):
+    entities = app.adopt(lambda n: [{"PK": f"U#{n}", "SK": f"order_k{n}x_{n % 7}", "code": f"k{n}x"}])
+    assert entities["Order"]["key"]["sort"] == "order_{code}_{id}"
+    assert entities["Order"]["attributes"]["code"] == {"type": "id", "pattern": "[^_]+"}
 
 
 def test_a_table_keyed_on_its_own_attributes(app):

@@ -105,7 +105,7 @@ class Column:
         if self.time_format:
             return {"type": "timestamp", "format": self.time_format}
         names = (name for name in ("ulid", "uuid", "ksuid") if name in TYPES and self.all_match(TYPES[name].pattern))
-        return next(({"type": name} for name in names), None)
+        return next(({"type": str(name)} for name in names), None)
 
     def all_match(self, pattern: str) -> bool:
         return bool(self.distinct) and all(map(re.compile(pattern, re.ASCII).fullmatch, self.distinct))

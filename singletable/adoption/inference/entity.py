@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 from singletable.adoption.draft import Draft, pattern_name, returns_of
 from singletable.adoption.inference.columns import Column, scalars
 from singletable.adoption.inference.grouping import Group
-from singletable.adoption.inference.segments import GENERIC_FIELD, form_of, identifier, literal_pattern, unused
+from singletable.adoption.inference.segments import GENERIC_FIELD, form_of, identifier, literal_pattern, none_of, unused
 from singletable.adoption.inference.sparseness import find_when
 from singletable.adoption.inference.templates import Fit, KeyValues, Use, fit
 from singletable.base.wording import counted, listed
@@ -107,9 +107,9 @@ class EntityInference:
             if is_bare and field not in self._table.field_names:
                 return field
         for index, members in self._members.items():
-            if field := self._explain_sparseness(index, members):
-                self._unexplained[field] = self._fits[field]
-                return field
+            if misfit := self._explain_sparseness(index, members):
+                self._unexplained[misfit] = self._fits[misfit]
+                return misfit
         return None
 
     def _stored_columns(self) -> dict[str, Column]:
@@ -128,7 +128,7 @@ class EntityInference:
         )
         for path, _ in paths.most_common(_MOST_ATTRIBUTES):
             if (parent := columns.get(".".join(path[:-1]))) and parent.kind == "map":
-                values = [reduce(lambda value, name: (value or {}).get(name), path, item) for item in self._items]
+                values = [members.get(path[-1]) if members else None for members in parent.values]
                 columns[".".join(path)] = Column(".".join(path), path, values)
         return columns
 
@@ -216,7 +216,9 @@ class EntityInference:
         if field in self._group.markers:
             spec = {"const": self._group.markers[field]}
         else:
-            in_key = in_key or any(field in each.field_names for each in (self._table, *self._members))
+            in_key = (
+                in_key or field in self._table.field_names or any(field in each.field_names for each in self._members)
+            )
             spec = self._type(column, in_key)
             if column.is_optional or (not in_key and len(self._items) < _ENOUGH_ITEMS):
                 spec["optional"] = True
@@ -245,9 +247,20 @@ class EntityInference:
             return {"type": "string", "pattern": shape}
         is_raw = any(not spelling.modifier for spelling in spellings) or (in_key and not spellings)
         if is_raw and all(text and self._delimiter not in text for text in column.distinct):
-            return {"type": "id", **folding}
+            return {"type": "id", **folding, **self._ending(column)}
         is_email = len(column.distinct) >= 3 and column.all_match(r"[^@\s]+@[^@\s]+")
         return {"type": "email" if is_email else "string", **folding}
+
+    def _ending(self, column: Column) -> dict[str, str]:
+        """Where a character other than the delimiter ends an id in a key, the id is taken never to hold it."""
+        ends = {
+            after[0]
+            for found in self._fits.values()
+            for use, after in pairwise(found.parts)
+            if isinstance(use, Use) and use.column is column and isinstance(after, str) and after
+        }
+        absent = "".join(sorted(end for end in ends - {self._delimiter} if all(end not in t for t in column.distinct)))
+        return {"pattern": f"{none_of(absent)}+"} if absent else {}
 
     def _shape(self, column: Column) -> str | None:
         """Keeps the literals at the start of a key that has no template, since they set it apart from other keys."""
@@ -274,7 +287,7 @@ class EntityInference:
         found = {}
         for name in (name for field in self._table.field_names for name in self._names_in(field)):
             column = self._columns[name]
-            if column.kind == "string" and not column.fixed_type:
+            if column.kind == "string" and not column.fixed_type and not self._ending(column):
                 found[name] = [start for start in (r"\d.*", "[^A-Z].*") if column.all_match(start)]
         return found
 

@@ -65,7 +65,9 @@ class _Place(NamedTuple):
 
     def likeness(self, row: _Row) -> Hashable:
         """The same for items that only the text here could tell apart."""
-        return row.fields, row.marker, self.after_label or len(row.keys[self.key]) > self.position + 1
+        is_followed = len(row.keys[self.key]) > self.position + 1
+        later = [len(key) for key in row.keys[self.key + 1 :]]
+        return row.fields, row.marker, self.after_label or (is_followed, *later)
 
 
 _Labels = tuple[tuple[int, str], ...]
@@ -88,7 +90,7 @@ def find_groups(items: Sequence[Item], table: Table, delimiter: str, names: Sequ
         kinds = _by(alike, lambda row: row.marker)
         for own in kinds.values() if is_trusted and None not in kinds else [alike]:
             values = {name: {row.item.get(name) for row in own} for name in markers}
-            consts = {name: each.pop() for name, each in values.items() if len(each) == 1 and None not in each}
+            consts = {name: str(each.pop()) for name, each in values.items() if len(each) == 1 and None not in each}
             by_field = {field: [text for at, text in labels if at == n] for n, field in enumerate(table.field_names)}
             groups.append(Group(_name(own, labels), [row.item for row in own], by_field, consts, id_labels))
     return groups

@@ -74,3 +74,8 @@ def unused(wanted: str, taken: Iterable[str]) -> str:
 
 def literal_pattern(text: str) -> str:
     return re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", text)
+
+
+def none_of(chars: str) -> str:
+    """A pattern for any other character."""
+    return "[^" + literal_pattern(chars).replace("-", r"\-") + "]"

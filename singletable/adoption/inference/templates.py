@@ -71,13 +71,13 @@ def _spelt(part: str | Use) -> str:
 
 
 class KeyValues(NamedTuple):
-    """A key field's text in each item that has it, by the item's position among `count`.
+    """A key field's text in each item that has it, by the item's position among `items`.
 
     `labels` are the literals of a table key, which are known by now, and None for an index's.
     """
 
     keys: Mapping[int, str]
-    count: int
+    items: int
     is_number: bool
     labels: Sequence[str] | None
     id_labels: frozenset[str]
@@ -260,7 +260,7 @@ class _Fitter:
 
     def _new(self, texts: Mapping[int, str]) -> Use:
         def column_of(read: Callable[[str], object]) -> Column:
-            values = [read(texts[row]) if row in texts else None for row in range(self._field.count)]
+            values = [read(texts[row]) if row in texts else None for row in range(self._field.items)]
             return Column("", (), values, self._label)
 
         distinct = set(texts.values())

@@ -52,7 +52,8 @@ def _converted(shape: TableShape) -> FirstSchema:
             for facet in facets
         },
     )
-    whole = Facet(FacetName=shape.table_name, NonKeyAttributes=[one.attribute_name for one in shape.non_key_attributes])
+    declared = [each.attribute_name for each in shape.non_key_attributes]
+    whole = Facet.model_construct(facet_name=shape.table_name, non_key_attributes=declared)
     for facet in facets or ([] if items else [whole]):
         if not facet.table_data and (name := identifier(facet.facet_name) or "Item") not in draft.entities:
             draft.entities[unused(name, ["table"])] = _without_rows(facet, shape, draft)
