@@ -12,7 +12,7 @@ from constructs_singletable.rendering import top_stack
 from constructs_singletable.table_v1 import SingleTableV1
 from constructs_singletable.table_v2 import SingleTable
 
-_DESCRIBE = ("DescribeTable", "DescribeTimeToLive", "DescribeContinuousBackups", "ListTagsOfResource")
+_DESCRIBE = ("DescribeTable", "DescribeTimeToLive", "ListTagsOfResource")
 _RECORD = ("GetItem", "PutItem")
 _PROFILE = "/tmp/singletable-aws-config"
 
@@ -105,10 +105,7 @@ def _props(
 
 def _on_table(table: SingleTable | SingleTableV1, actions: Sequence[str]) -> list[iam.PolicyStatement]:
     """In every Region, for the replicas. A generated name starts with the stack's."""
-    name = _given_name(table)
-    if name is None:
-        is_generated = cast(CfnTable, table.node.default_child).table_name is None
-        name = f"{top_stack(table).stack_name}-*" if is_generated else "*"
+    name = _given_name(table) or ("*" if _name_in_template(table) else f"{top_stack(table).stack_name}-*")
     arn = f"arn:{Aws.PARTITION}:dynamodb:*:{Aws.ACCOUNT_ID}:table/{name}"
     return [
         iam.PolicyStatement(actions=[f"dynamodb:{action}" for action in actions], resources=[arn]),
@@ -117,5 +114,9 @@ def _on_table(table: SingleTable | SingleTableV1, actions: Sequence[str]) -> lis
 
 
 def _given_name(table: SingleTable | SingleTableV1) -> str | None:
-    name = Stack.of(table).resolve(cast(CfnTable, table.node.default_child).table_name)
+    name = _name_in_template(table)
     return name if isinstance(name, str) else None
+
+
+def _name_in_template(table: SingleTable | SingleTableV1) -> object:
+    return Stack.of(table).resolve(cast(CfnTable, table.node.default_child).table_name or "") or None

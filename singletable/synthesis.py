@@ -23,7 +23,7 @@ def plan_for_synthesis(schema: SchemaSource, lock: LockChoice = None) -> tuple[P
     """The plan of a table that is built from the schema. Where this wrote the first lock, also a notice to show."""
     project = _open(schema, lock)
     if project.lock_path is None or project.lock:
-        return _without_errors(project.check()), None
+        return _without_errors(project.check_with_outputs()), None
     return _without_errors(project.accept()), (
         f"singletable wrote {project.lock_path}, taking the table to be new. Commit that file. If the table exists "
         "already, delete the file and run `singletable lock SCHEMA --adopt SOURCE` instead."
@@ -42,7 +42,7 @@ def differences(plan: Plan, observed: ObservedTable, *, own_ttl: bool) -> tuple[
 def plan_for_enforcement(schema: SchemaSource, lock: LockChoice = None) -> Plan:
     """The plan that a team's own table is held to. That table may be full of items, so no first lock is written."""
     project = _open(schema, lock)
-    plan = _without_errors(project.check())
+    plan = _without_errors(project.check_with_outputs())
     if project.lock_path is None or project.lock:
         return plan
     unlocked = replace(

@@ -23,7 +23,7 @@ def test_the_drift_page(tmp_path):
 def test_the_commands_of_the_workflow_and_the_hooks(tmp_path, monkeypatch, dynamodb):
     monkeypatch.chdir(tmp_path)
     write_files(blocks_of("docs/pipelines.md"), tmp_path)
-    schema_in(tmp_path)
+    schema_in(tmp_path, step=0)
     saved(tmp_path, stack(), "cdk.out/Shop.template.json")
     artifact = {"type": "aws:cloudformation:stack", "properties": {"templateFile": "Shop.template.json"}}
     saved(tmp_path, {"artifacts": {"Shop": artifact}}, "cdk.out/manifest.json")
@@ -35,7 +35,7 @@ def test_the_commands_of_the_workflow_and_the_hooks(tmp_path, monkeypatch, dynam
     lines.append(yaml.safe_load((tmp_path / ".pre-commit-config.yaml").read_text())["repos"][0]["hooks"][0]["entry"])
     check, drift = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     lines += [f"{check['entry']} shop.yaml", f"{drift['entry']} shop.yaml cdk.out/Shop.template.json"]
-    assert len(lines) == 6
+    assert len(lines) == 7
     for line in lines:
         run_line(line)
 
@@ -50,12 +50,14 @@ def test_the_cdk_pipeline_synthesizes_and_its_drift_step_passes(tmp_path, monkey
     app = cdk.App(outdir=str(tmp_path / "cdk.out"))
     env = cdk.Environment(account="111111111111", region="eu-west-1")
     delivery, production = cdk.Stack(app, "Delivery", env=env), cdk.Stage(app, "Production", env=env)
-    for stage in (production, cdk.Stage(app, "Staging", env=env)):
-        SingleTable(cdk.Stack(stage, "Data"), "App", schema=str(schema_in(tmp_path)), table_name="shop")
+    for stage in (cdk.Stage(app, "Staging", env=env), production):
+        shop = SingleTable(cdk.Stack(stage, "Data"), "App", schema=str(schema_in(tmp_path)), table_name="shop")
     source = cdk.pipelines.CodePipelineSource.connection("shop/shop", "main", connection_arn="arn:aws:x:::connection")
-    runpy.run_path("pipeline.py")["deliver"](delivery, source, production)
+    runpy.run_path("pipeline.py")["deliver"](delivery, source, production, shop)
     app.synth()
 
     pipeline, line = (tmp_path / "cdk.out/Delivery.template.json").read_text(), "singletable drift shop.yaml cdk.out"
-    assert f"{line} --resource Production" in pipeline and "singletable preflight" in pipeline
+    assert f"{line} --resource Production" in pipeline
+    for command in ("preflight", "migrate run"):
+        assert f"singletable {command} shop.yaml --table shop --region eu-west-1" in pipeline
     run_line(f"{line} --resource Production")
