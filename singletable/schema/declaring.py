@@ -48,6 +48,10 @@ def resolve(schema: Schema, errors: ErrorCollector) -> Declaration:
     """Resolves the schema's own entities. The result means nothing once `errors` has errors."""
     if not schema.entities and not errors.touches_invalid(("entities",)):
         errors.add(("entities",), "the schema has no entities", "add `entities`, or a `source` that defines them")
+    if any(entity.model is not None for entity in schema.entities.values()):
+        from singletable.schema.classes.merging import with_classes
+
+        schema = with_classes(schema, errors)
     settings = declare_settings(schema.table, errors)
     entities = {name: declare_entity(name, schema.entities[name], settings, errors) for name in sorted(schema.entities)}
     check_names(entities, errors)
@@ -98,6 +102,8 @@ def check_importing(schema: Schema, errors: ErrorCollector) -> None:
         forms = " or ".join(f"{{{name}: FILE}}" for name in LIBRARIES)
         errors.add(("source",), "`source` must name one file", f"write {forms}")
     for name, entity in schema.entities.items():
+        if entity.model is not None:
+            errors.add(("entities", name, "model"), f"{name} cannot have a `model`: its library defines its attributes")
         for field in sorted(entity.model_fields_set & {"unique", "version"}):
             errors.add(("entities", name, field), f"{name} cannot have `{field}`: its library's writes would ignore it")
     _check_generated(schema, errors)

@@ -35,6 +35,7 @@ def declare_entity(name: str, given: models.Entity, settings: Settings, errors: 
         owner=given.owner,
         version=given.version,
         unique=unique,
+        model=given.model,
         usage={f"{name}.{pattern}": _usage(stated) for pattern, stated in patterns},
         sizes={
             attribute: stated.size

@@ -18,6 +18,7 @@ from singletable.schema.scalars import (
     Default,
     FieldName,
     MayBeBlank,
+    ModelClass,
     Name,
     Names,
     Quota,
@@ -188,8 +189,10 @@ class Workload(SchemaModel):
 class Entity(SchemaModel):
     """One kind of item. In a schema with `source`, it only refines the entity that the library defines."""
 
+    model: ModelClass | None = None
+    """The class that has its attributes: path/to/models.py:Order or package.module:Order."""
     attributes: MayBeBlank[Mapping[Name, TypeName | Attribute]] = Field(default_factory=dict)
-    """Each is `TYPE`, `optional TYPE` or a mapping."""
+    """Each is `TYPE`, `optional TYPE` or a mapping. With `model`, they only refine the class's."""
     key: Key | None = None
     """The table key."""
     patterns: MayBeBlank[Mapping[Name, Pattern]] = Field(default_factory=dict)
@@ -208,6 +211,7 @@ class Entity(SchemaModel):
         def __init__(
             self,
             *,
+            model: str | type | None = ...,
             attributes: Mapping[str, str | Attribute | Plain] = ...,
             key: Key | Plain | None = ...,
             patterns: Mapping[str, Pattern | Plain] = ...,

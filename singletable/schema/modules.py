@@ -1,11 +1,10 @@
 """Gets a Schema object out of a Python file, by running it."""
 
 import runpy
-import sys
 import traceback
-from contextlib import redirect_stdout
 from pathlib import Path
 
+from singletable.base.application import fresh_imports
 from singletable.base.errors import InputError
 from singletable.base.findings import SchemaError
 from singletable.schema.errors import ErrorCollector, nowhere, quoted
@@ -27,11 +26,8 @@ def _run(path: Path) -> dict[str, object]:
     if not path.is_file():
         raise InputError(f"cannot read {path}: no such file")
     # As under `python FILE` and `python -m`, it may import its neighbours and the working directory's packages.
-    search_path = sys.path[:]
-    sys.path[:0] = [str(path.resolve().parent), str(Path.cwd())]
     try:
-        # What it prints must not end up inside a command's JSON.
-        with redirect_stdout(sys.stderr):
+        with fresh_imports([path.parent, Path.cwd()]):
             return runpy.run_path(str(path))
     except SchemaError:
         raise
@@ -41,5 +37,3 @@ def _run(path: Path) -> dict[str, object]:
         raise InputError(
             f"{where}: running it raised {type(error).__name__}: {' '.join(str(error).split())}"
         ) from error
-    finally:
-        sys.path[:] = search_path

@@ -1,10 +1,11 @@
 """The kinds of single value that a schema holds. A file gives each as text; Python may give its own types."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 from uuid import UUID
 
 from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
@@ -31,6 +32,17 @@ def _as_text(value: object) -> str:
 
 def _as_default(value: object) -> str:
     return str(value) if value in ([], {}) else _as_text(value)
+
+
+def _as_model(value: object) -> str | type:
+    if not isinstance(value, type):
+        return _as_text(value)
+    from singletable.schema.classes.reading import shape_of
+
+    # Postponed annotations can be evaluated only while their module is loaded. Declaring reports a failure.
+    with suppress(Exception):
+        shape_of(value)
+    return value
 
 
 def _no_boolean(value: object) -> object:
@@ -60,6 +72,8 @@ Default = Annotated[
     WithJsonSchema({"type": ["string", "number", "boolean", "array", "object"], "maxItems": 0, "maxProperties": 0}),
 ]
 """A single value, or an empty list or map."""
+ModelClass = Annotated[Any, PlainValidator(_as_model), WithJsonSchema({"type": "string"})]
+"""A class, or text that names one."""
 
 Count = Annotated[int, Field(ge=1), BeforeValidator(_no_boolean)]
 Shards = Annotated[int, Field(ge=1, le=limits.SHARDS), BeforeValidator(_no_boolean)]
