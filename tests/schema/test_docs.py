@@ -3,7 +3,7 @@ from tests.docs.blocks import ROOT, follow
 
 
 def test_the_reference_can_be_followed(tmp_path):
-    assert len(follow("docs/schema.md", tmp_path)) == 4
+    assert len(follow("docs/schema.md", tmp_path)) == 5
 
 
 def test_the_reference_names_every_field():
