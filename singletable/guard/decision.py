@@ -6,7 +6,7 @@ from typing import NamedTuple
 from singletable.guard.placing import place, unplaced
 from singletable.guard.record import Record
 from singletable.guard.verdict import RUN, Refusal, Verdict
-from singletable.model.revision import REVISION_TAG, STEP_TAG, EntityRevision, LockSummary, Revision
+from singletable.model.revision import REVISION_TAG, STEP_TAG, VALUE_PREFIX, EntityRevision, LockSummary, Revision
 
 _BRING_BACK = "bring {} back as it was, and change it from there; or delete those items, and force this revision"
 _READABLE = ("ACTIVE", "UPDATING")  # An index that is UPDATING changes its capacity, and answers queries.
@@ -141,6 +141,8 @@ def _incomplete_keys(new: Revision, pairs: Mapping[str, EntityRevision], record:
             complete = old.trusted_keys
         else:
             complete = recorded[name] & old.written.keys() if old else recorded[name]
+        if old:
+            yield from _missing_values(name, entity, old, complete)
         for key in sorted(entity.written.keys() - complete):
             reader = next((pattern for pattern, read in entity.reads.items() if key in read.keys), None)
             if reader:
@@ -151,6 +153,15 @@ def _incomplete_keys(new: Revision, pairs: Mapping[str, EntityRevision], record:
                 # Without a record, a key that no migration added is later taken to be complete.
                 message = f"stored {name} items may lack the key in {entity.written[key]}, and no record says so"
                 yield Refusal("backfill-missing", message, RUN, name)
+
+
+def _missing_values(name: str, entity: EntityRevision, old: EntityRevision, complete: set[str]) -> Iterator[Refusal]:
+    """For the patterns that start to read an index of plain attributes, which needs no key of its own."""
+    fields = [field for key, field in old.written.items() if key.startswith(VALUE_PREFIX) and key not in complete]
+    for pattern, read in entity.reads.items():
+        if fields and read.index_name and not read.keys and read not in old.reads.values():
+            message = f"{name}.{pattern} starts to read {read.index_name}, and stored items may lack {fields[0]}"
+            yield Refusal("backfill-missing", message, RUN, name, pattern)
 
 
 def _why_incomplete(name: str, key: str, old: EntityRevision | None) -> tuple[str, str]:

@@ -3,7 +3,14 @@
 from collections.abc import Collection, Mapping
 
 from singletable.model.layout import AccessPath, Key, Layout, StoredEntity
-from singletable.model.revision import EntityRevision, PatternKeys, Revision, fingerprint_of, index_fingerprints
+from singletable.model.revision import (
+    VALUE_PREFIX,
+    EntityRevision,
+    PatternKeys,
+    Revision,
+    fingerprint_of,
+    index_fingerprints,
+)
 from singletable.model.template import SHARD, Slot, Template, fold
 
 
@@ -27,14 +34,15 @@ def revision_of(layout: Layout, added: Collection[str] = (), moves: Mapping[str,
         keys = () if layout.settings.library else entity.keys
         written = {key_fingerprint(entity, key): key for key in keys if own_fields(entity, key)}
         table_key = key_fingerprint(entity, entity.key)
+        values = _unsettled_values(entity, table_key)
         entities[name] = EntityRevision(
             table_key,
-            {fingerprint: "/".join(key.fields) for fingerprint, key in written.items()},
+            {fingerprint: "/".join(key.fields) for fingerprint, key in written.items()} | values,
             {
                 access.pattern.name.removeprefix(f"{name}."): PatternKeys(access.index, _needs(entity, access, written))
                 for access in reads.get(name, ())
             },
-            tuple(sorted(written.keys() & added)),
+            tuple(sorted({*values, *(written.keys() & added)})),
             moves.get(table_key, ()),
         )
     indexes = index_fingerprints(layout.table.to_create_table())
@@ -45,6 +53,12 @@ def revision_of(layout: Layout, added: Collection[str] = (), moves: Mapping[str,
 def own_fields(entity: StoredEntity, key: Key) -> set[str]:
     """The fields that items have only because the key is written."""
     return set(key.fields).difference(entity.key.fields, (one.field for one in entity.attributes.values()))
+
+
+def _unsettled_values(entity: StoredEntity, table_key: str) -> dict[str, str]:
+    """An index can be keyed on plain attributes, so one that stored items may lack is backfilled like a key."""
+    fields = sorted(field for name in entity.unsettled if (field := entity.attributes[name].field))
+    return {VALUE_PREFIX + fingerprint_of([table_key, field]): field for field in fields}
 
 
 def _needs(entity: StoredEntity, access: AccessPath, written: Mapping[str, Key]) -> tuple[str, ...]:

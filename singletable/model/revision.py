@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 REVISION_TAG = "singletable:revision"
 STEP_TAG = "singletable:step"
+VALUE_PREFIX = "="
+"""Starts the fingerprint of a required attribute that a migration fills in, among an entity's written keys."""
 
 
 def fingerprint_of(value: object) -> str:

@@ -142,7 +142,7 @@ def first_lock(design):
     return Commit(design, compile_plan(declaration_of(design)).lock, f"first lock {tuple(design)}")
 
 
-@lru_cache(2)
+@lru_cache(4)
 def repository(seed, length=22):
     """After each commit, the logs of main and of the other branch."""
     rng = random.Random(f"repository {seed}")

@@ -1,0 +1,42 @@
+"""A few dozen of the simulated histories, and proof that they notice a broken guard."""
+
+from collections import Counter
+
+import pytest
+
+from singletable.guard import decision
+from singletable.guard.verdict import Refusal
+from tests.guard.simulation.team import HISTORIES_OF_A_REPOSITORY, Fault, history
+
+SEEDS = [repository * HISTORIES_OF_A_REPOSITORY + nth for repository in (1, 2, 4, 6) for nth in range(10)]
+
+
+def test_no_wrong_read_no_false_alarm_and_always_a_way_on():
+    events = sum(map(history, SEEDS), Counter())
+    refusals = {f"refused: {rule}" for rule in ("backfill-missing", "step-skipped", "wrong-lock")}
+    assert events.keys() >= {"restored", "failed and rolled back", "rolled back during a run", *refusals}
+
+
+def nothing(*_):
+    return ()
+
+
+def refuse_new_indexes(new, deployed, table):
+    return [Refusal("wrong-lock", "a new index", "") for _ in new.indexes.keys() - deployed.indexes.keys()]
+
+
+@pytest.mark.parametrize(
+    ("name", "broken", "kind"),
+    [
+        ("_incomplete_keys", nothing, "wrong read"),
+        ("_abandoned_reads", nothing, "wrong read"),
+        ("_unready_indexes", refuse_new_indexes, "false alarm"),
+    ],
+    ids=["backfills unchecked", "skipped steps unchecked", "too strict"],
+)
+def test_a_broken_guard_is_noticed(monkeypatch, name, broken, kind):
+    monkeypatch.setattr(decision, name, broken)
+    with pytest.raises(Fault) as raised:
+        for seed in SEEDS:
+            history(seed)
+    assert raised.value.kind == kind
