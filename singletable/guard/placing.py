@@ -15,11 +15,10 @@ def place(
     if tag is None:
         return record.revision if record else None
     candidates = (*([record.revision] if record else ()), lock.revision, *lock.known)
-    ids = [one.id for one in candidates]
-    if tag in ids:
-        return candidates[ids.index(tag)]
-    for candidate, id in zip(candidates, ids, strict=True):
-        if id.partition("-")[0] == tag.partition("-")[0]:
+    if exact := next((one for one in candidates if one.id == tag), None):
+        return exact
+    for candidate in candidates:
+        if candidate.id.partition("-")[0] == tag.partition("-")[0]:
             reader = candidate.reading_only()
             as_found = reader._replace(indexes=indexes)
             return as_found if as_found.id.rpartition("-")[2] == tag.rpartition("-")[2] else reader

@@ -67,7 +67,7 @@ class Record(NamedTuple):
             if old := departed.get(entity.table_key):
                 departed[entity.table_key] = Departed(old.name, tuple(k for k in old.complete if k in entity.written))
         record = self._replace(complete=complete, departed=departed)
-        if revision.id == self.revision.id:
+        if revision == self.revision or revision.id == self.revision.id:
             return record
         busy = {index: False for index, passed in self.idle.items() if not passed}
         return record._replace(idle=busy, begun=0, finished={})

@@ -84,6 +84,10 @@ class _CachingKeys(Keys):
     def inspect(self, item):
         return self._remembered(frozenset(item.items()), partial(super().inspect, item))
 
+    def update(self, entity, item, *, set):
+        question = entity, frozenset(item.items()), *set.items()
+        return self._remembered(question, partial(super().update, entity, item, set=set))
+
     def repair(self, item, *, keep_retired, leave):
         question = frozenset(item.items()), keep_retired, frozenset(leave)
         return self._remembered(question, partial(super().repair, item, keep_retired=keep_retired, leave=leave))

@@ -7,7 +7,7 @@ A false alarm: the guard refuses a deployment that `Environment.is_harmless`, al
 the last change. Before that run, keys can be complete by luck that nothing records, so a refusal that the run lifts is
 counted apart. Deploying the same commit again, and taking back a first step, must pass even without a run.
 
-No way on: following the refusals' advice does not bring an environment to main's schema.
+No way on: following the refusals' advice does not bring an environment (each in turn) to main's schema.
 """
 
 import random
@@ -20,7 +20,7 @@ from tests.guard.simulation.environment import Environment
 from tests.guard.simulation.memory import NAME, MemoryMigrator, RequestError, indexes_of
 from tests.guard.simulation.repository import Design, repository
 
-HISTORIES_OF_A_REPOSITORY = 50
+HISTORIES_OF_A_REPOSITORY = 100
 
 
 class Fault(AssertionError):
@@ -211,7 +211,8 @@ def history(seed):
     """Counts what happened, or raises Fault."""
     rng, events = random.Random(seed), Counter()
     moments = repository(seed // HISTORIES_OF_A_REPOSITORY)
-    for tool in ("cdk", "pulumi", "preflight"):
+    tools = ("cdk", "pulumi", "preflight")
+    for tool in tools:
         start = rng.randrange(len(moments) - 8)
         branch = rng.choice(["main", "main", "other"])
         pipeline = Pipeline(tool, moments[start][branch][-1], rng, events)
@@ -219,5 +220,6 @@ def history(seed):
             if rng.random() < 0.1:
                 branch = "other" if branch == "main" else "main"
             pipeline.act(logs[branch])
-        pipeline.catch_up(moments[-1]["main"][-1].design)
+        if tool == tools[seed % 3]:
+            pipeline.catch_up(moments[-1]["main"][-1].design)
     return events
