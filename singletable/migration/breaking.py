@@ -14,6 +14,7 @@ from singletable.model.key_condition import Rendering, rendering
 from singletable.model.layout import Key, KeyPart, Layout, StoredEntity
 from singletable.model.lock import Lock
 from singletable.model.table import Index
+from singletable.model.template import Slot
 
 _NEW_TABLE = "undo it; or make a new table from a copy of the schema under another `name`, and copy the items over"
 
@@ -96,8 +97,12 @@ def follow_moves(locked: Layout, declaration: Declaration) -> tuple[Layout, list
         for pattern, access in locked.access_paths.items():
             if access.pattern.entity != name:
                 continue
-            moved_key = _on_table_key(access.key, key)
-            if vacated.intersection(access.key.fields) or misfit(moved_key, access.pattern, entities[name].attributes):
+            moved_key = _moved_key(access.key, key, declared)
+            if (
+                not moved_key
+                or vacated.intersection(access.key.fields)
+                or misfit(moved_key, access.pattern, entities[name].attributes)
+            ):
                 del reads[pattern]
             else:
                 reads[pattern] = access._replace(key=moved_key)
@@ -173,8 +178,25 @@ def _moved(old: StoredEntity, declared: DeclaredEntity, key: Key) -> StoredEntit
     return old._replace(
         attributes=dict(sorted(attributes.items())),
         key=key,
-        keys=tuple(_on_table_key(other, key) for other in old.keys),
+        keys=tuple(filter(None, (_moved_key(other, key, declared) for other in old.keys))),
     )
+
+
+def _moved_key(key: Key, table_key: Key, declared: DeclaredEntity) -> Key | None:
+    """The key as moved items have it, with times in their new formats. None if it is a Number and they are not."""
+
+    def reformatted(slot: Slot) -> Slot:
+        new = declared.attributes[slot.name].value_type if slot.name in declared.attributes else slot.value_type
+        is_new = new.type == slot.value_type.type and new.format != slot.value_type.format
+        return slot._replace(value_type=new) if is_new else slot
+
+    moved = _on_table_key(key, table_key)
+    new = moved.map_slots(reformatted)
+    is_lost = any(
+        now != was and now.type == "N" != now.template.natural_type
+        for was, now in zip(moved.parts, new.parts, strict=True)
+    )
+    return None if is_lost else new
 
 
 def _on_table_key(key: Key, table_key: Key) -> Key:

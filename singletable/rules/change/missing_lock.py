@@ -16,7 +16,7 @@ RULE = Rule(
 
 def missing(path: Path) -> Finding:
     return RULE.finding(
-        f"{path.name} does not exist, and with CI set it is not written: keys could move from one build to the next",
+        f"{path.name} does not exist, and a pipeline does not write it: keys could move from one build to the next",
         at=[Location(str(path), None, "")],
         help="run `singletable lock` on the schema (with `--adopt SOURCE` if the table exists), and commit the file",
     )
