@@ -1,0 +1,92 @@
+"""Takes a call apart into requests on one table each, and has each judged."""
+
+import json
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import Any
+
+from singletable.base.findings import Finding
+from singletable.base.rule import Findings
+from singletable.client.wire import plain_item
+from singletable.model.layout import Layout
+from singletable.rules.request import UNPROVEN
+from singletable.rules.request.unplanned_query import UNPLANNED_QUERY
+from singletable.testing.expressions import Expressions
+from singletable.testing.queries import Queries
+from singletable.testing.writes import Writes
+
+_STATEMENTS = {"BatchExecuteStatement": "Statements", "ExecuteTransaction": "TransactStatements"}
+_TABLE_IN_STATEMENT = re.compile(r'\b(?:FROM|INTO|UPDATE)\s+(?:"([^"]+)"|(\w+))', re.IGNORECASE)
+
+
+class Judge:
+    """The judge of the calls to the tables whose names match `table`. `count` is how many requests those held."""
+
+    def __init__(self, layout: Layout, table: str | None) -> None:
+        self._layout, self._table = layout, _name_in(table or "*")
+        self._writes, self.queries = Writes(layout), Queries(layout)
+        self.count = 0
+
+    def findings(self, operation: str, body: bytes | str) -> Findings:
+        for kind, table, request in _requests(operation, json.loads(body or "{}")):
+            if table is None or fnmatchcase(_name_in(table), self._table):
+                self.count += 1
+                try:
+                    yield from self._judge(kind, request)
+                except (ValueError, LookupError, ArithmeticError) as error:
+                    yield _unproven(f"a request in {operation} could not be read: {error}")
+
+    def _judge(self, kind: str, request: dict[str, Any]) -> Findings:
+        writes, expressions, key = self._writes, Expressions(request), plain_item(request.get("Key", {}))
+        if kind == "Put":
+            yield from writes.put(plain_item(request["Item"]))
+        elif kind == "Update":
+            yield from writes.update(key, expressions)
+        elif kind == "Statement":
+            yield _unproven("a PartiQL statement cannot be checked", request["Statement"])
+        elif kind in ("Query", "Scan"):
+            index = request.get("IndexName")
+            if kind == "Query":
+                yield from self.queries.query(index, expressions.key_condition())
+            elif index and not self._layout.table.index_named(index):
+                yield UNPLANNED_QUERY.finding(f"a scan reads {index}, which the schema lacks", parties=[(index,)])
+            wants_all = request.get("Select") == "ALL_ATTRIBUTES"
+            yield from self.queries.projection(index, expressions.fields_read(), wants_all)
+        elif writes.knows(key):
+            if kind == "Get":
+                self.queries.get(key)
+        elif kind == "Delete":
+            yield writes.unknown("deletes", key)
+        else:
+            message = "a request reads an item whose table key matches no entity"
+            yield UNPLANNED_QUERY.finding(message, example=writes.shown(key), help=writes.help(key), parties=[("table",)])
+
+
+def _requests(operation: str, call: dict[str, Any]) -> Iterator[tuple[str, str | None, dict[str, Any]]]:
+    """Each one's kind, table (None if it cannot be told) and parameters."""
+    if operation in ("PutItem", "UpdateItem", "DeleteItem", "GetItem", "Query", "Scan"):
+        yield operation.removesuffix("Item"), call.get("TableName"), call
+    elif operation in ("TransactWriteItems", "TransactGetItems"):
+        for action in call.get("TransactItems", ()):
+            yield from ((kind, request.get("TableName"), request) for kind, request in action.items())
+    elif operation == "BatchWriteItem":
+        for table, actions in call.get("RequestItems", {}).items():
+            yield from ((kind.removesuffix("Request"), table, one) for action in actions for kind, one in action.items())
+    elif operation == "BatchGetItem":
+        for table, request in call.get("RequestItems", {}).items():
+            yield from (("Get", table, {"Key": key}) for key in request.get("Keys", ()))
+    elif operation == "ExecuteStatement" or operation in _STATEMENTS:
+        for request in call.get(_STATEMENTS.get(operation, ""), [call]):
+            names = _TABLE_IN_STATEMENT.findall(request.get("Statement", ""))
+            yield "Statement", "".join(names[0]) if len(names) == 1 else None, request
+
+
+def _name_in(table: str) -> str:
+    """A request may give a table's ARN."""
+    return table.rpartition(":table/")[2]
+
+
+def _unproven(message: str, example: str | None = None) -> Finding:
+    help = "if you know it to be right, waive `unproven` at `table`"
+    return UNPROVEN.finding(message, example=example, help=help, parties=[("table",)])

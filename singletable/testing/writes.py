@@ -1,0 +1,182 @@
+"""Judges puts and updates."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from singletable.base.findings import Finding
+from singletable.base.rule import Findings
+from singletable.base.wording import listed
+from singletable.keys import Keys
+from singletable.keys.catalogue import Catalogue
+from singletable.keys.errors import InvalidValueError
+from singletable.keys.item_reader import ItemReader, Row
+from singletable.keys.rendering import PreparedKey
+from singletable.live.values import contrast_text, key_text
+from singletable.model.claims import OWNER
+from singletable.model.layout import Layout
+from singletable.rules.request.unplanned_write import UNPLANNED_WRITE
+from singletable.testing.expressions import COMPUTED, Expressions, Path
+from singletable.testing.spelling import spells
+
+
+class Writes:
+    """The judge of one layout's writes."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout, self._keys, self._catalogue = layout, Keys(layout), Catalogue(layout)
+
+    def put(self, item: Row) -> Findings:
+        if self._layout.is_record(item) or (OWNER in item and self._is_claim(item)):
+            return
+        inspection = self._keys.inspect(item)
+        if inspection.entity is None:
+            yield self.unknown("writes", item)
+        elif inspection.problems:
+            wanted = self._keys.differences(item)
+            faults = "; ".join(problem.removeprefix(f"{inspection.entity}: ") for problem in inspection.problems)
+            yield UNPLANNED_WRITE.finding(
+                f"a put of {inspection.entity} differs from the schema: {faults}",
+                example=contrast_text(dict(item), wanted, wanted) or self.shown(item),
+                parties=[(inspection.entity,)],
+            )
+
+    def update(self, key: Row, expressions: Expressions) -> Findings:
+        if self._layout.is_record(key):
+            return
+        changes, expected = expressions.changes(), expressions.expected()
+        faults = {
+            reader.entity.name: list(_Update(reader, self._layout, key, changes, expected).faults())
+            for reader in self._catalogue.recognizer.owners(key)
+        }
+        if not faults:
+            yield self.unknown("updates", key)
+        elif all(faults.values()):
+            name = min(faults, key=lambda name: len(faults[name]))
+            yield UNPLANNED_WRITE.finding(
+                f"an update of {name} {'; it '.join(dict.fromkeys(faults[name]))}",
+                example=self.shown(key),
+                help="write those keys in the same update, as `Keys.update` does",
+                parties=[(name,)],
+            )
+
+    def knows(self, key: Row) -> bool:
+        """Whether a get or a delete may use the key. Its values may be made up, as in a test for a missing item."""
+        if self._layout.is_record(key) or self._is_claim(key):
+            return True
+        return any(self._catalogue.reader(name).table_key(key, {}, loose=True) is not None for name in self._layout.entities)
+
+    def unknown(self, verb: str, key: Row) -> Finding:
+        message = f"a request {verb} an item whose table key matches no entity"
+        return UNPLANNED_WRITE.finding(message, example=self.shown(key), help=self.help(key), parties=[("table",)])
+
+    def help(self, key: Row) -> str:
+        if missing := [field for field in self._layout.table.field_names if field not in key]:
+            return f"it lacks {listed(missing)}; if this is another table, name the schema's: --singletable-table NAME"
+        return "correct the key, or declare its entity"
+
+    def shown(self, key: Row) -> str:
+        return key_text(dict(key), [field for field in self._layout.table.field_names if field in key])
+
+    def _is_claim(self, key: Row) -> bool:
+        claims = (claim for entity in self._layout.entities.values() for claim in entity.claims)
+        return any(all(spells(part, key.get(part.field)) for part in claim.key.parts) for claim in claims)
+
+
+class _Update:
+    """An update as one entity's. The item is not seen, so a fault is only what is wrong whatever else it holds."""
+
+    def __init__(
+        self, reader: ItemReader, layout: Layout, key: Row, changes: Mapping[Path, Any], expected: Row
+    ) -> None:
+        self._entity, self._layout, self._key, self._expected = reader.entity, layout, key, expected
+        self._changes = changes
+        self._fields = {path[0]: value for path, value in changes.items() if len(path) == 1}
+        self._in_key = reader.table_key(key, {}) or {}
+        self._texts = {name: found.text for name, found in self._in_key.items() if found.lossless}
+        self._changed: dict[str, Any] = {}
+
+    def faults(self) -> Iterator[str]:
+        yield from self._read_attributes()
+        for key in self._entity.keys:
+            yield from self._left_behind(key)
+        for field in self._entity.index_fields:
+            if field in self._fields:
+                yield from self._miswritten(field, self._fields[field])
+        entity = self._entity
+        written = {field for field, value in self._fields.items() if value is not None}
+        own = {*entity.key_fields, *entity.name_of, *entity.former}
+        for index in self._layout.table.indexes:
+            if (strays := set(index.field_names) - own) and strays <= written:
+                yield f"writes {listed(sorted(strays))}, though it has no key in {index.name}"
+
+    def _read_attributes(self) -> Iterator[str]:
+        entity = self._entity
+        for name, attribute in entity.attributes.items():
+            path = attribute.path or (attribute.field or "",)
+            holder = next((path[:n] for n in range(1, len(path) + 1) if path[:n] in self._changes), None)
+            if holder is None:
+                continue
+            value = self._changes[holder]
+            for step in path[len(holder) :]:
+                value = value.get(step) if isinstance(value, dict) else COMPUTED if value is COMPUTED else None
+            if value is None and name in entity.required:
+                yield f"removes {name}, which is required"
+            text = "" if value is None else None
+            if value is not None and value is not COMPUTED:
+                try:
+                    text = entity.convert(name, value)[1]
+                except InvalidValueError as error:
+                    yield f"sets {name} to a value that {error.args[2]}"
+                    continue
+            if found := self._in_key.get(name):
+                form = found.folding.form if found.folding else str
+                if text is not None and form(text) != form(found.text):
+                    yield f"changes {name}, which is in the table key"
+                continue
+            if text is not None:
+                self._texts[name] = text
+            before = self._expected.get(attribute.field or "", COMPUTED)
+            is_same = (value is not None and value is not COMPUTED and before == value) or (
+                before is None and text is not None and text == attribute.default
+            )
+            if name not in entity.consts and not is_same:
+                self._changed[name] = value
+
+    def _left_behind(self, key: PreparedKey) -> Iterator[str]:
+        entity, changed = self._entity, self._changed
+        own = [part for part in key.parts if part.field in entity.index_fields]
+        # A field that another key shares may have to stay.
+        shared = {field for other in entity.keys if other is not key for field in other.key.fields}
+        sole = [part.field for part in own if part.field not in shared]
+        touched = sorted(key.needs.intersection(changed))
+        if not touched or any(self._fields.get(field, COMPUTED) is None for field in key.key.fields):
+            return
+        ends = [name for name in touched if changed[name] is None and name in key.required_names and not key.key.blank]
+        ends += [
+            clause.attribute
+            for clause in key.when
+            if clause.attribute in touched
+            and changed[clause.attribute] is not COMPUTED
+            and not clause.holds(None if changed[clause.attribute] is None else self._texts[clause.attribute])
+        ]
+        if ends:
+            if sole:
+                yield f"changes {listed(sorted(set(ends)))} so that it leaves an index, but keeps {listed(sole)}"
+            return
+        stale = [part.field for part in own if part.field not in self._fields and changed.keys() & set(part.names)]
+        if not stale and any(clause.attribute in touched for clause in key.when):
+            stale = [field for field in sole if field not in self._fields and self._fields.keys().isdisjoint(sole)]
+        if stale:
+            yield f"changes {listed(touched)} but not {listed(stale)}"
+
+    def _miswritten(self, field: str, value: Any) -> Iterator[str]:
+        keys = [key for key in self._entity.keys if field in key.key.fields]
+        if value is None:
+            if any(not (key.when or key.key.opaque) and key.required_names <= self._entity.required for key in keys):
+                yield f"removes {field}, which every item has"
+            return
+        parts = [(key, part) for key in keys for part in key.key.parts if part.field == field]
+        if value is not COMPUTED and not any(
+            key.key.blank or spells(part, value, key.with_shard(self._texts, self._key)) for key, part in parts
+        ):
+            yield f'sets {field} to something other than "{parts[0][1].template.text}" with its values'
