@@ -6,6 +6,9 @@ from functools import cache
 from singletable.base.findings import Finding, Party
 from singletable.model.declaration import Waiver
 
+REQUESTS = "requests"
+"""In a waiver's `at`, it stands for every request that `watch` sees."""
+
 
 def apply_waivers(findings: Iterable[Finding], waivers: Sequence[Waiver]) -> tuple[list[Finding], set[Waiver]]:
     """The findings that stand, and the waivers that were used.

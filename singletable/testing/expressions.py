@@ -10,7 +10,15 @@ _TOKEN = re.compile(r"[#:]?\w+|<=|>=|<>|\S")
 _VERBS = ("SET", "REMOVE", "ADD", "DELETE")
 _KEYWORDS = ("AND", "OR", "NOT", "BETWEEN", "IN")
 _MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_OPERATORS = {"EQ": "=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">=", "BETWEEN": "BETWEEN", "BEGINS_WITH": "begins_with"}
+_OPERATORS = {
+    "EQ": "=",
+    "LT": "<",
+    "LE": "<=",
+    "GT": ">",
+    "GE": ">=",
+    "BETWEEN": "BETWEEN",
+    "BEGINS_WITH": "begins_with",
+}
 
 COMPUTED = object()
 """The value of a change that DynamoDB works out from the item."""
@@ -86,7 +94,9 @@ class Expressions:
 
     def fields_read(self) -> set[str]:
         """Those that it returns by name, or filters on."""
-        found = {field for name in ("AttributesToGet", "QueryFilter", "ScanFilter") for field in self._request.get(name, ())}
+        found = {
+            field for name in ("AttributesToGet", "QueryFilter", "ScanFilter") for field in self._request.get(name, ())
+        }
         for name in ("ProjectionExpression", "FilterExpression"):
             tokens = self._tokens(name)
             for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):

@@ -182,7 +182,9 @@ def _narrowness(planned: _Planned) -> tuple[int, int]:
 
 def _parts_in(entity: StoredEntity, field: str) -> Iterator[KeyPart]:
     """What the entity can have in a field: a key, or a plain attribute."""
-    yield from (part for key in (entity.key, *entity.keys, *entity.retired) for part in key.parts if part.field == field)
+    yield from (
+        part for key in (entity.key, *entity.keys, *entity.retired) for part in key.parts if part.field == field
+    )
     for one in (*entity.attributes.values(), *entity.former):
         if one.field == field and (stored_type := one.value_type.stored_type):
             yield KeyPart(field, stored_type, Template.of([Slot(one.name, one.value_type._replace(width=None))]))

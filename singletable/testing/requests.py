@@ -60,7 +60,9 @@ class Judge:
             yield writes.unknown("deletes", key)
         else:
             message = "a request reads an item whose table key matches no entity"
-            yield UNPLANNED_QUERY.finding(message, example=writes.shown(key), help=writes.help(key), parties=[("table",)])
+            yield UNPLANNED_QUERY.finding(
+                message, example=writes.shown(key), help=writes.help(key), parties=[("table",)]
+            )
 
 
 def _requests(operation: str, call: dict[str, Any]) -> Iterator[tuple[str, str | None, dict[str, Any]]]:
@@ -72,7 +74,9 @@ def _requests(operation: str, call: dict[str, Any]) -> Iterator[tuple[str, str |
             yield from ((kind, request.get("TableName"), request) for kind, request in action.items())
     elif operation == "BatchWriteItem":
         for table, actions in call.get("RequestItems", {}).items():
-            yield from ((kind.removesuffix("Request"), table, one) for action in actions for kind, one in action.items())
+            yield from (
+                (kind.removesuffix("Request"), table, one) for action in actions for kind, one in action.items()
+            )
     elif operation == "BatchGetItem":
         for table, request in call.get("RequestItems", {}).items():
             yield from (("Get", table, {"Key": key}) for key in request.get("Keys", ()))

@@ -63,7 +63,9 @@ class Writes:
         """Whether a get or a delete may use the key. Its values may be made up, as in a test for a missing item."""
         if self._layout.is_record(key) or self._is_claim(key):
             return True
-        return any(self._catalogue.reader(name).table_key(key, {}, loose=True) is not None for name in self._layout.entities)
+        return any(
+            self._catalogue.reader(name).table_key(key, {}, loose=True) is not None for name in self._layout.entities
+        )
 
     def unknown(self, verb: str, key: Row) -> Finding:
         message = f"a request {verb} an item whose table key matches no entity"

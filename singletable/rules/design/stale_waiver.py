@@ -4,6 +4,7 @@ from singletable.base.findings import Finding
 from singletable.base.rule import Findings, Rule
 from singletable.model.declaration import Waiver
 from singletable.rules.design.context import DesignContext
+from singletable.rules.waivers import REQUESTS
 
 RULE = Rule(
     id="stale-waiver",
@@ -23,7 +24,7 @@ def unused(
     for position, waiver in enumerate(declaration.waivers):
         # These two also come from drift, where the party is an index.
         may_be_drift = waiver.rule in ("projection-gap", "unproven") and in_schema.isdisjoint(waiver.at)
-        if waiver in used or waiver.rule not in ran or may_be_drift:
+        if waiver in used or waiver.rule not in ran or may_be_drift or REQUESTS in waiver.at:
             continue
         yield RULE.finding(
             f"the waiver of {waiver.rule} at {', '.join(waiver.at)} matches no finding",
