@@ -57,6 +57,8 @@ class Claims:
             if claim in self._lapsed:
                 owner, check = self._lapsed[claim]
                 owners.append(owner)
+                if check is None and self._still_has(owner, name, key, plans):
+                    raise _taken(write, name)
                 if check and key_of(owner) not in checked:
                     checked.add(key_of(owner))
                     yield ClaimAction(check, name, key, write, is_on_claim=False)
@@ -67,6 +69,13 @@ class Claims:
             is_ours = claim not in self._not_ours
             action = _if_owned("Delete", key, owners, Key=key) if is_ours else _unless_owned(key, owners)
             yield ClaimAction(action, name, key, None)
+
+    def _still_has(self, owner: Item, name: str, key: Item, plans: Sequence[Planned]) -> bool:
+        """Of an owner that this commit writes too. It may have been read again, and have got the value back."""
+        write, plan = next(pair for pair in zip(self._writes, plans, strict=True) if pair[0].key == owner)
+        if write.seen is None or write.is_expired or plan.releases.get(name) == key:
+            return False
+        return write.is_foreign or claim_keys(write.entity.reader, write.seen).get(name) == key
 
     def learn(self, failed: ClaimAction, item: Wire | None) -> Steps[None]:
         """Raises Taken if the value is another item's. `item` is the one that failed the condition, if it came back."""

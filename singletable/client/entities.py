@@ -19,6 +19,7 @@ from singletable.keys.identity import identity_tests
 from singletable.keys.item_reader import Row
 from singletable.keys.rendering import Item
 from singletable.lock.lock_format import decode_layout
+from singletable.model.claims import OWNER
 
 # DynamoDB ignores a TTL that is years in the past, so a small number such as 0 means "never".
 _EARLIEST_TTL = 1_000_000_000
@@ -39,7 +40,7 @@ class Entities:
 
     def of(self, item: Wire) -> "Entity | None":
         """None for a claim, the record, and whatever else has no class."""
-        name = self.catalogue.recognizer.entity_of(PlainView(item))
+        name = None if OWNER in item else self.catalogue.recognizer.entity_of(PlainView(item))
         return self[name] if name is not None and name in self._classes else None
 
     def is_expired(self, item: Wire) -> bool:

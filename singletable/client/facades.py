@@ -42,8 +42,8 @@ class _Session:
         self._table = os.environ.get(TABLE_VARIABLE, "") if table is None else table
         if not self._table or not isinstance(self._table, str):
             raise ValueError(f"give the table's name, or set ${TABLE_VARIABLE}")
-        if client is not None and not hasattr(client, "get_item"):
-            raise TypeError(f"client= takes a low-level DynamoDB client, not a {type(client).__name__}")
+        if client is not None and (not hasattr(client, "get_item") or _converts_values(client)):
+            raise TypeError('client= takes a low-level client, as from boto3.client("dynamodb"), and no resource\'s')
 
     @cached_property
     def operations(self) -> "Operations":
@@ -69,8 +69,11 @@ def _default_client() -> Any:
     return (boto3.DEFAULT_SESSION or boto3.Session()).client("dynamodb")
 
 
-def _is_async(client: object) -> bool:
-    return hasattr(type(client), "__aenter__")
+def _converts_values(client: Any) -> bool:
+    """A resource's `meta.client` looks low-level, but would wrap every typed value once more."""
+    emitter = getattr(getattr(getattr(client, "meta", None), "events", None), "_emitter", None)
+    handlers = getattr(emitter, "_unique_id_handlers", None)
+    return isinstance(handlers, dict) and "dynamodb-attr-value-input" in handlers
 
 
 class _Member:
@@ -89,7 +92,7 @@ class Client:
 
     def __init__(self, table: str | None = None, *, client: Any = None) -> None:
         """`table` is a name or an ARN, by default $SINGLETABLE_TABLE. `client` is a low-level boto3 client."""
-        if type(client).__module__.startswith("aiobotocore"):
+        if any(base.__module__.startswith("aiobotocore") for base in type(client).__mro__):
             raise TypeError("Client takes a boto3 client: give an aiobotocore client to AsyncClient")
         self._session = _Session(self._schema, table, client)
 
@@ -104,7 +107,7 @@ class AsyncClient:
 
     def __init__(self, table: str | None = None, *, client: Any) -> None:
         """`table` is a name or an ARN, by default $SINGLETABLE_TABLE. `client` is an open aiobotocore client."""
-        if client is None or (type(client).__module__.startswith("botocore") and not _is_async(client)):
+        if client is None or (type(client).__module__.startswith("botocore") and not hasattr(client, "__aenter__")):
             raise TypeError("AsyncClient takes an aiobotocore client: give a boto3 client to Client")
         self._session = _Session(self._schema, table, client)
 
