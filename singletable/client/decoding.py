@@ -4,15 +4,16 @@ Of a schema's text, only identifiers are part of its source.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from singletable.client.errors import DecodeError
-from singletable.client.models import instance_builder
+from singletable.client.models import instance_builder, is_pynamodb, key_members
 from singletable.client.names import class_attributes, member_names
-from singletable.client.wire import PlainView, Wire, binary, from_wire, plain_item, plain_list, to_wire
+from singletable.client.wire import PlainView, Wire, binary, from_wire, plain_item, plain_list, to_wire, wire_item
 from singletable.keys.item_reader import ItemReader
 from singletable.keys.values import default_of, text_of
 from singletable.model.attribute import Attribute, ValueType
@@ -42,6 +43,8 @@ _SCOPE = {
 def compile_decoder(reader: ItemReader, cls: type, *, is_row: bool = False) -> Callable[[Wire], Any]:
     """`cls` is the entity's class or, with `is_row`, one that has only some of its attributes."""
     entity = reader.entity
+    if is_pynamodb(cls):
+        return partial(_from_raw_data, cls, entity.name)
     members, is_generated = member_names(entity.stored), hasattr(cls, "__singletable__")
     attributes = [
         attribute
@@ -49,6 +52,10 @@ def compile_decoder(reader: ItemReader, cls: type, *, is_row: bool = False) -> C
         if not is_row or members[name] in cls.__annotations__
     ]
     build = instance_builder(cls, entity.stored)
+    held = {} if is_generated else key_members(cls, entity.key_fields)
+    attributes += [
+        Attribute(name, ValueType("any"), field, True) for name, field in held.items() if name not in members
+    ]
     checked = _CheckedDecoder(reader, attributes, build, is_row).decode
     scope: dict[str, Any] = {**_SCOPE, "cls": cls, "build": build, "checked": checked, "FAULTS": _FAULTS}
     lines = ["instance = new(cls)" if is_generated else "values = {}"]
@@ -71,6 +78,12 @@ def compile_decoder(reader: ItemReader, cls: type, *, is_row: bool = False) -> C
     exec(f"def decode(item):\n    try:\n{body}    except FAULTS:\n        pass\n    return checked(item)", scope)
     decode: Callable[[Wire], Any] = scope["decode"]
     return decode
+
+
+def _from_raw_data(cls: Any, entity: str, item: Wire) -> Any:
+    with suppress(Exception):  # Its message may show a value.
+        return cls.from_raw_data(wire_item(plain_item(item)))
+    raise DecodeError(f"the class {cls.__name__} refuses a stored {entity}", entity)
 
 
 def _read(value_type: ValueType, variable: str) -> str:

@@ -4,6 +4,7 @@ It is a fast path for `PreparedEntity.item`, which handles every unusual case an
 """
 
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import Any
 
 from singletable.client.models import values_reader
@@ -13,12 +14,13 @@ from singletable.keys.codegen import FunctionSource
 from singletable.keys.entity import PreparedEntity
 from singletable.keys.rendering import PreparedKey
 from singletable.keys.sizes import size_of
-from singletable.keys.values import default_of
+from singletable.keys.values import default_of, storable
 from singletable.model.attribute import ValueType
 from singletable.model.layout import Layout
 from singletable.model.limits import ITEM_BYTES
 
 _LARGEST_SCALAR = 21
+_USUAL_DEPTH = 10
 _SURELY_FITS = ITEM_BYTES // 4 // 6  # In characters of four bytes, with a copy in each of five LSIs.
 
 
@@ -36,10 +38,30 @@ def compile_encoder(entity: PreparedEntity, layout: Layout, cls: type) -> Callab
     if entity.members or not entity.in_table_key.issuperset(entity.key_only) or any(k.key.blank for k in entity.keys):
         return checked
     source = _EncoderSource(entity, member_names(entity.stored) if hasattr(cls, "__singletable__") else None)
-    source.scope |= {"checked": checked, "cls": cls, "values_of": values_of, "to_wire": to_wire, "size_of": size_of}
+    source.scope |= {"checked": checked, "cls": cls, "values_of": values_of}
+    source.scope |= {"to_wire": to_wire, "size_of": size_of, "document": _document}
     exec(source.text(layout), source.scope)
     encode: Callable[[Any], Wire] = source.scope["encode"]
     return encode
+
+
+def _document(value: Any, sizes: list[int], depth: int = 0) -> Wire:
+    """A list or map in one pass, where it is plain. `sizes` gets no less than its characters."""
+    kind = type(value)
+    if kind is str and value.isascii():
+        sizes.append(len(value) + 1)
+        return {"S": value}
+    if depth > _USUAL_DEPTH:
+        raise ValueError
+    if kind is list:
+        sizes.append(4)
+        return {"L": [_document(element, sizes, depth + 1) for element in value]}
+    if kind is dict and all(type(name) is str and name.isascii() and name for name in value):
+        sizes.append(4 + sum(map(len, value)))
+        return {"M": {name: _document(element, sizes, depth + 1) for name, element in value.items()}}
+    value = storable(value, _USUAL_DEPTH)
+    sizes.append(_LARGEST_SCALAR + 1 if type(value) in (int, bool, Decimal) else size_of(value) + 1)
+    return to_wire(value)
 
 
 class _EncoderSource(FunctionSource):
@@ -60,9 +82,9 @@ class _EncoderSource(FunctionSource):
             "if type(instance) is not cls: return checked(instance)"
             if self._members
             else "if (values := values_of(instance)) is None: return checked(instance)",
-            "item, wire, size = {}, {}, 0",
+            "item, wire, size, sizes = {}, {}, 0, []",
             *self.lines[1:-1],
-            f"if size > {room} or item[{field}] == {value}: return checked(instance)",
+            f"if size + sum(sizes) > {room} or item[{field}] == {value}: return checked(instance)",
             *([f"{self._bind(entity.check_index_values)}(item)"] if needs_check else []),
             "return wire",
         ]
@@ -100,6 +122,9 @@ class _EncoderSource(FunctionSource):
                     f"if type(value) is str and value.isascii() and value{apart}: {text} = value",
                     f"else: {converted}",
                 ]
+            elif value_type.enum:
+                members = self._bind(frozenset(value_type.enum))
+                lines = [f"if type(value) is str and value in {members}: {text} = value", f"else: {converted}"]
             return [*lines, f"size += len({text})"], f"{{'S': {text}}}"
         if definition.kind == "number":
             lines = [converted]
@@ -107,7 +132,11 @@ class _EncoderSource(FunctionSource):
                 lines = [f"if type(value) is int and -2**99 < value < 2**99: {text} = str(value)", f"else: {converted}"]
             return lines, f"{{'N': {text} if len({text}) < 39 else str(value)}}"
         if definition.kind == "boolean":
-            return [converted], "{'BOOL': value}"
+            plain = f"if type(value) is bool: {text} = 'true' if value else 'false'"
+            return [plain, f"else: {converted}"] if is_bare else [converted], "{'BOOL': value}"
+        if kind := {"list": "list", "map": "dict"}.get(value_type.type):
+            lines = [f"if type(value) is not {kind}: {converted}", f"{text} = ''"]
+            return lines, "document(value, sizes)"
         return [converted, "size += size_of(value)"], "to_wire(value)"
 
     def _read_the_rest(self, names: list[str]) -> None:

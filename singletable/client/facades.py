@@ -42,7 +42,7 @@ class _Session:
         self._table = os.environ.get(TABLE_VARIABLE, "") if table is None else table
         if not self._table or not isinstance(self._table, str):
             raise ValueError(f"give the table's name, or set ${TABLE_VARIABLE}")
-        if client is not None and (not hasattr(client, "get_item") or _converts_values(client)):
+        if _converts_values(client):
             raise TypeError('client= takes a low-level client, as from boto3.client("dynamodb"), and no resource\'s')
 
     @cached_property
@@ -70,10 +70,19 @@ def _default_client() -> Any:
 
 
 def _converts_values(client: Any) -> bool:
-    """A resource's `meta.client` looks low-level, but would wrap every typed value once more."""
+    """A resource, a Table and their `meta.client` would wrap every typed value once more."""
+    if type(client).__module__.startswith("boto3."):
+        return True
     emitter = getattr(getattr(getattr(client, "meta", None), "events", None), "_emitter", None)
     handlers = getattr(emitter, "_unique_id_handlers", None)
     return isinstance(handlers, dict) and "dynamodb-attr-value-input" in handlers
+
+
+class _Erased:
+    """A generic base whose arguments are only for type checkers. Binding them would slow down a module's import."""
+
+    def __class_getitem__(cls, arguments: object) -> type:
+        return cls
 
 
 class _Member:
@@ -115,7 +124,7 @@ class AsyncClient:
         return self._session.operations.decode(record)
 
 
-class Table(_Member, Generic[T, K]):
+class Table(_Member, _Erased, Generic[T, K]):
     """One entity's items."""
 
     def create(self, item: T) -> T:
@@ -139,7 +148,7 @@ class Table(_Member, Generic[T, K]):
         return item
 
 
-class AsyncTable(_Member, Generic[T, K]):
+class AsyncTable(_Member, _Erased, Generic[T, K]):
     """One entity's items, as in `Table`."""
 
     async def create(self, item: T) -> T:
@@ -266,7 +275,7 @@ class AsyncTransaction(_Transaction):
         await self._session.run_async(self._end(error))
 
 
-class Writes(Generic[T]):
+class Writes(_Erased, Generic[T]):
     """One entity's writes in a transaction."""
 
     _entity: ClassVar[str]

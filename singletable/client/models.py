@@ -1,8 +1,6 @@
-"""Reads and builds instances: of a generated dataclass, or of an application's own pydantic model, dataclass,
-TypedDict or PynamoDB model."""
+"""Reads and builds instances of a generated dataclass, or of an application's own `model`."""
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Container, Mapping
 from decimal import Decimal
 from enum import Enum
 from types import NoneType, UnionType
@@ -10,6 +8,7 @@ from typing import Any, Union, get_args, get_origin, get_type_hints, is_typeddic
 
 from singletable.client.errors import DecodeError
 from singletable.client.names import class_attributes, member_names
+from singletable.client.wire import from_wire
 from singletable.model.layout import StoredEntity
 
 Values = dict[str, Any]
@@ -21,6 +20,8 @@ def values_reader(cls: type, entity: StoredEntity) -> Callable[[Any], Values | N
         members = member_names(entity)
         return lambda one: {name: getattr(one, own) for name, own in members.items()} if isinstance(one, cls) else None
     names = list(class_attributes(entity))
+    if is_pynamodb(cls):
+        return lambda one: _pynamodb_values(one, names) if isinstance(one, cls) else None
     if is_typeddict(cls):
         return lambda one: {name: _plain(one.get(name)) for name in names} if isinstance(one, Mapping) else None
     return lambda one: {name: _plain(getattr(one, name, None)) for name in names} if isinstance(one, cls) else None
@@ -52,6 +53,27 @@ def instance_builder(cls: Any, entity: StoredEntity) -> Callable[[Values], Any]:
     return checked
 
 
+def is_pynamodb(cls: type) -> bool:
+    return hasattr(cls, "from_raw_data")
+
+
+def key_members(cls: Any, key_fields: Container[str]) -> dict[str, str]:
+    """The members in which a class holds keys, such as `pk`, each with its field. They are no attributes."""
+    fields = getattr(cls, "model_fields", None)
+    stored = {name: field.alias or name for name, field in fields.items()} if fields else {n: n for n in _hints(cls)}
+    return {name: field for name, field in stored.items() if field in key_fields}
+
+
+def _pynamodb_values(instance: Any, names: list[str]) -> Values:
+    """As its own attributes serialize them, since it reads back no other form."""
+    values = {}
+    for name, attribute in instance.get_attributes().items():
+        if name in names and (value := getattr(instance, name)) is not None:
+            stored = attribute.serialize(value)
+            values[name] = None if stored is None else from_wire({attribute.attr_type: stored})
+    return values
+
+
 def _plain(value: Any) -> Any:
     """Without the application's enums and nested classes."""
     if value is None or type(value) in (str, int, bool, Decimal):
@@ -67,7 +89,7 @@ def _plain(value: Any) -> Any:
     fields = getattr(type(value), "model_fields", None) or getattr(value, "__dataclass_fields__", None)
     if fields:
         return {name: _plain(getattr(value, name)) for name in fields}
-    return _plain(value.as_dict()) if hasattr(value, "as_dict") else value
+    return value
 
 
 def _pydantic_builder(cls: Any) -> Callable[[Values], Any]:
@@ -76,22 +98,25 @@ def _pydantic_builder(cls: Any) -> Callable[[Values], Any]:
     names = {name: alias if isinstance(alias, str) else name for name, alias in names.items()}
     nullable = {name for name, field in fields.items() if NoneType in get_args(field.annotation)}
 
+    empty: Values = {name: () for name, field in fields.items() if _is_set(field.annotation)}
+
     def build(values: Values) -> Any:
         given = {name: value for name, value in values.items() if value is not None or name in nullable}
+        given = empty | given
         return cls.model_validate({names[name]: given[name] for name in names if name in given}, strict=False)
 
     return build
 
 
+def _hints(cls: type) -> dict[str, Any]:
+    try:
+        return get_type_hints(cls)
+    except NameError:  # It names a type that only type checkers see.
+        return {name: Any for base in reversed(cls.__mro__) for name in vars(base).get("__annotations__", ())}
+
+
 def _builder(cls: Any) -> Callable[[Values], Any]:
-    if hasattr(cls, "get_attributes"):
-        names = cls.get_attributes().keys()
-        return lambda values: cls(**{name: _unexact(values[name]) for name in names if values.get(name) is not None})
-    hints: dict[str, Any] = {
-        name: Any for base in reversed(cls.__mro__) for name in vars(base).get("__annotations__", ())
-    }
-    with suppress(NameError):  # It names a type that only type checkers see.
-        hints = get_type_hints(cls)
+    hints = _hints(cls)
     nullable = {name for name, hint in hints.items() if NoneType in get_args(hint)}
     nullable -= set(getattr(cls, "__optional_keys__", ()))
     later = {name for name, field in getattr(cls, "__dataclass_fields__", {}).items() if not field.init}
@@ -100,7 +125,7 @@ def _builder(cls: Any) -> Callable[[Values], Any]:
         given = {
             name: _as_hinted(values[name], hint)
             for name, hint in hints.items()
-            if name in values and (values[name] is not None or name in nullable)
+            if name in values and (values[name] is not None or name in nullable or _is_set(hint))
         }
         instance = cls(**{name: value for name, value in given.items() if name not in later})
         for name in later.intersection(given):
@@ -110,9 +135,16 @@ def _builder(cls: Any) -> Callable[[Values], Any]:
     return build
 
 
+def _is_set(hint: Any) -> bool:
+    """An empty one is stored as no value."""
+    return (get_origin(hint) or hint) in (set, frozenset)
+
+
 def _as_hinted(value: Any, hint: Any) -> Any:
     """A decoded value in the type that a class without validation declares."""
     origin, arguments = get_origin(hint), [one for one in get_args(hint) if one not in (NoneType, ...)]
+    if value is None and _is_set(hint):
+        return (origin or hint)()
     if value is None or hint is Any:
         return value
     if origin in (Union, UnionType):
@@ -129,12 +161,3 @@ def _as_hinted(value: Any, hint: Any) -> Any:
         return value
     # A time inside a list or a map is stored as text.
     return getattr(hint, "model_validate", getattr(hint, "fromisoformat", hint))(value)
-
-
-def _unexact(value: Any) -> Any:
-    """PynamoDB's numbers are ints and floats."""
-    if isinstance(value, Decimal):
-        return int(value) if value == int(value) else float(value)
-    if isinstance(value, dict):
-        return {name: _unexact(element) for name, element in value.items()}
-    return type(value)(map(_unexact, value)) if isinstance(value, list | set) else value

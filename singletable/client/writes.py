@@ -8,6 +8,7 @@ from singletable.client.entities import Entity
 from singletable.client.errors import AlreadyExistsError, ConditionError, NotFoundError, VersionError
 from singletable.client.wire import PlainView, Wire, plain_item, wire_item, wire_request
 from singletable.keys.claims import claim_keys, deciding_fields
+from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Expression, Increment
 from singletable.keys.numbers import exact_sum
 from singletable.keys.rendering import Item
@@ -257,6 +258,8 @@ class Update(_Conditional):
         super().__init__(entity, key, expect)
         removed = [entity.attribute(name) for name in ([remove] if isinstance(remove, str) else remove)]
         self._edit = Edit(entity.by_attribute(set), removed, entity.by_attribute(add), self._expect)
+        if (version := entity.prepared.stored.version) in (*self._edit.set, *self._edit.add, *removed):
+            raise InvalidValueError(entity.name, version, "is the version, which every update raises")
         check_edit(entity.prepared, self._edit)
         self._after: Item = {}
         if add or expect:

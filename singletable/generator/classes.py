@@ -85,16 +85,15 @@ class EntityClasses:
     def _typed_dict(self, role: str, fields: Mapping[str, str], total: bool = False) -> str:
         name, base = self._scope.new(self.stem + role), self._scope.use("typing.TypedDict")
         options = [] if total else ["total=False"]
-        if all(self._members.get(own) == own for own in fields):
-            lines = "\n".join(f"{own}: {annotation}" for own, annotation in fields.items())
+        spelled = {self._members.get(own, own): annotation for own, annotation in fields.items()}
+        # An attribute that the class spells differently goes by either name, but a key needs just one.
+        spelled |= {} if total else fields
+        if spelled.keys() <= set(self._members.values()):
+            lines = "\n".join(f"{own}: {annotation}" for own, annotation in spelled.items())
             self.typed_dicts.append(block(f"class {name}({', '.join([base, *options])}):", lines))
         else:
-            # An attribute that the class spells differently goes by either name, but a key needs just one.
-            spelled = {self._members.get(own, own): annotation for own, annotation in fields.items()}
-            pairs = (spelled if total else {**spelled, **fields}).items()
-            self.typed_dicts.append(
-                bracketed(f"{name} = {base}(", [literal(name), mapping(pairs, 2), *options], ")", 1)
-            )
+            arguments = [literal(name), mapping(spelled.items(), 2), *options]
+            self.typed_dicts.append(bracketed(f"{name} = {base}(", arguments, ")", 1))
         return name
 
     def _removable(self, names: list[str]) -> str:

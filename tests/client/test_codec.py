@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import enum
+import functools
 import pickle
 import sys
 import uuid
@@ -16,6 +17,7 @@ import yaml
 from boto3.dynamodb.types import TypeDeserializer
 
 from singletable.generator.module import python_module
+from tests.cli.running import singletable
 from tests.client.modules import module_of, source_of
 from tests.support.planning import plan_of
 
@@ -71,10 +73,14 @@ def outcome(build):
         return str(error)
 
 
-@pytest.mark.parametrize("name", ["id", "text", "email", "status", "rank", "town", "price", "on", "at", "ttl", "list"])
+@pytest.mark.parametrize(
+    "name", ["id", "text", "email", "status", "rank", "town", "price", "on", "at", "ttl", "list", "map"]
+)
 def test_the_encoder_agrees_with_the_key_builder_on_every_value(everything, name):
     entities = everything._SCHEMA.entities
     values = [None, "", "a", "b@é", "a#b", "\ud800", "x" * 3000, "x" * 500_000, 0, -7, 10**37, 10**60, 10**38 + 1]
+    deep = functools.reduce(lambda inner, _: [inner], range(30), [1])
+    values += [deep, [deep], [{"": 1}], [{"é": (0.5, NOON, None, {"a"})}], ["\ud800"], (1,), {"a": 1}]
     for value in [*values, 0.1, Decimal("1E+100"), True, False, NOON, NOON.replace(tzinfo=None), ["x" * 500_000]]:
         thing = everything.T(**USUAL | {"town": "x", "rank": 1, name: value})
         encoded = outcome(lambda thing=thing: TypeDeserializer().deserialize({"M": entities["T"].encode(thing)}))
@@ -190,6 +196,48 @@ def test_an_applications_own_class_comes_back_in_its_own_types(connect, thing):
     db = connect(with_model(AsDict if isinstance(thing, dict) else type(thing))).db
     db.t.create(thing)
     assert db.t.get(id=VALUES["id"]) == thing
+
+
+MODELS = """
+import pydantic
+from pynamodb import attributes, models
+
+
+class Note(pydantic.BaseModel):
+    pk: str
+    id: str
+    tags: set[str]
+
+
+class Page(models.Model):
+    class Meta:
+        table_name = "unused"
+
+    pk = attributes.UnicodeAttribute(hash_key=True)
+    sk = attributes.UnicodeAttribute(range_key=True)
+    id = attributes.UnicodeAttribute()
+    at = attributes.UTCDateTimeAttribute(attr_name="t")
+    rev = attributes.VersionAttribute()
+"""
+
+
+def test_a_class_that_holds_its_own_keys_is_given_them(connect, tmp_path, monkeypatch):
+    pytest.importorskip("pynamodb")
+    (tmp_path / "own_models.py").write_text(MODELS)
+    entities = {
+        name: {"model": f"own_models.py:{name}", "key": {"partition": f"{name}#{{id}}", "sort": name}}
+        for name in ("Note", "Page")
+    }
+    (tmp_path / "s.yaml").write_text(yaml.safe_dump({"entities": entities}))
+    monkeypatch.syspath_prepend(tmp_path)
+    exported = singletable("export", "python", tmp_path / "s.yaml")
+    assert exported.status == 0, exported.err
+    module = module_of(exported.out)
+    db = connect(module).db
+    assert db.note.put(module.Note(pk="", id="1", tags=set())) == module.Note(pk="Note#1", id="1", tags=set())
+    page = db.page.create(module.Page(id="1", at=NOON))
+    again = db.page.put(db.page.get(id="1"))
+    assert (again.pk, again.at, again.rev) == ("Page#1", NOON, page.rev + 1)
 
 
 def test_a_models_own_refusal_shows_no_value(connect):

@@ -79,19 +79,19 @@ def test_a_patterns_max_items_bounds_what_is_read(at, shop):
 def test_get_many_splits_batches_and_retries_what_was_not_processed(at, shop, low_level):
     fill(at, shop, 3)
 
-    class Throttled:
-        get_item, sizes = None, []
+    sizes = []
 
+    class Throttled:
         def batch_get_item(self, RequestItems):
             ((table, request),) = RequestItems.items()
             keys = request["Keys"]
-            self.sizes.append(len(keys))
+            sizes.append(len(keys))
             response = low_level.batch_get_item(RequestItems={table: request | {"Keys": keys[:60]}})
             return response | {"UnprocessedKeys": {table: {"Keys": keys[60:]}} if keys[60:] else {}}
 
     keys = [{"id": "1", "number": n} for n in (*range(100, -1, -1), 2)]
     assert numbers(shop.Client(at.table.name, client=Throttled()).order.get_many(keys)) == [2, 1, 0]
-    assert Throttled.sizes == [100, 40, 1]
+    assert sizes == [100, 40, 1]
 
 
 def test_a_broken_item_is_named_without_its_value(at, shop):

@@ -163,7 +163,7 @@ def test_an_expired_item_is_gone_for_every_call(at, shop):
     with pytest.raises(shop.NotFoundError):
         at.db.session.update(token="old", set={"user": "2"})
     at.db.session.create(session(shop, "new", 1, device="phone"))
-    with pytest.raises(shop.UniqueError, match="Session.user with device"):
+    with pytest.raises(shop.UniqueError, match=r"Session.user with device"):
         at.db.session.put(session(shop, "old", 1, device="phone"))
     assert [row.token for row in at.db.session.query.of_user(user="1")] == ["new"]
     at.db.session.create(session(shop, "old", 1))
