@@ -12,7 +12,7 @@ from typing import Any
 
 from singletable.adoption.draft import Draft
 from singletable.adoption.inference.segments import identifier, literal_pattern, none_of, unused
-from singletable.base.findings import Finding
+from singletable.base.findings import Finding, SchemaError
 from singletable.compiler import Plan, compile_plan
 from singletable.loader import declare, from_document
 
@@ -22,9 +22,13 @@ _ROUNDS = 8
 def settle(draft: Draft) -> Plan:
     """Raises SchemaError if the draft is no valid schema."""
     plan = _plan(draft)
-    if _collect(draft, plan):
-        plan = _plan(draft)
-    for _ in range(_ROUNDS):
+    try:
+        plan = _plan(draft) if _collect(draft, plan) else plan
+    except SchemaError:
+        # The members name their values at cross purposes.
+        for _, _, pattern in _patterns(draft):
+            pattern.pop("collection", None)
+    for _round in range(_ROUNDS):
         mended: set[str] = set()
         for error in (each for finding in plan.errors for each in finding.pairs or [finding]):
             _mend(draft, error, mended)
@@ -50,7 +54,9 @@ def _collect(draft: Draft, plan: Plan) -> bool:
         if access := plan.layout.access_paths.get(f"{entity}.{name}"):
             template = access.key.partition[0].template
             types = tuple(
-                (slot.value_type.type, slot.value_type.width, slot.value_type.case) for slot in template.slots
+                (pattern["by"].index(slot.name), slot.value_type._replace(pattern=None))
+                for slot in template.slots
+                if slot.name in pattern["by"]
             )
             shape = re.sub(r"\{[^{}:]*", "{", template.text)
             if len(access.key.partition) == 1 and set(pattern["by"]) == set(template.names):

@@ -39,6 +39,8 @@ class ItemFiles:
         for file, expected in _data_files(self._path):
             found = 0
             with _opened(file) as stream:
+                if file == self._path and not stream.peek():
+                    raise InputError(f"{file} is empty; did the command that wrote it fail?")
                 for place, record in self._records(stream):
                     found += 1
                     if (item := self._item(record, place)) is not None:
@@ -118,6 +120,8 @@ class ItemFiles:
             if not isinstance(record.get(name), _PYTHON_TYPES[type]):
                 cause = f"is not of type {type}" if name in record else "is missing"
                 raise InputError(f"{place}: the table key {name} {cause}. Is this a whole item of this table?")
+            if record[name] in ("", b""):
+                raise InputError(f"{place}: the table key {name} is empty, which DynamoDB does not allow")
         return dict(record)
 
 

@@ -67,6 +67,7 @@ def test_an_incremental_export_is_a_sample_without_its_deletions(app):
         pytest.param('{"PK": "A#1" "SK": "A"}\n', "items.json:3: not valid JSON: expecting ','", id="comma"),
         pytest.param('{"PK": "A#1"}', "items.json:3: the table key SK is missing", id="key"),
         pytest.param('{"PK": {"S": "A"}, "SK": {"N": "x"}}', "items.json:3: SK is not a typed value", id="number"),
+        pytest.param('{"PK": "A#1", "SK": ""}', "items.json:3: the table key SK is empty", id="empty key"),
         pytest.param("7", "items.json:3: expected an item", id="no object"),
         pytest.param("[" * 10**5, "items.json:3: not valid JSON: a value is nested too deeply", id="deep"),
     ],
@@ -76,6 +77,11 @@ def test_a_damaged_file_is_refused_with_its_line(app, last, cause):
     result = app.init()
     assert (result.status, Path("s.yaml").exists()) == (2, False)
     assert cause in result.json["findings"][0]["message"]
+
+
+def test_the_empty_file_of_a_failed_scan_is_not_an_empty_table(app):
+    Path("items.json").write_text("\n")
+    assert "items.json is empty" in app.init().json["findings"][0]["message"]
 
 
 def test_audit_reports_a_fault_in_a_file(app):
