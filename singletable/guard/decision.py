@@ -51,7 +51,8 @@ def decide(lock: LockSummary, table: TableState) -> Verdict:
 
 def _by_step(lock: LockSummary, table: TableState) -> Iterator[Refusal]:
     """Only a step tag can show that a step is not deployed: a table that is defined by hand has none."""
-    if lock.creates in table.indexes and table.tags.get(STEP_TAG, str(lock.step)) != str(lock.step):
+    is_behind = table.tags.get(STEP_TAG, str(lock.step)) != str(lock.step)
+    if is_behind and lock.creates and lock.creates in table.indexes:
         yield _leftover(lock.creates)
 
 
