@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any, cast
 
 from singletable.keys.numbers import DIGITS
-from singletable.keys.rendering import Item, PreparedKey, PreparedPart, shard_of
+from singletable.keys.rendering import Item, PreparedKey, PreparedPart, checked_writer, shard_of
 from singletable.model.template import SHARD, Slot, escape
 
 if TYPE_CHECKING:
@@ -101,11 +101,14 @@ class FunctionSource:
         return checked
 
     def _slot(self, slot: Slot, delimiter: str) -> str:
-        if slot.modifier or slot.optional:
-            return f"{self._bind(slot.render)}({self._texts[slot.name]}, {self._bind(delimiter)})"
+        if slot.optional:
+            present = self._slot(slot._replace(optional=False), delimiter)
+            return f"({present} if {self._texts[slot.name]} else {self._bind('')})"
         text = self._texts[slot.name] + _FOLDS[slot.value_type.case]
         if slot.value_type.width is not None:
             text += f".rjust({self._bind(slot.value_type.width)}, {self._bind('0')})"
+        if slot.modifier:
+            text = f"{self._bind(checked_writer(slot))}({text})"
         return f"{self._bind(_escaper(delimiter))}({text})" if slot.escaped else text
 
 

@@ -58,23 +58,25 @@ class PreparedPart:
             for slot in slots
             if slot.name in entity.attributes and slot.value_type != entity.attributes[slot.name].value_type
         ]
-        self.slot_checks += [
-            (slot.name, _modifier_check(slot))
-            for slot in slots
-            if slot.modifier and modifier_named(slot.modifier).mismatch
-        ]
+        self._writers = [(slot.name, checked_writer(slot)) for slot in slots if slot.units]
 
     def value(self, texts: Texts) -> str | Decimal | bytes:
         for name, check in self.slot_checks:
             if name in texts and (reason := check(texts[name])):
                 raise InvalidValueError(self._entity, name, f"{reason}, as the key in {self.field} still needs")
+        for name, write in self._writers:
+            try:
+                if name in texts:
+                    write(texts[name])
+            except ValueError as error:
+                raise InvalidValueError(self._entity, name, str(error)) from None
         return self._checked(self.template.render(texts), texts)
 
     def cut(self, texts: Texts) -> str | Decimal | bytes | None:
         """The value up to the first missing attribute, as ElectroDB writes it."""
-        known = self.template.up_to(texts)
         if all(name in texts for name in self.template.required_names):
             return self.value(texts)
+        known = self.template.up_to(texts)
         return self._checked(known.render(texts), texts) if known.parts and self.type == "S" else None
 
     def _checked(self, text: str, texts: Texts) -> str | Decimal | bytes:
@@ -89,10 +91,19 @@ class PreparedPart:
         return value
 
 
-def _modifier_check(slot: Slot) -> Callable[[str], str | None]:
-    modifier = modifier_named(slot.modifier)
-    matches = re.compile(modifier.pattern).fullmatch
-    return lambda text: None if matches(modifier.write(text, slot.value_type)) else modifier.mismatch
+def checked_writer(slot: Slot) -> Callable[[str], str]:
+    """Writes a value with the slot's modifier, or raises a ValueError that reads on from the attribute's name."""
+    modifier, value_type = modifier_named(slot.modifier), slot.value_type
+    write, matches = modifier.write, re.compile(modifier.pattern).fullmatch
+    if not modifier.mismatch:
+        return lambda text: write(text, value_type)
+
+    def checked(text: str) -> str:
+        if not matches(written := write(text, value_type)):
+            raise ValueError(modifier.mismatch)
+        return written
+
+    return checked
 
 
 def check_size(field: str, size: int, limit: int) -> None:

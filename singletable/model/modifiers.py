@@ -66,11 +66,13 @@ def tells_apart(units: str, value_type: ValueType) -> bool:
 
 def moment_of(text: str, value_type: ValueType) -> "datetime":
     """The time that a canonical text stands for. A day is its first instant."""
-    from datetime import UTC, datetime, timedelta  # Keys.load does without it, for short cold starts.
+    import datetime  # Keys.load does without it, for short cold starts.
 
     if ticks := value_type.definition.ticks:
-        return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=int(text) * 1_000_000 // ticks)
-    return datetime.fromisoformat(text.upper()).replace(tzinfo=UTC)
+        since = datetime.timedelta(microseconds=int(text) * 1_000_000 // ticks)
+        return datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC) + since
+    moment = datetime.datetime.fromisoformat(text.upper())
+    return moment if moment.tzinfo else moment.replace(tzinfo=datetime.UTC)
 
 
 def text_at(moment: "datetime", value_type: ValueType) -> str:

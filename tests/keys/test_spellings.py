@@ -35,7 +35,6 @@ entities:
       of_zone: {by: [to.geo.zone], filter: [to.town], max_items: 9}
       of_street: {key: {partition: "S#{street?}", sort: "P#{at:%Y}#{id}"}, by: [street, at]}
       at_once: {by: [at]}
-waivers: [{rule: hot-partition, at: [Parcel], reason: few}]
 """
 PARCEL = {"id": "0" * 27, "at": AT, "rank": 7, "to": {"town": "Ås", "floor": 2}}
 
@@ -140,6 +139,9 @@ def test_what_strands_stored_items_is_breaking(keys, tmp_path, old, new):
     assert "breaking-change" in str(singletable("lock", "s.yaml"))
     assert singletable("lock", "s.yaml", "--allow-breaking", "Parcel").status == 0
     assert singletable("check", "s.yaml").status == 0
+    moved = Keys.load("s.lock.json")
+    values = {**PARCEL, "to.town": "Ås"}
+    assert moved.inspect(moved.item("Parcel", values)).problems == ()
 
 
 @pytest.mark.parametrize(
