@@ -27,7 +27,7 @@ _OWN = ("constructs_singletable/guard/handler.py", "constructs_singletable/guard
 
 @cache
 def inline_code() -> str:
-    files = {}
+    files: dict[str, str] = {}
     for root, patterns in ((Path(singletable.__file__).parents[1], _CORE), (Path(__file__).parents[2], _OWN)):
         for path in sorted(path for pattern in patterns for path in root.glob(pattern)):
             name = path.relative_to(root)

@@ -142,6 +142,7 @@ class Guard(Construct):
             "LogicalId": id,
             "Type": entry.resource.cfn_resource_type,
             "Name": self._final_names.get(id, entry.resource.table_name),
+            "Conditional": True if entry.resource.cfn_options.condition else None,
             "Schema": entry.schema,
             "Revision": entry.revision,
             "ForceRevision": entry.force_revision if entry.force_revision == entry.revision else None,

@@ -32,11 +32,18 @@ class GuardedTable(NamedTuple):
     name: str | None
     schema: str
     force_revision: str | None
+    is_conditional: bool
     lock: dict[str, Any]
 
     @property
     def revision(self) -> Revision:
         return Revision.from_json(self.lock["revision"])
+
+    def deployed_name(self, resource: Event | None) -> str | None:
+        """A table that the stack lacks may be about to be imported by its name, unless a condition leaves it out."""
+        if resource:
+            return str(resource["PhysicalResourceId"])
+        return None if self.is_conditional else self.name
 
 
 def handle(event: Event, context: Any) -> None:
@@ -92,7 +99,8 @@ class Deployment:
     def _is_rollback(self) -> bool:
         """A rollback looks like any other update, with the properties swapped."""
         ids = {self._event["StackId"], self._properties.get("RootStackId", self._event["StackId"])}
-        return any("ROLLBACK" in self._stacks.describe_stacks(StackName=id)["Stacks"][0]["StackStatus"] for id in ids)
+        statuses = (self._stacks.describe_stacks(StackName=id)["Stacks"][0]["StackStatus"] for id in ids)
+        return any("ROLLBACK" in status and status.endswith("IN_PROGRESS") for status in statuses)
 
     def _force(self, table: GuardedTable) -> str | None:
         """It serves once. Left in the code, it would also let the table be replaced on some later day."""
@@ -105,8 +113,7 @@ class Deployment:
             resource = self._resource(table.logical_id)
             if replaced := self._changed(table, old, resource) if resource else self._superseded(table):
                 return Verdict((replaced,))
-            # A table that the stack does not have yet may be about to be imported by its name.
-            name = resource["PhysicalResourceId"] if resource else table.name
+            name = table.deployed_name(resource)
             if name is None:
                 return Verdict()
             lock, deployed = LockSummary.from_json(table.lock), old.revision if old and resource else None
@@ -117,8 +124,7 @@ class Deployment:
 
     def _withdraw(self, table: GuardedTable, deployed: Revision | None, *, must: bool) -> None:
         try:
-            resource = self._resource(table.logical_id)
-            if name := resource["PhysicalResourceId"] if resource else table.name:
+            if name := table.deployed_name(self._resource(table.logical_id)):
                 withdraw(self._dynamodb, name, LockSummary.from_json(table.lock), deployed)
         except Exception:
             if must:
@@ -182,7 +188,13 @@ def _tables_in(properties: Event) -> dict[str, GuardedTable]:
     locks = unpack_locks(properties["Locks"]) if properties else []
     return {
         one["LogicalId"]: GuardedTable(
-            one["LogicalId"], one["Type"], one.get("Name"), one["Schema"], one.get("ForceRevision"), lock
+            logical_id=one["LogicalId"],
+            type=one["Type"],
+            name=one.get("Name") or None,
+            schema=one["Schema"],
+            force_revision=one.get("ForceRevision"),
+            is_conditional="Conditional" in one,
+            lock=lock,
         )
         for one, lock in zip(properties.get("Tables", ()), locks, strict=True)
     }

@@ -6,6 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
+import aws_cdk as cdk
 import boto3
 import pytest
 from botocore.exceptions import ClientError
@@ -131,6 +132,17 @@ def test_a_replacement_is_refused(change, cause, first, stack, at, client, commi
     new = properties(**change | {"schema": commits[change.get("schema", "start")]})
     assert stack.send(new, None if first else at["start"]) == {"table-replaced"}
     assert cause in stack.reason
+
+
+def test_a_table_that_is_about_to_be_imported_is_judged_unless_it_has_a_condition(stack, client, commits):
+    create_table(client, "shop", commits["start"])
+    stack.tables, scope = {}, new_stack()
+    table = SingleTable(scope, "App", schema=commits["switch"], table_name="shop")
+    assert stack.send(properties(commits["switch"], table_name="shop")) == {"backfill-missing"}
+    never = cdk.CfnCondition(scope, "Never", expression=cdk.Fn.condition_equals("a", "b"))
+    table.node.default_child.cfn_options.condition = never
+    [guard] = resources_of(scope, GUARD).values()
+    assert stack.send(guard["Properties"]) == set()
 
 
 def test_a_name_may_not_be_dropped(stack, at, client, commits):

@@ -34,8 +34,25 @@ class Emulator(NamedTuple):
         )
 
     def deploy(self, app, cwd=None):
-        """`app` is a synthesized assembly's folder, or a command. A change set would only add to the wait."""
-        return self.cdk("deploy", "--all", "--app", app, "--method=direct", "--require-approval=never", cwd=cwd)
+        """`app` is a synthesized assembly's folder, or a command. A change set would only add to the wait.
+
+        Give a GlobalTable a name: ministack replaces one that has none at every update.
+        """
+        done = self.cdk("deploy", "--all", "--app", app, "--method=direct", "--require-approval=never", cwd=cwd)
+        self._tag_global_tables()
+        return done
+
+    def _tag_global_tables(self):
+        """ministack drops their tags, so they are set here from what each stack has deployed."""
+        stacks, dynamodb = self.client("cloudformation"), self.client("dynamodb")
+        for stack in stacks.describe_stacks()["Stacks"]:
+            if stack["StackStatus"] in ("CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE"):
+                template = stacks.get_template(StackName=stack["StackId"])["TemplateBody"]
+                for resource in template["Resources"].values() if isinstance(template, dict) else ():
+                    if resource["Type"] == "AWS::DynamoDB::GlobalTable":
+                        table = dynamodb.describe_table(TableName=resource["Properties"]["TableName"])["Table"]
+                        tags = resource["Properties"]["Replicas"][-1]["Tags"]
+                        dynamodb.tag_resource(ResourceArn=table["TableArn"], Tags=tags)
 
     def stack(self, name):
         return self.client("cloudformation").describe_stacks(StackName=name)["Stacks"][0]
