@@ -1,8 +1,8 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Findings, Rule
 from singletable.guard.record import Record
-from singletable.model.lock import STEP_TAG, Lock
-from singletable.model.revision import REVISION_TAG
+from singletable.model.lock import Lock
+from singletable.model.revision import REVISION_TAG, STEP_TAG
 from singletable.tables.observed import ObservedTable
 
 RULE = Rule(
