@@ -8,7 +8,7 @@ from singletable.guard import decision
 from singletable.guard.verdict import Refusal
 from tests.guard.simulation.team import HISTORIES_OF_A_REPOSITORY, Fault, history
 
-SEEDS = [repository * HISTORIES_OF_A_REPOSITORY + nth for repository in (1, 2, 4, 6) for nth in range(10)]
+SEEDS = [repository * HISTORIES_OF_A_REPOSITORY + nth for repository in (1, 2, 3, 6) for nth in range(12)]
 
 
 def test_no_wrong_read_no_false_alarm_and_always_a_way_on():
