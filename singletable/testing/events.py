@@ -26,6 +26,7 @@ class Call(NamedTuple):
 
 Listener = Callable[[Call], None]
 
+_SDKS = ("aioboto3", "aiobotocore", "boto3", "botocore", "pynamodb")
 _listeners: list[Listener] = []
 _turn = threading.Lock()
 
@@ -49,9 +50,15 @@ def metadata_of(session: Any) -> object:
 def application_line() -> Location | None:
     """The innermost line of the application's own code on this thread's stack."""
     frame: FrameType | None = sys._getframe()
-    while frame and not is_application_file(frame.f_code.co_filename):
+    while frame and not _is_applications(frame):
         frame = frame.f_back
     return Location(frame.f_code.co_filename, frame.f_lineno, "") if frame else None
+
+
+def _is_applications(frame: FrameType) -> bool:
+    # A Lambda function's folder may hold the SDKs beside its own code.
+    package = str(frame.f_globals.get("__name__")).partition(".")[0]
+    return package not in _SDKS and is_application_file(frame.f_code.co_filename)
 
 
 @cache

@@ -96,6 +96,9 @@ class _Update:
         self._in_key = reader.table_key(key, {}) or {}
         self._texts = {name: found.text for name, found in self._in_key.items() if found.lossless}
         self._changed: dict[str, Any] = {}
+        # ElectroDB signs its updates, and lets them remove an attribute that is required only by having a default.
+        markers = reader.entity.markers
+        self._may_remove = bool(layout.settings.library and markers) and markers.items() <= self._fields.items()
 
     def faults(self) -> Iterator[str]:
         yield from self._read_attributes()
@@ -121,7 +124,7 @@ class _Update:
             value = self._changes[holder]
             for step in path[len(holder) :]:
                 value = value.get(step) if isinstance(value, dict) else COMPUTED if value is COMPUTED else None
-            if value is None and name in entity.required:
+            if value is None and name in entity.required and not self._may_remove:
                 yield f"removes {name}, which is required"
             text = "" if value is None else None
             if value is not None and value is not COMPUTED:
@@ -174,7 +177,8 @@ class _Update:
     def _miswritten(self, field: str, value: Any) -> Iterator[str]:
         keys = [key for key in self._entity.keys if field in key.key.fields]
         if value is None:
-            if any(not (key.when or key.key.opaque) and key.required_names <= self._entity.required for key in keys):
+            always = (not (key.when or key.key.opaque) and key.required_names <= self._entity.required for key in keys)
+            if any(always) and not self._may_remove:
                 yield f"removes {field}, which every item has"
             return
         parts = [(key, part) for key in keys for part in key.key.parts if part.field == field]
