@@ -13,6 +13,7 @@ from singletable.keys.claims import claim_item, claim_keys, deciding_fields
 from singletable.keys.expression import Expression
 from singletable.keys.rendering import Item
 from singletable.model.claims import OWNER
+from singletable.model.layout import Claim
 
 KeyId = tuple[Any, ...]
 
@@ -57,7 +58,7 @@ class Claims:
             if claim in self._lapsed:
                 owner, check = self._lapsed[claim]
                 owners.append(owner)
-                if check is None and self._still_has(owner, name, key, plans):
+                if check is None and self._still_has(owner, key, plans):
                     raise _taken(write, name)
                 if check and key_of(owner) not in checked:
                     checked.add(key_of(owner))
@@ -70,12 +71,12 @@ class Claims:
             action = _if_owned("Delete", key, owners, Key=key) if is_ours else _unless_owned(key, owners)
             yield ClaimAction(action, name, key, None)
 
-    def _still_has(self, owner: Item, name: str, key: Item, plans: Sequence[Planned]) -> bool:
+    def _still_has(self, owner: Item, key: Item, plans: Sequence[Planned]) -> bool:
         """Of an owner that this commit writes too. It may have been read again, and have got the value back."""
         write, plan = next(pair for pair in zip(self._writes, plans, strict=True) if pair[0].key == owner)
-        if write.seen is None or write.is_expired or plan.releases.get(name) == key:
+        if write.seen is None or write.is_expired or key in plan.releases.values():
             return False
-        return write.is_foreign or claim_keys(write.entity.reader, write.seen).get(name) == key
+        return write.is_foreign or key in claim_keys(write.entity.reader, write.seen).values()
 
     def learn(self, failed: ClaimAction, item: Wire | None) -> Steps[None]:
         """Raises Taken if the value is another item's. `item` is the one that failed the condition, if it came back."""
@@ -94,7 +95,7 @@ class Claims:
         stored = yield from read_item(self._table, owner)
         if owner == failed.taker.key:
             return
-        if (fields := self._proof_of_lapse(stored, failed.name, failed.key)) is None:
+        if (fields := self._proof_of_lapse(stored, failed.key)) is None:
             raise _taken(failed.taker, failed.name)
         if write := next((write for write in self._writes if write.key == owner), None):
             write.see(stored)
@@ -106,7 +107,7 @@ class Claims:
             self._lapsed = {one: was for one, was in self._lapsed.items() if was[0] != owner or was[1] == check}
             self._lapsed[claim] = owner, check
 
-    def _proof_of_lapse(self, owner: Wire | None, name: str, key: Item) -> list[str] | None:
+    def _proof_of_lapse(self, owner: Wire | None, key: Item) -> list[str] | None:
         """The fields that show that the owner does not have the value, or None if it may have it."""
         if owner is None:
             return []
@@ -115,9 +116,14 @@ class Claims:
         row = plain_item(owner)
         reader = self._entities.catalogue.recognizer.recognize(row)
         # Newer code may know an entity, or a claim of one, that this lock does not.
-        if reader is None or all(claim.name != name for claim in reader.entity.stored.claims):
+        if reader is None or not any(_may_spell(claim, key) for claim in reader.entity.stored.claims):
             return None
-        return None if claim_keys(reader, row).get(name) == key else deciding_fields(reader.entity)
+        return None if key in claim_keys(reader, row).values() else deciding_fields(reader.entity)
+
+
+def _may_spell(claim: Claim, key: Item) -> bool:
+    field, _, template = claim.key.partition[0]
+    return str(key[field]).startswith(template.leading_literal)
 
 
 def _taken(write: Write, name: str) -> Taken:

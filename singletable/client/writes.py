@@ -52,7 +52,8 @@ class Write:
         self.is_expired = self.is_foreign = False
         self.guards_claims = False
         self.write_id: str | None = None
-        self._deciding = deciding_fields(entity.prepared)
+        # A unique value may live only inside the table key.
+        self._deciding = deciding_fields(entity.prepared) or (list(key)[:1] if entity.prepared.stored.claims else [])
 
     def see(self, item: Wire | None) -> None:
         self.has_read, self.seen = True, None if item is None else plain_item(item)
@@ -110,8 +111,8 @@ class Write:
         held = {} if self.is_expired or before.get(ttl) != after.get(ttl) else old
         return Planned(
             Action(kind, request),
-            {name: key for name, key in new.items() if held.get(name) != key},
-            {name: key for name, key in old.items() if new.get(name) != key},
+            {name: key for name, key in new.items() if key not in held.values()},
+            {name: key for name, key in old.items() if key not in new.values()},
         )
 
 

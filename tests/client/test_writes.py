@@ -156,6 +156,22 @@ def test_a_duplicate_from_before_the_claims_can_go_without_the_others_claim(at, 
     assert claims(at) == {"UNIQUE#handle#a": "ORG#1"}
 
 
+def test_a_value_that_lives_only_in_the_table_key_can_be_unique(connect):
+    attributes = {"team": "id", "handle": {"type": "id", "field": None}}
+    entity = {
+        "attributes": attributes,
+        "key": {"partition": "T#{team}", "sort": "H#{handle}"},
+        "unique": {"h": "handle"},
+    }
+    module = module_of(source_of({"entities": {"T": entity}}))
+    at = connect(module)
+    at.db.t.put(module.T(team="1", handle="a"))
+    with pytest.raises(module.UniqueError):
+        at.db.t.create(module.T(team="2", handle="a"))
+    at.db.t.delete(team="1", handle="a")
+    assert at.table.scan()["Items"] == []
+
+
 def test_an_expired_item_is_gone_for_every_call(at, shop):
     at.db.session.create(session(shop, "old", -1, device="phone"))
     assert at.db.session.get(token="old") is None
