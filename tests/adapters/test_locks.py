@@ -1,5 +1,7 @@
 """When synthesis reads, writes and refuses a lock."""
 
+import runpy
+
 import pytest
 
 import singletable
@@ -55,11 +57,14 @@ def test_enforcing_writes_no_lock_and_says_what_to_run(shop):
     assert not shop.with_suffix(".lock.json").exists()
 
 
-def test_a_schema_object_is_locked_in_the_working_directory(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    session = singletable.Entity(attributes={"token": "ulid"}, key=singletable.Key(partition="S#{token}", sort="S"))
-    plan_for_synthesis(singletable.Schema(name="sessions", entities={"Session": session}))
-    assert [path.name for path in tmp_path.iterdir()] == ["sessions.lock.json"]
+def test_a_schema_object_is_locked_beside_the_file_that_defines_it(tmp_path):
+    (tmp_path / "tables.py").write_text(
+        "from singletable import Entity, Key, Schema\n"
+        'session = Entity(attributes={"token": "ulid"}, key=Key(partition="S#{token}", sort="S"))\n'
+        'schema = Schema(name="sessions", entities={"Session": session})\n'
+    )
+    plan_for_synthesis(runpy.run_path(str(tmp_path / "tables.py"))["schema"])
+    assert [path.name for path in tmp_path.glob("*.json")] == ["sessions.lock.json"]
 
 
 def test_options_may_name_a_gsi_before_its_step_but_not_after_its_drop(shop):
