@@ -1,12 +1,7 @@
 """The key builder against boto3: building an item against serializing it, and a cold start against `import boto3`."""
 
 import compileall
-import subprocess
-import sys
 import tempfile
-import time
-import timeit
-from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import partial
@@ -16,14 +11,13 @@ from uuid import UUID
 
 from boto3.dynamodb.types import TypeSerializer
 
+from benchmarks._tools import ROOT, cold_seconds, least, seconds_per_call
 from benchmarks.schemas import realistic_schema
 from singletable.compiler import compile_plan
 from singletable.keys import Keys
 from singletable.loader import declare, from_document
 from singletable.lock import write_lock
 
-ROOT = Path(__file__).parents[1]
-ROUNDS = 15
 SERIALIZER = TypeSerializer()
 ULID = "01ARZ3NDEKTSV4RRFFQ69G5FAV"
 ORDER = {"customer_id": ULID, "order_id": ULID, "store_id": "oslo", "status": "pending", "total": Decimal("19.90")}
@@ -85,31 +79,15 @@ def main() -> None:
             ("import and load", load),
             ("and build the first item, which has no target", first_use),
         ):
-            ours, theirs = _least(partial(_cold, statement), partial(_cold, "import boto3"))
+            ours, theirs = least(partial(cold_seconds, statement), partial(cold_seconds, "import boto3"))
             print(f"  {ours / theirs:.2f}  {label} ({ours * 1e3:.1f} against {theirs * 1e3:.1f} ms)")
 
 
 def _compare_item(label: str, keys: Keys, entity: str, values: dict[str, Any]) -> None:
     build, serialize = partial(keys.item, entity, values), partial(_serialized, keys.item(entity, values))
-    ours, theirs = _least(partial(_per_call, build), partial(_per_call, serialize))
+    ours, theirs = least(partial(seconds_per_call, build), partial(seconds_per_call, serialize))
     print(f"  {ours / theirs:.2f}  {label} ({ours * 1e6:.1f} against {theirs * 1e6:.1f} µs)")
 
 
 def _serialized(item: dict[str, Any]) -> dict[str, Any]:
     return {name: SERIALIZER.serialize(value) for name, value in item.items()}
-
-
-def _least(ours: Callable[[], float], theirs: Callable[[], float]) -> tuple[float, float]:
-    """Taken in turns, so that a busy machine slows both alike."""
-    rounds = [(ours(), theirs()) for _ in range(ROUNDS)]
-    return min(pair[0] for pair in rounds), min(pair[1] for pair in rounds)
-
-
-def _per_call(call: Callable[[], object]) -> float:
-    return timeit.timeit(call, number=500, timer=time.process_time) / 500
-
-
-def _cold(statement: str) -> float:
-    """CPU seconds in a new interpreter, after its own start."""
-    program = f"import time; start = time.process_time(); {statement}; print(time.process_time() - start)"
-    return float(subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, check=True).stdout)

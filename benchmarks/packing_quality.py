@@ -1,22 +1,20 @@
 """How far the planner's packing is from the cheapest possible, on seeded schemas with workloads and collisions."""
 
 import json
-import shutil
 import subprocess
-import sys
 from collections.abc import Iterable
 from itertools import combinations, permutations, product
 from pathlib import Path
 from random import Random
 from typing import Any
 
+from benchmarks._tools import environment
 from singletable.loader import declare, from_document
 from singletable.model.table import ALL, Projection
 from singletable.planner import design
 from singletable.planner.packing import KeyNode
 from singletable.planner.placement import KindPacking
 
-TOOLS = Path(__file__).parents[1] / ".tools"
 SIZES = (5, 10, 20, 30)
 SEEDS = range(100, 105)
 """The search was not tuned on these."""
@@ -27,7 +25,8 @@ COLLIDING_SHARE = 0.4
 
 
 def main() -> None:
-    python = _oracle_environment()
+    # ortools and pulumi-policy need different protobufs, so the solver stays out of the project's environment.
+    python = environment("oracle", "ortools==9.15.6755")
     print("Dollars a month for GSIs with their charges, beside a solver's proven lower bound on the optimum.")
     print(f"{'entities':>8} {'seed':>4} {'keys':>4} {'GSIs':>4} {'planner':>10} {'bound':>10} {'gap':>7}")
     gaps = []
@@ -130,11 +129,3 @@ def _node(node: KeyNode, fields: set[str]) -> dict[str, Any]:
 
 def _cost(node: KeyNode, projection: Projection) -> float:
     return node.cost(projection) if node.cost else 0
-
-
-def _oracle_environment() -> Path:
-    """ortools and pulumi-policy need different protobufs, so the solver stays out of the project's environment."""
-    uv, folder = shutil.which("uv") or TOOLS / "bin" / "uv", TOOLS / "oracle"
-    subprocess.run([uv, "venv", "--quiet", "--allow-existing", "--python", sys.executable, folder], check=True)
-    subprocess.run([uv, "pip", "install", "--quiet", "--python", folder, "ortools==9.15.6755"], check=True)
-    return folder / "bin" / "python"
