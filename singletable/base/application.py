@@ -57,12 +57,13 @@ def fresh_imports(folders: Sequence[Path], packages: Collection[str] = ()) -> It
 
     def is_own(name: str, module: object) -> bool:
         names = getattr(module, "__dict__", {})
-        file = names.get("__file__")
-        if name == "__main__" or not isinstance(file, str):
-            return name != "__main__" and "__path__" in names and name.partition(".")[0] in packages
-        if not file.endswith(".py") or not is_application_file(file):
+        file, top = names.get("__file__"), name.partition(".")[0]
+        if not isinstance(file, str):  # A package without `__init__.py` has no file.
+            folders = (root.joinpath(*name.split(".")) for root in roots)
+            return "__path__" in names and (top in packages or any(folder.is_dir() for folder in folders))
+        if name == "__main__" or not file.endswith(".py") or not is_application_file(file):
             return False
-        return name.partition(".")[0] in packages or any(map(Path(file).resolve().is_relative_to, roots))
+        return top in packages or any(map(Path(file).resolve().is_relative_to, roots))
 
     def take_out() -> dict[str, object]:
         return {name: sys.modules.pop(name) for name, module in list(sys.modules.items()) if is_own(name, module)}

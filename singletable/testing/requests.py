@@ -29,12 +29,17 @@ class Judge:
         self.count = 0
 
     def findings(self, operation: str, body: bytes | str) -> Findings:
-        for kind, table, request in _requests(operation, json.loads(body or "{}")):
+        try:
+            call = json.loads(body or "{}")
+        except ValueError:
+            yield _unproven(f"{operation} was not sent as JSON")
+            return
+        for kind, table, request in _requests(operation, call):
             if table is None or fnmatchcase(_name_in(table), self._table):
                 self.count += 1
                 try:
                     yield from self._judge(kind, request)
-                except (ValueError, LookupError, ArithmeticError) as error:
+                except (ValueError, TypeError, LookupError, ArithmeticError) as error:
                     yield _unproven(f"a request in {operation} could not be read: {error}")
 
     def _judge(self, kind: str, request: dict[str, Any]) -> Findings:
