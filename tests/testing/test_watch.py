@@ -1,6 +1,8 @@
 import inspect
+import runpy
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import boto3
 import pytest
@@ -156,3 +158,41 @@ def test_a_table_with_its_ttl(tmp_path, dynamodb):
     client = boto3.client("dynamodb")
     assert create_table(tmp_path / "s.yaml", client, "app")["TableStatus"] == "ACTIVE"
     assert client.describe_time_to_live(TableName="app")["TimeToLiveDescription"]["AttributeName"] == "until"
+
+
+PYNAMODB = """
+from pynamodb.attributes import *
+from pynamodb.indexes import AllProjection, GlobalSecondaryIndex
+from pynamodb.models import Model
+
+class ByStore(GlobalSecondaryIndex):
+    class Meta:
+        index_name, projection = "byStore", AllProjection()
+    gpk = UnicodeAttribute(hash_key=True)
+
+class Order(Model):
+    class Meta:
+        table_name = "orders"
+    pk = UnicodeAttribute(hash_key=True, attr_name="PK")
+    gpk, id, store = UnicodeAttribute(), UnicodeAttribute(), UnicodeAttribute(attr_name="s")
+    at, rev, by_store = UTCDateTimeAttribute(), VersionAttribute(), ByStore()
+"""
+
+
+def test_a_pynamodb_application_under_a_schema_of_its_own_classes(tmp_path, dynamodb):
+    schema = tmp_path / "s.yaml"
+    (tmp_path / "models.py").write_text(PYNAMODB)
+    schema.write_text(
+        "table: {indexes: {byStore: {partition_key: gpk, projection: all}}}\n"
+        'entities: {Order: {model: "models.py:Order", key: {partition: "O#{id}"},'
+        ' patterns: {of_store: {index: byStore, key: {partition: "S#{store}"}}}}}'
+    )
+    create_table(schema, dynamodb, "orders")
+    model = runpy.run_path(str(tmp_path / "models.py"))["Order"]
+    order = model("O#1", gpk="S#a", id="1", store="a", at=datetime.now(UTC))
+    with watch(schema) as watched:
+        order.save()
+        order.update([model.store.set("b"), model.gpk.set("S#b")])
+        assert len(list(model.by_store.query("S#b"))) == 1
+    assert watched.unsent == []
+    assert rules(schema, lambda: order.update([model.store.set("c")])) == [WRITE]
