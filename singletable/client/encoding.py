@@ -3,6 +3,7 @@
 It is a fast path for `PreparedEntity.item`, which handles every unusual case and names what is wrong.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any
@@ -47,18 +48,34 @@ def compile_encoder(entity: PreparedEntity, layout: Layout, cls: type) -> Callab
 
 def _document(value: Any, sizes: list[int], depth: int = 0) -> Wire:
     """A list or map in one pass, where it is plain. `sizes` gets no less than its characters."""
-    kind = type(value)
-    if kind is str and value.isascii():
-        sizes.append(len(value) + 1)
-        return {"S": value}
+    kind, size = type(value), 4
     if depth > _USUAL_DEPTH:
         raise ValueError
+    # Plain text is taken inside the loops, since a call for each element would cost more than all else.
     if kind is list:
-        sizes.append(4)
-        return {"L": [_document(element, sizes, depth + 1) for element in value]}
-    if kind is dict and all(type(name) is str and name.isascii() and name for name in value):
-        sizes.append(4 + sum(map(len, value)))
-        return {"M": {name: _document(element, sizes, depth + 1) for name, element in value.items()}}
+        elements = []
+        for one in value:
+            if type(one) is str and one.isascii():
+                size += len(one) + 1
+                elements.append({"S": one})
+            else:
+                elements.append(_document(one, sizes, depth + 1))
+        sizes.append(size)
+        return {"L": elements}
+    if kind is dict:
+        members = {}
+        for name, one in value.items():
+            if not (type(name) is str and name.isascii() and name):
+                break
+            if type(one) is str and one.isascii():
+                size += len(name) + len(one) + 1
+                members[name] = {"S": one}
+            else:
+                size += len(name)
+                members[name] = _document(one, sizes, depth + 1)
+        else:
+            sizes.append(size)
+            return {"M": members}
     value = storable(value, _USUAL_DEPTH)
     sizes.append(_LARGEST_SCALAR + 1 if type(value) in (int, bool, Decimal) else size_of(value) + 1)
     return to_wire(value)
@@ -122,6 +139,9 @@ class _EncoderSource(FunctionSource):
                     f"if type(value) is str and value.isascii() and value{apart}: {text} = value",
                     f"else: {converted}",
                 ]
+            elif is_bare and definition.mismatch and not definition.time:
+                matches = self._bind(re.compile(definition.pattern, re.ASCII).fullmatch)
+                lines = [f"if type(value) is str and {matches}(value): {text} = value", f"else: {converted}"]
             elif value_type.enum:
                 members = self._bind(frozenset(value_type.enum))
                 lines = [f"if type(value) is str and value in {members}: {text} = value", f"else: {converted}"]

@@ -32,7 +32,7 @@ class Entities:
         self.layout = decode_layout(json.loads(lock), "in the generated module")
         self.keys = Keys(self.layout)
         self.catalogue: Catalogue = self.keys.catalogue
-        self._classes = classes
+        self._classes, self._ttl = classes, self.layout.table.ttl or ""
         self._entities: dict[str, Entity] = {}
 
     def __getitem__(self, name: str) -> "Entity":
@@ -44,7 +44,7 @@ class Entities:
         return self[name] if name is not None and name in self._classes else None
 
     def is_expired(self, item: Wire) -> bool:
-        seconds = item.get(self.layout.table.ttl or "", {}).get("N")
+        seconds = item[self._ttl].get("N") if self._ttl in item else None
         return seconds is not None and _EARLIEST_TTL <= Decimal(seconds) <= int(time.time())
 
     def unexpired(self, expression: Expression) -> list[str]:
@@ -109,7 +109,8 @@ class Entity:
         return named
 
     def has_markers(self, row: Row) -> bool:
-        return all(row.get(field) in (None, value) for field, value in self.prepared.markers.items())
+        markers = self.prepared.markers
+        return not markers or all(row.get(field) in (None, value) for field, value in markers.items())
 
     def owns(self, row: Row) -> bool:
         """Whether a whole item at one of this entity's keys is not another's."""

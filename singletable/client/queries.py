@@ -83,8 +83,10 @@ class PlannedQuery:
         if not self.query.keeps(view) or self.entities.is_expired(row):
             return None
         entity = self._only or self.entities.of(row)
-        is_wanted = entity and entity.has_markers(view) and all(test(view) for test in self._tests[entity.name])
-        return entity if is_wanted else None
+        if entity is None or not entity.has_markers(view):
+            return None
+        tests = self._tests[entity.name]
+        return entity if not tests or all(test(view) for test in tests) else None
 
     def hides_ttl(self, entity: Entity, request: Mapping[str, Any]) -> bool:
         """Whether the entity can expire, and the index does not show when."""

@@ -12,10 +12,11 @@ def decode_record(entities: Entities, record: Mapping[str, Any]) -> Change[Any] 
     if not isinstance(body, Mapping):
         raise ValueError('decode takes one record of a stream, such as event["Records"][0]')
     images = body.get("OldImage"), body.get("NewImage")
-    if not any(images):
-        if entities.of(body.get("Keys", {})) is None:
+    # With one image missing, an update would pass for a create or a delete.
+    if not (all if record.get("eventName") == "MODIFY" else any)(images):
+        if entities.of(images[0] or images[1] or body.get("Keys", {})) is None:
             return None
-        raise ValueError("the record holds no item: the stream's view type must be NEW_AND_OLD_IMAGES")
+        raise ValueError("the record lacks the old or the new item: the stream's view type must be NEW_AND_OLD_IMAGES")
     old, new = (entity.decode(image) if image and (entity := entities.of(image)) else None for image in images)
     # A backfill changes only keys.
     return None if old == new else Change(old, new)

@@ -80,6 +80,13 @@ class PlainView(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         return from_wire(self._item[name])
 
+    def get(self, name: str, default: Any = None) -> Any:
+        typed = self._item.get(name)
+        return default if typed is None else typed["S"] if "S" in typed else from_wire(typed)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._item
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._item)
 

@@ -50,7 +50,7 @@ class Annotations:
         if text is None:
             return None
         if not value_type.fits_template:
-            return f"{self._runtime}.fresh({self._scope.use('list' if value_type.type == 'list' else 'dict')})"
+            return f"{self._runtime}.fresh({self.plain(value_type)})"
         if time := value_type.definition.time:
             written = moment_of(text, value_type).isoformat() if time == "instant" else text
             return f"{self.plain(value_type)}.fromisoformat({literal(written)})"

@@ -117,10 +117,13 @@ class QueryBuilder:
                 )
             )
         source = QuerySource(table, table.index_named(first.access.index))
-        record, fingerprint = self._layout.record_key.items(), [selection.fingerprint for selection in selections]
-        return Query(
-            requests, source, self._descending, lambda row: not record <= row.items() and keeps(row), fingerprint
-        )
+        layout, fingerprint = self._layout, [selection.fingerprint for selection in selections]
+        field, value = next(iter(layout.record_key.items()))
+
+        def is_wanted(row: Row) -> bool:
+            return (row.get(field) != value or not layout.is_record(row)) and keeps(row)
+
+        return Query(requests, source, self._descending, is_wanted, fingerprint)
 
     def _must_fetch(self, selection: Selection) -> bool:
         """Whether an LSI lacks something that the pattern reads, which DynamoDB then fetches from the table."""

@@ -1,6 +1,8 @@
 """The generated module as a file: when it is written, and what linters and type checkers make of it."""
 
+import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -82,6 +84,8 @@ async def use(db: AsyncClient) -> None:
         print(row.total, await db.order.get(id=row.id, number=row.number))
         print(row.store)  # wrong
         await db.order.put(row)  # wrong
+    db.user.get(id="1").name  # wrong
+    list(db.order.query.queue())  # wrong
 
 
 db.usr.get(id="1")  # wrong
@@ -109,6 +113,7 @@ db.collections.acount(id="1")  # wrong
 User(id="1", team="a")  # wrong
 User(id="1", team="a", email="a@b", nmae="Ann")  # wrong
 """
+MISUSES = {("uses.py", number) for number, line in enumerate(USES.split("\n"), 1) if line.endswith("# wrong")}
 
 
 def tool(*arguments, folder):
@@ -136,12 +141,29 @@ def test_ruff_has_nothing_to_say(modules, width):
         assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_mypy_passes_the_modules_and_fails_each_misuse(modules):
-    done = tool("mypy", "--strict", "--cache-dir", ROOT / ".mypy_cache/client", "-c", USES, folder=modules)
-    wrong = {("<string>", str(number)) for number, line in enumerate(USES.split("\n"), 1) if line.endswith("# wrong")}
-    assert set(re.findall(r"^(.*?):(\d+): error", done.stdout, re.MULTILINE)) == wrong, done.stdout
-    done = tool("mypy", "--strict", "--cache-dir", ROOT / ".mypy_cache/client", ".", folder=modules)
-    assert done.returncode == 0, done.stdout
+@pytest.fixture(scope="module")
+def program(modules, tmp_path_factory):
+    """The modules, the example service and the misuses, so that each checker runs once."""
+    folder = shutil.copytree(modules, tmp_path_factory.mktemp("program"), dirs_exist_ok=True)
+    shutil.copytree(ROOT / "examples/forge/service", folder / "service")
+    (folder / "uses.py").write_text(USES, encoding="utf-8")
+    return folder
+
+
+def test_mypy_fails_each_misuse_and_nothing_else(program):
+    done = tool("mypy", "--strict", "--cache-dir", ROOT / ".mypy_cache/client", ".", folder=program)
+    found = re.findall(r"^(.*?):(\d+): error", done.stdout, re.MULTILINE)
+    assert {(file, int(line)) for file, line in found} == MISUSES, done.stdout + done.stderr
+
+
+def test_pyright_fails_each_misuse_and_nothing_else(program):
+    settings = {"typeCheckingMode": "standard", "strict": ["*.py"], "extraPaths": [str(ROOT)]}
+    (program / "pyrightconfig.json").write_text(json.dumps(settings))
+    command = ["node", ROOT / "node_modules/pyright/index.js", "--outputjson", "--pythonpath", sys.executable]
+    done = subprocess.run(command, cwd=program, capture_output=True, text=True)
+    assert done.stdout, done.stderr
+    found = json.loads(done.stdout)["generalDiagnostics"]
+    assert {(Path(one["file"]).name, one["range"]["start"]["line"] + 1) for one in found} == MISUSES, done.stdout
 
 
 def test_a_module_loads_only_the_standard_library_and_little_of_that(modules):

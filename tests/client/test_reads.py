@@ -115,6 +115,9 @@ def test_a_stream_record_gives_the_old_and_new_entity(at, shop, low_level):
     assert decode(NewImage=items["UNIQ"]) is decode(NewImage=at.keys.layout.typed_record_key) is None
     with pytest.raises(ValueError, match="NEW_AND_OLD_IMAGES"):
         decode(Keys={"pk": old["pk"], "sk": old["sk"]})
+    for image in ("NewImage", "OldImage"):
+        with pytest.raises(ValueError, match="NEW_AND_OLD_IMAGES"):
+            at.db.decode({"eventName": "MODIFY", "dynamodb": {image: old}})
 
 
 def test_lambdas_binaries_are_base_64():
