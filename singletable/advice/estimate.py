@@ -139,6 +139,8 @@ def _of_entity(line: Line, bill: Bill) -> Iterator[tuple[str, str]]:
             yield "No peak_writes, so writes come at an even rate", entity.name
         if workload.items is None:
             yield "No items, so no storage is counted", entity.name
+        if entity.unique:
+            yield "Every item has a claim for each unique value, written in a transaction", entity.name
     if workload.item_size is None and has_numbers(entity):
         yield "No item_size, so it is estimated from the attributes", f"{entity.name} ({line.source.sizes.item:,.0f} B)"
 

@@ -115,9 +115,12 @@ class Keys:
     def inspect(self, item: Mapping[str, Any]) -> "Inspection":
         """How a whole stored item differs from what the layout says."""
         from singletable.keys.inspection import Inspection
+        from singletable.model.claims import OWNER
 
         inspector = self._inspector(item)
-        return inspector.inspection if inspector else Inspection(None, is_record=self.layout.is_record(item))
+        if inspector:
+            return inspector.inspection
+        return Inspection(None, is_record=self.layout.is_record(item), is_claim=OWNER in item)
 
     def differences(self, item: Mapping[str, Any]) -> dict[str, Any]:
         """The value that the layout gives each key field that a stored item has wrong; None if it must go."""

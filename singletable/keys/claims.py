@@ -14,7 +14,7 @@ def claim_keys(reader: ItemReader, row: Row) -> dict[str, Item]:
     entity, keys = reader.entity, dict[str, Item]()
     if entity.stored.claims:
         texts = reader.read(row, claimed_names(entity) | entity.table_key.names).texts
-        for name, key in entity.stored.claims:
+        for name, key, _ in entity.stored.claims:
             prepared = PreparedKey(key, entity.stored, entity.limits)
             if prepared.holds(texts):
                 prepared.write(texts, keys.setdefault(name, {}))

@@ -15,7 +15,7 @@ from singletable.model.layout import Layout
 
 
 class Inspection(NamedTuple):
-    """What is wrong with a stored item. `entity` is None if it matches none, or `is_record`.
+    """What is wrong with a stored item. `entity` is None if it matches none, `is_record` or `is_claim`.
 
     `removed` is true only of an item that a removed entity could have written, since such items are to be deleted.
 
@@ -36,6 +36,7 @@ class Inspection(NamedTuple):
     stray_keys: tuple[str, ...] = ()
     bad_ttl: str | None = None
     is_record: bool = False
+    is_claim: bool = False
 
     @property
     def repairable(self) -> bool:
@@ -49,7 +50,7 @@ class Inspection(NamedTuple):
     def problems(self) -> tuple[str, ...]:
         """A line for each, without any of the item's values, so that equal problems can be counted. Empty if clean."""
         if self.entity is None:
-            return () if self.is_record else ("matches no entity",)
+            return () if self.is_record or self.is_claim else ("matches no entity",)
         lines = [
             *(["is an entity that was removed"] if self.removed else []),
             *(f"{name} {reason}" for name, reason in self.broken),

@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from singletable.keys.item_reader import ItemReader, Row
 from singletable.keys.values import text_of
+from singletable.model.claims import OWNER
 from singletable.model.layout import Layout, StoredEntity
 from singletable.model.template import Slot, fold
 
@@ -45,6 +46,8 @@ class Recognizer:
             raise ValueError(f"the item lacks its table key: {', '.join(missing)}")
         if self.is_record(row):
             raise ValueError("the item is the table's record, and no entity's: pass over it with `layout.is_record`")
+        if OWNER in row:
+            raise ValueError("the item is a claim on a unique value, and no entity's: `inspect` says `is_claim`")
         raise ValueError("the item's table key matches no entity, or several equally well")
 
     def is_record(self, row: Row) -> bool:
@@ -77,7 +80,7 @@ class Recognizer:
         return winners[0] if len(winners) == 1 else None
 
     def _candidates(self, row: Row) -> list[str]:
-        if self.is_record(row):
+        if OWNER in row or self.is_record(row):
             return []
         names = list(self._by_word.get(None, ()))
         for field in self._fields:

@@ -1,16 +1,19 @@
 """Reads a table, or a sample of it, and counts the items that are not as the layout says."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from singletable.keys import Keys
+from singletable.live.claims import ClaimCheck
 from singletable.live.faults import by_purpose, example_of, faults_of
 from singletable.live.scan import SEGMENTS, sample, scan
 from singletable.live.scope import BackfillScope
 from singletable.live.table import LiveTable, Page
 from singletable.live.tally import Tally
 from singletable.live.values import Item
+from singletable.rules.data import duplicate_value
 
 Progress = Callable[[Tally], None]
 """Is given the running tally after each page."""
@@ -32,9 +35,11 @@ def audit(
     progress: Progress = lambda _: None,
 ) -> Audit:
     keys, tally, mutex = Keys(scope.layout), Tally(), threading.Lock()
+    claims = ClaimCheck(keys, table.get)
 
     def examine(_segment: int, page: Page) -> None:
         found = _examined(page.items, keys, scope, table.pace.take_turn)
+        found.merge(_claim_faults(filter(claims.bears_on, page.items), claims))
         with mutex:
             tally.merge(found)
             progress(tally)
@@ -45,8 +50,33 @@ def audit(
     return Audit(tally, sample(table, sample_size, examine))
 
 
-def audit_items(items: Iterable[Item], scope: BackfillScope) -> Tally:
-    return _examined(items, Keys(scope.layout), scope)
+def audit_items(items: Iterable[Item], scope: BackfillScope, is_whole: Callable[[], bool] = lambda: True) -> Tally:
+    """Keeps the claims and their owners in memory. `is_whole` is asked at the end: a part shows only duplicates."""
+    keys, fields = Keys(scope.layout), scope.layout.table.field_names
+    kept: dict[tuple[object, ...], Item] = {}
+    claims = ClaimCheck(keys, lambda key: kept.get(tuple(key[field] for field in fields)))
+
+    def keeping() -> Iterator[Item]:
+        for item in items:
+            if all(isinstance(item.get(field), Hashable) and field in item for field in fields) and claims.bears_on(
+                item
+            ):
+                kept[tuple(item[field] for field in fields)] = item
+            yield item
+
+    tally, found = _examined(keeping(), keys, scope), _claim_faults(kept.values(), claims)
+    if not is_whole():
+        found.faults = Counter({fault: n for fault, n in found.faults.items() if fault.rule == duplicate_value.RULE.id})
+    tally.merge(found)
+    return tally
+
+
+def _claim_faults(items: Iterable[Item], claims: ClaimCheck) -> Tally:
+    found = Tally()
+    for item in items:
+        for one in claims.faults(item):
+            found.record(one.fault, one.example)
+    return found
 
 
 def _examined(

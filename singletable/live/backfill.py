@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from singletable.keys import Inspection, Keys
 from singletable.live.checkpoint import Checkpoint
+from singletable.live.claims import ClaimCheck, mend_claims
 from singletable.live.faults import by_purpose, comparison, example_of, faults_of
 from singletable.live.scan import scan
 from singletable.live.scope import BackfillScope
@@ -17,6 +19,7 @@ from singletable.live.table import ItemChanged, ItemRefused, LiveTable, Page
 from singletable.live.tally import Fault, Tally
 from singletable.live.values import Item
 from singletable.live.write_units import write_units
+from singletable.model.claims import OWNER
 from singletable.rules.data import failed_repair
 
 WORKERS = 32
@@ -28,7 +31,8 @@ _BATCH = 50
 class Backfill:
     """One run of a backfill.
 
-    Its tally has the faults that remain, and the totals "read", "read_units", "written", "changed", "deleted".
+    Its tally has the faults that remain, and the totals "read", "read_units", "written", "changed", "deleted",
+    and for claims "claimed" and "released".
 
     A dry run counts as "written" what it would write, adds "write_units", and counts those writes in `planned`.
     """
@@ -66,12 +70,38 @@ class Backfill:
                 if update is not None:
                     found.totals.update(written=1, write_units=write_units(self.keys.layout.table, item, update))
                     self._plan(item)
-                continue
-            writes.append(writers.submit(self._repair, item, faults, update))
+                if self._has_claims_in_scope(item):
+                    writes.append(writers.submit(self._mend_claims, item))
+            else:
+                writes.append(writers.submit(self._repair_with_claims, item, faults, update))
             if len(writes) == size:
                 yield self._key_of(item), _with_answers(found, writes)
                 found, writes = Tally(), []
         yield page.last_key, _with_answers(found, writes)
+
+    @cached_property
+    def _claims(self) -> ClaimCheck:
+        return ClaimCheck(self.keys, self.table.get, remembers=self.dry_run)
+
+    def _has_claims_in_scope(self, item: Item) -> bool:
+        scope = self.scope
+        if scope.only is not None and not (scope.claiming or (scope.releasing and OWNER in item)):
+            return False
+        return self._claims.bears_on(item)
+
+    def _mend_claims(self, item: Item) -> Tally:
+        planned = Tally()
+        found = mend_claims(self._claims, self.table, self.scope, item, planned if self.dry_run else None)
+        with self._mutex:
+            self.planned.merge(planned)
+        return found
+
+    def _repair_with_claims(self, item: Item, faults: list[Fault], update: dict[str, Any]) -> Tally:
+        """The claims come second, since a default that the repair writes may be a part of a unique value."""
+        found = self._repair(item, faults, update)
+        if self._has_claims_in_scope(item) and (current := self.table.get(self._key_of(item))):
+            found.merge(self._mend_claims(current))
+        return found
 
     def _repair(self, item: Item, faults: list[Fault], update: dict[str, Any] | None) -> Tally:
         """An item that changed since it was read is read again: its writer may or may not have set the keys."""

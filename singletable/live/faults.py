@@ -6,7 +6,7 @@ from typing import Any
 
 from singletable.base.findings import Finding
 from singletable.keys import Inspection, Keys
-from singletable.live.scope import BackfillScope
+from singletable.live.scope import KEY_FAULTS, BackfillScope
 from singletable.live.tally import Fault, Tally
 from singletable.live.values import Item, contrast_text, key_text
 from singletable.model.declaration import Declaration
@@ -15,7 +15,11 @@ from singletable.rules.data.group import Group, item_checks
 
 
 def faults_of(inspection: Inspection) -> list[Fault]:
-    if inspection.is_record or (inspection.entity is not None and inspection == Inspection(inspection.entity)):
+    if (
+        inspection.is_record
+        or inspection.is_claim
+        or (inspection.entity and inspection == Inspection(inspection.entity))
+    ):
         return []
     return [
         Fault(rule, inspection.entity or "", cause)
@@ -27,7 +31,7 @@ def faults_of(inspection: Inspection) -> list[Fault]:
 def by_purpose(faults: list[Fault], scope: BackfillScope) -> Iterator[Fault]:
     """Parts a migration's keys from an entity's others, since the advice and the gates differ for them."""
     for fault in faults:
-        if not scope.is_migrating(fault):
+        if fault.rule not in KEY_FAULTS or not scope.is_migrating(fault):
             yield fault
             continue
         new = tuple(field for field in fault.cause if (fault.entity, field) in scope.purpose)
@@ -62,6 +66,8 @@ def findings_of(
             finding = replace(finding, help=f"run `singletable migrate run` at the step that backfills {fault.entity}")
         elif scope.is_migrating(fault):
             finding = replace(finding, help="run `singletable migrate run`")
+        elif fault.rule == "duplicate-value" and fault.entity in scope.claiming:
+            finding = replace(finding, help=(finding.help or "").replace("backfill", "migrate run"))
         elif fault.rule == retired_key.RULE.id and fault.entity in unsettled:
             advice = f"run `singletable backfill`; if they stay, first settle the other keys of {fault.entity}"
             finding = replace(finding, help=advice)

@@ -18,7 +18,7 @@ from singletable.live.table import LiveTable
 from singletable.live.tally import Fault, Tally
 from singletable.live.work import proven_entities, work_for
 from singletable.model.lock import Lock
-from singletable.rules.data import failed_repair
+from singletable.rules.data import duplicate_value, failed_repair, orphaned_claim
 from singletable.rules.drift import missing_index, ttl_mismatch
 from singletable.rules.gate import index_in_use, step_not_deployed, unchecked_gate
 from singletable.rules.table_checks import drift
@@ -27,7 +27,7 @@ IDLE_HOURS = 24
 # An item with a broken or missing value is not judged further, so it may have any of the other faults too.
 _UNJUDGED = frozenset({"broken-promise", "missing-attribute", failed_repair.RULE.id})
 _NOT_CLEANED = _UNJUDGED | {"retired-key", "leftover-item"}
-_SUSPECT = frozenset({"unknown-item", "stray-key"})
+_SUSPECT = frozenset({"unknown-item", "stray-key", "missing-claim", duplicate_value.RULE.id})
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,8 @@ class Gates:
             holds_back = _holds_back(fault, scope, backfills, cleans)
             if holds_back and fault.entity not in self.assume_migrated:
                 way_through = f"to go on with them as they are, pass --assume-migrated {fault.entity}"
-                findings.append(replace(finding, help=f"{finding.help}; {way_through}"))
+                severity = "error" if fault.rule == orphaned_claim.RULE.id else finding.severity
+                findings.append(replace(finding, severity=severity, help=f"{finding.help}; {way_through}"))
             elif (
                 holds_back
                 or fault.rule in _SUSPECT
@@ -138,6 +139,11 @@ class Gates:
 
 def _holds_back(fault: Fault, scope: BackfillScope, backfills: Collection[str], cleans: Collection[str]) -> bool:
     """An entity's other keys do not: the only way on would be to rewrite them."""
+    if fault.rule == duplicate_value.RULE.id:
+        return fault.entity in scope.claiming
+    if fault.rule == orphaned_claim.RULE.id:
+        # Items that expire keep leaving claims behind.
+        return fault.entity in cleans and fault.cause != orphaned_claim.GONE
     return (fault.entity in backfills and (fault.rule in _UNJUDGED or scope.is_migrating(fault))) or (
         fault.entity in cleans and fault.rule in _NOT_CLEANED
     )

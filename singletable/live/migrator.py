@@ -14,6 +14,7 @@ from singletable.keys import Keys
 from singletable.live.audit import Progress
 from singletable.live.backfill import Backfill
 from singletable.live.checkpoint import Checkpoint, digest
+from singletable.live.claims import claims_summary
 from singletable.live.gates import Gates
 from singletable.live.preconditions import (
     decided_by_library,
@@ -127,19 +128,21 @@ class Migrator:
         cleans = entities.intersection(work.cleans if number else ())
         scope = scope_for_keys(self.lock, backfills, cleans)
         self.say(f"Reading {self.table.own_name}, for the items of {listed(sorted(entities))}.")
-        # Any other kind of repair belongs here, so that the drain and the clean pass cover it too.
         backfill = Backfill(self.table, Keys(self.lock.layout), scope)
         with self.scanning(self.table) as progress:
             carry_out(backfill, self._reached, self.checkpoint_path, self.workers, progress)
         tally = self._reached.tally
         self.totals.totals.update(tally.totals + type(tally.totals)(passes=1))
-        self.say(f"Read {counted(tally.totals['read'], 'item')} and repaired {tally.totals['written']:,}.")
+        read = counted(tally.totals["read"], "item")
+        self.say(f"Read {read} and repaired {tally.totals['written']:,}.{claims_summary(tally)}")
         found = self.gates.judge(tally, self.table, scope, backfills.keys(), cleans)
         self.findings["items"] = [replace(one, help=_naming_run(one.help)) for one in found]
         if errors_in(found):
             return "blocked"
         # An item that changed under its repair was wrong when it was read, whoever then put it right.
-        return "repaired" if any(tally.totals[name] for name in ("written", "changed", "deleted")) else "clean"
+        return (
+            "repaired" if any(tally.totals[name] for name in ("written", "changed", "deleted", "claimed")) else "clean"
+        )
 
     def drain(self, seconds: int) -> None:
         for left in range(seconds, 0, -_NOTICE_SECONDS):

@@ -15,6 +15,7 @@ _PASSING = frozenset(
         "RequestLimitExceeded",
         "ThrottlingException",
         "TransactionConflictException",
+        "TransactionInProgressException",
     }
 )
 _TOO_MANY_REQUESTS, _SERVER_ERROR = 429, 500

@@ -13,9 +13,10 @@ from singletable.base.wording import listed
 from singletable.keys import Inspection, Keys
 from singletable.live.tally import Fault
 from singletable.live.values import Item
-from singletable.model.fingerprints import key_fingerprint
+from singletable.model.fingerprints import CLAIM_PREFIX, key_fingerprint
 from singletable.model.layout import Layout, StoredEntity
 from singletable.model.lock import Lock, Migration
+from singletable.rules.data import orphaned_claim
 
 Fields = frozenset[tuple[str, str]]
 """(entity, field) pairs."""
@@ -30,7 +31,8 @@ class BackfillScope(NamedTuple):
     Queries rely on `in_use` already. `migrating` is what this step's backfill is for, and may change, unless it
     `adopts` a table whose items may have keys of their own there. Any key of the entities in `rewrite` may be changed.
     `own_fields` has, for each key of an entity, the fields that hold that key alone. With `only`, no other field is
-    written, and of retired keys only those of entities that are not `lingering` are removed.
+    written, and of retired keys only those of entities that are not `lingering` are removed. `claiming` entities are
+    earning their claims, and `releasing` ones are losing their retired claims.
     """
 
     layout: Layout
@@ -42,6 +44,8 @@ class BackfillScope(NamedTuple):
     migrating: Fields = frozenset()
     adopts: bool = False
     only: Fields | None = None
+    claiming: frozenset[str] = frozenset()
+    releasing: frozenset[str] = frozenset()
 
     def repair(self, keys: Keys, item: Item, inspection: Inspection) -> dict[str, Any] | None:
         """The update that is allowed, for a backfill and for Bulk Executor alike."""
@@ -67,6 +71,17 @@ class BackfillScope(NamedTuple):
             withheld.update(inspection.retired_keys)
         return withheld
 
+    def examines(self, fault: Fault) -> bool:
+        """Whether a run is concerned with this fault of a claim."""
+        is_released = fault.rule == "orphaned-claim" and fault.entity in self.releasing
+        return self.only is None or fault.entity in self.claiming or is_released
+
+    def mends(self, fault: Fault) -> bool:
+        """Whether it may write or delete that claim. One that the lock does not know may be newer code's."""
+        if fault.cause == orphaned_claim.UNDECLARED:
+            return fault.entity in self.releasing | self.rewrite
+        return fault.rule == "orphaned-claim" or fault.entity not in self.waiting
+
     def needs_rewrite(self, fault: Fault) -> bool:
         """Whether a backfill repairs this fault only with `--rewrite`."""
         if fault.rule not in KEY_FAULTS:
@@ -80,14 +95,20 @@ class BackfillScope(NamedTuple):
         return self.migrating if self.only is None else self.only
 
     def is_migrating(self, fault: Fault) -> bool:
+        if fault.rule in ("missing-claim", "orphaned-claim"):
+            return fault.entity in (self.claiming if fault.rule == "missing-claim" else self.releasing)
         return fault.rule in KEY_FAULTS and any((fault.entity, field) in self.purpose for field in fault.cause)
 
     def defers(self, fault: Fault) -> bool:
         """Whether a backfill repairs this fault, but not yet."""
-        return fault.rule in KEY_FAULTS and fault.entity in self.waiting
+        return fault.rule in (*KEY_FAULTS, "missing-claim") and fault.entity in self.waiting
 
     def expects(self, fault: Fault) -> bool:
         """Whether items are meant to have this fault until a later step."""
+        if self.defers(fault) and fault.rule == "missing-claim":
+            return any(
+                one.unsettled and one.attributes == fault.cause for one in self.layout.entities[fault.entity].claims
+            )
         if self.defers(fault):
             return not any((fault.entity, f) in self.in_use for f in fault.cause)
         return fault.rule in ("retired-key", "leftover-item") and fault.entity in self.lingering
@@ -122,6 +143,8 @@ def scope_of(lock: Lock, rewrite: Iterable[str] = ()) -> BackfillScope:
         in_use=in_use,
         migrating=frozenset(_migrating(lock, lock.migration, in_use)),
         adopts=lock.migration.adopts,
+        claiming=frozenset(name for name in current.backfills if _has_unsettled_claims(layout.entities.get(name))),
+        releasing=frozenset(current.cleans),
     )
 
 
@@ -144,7 +167,15 @@ def scope_for_keys(lock: Lock, backfills: Mapping[str, Collection[str]], cleans:
         lingering=frozenset(entities).difference(cleans),
         migrating=frozenset(migrating),
         only=frozenset(only),
+        claiming=scope.claiming.intersection(backfills).union(
+            name for name, earned in backfills.items() if any(one.startswith(CLAIM_PREFIX) for one in earned)
+        ),
+        releasing=frozenset(cleans),
     )
+
+
+def _has_unsettled_claims(entity: StoredEntity | None) -> bool:
+    return entity is not None and any(claim.unsettled for claim in entity.claims)
 
 
 def _migrating(lock: Lock, migration: Migration, in_use: Fields) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """The calls that audit and backfill make: one thread-safe client, plain values, and patience under throttling."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -25,6 +25,13 @@ class Page(NamedTuple):
     items: list[Item]
     last_key: Item | None
     read_units: float
+
+
+class Action(NamedTuple):
+    """One action of a transaction, with plain values and without the table's name."""
+
+    kind: str
+    arguments: dict[str, Any]
 
 
 class ItemChanged(Exception):
@@ -130,9 +137,16 @@ class LiveTable:
 
     def update(self, arguments: dict[str, Any]) -> None:
         """Takes the arguments of boto3's `Table.update_item`. Raises ItemChanged or ItemRefused."""
-        valued = ("Key", "ExpressionAttributeValues")
+        self._call("update_item", **self._request(arguments))
+
+    def transact(self, actions: Iterable[Action]) -> None:
+        """Raises ItemChanged, also where the transaction met another or was throttled, or ItemRefused."""
+        self._call("transact_write_items", TransactItems=[{kind: self._request(own)} for kind, own in actions])
+
+    def _request(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        valued = ("Key", "Item", "ExpressionAttributeValues")
         request = {name: typed(value) if name in valued else value for name, value in arguments.items()}
-        self._call("update_item", TableName=self.name, **request)
+        return {"TableName": self.name, **request}
 
     def _call(self, operation: str, **request: Any) -> Any:
         self.pace.check()
@@ -141,8 +155,8 @@ class LiveTable:
                 return getattr(self.client, operation)(**request)
             except self.client.exceptions.ClientError as error:
                 code = error_code(error)
-                if code == "ConditionalCheckFailedException":
+                if code in ("ConditionalCheckFailedException", "TransactionCanceledException"):
                     raise ItemChanged from None
-                if code in _ABOUT_THE_ITEM and operation == "update_item":
+                if code in _ABOUT_THE_ITEM and operation in ("update_item", "transact_write_items"):
                     raise ItemRefused(error.response["Error"].get("Message", code)) from None
                 raise

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from singletable.rules.data.group import Cause
 
 _EXAMPLES = 3
+_MORE_EXAMPLES = {"duplicate-value": 1000}
+"""These are settled by hand, one by one."""
 
 
 class Fault(NamedTuple):
@@ -36,4 +38,6 @@ class Tally:
     def _add(self, fault: Fault, count: int, keys: list[str]) -> None:
         self.faults[fault] += count
         # The least keys, so that the report does not depend on which thread came first.
-        self.examples[fault] = sorted([*self.examples.get(fault, ()), *keys])[:_EXAMPLES]
+        self.examples[fault] = sorted([*self.examples.get(fault, ()), *keys])[
+            : _MORE_EXAMPLES.get(fault.rule, _EXAMPLES)
+        ]

@@ -210,7 +210,7 @@ _FORMER = Codec(
     lambda attributes, _: {attribute.name: _encode_attribute(attribute) for attribute in attributes},
     lambda members, _: tuple([_decode_attribute(name, value) for name, value in members.items()]),
 )
-CLAIM = Record("a claim", Claim, name=str, key=_KEY)
+CLAIM = Record("a claim", Claim, name=str, key=_KEY, unsettled=bool)
 ENTITY = Record(
     "an entity",
     StoredEntity,

@@ -96,8 +96,14 @@ def _entity(change: EntityChange, stages_items: bool) -> Iterator[Change]:
         yield Change(new.name, "its owner changes", "safe", (*path, "owner"))
     if old.version != new.version:
         yield Change(new.name, "its `version` changes", "safe", (*path, "version"))
-    if unique_values(old) != unique_values(new):
-        yield Change(new.name, "its unique values change", "needs-backfill", (*path, "unique"))
+    for claim in change.added_claims:
+        what = "is claimed anew" if claim.name in unique_values(old) else "becomes unique"
+        description = f"{' with '.join(claim.attributes)} {what}; `migrate run` lists the duplicates"
+        yield Change(f"{new.name}.unique.{claim.name}", description, "needs-backfill", (*path, "unique", claim.name))
+    for claim in change.dropped_claims:
+        if claim.name not in unique_values(new):
+            description = "removed, and its claims with it"
+            yield Change(f"{new.name}.unique.{claim.name}", description, "several-deployments", (*path, "unique"))
     if old.key != new.key and old.attributes == new.attributes:
         yield Change(new.name, "its table key is spelled differently, with the same values", "safe", (*path, "key"))
     for name in change.attributes:

@@ -9,7 +9,7 @@ from singletable.analysis.membership import stored_fields
 from singletable.analysis.serving import is_exact, misfit, stored_form
 from singletable.analysis.stored_keys import retyped_key
 from singletable.model.attribute import Attribute
-from singletable.model.layout import AccessPath, Key, StoredEntity
+from singletable.model.layout import AccessPath, Claim, Key, StoredEntity
 from singletable.proof import includes
 
 
@@ -58,6 +58,19 @@ class EntityChange:
         return [key for key in self.old.keys if not any(self.same(key, other) for other in self.new.keys)]
 
     @cached_property
+    def added_claims(self) -> list[Claim]:
+        """The new claims that stored items may lack. A claim names its owner, so moved items need theirs again."""
+        settled = [] if self.moved else [claim for claim in self.old.claims if not claim.unsettled]
+        return [claim for claim in self.new.claims if self.same_claim(claim, settled) is None]
+
+    @cached_property
+    def dropped_claims(self) -> list[Claim]:
+        return [claim for claim in self.old.claims if self.same_claim(claim, self.new.claims) is None]
+
+    def same_claim(self, claim: Claim, among: Sequence[Claim]) -> Claim | None:
+        return next((other for other in among if self.same(claim.key, other.key)), None)
+
+    @cached_property
     def tightened(self) -> list[str]:
         """The attributes whose new constraints a stored item may break."""
         return [
@@ -66,7 +79,9 @@ class EntityChange:
 
     @property
     def needs_backfill(self) -> bool:
-        return bool(self.added or self.tightened or self.unchecked) or any(map(self._is_reshuffled, self.new.keys))
+        return bool(self.added or self.added_claims or self.tightened or self.unchecked) or any(
+            map(self._is_reshuffled, self.new.keys)
+        )
 
     def same(self, one: Key, other: Key) -> bool:
         return one == other or (

@@ -85,6 +85,7 @@ def _entity(
     """The step's entity with the edit, and the change by which its old keys take the new types."""
     old, new = change.old, change.new
     own_keys = [key for key in stored.keys if key not in old.keys]
+    own_keys += [claim.key for claim in stored.claims if claim.unsettled]
     needed = {*_used_by((*own_keys, *stored.retired), lingering)}
     attributes = dict(stored.attributes)
     for name in old.attributes.keys() | new.attributes.keys():
@@ -110,7 +111,7 @@ def _entity(
         attributes=attributes,
         owner=new.owner,
         version=new.version,
-        claims=new.claims,
+        claims=tuple(one._replace(key=(change.same_claim(one, new.claims) or one).key) for one in stored.claims),
         key=new.key if stored.key == old.key else retyping.in_transit(stored.key),
         keys=(*(edited(key) for key in stored.keys if key not in change.dropped), *change.added),
         unsettled=tuple(name for name in stored.unsettled if name in attributes and not attributes[name].optional),

@@ -179,6 +179,7 @@ def _renamed_entity(entity: StoredEntity, name: str, names: Names) -> StoredEnti
         key=_renamed_key(entity.key, names),
         keys=tuple(_renamed_key(key, names) for key in entity.keys),
         retired=tuple(_renamed_key(key, names) for key in entity.retired),
+        claims=tuple(claim._replace(key=_renamed_key(claim.key, names)) for claim in entity.claims),
         unsettled=tuple(sorted(names.get(one, one) for one in entity.unsettled)),
     )
 

@@ -7,8 +7,8 @@ from singletable.base.wording import natural_order
 from singletable.migration.entity_change import EntityChange
 from singletable.migration.timeline import Timeline, describe_steps
 from singletable.migration.transition import Transition
-from singletable.model.fingerprints import key_fingerprint
-from singletable.model.layout import AccessPath, Layout, StoredEntity
+from singletable.model.fingerprints import claim_fingerprint, key_fingerprint, value_fingerprint
+from singletable.model.layout import AccessPath, Claim, Layout, StoredEntity
 from singletable.model.lock import Lock, Migration
 
 State = tuple[str, Layout]
@@ -32,6 +32,12 @@ def stage(
 
 def with_brought_keys(lock: Lock, transition: Transition) -> Lock:
     brought = {key_fingerprint(change.new, key) for change in transition.entities.values() for key in change.added}
+    for change in transition.entities.values():
+        filled = (change.new.attributes[name] for name in change.tightened)
+        brought.update(
+            value_fingerprint(change.new, one.field) for one in filled if one.field and one.default is not None
+        )
+        brought.update(claim_fingerprint(change.new, claim) for claim in change.added_claims)
     return lock._replace(added=tuple(sorted({*lock.added, *brought})))
 
 
@@ -107,12 +113,26 @@ def _entity_at(change: EntityChange, timeline: Timeline, step: int) -> StoredEnt
             keys=(*map(change.in_transit, change.old.keys), *change.unwritten),
             retired=tuple(dict.fromkeys(old_typed)),
             unsettled=_unsettled(change, attributes),
+            claims=_claims_in_transit(change, switched=step >= timeline.switch),
         )
     if step > timeline.contract or not change.dropped:
         return new
     leaving = {name: one._replace(optional=True) for name, one in change.attributes.items() if one.field}
     attributes = dict(sorted({**leaving, **new.attributes}.items()))
     return new._replace(attributes=attributes, retired=tuple(map(change.in_transit, change.dropped)))
+
+
+def _claims_in_transit(change: EntityChange, *, switched: bool) -> tuple[Claim, ...]:
+    """Old claims are written until contract, so that a value is never without one that all writers respect."""
+    claims = {
+        one.name: one._replace(unsettled=not switched and one in change.added_claims) for one in change.new.claims
+    }
+    for claim in change.dropped_claims:
+        name = claim.name
+        while name in claims:
+            name += " (old)"
+        claims[name] = Claim(name, claim.key, unsettled=True)
+    return tuple(claims[name] for name in sorted(claims))
 
 
 def _unsettled(change: EntityChange, attributes: Attributes) -> tuple[str, ...]:

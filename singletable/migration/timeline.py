@@ -23,7 +23,7 @@ class Timeline(NamedTuple):
     def of(transition: Transition) -> "Timeline":
         creates = len(transition.creates)
         backfill = max(1, creates) if transition.backfills else 0
-        switch = max(creates, backfill) + 1 if transition.waiting else 0
+        switch = max(creates, backfill) + 1 if transition.waiting or transition.claiming else 0
         # A library's readers do not follow the lock, so their switch needs no deployment of its own.
         before_contract = max(creates, backfill, switch if transition.stages_items else 0)
         if not (transition.retiring or transition.removed or transition.drops):
@@ -52,7 +52,10 @@ def _step(transition: Transition, timeline: Timeline, number: int, causes: tuple
         f"create {creates}" if creates else "",
         *(_first_actions(transition) if number == 1 != timeline.contract else ()),
         f"backfill {listed(backfills)}" if backfills else "",
-        f"switch on {listed(sorted(transition.waiting))}" if number == timeline.switch else "",
+        f"switch on {listed(sorted(transition.waiting))}" if number == timeline.switch and transition.waiting else "",
+        f"rely on the unique values of {listed(transition.claiming)}"
+        if number == timeline.switch and transition.claiming
+        else "",
         f"stop writing the old keys of {listed(transition.retiring)}" if cleans and transition.retiring else "",
         f"drop {drops}" if drops else "",
         "remove the old keys from the items" if cleans and transition.retiring else "",
@@ -74,6 +77,10 @@ def _first_actions(transition: Transition) -> list[str]:
     ]
     actions = {
         "write the new keys of": [name for name, change in entities.items() if change.added],
+        "claim the unique values of": list(transition.claiming),
+        "stop relying on the old unique values of": [
+            name for name, change in entities.items() if change.dropped_claims and not change.added_claims
+        ],
         "enforce the new types of": [name for name, change in entities.items() if change.tightened],
         "stop reading the old keys of": left,
         "stop writing": list(transition.removed),

@@ -80,8 +80,15 @@ class Transition:
 
     @cached_property
     def retiring(self) -> tuple[str, ...]:
-        """The entities that give up a key."""
-        return tuple(name for name, one in self.entities.items() if self.stages_items and one.dropped)
+        """The entities that give up a key or a claim."""
+        return tuple(
+            name for name, one in self.entities.items() if self.stages_items and (one.dropped or one.dropped_claims)
+        )
+
+    @cached_property
+    def claiming(self) -> tuple[str, ...]:
+        """The entities whose new unique values cannot be relied on until the switch."""
+        return tuple(name for name, one in self.entities.items() if self.stages_items and one.added_claims)
 
     @cached_property
     def removed(self) -> tuple[str, ...]:

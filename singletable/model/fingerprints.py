@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from singletable.model.layout import AccessPath, Key, Layout, StoredEntity
+from singletable.model.layout import AccessPath, Claim, Key, Layout, StoredEntity
 from singletable.model.revision import (
     VALUE_PREFIX,
     EntityRevision,
@@ -12,6 +12,17 @@ from singletable.model.revision import (
     index_fingerprints,
 )
 from singletable.model.template import SHARD, Slot, Template, fold
+
+CLAIM_PREFIX = "!"
+"""Starts the fingerprint of a claim, among an entity's written keys."""
+
+
+def claim_fingerprint(entity: StoredEntity, claim: Claim) -> str:
+    return CLAIM_PREFIX + key_fingerprint(entity, claim.key)
+
+
+def value_fingerprint(entity: StoredEntity, field: str) -> str:
+    return VALUE_PREFIX + fingerprint_of([key_fingerprint(entity, entity.key), field])
 
 
 def key_fingerprint(entity: StoredEntity, key: Key) -> str:
@@ -34,15 +45,22 @@ def revision_of(layout: Layout, added: Collection[str] = (), moves: Mapping[str,
         keys = () if layout.settings.library else entity.keys
         written = {key_fingerprint(entity, key): key for key in keys if own_fields(entity, key)}
         table_key = key_fingerprint(entity, entity.key)
-        values = _unsettled_values(entity, table_key)
+        values = _filled_values(entity, added)
+        claims = {claim_fingerprint(entity, claim): claim for claim in entity.claims}
+        claimed = {key: f"the claims on {' with '.join(claim.attributes)}" for key, claim in claims.items()}
+        # Code that relies on a value being unique reads its claims, as a pattern reads its key.
+        relied_on = {
+            f"unique.{one.name}": PatternKeys(None, (key,)) for key, one in claims.items() if not one.unsettled
+        }
         entities[name] = EntityRevision(
             table_key,
-            {fingerprint: "/".join(key.fields) for fingerprint, key in written.items()} | values,
+            {fingerprint: "/".join(key.fields) for fingerprint, key in written.items()} | values | claimed,
             {
                 access.pattern.name.removeprefix(f"{name}."): PatternKeys(access.index, _needs(entity, access, written))
                 for access in reads.get(name, ())
-            },
-            tuple(sorted({*values, *(written.keys() & added)})),
+            }
+            | relied_on,
+            tuple(sorted({*values, *({*written, *claims}.intersection(added))})),
             moves.get(table_key, ()),
         )
     indexes = index_fingerprints(layout.table.to_create_table())
@@ -55,10 +73,19 @@ def own_fields(entity: StoredEntity, key: Key) -> set[str]:
     return set(key.fields).difference(entity.key.fields, (one.field for one in entity.attributes.values()))
 
 
-def _unsettled_values(entity: StoredEntity, table_key: str) -> dict[str, str]:
-    """An index can be keyed on plain attributes, so one that stored items may lack is backfilled like a key."""
-    fields = sorted(field for name in entity.unsettled if (field := entity.attributes[name].field))
-    return {VALUE_PREFIX + fingerprint_of([table_key, field]): field for field in fields}
+def _filled_values(entity: StoredEntity, added: Collection[str]) -> dict[str, str]:
+    """An index can be keyed on plain attributes, so one that stored items may lack is backfilled like a key.
+
+    One that has a default stays after its migration, so that a table which missed that can still be mended.
+    """
+    values = {}
+    for one in sorted(entity.attributes.values(), key=lambda one: one.field or ""):
+        is_unsettled = one.name in entity.unsettled
+        if one.field and (is_unsettled or (one.default is not None and not one.optional)):
+            fingerprint = value_fingerprint(entity, one.field)
+            if is_unsettled or fingerprint in added:
+                values[fingerprint] = one.field
+    return values
 
 
 def _needs(entity: StoredEntity, access: AccessPath, written: Mapping[str, Key]) -> tuple[str, ...]:

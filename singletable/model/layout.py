@@ -69,10 +69,14 @@ class Key(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """A unique value: `key` is the table key of the item that reserves it. Entities may share a `name`."""
+    """A unique value: `key` is the table key of the item that reserves it. Entities may share a `name`.
+
+    One that a migration brings or retires is `unsettled`: it is written, but stored items may lack it.
+    """
 
     name: str
     key: Key
+    unsettled: bool = False
 
     @property
     def attributes(self) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from singletable.model.access_pattern import AccessPattern
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Key, Layout
 from singletable.model.table import Index
+from singletable.pricing.claims import claims_load
 from singletable.pricing.load import KeyLoad, Load, total
 from singletable.pricing.tariff import Tariff
 
@@ -80,13 +81,14 @@ def lines_of(declaration: Declaration, layout: Layout, members: IndexMembers) ->
     for name, entity in layout.entities.items():
         if name in declaration.entities:
             source = KeyLoad(declaration, name, entity.key, patterns.get((name, None), ()))
-            yield Line(None, source, source.on_table())
+            yield Line(None, source, total([source.on_table(), claims_load(source, layout, None)]))
     for index in layout.table.indexes:
         # An item is in an index once, even where a migration leaves it two forms of its key.
         for name, key in dict(reversed(members.get(index.name, ()))).items():
             if name in declaration.entities:
                 source = KeyLoad(declaration, name, key, patterns.get((name, index.name), ()))
-                yield Line(index, source, source.on_index(index.projection, local=index.local))
+                own = source.on_index(index.projection, local=index.local)
+                yield Line(index, source, total([own, claims_load(source, layout, index)]))
 
 
 def bill_for(declaration: Declaration, layout: Layout, members: IndexMembers, tariff: Tariff) -> Bill:

@@ -40,6 +40,13 @@ class Sizes:
         """The fields that an index on this key always projects."""
         return {part.field: _length(part.field) + self._text(part.template) for part in key.parts} | self._table_key
 
+    def key_bytes(self, key: Key) -> float:
+        return sum(_length(part.field) + self._text(part.template) for part in key.parts)
+
+    @property
+    def table_key_bytes(self) -> float:
+        return sum(self._table_key.values())
+
     def entry(self, keys: dict[str, float], projection: Projection) -> float:
         if projection.type == "ALL":
             return self.item

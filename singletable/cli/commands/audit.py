@@ -1,6 +1,7 @@
 """`singletable audit`."""
 
 import gc
+from functools import cache
 from itertools import islice
 from typing import Annotated
 
@@ -48,8 +49,8 @@ def run(
         gc.enable()
         files = ItemFiles(items, in_force.layout.table)
         stream = iter(files)
-        name, tally = str(items), audit_items(islice(stream, sample), scope)
-        complete = next(stream, None) is None and not files.partial
+        is_whole = cache(lambda: next(stream, None) is None and not files.partial)
+        name, tally, complete = str(items), audit_items(islice(stream, sample), scope, is_whole), is_whole()
         if not tally.totals["read"]:
             raise InputError(f"{items} holds no items, so nothing was checked")
     else:

@@ -28,6 +28,7 @@ from singletable.compiler import Plan
 from singletable.keys import Keys
 from singletable.live.backfill import WORKERS, Backfill
 from singletable.live.checkpoint import digest
+from singletable.live.claims import claims_summary
 from singletable.live.faults import findings_of, groups_json
 from singletable.live.preconditions import current_lock, require_known_keys, require_one_writer_region, require_same_key
 from singletable.live.resuming import carry_out, default_path, starting_point
@@ -42,7 +43,12 @@ from singletable.project import Project
 from singletable.rules.gate import step_not_deployed, unchecked_gate
 from singletable.rules.waivers import apply_waivers
 
-_VERBS = {"missing-key": "add", "stale-key": "overwrite or remove", "retired-key": "remove the retired"}
+_VERBS = {
+    "missing-key": "add",
+    "stale-key": "overwrite or remove",
+    "retired-key": "remove the retired",
+    "missing-claim": "claim",
+}
 _NO_CHECKPOINT = "No folder could take a checkpoint, so a run that stops starts again; --checkpoint names a place."
 
 
@@ -85,7 +91,9 @@ def run(
     if dry_run:
         data |= _price(tally, price_list, regions=1 + len(live.other_regions))
         data["repairs"] = groups_json(backfill.planned)
-    text = "\n".join([_estimate(data, price_list), *_planned(backfill.planned, scope)]) if dry_run else _summary(data)
+        text = "\n".join([_estimate(data, price_list), *_planned(backfill.planned, scope)])
+    else:
+        text = _summary(data) + claims_summary(tally)
     data["left_for_later"] = sorted(scope.waiting | scope.lingering)
     return Outcome([*warnings, *_remaining(tally, live, plan, scope)], text, data=data)
 
@@ -117,6 +125,7 @@ def _remaining(tally: Tally, live: LiveTable, plan: Plan, scope: BackfillScope) 
 
 def _data(live: LiveTable, tally: Tally) -> dict[str, Any]:
     totals = {name: tally.totals[name] for name in ("read", "written", "changed", "deleted")}
+    totals |= {name: tally.totals[name] for name in ("claimed", "released") if tally.totals[name]}
     return {"table": live.own_name, **totals, "faults": groups_json(tally)}
 
 
@@ -124,8 +133,8 @@ def _price(tally: Tally, prices: Prices, regions: int) -> dict[str, Any]:
     reads, writes = tally.totals["read_units"], tally.totals["write_units"] * regions
     usd = (reads * prices.million_reads + writes * prices.million_writes) / 1e6
     return {
-        "written": 0,
-        "would_write": tally.totals["written"],
+        **{name: 0 for name in ("written", "claimed", "released") if name == "written" or tally.totals[name]},
+        "would_write": sum(tally.totals[name] for name in ("written", "claimed", "released")),
         "read_units": reads,
         "write_units": writes,
         "usd": usd,
@@ -141,7 +150,8 @@ def _summary(data: dict[str, Any]) -> str:
 
 def _planned(planned: Tally, scope: BackfillScope) -> Iterator[str]:
     for fault, items in sorted(planned.faults.items()):
-        yield f"\n{counted(items, f'{fault.entity} item')}: would {_VERBS[fault.rule]} {listed(fault.cause)}"
+        action = f"{_VERBS[fault.rule]} {listed(fault.cause)}" if fault.rule in _VERBS else "delete an orphaned claim"
+        yield f"\n{counted(items, f'{fault.entity} item'.lstrip())}: would {action}"
         yield from (f"  {example}" for example in planned.examples[fault])
     if any(fault.rule in KEY_FAULTS and (scope.adopts or not scope.is_migrating(fault)) for fault in planned.faults):
         yield (

@@ -15,6 +15,7 @@ from singletable.model.declaration import Declaration, SchemaPath, pattern_path
 from singletable.model.layout import AccessPath, Layout
 from singletable.planner.entity_keys import Refusal
 from singletable.rules.catalogue import RuleSet
+from singletable.rules.design.claims import Claimant, claims_in
 
 Role = Literal["partition", "sort"]
 
@@ -55,6 +56,10 @@ class DesignContext:
             index: KeySet((one, form) for one in members for form in forms(one.key, self.attributes(one.entity)))
             for index, members in self.members.items()
         }
+
+    @cached_property
+    def claim_sets(self) -> dict[str, KeySet[Claimant]]:
+        return {index: KeySet(claims_in(self.layout, index)) for index in self.members}
 
     @cached_property
     def collections(self) -> dict[str, list[AccessPath]]:

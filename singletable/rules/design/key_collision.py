@@ -13,7 +13,7 @@ from singletable.rules.design.unproven import undecided
 RULE = Rule(
     id="key-collision",
     severity="error",
-    when="two entities can have the same table key, or one can have the record's",
+    when="two entities can have the same table key, or one can have the record's or a claim's",
     why="A put replaces whatever lies at its key. When two entities can build the same one, writing the second "
     "destroys the first, and DynamoDB reports nothing.",
     remedy="Give one of the keys a prefix of its own, or narrow the types so that the values cannot meet: a `ulid` is "
@@ -30,6 +30,33 @@ def check(context: DesignContext) -> Findings:
             pair = [(one.entity, left), (other.entity, right)]
             yield _finding(context, *(pair if to_mend_first(context, *pair) else reversed(pair)))
     yield from _with_the_record(context)
+    yield from _with_claims(context)
+
+
+def _with_claims(context: DesignContext) -> Findings:
+    """Claims of different names differ in a literal, so only other items can meet them."""
+    reserved = record.record_key_in(context.layout, TABLE)
+    for claimant, claimed in context.claim_sets[TABLE].members:
+        declared = context.at("entities", claimant.entity, "unique", label="has claims")
+        near = context.key_sets[TABLE].near(KeyCondition(claimed.parts, None))
+        for member, key in near:
+            claim, parties = f"{an(member.entity)} can overwrite a {claimant}", [(member.entity,), (claimant.entity,)]
+            at = [context.at_key(member.entity, TABLE, "partition"), declared]
+            if (verdict := key_overlap(key, claimed)).unsafe:
+                where = examples.stored(key.parts, verdict.left)
+                yield RULE.finding(
+                    claim,
+                    at=at,
+                    example=f"{examples.item(member.entity, verdict.left)} and the claim on "
+                    f"{examples.values(verdict.right)} are both stored at {where}",
+                    help=f"start the partition or sort key of {member.entity} with a literal other than UNIQUE",
+                    parties=parties,
+                )
+            elif not verdict.safe:
+                yield undecided(claim, verdict, at, parties)
+        if reserved and not key_overlap(claimed, reserved).safe:
+            at, message = [context.at("table", "record"), declared], f"a {claimant} can have the record's key"
+            yield RULE.finding(message, at=at, help=record.HELP, parties=[(claimant.entity,)])
 
 
 def _with_the_record(context: DesignContext) -> Findings:

@@ -19,7 +19,7 @@ from singletable.rules.design.unproven import undecided
 RULE = Rule(
     id="query-leak",
     severity="error",
-    when="a key condition can match another entity, the record, or this entity's items with other `by` values",
+    when="a key condition can match another entity, a claim, the record, or this entity's items with other `by` values",
     why='`begins_with(sk, "ORDER#")` also matches `ORDER#42#LINE#1`, and a search for "Acme#" also finds "Acme#Corp". '
     "The reader gets, and pays for, items that it did not ask for. A collection's own query may return any of its "
     "members, but each member's pattern is still a query for that entity alone.",
@@ -84,8 +84,22 @@ def _the_record(context: DesignContext, query: _Query) -> Findings:
         yield undecided(claim, verdict, at, [query.party])
 
 
+def _claims(context: DesignContext, query: _Query) -> Findings:
+    for claimant, key in context.claim_sets[query.index].near(query.condition):
+        claim, parties = f"{query.name} can also match a {claimant}", [query.party, (claimant.entity,)]
+        at = [context.at(*query.path), context.at("entities", claimant.entity, "unique", label="also matches")]
+        if (verdict := matches(query.condition, key)).unsafe:
+            stored = examples.stored(key.parts[: len(query.condition.parts)], verdict.right)
+            example = f"{examples.sent(query.condition, verdict.left)} matches the claim at {stored}"
+            help = "start the key that it reads with a literal other than UNIQUE, or narrow the type of its first value"
+            yield RULE.finding(claim, at=at, example=example, help=help, parties=parties)
+        elif not verdict.safe:
+            yield undecided(claim, verdict, at, parties)
+
+
 def _other_entities(context: DesignContext, query: _Query) -> Findings:
     yield from _the_record(context, query)
+    yield from _claims(context, query)
     reported: set[str] = set()
     for member, key in context.key_sets[query.index].near(query.condition):
         other = member.entity

@@ -25,6 +25,7 @@ from singletable.cli.scanning import (
 )
 from singletable.cli.table_options import ConnectionOptions
 from singletable.live.backfill import WORKERS
+from singletable.live.claims import claims_summary
 from singletable.live.gates import IDLE_HOURS, Gates
 from singletable.live.migrator import Migrator
 from singletable.live.preconditions import current_lock
@@ -76,6 +77,7 @@ def run(
         "table": live.own_name,
         "revision": in_force.revision.id,
         **{name: totals[name] for name in ("passes", "read", "written")},
+        **{name: totals[name] for name in ("claimed", "released") if totals[name]},
         "recorded": not errors_in(findings),
     }
     success = f"{live.own_name} is up to date with the lock."
@@ -91,7 +93,7 @@ def _summary(result: RunResult, migrator: Migrator) -> Iterator[str]:
     if not (work.entities or work.idle):
         yield "Nothing to do."
     if totals["passes"]:
-        yield f"Made {counted(totals['written'], 'repair')}."
+        yield f"Made {counted(totals['written'], 'repair')}.{claims_summary(migrator.totals)}"
     if result.last_pass != "clean":
         yield f"Nothing of {listed(sorted(work.entities))} was recorded as done."
         return
