@@ -250,7 +250,7 @@ def test_backfill_leaves_claims_that_newer_code_may_have_written(users):
     assert (rules(shop.run("backfill", "--rewrite", "User")), shop.claims()) == ([], {})
 
 
-INVERTED = {"indexes": {"inverted": {"partition": "sk", "sort": "pk"}}}
+INVERTED = {"indexes": {"inverted": {"partition_key": "sk", "sort_key": "pk"}}}
 
 
 @pytest.mark.parametrize(

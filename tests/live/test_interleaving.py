@@ -1,0 +1,165 @@
+"""Set SINGLETABLE_SEEDS for a longer search."""
+
+import json
+import os
+import re
+from collections import Counter
+
+import pytest
+
+from singletable.client import claims, steps, writes
+from singletable.generator.module import python_module
+from singletable.live.claims import ClaimCheck
+from singletable.live.run import bring_up
+from singletable.project import Project
+from tests.cli.running import singletable
+from tests.client.modules import module_of
+from tests.live.interleaving import Migration, Scheduler, Writer, violations
+
+SEEDS = range(int(os.environ.get("SINGLETABLE_SEEDS", "25")))
+
+
+def schema(*, unique):
+    user = {
+        "attributes": {
+            "id": "id",
+            "team": "id",
+            "email": {"type": "email", "case": "lower"},
+            "handle": "optional id",
+            "logins": {"type": "integer", "width": 4, "default": 0},
+            "rev": "integer",
+        },
+        "version": "rev",
+        "patterns": {"of_team": {"key": {"partition": "TEAM#{team}", "sort": "{email}#{logins}"}}},
+    }
+    entities = {
+        "User": user | ({"unique": {"email": ["email"], "handle": ["handle"]}} if unique else {}),
+        "Org": {"attributes": {"id": "id", "handle": "id"}} | ({"unique": {"handle": ["handle"]}} if unique else {}),
+        "Meter": {"attributes": {"id": "id", "total": "integer"}},
+        "Account": {"attributes": {"id": "id", "total": "integer", "rev": "integer"}, "version": "rev"},
+    }
+    keys = {name: {"key": {"partition": f"{name.upper()}#{{id}}", "sort": "ITEM"}} for name in entities}
+    return {"entities": {name: entity | keys[name] for name, entity in entities.items()}}
+
+
+@pytest.fixture(scope="module")
+def releases(tmp_path_factory):
+    """The modules before `unique` and at the first step of adding it, and that step's lock."""
+    path, modules = tmp_path_factory.mktemp("shop") / "shop.json", []
+    for unique in (False, True):
+        path.write_text(json.dumps(schema(unique=unique)))
+        assert (result := singletable("lock", path)).status == 0, result.words
+        project = Project.open(path, None)
+        modules.append(module_of(python_module(project.check().declaration, project.lock)))
+    return (*modules, project.lock)
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(steps.Pause, "seconds", lambda _: 0)
+
+
+def begin(seed, module):
+    scheduler = Scheduler(seed)
+    db = module.Client("shop", client=scheduler.table)
+    db.meter.create(module.Meter(id="hits", total=0))
+    for id in "ab":
+        db.account.create(module.Account(id=id, total=0))
+    for id, email in (("1", "ann@x.io"), ("2", "bo@x.io")):
+        db.user.create(module.User(id=id, team="a", email=email))
+    return scheduler, Counter(), db
+
+
+def writers(scheduler, module, ledger, count, operations=12):
+    return [Writer(scheduler, module, ledger, is_async=bool(n % 2), operations=operations) for n in range(count)]
+
+
+def contend(seed, releases):
+    scheduler, ledger, _ = begin(seed, releases[1])
+    scheduler.run(writers(scheduler, releases[1], ledger, 4))
+    return scheduler, violations(scheduler, ledger)
+
+
+def add_unique(seed, releases):
+    old, new, lock = releases
+    scheduler, ledger, db = begin(seed, old)
+    older = writers(scheduler, old, ledger, 2, operations=6)
+    migration = Migration(scheduler, lock, older)
+    db = new.Client("shop", client=migration.table.client)
+
+    def operate():
+        """Settles the duplicates that a run lists, and runs it again."""
+        while bring_up(lock, migration, drain=1).last_pass != "clean":
+            for pair in migration.duplicates:
+                scheduler.events["duplicate"] += 1
+                kind, id = re.findall(r'pk="(\w+)#(\w+)"', pair)[-1]
+                getattr(db, kind.lower()).delete(id=id)
+
+    scheduler.run([*older, *writers(scheduler, new, ledger, 2, operations=20), operate])
+    return scheduler, violations(scheduler, ledger)
+
+
+def search(story, releases, seeds=SEEDS):
+    events, found = Counter(), {}
+    for seed in seeds:
+        scheduler, faults = story(seed, releases)
+        events += scheduler.events
+        found |= {seed: faults} if faults else {}
+    return events, found
+
+
+def test_contending_writers_keep_claims_counters_and_keys(releases):
+    events, found = search(contend, releases)
+    assert found == {}
+    assert events.keys() >= {"lost", "UniqueError", "VersionError", "swap", "hand_over", "replace", "transfer", "count"}
+
+
+def test_adding_unique_under_live_writers_ends_the_same_way(releases):
+    events, found = search(add_unique, releases)
+    assert found == {}
+    assert events.keys() >= {"duplicate", "claimed", "released", "UniqueError"}
+
+
+def test_a_seed_gives_the_same_order_again(releases):
+    assert add_unique(1, releases)[0].log == add_unique(1, releases)[0].log != add_unique(2, releases)[0].log
+
+
+def unconditional(kind, key, owners, **arguments):
+    return writes.Action(kind, claims.wire_request(arguments))
+
+
+BREAKS = {
+    "claims-without-conditions": (contend, claims, "_if_owned", unconditional, "duplicate"),
+    "writes-on-a-stale-read": (contend, writes.Write, "_as_seen", lambda *_: [], "orphaned claim"),
+    "no-write-id": (contend, writes.Write, "_once", lambda *_: [], "repeated update"),
+    "no-drain": (add_unique, Migration, "drain", lambda *_: None, "missing claim"),
+    "backfill-on-a-stale-read": (
+        add_unique,
+        ClaimCheck,
+        "_unchanged",
+        lambda self, key, item: writes.Action("ConditionCheck", {"Key": key}),
+        "orphaned claim",
+    ),
+}
+
+
+@pytest.mark.parametrize(("story", "owner", "name", "broken", "expected"), BREAKS.values(), ids=BREAKS)
+def test_the_search_finds_a_product_that_is_broken_on_purpose(
+    releases, monkeypatch, story, owner, name, broken, expected
+):
+    monkeypatch.setattr(owner, name, broken)
+    assert any(expected in story(seed, releases)[1] for seed in range(100))
+
+
+@pytest.mark.parametrize(
+    ("dropped", "expected"), [("rev", "lost update"), ("logins", "stale key")], ids=["version", "key-input"]
+)
+def test_the_search_finds_a_condition_that_is_left_out(releases, monkeypatch, dropped, expected):
+    equals = writes.Expression.equals
+
+    def always(self, field, value):
+        condition = equals(self, field, value)
+        return f"({condition} OR NOT {condition})" if field == dropped else condition
+
+    monkeypatch.setattr(writes.Expression, "equals", always)
+    assert any(expected in contend(seed, releases)[1] for seed in range(100))
