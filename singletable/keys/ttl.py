@@ -1,5 +1,6 @@
 """The TTL attribute's values. DynamoDB takes any, and silently never expires an item unless it is epoch seconds."""
 
+import time
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
@@ -27,6 +28,11 @@ def ttl_converter(convert: Converter = number) -> Converter:
         return convert(value)
 
     return checked
+
+
+def has_expired(stored: object) -> bool:
+    """DynamoDB ignores a TTL that is years in the past, so a small number such as 0 means never."""
+    return isinstance(stored, int | Decimal) and _EARLIEST <= stored <= int(time.time())
 
 
 def epoch_seconds(value: object) -> object:

@@ -1,25 +1,23 @@
 """Compares items with their claims on unique values, and mends the claims beside live writers."""
 
-import time
 from collections.abc import Callable, Iterable
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from singletable.base.wording import counted
 from singletable.keys import Keys
 from singletable.keys.claims import claim_item, claim_keys, deciding_fields
+from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Expression
 from singletable.keys.item_reader import ItemReader
+from singletable.keys.ttl import has_expired
 from singletable.live.scope import BackfillScope
 from singletable.live.table import Action, ItemChanged, ItemRefused, LiveTable
 from singletable.live.tally import Fault, Tally
 from singletable.live.values import Item, key_text
 from singletable.model.claims import OWNER
-from singletable.rules.data import duplicate_value, failed_repair, missing_claim, orphaned_claim
+from singletable.rules.data import broken_promise, duplicate_value, failed_repair, missing_claim, orphaned_claim
 
 _ATTEMPTS = 10
-# DynamoDB ignores a TTL that is years in the past.
-_EARLIEST_TTL = 1_000_000_000
 
 
 class ClaimFault(NamedTuple):
@@ -68,19 +66,26 @@ class ClaimCheck:
     def _faults(self, item: Item) -> list[ClaimFault]:
         if OWNER in item:
             return self._of_claim(item)
-        reader = self._recognizer.recognize(item)
-        found = [self._of_value(reader, item, name, key) for name, key in self._held(item).items()] if reader else []
+        if self._is_expired(item) or (reader := self._recognizer.recognize(item)) is None:
+            return []
+        try:
+            needed = claim_keys(reader, item)
+        except InvalidValueError as error:  # The value is too long for a key.
+            return [ClaimFault(Fault(broken_promise.RULE.id, reader.entity.name, error.args[1:]), self._text(item))]
+        found = [self._of_value(reader, item, name, key) for name, key in needed.items()]
         return [one for one in found if one]
 
     def _held(self, item: Item | None) -> dict[str, Item]:
         """An item that has expired needs no claim."""
         if item is None or self._is_expired(item) or (reader := self._recognizer.recognize(item)) is None:
             return {}
-        return claim_keys(reader, item)
+        try:
+            return claim_keys(reader, item)
+        except InvalidValueError:
+            return {}
 
     def _is_expired(self, item: Item) -> bool:
-        seconds = item.get(self._table.ttl or "")
-        return isinstance(seconds, int | Decimal) and _EARLIEST_TTL <= seconds <= int(time.time())
+        return has_expired(item.get(self._table.ttl or ""))
 
     def _of_value(self, reader: ItemReader, item: Item, name: str, key: Item) -> ClaimFault | None:
         own, claim = self.key_of(item), self._get(key)

@@ -250,6 +250,50 @@ def test_backfill_leaves_claims_that_newer_code_may_have_written(users):
     assert (rules(shop.run("backfill", "--rewrite", "User")), shop.claims()) == ([], {})
 
 
+def test_a_value_that_changes_under_the_backfill_is_never_claimed(users, hook):
+    shop = users("a@x.io")
+    shop.user["unique"] = UNIQUE
+    shop.accept()
+    shop.deploy()
+
+    def rename(**_):
+        shop.old.users.update(id="0", set={"email": "b@x.io"})
+
+    hook("before-call.dynamodb.TransactWriteItems", rename)
+    assert (shop.migrate().json["claimed"], shop.claims()) == (1, {"UNIQUE#email#b@x.io": "USER#0"})
+
+
+def test_a_value_that_is_too_long_for_a_claim_is_listed(users):
+    shop = users(attributes={**USER["attributes"], "email": "string"})
+    shop.old.add("0", "x" * 1500)
+    shop.user["unique"] = UNIQUE
+    shop.accept()
+    shop.deploy()
+    assert (rules(result := shop.migrate()), result.status) == (["broken-promise"], 1)
+
+
+def test_an_expired_item_gives_way_and_a_removed_entity_leaves_no_claims(users):
+    shop = users("a@x.io", "a@x.io")
+    shop.table.update_item(Key=key(0), AttributeUpdates={"expires": {"Value": 1_500_000_000}})
+    shop.schema["table"], shop.user["unique"] = {"ttl": "expires"}, UNIQUE
+    shop.schema["entities"]["Tag"] = {
+        "attributes": {"id": "id", "expires": "integer"},
+        "key": {"partition": "TAG#{id}", "sort": "TAG"},
+    }
+    shop.accept()
+    shop.deploy()
+    assert (shop.migrate().status, shop.claims()) == (0, {"UNIQUE#email#a@x.io": "USER#1"})
+    while shop.lock.migration:
+        shop.step()
+    del shop.schema["entities"]["User"]
+    shop.accept()
+    for id in "01":
+        shop.table.delete_item(Key=key(id))
+    shop.step()
+    shop.deploy()
+    assert (shop.migrate().status, shop.claims()) == (0, {})
+
+
 INVERTED = {"indexes": {"inverted": {"partition_key": "sk", "sort_key": "pk"}}}
 
 

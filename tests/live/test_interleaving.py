@@ -9,7 +9,6 @@ import pytest
 
 from singletable.client import claims, steps, writes
 from singletable.generator.module import python_module
-from singletable.live.claims import ClaimCheck
 from singletable.live.run import bring_up
 from singletable.project import Project
 from tests.cli.running import singletable
@@ -133,13 +132,6 @@ BREAKS = {
     "writes-on-a-stale-read": (contend, writes.Write, "_as_seen", lambda *_: [], "orphaned claim"),
     "no-write-id": (contend, writes.Write, "_once", lambda *_: [], "repeated update"),
     "no-drain": (add_unique, Migration, "drain", lambda *_: None, "missing claim"),
-    "backfill-on-a-stale-read": (
-        add_unique,
-        ClaimCheck,
-        "_unchanged",
-        lambda self, key, item: writes.Action("ConditionCheck", {"Key": key}),
-        "orphaned claim",
-    ),
 }
 
 

@@ -25,5 +25,6 @@ def claims_in(layout: Layout, index_name: str) -> Iterator[tuple[Claimant, Key]]
         for claim in entity.claims:
             key, part_of = claim.key, {part.field: part for part in claim.key.parts}
             if index:
-                key = Key(*(tuple(part_of[field.name] for field in half) for half in (index.partition, index.sort)))
+                partition, sort = (tuple(part_of[one.name] for one in half) for half in (index.partition, index.sort))
+                key = Key(partition, sort)
             yield Claimant(entity.name, claim), key
