@@ -56,6 +56,12 @@ class Pipeline:
         if verdict.refusals:
             self.note(f"refused: {verdict.refusals[0].rule}", f"{commit} {verdict.refusals[0]}")
             return self._judge_refusal(commit, verdict.refusals, insist)
+        is_misplaced = verdict.deployed and verdict.deployed.id != environment.code.lock.revision.id
+        if is_misplaced and self.is_damaged and not environment.table.tags and commit is not environment.code:
+            # A restored table without tags cannot show that newer code has written to it: docs/drift.md says so.
+            self.note("known limit: run before another commit, on a restored table without tags")
+            self.run()
+            return self.deploy(commit, insist=insist, force=force)
         if self.tool != "preflight":
             guard.withdraw(environment.table, NAME, commit.summary, verdict.deployed)
         leaving = environment.code.entities.keys() - commit.entities.keys()
