@@ -7,6 +7,9 @@ from typing import Annotated, NamedTuple
 
 import typer
 
+from singletable.pricing.prices import list_prices, read_prices
+from singletable.pricing.tariff import Tariff
+
 
 class OptionGroup(NamedTuple):
     """The mark of a parameter that stands for several options: those of `build`, which makes its value."""
@@ -15,11 +18,15 @@ class OptionGroup(NamedTuple):
 
 
 class Format(StrEnum):
+    """How a result is printed."""
+
     text = "text"
     json = "json"
 
 
 class CheckFormat(StrEnum):
+    """How findings are printed: also for code scanning, and as GitHub annotations."""
+
     text = "text"
     json = "json"
     sarif = "sarif"
@@ -27,6 +34,8 @@ class CheckFormat(StrEnum):
 
 
 class ExportFormat(StrEnum):
+    """Whether an export is printed alone, or in a JSON object with the findings."""
+
     raw = "raw"
     json = "json"
 
@@ -50,3 +59,28 @@ ExportFormatOption = Annotated[
     ExportFormat, typer.Option("--format", help="The export alone, or an object of `document` and `findings`.")
 ]
 StrictOption = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]
+
+
+class Billing(StrEnum):
+    """How a table's capacity is paid for."""
+
+    on_demand = "on-demand"
+    provisioned = "provisioned"
+
+
+def _tariff(
+    billing: Annotated[Billing, typer.Option(help="How the table's capacity is paid for.")] = Billing.on_demand,
+    replicas: Annotated[
+        int, typer.Option(metavar="N", min=0, max=50, help="Regions beyond the first that hold the table.")
+    ] = 0,
+    utilization: Annotated[
+        int, typer.Option(metavar="PERCENT", min=1, max=100, help="Of provisioned capacity, at the peak.")
+    ] = 70,
+    prices: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A JSON object of prices to use for the list prices.")
+    ] = None,
+) -> Tariff:
+    return Tariff(read_prices(prices) if prices else list_prices(), billing.value, replicas, utilization / 100)
+
+
+TariffOptions = Annotated[Tariff, OptionGroup(_tariff)]

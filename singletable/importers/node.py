@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +16,6 @@ from pydantic import Field as Described
 from singletable.base.errors import InputError
 from singletable.base.wording import listed
 from singletable.importers.importer import importer_for
-from singletable.importers.placeholders import needed, other_placeholder, placeholder, variables
 from singletable.model.libraries import LIBRARIES
 
 _TYPESCRIPT = (".ts", ".mts", ".cts", ".tsx")
@@ -25,6 +24,18 @@ _ATTEMPTS = 20
 _CYCLE = re.compile(r"before initialization|of undefined|is not a (function|constructor)|extends value undefined")
 _MISSING_VALUE = re.compile(r"(?<![a-z])(undefined|NaN)(?![a-z])")
 _NOT_KEY_TEXT = ("table", "type", "enum", "validate", "samples", "conditionReads")
+_SST_RESOURCE = "SST_RESOURCE_"
+_SST_PROPERTIES = ("name", "stage", "value", "arn", "url", "id")
+# What SST says about a missing binding, and the variables that supply it: version 3, and then version 2.
+_SST_ERRORS = {
+    r"SST links are active": [_SST_RESOURCE + "App"],
+    r'"(\w+)" is not linked': [_SST_RESOURCE + r"\1"],
+    r"Cannot access bound resources": ["SST_APP", "SST_STAGE"],
+    r"Cannot use Table\.(\w+)": [r"SST_Table_tableName_\1"],
+    r"Cannot use Bucket\.(\w+)": [r"SST_Bucket_bucketName_\1"],
+    r"Cannot use Queue\.(\w+)": [r"SST_Queue_queueUrl_\1"],
+    r"Cannot use Config\.(\w+)": [r"SST_Parameter_value_\1"],
+}
 
 
 class Extraction(NamedTuple):
@@ -119,7 +130,7 @@ class _Loader:
 
     def load(self) -> _Run:
         for _ in range(_ATTEMPTS):
-            run = self._run(variables(self.placeholders, placeholder))
+            run = self._run(_variables(self.placeholders, _placeholder))
             if (run.found is not None and not run.factory_error) or not self._try_another_way(run):
                 break
         if run.found is None:
@@ -129,10 +140,10 @@ class _Loader:
     def placeholders_in_models(self, run: _Run) -> list[str]:
         """The variables whose placeholders left a trace in the models, whole or in any other form."""
         text = run.models_text
-        if whole := [name for name in self.placeholders if placeholder(name).lower() in text.lower()]:
+        if whole := [name for name in self.placeholders if _placeholder(name).lower() in text.lower()]:
             return whole
         if self.placeholders:
-            other = self._run(variables(self.placeholders, other_placeholder))
+            other = self._run(_variables(self.placeholders, _other_placeholder))
             if other.models_text != text:
                 return self.placeholders
         return []
@@ -144,7 +155,7 @@ class _Loader:
         if _CYCLE.search(said) and entries:
             self._first.insert(0, entries[0])
             return True
-        names = needed(f"{said} {run.log}", run.unset, run.unset_anywhere)
+        names = _needed_variables(f"{said} {run.log}", run.unset, run.unset_anywhere)
         new = [name for name in names if name not in self.placeholders and name not in self._environment]
         self.placeholders += new
         return bool(new)
@@ -197,3 +208,31 @@ def _node() -> str:
 
 def _nearest(module: Path, name: str) -> Path | None:
     return next((folder / name for folder in module.parents if (folder / name).is_file()), None)
+
+
+def _needed_variables(said: str, unset: Sequence[str], unset_anywhere: Sequence[str]) -> list[str]:
+    """The variables that a failure names, or else the last that the project's own code found unset.
+
+    No other gets a placeholder: it might have a default, or switch something on.
+    """
+    for pattern, names in _SST_ERRORS.items():
+        if match := re.search(pattern, said):
+            return [match.expand(name) for name in names]
+    return sorted(set(re.findall(r"\w+", said)) & {name for name in unset_anywhere if name.isupper()}) or [*unset[-1:]]
+
+
+def _placeholder(name: str) -> str:
+    """Stands in for an environment variable or SST binding that a module needs in order to load."""
+    return f"unset-{name}"
+
+
+def _other_placeholder(name: str) -> str:
+    """Differs from `_placeholder` however it is cut, folded or parsed."""
+    return "7"
+
+
+def _variables(names: Iterable[str], text: Callable[[str], str]) -> dict[str, str]:
+    return {
+        name: json.dumps(dict.fromkeys(_SST_PROPERTIES, text(name))) if name.startswith(_SST_RESOURCE) else text(name)
+        for name in names
+    }

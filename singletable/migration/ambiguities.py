@@ -19,21 +19,21 @@ def reused_entity_names(pairs: Mapping[str, str], declared: Collection[str]) -> 
     entities = sorted({old if old in declared else new for old, new in pairs.items()})
     for old, new in pairs.items():
         description = f"it has the table key that {old} had: either names or keys have changed places"
-        way_on = f"if only the names change, {_ONE_BY_ONE}; {_if_moved(*entities)}"
-        yield Change(new, description, "breaking", ("entities", new, "key"), way_on, new)
+        remedy = f"if only the names change, {_ONE_BY_ONE}; {_if_moved(*entities)}"
+        yield Change(new, description, "breaking", ("entities", new, "key"), remedy, new)
 
 
 def reused_attribute_name(entity: str, old: str, new: Attribute) -> Change:
     place = f"the field {new.field}" if new.field else "the place in the key"
     description = f"it has {place} that {old} had: either names or values have changed places"
-    way_on = f"if only the names change, {_ONE_BY_ONE}; {_if_moved(entity)}"
-    return _attribute_refusal(entity, new.name, description, way_on)
+    remedy = f"if only the names change, {_ONE_BY_ONE}; {_if_moved(entity)}"
+    return _attribute_refusal(entity, new.name, description, remedy)
 
 
 def retyped_key_value(entity: str, old: str, new: str) -> Change:
     description = f"it has the place in the key that {old} had, with another type: it is either {old} or another value"
-    way_on = f"if it is {old}, rename it, run `singletable lock`, and then change its type; {_if_moved(entity)}"
-    return _attribute_refusal(entity, new, description, way_on)
+    remedy = f"if it is {old}, rename it, run `singletable lock`, and then change its type; {_if_moved(entity)}"
+    return _attribute_refusal(entity, new, description, remedy)
 
 
 def replacements(locked: Layout, declaration: Declaration, moved: Collection[str]) -> Iterator[Change]:
@@ -51,11 +51,11 @@ def replacements(locked: Layout, declaration: Declaration, moved: Collection[str
 def _replaced_entity(old: StoredEntity, name: str) -> Change:
     key = " / ".join(quoted(template.text) for template in old.key.templates)
     description = f"it is like {old.name}, which is gone, with another table key: it is either {old.name} or new"
-    way_on = (
+    remedy = (
         f"if it is {old.name}, give it the table key {key}; if it is new, keep {old.name} and remove it in a later "
         f"edit; {_if_moved(name)}"
     )
-    return Change(name, description, "breaking", ("entities", name, "key"), way_on, name)
+    return Change(name, description, "breaking", ("entities", name, "key"), remedy, name)
 
 
 def _replaced_attributes(locked: Layout, declared: DeclaredEntity) -> Iterator[Change]:
@@ -86,8 +86,8 @@ def _replaced_attributes(locked: Layout, declared: DeclaredEntity) -> Iterator[C
         if doubtful:
             description = f"it arrives as {names} goes, and no stored item has it: it is either a rename or new"
             kept = listed([old.name for old in candidates])
-            way_on = f"{rename}; if it is new, keep {kept} until a later edit; {_if_moved(declared.name)}"
-            yield _attribute_refusal(declared.name, new.name, description, way_on)
+            remedy = f"{rename}; if it is new, keep {kept} until a later edit; {_if_moved(declared.name)}"
+            yield _attribute_refusal(declared.name, new.name, description, remedy)
         else:
             path = ("entities", declared.name, "attributes", new.name)
             yield Change(f"{declared.name}.{new.name}", f"it arrives as {names} goes; {rename}", "safe", path)
@@ -136,6 +136,6 @@ def _if_moved(*entities: str) -> str:
     return f"if what is stored is to change, move the items yourself, then run `singletable lock {options}`"
 
 
-def _attribute_refusal(entity: str, name: str, description: str, way_on: str) -> Change:
+def _attribute_refusal(entity: str, name: str, description: str, remedy: str) -> Change:
     path = ("entities", entity, "attributes", name)
-    return Change(f"{entity}.{name}", description, "breaking", path, way_on, entity)
+    return Change(f"{entity}.{name}", description, "breaking", path, remedy, entity)

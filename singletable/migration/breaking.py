@@ -31,9 +31,9 @@ def breaking_changes(transition: Transition) -> Iterator[Change]:
         description = "the key of its record changes, and the table would no longer know which keys it holds"
         yield Change("table", description, "breaking", ("table", "record"), "undo it")
     if old.table.ttl and new.table.ttl and old.table.ttl != new.table.ttl:
-        way_on = "remove `ttl`, lock and deploy, which turns it off; an hour later, set the new one"
+        remedy = "remove `ttl`, lock and deploy, which turns it off; an hour later, set the new one"
         description = "its TTL attribute changes, which DynamoDB cannot do in one update"
-        yield Change("table", description, "breaking", ("table", "ttl"), way_on)
+        yield Change("table", description, "breaking", ("table", "ttl"), remedy)
     for name in dict.fromkeys(index.name for index in (*old.table.indexes, *new.table.indexes)):
         yield from _index(name, old.table.index_named(name), new.table.index_named(name))
     if transition.stages_items:
@@ -45,16 +45,16 @@ def _index(name: str, old: Index | None, new: Index | None) -> Iterator[Change]:
         return
     path = ("table", "indexes", name)
     if any(index and index.local for index in (old, new)):
-        way_on = "undo it, and use a GSI for what is new"
+        remedy = "undo it, and use a GSI for what is new"
         yield Change(
-            name, "an LSI can be neither added, changed nor removed on a table that exists", "breaking", path, way_on
+            name, "an LSI can be neither added, changed nor removed on a table that exists", "breaking", path, remedy
         )
     elif old and new:
         what = "projection" if old.key_fields == new.key_fields else "key"
-        way_on = (
+        remedy = (
             f"declare the changed index under a new name and pin its patterns to that; {name} is then dropped in steps"
         )
-        yield Change(name, f"its {what} changes, and a GSI cannot be edited", "breaking", path, way_on)
+        yield Change(name, f"its {what} changes, and a GSI cannot be edited", "breaking", path, remedy)
 
 
 def _pinned_fields(transition: Transition) -> Iterator[Change]:
@@ -121,14 +121,14 @@ def moved_keys(lock: Lock, old: Layout, transition: Transition) -> dict[str, tup
 
 def _moves(old: StoredEntity, declared: DeclaredEntity, key: Key) -> list[Change]:
     name, path = declared.name, ("entities", declared.name)
-    way_on = f"undo it; or move the stored items yourself, then run `singletable lock --allow-breaking {name}`"
+    remedy = f"undo it; or move the stored items yourself, then run `singletable lock --allow-breaking {name}`"
     changes = []
     at: SchemaPath
     if stored_form(old.key, {}) != stored_form(key, {}):
         before, after = (" / ".join(quoted(template.text) for template in one.templates) for one in (old.key, key))
         what = f"from {before} to {after}" if before != after else f"({after}) in how it spells its values"
         description = f"its table key changes {what}, which strands every stored item"
-        changes.append(Change(name, description, "breaking", (*path, "key"), way_on, name))
+        changes.append(Change(name, description, "breaking", (*path, "key"), remedy, name))
     for attribute in declared.attributes.values():
         was = old.attributes.get(attribute.name)
         if (
@@ -139,7 +139,7 @@ def _moves(old: StoredEntity, declared: DeclaredEntity, key: Key) -> list[Change
             formats = [one.value_type.format or "millis" for one in (was, attribute)]
             description = f"stored items have it in the format {formats[0]}, not {formats[1]}"
             at = (*path, "attributes", attribute.name, "format")
-            changes.append(Change(f"{name}.{attribute.name}", description, "breaking", at, way_on, name))
+            changes.append(Change(f"{name}.{attribute.name}", description, "breaking", at, remedy, name))
         elif was and was.path != attribute.path:
             places = [
                 f"inside the map {one.path[0]}" if one.path else f"in {one.field or 'keys only'}"
@@ -153,14 +153,14 @@ def _moves(old: StoredEntity, declared: DeclaredEntity, key: Key) -> list[Change
                     f"stored items have it {places[0]}, not {places[1]}",
                     "breaking",
                     at,
-                    keep + way_on,
+                    keep + remedy,
                     name,
                 )
             )
         elif was and was.field != attribute.field:
             description = f"stored items have it in {was.field or 'keys only'}, not in {attribute.field or 'keys only'}"
             at = (*path, "attributes", attribute.name)
-            changes.append(Change(f"{name}.{attribute.name}", description, "breaking", at, way_on, name))
+            changes.append(Change(f"{name}.{attribute.name}", description, "breaking", at, remedy, name))
     return changes
 
 

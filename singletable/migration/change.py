@@ -12,14 +12,14 @@ Risk = Literal["safe", "needs-backfill", "several-deployments", "breaking"]
 class Change(NamedTuple):
     """One difference between a schema and its lock, in the entity, attribute, pattern or index named `subject`.
 
-    A breaking change says in `way_on` how to proceed. `--allow-breaking` accepts one that has an `entity`.
+    A breaking change says in `remedy` how to proceed. `--allow-breaking` accepts one that has an `entity`.
     """
 
     subject: str
     description: str
     risk: Risk
     path: SchemaPath
-    way_on: str | None = None
+    remedy: str | None = None
     entity: str | None = None
 
     def to_json(self) -> dict[str, str]:

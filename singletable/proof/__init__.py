@@ -1,35 +1,16 @@
 """Decides what key templates can render. An answer is proved, shown by an example, or said to be unproven."""
 
-from singletable.proof.facts import (
-    count_keys,
-    fixed_width,
-    folds,
-    includes,
-    is_empty,
-    may_hold,
-    may_split,
-    shortest_bytes,
-    slow_text,
-)
-from singletable.proof.order import misorder
-from singletable.proof.overlaps import overlap
-from singletable.proof.samples import sample
-from singletable.proof.trie import KeyTrie
-from singletable.proof.verdict import Verdict
-
-__all__ = [
-    "KeyTrie",
-    "Verdict",
-    "count_keys",
-    "fixed_width",
-    "folds",
-    "includes",
-    "is_empty",
-    "may_hold",
-    "may_split",
-    "misorder",
-    "overlap",
-    "sample",
-    "shortest_bytes",
-    "slow_text",
-]
+from singletable.proof.facts import count_keys as count_keys
+from singletable.proof.facts import fixed_width as fixed_width
+from singletable.proof.facts import folds as folds
+from singletable.proof.facts import includes as includes
+from singletable.proof.facts import is_empty as is_empty
+from singletable.proof.facts import may_hold as may_hold
+from singletable.proof.facts import may_split as may_split
+from singletable.proof.facts import shortest_bytes as shortest_bytes
+from singletable.proof.facts import slow_text as slow_text
+from singletable.proof.order import misorder as misorder
+from singletable.proof.overlaps import overlap as overlap
+from singletable.proof.trie import KeyTrie as KeyTrie
+from singletable.proof.values import sample as sample
+from singletable.proof.verdict import Verdict as Verdict

@@ -5,8 +5,7 @@ from itertools import islice, product
 
 from singletable.model.attribute import ValueType
 from singletable.model.template import Template
-from singletable.proof.samples import sample
-from singletable.proof.values import admits
+from singletable.proof.values import admits, sample
 from singletable.proof.verdict import Verdict
 
 LEFT, RIGHT = 0, 1

@@ -9,10 +9,9 @@ from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template, fold
 from singletable.proof.language import STEPS, Budget, OutOfSteps
 from singletable.proof.language_facts import fewest_bytes, first_texts, lies_within
-from singletable.proof.samples import all_values, samples
 from singletable.proof.search import CaseVariants, any_text, search
 from singletable.proof.slot_form import SlotForm, form_of
-from singletable.proof.values import admits, is_approximate, longest_value, values_of
+from singletable.proof.values import admits, all_values, is_approximate, longest_value, samples, values_of
 from singletable.regex import is_slow
 
 _FEW = 256

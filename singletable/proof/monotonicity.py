@@ -8,10 +8,9 @@ from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template
 from singletable.proof.language import Budget, OutOfSteps
 from singletable.proof.language_facts import first_texts, lies_within
-from singletable.proof.samples import samples
 from singletable.proof.search import FirstDifference, any_text, search
 from singletable.proof.slot_form import SlotForm, form_of
-from singletable.proof.values import admits, values_of
+from singletable.proof.values import admits, samples, values_of
 from singletable.regex.chars import WORD, between, chars_of, common, holds, union, without
 
 _BELOW_OR_CASED = without(union([WORD, chars_of("-")]), chars_of("_"))

@@ -14,10 +14,10 @@ from singletable.proof.examples import LEFT, RIGHT, Claim, ItemAttribute, Values
 from singletable.proof.language import Budget, Language, OutOfSteps, Words
 from singletable.proof.monotonicity import is_monotone, is_single, probes, sigma_hazard
 from singletable.proof.reduction import nearby_times
-from singletable.proof.samples import all_values, sample, samples
 from singletable.proof.search import NotBelow, search
 from singletable.proof.slot_form import SlotForm, form_of
 from singletable.proof.spelling import Respelling, Respelt
+from singletable.proof.values import all_values, sample, samples
 from singletable.proof.verdict import SAFE, UNPROVEN, Aliases, Verdict, unproven
 from singletable.regex import full_match
 

@@ -9,8 +9,7 @@ from singletable.proof.language import AtMost, Both, Language, Matching, OutOfSt
 from singletable.proof.language_facts import Complement, count_states
 from singletable.regex.parser import parse
 from singletable.regex.program import Program
-from singletable.regex.tree import Anchor, Expression, Lookaround, OneOf, Repeat, Series, Tree
-from singletable.regex.widening import ANY_TEXT, widened
+from singletable.regex.tree import ANY_TEXT, Anchor, Expression, Lookaround, OneOf, Repeat, Series, Tree, widened
 
 _LONG_RANGE = 8
 _LOOKAROUNDS = 8

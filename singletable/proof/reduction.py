@@ -13,10 +13,9 @@ from singletable.model.attribute import ValueType
 from singletable.model.modifiers import modifier_named, tells_apart, text_at
 from singletable.model.template import Slot, Template
 from singletable.proof.examples import LEFT, RIGHT, ItemAttribute, Values, items_of
-from singletable.proof.samples import sample, samples
 from singletable.proof.slot_form import bucket_as_text, form_of
 from singletable.proof.spelling import blurred
-from singletable.proof.values import admits
+from singletable.proof.values import admits, sample, samples
 from singletable.proof.verdict import SAFE, Verdict, unproven
 from singletable.regex import full_match
 

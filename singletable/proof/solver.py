@@ -10,9 +10,8 @@ from singletable.model.attribute import ValueType
 from singletable.proof.equations import Contradiction, Equation, EquationSystem, Terms, Unknown
 from singletable.proof.examples import Claim, ItemAttribute, Values
 from singletable.proof.language import ANYTHING, AllBut, Both, Budget, Language, Words
-from singletable.proof.samples import all_values, samples
 from singletable.proof.search import Equal, Witness, search
-from singletable.proof.values import values_of
+from singletable.proof.values import all_values, samples, values_of
 
 Outcome = Values | Literal["safe", "unproven"]
 _Candidates = dict[ItemAttribute, list[str]]

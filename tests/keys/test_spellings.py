@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from singletable.base.findings import SchemaError
-from singletable.exporters.electrodb.unsupported import in_key
+from singletable.exporters.electrodb.entity import unsupported_in
 from singletable.keys import Keys
 from singletable.model.fingerprints import key_fingerprint
 from singletable.report.samples import sample_items
@@ -266,4 +266,6 @@ def test_a_bucket_is_a_period(partition, rules):
 
 def test_electrodb_cannot_write_a_modifier():
     key = plan_with(sort="{name:quoted}#{note?}").layout.entities["T"].key
-    assert [cause for cause, _ in in_key(key)] == ["it has {name:quoted} and {note?}, which ElectroDB cannot write"]
+    assert [cause for cause, _ in unsupported_in(key)] == [
+        "it has {name:quoted} and {note?}, which ElectroDB cannot write"
+    ]

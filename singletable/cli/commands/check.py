@@ -1,5 +1,3 @@
-"""`singletable check`."""
-
 from typing import Annotated
 
 import typer

@@ -1,9 +1,6 @@
-"""`singletable cost`."""
-
 from singletable.advice.estimate import Estimate, estimate
-from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
+from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument, TariffOptions
 from singletable.cli.outcome import Outcome
-from singletable.cli.tariff_options import TariffOptions
 from singletable.compiler import Plan
 from singletable.project import Project
 

@@ -1,5 +1,3 @@
-"""`singletable diff`."""
-
 from singletable.advice.repack_preview import repack_preview
 from singletable.base.errors import InputError
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument

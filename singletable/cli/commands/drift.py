@@ -1,5 +1,3 @@
-"""`singletable drift`."""
-
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.table_options import (

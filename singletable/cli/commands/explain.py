@@ -1,5 +1,3 @@
-"""`singletable explain`."""
-
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Annotated

@@ -1,5 +1,3 @@
-"""`singletable lock`."""
-
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

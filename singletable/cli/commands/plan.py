@@ -1,5 +1,3 @@
-"""`singletable plan`."""
-
 from typing import TYPE_CHECKING
 
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument, StrictOption

@@ -1,5 +1,3 @@
-"""`singletable report`."""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -7,9 +5,8 @@ import typer
 
 from singletable.advice.estimate import estimate
 from singletable.base.errors import InputError
-from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
+from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument, TariffOptions
 from singletable.cli.outcome import Outcome
-from singletable.cli.tariff_options import TariffOptions
 from singletable.project import Project
 from singletable.report.content import report_of
 from singletable.report.pages import COMMENT_CHARACTERS, html_page, markdown_page

@@ -1,4 +1,4 @@
-"""One entity as the model that `new Entity` takes."""
+"""One entity as the model that `new Entity` takes, or why ElectroDB could not keep its keys right."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from singletable.base.findings import Finding
 from singletable.base.wording import listed, quoted
 from singletable.compiler import Plan
-from singletable.exporters.electrodb import unsupported
-from singletable.exporters.electrodb.attributes import declaration, value_of
+from singletable.exporters.electrodb.attributes import declaration, has_unchecked_pattern, value_of
 from singletable.exporters.electrodb.samples import samples
 from singletable.exporters.electrodb.syntax import Code, Commented, member, spell
 from singletable.model.attribute import Case, Condition, ValueType
@@ -17,6 +16,8 @@ from singletable.model.table import Index
 from singletable.rules.input.not_exportable import RULE
 
 IDENTIFIERS = ("__edb_e__", "__edb_v__")
+Reason = tuple[str, str]
+"""Why ElectroDB could not keep a key right, and a way round it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,13 +115,13 @@ class EntityModel:
                 taken.add(name)
                 yield IndexKey(name, index, keys[0] if keys else here[0].key, here)
 
-    def _unsupported(self, access: IndexKey) -> Iterator[unsupported.Reason]:
+    def _unsupported(self, access: IndexKey) -> Iterator[Reason]:
         key = access.key
         if access.is_composite:
             if not self._by_field.keys() >= set(key.fields):
                 yield "its multi-attribute key has a field that is no attribute", "key the index on attributes"
             return
-        yield from unsupported.in_key(key)
+        yield from unsupported_in(key)
         for name in key.names:
             if len({(value_type.case, value_type.width) for value_type in self._in_text.get(name, ())}) > 1:
                 yield f"its keys differ in how they pad or fold {name}", "write it alike in every key"
@@ -218,3 +219,29 @@ def _described(read: AccessPath) -> str:
     filtered = [*pattern.filter, *(clause.attribute for clause in pattern.when if read.index is None)]
     described = f"{pattern.name} is by {listed(pattern.by) or 'nothing'}"
     return f"{described}, with a `where` on {listed(filtered)}" if filtered else described
+
+
+def unsupported_in(key: Key) -> Iterator[Reason]:
+    if key.shards > 1:
+        yield "it has shards, and ElectroDB cannot pick one", "remove `shards`"
+    if outside := [clause.attribute for clause in key.when if clause.attribute not in key.names]:
+        cause = f"its `when` is on {listed(outside)}, outside the key, and an update need not show ElectroDB that"
+        yield cause, f"add {listed(outside)} to `by`, or use `filter`"
+    for template in key.templates:
+        if escaped := [slot.name for slot in template.slots if slot.escaped]:
+            yield f"it escapes {listed(escaped)}", "give that a type that needs no escaping, such as an enum or a uuid"
+        if modified := [f"{{{slot.name}{slot.suffix}}}" for slot in template.slots if slot.suffix]:
+            yield (
+                f"it has {listed(modified)}, which ElectroDB cannot write",
+                "store that text as an attribute of its own",
+            )
+        if unchecked := [slot.name for slot in template.slots if has_unchecked_pattern(slot.value_type)]:
+            cause = f"its proof rests on the `pattern` of {listed(unchecked)}, which JavaScript could not enforce"
+            yield cause, "put it on a text type, in syntax that JavaScript shares: no flags, `\\A`, `\\Z` or `a++`"
+        if any(isinstance(part, str) and "${" in part for part in template.parts):
+            yield 'its template has the text "${"', "use other text"
+        if len(template.names) < len([slot for slot in template.slots if slot.name in template.names]):
+            yield "its template has an attribute twice", "write the key with each attribute once"
+    partition, *sort = key.templates
+    if sort and len(sort[0].names) > 1 and (both := sorted(set(partition.names) & set(sort[0].names))):
+        yield f"{listed(both)} is in both halves, which ElectroDB refuses", "take it out of the sort key"

@@ -19,5 +19,5 @@ def breaking(declaration: Declaration, change: Change) -> Finding:
     return RULE.finding(
         f"{change.subject}: {change.description}",
         at=[declaration.locate(change.path)],
-        help=f"{change.way_on}; or, if nothing is deployed yet, `singletable lock --reset`",
+        help=f"{change.remedy}; or, if nothing is deployed yet, `singletable lock --reset`",
     )

@@ -1,5 +1,3 @@
-"""`singletable export bulk-executor`."""
-
 from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import RewriteOption

@@ -1,5 +1,3 @@
-"""`singletable export electrodb`."""
-
 from singletable.cli.options import ExportFormat, ExportFormatOption, ExportTableOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.project import Project

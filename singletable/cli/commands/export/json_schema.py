@@ -1,5 +1,3 @@
-"""`singletable export json-schema`."""
-
 from typing import Annotated
 
 import typer

@@ -1,5 +1,3 @@
-"""`singletable export python`."""
-
 from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.project import Project

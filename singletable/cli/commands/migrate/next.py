@@ -1,5 +1,3 @@
-"""`singletable migrate next`."""
-
 from pathlib import Path
 from typing import Annotated
 

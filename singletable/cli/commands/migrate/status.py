@@ -1,5 +1,3 @@
-"""`singletable migrate status`."""
-
 from singletable.base.wording import counted
 from singletable.cli.instructions import command_tail, instructions, to_do_text
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
