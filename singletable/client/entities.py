@@ -87,6 +87,8 @@ class Entity:
 
     def key(self, values: Mapping[str, Any]) -> Item:
         names = self.prepared.table_key.names
+        if type(values) is not dict and not isinstance(values, Mapping):
+            raise TypeError(f"a key of {self.name} is a dict of {', '.join(sorted(names))}")
         named = {self._attribute_of.get(name, name) if name not in names else name: v for name, v in values.items()}
         if strangers := named.keys() - names:
             raise unknown_name(f"{self.name}'s key has no attribute", min(strangers), names)

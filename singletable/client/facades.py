@@ -118,6 +118,8 @@ class AsyncClient:
         """`table` is a name or an ARN, by default $SINGLETABLE_TABLE. `client` is an open aiobotocore client."""
         if client is None or (type(client).__module__.startswith("botocore") and not hasattr(client, "__aenter__")):
             raise TypeError("AsyncClient takes an aiobotocore client: give a boto3 client to Client")
+        if type(client).__name__ == "ClientCreatorContext":
+            raise TypeError("AsyncClient takes an open client: `async with session.create_client(...) as client`")
         self._session = _Session(self._schema, table, client)
 
     def _decode(self, record: Values) -> Change[Any] | None:

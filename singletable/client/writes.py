@@ -208,7 +208,7 @@ class _Conditional(Write):
 
     def __init__(self, entity: Entity, key: Mapping[str, Any], expect: Mapping[str, Any] | None) -> None:
         super().__init__(entity, entity.key(key))
-        self._expect = entity.by_attribute(expect)
+        self._expect, self._needs_item = entity.by_attribute(expect), expect is not None
         self._expected = expected_values(entity.prepared, self._expect)
 
     def _expectations(self) -> dict[str, Any]:
@@ -307,7 +307,7 @@ class Delete(_Conditional):
         if not self.has_read and (self._deciding or self.guards_claims):
             return None
         expression = Expression()
-        if self._expect:
+        if self._needs_item:
             conditions = self._is_as_expected(expression)
         elif self.is_foreign:
             return Planned(None)

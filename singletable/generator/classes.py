@@ -13,7 +13,7 @@ from singletable.model.layout import AccessPath, StoredEntity
 
 
 class EntityClasses:
-    """One entity's classes. `definitions` exist when the module runs, and `typed_dicts` only for type checkers."""
+    """One entity's classes. `typed_dicts` are for type checkers, and `stand_ins` replace them when the module runs."""
 
     def __init__(
         self, entity: StoredEntity, names: Names, scope: Scope, types: Annotations, runtime: str, ttl: str | None
@@ -26,6 +26,7 @@ class EntityClasses:
         self._rows: dict[str, str] = {}
         self.definitions: list[str] = []
         self.typed_dicts: list[str] = []
+        self.stand_ins: list[str] = []
         self.key = self._typed_dict("Key", {name: self.key_argument(name) for name in entity.key.names}, total=True)
         attributes = entity.attributes.items()
         changeable = {
@@ -84,6 +85,7 @@ class EntityClasses:
 
     def _typed_dict(self, role: str, fields: Mapping[str, str], total: bool = False) -> str:
         name, base = self._scope.new(self.stem + role), self._scope.use("typing.TypedDict")
+        self.stand_ins.append(f"{name} = {self._scope.use('dict')}")
         options = [] if total else ["total=False"]
         spelled = {self._members.get(own, own): annotation for own, annotation in fields.items()}
         # An attribute that the class spells differently goes by either name, but a key needs just one.
@@ -100,6 +102,7 @@ class EntityClasses:
         if not names:
             return self._scope.use("typing.Never")
         alias, spellings = self._scope.new(f"{self.stem}Optional"), {*names, *(self._members.get(n, n) for n in names)}
+        self.stand_ins.append(f"{alias} = {self._scope.use('str')}")
         head = f"{alias} = {self._scope.use('typing.Literal')}["
         self.typed_dicts.append(bracketed(head, [literal(name) for name in sorted(spellings)], "]", 1))
         return alias

@@ -48,12 +48,15 @@ class _Module:
         members = [own.name for own in entities]
         union = f"{any_entity} = {' | '.join(members)}"
         if len(union) + 4 > WIDTH:
-            union = block(f"{any_entity} = (", "\n| ".join(members)) + "\n)"
+            union = block(f"{any_entity} = (", "\n| ".join(members)) + "\n)  # fmt: skip"
         checked = [*(typed for own in entities for typed in own.typed_dicts), union]
+        stand_ins = [*(line for own in entities for line in own.stand_ins), f"{any_entity} = {scope.use('object')}"]
+        for_checkers = block(f"if {scope.use('typing.TYPE_CHECKING')}:", *checked)
+        at_run_time = block("else:  # The same names, which are quicker to import.", "\n".join(stand_ins))
         classes = mapping(((name, own.name) for name, own in self._entities.items()), 1)
         body = [
             *(definition for own in entities for definition in own.definitions),
-            block(f"if {scope.use('typing.TYPE_CHECKING')}:", *checked).replace(":\n    class", ":\n\n    class", 1),
+            for_checkers.replace(":\n    class", ":\n\n    class", 1) + f"\n{at_run_time}",
             *self._facades,
             bracketed(f"{schema} = {runtime}.Schema(", [lock, classes], ")"),
         ]

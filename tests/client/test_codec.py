@@ -35,6 +35,7 @@ entities:
       rank: optional integer
       town: optional string
       price: number
+      ulid: optional ulid
       on: boolean
       at: timestamp
       epoch: {type: timestamp, format: epoch_millis}
@@ -74,13 +75,15 @@ def outcome(build):
 
 
 @pytest.mark.parametrize(
-    "name", ["id", "text", "email", "status", "rank", "town", "price", "on", "at", "ttl", "list", "map"]
+    "name", ["id", "text", "email", "status", "rank", "town", "price", "ulid", "on", "at", "ttl", "list", "map"]
 )
 def test_the_encoder_agrees_with_the_key_builder_on_every_value(everything, name):
     entities = everything._SCHEMA.entities
     values = [None, "", "a", "b@é", "a#b", "\ud800", "x" * 3000, "x" * 500_000, 0, -7, 10**37, 10**60, 10**38 + 1]
     deep = functools.reduce(lambda inner, _: [inner], range(30), [1])
     values += [deep, [deep], [{"": 1}], [{"é": (0.5, NOON, None, {"a"})}], ["\ud800"], (1,), {"a": 1}]
+    values += [{"a": "b", "": "c"}, {"a": "b", "é": "c"}, {1: "a"}, {"a": "\ud800"}, {"a": "x" * 500_000}, ["a", "é"]]
+    values += ["0" * 26, "0" * 26 + "\n", "0" * 25 + "a"]
     for value in [*values, 0.1, Decimal("1E+100"), True, False, NOON, NOON.replace(tzinfo=None), ["x" * 500_000]]:
         thing = everything.T(**USUAL | {"town": "x", "rank": 1, name: value})
         encoded = outcome(lambda thing=thing: TypeDeserializer().deserialize({"M": entities["T"].encode(thing)}))

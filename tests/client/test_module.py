@@ -47,6 +47,9 @@ AWKWARD += r'''"""', "it's", "a\nb\\"], optional: true}}
   Any:
     attributes: {id: id}
     key: {partition: "A#{id}", sort: A}
+  dict:
+    attributes: {object: id, map: {type: map, default: {}}}
+    key: {partition: "D#{object}", sort: D}
   order item:
     attributes: {}
     key: {partition: ONE, sort: ONE}

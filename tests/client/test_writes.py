@@ -296,6 +296,21 @@ def test_a_mistake_is_named_before_anything_is_sent(shop, call, message):
     assert "secret" not in str(caught.value)
 
 
+def test_a_delete_with_an_empty_expect_needs_its_item(at, shop):
+    at.db.org.create(shop.Org(id="1", handle="a"))
+    at.db.org.delete(id="1", expect={})
+    with pytest.raises(shop.NotFoundError):
+        at.db.org.delete(id="1", expect={})
+
+
+def test_the_types_of_arguments_can_be_imported_and_called(at, shop):
+    at.db.org.create(shop.Org(id="1", handle="a"))
+    at.db.org.update(id="1", set=shop.OrgSet(handle="b"))
+    assert at.db.org.get_many([shop.OrgKey(id="1")]) == [shop.Org(id="1", handle="b")]
+    with pytest.raises(TypeError, match="a key of Org is a dict of id"):
+        at.db.org.get_many(["1"])
+
+
 def test_the_key_builder_refuses_to_go_around_a_claim_and_raises_the_version(at, shop):
     with pytest.raises(ValueError, match=r"Org.handle is unique"):
         at.keys.item("Org", {"id": "1", "handle": "a"})
@@ -338,5 +353,7 @@ def test_a_client_says_what_it_needs(at, shop, low_level, monkeypatch):
             shop.Client("t", client=wrong)
     with pytest.raises(TypeError, match="aiobotocore"):
         shop.AsyncClient("t", client=low_level)
+    with pytest.raises(TypeError, match="an open client"):
+        shop.AsyncClient("t", client=type("ClientCreatorContext", (), {})())
     monkeypatch.setenv("SINGLETABLE_TABLE", at.table.name)
     assert shop.Client().user.get(id="1") is None

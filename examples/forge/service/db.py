@@ -222,7 +222,50 @@ if TYPE_CHECKING:
         login: str
         user_id: str
 
-    Entity = Issue | Membership | Notification | Organization | Repository | Session | Star | User
+    Entity = (
+        Issue
+        | Membership
+        | Notification
+        | Organization
+        | Repository
+        | Session
+        | Star
+        | User
+    )  # fmt: skip
+else:  # The same names, which are quicker to import.
+    IssueKey = dict
+    IssueSet = dict
+    IssueAdd = dict
+    IssueExpect = dict
+    MembershipKey = dict
+    MembershipSet = dict
+    MembershipAdd = dict
+    MembershipExpect = dict
+    NotificationKey = dict
+    NotificationSet = dict
+    NotificationAdd = dict
+    NotificationExpect = dict
+    OrganizationKey = dict
+    OrganizationSet = dict
+    OrganizationAdd = dict
+    OrganizationExpect = dict
+    RepositoryKey = dict
+    RepositorySet = dict
+    RepositoryAdd = dict
+    RepositoryExpect = dict
+    SessionKey = dict
+    SessionSet = dict
+    SessionAdd = dict
+    SessionExpect = dict
+    StarKey = dict
+    StarSet = dict
+    StarAdd = dict
+    StarExpect = dict
+    UserKey = dict
+    UserSet = dict
+    UserAdd = dict
+    UserExpect = dict
+    Entity = object
 
 
 class IssueWrites(_client.Writes[Issue]):

@@ -42,7 +42,7 @@ def star(db: Client, repository: Repository, user_id: str) -> None:
 def unstar(db: Client, repository: Repository, user_id: str) -> None:
     with suppress(NotFoundError), db.transaction() as tx:
         # With `expect`, a delete needs its item. So the count falls only if there was a star.
-        tx.star.delete(user_id=user_id, repository_id=repository.repository_id, expect={"user_id": user_id})
+        tx.star.delete(user_id=user_id, repository_id=repository.repository_id, expect={})
         tx.repository.update(owner_id=repository.owner_id, name=repository.name, add={"stars": -1})
 
 
