@@ -16,7 +16,7 @@ from singletable.schema import Entity, Schema, TableOptions
 from singletable.schema.agreement import check_names
 from singletable.schema.declaring import declare_name, declare_waivers
 from singletable.schema.errors import ErrorCollector, dotted, quoted
-from singletable.schema.settings import declare_settings
+from singletable.schema.settings import declare_settings, with_tenancy
 
 
 def declare_imported(schema: Schema) -> Declaration:
@@ -36,6 +36,7 @@ def declare_imported(schema: Schema) -> Declaration:
         if model.sort_field == sort_field
     }
     entities = {name: refiner.entity() for name, refiner in refiners.items()}
+    settings = with_tenancy(settings, schema.entities, entities, errors)
     check_names(entities, errors)
     locate = partial(_locate, schema, models, source, errors)
     declaration = Declaration(

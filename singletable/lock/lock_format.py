@@ -91,6 +91,8 @@ SETTINGS = Record(
     ttl=str,
     library=tuple(LIBRARIES),
     record=TEXTS,
+    tenant=str,
+    across_tenants=TEXTS,
     indexes=list_of(DECLARED_INDEX),
     verify=_verify_settings,
 )
@@ -133,6 +135,7 @@ LOCK = Record(
     dropped=TEXTS,
     **LAYOUT.inlined(),
     migration=manual(dict),
+    previous=manual(dict),
     added=TEXTS,
     moves=Codec(
         dict,
@@ -157,7 +160,8 @@ def encode_lock(lock: Lock) -> Any:
         return LOCK.encode(lock._replace(added=(), moves={}, untagged_step=None), **members)
     revision = lock.revision
     earlier = encode_earlier(lock.earlier, revision) or None
-    document = LOCK.encode(lock, **members, revision=revision.id, checksum="", earlier=earlier)
+    previous = lock.previous and difference(layouts[0], _encode_layout(lock.previous))
+    document = LOCK.encode(lock, **members, revision=revision.id, checksum="", earlier=earlier, previous=previous)
     return document | {"checksum": checksum(document)}
 
 
@@ -222,6 +226,8 @@ def decode_lock(document: Document, source: str) -> Lock:
         lock = LOCK.build(document, layout=layout, migration=migration, format_version=document["format_version"])
         if lock.format_version == 1:
             return with_inferred_history(lock)
+        if "previous" in document:
+            lock = lock._replace(previous=_patched_layout(document, document["previous"], f"{source} (a step before)"))
         return (
             lock._replace(earlier=decode_earlier(document["earlier"], lock.revision)) if "earlier" in document else lock
         )
@@ -242,12 +248,19 @@ def _decode_migration(document: Document, source: str) -> Migration:
     header = {name: value for name, value in document.items() if name not in members}
     ahead, origin = [], None
     if "origin" in migration:
-        before = LAYOUT.check(patched(members, migration["origin"]))
-        origin = _decode_whole_layout({**header, **before}, f"{source} (before the migration)")
+        origin = _patched_layout(document, migration["origin"], f"{source} (before the migration)")
     for number, patch in enumerate(patches, position):
         members = LAYOUT.check(patched(members, patch))
         ahead.append(_decode_whole_layout({**header, **members}, f"{source} (after step {number})"))
     return MIGRATION.build(migration, ahead=tuple(ahead), origin=origin)
+
+
+def _patched_layout(document: Document, patch: Any, source: str) -> Layout:
+    from singletable.lock.patch import patched
+
+    members = {name: document[name] for name in LAYOUT.kinds if name in document}
+    header = {name: value for name, value in document.items() if name not in members}
+    return _decode_whole_layout({**header, **LAYOUT.check(patched(members, patch))}, source)
 
 
 def _decode_whole_layout(document: Document, source: str) -> Layout:

@@ -94,6 +94,7 @@ class Settings(NamedTuple):
 
     `ttl` is a stored field. `indexes` is sorted by name. `library`, a key of LIBRARIES, writes the items.
     `record` has the text of each field of the record's key, where that is declared.
+    `tenant` is an attribute. `across_tenants` names the entities and patterns that say `tenant: false`, sorted.
     """
 
     partition_key: DeclaredField = DeclaredField("pk")
@@ -105,3 +106,9 @@ class Settings(NamedTuple):
     indexes: tuple[DeclaredIndex, ...] = ()
     library: str | None = None
     record: tuple[str, ...] = ()
+    tenant: str | None = None
+    across_tenants: tuple[str, ...] = ()
+
+    def tenant_of(self, entity: str, pattern: str | None = None) -> str | None:
+        """The attribute that must part the tenants of an entity, or of one of its patterns."""
+        return None if entity in self.across_tenants or pattern in self.across_tenants else self.tenant

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from singletable.model.fingerprints import revision_of
-from singletable.model.layout import Layout
+from singletable.model.layout import Key, Layout
 from singletable.model.revision import Revision
 
 FORMAT_VERSION = 2
@@ -59,6 +59,8 @@ class Lock(NamedTuple):
 
     `untagged_step` is set where the lock began in format 1 or by adoption, so that a table may have no revision tag:
     one whose step tag is this number (none counts as 0) is at the oldest revision.
+
+    `previous` is the layout of the step before, where its code asks for other partitions. Policies must allow both.
     """
 
     name: str
@@ -71,6 +73,7 @@ class Lock(NamedTuple):
     earlier: tuple[Revision, ...] = ()
     untagged_step: int | None = None
     format_version: int = FORMAT_VERSION
+    previous: Layout | None = None
 
     @property
     def revision(self) -> Revision:
@@ -95,8 +98,34 @@ class Lock(NamedTuple):
     def following(self, before: "Lock") -> "Lock":
         """This lock as the successor of another, with that one's history."""
         last = before.revision
-        earlier = before.earlier if last.id == self.revision.id else (*before.earlier, last)
-        return self._replace(earlier=earlier, untagged_step=before.untagged_step, format_version=FORMAT_VERSION)
+        is_same = last.id == self.revision.id
+        candidates = (before.layout, before.previous if is_same else None)
+        return self._replace(
+            earlier=before.earlier if is_same else (*before.earlier, last),
+            untagged_step=before.untagged_step,
+            format_version=FORMAT_VERSION,
+            previous=next((one for one in candidates if one and _asks_elsewhere(one, self.layout)), None),
+        )
+
+
+def _asks_elsewhere(old: Layout, new: Layout) -> bool:
+    """Whether a pattern, a collection or an entity of both uses a partition in `old` that it does not in `new`."""
+
+    def partitions(layout: Layout) -> dict[str, set[object]]:
+        found: dict[str, set[object]] = {}
+        for name, access in layout.access_paths.items():
+            for asker in (name, *access.pattern.collections):
+                found.setdefault(asker, set()).update([(access.index, _literals(access.key))] if access.ready else [])
+        for name, entity in layout.entities.items():
+            found.setdefault(name, set()).update(_literals(claim.key) for claim in entity.claims)
+        return found
+
+    now = partitions(new)
+    return any(name in now and not used <= now[name] for name, used in partitions(old).items())
+
+
+def _literals(key: Key) -> object:
+    return tuple(tuple(one if isinstance(one, str) else None for one in part.template.parts) for part in key.partition)
 
 
 ADOPTION = "--adopt"

@@ -107,8 +107,9 @@ def _reuse_keys(
 def _pinned_key(keys: EntityKeys, pattern: AccessPattern, index: PlannedIndex) -> CandidateKey | None:
     """The entity's key on the index, served or not: the rules say what it lacks. A locked one may be replaced."""
     found = keys.on(index)
-    if found and not found.index and not found.patterns and not fits_exactly(found.key, pattern, keys.attributes):
-        return None
+    if found and not found.index and not found.patterns:
+        serves = fits_exactly(found.key, pattern, keys.attributes) and keys.parts_tenants(found.key, pattern)
+        return found if serves else None
     return found
 
 

@@ -32,7 +32,7 @@ class KeyRequirement:
     """The requirements that one pattern has of its key.
 
     `ends_key`: nothing may follow its order. `number_key`: its one order attribute is the whole sort key, as a Number.
-    `barred`: the indexes whose fixed projections lack what it reads.
+    `barred`: the indexes whose fixed projections lack what it reads. `tenant` must be in the partition.
     """
 
     pattern: AccessPattern
@@ -43,6 +43,7 @@ class KeyRequirement:
     ends_key: bool
     number_key: bool
     barred: frozenset[PlannedIndex]
+    tenant: str | None = None
 
     @cached_property
     def prefixes(self) -> list[frozenset[str]]:
@@ -82,6 +83,8 @@ def _can_share(one: KeyRequirement, other: KeyRequirement) -> bool:
 
 def _admits(one: KeyRequirement, other: KeyRequirement) -> bool:
     if one.partition is not None and not one.partition <= other.by:
+        return False
+    if one.tenant and one.tenant not in (other.by if other.partition is None else other.partition):
         return False
     if one.ends_key and not other.prefixes[-1] <= one.prefixes[-1]:
         return False

@@ -133,6 +133,7 @@ class CollectionPlanner:
         return (
             suits_a_member
             and fits(key, member, attributes)
+            and self.entities[member.entity].parts_tenants(key, member)
             and (not served or share_partition(served[0], candidate.read_for(member)))
         )
 
@@ -163,7 +164,7 @@ class CollectionPlanner:
 
     def _new_anchor(self, members: Sequence[AccessPattern], name: str) -> AccessPath:
         first, keys = members[0], self.entities[members[0].entity]
-        names = sorted(given(first, keys.attributes))
+        names = keys.tenant_first(given(first, keys.attributes))
         template = self.templates.partition(name, names, keys.attributes, first.shards)
         anchor = AccessPath(first, None, Key(()))
         # One spelling must suit every member, so a value is escaped where any member's could hold the delimiter.

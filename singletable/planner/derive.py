@@ -49,7 +49,8 @@ def _requirement(
     known = (keys.table.key, Key(()))
     barred = [pin for pin in pins if pin.projection and unprojected(pattern, attributes, known, pin.projection)]
     items = asked_by(pattern, attributes)
-    return KeyRequirement(pattern, by, order, items, constraints, ends_key, number_key, frozenset(barred))
+    tenant = keys.tenant_of(pattern)
+    return KeyRequirement(pattern, by, order, items, constraints, ends_key, number_key, frozenset(barred), tenant)
 
 
 def _no_text_order(pattern: AccessPattern, attribute: str, is_number: bool) -> Refusal:
@@ -66,6 +67,7 @@ def _spare_locked_key(chain: Sequence[KeyRequirement], keys: EntityKeys) -> Cand
     """When an entity's keys are derived afresh, a locked one that serves a whole chain spares a backfill."""
     for candidate in keys.secondary:
         is_spare = candidate.locked_index and not candidate.locked_index.named and not candidate.patterns
+        is_spare = is_spare and all(keys.parts_tenants(candidate.key, one.pattern) for one in chain)
         if is_spare and all(fits_exactly(candidate.key, one.pattern, keys.attributes) for one in chain):
             return candidate
     return None
@@ -80,7 +82,7 @@ def _key(chain: Sequence[KeyRequirement], fixed: KeyConstraints, keys: EntityKey
 
     partition, sort = fixed.partition, fixed.sort
     if partition is None:
-        template = templates.partition(entity.name, sorted(in_partition), entity.attributes, pattern.shards)
+        template = templates.partition(entity.name, keys.tenant_first(in_partition), entity.attributes, pattern.shards)
         partition = (KeyPart(index.partition[0], "S", template),)
     if sort is None and any(one.number_key for one in chain):
         number = Slot(in_sort[0], entity.attributes[in_sort[0]].value_type)

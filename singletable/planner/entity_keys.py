@@ -1,15 +1,15 @@
 """One entity's keys while patterns are assigned to them. Only `assign_keys` makes these, and none outlives it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from singletable.analysis.membership import StoredFields
-from singletable.analysis.serving import stored_form
+from singletable.analysis.serving import given, stored_form
 from singletable.analysis.stored_keys import table_key
 from singletable.model.access_pattern import AccessPattern, Settings
 from singletable.model.declaration import DeclaredEntity
-from singletable.model.layout import AccessPath, Key
+from singletable.model.layout import AccessPath, Key, names_in
 from singletable.planner.indexes import PlannedIndex
 
 
@@ -49,6 +49,7 @@ class EntityKeys:
 
     def __init__(self, entity: DeclaredEntity, settings: Settings, table: PlannedIndex) -> None:
         self.entity, self.attributes, self.delimiter = entity, entity.attributes, settings.delimiter
+        self._settings = settings
         self.table = CandidateKey(entity, table_key(entity, settings), table)
         self.secondary: list[CandidateKey] = []
         self.assigned: dict[str, CandidateKey] = {}
@@ -66,6 +67,19 @@ class EntityKeys:
             earlier.patterns.remove(pattern)
         candidate.patterns.append(pattern)
         self.assigned[pattern.name] = candidate
+
+    def tenant_of(self, pattern: AccessPattern) -> str | None:
+        """The tenant, where the pattern is asked by it."""
+        tenant = self._settings.tenant_of(pattern.entity, pattern.name)
+        return tenant if tenant in given(pattern, self.attributes) else None
+
+    def parts_tenants(self, key: Key, pattern: AccessPattern) -> bool:
+        """Whether the key has the pattern's tenant, if any, in its partition, which is all that IAM sees."""
+        return self._settings.tenant is None or self.tenant_of(pattern) in (None, *names_in(key.partition))
+
+    def tenant_first(self, names: Iterable[str]) -> list[str]:
+        """The order of a derived partition. No wildcard of a policy then stands before the tenant."""
+        return sorted(names, key=lambda name: (name != self._settings.tenant, name))
 
     def only_repeats_table_key(self, candidate: CandidateKey) -> bool:
         """Whether it is the table key again, and on no index yet. It then needs no GSI."""

@@ -88,8 +88,10 @@ class KeyFinder:
         return False
 
     def _is_open(self, candidate: CandidateKey, pattern: AccessPattern) -> bool:
-        """Whether `dedicated` and a fixed projection let the pattern read the key."""
+        """Whether its tenant, `dedicated` and a fixed projection let the pattern read the key."""
         keys, index = self._entities[pattern.entity], candidate.current_index
+        if not keys.parts_tenants(candidate.key, pattern):
+            return False
         others = [other for other in candidate.patterns if other is not pattern]
         if any(other.dedicated for other in others) and candidate is not keys.table:
             return False

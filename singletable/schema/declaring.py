@@ -14,7 +14,7 @@ from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.guarantees import check_namespaces
 from singletable.schema.models import Schema
 from singletable.schema.scalars import as_tuple
-from singletable.schema.settings import declare_settings, with_stored_fields
+from singletable.schema.settings import declare_settings, with_stored_fields, with_tenancy
 
 _UNSAFE_IN_A_FILE_NAME = r'[\x00-\x1f\x7f/\\:*?"<>|\ud800-\udfff]|\A[.\s]*\Z'
 _NAME_BYTES = 200
@@ -54,6 +54,7 @@ def resolve(schema: Schema, errors: ErrorCollector) -> Declaration:
         schema = with_classes(schema, errors)
     settings = declare_settings(schema.table, errors)
     entities = {name: declare_entity(name, schema.entities[name], settings, errors) for name in sorted(schema.entities)}
+    settings = with_tenancy(settings, schema.entities, entities, errors)
     check_names(entities, errors)
     check_collections(entities, errors)
     check_namespaces(entities, errors)

@@ -24,7 +24,7 @@ def declare_entity(name: str, given: models.Entity, settings: Settings, errors: 
     patterns = sorted(given.patterns.items())
     resolved = tuple(resolver.pattern(*entry) for entry in patterns)
     _check_unstored(scope, key, resolved)
-    unique = declare_unique(given.unique, scope, key, settings)
+    unique = declare_unique(given.unique, scope, key, settings, settings.tenant if given.tenant else None)
     if given.version is not None:
         check_version(given.version, scope, key, resolved, unique)
     return DeclaredEntity(

@@ -12,8 +12,9 @@ from singletable.schema.written_keys import names_in
 
 
 def declare_unique(
-    given: Mapping[str, str | Sequence[str]], scope: Scope, key: WrittenKey, settings: Settings
+    given: Mapping[str, str | Sequence[str]], scope: Scope, key: WrittenKey, settings: Settings, tenant: str | None
 ) -> dict[str, tuple[str, ...]]:
+    """A value is unique within its tenant, which therefore leads its attributes."""
     if given and (settings.partition_key.type or (key.partition.type if key.partition else "S")) != "S":
         message = f"{scope.entity} has `unique`, whose claims need a table with a String partition key"
         scope.errors.add((*scope.path, "unique"), message, "put a literal into the partition key's template")
@@ -25,7 +26,7 @@ def declare_unique(
         for attribute in scope.find_all(names, at):
             if reason := _why_not_unique(attribute, key):
                 scope.errors.add(at, f"{scope.entity}.{attribute.name} cannot be unique: {reason}")
-        unique[name] = names
+        unique[name] = (tenant, *names) if tenant and tenant in scope.attributes and tenant not in names else names
     return unique
 
 

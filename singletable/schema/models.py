@@ -129,6 +129,8 @@ class Pattern(SchemaModel):
     """It shares no key and no GSI."""
     query: bool = True
     """False states a key that is only scanned, or read only through its collection."""
+    tenant: bool = True
+    """False says that it is across tenants on purpose."""
     reads: Amount | None = None
     """Queries a month."""
     page: Amount | None = None
@@ -154,6 +156,7 @@ class Pattern(SchemaModel):
             shards: int = ...,
             dedicated: bool = ...,
             query: bool = ...,
+            tenant: bool = ...,
             reads: float | None = ...,
             page: float | None = ...,
             share: float | None = ...,
@@ -203,6 +206,8 @@ class Entity(SchemaModel):
     """Attributes that no two items may share, by a name. Entities that use one name share one namespace."""
     owner: Name | None = None
     """Entities with different owners share no GSI."""
+    tenant: bool = True
+    """False says that it is across tenants on purpose, with its patterns and unique values."""
     workload: Workload | None = None
     """Sizes and rates, for the cost model."""
 
@@ -218,6 +223,7 @@ class Entity(SchemaModel):
             version: str | None = ...,
             unique: Mapping[str, Names] = ...,
             owner: str | None = ...,
+            tenant: bool = ...,
             workload: Workload | Plain | None = ...,
         ) -> None: ...
 
@@ -272,6 +278,8 @@ class TableOptions(SchemaModel):
     """Dollars a month that one more GSI must save to be worth having."""
     ttl: Name | None = None
     """The numeric attribute at which items expire."""
+    tenant: Name | None = None
+    """The attribute that says whose an item is. Every partition must hold it, so that IAM can part the tenants."""
     record: Name | RecordKey | None = None
     """The key of the item in which the table says which keys it holds, where the default does not suit."""
     indexes: MayBeBlank[Mapping[Name, MayBeBlank[Index]]] = Field(default_factory=dict)

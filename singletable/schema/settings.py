@@ -9,7 +9,7 @@ from singletable.model.declaration import DeclaredEntity
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
 from singletable.model.table import ALL, KEYS_ONLY, Projection
 from singletable.schema.errors import ErrorCollector, quoted
-from singletable.schema.models import Index, KeyField, RecordKey, TableOptions
+from singletable.schema.models import Entity, Index, KeyField, RecordKey, TableOptions
 from singletable.schema.scalars import as_tuple
 from singletable.schema.ttl import ttl_field
 
@@ -31,6 +31,7 @@ def declare_settings(given: TableOptions, errors: ErrorCollector) -> Settings:
         isolation=given.isolation,
         ttl=given.ttl,
         record=_record(given.record, sort is not None, errors),
+        tenant=given.tenant,
     )
     _check_record_numbers(settings, [field.type for field in (partition, sort) if field], errors)
     indexes = tuple(_index(name, given.indexes[name], settings, errors) for name in sorted(given.indexes))
@@ -54,6 +55,22 @@ def with_stored_fields(settings: Settings, entities: Mapping[str, DeclaredEntity
         ttl=settings.ttl and ttl_field(settings.ttl, attributes, errors),
         indexes=tuple(_with_renamed_projection(index, renamed) for index in settings.indexes),
     )
+
+
+def with_tenancy(
+    settings: Settings, given: Mapping[str, Entity], entities: Mapping[str, DeclaredEntity], errors: ErrorCollector
+) -> Settings:
+    """Adds what says `tenant: false`."""
+    if settings.tenant is None:
+        return settings
+    attributes = {name for entity in entities.values() for name in entity.attributes}
+    if settings.tenant not in attributes and not errors.touches_invalid(("entities",)):
+        message = f"the tenant is {quoted(settings.tenant)}, but no entity has that attribute"
+        errors.add(("table", "tenant"), message, errors.suggest(settings.tenant, sorted(attributes)))
+    across = [name for name, entity in given.items() if not entity.tenant]
+    for name, entity in given.items():
+        across += [f"{name}.{own}" for own, pattern in entity.patterns.items() if not pattern.tenant]
+    return settings._replace(across_tenants=tuple(sorted(across)))
 
 
 def _record(given: str | RecordKey | None, has_sort: bool, errors: ErrorCollector) -> tuple[str, ...]:

@@ -1,0 +1,24 @@
+"""`singletable export stream-filters`."""
+
+from typing import Annotated
+
+import typer
+
+from singletable.access import stream_filters
+from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
+from singletable.cli.outcome import Outcome, json_text
+from singletable.project import Project
+
+
+def run(
+    schema: SchemaArgument,
+    entities: Annotated[list[str], typer.Argument(metavar="ENTITY...", help="Whose changes.", show_default=False)],
+    lock: LockOption = None,
+    format: ExportFormatOption = ExportFormat.raw,
+) -> Outcome:
+    """Lambda's `FilterCriteria` for the changes to these entities."""
+    plan = Project.open(schema, lock).check()
+    if plan.errors:
+        return Outcome(plan.findings)
+    made = stream_filters(plan, entities)
+    return Outcome([*plan.findings, *made.findings], document=json_text(made.criteria()))
