@@ -8,7 +8,7 @@ from singletable.analysis.wildcards import Partition, claims_label, partition_of
 from singletable.base.errors import InputError
 from singletable.base.wording import quoted
 from singletable.model.access_pattern import TABLE
-from singletable.model.layout import AccessPath, Key, Layout
+from singletable.model.layout import AccessPath, Claim, Key, Layout
 from singletable.model.lock import Lock
 
 CHANGES = frozenset({"PutItem", "UpdateItem", "DeleteItem"})
@@ -77,9 +77,9 @@ def _query(layout: Layout, asker: str, access: AccessPath) -> Iterator[Need]:
     index = table.index_named(access.index)
     expires = table.ttl and any(one.field == table.ttl for one in layout.entities[pattern.entity].attributes.values())
     # The client looks up when an item expires, where the index does not show it.
-    if index and expires and index.projection.type != "ALL":
-        if table.ttl not in (*index.projection.fields, *index.field_names, *table.field_names):
-            yield _on_items(layout, asker, pattern.entity, frozenset({"BatchGetItem"}))
+    shown = (*index.projection.fields, *index.field_names, *table.field_names) if index else ()
+    if index and expires and index.projection.type != "ALL" and table.ttl not in shown:
+        yield _on_items(layout, asker, pattern.entity, frozenset({"BatchGetItem"}))
 
 
 def _write(layout: Layout, name: str) -> Iterator[Need]:
@@ -87,5 +87,10 @@ def _write(layout: Layout, name: str) -> Iterator[Need]:
     for claim in layout.entities[name].claims:
         yield _on_items(layout, name, name, _CLAIM, claim.key)._replace(label=claims_label(claim.name))
         for other in layout.entities.values():
-            if any(theirs.name == claim.name for theirs in other.claims):
+            if any(_namespace(theirs) == _namespace(claim) for theirs in other.claims):
                 yield _on_items(layout, name, other.name, _CHECK)
+
+
+def _namespace(claim: Claim) -> str:
+    """By its key, since a claim that a migration retires may go by another name."""
+    return claim.key.partition[0].template.leading_literal

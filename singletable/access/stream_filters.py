@@ -114,10 +114,10 @@ def _merged(filters: Sequence[_Filter], table: Table) -> tuple[list[_Filter], bo
     merged: list[_Filter] = []
     for one in filters:
         for position, other in enumerate(merged):
-            if sum(ours != theirs for ours, theirs in zip(one, other, strict=True)) <= 1:
-                if _fits(both := _union(one, other), table):
-                    merged[position] = both
-                    break
+            differences = sum(ours != theirs for ours, theirs in zip(one, other, strict=True))
+            if differences <= 1 and _fits(both := _union(one, other), table):
+                merged[position] = both
+                break
         else:
             merged.append(one)
     is_exact = len(merged) <= MAX_FILTERS

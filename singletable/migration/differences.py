@@ -56,10 +56,12 @@ def _differences(transition: Transition) -> Iterator[Change]:
 
 def _settings(transition: Transition) -> Iterator[Change]:
     old, new = transition.old.settings, transition.new.settings
-    for name in ("partition_key", "sort_key", "delimiter", "overload", "isolation", "ttl", "library", "record"):
-        if getattr(old, name) != getattr(new, name):
+    for name in old._fields:
+        if name not in ("indexes", "across_tenants") and getattr(old, name) != getattr(new, name):
             note = _ttl_note(transition) if name == "ttl" else ""
             yield Change("table", f"`{name}` changes{note}", "safe", ("table", name))
+    for name in set(old.across_tenants).symmetric_difference(new.across_tenants):
+        yield Change(name, "its `tenant` changes", "safe", ("table", "tenant"))
 
 
 def _ttl_note(transition: Transition) -> str:

@@ -59,7 +59,7 @@ def test_every_field_of_a_record_has_a_member():
         "Attribute": {"name", "value_type", "field"},
         "KeyPart": {"field", "template"},
         "Layout": {"entities", "access_paths"},
-        "Lock": {"layout", "migration", "earlier", "format_version"},
+        "Lock": {"layout", "migration", "earlier", "format_version", "previous"},
         "Migration": {"ahead", "origin"},
         "Slot": {"name", "value_type", "escaped"},
         "StoredEntity": {"name", "attributes"},

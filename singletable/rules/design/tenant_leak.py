@@ -27,9 +27,9 @@ RULE = Rule(
     id="tenant-leak",
     severity="error",
     when="a policy for one tenant would match a partition of another, or of what is across tenants",
-    why="IAM sees only a request's partition, and has one wildcard, which spans the delimiter. So the tenant must be in "
-    "the partition of every entity and pattern, where no other value can be taken for it, and must not be folded into "
-    "another tenant.",
+    why="IAM sees only a request's partition, and has one wildcard, which spans the delimiter. So the tenant must be "
+    "in the partition of every entity and pattern, where no other value can be taken for it, and must not be folded "
+    "into another tenant.",
     remedy="Put the tenant first in the partition, after a literal and before the delimiter, as an `id` or `:escaped`. "
     "Add it to the pattern's `by`. Or say `tenant: false` on an entity or pattern that is across tenants on purpose.",
 )
