@@ -23,7 +23,7 @@ from tests.live.memory_table import MemoryTable, refusal
 
 IDS, TEAMS = "1234", "ab"
 EMAILS = ("ann@x.io", "Ann@x.io", "bo@x.io", "cy@x.io", "di@x.io", "ed@x.io")
-HANDLES = ("ann", "bo", "cy")
+HANDLES = ("ann", "Ann", "bo", "cy")
 LOST, CONFLICTING = 0.15, 0.03
 
 
@@ -35,7 +35,8 @@ class Scheduler:
         """By item, the single writes that another followed before they were sent again, which may count twice."""
         self._waiting, self._parked = [], threading.Semaphore(0)
 
-    def run(self, actors):
+    def run(self, actors, watch):
+        """`watch` is called between any two requests, since a later write may hide a fault."""
         failures = []
 
         def live(actor):
@@ -51,6 +52,7 @@ class Scheduler:
         while self._waiting:
             self._waiting.pop(self.random.randrange(len(self._waiting))).release()
             self._parked.acquire()
+            watch()
         if failures:
             raise failures[0]
 
@@ -206,8 +208,8 @@ class Writer:
 class Migration:
     """`migrate run`'s table, with its real backfill. The drain lasts until the `older` writers have ended."""
 
-    def __init__(self, scheduler, lock, older):
-        self.scheduler, self.lock, self.older, self.record = scheduler, lock, older, None
+    def __init__(self, scheduler, lock, older, record):
+        self.scheduler, self.lock, self.older, self.record = scheduler, lock, older, record
         self.table = object.__new__(LiveTable)
         self.table.name, self.table.client, self.table.pace = "shop", Network(scheduler), Pace()
         self.table.pace.back_off = lambda attempt: None

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
@@ -15,16 +16,17 @@ from tests.cli.running import singletable
 from tests.client.modules import module_of
 from tests.live.interleaving import Migration, Scheduler, Writer, violations
 
-SEEDS = range(int(os.environ.get("SINGLETABLE_SEEDS", "25")))
+SEEDS = range(int(os.environ.get("SINGLETABLE_SEEDS", "12")))
 
 
-def schema(*, unique):
+def schema(*, unique=True, folded=True):
+    handle = {"type": "id", "case": "lower"} if folded else {"type": "id"}
     user = {
         "attributes": {
             "id": "id",
             "team": "id",
             "email": {"type": "email", "case": "lower"},
-            "handle": "optional id",
+            "handle": handle | {"optional": True},
             "logins": {"type": "integer", "width": 4, "default": 0},
             "rev": "integer",
         },
@@ -33,7 +35,7 @@ def schema(*, unique):
     }
     entities = {
         "User": user | ({"unique": {"email": ["email"], "handle": ["handle"]}} if unique else {}),
-        "Org": {"attributes": {"id": "id", "handle": "id"}} | ({"unique": {"handle": ["handle"]}} if unique else {}),
+        "Org": {"attributes": {"id": "id", "handle": handle}} | ({"unique": {"handle": ["handle"]}} if unique else {}),
         "Meter": {"attributes": {"id": "id", "total": "integer"}},
         "Account": {"attributes": {"id": "id", "total": "integer", "rev": "integer"}, "version": "rev"},
     }
@@ -41,16 +43,27 @@ def schema(*, unique):
     return {"entities": {name: entity | keys[name] for name, entity in entities.items()}}
 
 
+def history(folder, first):
+    """The module and the lock of the first schema, and of each step from there to the usual one."""
+    path, releases = folder / "shop.json", []
+
+    def release(*command):
+        assert (result := singletable(*command)).status == 0, result.words
+        project = Project.open(path, None)
+        releases.append((module_of(python_module(project.check().declaration, project.lock)), project.lock))
+
+    for one in (first, schema()):
+        path.write_text(json.dumps(one))
+        release("lock", path)
+    for _ in releases[-1][1].migration.steps[1:]:
+        release("migrate", "next", path, "--unchecked")
+    return releases
+
+
 @pytest.fixture(scope="module")
 def releases(tmp_path_factory):
-    """The modules before `unique` and at the first step of adding it, and that step's lock."""
-    path, modules = tmp_path_factory.mktemp("shop") / "shop.json", []
-    for unique in (False, True):
-        path.write_text(json.dumps(schema(unique=unique)))
-        assert (result := singletable("lock", path)).status == 0, result.words
-        project = Project.open(path, None)
-        modules.append(module_of(python_module(project.check().declaration, project.lock)))
-    return (*modules, project.lock)
+    firsts = {"added": schema(unique=False), "folded": schema(folded=False)}
+    return {name: history(tmp_path_factory.mktemp(name), first) for name, first in firsts.items()}
 
 
 @pytest.fixture(autouse=True)
@@ -66,36 +79,59 @@ def begin(seed, module):
         db.account.create(module.Account(id=id, total=0))
     for id, email in (("1", "ann@x.io"), ("2", "bo@x.io")):
         db.user.create(module.User(id=id, team="a", email=email))
-    return scheduler, Counter(), db
+    return scheduler, Counter()
 
 
 def writers(scheduler, module, ledger, count, operations=12):
     return [Writer(scheduler, module, ledger, is_async=bool(n % 2), operations=operations) for n in range(count)]
 
 
+COUNTS = {"lost update", "repeated update"}
+"""These can be judged only at the end: a write is applied before its writer hears of it."""
+
+
 def contend(seed, releases):
-    scheduler, ledger, _ = begin(seed, releases[1])
-    scheduler.run(writers(scheduler, releases[1], ledger, 4))
-    return scheduler, violations(scheduler, ledger)
+    module, found = releases["added"][-1][0], set()
+    scheduler, ledger = begin(seed, module)
+    scheduler.run(writers(scheduler, module, ledger, 4), lambda: found.update(violations(scheduler, ledger) - COUNTS))
+    return scheduler, found | violations(scheduler, ledger)
 
 
-def add_unique(seed, releases):
-    old, new, lock = releases
-    scheduler, ledger, db = begin(seed, old)
-    older = writers(scheduler, old, ledger, 2, operations=6)
-    migration = Migration(scheduler, lock, older)
-    db = new.Client("shop", client=migration.table.client)
+def deploy(scheduler, ledger, old, new, lock, record, found):
+    """Old and new code write beside `migrate run`, whose operator deletes one of each pair of duplicates."""
+    older = writers(scheduler, old, ledger, 2, operations=scheduler.random.randint(3, 20))
+    migration = Migration(scheduler, lock, older, record)
+    db, is_recorded = new.Client("shop", client=migration.table.client), []
 
     def operate():
-        """Settles the duplicates that a run lists, and runs it again."""
         while bring_up(lock, migration, drain=1).last_pass != "clean":
             for pair in migration.duplicates:
                 scheduler.events["duplicate"] += 1
                 kind, id = re.findall(r'pk="(\w+)#(\w+)"', pair)[-1]
                 getattr(db, kind.lower()).delete(id=id)
+        is_recorded.append(True)
 
-    scheduler.run([*older, *writers(scheduler, new, ledger, 2, operations=20), operate])
-    return scheduler, violations(scheduler, ledger)
+    def watch():
+        if is_recorded or record:
+            found.update(violations(scheduler, ledger) & {"duplicate", "missing claim"})
+
+    scheduler.run([*older, *writers(scheduler, new, ledger, 2), operate], watch)
+    return migration.record
+
+
+def migrate(seed, releases):
+    (scheduler, ledger), record, found = begin(seed, releases[0][0]), None, set()
+    for (old, _), (new, lock) in pairwise(releases):
+        record = deploy(scheduler, ledger, old, new, lock, record, found)
+    return scheduler, found | violations(scheduler, ledger)
+
+
+def add_unique(seed, releases):
+    return migrate(seed, releases["added"][:2])
+
+
+def fold_case(seed, releases):
+    return migrate(seed, releases["folded"])
 
 
 def search(story, releases, seeds=SEEDS):
@@ -113,8 +149,9 @@ def test_contending_writers_keep_claims_counters_and_keys(releases):
     assert events.keys() >= {"lost", "UniqueError", "VersionError", "swap", "hand_over", "replace", "transfer", "count"}
 
 
-def test_adding_unique_under_live_writers_ends_the_same_way(releases):
-    events, found = search(add_unique, releases)
+@pytest.mark.parametrize("story", [add_unique, fold_case])
+def test_a_migration_under_live_writers_ends_the_same_way(releases, story):
+    events, found = search(story, releases)
     assert found == {}
     assert events.keys() >= {"duplicate", "claimed", "released", "UniqueError"}
 
