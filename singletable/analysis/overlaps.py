@@ -7,7 +7,6 @@ from typing import Generic, TypeVar
 
 from singletable.analysis.item_sets import Attributes
 from singletable.analysis.times import is_current_period
-from singletable.model.attribute import Condition
 from singletable.model.key_condition import KeyCondition, bucketed, key_condition
 from singletable.model.layout import Key, names_in
 from singletable.model.template import Slot, Template
@@ -16,9 +15,9 @@ from singletable.proof import KeyTrie, Verdict, misorder, overlap
 T = TypeVar("T")
 
 
-def narrowed(key: Key, when: Iterable[Condition] = ()) -> Key:
+def narrowed(key: Key) -> Key:
     """The key with each slot cut down to the values that its `when` lets in."""
-    allowed = {clause.attribute: clause.values for clause in (*key.when, *when) if clause.values is not None}
+    allowed = {clause.attribute: clause.values for clause in key.when if clause.values is not None}
     if not allowed:
         return key
 

@@ -10,6 +10,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from singletable.advice.repack_preview import repack_preview
+from singletable.analysis.item_sets import describe
 from singletable.cli.console import console_on, grid, rendered, styled
 from singletable.cli.wording import headline
 from singletable.compiler import Plan
@@ -17,6 +18,7 @@ from singletable.model.attribute import Attribute, Condition
 from singletable.model.key_condition import KeyCondition, collection_condition, key_condition
 from singletable.model.layout import AccessPath, Key, KeyPart, Layout
 from singletable.model.table import KeyField
+from singletable.planner.grouping import grouped
 
 if TYPE_CHECKING:
     from singletable.advice.overloading import Advice
@@ -24,9 +26,7 @@ if TYPE_CHECKING:
 
 def plan_text(plan: Plan, advice: "Advice | None") -> str:
     layout, table = plan.layout, plan.table
-    reads: dict[str | None, list[AccessPath]] = {}
-    for access in layout.access_paths.values():
-        reads.setdefault(access.index, []).append(access)
+    reads = grouped(layout.access_paths.values(), lambda access: access.index)
     on_table = [(entity.name, entity.key) for entity in layout.entities.values()]
     parts: list[RenderableType] = [styled(headline(plan), "bold")]
     parts += _heading("Table", f"expires items at {table.ttl}" if table.ttl else "")
@@ -103,10 +103,7 @@ def _notes(key: Key, attributes: Mapping[str, Attribute]) -> Iterator[str]:
 
 
 def _when(conditions: Iterable[Condition]) -> str:
-    return " and ".join(
-        f"{clause.attribute} is {' or '.join(clause.values or ['set']) if clause.exists else 'absent'}"
-        for clause in conditions
-    )
+    return " and ".join(map(describe, conditions))
 
 
 def _patterns(plan: Plan, reads: Iterable[AccessPath]) -> Iterator[RenderableType]:

@@ -19,7 +19,7 @@ from singletable.model.template import Slot, Template, escape, fold
 _GREATEST = ("", "\x7f", "\u07ff", "\uffff", "\U0010ffff")
 
 
-class Span(NamedTuple):
+class KeyRange(NamedTuple):
     """The sort keys from `low` to `high`, or that start with `prefix`. None leaves a side open."""
 
     low: Any = None
@@ -35,7 +35,7 @@ class Span(NamedTuple):
         return (not prefix or key.startswith(prefix)) and (low is None or low <= key) and (high is None or key <= high)
 
 
-NOTHING = Span(1, 0)
+NOTHING = KeyRange(1, 0)
 
 
 class Range:
@@ -118,7 +118,9 @@ def keeps_order(slot: Slot, part: KeyPart) -> bool:
     return not (slot.pad or slot.value_type.is_unpadded_number)
 
 
-def span_of(wanted: Range, part: KeyPart, position: int, texts: Texts, limit: int, *, ordered: bool = False) -> Span:
+def key_range_of(
+    wanted: Range, part: KeyPart, position: int, texts: Texts, limit: int, *, ordered: bool = False
+) -> KeyRange:
     """Bounds for the slot at `position` that lose no key, and stay among the keys that share the text before it.
 
     Where the key's order is proved (`ordered`) and the bounds match the attribute's type, they let no other key in.
@@ -126,18 +128,20 @@ def span_of(wanted: Range, part: KeyPart, position: int, texts: Texts, limit: in
     if wanted.is_backwards:
         return NOTHING
     if part.type == "S":
-        return _TextKey(part.template, position, texts, limit, ordered).span(wanted)
+        return _TextKey(part.template, position, texts, limit, ordered).key_range(wanted)
     if part.type == "N" and wanted.prefix is not None:
         raise ValueError("is in a Number key, which has no prefix: give start and end")
     value_type = ValueType("number" if part.type == "N" else "binary")
-    span = Span(*(typed(text, value_type) if text else None for text in (wanted.start, wanted.end, wanted.prefix)))
-    for bound in filter(None, span):
+    key_range = KeyRange(
+        *(typed(text, value_type) if text else None for text in (wanted.start, wanted.end, wanted.prefix))
+    )
+    for bound in filter(None, key_range):
         check_size(part.field, size_of(bound), limit)
-    return NOTHING if wanted.end == "" else span
+    return NOTHING if wanted.end == "" else key_range
 
 
 def is_exact(wanted: Range, part: KeyPart, position: int) -> bool:
-    """Whether the span is sure to hold only keys whose values are wanted, so that rows need no second look."""
+    """Whether the key range is sure to hold only keys whose values are wanted, so that rows need no second look."""
     slot, *rest = part.template.parts[position:]
     assert isinstance(slot, Slot)
     if part.type != "S":
@@ -167,14 +171,14 @@ class _TextKey:
     def _folds(self) -> bool:
         return bool(self._slot.value_type.case or self._template.case)
 
-    def span(self, wanted: Range) -> Span:
+    def key_range(self, wanted: Range) -> KeyRange:
         value_type = self._slot.value_type
         members = value_type.enum or value_type.definition.values
         if members is not None:
             chosen = [self._slot.render(text, self._template.delimiter) for text in members if wanted.admits(text)]
             if not chosen:
                 return NOTHING
-            return Span(min(self._key(piece + self._after) for piece in chosen), max(map(self._last_key, chosen)))
+            return KeyRange(min(self._key(piece + self._after) for piece in chosen), max(map(self._last_key, chosen)))
         if wanted.prefix is not None:
             is_scattered = self._slot.pad or self._slot.units or (self._slot.modifier and self._template.case)
             return self._starting_with(("",) if is_scattered else wanted.prefixes)
@@ -188,13 +192,13 @@ class _TextKey:
             low, high = low or self._key(""), high or _greatest(self._key(""), self._limit)
         if low and not (low := _least(low, self._limit)):
             return NOTHING
-        return Span(low, high)
+        return KeyRange(low, high)
 
-    def _starting_with(self, prefixes: tuple[str, ...]) -> Span:
+    def _starting_with(self, prefixes: tuple[str, ...]) -> KeyRange:
         low, high = (self._key(self._piece(prefix)) for prefix in (prefixes[0], prefixes[-1]))
         if len(low.encode()) > self._limit:
             return NOTHING
-        return Span(prefix=low or None) if low == high else Span(low, _greatest(high, self._limit))
+        return KeyRange(prefix=low or None) if low == high else KeyRange(low, _greatest(high, self._limit))
 
     def _numbers(self, wanted: Range) -> tuple[str | None, str | None]:
         start, end, width = wanted.start, wanted.end, self._slot.value_type.width

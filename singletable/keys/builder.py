@@ -6,9 +6,9 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from singletable.keys.catalogue import Catalogue
-from singletable.keys.partial_rows import is_partial
 from singletable.lock import read_layout
 from singletable.model.layout import Layout
+from singletable.model.table import Table
 
 if TYPE_CHECKING:
     from singletable.keys.entity import PreparedEntity
@@ -44,7 +44,7 @@ class Keys:
     def item(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The item with all its key attributes, for put_item. Undeclared attributes are stored as they are given."""
         prepared = self._writable.get(entity) or self._writable.setdefault(entity, self.catalogue.writable(entity))
-        if self._has_partial_rows and is_partial(values, prepared, self.layout.table):
+        if self._has_partial_rows and _is_partial(values, prepared, self.layout.table):
             raise ValueError(
                 f"this {entity} came from an index that holds only part of it, so a put would erase the rest: "
                 "use `update`, or read the whole item first"
@@ -147,3 +147,20 @@ class Keys:
                 return inspector
             others.append(reader.entity.name)
         return None
+
+
+def _is_partial(row: Mapping[str, Any], entity: "PreparedEntity", table: Table) -> bool:
+    """Whether it lacks an attribute that every item stores, and fits a projection that a put would lose values by.
+
+    A row that lacks only optional attributes or index keys may be a whole item, so it is never taken for a partial one.
+    """
+    if table.partition.name not in row or table.partition.name in entity.attributes:
+        return False
+    if all(field in row or name in row for field, name in entity.name_of.items() if name in entity.always_stored):
+        return False
+    losable = entity.name_of.keys() - entity.markers.keys()
+    for index in table.indexes:
+        projected = {*table.field_names, *index.field_names, *index.projection.fields}
+        if index.projection.type != "ALL" and losable - projected and set(index.field_names) <= row.keys() <= projected:
+            return True
+    return False

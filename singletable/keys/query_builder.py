@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from os.path import commonprefix
 from typing import Any
 
-from singletable.keys.bounds import Span
+from singletable.keys.bounds import KeyRange
 from singletable.keys.catalogue import Catalogue
 from singletable.keys.errors import unknown_name
 from singletable.keys.expression import Clause, Expression
@@ -51,7 +51,7 @@ class QueryBuilder:
                 not pattern.drops_mates or self._catalogue.recognizer.entity_of(row) == pattern.entity
             ) and selection.passes_checks(row)
 
-        return self._query([selection], selection.condition, selection.span, selection.filters, keeps)
+        return self._query([selection], selection.condition, selection.key_range, selection.filters, keeps)
 
     def _of_collection(self, name: str, members: list[AccessPath], values: Mapping[str, Any]) -> Query:
         first = members[0]
@@ -69,23 +69,23 @@ class QueryBuilder:
             own = {attribute: values[common] for attribute, common in names.items() if common in values}
             selections.append(self._select(member, {f: values[f] for f in filters if f in values} | own))
         shared = [found for found in selections[0].filters if all(found in other.filters for other in selections)]
-        wanted = [selection for selection in selections if not selection.span.is_empty]
+        wanted = [selection for selection in selections if not selection.key_range.is_empty]
 
         def keeps(row: Row) -> bool:
             entity = self._catalogue.recognizer.entity_of(row)
             return any(selection.entity.name == entity and selection.takes(row) for selection in wanted)
 
         if not wanted:
-            span = selections[0].span
+            key_range = selections[0].key_range
         elif (
             self._bounds.given
             and condition.open
             and all(len(s.condition.equal) == len(condition.equal) for s in wanted)
         ):
-            span = _around([selection.span for selection in wanted])
+            key_range = _around([selection.key_range for selection in wanted])
         else:
-            span = Span(prefix=selections[0].value(condition.prefix) if condition.prefix else None)
-        return self._query(selections, condition, span, shared, keeps)
+            key_range = KeyRange(prefix=selections[0].value(condition.prefix) if condition.prefix else None)
+        return self._query(selections, condition, key_range, shared, keeps)
 
     def _select(self, access: AccessPath, values: Mapping[str, Any]) -> Selection:
         reader = self._catalogue.reader(access.pattern.entity)
@@ -95,18 +95,18 @@ class QueryBuilder:
         self,
         selections: list[Selection],
         condition: KeyCondition,
-        span: Span,
+        key_range: KeyRange,
         filters: list[Clause],
         keeps: Callable[[Row], bool],
     ) -> Query:
         first, table = selections[0], self._layout.table
         fetches = any(map(self._must_fetch, selections))
         requests = []
-        for shard in range(0 if span.is_empty else first.access.key.shards):
+        for shard in range(0 if key_range.is_empty else first.access.key.shards):
             expression, texts = Expression(), {**first.texts, SHARD: str(shard)}
             clauses = [expression.equals(part.field, first.value(part, texts)) for part in condition.equal]
             if condition.open:
-                clauses += _span_clause(expression, condition.open.field, span)
+                clauses += _range_clause(expression, condition.open.field, key_range)
             requests.append(
                 expression.request(
                     IndexName=first.access.index,
@@ -178,16 +178,16 @@ def _check_names(name: str, values: Mapping[str, Any], needed: set[str], optiona
         raise ValueError(f"{name} is given None for {', '.join(sorted(unset))}: give a value, or leave the name out")
 
 
-def _around(spans: list[Span]) -> Span:
-    """The least span that covers them all."""
-    lows, highs, prefixes = zip(*spans, strict=True)
+def _around(key_ranges: list[KeyRange]) -> KeyRange:
+    """The least key range that covers them all."""
+    lows, highs, prefixes = zip(*key_ranges, strict=True)
     if None not in prefixes:
-        return Span(prefix=commonprefix(prefixes) or None)  # noqa: RUF071 (these are keys, not paths)
-    return Span(None if None in lows else min(lows), None if None in highs else max(highs))
+        return KeyRange(prefix=commonprefix(prefixes) or None)  # noqa: RUF071 (these are keys, not paths)
+    return KeyRange(None if None in lows else min(lows), None if None in highs else max(highs))
 
 
-def _span_clause(expression: Expression, field: str, span: Span) -> list[str]:
-    low, high, prefix = (None if bound is None else expression.value(bound) for bound in span)
+def _range_clause(expression: Expression, field: str, key_range: KeyRange) -> list[str]:
+    low, high, prefix = (None if bound is None else expression.value(bound) for bound in key_range)
     if prefix:
         return [f"begins_with({expression.name(field)}, {prefix})"]
     if low and high:

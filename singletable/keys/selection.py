@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from singletable.keys.bounds import NOTHING, Range, Span, bucket_text, is_exact, keeps_order, span_of
+from singletable.keys.bounds import NOTHING, KeyRange, Range, bucket_text, is_exact, keeps_order, key_range_of
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Clause
 from singletable.keys.folding import FoldedCondition, Folding, effective_condition, foldings_in
@@ -34,7 +34,7 @@ class Bounds(NamedTuple):
 class Selection:
     """The items that one pattern selects for a caller's values.
 
-    `span` bounds the first sort field that the values leave open. `filters` are for a FilterExpression.
+    `key_range` bounds the first sort field that the values leave open. `filters` are for a FilterExpression.
     """
 
     def __init__(
@@ -57,7 +57,7 @@ class Selection:
         self._checks: list[Condition | FoldedCondition] = []
         self._range: tuple[str, Range] | None = None
         self._needs_value = False
-        self.span = self._span(bounds)
+        self.key_range = self._key_range(bounds)
         self._add_filters({name: stored for name, (stored, _) in converted.items()})
 
     @property
@@ -88,7 +88,7 @@ class Selection:
         """Whether a row of its entity, found by a collection's query, also matches this pattern."""
         if any(row.get(field) != value for field, value in self._equal):
             return False
-        if self.condition.open and not self.span.holds(unwrapped(row[self.condition.open.field])):
+        if self.condition.open and not self.key_range.holds(unwrapped(row[self.condition.open.field])):
             return False
         return all(clause.holds(row) for clause in self.filters) and self.passes_checks(row)
 
@@ -129,7 +129,7 @@ class Selection:
             if name in stored and name not in self._buckets:
                 as_keyed = FoldedCondition(name, condition.values, folding) if folding and condition.values else None
                 if not (as_keyed or effective_condition(condition, self.entity.stored)).holds(self.texts[name]):
-                    self.span = NOTHING
+                    self.key_range = NOTHING
                 if self.access.index is not None and len(condition.values or ()) == 1:
                     settled.add(name)
             if self.access.index is None and (name not in stored or folding or name in self._buckets):
@@ -156,9 +156,9 @@ class Selection:
         field = self.entity.field_of.get(name)
         return None if field in self.access.key.fields else field
 
-    def _span(self, bounds: Bounds) -> Span:
+    def _key_range(self, bounds: Bounds) -> KeyRange:
         pattern, prefix = self.access.pattern, self.condition.prefix
-        whole = Span(prefix=self.value(prefix) if prefix else None)
+        whole = KeyRange(prefix=self.value(prefix) if prefix else None)
         if not bounds.given:
             return whole
         part, position, slot = self._next_slot()
@@ -182,7 +182,7 @@ class Selection:
             self._range, self._needs_value = (slot.name, wanted), slot.optional
         limit = min(self._room, self.entity.limits.get(part.field, SORT_KEY_BYTES))
         try:
-            return span_of(wanted, part, position, self.texts, limit, ordered=bool(pattern.order))
+            return key_range_of(wanted, part, position, self.texts, limit, ordered=bool(pattern.order))
         except ValueError as error:
             raise InvalidValueError(self.entity.name, slot.name, f"(as a bound) {error}") from None
 

@@ -7,7 +7,7 @@ from singletable.analysis.stored_keys import table_key
 from singletable.base.wording import listed, quoted
 from singletable.migration.change import Change
 from singletable.migration.transition import Transition
-from singletable.model.attribute import Attribute, KeyType
+from singletable.model.attribute import Attribute, KeyType, ValueType
 from singletable.model.declaration import Declaration, DeclaredEntity, SchemaPath, pattern_path
 from singletable.model.fingerprints import key_fingerprint
 from singletable.model.key_condition import Rendering, rendering
@@ -123,49 +123,41 @@ def _moves(old: StoredEntity, declared: DeclaredEntity, key: Key) -> list[Change
     name, path = declared.name, ("entities", declared.name)
     remedy = f"undo it; or move the stored items yourself, then run `singletable lock --allow-breaking {name}`"
     changes = []
-    at: SchemaPath
     if stored_form(old.key, {}) != stored_form(key, {}):
         before, after = (" / ".join(quoted(template.text) for template in one.templates) for one in (old.key, key))
         what = f"from {before} to {after}" if before != after else f"({after}) in how it spells its values"
         description = f"its table key changes {what}, which strands every stored item"
         changes.append(Change(name, description, "breaking", (*path, "key"), remedy, name))
     for attribute in declared.attributes.values():
-        was = old.attributes.get(attribute.name)
-        if (
-            was
-            and was.value_type.type == attribute.value_type.type
-            and was.value_type.format != attribute.value_type.format
-        ):
+        if (was := old.attributes.get(attribute.name)) is None:
+            continue
+        at: SchemaPath = (*path, "attributes", attribute.name)
+        keep = ""
+        if _is_reformatted(was.value_type, attribute.value_type):
             formats = [one.value_type.format or "millis" for one in (was, attribute)]
             description = f"stored items have it in the format {formats[0]}, not {formats[1]}"
-            at = (*path, "attributes", attribute.name, "format")
-            changes.append(Change(f"{name}.{attribute.name}", description, "breaking", at, remedy, name))
-        elif was and was.path != attribute.path:
-            places = [
-                f"inside the map {one.path[0]}" if one.path else f"in {one.field or 'keys only'}"
-                for one in (was, attribute)
-            ]
+            at = (*at, "format")
+        elif was.path != attribute.path:
+            description = f"stored items have it {_place(was)}, not {_place(attribute)}"
             keep = f"say `field: {was.field}`, or " if was.field else ""
-            at = (*path, "attributes", attribute.name)
-            changes.append(
-                Change(
-                    f"{name}.{attribute.name}",
-                    f"stored items have it {places[0]}, not {places[1]}",
-                    "breaking",
-                    at,
-                    keep + remedy,
-                    name,
-                )
-            )
-        elif was and was.field != attribute.field:
+        elif was.field != attribute.field:
             description = f"stored items have it in {was.field or 'keys only'}, not in {attribute.field or 'keys only'}"
-            at = (*path, "attributes", attribute.name)
-            changes.append(Change(f"{name}.{attribute.name}", description, "breaking", at, remedy, name))
+        else:
+            continue
+        changes.append(Change(f"{name}.{attribute.name}", description, "breaking", at, keep + remedy, name))
     return changes
 
 
+def _place(attribute: Attribute) -> str:
+    return f"inside the map {attribute.path[0]}" if attribute.path else f"in {attribute.field or 'keys only'}"
+
+
+def _is_reformatted(old: ValueType, new: ValueType) -> bool:
+    return old.type == new.type and old.format != new.format
+
+
 def _as_moved(old: Attribute, new: Attribute) -> Attribute:
-    is_reformatted = old.value_type.type == new.value_type.type and old.value_type.format != new.value_type.format
+    is_reformatted = _is_reformatted(old.value_type, new.value_type)
     return old._replace(field=new.field, path=new.path, value_type=(new if is_reformatted else old).value_type)
 
 
@@ -187,8 +179,7 @@ def _moved_key(key: Key, table_key: Key, declared: DeclaredEntity) -> Key | None
 
     def reformatted(slot: Slot) -> Slot:
         new = declared.attributes[slot.name].value_type if slot.name in declared.attributes else slot.value_type
-        is_new = new.type == slot.value_type.type and new.format != slot.value_type.format
-        return slot._replace(value_type=new) if is_new else slot
+        return slot._replace(value_type=new) if _is_reformatted(slot.value_type, new) else slot
 
     moved = _on_table_key(key, table_key)
     new = moved.map_slots(reformatted)

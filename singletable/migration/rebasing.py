@@ -58,7 +58,7 @@ def _is_readable(access: AccessPath, layout: Layout, edit: Transition, left: Seq
             return own.ready
     if access.index and (not layout.table.index_named(access.index) or access.index in {s.creates for s in left}):
         return False
-    if any(not mate.ready for name in pattern.collections for mate in layout.collections().get(name, ())):
+    if any(not one.ready for name in pattern.collections for one in layout.collections().get(name, ())):
         return False
     if pattern.entity not in edit.entities:
         return True

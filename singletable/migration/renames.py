@@ -20,6 +20,7 @@ from singletable.model.declaration import Declaration, DeclaredEntity, pattern_p
 from singletable.model.layout import AccessPath, Key, Layout, StoredEntity
 from singletable.model.lock import Step
 from singletable.model.template import Slot, Template
+from singletable.planner.grouping import grouped
 
 Names = Mapping[str, str]
 
@@ -140,10 +141,7 @@ def _plain_and_ambiguous(old: Mapping[str, Hashable], new: Mapping[str, Hashable
 
 def _matches(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> dict[str, str]:
     """Each old name whose identity now goes by another."""
-    arrivals: dict[Hashable, list[str]] = {}
-    for name, identity in new.items():
-        if old.get(name) != identity:
-            arrivals.setdefault(identity, []).append(name)
+    arrivals = grouped((name for name in new if old.get(name) != new[name]), lambda name: new[name])
     return {name: arrivals[one].pop(0) for name, one in old.items() if new.get(name) != one and arrivals.get(one)}
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from singletable.keys import Keys
-from singletable.keys.bounds import Range, span_of
+from singletable.keys.bounds import Range, key_range_of
 from singletable.model.attribute import ValueType
 from singletable.model.layout import KeyPart
 from singletable.model.template import Slot, Template, fold
@@ -59,7 +59,7 @@ def test_bounds_lose_no_value_even_where_the_key_is_out_of_order(escaped, after,
     for _ in range(60):
         bounds = rng.choice([(rng.choice([*TEXTS, None]), rng.choice(TEXTS), None), (None, None, rng.choice(TEXTS))])
         wanted = Range(slot.value_type, lambda text: fold(text, case), *bounds)
-        span = span_of(wanted, KeyPart("sk", "S", template), 1, {}, 32)
+        span = key_range_of(wanted, KeyPart("sk", "S", template), 1, {}, 32)
         assert span.is_empty or all(len(bound.encode()) <= 32 for bound in span if bound)
         for text in TEXTS:
             key = template.render({"v": text, "w": "\U0010ffff\U0010ffff"})
@@ -76,7 +76,7 @@ def test_a_start_that_is_too_long_for_a_key_lets_no_lower_key_in(before):
     slot, letters = Slot("v", ValueType("string")), ["", "a", "b", "\x7f", "é", "\ud7ff", "\ue000", "\U0010ffff"]
     texts = sorted({a + b + c for a in letters[1:] for b in letters for c in letters})
     for start in texts:
-        span = span_of(
+        span = key_range_of(
             Range(slot.value_type, str, start, None, None),
             KeyPart("sk", "S", Template.of([before, slot])),
             len(before),

@@ -76,7 +76,7 @@ def _attributes(spec: ModelJson, primary: str) -> dict[str, Attribute]:
     in_table_key = _used_by(spec, spec.indexes[primary])
     attributes = {}
     for name, given in spec.attributes.items():
-        value_type = _domain(given, name in in_text)
+        value_type = _value_type(given, name in in_text)
         if name in in_text and not value_type.fits_template:
             raise InputError(f'"{name}" is in a key, but its type "{given.type}" is not string, number or boolean')
         # A default is often added to a model later, so it is relied on only where a key depends on it.
@@ -85,7 +85,7 @@ def _attributes(spec: ModelJson, primary: str) -> dict[str, Attribute]:
     return attributes
 
 
-def _domain(given: AttributeJson, in_key: bool) -> ValueType:
+def _value_type(given: AttributeJson, in_key: bool) -> ValueType:
     if isinstance(given.type, list):
         return enum_type(given.type)
     if given.type == "string" and in_key:

@@ -25,8 +25,8 @@ class KeyWriter:
     """A builder of one model's key parts. Call it in the model's order: the first index to use a field defines it."""
 
     def __init__(self, spec: ModelJson, value_types: Mapping[str, ValueType]) -> None:
-        self._shape = spec
-        self._domains = value_types
+        self._spec = spec
+        self._value_types = value_types
         self._fixings: dict[str, _Fixings] = {}
 
     def parts(self, index: IndexJson) -> tuple[WrittenPart, WrittenPart | None]:
@@ -39,22 +39,22 @@ class KeyWriter:
         fixings = self._fixings.get(index.sk.field or "") if index.sk else None
         if index.sk is None or fixings is None:
             return {}
-        if fixings.numeric or template_of(self._shape, index.sk):
+        if fixings.numeric or template_of(self._spec, index.sk):
             return dict.fromkeys(index.collection, "")
         paths = {name: _collection_path(index.collection[: at + 1]) for at, name in enumerate(index.collection)}
         is_clustered = index.type == "clustered"
         return {name: fold(fixings.prefix if is_clustered else path, case_of(index.sk)) for name, path in paths.items()}
 
     def _sort_fixings(self, index: IndexJson) -> tuple[str, str]:
-        names = self._shape.model
+        names = self._spec.model
         collection = _collection_path(index.collection)
-        versioned = names.entity if self._shape.beta else f"{names.entity}_{names.version}"
+        versioned = names.entity if self._spec.beta else f"{names.entity}_{names.version}"
         entity = f"#{versioned}" if collection else f"${versioned}"
         return (collection, entity) if index.type == "clustered" else (collection + entity, "")
 
     def _partition_prefix(self, index: IndexJson) -> str:
-        names = self._shape.model
-        prefix = f"${names.service}_{names.version}" if self._shape.beta else f"${names.service}"
+        names = self._spec.model
+        prefix = f"${names.service}_{names.version}" if self._spec.beta else f"${names.service}"
         if index.sk is None:
             prefix += "".join(self._sort_fixings(index))
         return f"{prefix}_{index.scope}" if index.scope else prefix
@@ -62,11 +62,11 @@ class KeyWriter:
     def _part(self, key: KeyJson, prefix: str, postfix: str, *, in_sort: bool) -> WrittenPart:
         if not key.field:
             raise InputError("a key has no field")
-        template = template_of(self._shape, key)
-        names = composites(self._shape, key)
+        template = template_of(self._spec, key)
+        names = composites(self._spec, key)
         fixings = self._fixings.setdefault(key.field, _Fixings(prefix, postfix, self._is_numeric(key)))
         if fixings.numeric and names:
-            value_type = self._domains[names[0]]
+            value_type = self._value_types[names[0]]
             slot = Slot(names[0], _BIT if value_type.type == "boolean" else value_type)
             return WrittenPart(Template.of([slot]), "N", key.field)
         pieces: list[str | Slot] = []
@@ -81,23 +81,23 @@ class KeyWriter:
         return WrittenPart(Template.of(folded, case), "S", key.field)
 
     def _is_numeric(self, key: KeyJson) -> bool:
-        names = composites(self._shape, key)
+        names = composites(self._spec, key)
         if key.cast == "number" and len(names) > 1:
             raise InputError(f'"{key.field}" is cast to a number, but has several composites')
-        kind = self._shape.attributes[names[0]].type if len(names) == 1 else None
+        kind = self._spec.attributes[names[0]].type if len(names) == 1 else None
         if key.cast is None:
-            return kind == "number" and template_of(self._shape, key) == f"${{{names[0]}}}"
+            return kind == "number" and template_of(self._spec, key) == f"${{{names[0]}}}"
         return key.cast == "number" and kind in ("number", "string", "boolean")
 
     def _label(self, name: str, in_sort: bool) -> str:
         """An empty label counts in a sort key, and not in a partition key."""
-        label = self._shape.attributes[name].label
+        label = self._spec.attributes[name].label
         return name if label is None or (not label and not in_sort) else label
 
     def _slot(self, name: str) -> Slot:
-        padding = self._shape.attributes[name].padding
+        padding = self._spec.attributes[name].padding
         pad = (padding.length, padding.char) if padding and padding.length > 0 and padding.char else None
-        return Slot(name, self._domains[name], pad=pad)
+        return Slot(name, self._value_types[name], pad=pad)
 
 
 def template_of(spec: ModelJson, key: KeyJson) -> str | None:

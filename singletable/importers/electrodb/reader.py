@@ -6,7 +6,7 @@ from typing import Any
 
 from singletable.base.errors import InputError
 from singletable.importers.electrodb.entity import primary_index, read_model
-from singletable.importers.electrodb.json_models import IndexJson, KeyJson, ModelJson, models_in
+from singletable.importers.electrodb.json_models import KeyJson, ModelJson, models_in
 from singletable.importers.electrodb.keys import composites
 from singletable.importers.models import Model, Models
 from singletable.model.access_pattern import DeclaredField, DeclaredIndex
@@ -76,12 +76,8 @@ def _special_indexes(spec: ModelJson) -> Iterator[DeclaredIndex]:
     for index in spec.indexes.values():
         if index.index and index.type == "composite":
             yield DeclaredIndex(index.index, _own_fields(spec, index.pk), _own_fields(spec, index.sk))
-        elif index.index and table_field and index.pk.field == table_field and (sort := _sort_field(index)):
+        elif index.index and table_field and index.pk.field == table_field and index.sk and (sort := index.sk.field):
             yield DeclaredIndex(index.index, (DeclaredField(table_field),), (DeclaredField(sort),), local=True)
-
-
-def _sort_field(index: IndexJson) -> str | None:
-    return index.sk.field if index.sk else None
 
 
 def _own_fields(spec: ModelJson, key: KeyJson | None) -> tuple[DeclaredField, ...]:

@@ -64,7 +64,7 @@ class Fields:
                 or name == self._params.type_field
                 or all(_is_always_there(field, name in self._in_keys) for field in path)
             )
-            value_type = self._in_keys.get(name) or self._domain(name, path[-1], path[-1])
+            value_type = self._in_keys.get(name) or self._value_type(name, path[-1], path[-1])
             found[name] = Attribute(name, value_type, self._stored_name(name), optional=not always)
         for carrier in set(self.carriers().values()) - found.keys():
             found[carrier] = Attribute(carrier, ValueType("map"), carrier, optional=True)
@@ -116,7 +116,7 @@ class Fields:
     def _slot(self, name: str, key_field: FieldJson) -> Slot:
         field = self._path(name)[-1]
         # A date takes the format of the key's field, not its own.
-        value_type = self._domain(name, field, key_field)
+        value_type = self._value_type(name, field, key_field)
         if value_type.type == "string" and value_type.enum is None and value_type.const is None:
             value_type = ValueType("id", pattern=whole_value_pattern(field.check))
         if not value_type.fits_template:
@@ -125,7 +125,7 @@ class Fields:
             self.uncertainties[name] = uncertainty
         return Slot(name, self._in_keys.setdefault(name, value_type))
 
-    def _domain(self, name: str, field: FieldJson, formatted_as: FieldJson) -> ValueType:
+    def _value_type(self, name: str, field: FieldJson, formatted_as: FieldJson) -> ValueType:
         if name == self._params.type_field:
             return ValueType("string", const=self.model)
         if field.enum:

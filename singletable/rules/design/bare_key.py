@@ -19,7 +19,7 @@ def check(context: DesignContext) -> Findings:
         if len(entities) < 2:
             continue
         for entity in entities:
-            patterns = [access.pattern for access in context.reads_of(entity, index.name)]
+            patterns = context.patterns_of(entity, index.name)
             written = [(one, one.key.partition.template) for one in patterns if one.key and one.key.partition]
             if not written or written[0][1].leading_literal:
                 continue

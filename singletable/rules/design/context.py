@@ -12,8 +12,10 @@ from singletable.analysis.serving import Misfit, misfit
 from singletable.base.findings import Location, Party
 from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey, WrittenPart
 from singletable.model.declaration import Declaration, SchemaPath, pattern_path
-from singletable.model.layout import AccessPath, Layout
+from singletable.model.layout import AccessPath, Key, Layout
 from singletable.planner.entity_keys import Refusal
+from singletable.planner.grouping import grouped
+from singletable.pricing.load import KeyLoad
 from singletable.rules.catalogue import RuleSet
 from singletable.rules.design.claims import Claimant, claims_in
 
@@ -91,8 +93,14 @@ class DesignContext:
         return self.layout.entities[entity].attributes
 
     def reads_of(self, entity: str, index: str) -> Sequence[AccessPath]:
-        """The entity's patterns on an index, or on TABLE."""
+        """The entity's access paths on an index, or on TABLE."""
         return self._reads.get((entity, index), ())
+
+    def patterns_of(self, entity: str, index: str) -> list[AccessPattern]:
+        return [access.pattern for access in self.reads_of(entity, index)]
+
+    def load_of(self, entity: str, index: str, key: Key) -> KeyLoad:
+        return KeyLoad(self.declaration, entity, key, self.patterns_of(entity, index))
 
     def collections_of(self, entity: str, index: str) -> set[str]:
         member_of = {name for access in self.reads_of(entity, index) for name in access.pattern.collections}
@@ -122,7 +130,7 @@ class DesignContext:
         """Where the entity's key in an index is written, or else the nearest thing that decides it."""
         if index == TABLE:
             return self.at("entities", entity, "key", role, label=label)
-        patterns = [access.pattern for access in self.reads_of(entity, index)]
+        patterns = self.patterns_of(entity, index)
         for pattern in patterns:
             if pattern.key:
                 return self.at_pattern(pattern, "key", role, label=label)
@@ -142,10 +150,7 @@ class DesignContext:
 
     @cached_property
     def _reads(self) -> dict[tuple[str, str], list[AccessPath]]:
-        grouped: dict[tuple[str, str], list[AccessPath]] = {}
-        for access in self.layout.access_paths.values():
-            grouped.setdefault((access.pattern.entity, access.index or TABLE), []).append(access)
-        return grouped
+        return grouped(self.layout.access_paths.values(), lambda one: (one.pattern.entity, one.index or TABLE))
 
 
 DESIGN: RuleSet[[DesignContext]] = RuleSet("design")

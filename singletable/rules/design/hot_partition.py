@@ -14,7 +14,7 @@ from singletable.model.layout import Key
 from singletable.model.limits import PARTITION_READ_UNITS, PARTITION_WRITE_UNITS
 from singletable.model.table import Index
 from singletable.model.template import Slot, Template
-from singletable.pricing.load import KeyLoad, Load, has_numbers, states_writes, total
+from singletable.pricing.load import Load, has_numbers, states_writes, total
 from singletable.proof import count_keys
 from singletable.rules.design.context import DESIGN, DesignContext
 from singletable.schema.limits import SHARDS
@@ -190,8 +190,7 @@ def _demand(load: Load) -> Throughput:
 
 
 def _load(context: DesignContext, use: KeyUse) -> Load:
-    patterns = [access.pattern for access in context.reads_of(use.entity, use.place)]
-    source = KeyLoad(context.declaration, use.entity, use.key, patterns)
+    source = context.load_of(use.entity, use.place, use.key)
     return source.on_index(use.index.projection, local=use.index.local) if use.index else source.on_table()
 
 

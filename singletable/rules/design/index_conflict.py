@@ -10,6 +10,7 @@ from singletable.model.access_pattern import TABLE
 from singletable.model.attribute import Attribute, KeyType
 from singletable.model.layout import AccessPath, Key, KeyPart, StoredEntity
 from singletable.model.table import Index
+from singletable.planner.grouping import grouped
 from singletable.rules.design.context import DESIGN, DesignContext
 
 RULE = Rule(
@@ -84,10 +85,7 @@ def _shared_fields(context: DesignContext, entity: StoredEntity) -> Findings:
 
 def _twins(entity: StoredEntity) -> list[list[Key]]:
     """Sets of keys that are written to the same fields."""
-    by_fields: dict[tuple[str, ...], list[Key]] = {}
-    for key in entity.keys:
-        by_fields.setdefault(key.fields, []).append(key)
-    return [keys for keys in by_fields.values() if len(keys) > 1]
+    return [keys for keys in grouped(entity.keys, lambda key: key.fields).values() if len(keys) > 1]
 
 
 def _two_keys(context: DesignContext, entity: StoredEntity) -> Findings:

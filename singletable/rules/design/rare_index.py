@@ -8,7 +8,6 @@ from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model.access_pattern import TABLE, AccessPattern
 from singletable.model.attribute import Attribute
-from singletable.model.declaration import DeclaredEntity
 from singletable.model.key_condition import key_condition
 from singletable.model.layout import Key, names_in
 from singletable.model.table import ALL, Index
@@ -47,19 +46,14 @@ def check(context: DesignContext) -> Findings:
     for entity in context.declaration.entities.values():
         if entity.workload and writes_a_month(entity.workload):
             keys = {
-                index: _source(context, entity, reads[0].key, index.name)
+                index: context.load_of(entity.name, index.name, reads[0].key)
                 for index in context.layout.table.indexes
                 if (reads := context.reads_of(entity.name, index.name))
             }
-            table = _source(context, entity, context.layout.entities[entity.name].key, TABLE)
+            table = context.load_of(entity.name, TABLE, context.layout.entities[entity.name].key)
             for index, source in keys.items():
                 parents: dict[Index | None, KeyLoad] = {other: one for other, one in keys.items() if other != index}
                 yield from _check_key(context, index, source, {None: table} | parents)
-
-
-def _source(context: DesignContext, entity: DeclaredEntity, key: Key, place: str) -> KeyLoad:
-    patterns = [access.pattern for access in context.reads_of(entity.name, place)]
-    return KeyLoad(context.declaration, entity.name, key, patterns)
 
 
 def _check_key(context: DesignContext, index: Index, source: KeyLoad, parents: dict[Index | None, KeyLoad]) -> Findings:

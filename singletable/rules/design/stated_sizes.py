@@ -124,8 +124,7 @@ def _collection_bytes(context: DesignContext, entity: str, key: Key) -> float:
     for index in context.layout.table.local_indexes:
         for member in context.members[index.name]:
             if member.entity == entity and not member.retired:
-                patterns = [access.pattern for access in context.reads_of(entity, index.name)]
-                entry = KeyLoad(context.declaration, entity, member.key, patterns)
+                entry = context.load_of(entity, index.name, member.key)
                 each += entry.entry_bytes(index.projection) * entry.share
     items, partition = load.workload.items, partition_templates(key)
     if items and (values := count_keys(partition, _MOST_COUNTED)):
