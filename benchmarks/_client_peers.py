@@ -107,12 +107,14 @@ def _whole_calls(item: Wire) -> dict[str, tuple[Callable[[], object], int, int]]
     page = {"Items": [item] * PAGE, "ScannedCount": PAGE}
     client = SimpleNamespace(query=lambda **_: page, get_item=lambda **_: {"Item": item})
     client.put_item = client.update_item = lambda **_: {}
-    table, order = orders.Client("table", client=client).order, orders.Order(**VALUES)
+    db, order = orders.Client("table", client=client), orders.Order(**VALUES)
+    table, account = db.order, partial(db.collections.account, customer_id=order.customer_id)
     get = partial(table.get, customer_id=order.customer_id, order_id=order.order_id)
-    if list(table.query.in_store(store="oslo")) != [order] * PAGE or get() != order:
+    if not list(table.query.in_store(store="oslo")) == list(account()) == [get()] * PAGE == [order] * PAGE:
         raise AssertionError("the client read other items")
     return {
         f"a query of {PAGE} items, against decoding": (lambda: list(table.query.in_store(store="oslo")), PAGE, 1),
+        "the same of a collection, which tells its entities apart": (lambda: list(account()), PAGE, 1),
         "get, against decoding": (get, 1, 1),
         "create, against encoding": (partial(table.create, order), 1, 0),
         "put, against encoding": (partial(table.put, order), 1, 0),

@@ -34,15 +34,22 @@ ORDER = {
     },
     "key": {"partition": "CUSTOMER#{customer_id}", "sort": "ORDER#{order_id}"},
     "patterns": {
+        "of_customer": {"by": ["customer_id"], "collection": "account"},
         "in_store": {"by": ["store"], "key": {"partition": "STORE#{store}", "sort": "{status}#{order_id}"}},
     },
 }
+CUSTOMER = {
+    "attributes": {"customer_id": "ulid"},
+    "key": {"partition": "CUSTOMER#{customer_id}", "sort": "PROFILE"},
+    "patterns": {"own": {"by": ["customer_id"], "collection": "account"}},
+}
+FIRST_CALL = "large.Client('table').decode({'dynamodb': {'Keys': {}}})"
 
 
 def main() -> None:
     compileall.compile_dir(ROOT / "singletable", quiet=1)
     with tempfile.TemporaryDirectory() as folder:
-        _write_module(Path(folder, "orders.py"), {"entities": {"Order": ORDER}})
+        _write_module(Path(folder, "orders.py"), {"entities": {"Order": ORDER, "Customer": CUSTOMER}})
         _write_module(Path(folder, "large.py"), realistic_schema(100))
         compileall.compile_dir(folder, quiet=1)
         # The client needs only the standard library, so it runs beside its peers, in their process.
@@ -54,13 +61,10 @@ def main() -> None:
         load = f"import sys; sys.path.append({folder!r}); import large"
         for label, statement in (
             ("importing the module (target: at most 0.25)", load),
-            ("and loading the client's logic and the lock, as the first call does", f"{load}; {_FIRST_CALL}"),
+            ("and loading the client's logic and the lock, as the first call does", f"{load}; {FIRST_CALL}"),
         ):
             ours, theirs = least(partial(cold_seconds, statement), partial(cold_seconds, "import boto3"))
             print(f"  {ours / theirs:.2f}  {label} ({ours * 1e3:.1f} against {theirs * 1e3:.1f} ms)", flush=True)
-
-
-_FIRST_CALL = "large.Client('table').decode({'dynamodb': {'Keys': {}}})"
 
 
 def _write_module(path: Path, schema: dict[str, Any]) -> None:

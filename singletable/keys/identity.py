@@ -37,7 +37,7 @@ class IdentityTest(NamedTuple):
 
 def identity_tests(catalogue: Catalogue, entity: PreparedEntity, key: Row) -> dict[IdentityTest, str]:
     """The tests that keep an update off other entities' items, each with the name of an entity that it rules out."""
-    others = [reader.entity for reader in catalogue.recognizer.owners(key) if reader.entity is not entity]
+    others = [reader.entity for reader in catalogue.recognizer.owners(key, ignoring=[entity.name])]
     return {test: other.name for other in others for test in _tests(entity, other)}
 
 

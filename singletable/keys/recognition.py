@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Container
-from contextlib import suppress
 from enum import IntEnum
 
 from singletable.keys.item_reader import ItemReader, Row
@@ -33,6 +32,7 @@ class Recognizer:
         self._delimiter = layout.settings.delimiter
         self._fields = layout.table.field_names
         self._record_key = layout.record_key.items()
+        self._record_field, self._record_value = next(iter(self._record_key))
         words = {name: _words(entity, self._delimiter) for name, entity in layout.entities.items()}
         counts = Counter(word for own in words.values() for word in own)
         self._by_word: dict[_Word | None, list[str]] = {}
@@ -51,21 +51,24 @@ class Recognizer:
         raise ValueError("the item's table key matches no entity, or several equally well")
 
     def is_record(self, row: Row) -> bool:
-        return self._record_key <= row.items()
+        return row.get(self._record_field) == self._record_value and self._record_key <= row.items()
 
     def entity_of(self, row: Row) -> str | None:
         reader = self.recognize(row)
         return reader.entity.name if reader else None
 
-    def owners(self, key: Row) -> list[ItemReader]:
+    def owners(self, key: Row, *, ignoring: Container[str] = ()) -> list[ItemReader]:
         """The entities that can have this table key: several only where a collision was waived."""
-        readers = [self._reader_of(name) for name in self._candidates(key)]
+        readers = [self._reader_of(name) for name in self._candidates(key) if name not in ignoring]
         return [reader for reader in readers if reader.table_key(key, {}) is not None]
 
     def recognize(self, row: Row, *, loosely: bool = False, ignoring: Container[str] = ()) -> ItemReader | None:
         """None if no entity fits, or two fit equally well. Only `loosely` may a row contradict the entity's consts."""
         least = MatchQuality.LOOSE if loosely else MatchQuality.BY_ATTRIBUTES
         readers = [self._reader_of(name) for name in self._candidates(row) if name not in ignoring]
+        # With no rival, it does not matter how well the key fits, and building it is far cheaper than parsing it.
+        if len(readers) == 1 and _attributes_give_key(readers[0], row) and _markers(readers[0], row) >= 0:
+            return readers[0]
         exact = [reader for reader in readers if reader.table_key(row, {}) is not None]
         if len(exact) == 1 and _markers(exact[0], row) >= 0:
             return exact[0]
@@ -103,12 +106,19 @@ def _words(entity: StoredEntity, delimiter: str) -> list[_Word]:
     return words
 
 
+def _attributes_give_key(reader: ItemReader, row: Row) -> bool:
+    key, raw = reader.entity.table_key, reader.raw_texts(row)
+    try:
+        is_given = raw.keys() >= key.required_names
+        return is_given and all(part.template.render(raw) == text_of(row.get(part.field)) for part in key.parts)
+    except (ValueError, ArithmeticError):  # What is stored is no time, so it has no bucket.
+        return False
+
+
 def _inexact_match(reader: ItemReader, row: Row) -> MatchQuality | None:
+    if _attributes_give_key(reader, row):
+        return MatchQuality.BY_ATTRIBUTES
     key, raw = reader.entity.stored.key, reader.raw_texts(row)
-    with suppress(ValueError, OverflowError):  # What is stored is no time, so it has no bucket.
-        is_given = raw.keys() >= reader.entity.table_key.required_names
-        if is_given and all(p.template.render(raw) == text_of(row.get(p.field)) for p in key.parts):
-            return MatchQuality.BY_ATTRIBUTES
     # A key of nothing but values would loosely fit every row.
     has_literals = any(isinstance(part, str) for template in key.templates for part in template.parts)
     if (has_literals or _markers(reader, row) > 0) and reader.table_key(row, raw, loose=True) is not None:
