@@ -2,6 +2,7 @@
 
 import compileall
 import os
+import shutil
 import subprocess
 import tempfile
 from functools import partial
@@ -59,9 +60,12 @@ def main() -> None:
 
         print("A cold start with 100 entities against `import boto3`")
         load = f"import sys; sys.path.append({folder!r}); import large"
+        uncompiled = load.replace("import large", "sys.dont_write_bytecode = True; import uncompiled")
+        shutil.copy(Path(folder, "large.py"), Path(folder, "uncompiled.py"))
         for label, statement in (
             ("importing the module (target: at most 0.25)", load),
             ("and loading the client's logic and the lock, as the first call does", f"{load}; {FIRST_CALL}"),
+            ("importing a module that was shipped without its bytecode", uncompiled),
         ):
             ours, theirs = least(partial(cold_seconds, statement), partial(cold_seconds, "import boto3"))
             print(f"  {ours / theirs:.2f}  {label} ({ours * 1e3:.1f} against {theirs * 1e3:.1f} ms)", flush=True)

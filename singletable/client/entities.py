@@ -3,14 +3,13 @@
 import json
 import time
 from collections.abc import Callable, Mapping
-from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
 from singletable.client.decoding import compile_decoder
 from singletable.client.encoding import compile_encoder
 from singletable.client.names import member_names
-from singletable.client.wire import PlainView, Wire
+from singletable.client.wire import PlainView, Wire, from_wire
 from singletable.keys import Keys
 from singletable.keys.catalogue import Catalogue
 from singletable.keys.errors import unknown_name
@@ -18,11 +17,9 @@ from singletable.keys.expression import Expression
 from singletable.keys.identity import identity_tests
 from singletable.keys.item_reader import Row
 from singletable.keys.rendering import Item
+from singletable.keys.ttl import EARLIEST, has_expired
 from singletable.lock.lock_format import decode_layout
 from singletable.model.claims import OWNER
-
-# DynamoDB ignores a TTL that is years in the past, so a small number such as 0 means "never".
-_EARLIEST_TTL = 1_000_000_000
 
 
 class Entities:
@@ -44,14 +41,13 @@ class Entities:
         return self[name] if name is not None and name in self._classes else None
 
     def is_expired(self, item: Wire) -> bool:
-        seconds = item[self._ttl].get("N") if self._ttl in item else None
-        return seconds is not None and _EARLIEST_TTL <= Decimal(seconds) <= int(time.time())
+        return self._ttl in item and has_expired(from_wire(item[self._ttl]))
 
     def unexpired(self, expression: Expression) -> list[str]:
         """The opposite of `is_expired`, as conditions."""
         if (ttl := self.layout.table.ttl) is None:
             return []
-        earliest, now = expression.value(_EARLIEST_TTL), expression.value(int(time.time()))
+        earliest, now = expression.value(EARLIEST), expression.value(int(time.time()))
         return [f"NOT ({expression.has_type(ttl, 'N')} AND {expression.name(ttl)} BETWEEN {earliest} AND {now})"]
 
     def key_of(self, row: Row) -> tuple[Any, ...]:

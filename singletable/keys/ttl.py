@@ -10,7 +10,7 @@ from singletable.keys.values import Converter
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # September 2001, or a duration of 31 years; and the end of the year 9999, or 1978 in milliseconds.
-_EARLIEST, _LATEST = 1_000_000_000, 253_402_300_800
+EARLIEST, _LATEST = 1_000_000_000, 253_402_300_800
 _WANTED = "is the table's TTL, so it must be epoch seconds or an aware datetime"
 
 
@@ -23,7 +23,7 @@ def ttl_converter(convert: Converter = number) -> Converter:
         if seconds > _LATEST:
             raise ValueError(f"{_WANTED}: it is so large that it looks like milliseconds")
         # Zero is the usual way to say "never": DynamoDB ignores a time that is over five years past.
-        if seconds < _EARLIEST and seconds != 0:
+        if seconds < EARLIEST and seconds != 0:
             raise ValueError(f"{_WANTED}: it is so small that it looks like a duration")
         return convert(value)
 
@@ -32,7 +32,7 @@ def ttl_converter(convert: Converter = number) -> Converter:
 
 def has_expired(stored: object) -> bool:
     """DynamoDB ignores a TTL that is years in the past, so a small number such as 0 means never."""
-    return isinstance(stored, int | Decimal) and _EARLIEST <= stored <= int(time.time())
+    return isinstance(stored, int | Decimal) and EARLIEST <= stored <= int(time.time())
 
 
 def epoch_seconds(value: object) -> object:
