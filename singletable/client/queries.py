@@ -79,11 +79,10 @@ class PlannedQuery:
 
     def entity_of(self, row: Wire) -> Entity | None:
         """None for a row that the query does not want."""
-        view = PlainView(row)
-        if not self.query.keeps(view) or self.entities.is_expired(row):
+        view, entity = PlainView(row), self._only or self.entities.of(row)
+        if entity is None or not self.query.keeps(view, None if self._only else entity.name):
             return None
-        entity = self._only or self.entities.of(row)
-        if entity is None or not entity.has_markers(view):
+        if self.entities.is_expired(row) or not entity.has_markers(view):
             return None
         tests = self._tests[entity.name]
         return entity if not tests or all(test(view) for test in tests) else None

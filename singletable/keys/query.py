@@ -76,6 +76,7 @@ class Query:
 
     `requests` are Table.query's arguments, one for each shard, and none where nothing can match.
 
+    `keeps` takes a row, and its entity if the caller has recognized it already.
     `fingerprint` is plain data that stands for `keeps`, so that a cursor can be bound to the whole query.
     """
 
@@ -84,7 +85,7 @@ class Query:
         requests: list[dict[str, Any]],
         source: QuerySource,
         descending: bool,
-        keeps: Callable[[Row], bool],
+        keeps: Callable[[Row, str | None], bool],
         fingerprint: object,
     ) -> None:
         self.requests = requests
@@ -159,7 +160,7 @@ class Query:
             shard = live[0] if len(live) == 1 else first(live, key=lambda one: self.rank(one.rows[0]))
             row = shard.rows.popleft()
             shard.position = row
-            if self.keeps(row):
+            if self.keeps(row, None):
                 yield row
 
     def _encoded(self, places: Sequence[object]) -> str:

@@ -46,9 +46,9 @@ class QueryBuilder:
         )
         selection = self._select(access, values)
 
-        def keeps(row: Row) -> bool:
+        def keeps(row: Row, entity: str | None) -> bool:
             return (
-                not pattern.drops_mates or self._catalogue.recognizer.entity_of(row) == pattern.entity
+                not pattern.drops_mates or (entity or self._catalogue.recognizer.entity_of(row)) == pattern.entity
             ) and selection.passes_checks(row)
 
         return self._query([selection], selection.condition, selection.key_range, selection.filters, keeps)
@@ -71,8 +71,8 @@ class QueryBuilder:
         shared = [found for found in selections[0].filters if all(found in other.filters for other in selections)]
         wanted = [selection for selection in selections if not selection.key_range.is_empty]
 
-        def keeps(row: Row) -> bool:
-            entity = self._catalogue.recognizer.entity_of(row)
+        def keeps(row: Row, entity: str | None) -> bool:
+            entity = entity or self._catalogue.recognizer.entity_of(row)
             return any(selection.entity.name == entity and selection.takes(row) for selection in wanted)
 
         if not wanted:
@@ -97,7 +97,7 @@ class QueryBuilder:
         condition: KeyCondition,
         key_range: KeyRange,
         filters: list[Clause],
-        keeps: Callable[[Row], bool],
+        keeps: Callable[[Row, str | None], bool],
     ) -> Query:
         first, table = selections[0], self._layout.table
         fetches = any(map(self._must_fetch, selections))
@@ -120,8 +120,8 @@ class QueryBuilder:
         layout, fingerprint = self._layout, [selection.fingerprint for selection in selections]
         field, value = next(iter(layout.record_key.items()))
 
-        def is_wanted(row: Row) -> bool:
-            return (row.get(field) != value or not layout.is_record(row)) and keeps(row)
+        def is_wanted(row: Row, entity: str | None) -> bool:
+            return (row.get(field) != value or not layout.is_record(row)) and keeps(row, entity)
 
         return Query(requests, source, self._descending, is_wanted, fingerprint)
 
