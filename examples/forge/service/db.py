@@ -1522,8 +1522,8 @@ class AsyncTransaction(_client.AsyncTransaction):
 _LOCK = r"""{
 "format_version":2,
 "name":"forge",
-"revision":"daa6634195-2cfbd051-3e7968",
-"checksum":"e9c786472df0682fd19dd3800d349c64",
+"revision":"b1a2cccaa3-2e06f6ff-3e7968",
+"checksum":"08d97e2a67aa149264379628789296d7",
 "settings":{"ttl":"expires_at"},
 "table":{"partition":"pk","sort":"sk","ttl":"expires_at","indexes":[{"name":"gsi1","partition":"gsi1pk","sort":"gsi1sk","projection":"all"}]},
 "entities":{
