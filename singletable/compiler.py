@@ -14,10 +14,10 @@ from singletable.migration.change import Change, is_current
 from singletable.model.declaration import Declaration
 from singletable.model.key_condition import key_condition
 from singletable.model.layout import AccessPath, Key, KeyPart, Layout
-from singletable.model.lock import ADOPTION, Lock
+from singletable.model.lock import ADOPTION, Lock, Migration
 from singletable.model.table import Table
-from singletable.planner import design
-from singletable.planner.reasons import index_reason, pattern_reasons
+from singletable.planner import Design, design
+from singletable.planner.reasons import index_reason, locked_index_reason, pattern_reasons
 from singletable.rules.change.breaking_change import breaking
 from singletable.rules.change.derived_on_adoption import unbacked
 from singletable.rules.change.migration_in_progress import busy
@@ -38,15 +38,14 @@ class Plan:
     """A schema's table, keys and findings.
 
     `lock` is the one in force or, where the schema has `changes` or no lock yet, the one that accepting it would write.
-    `locked` says whether the plan started from a lock.
+    `start` is the lock that it started from, or else the planner's design.
     """
 
     declaration: Declaration
     lock: Lock
     findings: tuple[Finding, ...]
-    index_reason: str
+    start: Lock | Design
     changes: tuple[Change, ...] = ()
-    locked: bool = False
 
     @property
     def name(self) -> str:
@@ -68,6 +67,33 @@ class Plan:
     @property
     def errors(self) -> tuple[Finding, ...]:
         return errors_in(self.findings)
+
+    @property
+    def locked(self) -> bool:
+        return isinstance(self.start, Lock)
+
+    @property
+    def migration_under_way(self) -> Migration | None:
+        """The lock file's, where `lock.migration` may be one that an edit only calls for."""
+        return self.start.migration if isinstance(self.start, Lock) else None
+
+    @property
+    def proposed_migration(self) -> Migration | None:
+        """The steps that accepting the schema would make, where they are not those under way."""
+        steps = [one and one.steps for one in (self.lock.migration, self.migration_under_way)]
+        return self.lock.migration if steps[0] != steps[1] else None
+
+    @cached_property
+    def fresh(self) -> Design:
+        """The design as it would be without a lock. Checking a locked schema does not need it."""
+        return design(self.declaration) if isinstance(self.start, Lock) else self.start
+
+    @cached_property
+    def index_reason(self) -> str:
+        """Why there are no fewer GSIs."""
+        if not self.locked:
+            return self.fresh.reason
+        return locked_index_reason(self.layout, self.lock.target, self.fresh.layout, self.fresh.reason)
 
     @cached_property
     def reasons(self) -> Mapping[str, str]:
@@ -105,7 +131,7 @@ def compile_plan(
     if lock is None:
         fresh = design(declaration)
         findings = review(DesignContext(declaration, fresh.layout, fresh.refusals, fresh.reason))
-        return Plan(declaration, Lock(declaration.name, fresh.layout), in_order(findings), fresh.reason)
+        return Plan(declaration, Lock(declaration.name, fresh.layout), in_order(findings), fresh)
     if not repack and is_current(declaration, lock.target):
         return _as_locked(declaration, lock)
     return _replanned(declaration, lock, repack, allow_breaking)
@@ -142,7 +168,7 @@ def _replanned(declaration: Declaration, lock: Lock, repack: bool, allow_breakin
     if obstacle and lock.migration:
         findings.append(busy(declaration, lock.migration, obstacle))
     context = DesignContext(declaration, transition.new, planned.refusals, planned.reason, settled=lock.target.entities)
-    return Plan(declaration, after, in_order(review(context, findings)), planned.reason, edit.changes, locked=True)
+    return Plan(declaration, after, in_order(review(context, findings)), lock, edit.changes)
 
 
 def _step_findings(declaration: Declaration, transition: "Transition", states: Iterable["State"]) -> list[Finding]:
@@ -172,12 +198,12 @@ def _as_locked(declaration: Declaration, lock: Lock) -> Plan:
     findings = review(
         context, review_step(DesignContext(declaration, lock.layout, in_transit=True)) if lock.migration else ()
     )
-    return Plan(declaration, lock, in_order(findings), reason, locked=True)
+    return Plan(declaration, lock, in_order(findings), lock)
 
 
 def _access_path_json(access: AccessPath) -> dict[str, Any]:
     def spelled(parts: tuple[KeyPart, ...]) -> str | None:
         return ", ".join(part.template.text for part in parts) or None
 
-    key = {"partition": spelled(access.key.partition), "sort": spelled(access.key.sort)} if access.index else {}
+    key = {"partition": spelled(access.key.partition), "sort": spelled(access.key.sort)}
     return {"index": access.index, **key, **({} if access.ready else {"ready": False})}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from singletable.analysis.membership import index_members
 from singletable.model.declaration import Declaration
 from singletable.model.table import Projection
-from singletable.planner import design
+from singletable.planner import Design
 from singletable.planner.groups import KeyGroup, projection_for
 from singletable.planner.packing import Packing, pack_each
 from singletable.planner.placement import KindPacking
@@ -24,9 +24,8 @@ class Alternative(NamedTuple):
     allowed: bool
 
 
-def alternatives_for(declaration: Declaration, tariff: Tariff) -> tuple[Alternative, ...]:
+def alternatives_for(declaration: Declaration, fresh: Design, tariff: Tariff) -> tuple[Alternative, ...]:
     """From the fewest GSIs up to one for each key that the planner is free to place."""
-    fresh = design(declaration)
     members = {name: [(one.entity, one.key) for one in found] for name, found in index_members(fresh.layout).items()}
     planned = bill_for(declaration, fresh.layout, members, tariff).dollars
     count = len(fresh.layout.table.global_indexes)

@@ -81,7 +81,7 @@ class Estimate(NamedTuple):
 def estimate(plan: Plan, tariff: Tariff) -> Estimate:
     declaration = plan.declaration
     bill = bill_for(declaration, plan.layout, plan.members, tariff)
-    alternatives = alternatives_for(declaration, tariff)
+    alternatives = alternatives_for(declaration, plan.fresh, tariff)
     assumptions = list(_assumptions(bill))
     if plan.lock.migration:
         assumptions.append("The bill is for the migration's current step, and leaves backfills out.")

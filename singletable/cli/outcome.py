@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TextIO
 from singletable.base.errors import InputError
 from singletable.base.findings import Finding, SchemaError, in_order
 from singletable.output.terminal import findings_text, fitted, tally, visible, wants_colour
+from singletable.rules.catalogue import rules_of
 from singletable.rules.input.unusable_input import RULE as UNUSABLE_INPUT
 
 _UNUSABLE = frozenset({"invalid-schema", UNUSABLE_INPUT.id})
@@ -23,7 +24,7 @@ class Outcome(NamedTuple):
     `text` stands above the findings: plain text, or a function that lays it out with `cli.console`, which is called
     only for a person. `success` is the last line when the status is 0. `data` joins `findings` in the JSON object.
     `document` is an export: UTF-8 whatever the terminal, and left out on failure. In the format `raw`,
-    it has standard output to itself.
+    it has standard output to itself. A person sees notes on the design only from a command that `reviews` it.
     """
 
     findings: Sequence[Finding] = ()
@@ -33,6 +34,7 @@ class Outcome(NamedTuple):
     document: str = ""
     strict: bool = False
     interrupted: bool = False
+    reviews: bool = False
 
     @property
     def status(self) -> int:
@@ -106,6 +108,8 @@ def _for_machines(outcome: Outcome, format: str | None, schema: str | None) -> s
 def _print_for_people(outcome: Outcome, stream: TextIO) -> None:
     text = outcome.text() if callable(outcome.text) else fitted(outcome.text, sys.stdout)
     findings = [finding for finding in in_order(outcome.findings) if finding.rule != UNUSABLE_INPUT.id]
+    if not outcome.reviews:
+        findings = [one for one in findings if one.severity != "note" or one.rule not in rules_of("design")]
     if text:
         print(text.rstrip("\n") + ("\n" if findings else ""), flush=True)
     if findings:

@@ -54,6 +54,21 @@ def index_reason(layout: Layout, packed: Sequence[KindPacking], locked: Layout |
     return " ".join(sentences)
 
 
+def locked_index_reason(now: Layout, target: Layout, fresh: Layout, fresh_reason: str) -> str:
+    """A lock does not say why it has its GSIs, so this sets them against those of a design without it."""
+    present, kept, needed = (len(layout.table.global_indexes) for layout in (now, target, fresh))
+    sentences = []
+    if leaving := [index.name for index in now.table.global_indexes if not target.table.index_named(index.name)]:
+        sentences.append(f"The migration has yet to drop {listed(leaving)}.")
+    if present < kept:
+        sentences.append(f"The migration ends with {counted(kept, 'GSI')}.")
+    if kept != needed:
+        sentences.append(
+            f"Stored keys stay where the lock has them, on {counted(kept, 'GSI')}; a new table would have {needed}."
+        )
+    return " ".join([*sentences, fresh_reason])
+
+
 def _on_new_indexes(packed: KindPacking) -> list[KeyGroup]:
     placed = zip(packed.groups, packed.packing.bin_of, strict=True)
     return [group for group, number in placed if number >= len(packed.problem.bins)]

@@ -57,10 +57,23 @@ def design(
     return Design(layout, assigned.refusals, reason, sum(costs) if costs else None, placed.packed)
 
 
-def repacked(kept: Design, declaration: Declaration, locked: Layout, *, dropped: Collection[str] = ()) -> Design:
-    """Gives up what `locked` holds where that lowers the objective or saves keys. Else returns `kept`."""
-    fresh = design(declaration).layout.entities
-    rederive = {name for name, entity in kept.layout.entities.items() if len(fresh[name].keys) < len(entity.keys)}
+def repacked(
+    kept: Design,
+    declaration: Declaration,
+    locked: Layout,
+    *,
+    dropped: Collection[str] = (),
+    fresh: Design | None = None,
+) -> Design:
+    """Gives up what `locked` holds where that lowers the objective or saves keys. Else returns `kept`.
+
+    `fresh` is the design without a lock, where the caller has it.
+    """
+    fresh = fresh or design(declaration)
+    if fresh.layout == kept.layout:
+        return kept
+    afresh = fresh.layout.entities
+    rederive = {name for name, entity in kept.layout.entities.items() if len(afresh[name].keys) < len(entity.keys)}
     moved = design(declaration, locked, dropped=dropped, rederive=rederive, repack=True)
     return moved if _is_better(moved, kept, declaration.index_charge) else kept
 

@@ -1,73 +1,45 @@
-"""The geometry of the chart of cost against the number of GSIs."""
+"""The bars of the chart of cost against the number of GSIs."""
 
-from math import ceil, floor, log10
 from typing import NamedTuple
 
 from singletable.advice.estimate import Estimate
+from singletable.base.wording import counted
 from singletable.pricing.tariff import money
 
-LEFT, RIGHT, TOP, BASE = 64, 712, 28, 228
-MOST_BARS = 30
-MOST_LABELS = 10
-WIDEST_BAR = 56
+MOST_BARS = 12
 
 
 class Bar(NamedTuple):
-    """The bill rises from the base to `bill_top`, and the index charges from there to `top`. `share` is of the
-    dearest bill."""
+    """One plan's cost. `share` is of the longest bar, and `charged_share` is the same with the index charges.
+
+    One bar `is_bill`. The others are the best plans for a new table.
+    """
 
     indexes: int
+    label: str
     dollars: str
     charged: str
     share: float
-    planned: bool
+    charged_share: float
+    is_bill: bool
     allowed: bool
-    middle: float
-    bill_top: float
-    top: float
 
 
-class Chart(NamedTuple):
-    """The cost for each number of GSIs, as bars."""
+def bars_of(estimate: Estimate) -> list[Bar]:
+    """A lock can make the bill differ from the best plan with as many GSIs, and then each has a bar."""
+    bill = (estimate.indexes, money(estimate.bill.dollars))
+    others = [one for one in estimate.alternatives[:MOST_BARS] if (one.indexes, money(one.dollars)) != bill]
+    plans = [(one.indexes, False, one.dollars, one.allowed) for one in others]
+    plans = sorted([*plans, (estimate.indexes, True, estimate.bill.dollars, True)])
+    longest = max(dollars + estimate.index_charge * indexes for indexes, _, dollars, _ in plans) or 1
 
-    bars: list[Bar]
-    bar_width: float
-    ticks: list[tuple[float, str]]
-    labelled: bool
-    left: int = LEFT
-    right: int = RIGHT
-    base: int = BASE
+    def bar(indexes: int, is_bill: bool, dollars: float, allowed: bool) -> Bar:
+        charged = dollars + estimate.index_charge * indexes
+        if is_bill:
+            remark = ", this design"
+        else:
+            remark = ", past max_indexes" if not allowed else ", planned afresh" * (indexes == estimate.indexes)
+        label, shares = counted(indexes, "GSI") + remark, (dollars / longest, charged / longest)
+        return Bar(indexes, label, money(dollars), money(charged), *shares, is_bill, allowed)
 
-
-def chart_of(estimate: Estimate) -> Chart:
-    last = max(estimate.alternatives[0].indexes + MOST_BARS - 1, estimate.indexes)
-    shown = [one for one in estimate.alternatives if one.indexes <= last]
-    charged = [one.dollars + estimate.index_charge * one.indexes for one in shown]
-    step = _round_step(max(*charged, 0.04) / 4)
-    steps = max(1, ceil(max(charged) / step))
-    slot, dearest = (RIGHT - LEFT) / len(shown), max(one.dollars for one in shown)
-
-    def height(dollars: float) -> float:
-        return round(BASE - (BASE - TOP) * dollars / (step * steps), 1)
-
-    bars = [
-        Bar(
-            one.indexes,
-            money(one.dollars),
-            money(total),
-            share=one.dollars / dearest if dearest else 0,
-            planned=one.indexes == estimate.indexes,
-            allowed=one.allowed,
-            middle=round(LEFT + slot * (place + 0.5), 1),
-            bill_top=height(one.dollars),
-            top=height(total),
-        )
-        for place, (one, total) in enumerate(zip(shown, charged, strict=True))
-    ]
-    ticks = [(height(step * n), money(step * n).removesuffix(".00" if step >= 1 else "")) for n in range(steps + 1)]
-    return Chart(bars, round(min(WIDEST_BAR, slot * 0.7), 1), ticks, len(bars) <= MOST_LABELS)
-
-
-def _round_step(least: float) -> float:
-    power = 10.0 ** floor(log10(least))
-    return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+    return [bar(*plan) for plan in plans]

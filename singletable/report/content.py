@@ -3,50 +3,49 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from singletable.advice.estimate import ON_OVERLOADING, WITHOUT_NUMBERS, Estimate
+from singletable.advice.estimate import ON_OVERLOADING, WITHOUT_NUMBERS, estimate
 from singletable.advice.figures import Figures, by_count, by_entity, by_index
 from singletable.advice.repack_preview import repack_preview
-from singletable.analysis.item_sets import describe
-from singletable.base.findings import Finding
+from singletable.analysis.key_notes import all_of, key_notes
+from singletable.base.wording import counted
 from singletable.compiler import Plan
 from singletable.migration.change import Change
 from singletable.model.key_condition import collection_condition, key_condition
-from singletable.model.layout import AccessPath, Key, Layout
+from singletable.model.layout import AccessPath, Key, KeyPart, Layout
 from singletable.model.lock import Migration
 from singletable.model.table import ALL, Index, KeyField
 from singletable.output.terminal import tally
-from singletable.pricing.tariff import money
-from singletable.report.chart import Chart, chart_of
+from singletable.pricing.load import has_numbers
+from singletable.pricing.tariff import Tariff, money
+from singletable.report.attributes import AttributeRow, attribute_rows
+from singletable.report.chart import Bar, bars_of
+from singletable.report.marks import Mark, Marks, Waived, marks_by_place, standing, waived
 from singletable.report.partitions import IndexSample, Partition, SampleQuery
 from singletable.report.samples import Item, sample_items
 
-COLLISIONS = ("key-collision", "ambiguous-key", "partition-collision", "query-leak")
-
-
-class NumberedFinding(NamedTuple):
-    """A finding, and the number that links to it."""
-
-    number: int
-    finding: Finding
-
-
-Place = str | tuple[str, str | None]
-"""A pattern, or an entity's key as (entity, index)."""
-
-Marks = dict[Place, list[NumberedFinding]]
-"""The errors and warnings about each place."""
+AFTER_EACH_STEP = "After each deployment, run `singletable migrate run` on each table, and then `migrate next`."
 
 
 class Cell(NamedTuple):
     """An entity's key in one index."""
 
-    key: Key
+    partition: Sequence[KeyPart]
+    sort: Sequence[KeyPart]
     notes: list[str]
-    marks: Sequence[NumberedFinding]
+    marks: Sequence[Mark]
+
+
+class Entity(NamedTuple):
+    """An entity's attributes, and the partition key of the claim item for each of its unique values."""
+
+    number: int
+    hue: int
+    attributes: list[AttributeRow]
+    claims: dict[str, Sequence[KeyPart]]
 
 
 class Query(NamedTuple):
-    """A pattern or a collection."""
+    """A pattern or a collection. One that is never sent has no `condition`."""
 
     name: str
     entities: list[str]
@@ -54,7 +53,7 @@ class Query(NamedTuple):
     condition: str
     notes: list[str]
     trial: SampleQuery | None
-    marks: Sequence[NumberedFinding] = ()
+    marks: Sequence[Mark]
 
 
 class Section(NamedTuple):
@@ -76,7 +75,7 @@ class Costs(NamedTuple):
     dollars: str
     billing: str
     charge: str
-    chart: Chart
+    bars: list[Bar]
     counts: Figures
     tables: list[Figures]
     assumptions: Sequence[str]
@@ -84,76 +83,81 @@ class Costs(NamedTuple):
 
 
 class Report(NamedTuple):
-    """The content of a page. `entities` gives each its hue."""
+    """The content of a page. `migration` is under way, and `proposed` is what locking the `changes` would start."""
 
     name: str
-    entities: dict[str, int]
+    entities: dict[str, Entity]
     patterns: int
     indexes: int
     tally: str
-    findings: list[NumberedFinding]
+    findings: list[Mark]
+    waivers: list[Waived]
     sections: list[Section]
     index_reason: str
     repacking: str
     costs: Costs | None
     migration: Migration | None
+    proposed: Migration | None
     changes: Sequence[Change]
+    keys_as_of: str
     without_numbers: str = WITHOUT_NUMBERS
+    after_each_step: str = AFTER_EACH_STEP
 
 
-def report_of(plan: Plan, estimate: Estimate) -> Report:
-    ranked = sorted(plan.findings, key=lambda finding: finding.rule not in COLLISIONS)
-    findings = [NumberedFinding(number, finding) for number, finding in enumerate(ranked, 1)]
-    marks, items = _marks(findings, plan.layout), sample_items(plan)
-    repacked = repack_preview(plan) if plan.locked else None
+def report_of(plan: Plan, tariff: Tariff) -> Report:
+    layout, findings, waivers = plan.layout, standing(plan), waived(plan)
+    marks, items = marks_by_place(findings, waivers, layout), sample_items(plan)
+    tallies = [tally(plan.findings), counted(len(waivers), "waiver") if waivers else ""]
     return Report(
         name=plan.name,
-        # The golden angle keeps neighbours' hues far apart.
-        entities={name: (250 + 137 * place) % 360 for place, name in enumerate(plan.layout.entities)},
-        patterns=len(plan.layout.access_paths),
+        entities=_entities(layout),
+        patterns=len(layout.access_paths),
         indexes=len(plan.table.global_indexes),
-        tally=tally(plan.findings),
+        tally=", ".join(filter(None, tallies)),
         findings=findings,
+        waivers=waivers,
         sections=[_section(plan, index, items, marks) for index in (None, *plan.table.indexes)],
         index_reason=plan.index_reason,
-        repacking=str(repacked or ""),
-        costs=_costs(estimate) if estimate.has_numbers else None,
-        migration=plan.lock.migration,
+        repacking=str(repack_preview(plan) or ""),
+        costs=_costs(plan, tariff),
+        migration=plan.migration_under_way,
+        proposed=plan.proposed_migration,
         changes=plan.changes,
+        keys_as_of=_keys_as_of(plan),
     )
 
 
-def _marks(findings: Sequence[NumberedFinding], layout: Layout) -> Marks:
-    marks: Marks = {}
-    for numbered in findings:
-        if numbered.finding.severity != "note":
-            for place in dict.fromkeys(_places(numbered.finding, layout)):
-                marks.setdefault(place, []).append(numbered)
-    return marks
+def _entities(layout: Layout) -> dict[str, Entity]:
+    return {
+        name: Entity(
+            number,
+            # The golden angle keeps neighbours' hues far apart.
+            hue=(250 + 137 * number) % 360,
+            attributes=attribute_rows(entity, layout.table.ttl),
+            claims={claim.name: claim.key.partition for claim in entity.claims},
+        )
+        for number, (name, entity) in enumerate(layout.entities.items())
+    }
 
 
-def _places(finding: Finding, layout: Layout) -> Iterator[Place]:
-    """An entity that has no pattern in the finding is marked in the index where the other party meets it."""
-    met = [layout.access_paths[name] for party in finding.parties for name in party if name in layout.access_paths]
-    for party in finding.parties:
-        if access := next((layout.access_paths[name] for name in party if name in layout.access_paths), None):
-            yield access.pattern.name
-            yield access.pattern.entity, access.index
-        elif party[0] in layout.entities:
-            yield party[0], met[0].index if met else None
+def _keys_as_of(plan: Plan) -> str:
+    step = f"at step {plan.lock.migration.position}" if plan.lock.migration else ""
+    return " ".join(filter(None, ["as they would be once the changes are locked" if plan.changes else "", step]))
 
 
 def _section(plan: Plan, index: Index | None, items: dict[str, list[Item]], marks: Marks) -> Section:
     layout, name = plan.layout, index.name if index else None
     on_table = [(entity.name, entity.key) for entity in layout.entities.values()]
-    members = plan.members.get(index.name, ()) if index else on_table
+    members: Sequence[tuple[str, Key]] = plan.members.get(index.name, ()) if index else on_table
     sample = IndexSample(members, items, index.projection if index else ALL)
     reads = [access for access in layout.access_paths.values() if access.index == name]
     readers = {access.pattern.entity for access in reads}
     cells: dict[str, list[Cell]] = {}
     for entity, key in members:
-        notes = [*_key_notes(key), *(["no pattern reads it here"] if index and entity not in readers else [])]
-        cells.setdefault(entity, []).append(Cell(key, notes, marks.get((entity, name), ())))
+        notes = list(key_notes(key, layout.entities[entity].attributes))
+        notes += ["no pattern reads it here"] if index and entity not in readers else []
+        notes += ["the migration removes it"] if layout.entities[entity].removed else []
+        cells.setdefault(entity, []).append(Cell(key.partition, key.sort, notes, marks.get((entity, name), ())))
     return Section(
         name=name or "Table",
         kind="" if index is None else "LSI" if index.local else "GSI",
@@ -161,7 +165,10 @@ def _section(plan: Plan, index: Index | None, items: dict[str, list[Item]], mark
         sort_fields=_fields(index.sort if index else layout.table.key_fields[1:]),
         projects=str(index.projection) if index else "",
         cells=cells,
-        queries=[*(_pattern(plan, access, sample, marks) for access in reads), *_collections(layout, name, sample)],
+        queries=[
+            *(_pattern(plan, access, sample, marks) for access in reads),
+            *_collections(layout, name, sample, marks),
+        ],
         partitions=sample.partitions,
     )
 
@@ -170,23 +177,19 @@ def _fields(fields: Sequence[KeyField]) -> str:
     return ", ".join(field.name if field.type == "S" else f"{field.name} ({field.type})" for field in fields)
 
 
-def _key_notes(key: Key) -> Iterator[str]:
-    if key.when:
-        yield f"when {' and '.join(map(describe, key.when))}"
-    if key.shards > 1:
-        yield f"{key.shards} shards"
-
-
 def _pattern(plan: Plan, access: AccessPath, sample: IndexSample, marks: Marks) -> Query:
     pattern = access.pattern
     entity = plan.declaration.entities.get(pattern.entity)
     usage = entity.usage.get(pattern.name) if entity else None
     condition = key_condition(access.key, pattern.by)
-    filters = [*(map(describe, pattern.when) if access.index is None else ()), *pattern.filter]
+    when = pattern.when if access.index is None else ()
+    filters = [*([all_of(when)] if when else []), *pattern.filter]
     returns = pattern.returns if isinstance(pattern.returns, str) else ", ".join(pattern.returns)
+    other_way = f"read through {', '.join(pattern.collections)}" if pattern.collections else "scanned"
     notes = [
         plan.reasons.get(pattern.name, ""),
-        "" if pattern.query else "is never queried by itself",
+        "" if pattern.query else f"never queried by itself, only {other_way}",
+        f"one request for each of {access.key.shards} shards" if pattern.query and access.key.shards > 1 else "",
         f"in order of {', '.join(pattern.order)}" if pattern.order else "",
         f"filter: {', '.join(filters)}" if filters else "",
         f"returns {returns}" if pattern.returns != "all" else "",
@@ -195,32 +198,37 @@ def _pattern(plan: Plan, access: AccessPath, sample: IndexSample, marks: Marks) 
         pattern.name,
         [pattern.entity],
         (usage and usage.description) or "",
-        str(condition),
+        str(condition) if pattern.query else "",
         [note for note in notes if note],
-        sample.trial(pattern.entity, access.key, condition),
+        sample.trial(pattern.entity, access.key, condition, when) if pattern.query and access.ready else None,
         marks.get(pattern.name, ()),
     )
 
 
-def _collections(layout: Layout, index: str | None, sample: IndexSample) -> Iterator[Query]:
-    for name, members in layout.collections().items():
-        if members[0].index == index:
+def _collections(layout: Layout, index: str | None, sample: IndexSample, marks: Marks) -> Iterator[Query]:
+    for name, every in layout.collections().items():
+        members = [member for member in every if member.ready] or every
+        first = members[0]
+        if first.index == index:
             condition = collection_condition(name, members)
             entities = [member.pattern.entity for member in members]
             note = f"a collection of {', '.join(member.pattern.name for member in members)}"
-            yield Query(
-                name, entities, "", str(condition), [note], sample.trial(entities[0], members[0].key, condition)
-            )
+            trial = sample.trial(entities[0], first.key, condition) if first.ready else None
+            yield Query(name, entities, "", str(condition), [note], trial, marks.get(name, ()))
 
 
-def _costs(estimate: Estimate) -> Costs:
-    bill = estimate.bill
+def _costs(plan: Plan, tariff: Tariff) -> Costs | None:
+    if not any(map(has_numbers, plan.declaration.entities.values())):
+        return None
+    estimated = estimate(plan, tariff)
+    if not estimated.has_numbers:
+        return None
     return Costs(
-        money(bill.dollars),
-        bill.tariff.billing,
-        money(estimate.index_charge),
-        chart_of(estimate),
-        by_count(estimate),
-        [by_index(estimate), by_entity(estimate)],
-        estimate.assumptions,
+        money(estimated.bill.dollars),
+        tariff.billing,
+        money(estimated.index_charge),
+        bars_of(estimated),
+        by_count(estimated),
+        [by_index(estimated), by_entity(estimated)],
+        estimated.assumptions,
     )

@@ -1,10 +1,14 @@
 """Fills the templates. Every value is escaped on its way in, unless a filter here has already made it safe."""
 
 import re
+from collections.abc import Sequence
+from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
+from singletable.model.layout import KeyPart
+from singletable.model.template import Slot, Template
 from singletable.output.terminal import visible
 from singletable.report.content import Report
 
@@ -21,7 +25,23 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 def html_page(report: Report) -> str:
     environment = _environment(autoescape=True)
-    environment.finalize = _html_text
+    # A large design repeats a few names very often.
+    escaped = cache(lambda text: escape(visible(text, lines=True)))
+    environment.finalize = lambda value: value if isinstance(value, Markup) else escaped(str(value))
+
+    def templates(parts: Sequence[KeyPart]) -> Markup:
+        return Markup(", ".join("".join(map(piece, part.template.parts)) for part in parts))
+
+    @cache
+    def piece(part: str | Slot) -> str:
+        text = escaped(Template((part,)).text)
+        return str(text) if isinstance(part, str) else f"<var>{text}</var>"
+
+    @cache
+    def field(pair: tuple[str, str]) -> str:
+        return f' <span class="field"><span class="quiet">{escaped(pair[0])}</span> {escaped(pair[1])}</span>'
+
+    environment.filters.update(templates=templates, fields=lambda pairs: Markup("".join(map(field, pairs))))
     return environment.get_template("page.html.j2").render(report=report)
 
 
@@ -30,7 +50,8 @@ def markdown_page(report: Report) -> str:
     environment.finalize = _markdown_text
     environment.filters["code"] = _markdown_code
     template = environment.get_template("comment.md.j2")
-    whole, brief = (template.render(report=report, samples=samples) for samples in (True, False))
+    brief = template.render(report=report, samples=False)
+    whole = template.render(report=report, samples=True)
     return brief if len(brief) <= COMMENT_CHARACTERS < len(whole) else whole
 
 
@@ -43,10 +64,6 @@ def _environment(*, autoescape: bool) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-
-
-def _html_text(value: object) -> str:
-    return value if isinstance(value, Markup) else visible(str(value), lines=True)
 
 
 def _markdown_text(value: object) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from singletable.model.attribute import Condition
 from singletable.model.key_condition import KeyCondition
-from singletable.model.layout import Key
+from singletable.model.layout import Key, KeyPart
 from singletable.model.table import ALL, Projection
-from singletable.model.template import Template
+from singletable.model.template import SHARD, Template
 from singletable.report.samples import Item
 
 
@@ -15,9 +16,13 @@ class Row(NamedTuple):
     """A sample item in an index, where `number` counts. `fields` are those projected that the keys do not show."""
 
     number: int
-    entity: str
+    item: Item
     sort: tuple[str, ...]
     fields: tuple[tuple[str, str], ...]
+
+    @property
+    def entity(self) -> str:
+        return self.item.entity.name
 
 
 class Partition(NamedTuple):
@@ -28,10 +33,13 @@ class Partition(NamedTuple):
 
 
 class SampleQuery(NamedTuple):
-    """A key condition with a sample item's values, and the rows that it reads."""
+    """A query with the values of `item`: each shard's key condition, the rows that they read in the order that they
+    come, and those of them that the pattern's `when` then filters out."""
 
-    condition: str
+    item: Item
+    conditions: tuple[str, ...]
     rows: tuple[int, ...]
+    dropped: tuple[int, ...]
 
 
 class IndexSample:
@@ -43,40 +51,58 @@ class IndexSample:
         self._items = items
         held = [(item, key, item.rendered(key)) for name, key in members for item in items[name] if item.has(key)]
         self._partitions: dict[tuple[str, ...], Partition] = {}
-        for number, (item, key, texts) in enumerate(sorted(held, key=lambda one: _position(one[1], one[2]))):
+        for number, (item, key, texts) in enumerate(sorted(held, key=lambda one: _position(one[1].parts, one[2]))):
             value, sort = texts[: len(key.partition)], texts[len(key.partition) :]
-            row = Row(number, item.entity.name, sort, _fields(item, key, projection))
+            row = Row(number, item, sort, _fields(item, key, projection))
             self._partitions.setdefault(value, Partition(value, [])).rows.append(row)
 
     @property
     def partitions(self) -> list[Partition]:
         return list(self._partitions.values())
 
-    def trial(self, entity: str, key: Key, condition: KeyCondition) -> SampleQuery | None:
-        item = next((item for item in self._items[entity] if item.has(key)), None)
-        if item is None:
+    def trial(
+        self, entity: str, key: Key, condition: KeyCondition, when: Sequence[Condition] = ()
+    ) -> SampleQuery | None:
+        held = [item for item in self._items[entity] if item.has(key)]
+        if not held:
             return None
-        texts = item.texts(key)
-        parts = [part._replace(template=Template.of([part.template.render(texts)])) for part in condition.parts]
-        sent = tuple(part.template.leading_literal for part in parts)
-        equal, split = len(condition.equal), len(key.partition)
-        partition = self._partitions.get(sent[:split])
-        rows = [
-            row.number
-            for row in (partition.rows if partition else ())
-            if row.sort[: equal - split] == sent[split:equal]
-            and (not condition.prefix or row.sort[equal - split].startswith(sent[equal]))
-        ]
+        item = next((item for item in held if item.meets(when)), held[0])
+        sent = [_filled(condition, item.values | {SHARD: str(shard)}) for shard in range(key.shards)]
+        rows = [row for one in sent for row in self._read(one, len(key.partition))]
+        if key.shards > 1:
+            rows.sort(key=lambda row: _position(key.sort, row.sort))
         return SampleQuery(
-            str(KeyCondition(tuple(parts[:equal]), parts[equal] if condition.prefix else None)), tuple(rows)
+            item,
+            tuple(map(str, sent)),
+            tuple([row.number for row in rows]),
+            tuple([row.number for row in rows if not row.item.meets(when)]),
         )
 
+    def _read(self, condition: KeyCondition, split: int) -> list[Row]:
+        """The condition holds only literals, of which the first `split` name the partition."""
+        equal = tuple([part.template.leading_literal for part in condition.equal])
+        prefix, fixed = condition.prefix, equal[split:]
+        partition = self._partitions.get(equal[:split])
+        return [
+            row
+            for row in (partition.rows if partition else ())
+            if row.sort[: len(fixed)] == fixed
+            and (not prefix or row.sort[len(fixed)].startswith(prefix.template.leading_literal))
+        ]
 
-def _position(key: Key, texts: Sequence[str]) -> list[tuple[Decimal, str]]:
+
+def _filled(condition: KeyCondition, texts: Mapping[str, str]) -> KeyCondition:
+    def literal(part: KeyPart) -> KeyPart:
+        return KeyPart(part.field, part.type, Template.of([part.template.render(texts)]))
+
+    return KeyCondition(tuple(map(literal, condition.equal)), condition.prefix and literal(condition.prefix))
+
+
+def _position(parts: Sequence[KeyPart], texts: Sequence[str]) -> list[tuple[Decimal | int, str]]:
     """DynamoDB's order: numbers by value, and text by UTF-8 bytes, which is the order of code points."""
     return [
-        (Decimal(text), "") if part.type == "N" and _is_number(text) else (Decimal(0), text)
-        for part, text in zip(key.parts, texts, strict=True)
+        (Decimal(text), "") if part.type == "N" and _is_number(text) else (0, text)
+        for part, text in zip(parts, texts, strict=True)
     ]
 
 
@@ -86,7 +112,7 @@ def _is_number(text: str) -> bool:
 
 def _fields(item: Item, key: Key, projection: Projection) -> tuple[tuple[str, str], ...]:
     table_key = item.entity.key
-    always = dict(zip(table_key.fields, item.rendered(table_key), strict=True))
+    always = dict(zip(table_key.fields, item.table_key, strict=True))
     shown = {*key.names, *table_key.names}
     projected = {
         attribute.field: item.values[name]
@@ -96,4 +122,5 @@ def _fields(item: Item, key: Key, projection: Projection) -> tuple[tuple[str, st
         and name not in shown
         and (projection == ALL or attribute.field in projection.fields)
     }
-    return tuple((field, text) for field, text in (always | projected).items() if field not in key.fields)
+    own = key.fields
+    return tuple([(field, text) for field, text in (always | projected).items() if field not in own])

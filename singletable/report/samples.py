@@ -1,31 +1,42 @@
 """A few items of each entity, chosen to show shared partitions, sort order and sparse keys."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 from singletable.compiler import Plan
 from singletable.keys.rendering import shard_of
+from singletable.model.attribute import Condition
 from singletable.model.layout import Key, StoredEntity, names_in
 from singletable.model.template import SHARD
 from singletable.proof import sample
 
 
-class Item(NamedTuple):
+@dataclass(frozen=True)
+class Item:
     """A sample item. `values` are canonical texts, by attribute."""
 
     entity: StoredEntity
     values: dict[str, str]
 
+    @cached_property
+    def table_key(self) -> tuple[str, ...]:
+        return self.rendered(self.entity.key)
+
     def has(self, key: Key) -> bool:
-        present = all(name in self.values for template in key.templates for name in template.required_names)
-        return present and all(clause.holds(self.values.get(clause.attribute)) for clause in key.when)
+        is_whole = len(self.values) == len(self.entity.attributes)
+        needed = (name for part in key.parts for name in part.template.required_names)
+        return (is_whole or all(name in self.values for name in needed)) and self.meets(key.when)
+
+    def meets(self, when: Iterable[Condition]) -> bool:
+        return not when or all(clause.holds(self.values.get(clause.attribute)) for clause in when)
 
     def texts(self, key: Key) -> dict[str, str]:
         """What the key's slots hold."""
         if key.shards == 1:
             return self.values
-        return self.values | {SHARD: str(shard_of(self.rendered(self.entity.key), key.shards))}
+        return self.values | {SHARD: str(shard_of(self.table_key, key.shards))}
 
     def rendered(self, key: Key) -> tuple[str, ...]:
         texts = self.texts(key)
@@ -37,6 +48,9 @@ def sample_items(plan: Plan) -> dict[str, list[Item]]:
     for members in plan.members.values():
         for name, key in members:
             keys[name].append(key)
+    for access in plan.layout.access_paths.values():
+        if access.index is None and access.pattern.when:
+            keys[access.pattern.entity].append(access.key._replace(when=access.pattern.when))
     values = _Values(plan)
     return {name: _items(entity, keys[name], values) for name, entity in plan.layout.entities.items()}
 
@@ -78,11 +92,13 @@ class _Values:
 def _items(entity: StoredEntity, keys: list[Key], values: _Values) -> list[Item]:
     """Items with the same table key are one item, so an entity with a constant key has only one."""
     items: dict[tuple[str, ...], Item] = {}
+    lacking = keys
     for item in _candidates(entity, keys, values):
-        stored = item.rendered(entity.key)
-        lacking = [key for key in keys if not any(other.has(key) for other in items.values())]
-        if stored not in items and (len(items) < 2 or any(map(item.has, lacking))):
-            items[stored] = item
+        if item.table_key not in items and (len(items) < 2 or any(map(item.has, lacking))):
+            items[item.table_key] = item
+            lacking = [key for key in lacking if not item.has(key)]
+        if len(items) > 1 and not lacking:
+            break
     return list(items.values())
 
 

@@ -20,9 +20,9 @@ def review(context: DesignContext, others: Iterable[Finding] = ()) -> list[Findi
     declaration = context.declaration
     standing, used = apply_waivers([*DESIGN.run(context), *declaration.findings, *others], declaration.waivers)
     if not declaration.waivers:
-        return _summarized(standing)
+        return summarized(standing)
     ran = {*rules_of("design"), *(rules_of("input") if declaration.settings.library else ())}
-    return [*_summarized(standing), *stale_waiver.unused(context, used, ran, standing)]
+    return [*summarized(standing), *stale_waiver.unused(context, used, ran, standing)]
 
 
 def review_step(context: DesignContext) -> list[Finding]:
@@ -30,7 +30,7 @@ def review_step(context: DesignContext) -> list[Finding]:
     return [finding for check in DESIGN.checks() if check.guards_steps for finding in check.run(context)]
 
 
-def _summarized(findings: Iterable[Finding]) -> list[Finding]:
+def summarized(findings: Iterable[Finding]) -> list[Finding]:
     """Waivers come first, so that a summary holds only pairs that stand."""
     shown: list[Finding] = []
     pairs: dict[tuple[str, str], list[Finding]] = {}

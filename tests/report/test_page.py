@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.cost.schemas import entity, save
-from tests.report.designs import MARKS, SCRIPT, colliding, hostile, report, shop
+from tests.report.designs import MARKS, SCRIPT, colliding, example, hostile, report, shop, waived_collision
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -47,9 +47,9 @@ def test_keys_conditions_and_the_chart(tmp_path, visit):
     assert texts(page, ".matrix tbody th") == ["Customer", "Invoice", "Order"]
     assert texts(page, ".matrix td")[0] == "CUSTOMER#{customer_id} PROFILE"
     assert 'pk = "CUSTOMER#{customer_id}" AND begins_with(sk, "ORDER#")' in texts(page, ".patterns code")
-    heights = page.locator(".bar rect:not(.charge)").evaluate_all("bars => bars.map(bar => bar.getBBox().height)")
-    assert len(heights) == 4
-    assert heights[1] / heights[0] == pytest.approx(172.34 / 249.75, abs=0.002)
+    widths = page.locator(".bar rect:not(.charge)").evaluate_all("bars => bars.map(bar => bar.getBBox().width)")
+    assert len(widths) == 4
+    assert widths[1] / widths[0] == pytest.approx(172.34 / 249.75, abs=0.002)
     assert "$172.34" in page.locator(".bar.planned").text_content()
 
 
@@ -57,7 +57,7 @@ def test_trying_a_pattern_highlights_what_it_reads(tmp_path, visit):
     page = visit(report(shop(tmp_path)))
     page.locator("tr", has_text='ORDER#")').first.get_by_role("button").click()
     assert texts(page, ".read .entity") == ["Order", "Order"]
-    assert texts(page, "#trial code") == ['pk = "CUSTOMER#a1" AND begins_with(sk, "ORDER#")']
+    assert texts(page, "#trial .sent") == ['pk = "CUSTOMER#a1" AND begins_with(sk, "ORDER#")']
     page.locator("tr", has_text="a collection of").get_by_role("button").click()
     assert texts(page, ".read .entity") == ["Order", "Order", "Customer"]
     page.keyboard.press("Escape")
@@ -93,7 +93,7 @@ def test_schema_text_stays_text(tmp_path, visit, text):
     assert page.evaluate("window.ran") is None
     assert [page.locator(tag).count() for tag in ("script", "img", "svg")] == [1, 0, 1]
     assert texts(page, ".matrix tbody th") == [text]
-    assert text in texts(page, "#trial code")[0]
+    assert text in texts(page, "#trial .sent")[0]
 
 
 def test_light_and_dark(tmp_path, visit):
@@ -112,7 +112,52 @@ def test_light_and_dark(tmp_path, visit):
     assert not is_dark()
 
 
-def test_a_narrow_window_does_not_scroll_sideways(tmp_path, visit):
-    page = visit(report(shop(tmp_path)))
+def test_a_narrow_window_shows_everything_without_scrolling_sideways(tmp_path, visit):
+    long = "AnEntityWhoseNameGoesOnAndOn" * 3
+    page = visit(report(save(tmp_path, entity(long, creates=5000) | entity("B", creates=9000))))
     page.set_viewport_size({"width": 390, "height": 800})
+    page.get_by_role("button", name="Try it").first.click()
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+    boxes = "all => all.map(one => one.getBoundingClientRect().toJSON())"
+    shown = page.locator("main :is(code, button, .entity, .field, dd, svg text)").evaluate_all(boxes)
+    assert min(box["left"] for box in shown) >= 0
+    assert max(box["right"] for box in shown) <= 390
+    assert min(box["height"] for box in page.locator("svg text").evaluate_all(boxes)) >= 12
+
+
+def test_a_waived_collision_is_not_shown_as_fine(tmp_path, visit):
+    page = visit(report(waived_collision(tmp_path)))
+    assert (texts(page, ".tiles .fine"), texts(page, ".tiles .waived dd")) == ([], ["1 waiver"])
+    assert texts(page, ".matrix tr:has(td.waived) th") == ["Invoice", "Order"]
+    page.locator(".matrix a", has_text="waived").first.click()
+    assert "Reason: Ids come from one sequence." in texts(page, ":target")[0]
+
+
+def test_trying_a_sharded_pattern_sends_every_shard(tmp_path, visit):
+    page = visit(report(example(tmp_path, "shop")))
+    page.locator("tr", has_text="Order.review_queue").get_by_role("button").click()
+    assert len(set(page.locator(".sent").inner_text().split("\n"))) == 4
+    assert texts(page, "#trial p")[0].startswith("4 requests, one for each shard")
+    assert texts(page, "#index-2 .read") == texts(page, "#index-2 .shelf .item") != []
+
+
+def test_trying_keeps_the_search_and_the_place(tmp_path, visit):
+    page = visit(report(shop(tmp_path)))
+    page.set_viewport_size({"width": 1000, "height": 400})
+    page.fill("#search", "Order")
+    for button in page.get_by_role("button", name="Try it").all():
+        button.scroll_into_view_if_needed()
+        before = button.bounding_box()["y"]
+        button.dispatch_event("click")
+        assert button.bounding_box()["y"] == pytest.approx(before, abs=1)
+        assert (page.input_value("#search"), bool(texts(page, "#trial .item"))) == ("Order", True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "entities"),
+    [("order", ["Order", "OrderLine"]), ("Order", ["Order"]), ('"order"', ["Order"]), ("gsi1", ["OrderLine"])],
+)
+def test_search_by_the_name_of_an_entity_or_an_index(tmp_path, visit, typed, entities):
+    page = visit(report(save(tmp_path, entity("Order", {}) | entity("OrderLine") | entity("Other", {}))))
+    page.fill("#search", typed)
+    assert texts(page, ".matrix tbody th") == texts(page, ".entities h3") == entities

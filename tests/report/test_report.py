@@ -11,7 +11,17 @@ from singletable.report.samples import sample_items
 from tests.cli.running import singletable
 from tests.cost.schemas import entity, save
 from tests.docs.blocks import ROOT, follow
-from tests.report.designs import MARKS, SCRIPT, colliding, hostile, report, shop
+from tests.report.designs import (
+    MARKS,
+    SCRIPT,
+    colliding,
+    example,
+    hostile,
+    report,
+    shop,
+    waived_collision,
+    with_guarantees,
+)
 
 OUR_TAGS = re.compile("h1|h2|p|ul|ol|li|strong|table|thead|tbody|tr|th|td|code|pre|br|details|summary")
 
@@ -138,3 +148,64 @@ def test_a_design_too_long_for_a_comment_is_written_whole_and_says_so(tmp_path):
     result = singletable("report", schema, "-o", tmp_path / "design.md")
     assert "longer than the 65,536 characters of a GitHub comment" in result.words
     assert "<summary>Sample items" in (tmp_path / "design.md").read_text(encoding="utf-8")
+
+
+def test_markdown_shows_a_waived_collision_with_its_reason(tmp_path):
+    html = as_html(report(waived_collision(tmp_path), ".md"))
+    assert "No findings" not in html
+    assert "1 waiver" in cells(html)
+    assert cells(html).count("OWNER#{owner}\nDOC#{id}\nwaived: key-collision") == 2
+    assert "Ids come from one sequence." in html
+    assert "are both stored at" in html
+
+
+def test_a_key_that_is_sparse_by_an_optional_attribute_says_so(tmp_path):
+    shown = cells(as_html(report(example(tmp_path, "shop"), ".md")))
+    assert any("when flagged_at is set and status is pending" in cell for cell in shown)
+
+
+def test_only_the_query_that_leaks_is_marked(tmp_path):
+    entities = entity("Order", {"mine": {"by": ["owner"], "index": "table"}})
+    entities |= entity("Line", {"of_order": {"by": ["owner", "at"], "index": "table"}})
+    entities["Order"]["key"] = {"partition": "OWNER#{owner}", "sort": "ORDER#{id}"}
+    entities["Line"]["key"] = {"partition": "OWNER#{owner}", "sort": "ORDER#LINE#{at}#{id}"}
+    shown = cells(as_html(report(save(tmp_path, entities), ".md", status=1)))
+    marked = {name: "query-leak" in shown[shown.index(name) + 2] for name in ("Order.mine", "Line.of_order")}
+    assert marked == {"Order.mine": True, "Line.of_order": False}
+
+
+@pytest.mark.parametrize("suffix", [".html", ".md"])
+def test_an_edit_that_is_not_locked_is_no_migration_under_way(tmp_path, suffix):
+    schema = save(tmp_path, entity("A"))
+    assert singletable("lock", schema).status == 0
+    save(tmp_path, entity("A", {"mine": {"by": ["owner"], "order": ["at"]}}))
+    page = report(schema, suffix, status=1).read_text(encoding="utf-8")
+    assert "Once locked, they would take these deployments" in page
+    assert "Migration" not in page
+    assert "Migration, step" not in singletable("plan", schema).out
+
+
+def test_the_bar_of_this_design_is_the_bill_under_a_dear_lock(tmp_path):
+    patterns = {"mine": {"by": ["owner"], "returns": "keys"}}
+    schema = save(tmp_path, entity("A"))
+    assert singletable("lock", schema).status == 0
+    save(tmp_path, entity("A", patterns, items=10**8, item_size=9000, creates=10**7))
+    assert singletable("lock", schema).status == 0
+    cost = singletable("cost", schema, "--format", "json").json
+    bill, best = cost["monthly_usd"], cost["alternatives"][0]["monthly_usd"]
+    assert bill > 1.5 * best
+    bars = re.findall(r"█  *(\$.*)", report(schema, ".md").read_text(encoding="utf-8"))
+    assert bars == [f"${best:,.2f}", f"${bill:,.2f}  this design"]
+
+
+def test_attributes_show_their_types_and_guarantees(tmp_path):
+    shown = cells(as_html(report(with_guarantees(tmp_path), ".md")))
+    rows = {name: shown[shown.index(name) + 1 :][:2] for name in ("email", "rev", "logins", "seen", "User.swept")}
+    assert rows == {
+        "email": ["email", "unique"],
+        "rev": ["integer", "version, which every write raises"],
+        "logins": ["integer", "default 0"],
+        "seen": ["timestamp, format epoch", ""],
+        "User.swept": ["", "its key is written by hand; never queried by itself, only scanned"],
+    }
+    assert "unique email: one more item, at UNIQUE#email#{email}" in shown

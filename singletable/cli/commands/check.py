@@ -26,7 +26,7 @@ def run(
         notice = _write_baseline(project)
         project = Project.open(schema, lock)
     plan = project.check_with_outputs()
-    return Outcome(plan.findings, notice, f"{headline(plan)}. No errors.", strict=strict)
+    return Outcome(plan.findings, notice, f"{headline(plan)}. No errors.", strict=strict, reviews=True)
 
 
 def _write_baseline(project: Project) -> str:

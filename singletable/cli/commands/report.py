@@ -3,7 +3,6 @@ from typing import Annotated
 
 import typer
 
-from singletable.advice.estimate import estimate
 from singletable.base.errors import InputError
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument, TariffOptions
 from singletable.cli.outcome import Outcome
@@ -26,7 +25,7 @@ def run(
     if page is None:
         raise InputError(f"{output} must end in .html or .md, which says what kind of report to write")
     plan = Project.open(schema, lock).check()
-    text = page(report_of(plan, estimate(plan, tariff)))
+    text = page(report_of(plan, tariff))
     output.parent.mkdir(parents=True, exist_ok=True)
     output.write_text(text, encoding="utf-8", newline="\n")
     said = f"Wrote {output}."
