@@ -135,8 +135,8 @@ def _advice(declaration: Declaration, current: Layout, movable: Mapping[str, Ind
 def _moves(library: str, patterns: list[AccessPattern], indexes: Mapping[str, Index], target: Index) -> Iterator[Move]:
     for pattern in patterns:
         if pattern.index != target.name:
-            source, name = indexes[str(pattern.index)], pattern.name.removeprefix(f"{pattern.entity}.")
-            yield Move(library, pattern.entity, name, source, target, len(source.sort) < len(target.sort))
+            source = indexes[str(pattern.index)]
+            yield Move(library, pattern.entity, pattern.short_name, source, target, len(source.sort) < len(target.sort))
 
 
 def _closest(planned: Index, patterns: list[AccessPattern], free: Mapping[str, Index]) -> Index | None:

@@ -1,16 +1,21 @@
 """What the commands that write a first schema say about it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from singletable.adoption.first_schema import FirstSchema
 from singletable.base.wording import counted, listed
-from singletable.cli.importing import finish
+from singletable.cli.importing import AdoptOption, ModelsOfOption, OutputOption, finish, table_to_adopt
+from singletable.cli.options import Format, FormatOption
 from singletable.cli.outcome import Outcome
+from singletable.cli.table_options import ParameterOption, ResourceOption
 from singletable.live.values import key_text
 from singletable.output.terminal import visible
 from singletable.project import Project
-from singletable.tables import ObservedTable
 
 _MOST_PROBLEMS = 20
 
@@ -55,7 +60,25 @@ def described(result: FirstSchema, path: Path) -> Outcome:
     return Outcome([replace(error, severity="warning") for error in errors], "\n".join(lines), data=data)
 
 
-def import_once(result: FirstSchema, path: Path, observed: ObservedTable | None) -> Outcome:
-    result.draft.write(path)
-    notes = [f"Found {listed(sorted(result.draft.entities))}.", *str(described(result, path).text).splitlines()]
-    return finish(path, observed, [path], notes)
+def converter_command(
+    convert: Callable[[Path, str | None], FirstSchema], reads: str, help: str
+) -> Callable[..., Outcome]:
+    """An `import` of a design, which the schema replaces from then on. `reads` describes its file."""
+
+    def run(
+        file: Annotated[Path, typer.Argument(metavar="FILE", help=reads, show_default=False)],
+        output: OutputOption,
+        adopt: AdoptOption = None,
+        models_of: ModelsOfOption = None,
+        resource: ResourceOption = None,
+        parameter: ParameterOption = None,
+        format: FormatOption = Format.text,
+    ) -> Outcome:
+        observed = table_to_adopt(adopt, resource, parameter)
+        result = convert(file, models_of)
+        result.draft.write(output)
+        notes = [f"Found {listed(sorted(result.draft.entities))}.", *str(described(result, output).text).splitlines()]
+        return finish(output, observed, [output], notes)
+
+    run.__doc__ = help
+    return run

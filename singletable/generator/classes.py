@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from singletable.client.names import class_attributes
 from singletable.client.patterns import row_attributes
 from singletable.generator.annotations import Annotations, pascal_case
-from singletable.generator.naming import Names, short_name
+from singletable.generator.naming import Names
 from singletable.generator.source import Scope, block, bracketed, literal, mapping
 from singletable.model.attribute import Attribute
 from singletable.model.key_condition import optional_names
@@ -52,7 +52,7 @@ class EntityClasses:
         if (names := row_attributes(access, self.entity)) is None:
             return self.name
         if access.pattern.name not in self._rows:
-            method = self._names.methods[self.entity.name][short_name(access)]
+            method = self._names.methods[self.entity.name][access.pattern.short_name]
             name = self._rows[access.pattern.name] = self._scope.new(f"{self.stem}{pascal_case(method)}Row")
             present = {name for template in access.key.templates for name in template.required_names}
             self.definitions.append(self._dataclass(name, names, present))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from singletable.generator.annotations import Annotations
 from singletable.generator.classes import EntityClasses
 from singletable.generator.methods import Methods
-from singletable.generator.naming import ERRORS, Names, short_name
+from singletable.generator.naming import ERRORS, Names
 from singletable.generator.output import MARK
 from singletable.generator.source import WIDTH, Scope, block, bracketed, literal, lock_literal, mapping
 from singletable.lock.lock_format import encode_lock
@@ -103,7 +103,7 @@ class _Module:
         declared = self._declaration.entities.get(name)
         queries = [
             self._methods.query(
-                self._names.methods[name][short_name(access)],
+                self._names.methods[name][access.pattern.short_name],
                 access.pattern.name,
                 [access],
                 declared.usage.get(access.pattern.name, Usage()) if declared else Usage(),

@@ -52,7 +52,8 @@ class Names:
         }
         taken = {*_INHERITED, *self.classes.values()}
         self.methods = {
-            name: python_names([short_name(access) for access in paths], taken) for name, paths in self.paths.items()
+            name: python_names([access.pattern.short_name for access in paths], taken)
+            for name, paths in self.paths.items()
         }
         self.collection_methods = python_names(self.collections, taken)
 
@@ -60,7 +61,3 @@ class Names:
         groups = [self.classes, self.tables, self.collection_methods, *self.members.values(), *self.methods.values()]
         groups += [python_names(entity.attributes) for entity in self.entities.values()]
         return {name for group in groups for name in group.values()}.union(EXPORTS)
-
-
-def short_name(access: AccessPath) -> str:
-    return access.pattern.name.removeprefix(f"{access.pattern.entity}.")

@@ -67,6 +67,11 @@ class AccessPattern(NamedTuple):
     query: bool = True
 
     @property
+    def short_name(self) -> str:
+        """As the schema spells it, without the entity's name."""
+        return self.name.removeprefix(f"{self.entity}.")
+
+    @property
     def filtered(self) -> tuple[str, ...]:
         """The attributes that it filters on. Pinned to the table, its `when` is a filter too."""
         return (*self.filter, *(clause.attribute for clause in self.when if self.index == TABLE))

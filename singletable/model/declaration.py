@@ -100,4 +100,4 @@ class Declaration:
 
 
 def pattern_path(pattern: AccessPattern) -> SchemaPath:
-    return ("entities", pattern.entity, "patterns", pattern.name.removeprefix(f"{pattern.entity}."))
+    return ("entities", pattern.entity, "patterns", pattern.short_name)

@@ -8,7 +8,7 @@ from singletable.base.findings import Location, Party
 from singletable.base.rule import Findings
 from singletable.base.shared_rules import UNPROVEN
 from singletable.model.access_pattern import TABLE
-from singletable.model.declaration import Declaration
+from singletable.model.declaration import Declaration, pattern_path
 from singletable.model.layout import AccessPath, Layout
 from singletable.model.lock import Lock
 from singletable.model.table import Index, Table
@@ -102,8 +102,7 @@ class TableContext:
         return [access for access in self.layout.access_paths.values() if access.index == index]
 
     def at_pattern(self, access: AccessPath, label: str, *within: str) -> Location:
-        entity, name = access.pattern.entity, access.pattern.name
-        return self.in_schema(label, "entities", entity, "patterns", name.removeprefix(f"{entity}."), *within)
+        return labelled(self.declaration.locate((*pattern_path(access.pattern), *within)), label)
 
     def at_index(self, name: str, label: str) -> list[Location]:
         """Where the schema asks for an index. One that only the lock holds has no such place."""

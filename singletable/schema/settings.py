@@ -1,20 +1,25 @@
-"""Resolves `table:`."""
+"""Resolves `table:`, with the field at which items expire."""
 
 import re
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 
 from singletable.model.access_pattern import TABLE, DeclaredField, DeclaredIndex, Settings
-from singletable.model.attribute import KeyType
+from singletable.model.attribute import Attribute, KeyType, ValueType
 from singletable.model.declaration import DeclaredEntity
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
 from singletable.model.table import ALL, KEYS_ONLY, Projection
 from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.models import Entity, Index, KeyField, RecordKey, TableOptions
 from singletable.schema.scalars import as_tuple
-from singletable.schema.ttl import ttl_field
 
 _KEY_TYPES: dict[str | None, KeyType] = {"S": "S", "N": "N", "B": "B", "string": "S", "number": "N", "binary": "B"}
 _PROJECTIONS = {"all": ALL, "ALL": ALL, "keys": KEYS_ONLY, "KEYS_ONLY": KEYS_ONLY, "keys_only": KEYS_ONLY}
+_Attributes = Sequence[tuple[str, Attribute]]
+"""Each with its entity's name."""
+
+_TTL_PATH = ("table", "ttl")
+_EPOCH_DIGITS = 10
 
 
 def declare_settings(given: TableOptions, errors: ErrorCollector) -> Settings:
@@ -52,7 +57,7 @@ def with_stored_fields(settings: Settings, entities: Mapping[str, DeclaredEntity
         if attribute.field is not None and attribute.name not in stored:
             renamed.setdefault(attribute.name, set()).add(attribute.field)
     return settings._replace(
-        ttl=settings.ttl and ttl_field(settings.ttl, attributes, errors),
+        ttl=settings.ttl and _ttl_field(settings.ttl, attributes, errors),
         indexes=tuple(_with_renamed_projection(index, renamed) for index in settings.indexes),
     )
 
@@ -160,3 +165,55 @@ def _with_renamed_projection(index: DeclaredIndex, renamed: Mapping[str, set[str
         return index
     fields = (field for name in index.projection.fields for field in renamed.get(name, (name,)))
     return index._replace(projection=Projection.of(fields))
+
+
+def _ttl_field(name: str, attributes: _Attributes, errors: ErrorCollector) -> str | None:
+    """`name` is an attribute's, or else a stored field's."""
+    holders = [entry for entry in attributes if entry[1].name == name]
+    holders = holders or [entry for entry in attributes if entry[1].field == name]
+    if not holders:
+        if not errors.may_hide_attribute(name):
+            help = errors.suggest(name, {attribute.name for _, attribute in attributes})
+            errors.add(_TTL_PATH, f"the table's ttl is {quoted(name)}, but no entity has that attribute", help)
+        return None
+    first, field = holders[0][0], holders[0][1].field
+    for entity, attribute in holders:
+        if attribute.path:
+            _refuse_ttl(entity, attribute, "it is a member of a map", "store it in a field of its own", errors)
+        elif attribute.field is None:
+            _refuse_ttl(entity, attribute, "it is not stored", "remove `field: null`", errors)
+        elif field is not None and attribute.field != field:
+            cause = f"{first} stores it in another field, and a table expires items by one"
+            _refuse_ttl(entity, attribute, cause, f"store it in {quoted(field)} too", errors)
+    if field is not None:
+        _check_ttl_types(field, attributes, errors)
+    return field
+
+
+def _check_ttl_types(field: str, attributes: _Attributes, errors: ErrorCollector) -> None:
+    """DynamoDB looks at the field, whatever an entity calls it."""
+    for entity, attribute in attributes:
+        if attribute.field == field and (cause := _why_no_epoch(attribute.value_type)):
+            written = f"{attribute.name}: {'optional ' * attribute.optional}integer"
+            help = (
+                f"write `{written}`, and store the moment of expiry in seconds since 1970,"
+                " as `{type: timestamp, format: epoch}` does; keep a readable time or a duration in another attribute"
+            )
+            _refuse_ttl(entity, attribute, f"{cause}: DynamoDB would never expire these items", help, errors)
+
+
+def _why_no_epoch(value_type: ValueType) -> str | None:
+    if value_type.type == "timestamp" and value_type.format != "epoch":
+        return "its type is timestamp" + (f" in the format {value_type.format}" if value_type.format else "")
+    if not value_type.is_number:
+        return f"its type is {value_type.type}"
+    if min(value_type.width or _EPOCH_DIGITS, value_type.max_length or _EPOCH_DIGITS) < _EPOCH_DIGITS:
+        return f"it has fewer than the {_EPOCH_DIGITS} digits of a time in seconds"
+    if value_type.choices and all(Decimal(text).adjusted() + 1 != _EPOCH_DIGITS for text in value_type.choices):
+        return "none of its values is a time in seconds"
+    return None
+
+
+def _refuse_ttl(entity: str, attribute: Attribute, cause: str, help: str, errors: ErrorCollector) -> None:
+    at = ("entities", entity, "attributes", attribute.name)
+    errors.add(at, f"{entity}.{attribute.name} is the table's ttl, but {cause}", help, also=_TTL_PATH)

@@ -1,5 +1,3 @@
-"""`singletable audit`."""
-
 import gc
 from functools import cache
 from itertools import islice

@@ -1,5 +1,3 @@
-"""`singletable backfill`."""
-
 import sys
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,5 +1,3 @@
-"""`singletable init`."""
-
 import gc
 from collections.abc import Iterable
 from itertools import islice

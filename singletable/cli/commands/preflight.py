@@ -1,5 +1,3 @@
-"""`singletable preflight`."""
-
 from enum import StrEnum
 from typing import Annotated
 
@@ -27,6 +25,8 @@ from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE
 
 
 class Construct(StrEnum):
+    """A CDK construct, which decides the resource type of the table."""
+
     SingleTable = "SingleTable"
     SingleTableV1 = "SingleTableV1"
 

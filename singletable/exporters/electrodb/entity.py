@@ -91,8 +91,7 @@ class EntityModel:
 
     def aliases(self) -> dict[str, str]:
         """The patterns that share another's key, each with the name that ElectroDB has for it."""
-        others = ((read.pattern.name, access.name) for access in self.accesses for read in access.reads[1:])
-        return {name.removeprefix(f"{self.name}."): first for name, first in others}
+        return {read.pattern.short_name: access.name for access in self.accesses for read in access.reads[1:]}
 
     def can_join_collections(self, access: IndexKey) -> bool:
         is_attribute = any(field in self._by_field for field in access.key.fields)
@@ -102,14 +101,14 @@ class EntityModel:
         """Keys that no pattern reads yet, or any more, are written all the same: a migration counts on them."""
         layout = self._plan.layout
         reads = [read for read in layout.access_paths.values() if read.pattern.entity == self.name and read.ready]
-        taken = {read.pattern.name.removeprefix(f"{self.name}.") for read in reads}
+        taken = {read.pattern.short_name for read in reads}
         for index in (None, *layout.table.indexes):
             here = tuple(read for read in reads if read.index == (index and index.name))
             fields = (index or layout.table).field_names
             keys = [key for key in self._entity.keys if key.fields == fields] if index else [self._entity.key]
             if keys or here:
                 place = index.name if index else "primary"
-                name = here[0].pattern.name.removeprefix(f"{self.name}.") if here else place
+                name = here[0].pattern.short_name if here else place
                 while not here and name in taken:
                     name += "_"
                 taken.add(name)

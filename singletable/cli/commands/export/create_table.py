@@ -1,5 +1,3 @@
-"""`singletable export create-table`."""
-
 import re
 
 from singletable.base.errors import InputError

@@ -1,5 +1,3 @@
-"""`singletable migrate run`."""
-
 import sys
 from collections.abc import Iterator
 from typing import Annotated
