@@ -86,8 +86,8 @@ class Entity:
         if type(values) is not dict and not isinstance(values, Mapping):
             raise TypeError(f"a key of {self.name} is a dict of {', '.join(sorted(names))}")
         named = {self._attribute_of.get(name, name) if name not in names else name: v for name, v in values.items()}
-        if strangers := named.keys() - names:
-            raise unknown_name(f"{self.name}'s key has no attribute", min(strangers), names)
+        if unknown := named.keys() - names:
+            raise unknown_name(f"{self.name}'s key has no attribute", min(unknown), names)
         # By attribute name alone, so that one that is also a stored name is not taken for that.
         texts = {name: self.prepared.convert(name, value)[1] for name, value in named.items() if value is not None}
         return self.prepared.key(texts)

@@ -262,6 +262,8 @@ class _Transaction(_Member):
 
 
 class Transaction(_Transaction):
+    """A `with` block whose writes are sent together as it ends, or not at all if it raises."""
+
     def __enter__(self) -> Self:
         return self._begin()
 
@@ -270,6 +272,8 @@ class Transaction(_Transaction):
 
 
 class AsyncTransaction(_Transaction):
+    """A `Transaction` for `async with`."""
+
     async def __aenter__(self) -> Self:
         return self._begin()
 
