@@ -23,7 +23,7 @@ class Need(NamedTuple):
 
     asker: str
     label: str
-    index: str
+    index: str  # type: ignore[assignment]  # Hides tuple.index, which nothing calls.
     actions: frozenset[str]
     partition: Partition
     is_across_tenants: bool

@@ -150,7 +150,9 @@ class _PolicyBuilder:
             return grant
         here = (need.partition for need in self._needs if need.index == grant.index)
         needed = [partition for partition in dict.fromkeys(here) if self._condition(partition) in grant.allowed]
-        others = dict.fromkeys(map(_as_exclusion, self._matched(grant.index, grant.allowed)))
+        kept = {with_wildcards(partition, keep_tenant=False) for partition in needed}
+        matched = dict.fromkeys(map(_as_exclusion, self._matched(grant.index, grant.allowed)))
+        others = [one for one in matched if one not in kept]
         return grant._replace(excluded=tuple(one for one in others if all(overlap(one, own).safe for own in needed)))
 
     def _proved_tag_values(self) -> TagValues:

@@ -21,8 +21,8 @@ class Statement(NamedTuple):
     conditions: Conditions
 
     def to_json(self, arn: str) -> dict[str, Any]:
-        resource = arn + self.resource_suffix
-        return {"Effect": "Allow", "Action": list(self.actions), "Resource": resource, "Condition": self.conditions}
+        members = {"Effect": "Allow", "Action": list(self.actions), "Resource": arn + self.resource_suffix}
+        return {**members, "Condition": self.conditions} if self.conditions else members
 
 
 class Grant(NamedTuple):
@@ -31,7 +31,7 @@ class Grant(NamedTuple):
     On a multi-attribute key it allows just one, since IAM would combine each attribute's values with all the others'.
     """
 
-    index: str
+    index: str  # type: ignore[assignment]  # Hides tuple.index, which nothing calls.
     actions: frozenset[str]
     allowed: tuple[Partition, ...]
     excluded: tuple[Partition, ...] = ()
@@ -40,9 +40,9 @@ class Grant(NamedTuple):
         width = len(self.allowed[0])
         keys = ["LeadingKeys"] if width == 1 else [f"{ordinal}PartitionKeyValues" for ordinal in _ORDINALS[:width]]
         like = {f"dynamodb:{key}": _texts((one[at] for one in self.allowed), tag) for at, key in enumerate(keys)}
-        like = {key: texts for at, (key, texts) in enumerate(like.items()) if at == 0 or texts != ["*"]}
+        like = {key: texts for key, texts in like.items() if width == 1 or texts != ["*"]}
         # ForAllValues passes a request that has no such key.
-        conditions: Conditions = {"ForAllValues:StringLike": like, "Null": dict.fromkeys(like, "false")}
+        conditions: Conditions = {"ForAllValues:StringLike": like, "Null": dict.fromkeys(like, "false")} if like else {}
         if self.excluded:
             conditions["ForAllValues:StringNotLike"] = {
                 next(iter(like)): _texts((one[0] for one in self.excluded), tag)

@@ -1,6 +1,8 @@
 """Partitions as IAM sees them: literals and the tenant, with a wildcard for every other value."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from singletable.analysis.membership import index_members
@@ -10,6 +12,7 @@ from singletable.model.attribute import ValueType
 from singletable.model.layout import Key, KeyPart, Layout
 from singletable.model.template import Slot, Template, fold
 from singletable.proof import Verdict, overlap
+from singletable.proof.verdict import SAFE
 
 TENANT = "$tenant"
 """The tenant's slot, whatever a layout calls the attribute."""
@@ -71,7 +74,28 @@ def with_wildcards(partition: Partition, *, keep_tenant: bool) -> Partition:
 def crosses_tenants(condition: Partition, stored: Partition) -> Verdict:
     """Can a condition for one tenant match a partition of another, or of none?"""
     both = tenant_slot(condition) and tenant_slot(stored)
+    if both and _starts_apart(tuple(map(_start, condition)), tuple(map(_start, stored))):
+        return SAFE
     return overlap(condition, stored, differ=[TENANT] if both else [])
+
+
+def parts_tenants(partition: Partition) -> bool:
+    """Whether it is proved that one tenant's condition matches no other tenant's partition of the same key."""
+    condition = with_wildcards(partition, keep_tenant=True)
+    return tenant_slot(partition) is not None and crosses_tenants(condition, partition).safe
+
+
+def _start(template: Template) -> Template:
+    """Up to the character after the tenant, and then anything. Most of a schema's partitions have the same start."""
+    for position, (part, following) in enumerate(pairwise(template.parts)):
+        if isinstance(part, Slot) and part.name == TENANT and isinstance(following, str):
+            return template._replace(parts=(*template.parts[: position + 1], following[0], ANYTHING))
+    return template
+
+
+@lru_cache(maxsize=4096)
+def _starts_apart(condition: Partition, stored: Partition) -> bool:
+    return overlap(condition, stored, differ=[TENANT]).safe
 
 
 def partition_owners(layout: Layout, *, retired: bool = True) -> dict[str, list[PartitionOwner]]:

@@ -37,7 +37,7 @@ def assign_keys(
     finder = KeyFinder(entities, before, declaration.settings)
     taken = [candidate.key for keys in entities.values() for candidate in keys.secondary]
     taken += [key for entity in locked.entities.values() for key in entity.keys] if locked else []
-    templates = TemplateBuilder(declaration.settings.delimiter, entities, taken)
+    templates = TemplateBuilder(declaration.settings.delimiter, entities, taken, declaration.settings.tenant)
 
     collections = CollectionPlanner(entities, indexes, finder, templates)
     members: dict[str, KeyConstraints] = {}

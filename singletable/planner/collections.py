@@ -167,12 +167,13 @@ class CollectionPlanner:
         names = keys.tenant_first(given(first, keys.attributes))
         template = self.templates.partition(name, names, keys.attributes, first.shards)
         anchor = AccessPath(first, None, Key(()))
+        followed = [slot.name for slot in template.slots[:-1]]
         # One spelling must suit every member, so a value is escaped where any member's could hold the delimiter.
         escaped = {
             ours
             for member in members
             for theirs, ours in member_names(anchor, AccessPath(member, None, Key(()))).items()
-            if ours in names[:-1]
+            if ours in followed
             and needs_escaping(self.entities[member.entity].attributes[theirs].value_type, keys.delimiter)
         }
         part = KeyPart(UNPLACED.partition[0], "S", template.map_slots(lambda s: s._replace(escaped=s.name in escaped)))

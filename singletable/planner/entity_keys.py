@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 from singletable.analysis.membership import StoredFields
 from singletable.analysis.serving import given, stored_form
 from singletable.analysis.stored_keys import table_key
+from singletable.analysis.wildcards import partition_of, parts_tenants
 from singletable.model.access_pattern import AccessPattern, Settings
 from singletable.model.declaration import DeclaredEntity
-from singletable.model.layout import AccessPath, Key, names_in
+from singletable.model.layout import AccessPath, Key
 from singletable.planner.indexes import PlannedIndex
 
 
@@ -74,8 +75,9 @@ class EntityKeys:
         return tenant if tenant in given(pattern, self.attributes) else None
 
     def parts_tenants(self, key: Key, pattern: AccessPattern) -> bool:
-        """Whether the key has the pattern's tenant, if any, in its partition, which is all that IAM sees."""
-        return self._settings.tenant is None or self.tenant_of(pattern) in (None, *names_in(key.partition))
+        """Whether IAM, which sees only the partition, can tell the pattern's tenants apart by the key."""
+        tenant = self._settings.tenant and self.tenant_of(pattern)
+        return not tenant or parts_tenants(partition_of(key, tenant))
 
     def tenant_first(self, names: Iterable[str]) -> list[str]:
         """The order of a derived partition. No wildcard of a policy then stands before the tenant."""

@@ -16,8 +16,10 @@ _FOLLOWER = Slot("follower", ValueType("id"))
 class TemplateBuilder:
     """A builder of derived templates. Each partition gets a token of its own, with which no `taken` key can start."""
 
-    def __init__(self, delimiter: str, entities: Iterable[str], taken: Iterable[Key]) -> None:
-        self._delimiter = delimiter
+    def __init__(
+        self, delimiter: str, entities: Iterable[str], taken: Iterable[Key], tenant: str | None = None
+    ) -> None:
+        self._delimiter, self._tenant = delimiter, tenant
         self._tokens: set[str] = set()
         self._open_heads: KeyTrie[Template] = KeyTrie()
         partitions = dict.fromkeys(part.template for key in taken for part in key.partition[:1])
@@ -48,6 +50,11 @@ class TemplateBuilder:
     def partition(self, owner: str, names: Sequence[str], attributes: Attributes, shards: int) -> Template:
         token = self._new_token(self._word(f"{owner}_BY_{'_'.join(names)}" if names else f"{owner}_LIST"))
         parts: list[str | Slot] = [token]
+        if shards > 1 and self._tenant in names[:1]:
+            # A policy has a wildcard for the shard, which must not stand before the tenant.
+            tenant, *names = names
+            value_type = attributes[tenant].value_type
+            parts += [Slot(tenant, value_type, needs_escaping(value_type, self._delimiter)), self._delimiter]
         if shards > 1:
             parts += [shard_slot(shards), self._delimiter if names else ""]
         return Template.of([*parts, *self._joined(names, attributes, ())], None, self._delimiter)

@@ -11,7 +11,7 @@ from singletable.schema import limits
 
 Locate = Callable[[SchemaPath], Location]
 
-_LISTED_CHOICES = 16
+_LISTED_CHOICES = 20
 _QUOTED_CHARACTERS = 80
 
 

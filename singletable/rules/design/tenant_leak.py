@@ -40,7 +40,7 @@ class _Use(NamedTuple):
 
     subject: str
     entity: str
-    index: str
+    index: str  # type: ignore[assignment]  # Hides tuple.index, which nothing calls.
     key: Key
     at: Location
     party: Party
@@ -105,11 +105,10 @@ def _missing(context: DesignContext, use: _Use, tenant: str) -> Finding | None:
 
 
 def _two_values(value_type: ValueType) -> tuple[str, str] | None:
-    verdict = overlap([Template(("x",))], [Template(("x",)), Template((Slot(TENANT, value_type),))], differ=[TENANT])
-    if verdict.unsafe and TENANT in verdict.left:
-        return quoted(verdict.left[TENANT]), quoted(verdict.right[TENANT])
-    first, second, *_ = (*(value_type.choices or ()), *map(value_type.definition.sample, (0, 1)))
-    return None if value_type.const is not None else (quoted(first), quoted(second))
+    """The proof's example of two tenants under one constant partition, which meet all of the type's constraints."""
+    constant = Template(("partition",))
+    verdict = overlap([constant], [constant, Template((Slot(TENANT, value_type),))], differ=[TENANT])
+    return (quoted(verdict.right[TENANT]), quoted(verdict.left[TENANT])) if verdict.unsafe else None
 
 
 def _folded(context: DesignContext, use: _Use, tenant: str) -> Finding | None:
