@@ -12,8 +12,10 @@ export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
 .PHONY: synth test test-lowest test-terraform lint bench setup relock
 
 synth: setup
-	$(BIN)/singletable plan examples/saas/saas.yaml
-	node_modules/.bin/cdk synth --no-notices
+	node_modules/.bin/cdk synth --no-notices --quiet
+	@$(BIN)/singletable plan examples/shop/shop.yaml
+	@echo
+	@echo "The CloudFormation template is cdk.out/Shop.template.json."
 
 test: lint .venv-ministack/installed
 	$(BIN)/pytest -n auto --dist loadfile

@@ -11,9 +11,11 @@ from constructs_singletable.guard.construct import CfnTable, decrypt_through_dyn
 from constructs_singletable.rendering import top_stack
 from constructs_singletable.table_v1 import SingleTableV1
 from constructs_singletable.table_v2 import SingleTable
+from singletable.access.needs import layouts_of
 
 _DESCRIBE = ("DescribeTable", "DescribeTimeToLive", "ListTagsOfResource")
 _RECORD = ("GetItem", "PutItem")
+_CLAIMS = ("DeleteItem", "ConditionCheckItem")
 _PROFILE = "/tmp/singletable-aws-config"
 
 
@@ -69,7 +71,7 @@ class MigrateStep(pipelines.CodeBuildStep):
         target = shlex.quote(name) if name else '"$SINGLETABLE_TABLE"'
         command = f"singletable migrate run {shlex.quote(schema)} --table {target}"
         statements = [
-            *_on_table(table, (*_DESCRIBE, *_RECORD, "Scan", "UpdateItem")),
+            *_on_table(table, (*_DESCRIBE, *_RECORD, "Scan", "UpdateItem", *(_CLAIMS if _has_claims(table) else ()))),
             iam.PolicyStatement(actions=["cloudwatch:GetMetricStatistics"], resources=["*"]),
         ]
         props.setdefault("timeout", Duration.hours(8))
@@ -111,6 +113,10 @@ def _on_table(table: SingleTable | SingleTableV1, actions: Sequence[str]) -> lis
         iam.PolicyStatement(actions=[f"dynamodb:{action}" for action in actions], resources=[arn]),
         decrypt_through_dynamodb(f"arn:{Aws.PARTITION}:kms:*:*:key/*"),
     ]
+
+
+def _has_claims(table: SingleTable | SingleTableV1) -> bool:
+    return any(entity.claims for layout in layouts_of(table.plan.lock) for entity in layout.entities.values())
 
 
 def _given_name(table: SingleTable | SingleTableV1) -> str | None:

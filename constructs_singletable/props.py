@@ -1,5 +1,7 @@
 """The props that pass through to CDK's tables, for type checkers. CDK documents each of them."""
 
+from __future__ import annotations  # An older CDK lacks some of these types.
+
 from collections.abc import Sequence
 from typing import Any, TypedDict
 

@@ -3,29 +3,33 @@
 from collections.abc import Mapping
 from typing import Any, Unpack, cast
 
-from aws_cdk import IResolveContext
+from aws_cdk import Stack
 from aws_cdk import aws_dynamodb as dynamodb
+from aws_cdk import aws_kms as kms
 from constructs import Construct
 
+from constructs_singletable.access import ApplicationAccess
 from constructs_singletable.guard.construct import add_guard
 from constructs_singletable.lazy import is_retained, lazy
 from constructs_singletable.many_indexes import ACCEPTED_BY_CDK, add_indexes
 from constructs_singletable.props import IndexOptionsV2, TableV2Props
 from constructs_singletable.translate import (
     PLANNED_PROPS,
+    given,
     global_index_props,
     local_index_props,
     table_props,
     turn_off_former_ttl,
 )
 from constructs_singletable.validation import SchemaValidation, annotate
+from constructs_singletable.versions import require_props
 from singletable.compiler import Plan
 from singletable.model.lock_summary import table_tags
 from singletable.project import LockChoice, SchemaSource
 from singletable.synthesis import check_index_options, differences, plan_for_synthesis, refuse_planned
 
 
-class SingleTable(dynamodb.TableV2):
+class SingleTable(ApplicationAccess, dynamodb.TableV2):
     """A `TableV2` with a schema's keys and indexes. Synthesis fails if anything changes those later.
 
     By default it is billed on demand, has point-in-time recovery, is retained, and is protected from deletion for as
@@ -53,9 +57,11 @@ class SingleTable(dynamodb.TableV2):
         **props: Unpack[TableV2Props],
     ) -> None:
         refuse_planned(props, PLANNED_PROPS)
+        require_props(dynamodb.TableV2, TableV2Props.__optional_keys__.intersection(given(props)))
         plan, notice = plan_for_synthesis(schema, lock)
         options = index_options or {}
         check_index_options(plan, options, IndexOptionsV2.__optional_keys__)
+        require_props(dynamodb.GlobalSecondaryIndexPropsV2, {name for one in options.values() for name in one})
         merged = table_props(plan.table, props)
         indexes = [
             dynamodb.GlobalSecondaryIndexPropsV2(**global_index_props(index), **options.get(index.name, {}))
@@ -73,21 +79,29 @@ class SingleTable(dynamodb.TableV2):
         self.plan = plan
         resource = cast(dynamodb.CfnGlobalTable, self.node.default_child)
         add_indexes(resource, merged, indexes[ACCEPTED_BY_CDK:])
-        _protect_while_retained(resource)
+        _protect_and_tag(resource, table_tags(plan.lock))
         turn_off_former_ttl(resource, plan.table)
-        for name, value in table_tags(plan.lock).items():
-            self._tags.set_tag(name, value)
         if guard:
             add_guard(resource, plan, locked=lock is not False, force_revision=force_revision)
         annotate(self, plan.findings, notice)
         own_ttl = props.get("time_to_live_attribute") is not None
         SchemaValidation(resource, plan, lambda observed: differences(plan, observed, own_ttl=own_ttl))
 
+    def _replica_key(self, region: str) -> kms.IKey | None:
+        return self.replica(region).encryption_key
 
-def _protect_while_retained(resource: dynamodb.CfnGlobalTable) -> None:
+    def _replica_regions(self) -> list[str]:
+        replicas = Stack.of(self).resolve(cast(dynamodb.CfnGlobalTable, self.node.default_child).replicas)
+        return [replica["region"] for replica in replicas]
+
+
+def _protect_and_tag(resource: dynamodb.CfnGlobalTable, tags: Mapping[str, str]) -> None:
+    """Each replica is protected while the table is retained. An older `TableV2` takes no tags, so they are set here."""
     replicas = resource.replicas
 
-    def protected(context: IResolveContext) -> list[dict[str, Any]]:
-        return [{"deletionProtectionEnabled": is_retained(resource), **one} for one in context.resolve(replicas)]
+    def completed(replica: dict[str, Any]) -> dict[str, Any]:
+        both = {tag["key"]: tag["value"] for tag in replica.get("tags", ())} | dict(tags)
+        listed = [{"key": key, "value": value} for key, value in both.items()]
+        return {"deletionProtectionEnabled": is_retained(resource), **replica, "tags": listed}
 
-    resource.replicas = lazy(protected)
+    resource.replicas = lazy(lambda context: list(map(completed, context.resolve(replicas))))

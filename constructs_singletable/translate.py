@@ -5,6 +5,7 @@ from typing import Any
 
 from aws_cdk import aws_dynamodb as dynamodb
 
+from constructs_singletable.versions import recovery_props, require_multi_attribute_keys
 from singletable.model.table import Index, KeyField, Table
 from singletable.synthesis import refuse_planned
 
@@ -13,9 +14,13 @@ PLANNED_PROPS = ("partition_key", "sort_key", "global_secondary_indexes", "local
 _TYPES = {"S": dynamodb.AttributeType.STRING, "N": dynamodb.AttributeType.NUMBER, "B": dynamodb.AttributeType.BINARY}
 
 
+def given(props: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in props.items() if value is not None}
+
+
 def table_props(table: Table, props: Mapping[str, Any]) -> dict[str, Any]:
     """The user's props, with the table's key, its TTL, and point-in-time recovery unless they chose otherwise."""
-    merged = {name: value for name, value in props.items() if value is not None}
+    merged = given(props)
     merged["partition_key"] = _attribute(table.partition)
     if table.sort:
         merged["sort_key"] = _attribute(table.sort)
@@ -23,9 +28,8 @@ def table_props(table: Table, props: Mapping[str, Any]) -> dict[str, Any]:
         refuse_planned(props, ["time_to_live_attribute"])
     if table.ttl:
         merged["time_to_live_attribute"] = table.ttl
-    if "point_in_time_recovery" not in merged:
-        recovery = dynamodb.PointInTimeRecoverySpecification(point_in_time_recovery_enabled=True)
-        merged.setdefault("point_in_time_recovery_specification", recovery)
+    if merged.keys().isdisjoint({"point_in_time_recovery", "point_in_time_recovery_specification"}):
+        merged |= recovery_props()
     return merged
 
 
@@ -41,6 +45,7 @@ def global_index_props(index: Index) -> dict[str, Any]:
         if len(fields) == 1:
             props[name] = _attribute(fields[0])
         elif fields:
+            require_multi_attribute_keys(index.name)
             props[f"{name}s"] = [_attribute(field) for field in fields]
     return props
 

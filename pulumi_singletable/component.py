@@ -1,23 +1,28 @@
 """A table whose keys and indexes come from a schema."""
 
-from collections.abc import Mapping
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pulumi
-from pulumi_aws import dynamodb
+from pulumi_aws import dynamodb, iam
 
+from pulumi_singletable.access import Connection, runtime_layer, statements_in
 from pulumi_singletable.args import IndexOptions, TableArgs
 from pulumi_singletable.guard import Guard
 from pulumi_singletable.outputs import report, when_registered
 from pulumi_singletable.translate import PLANNED_ARGS, table_args
 from pulumi_singletable.urns import COMPONENT
+from singletable import access
 from singletable.base.errors import InputError
 from singletable.base.findings import Finding
 from singletable.base.wording import listed
+from singletable.client.facades import TABLE_VARIABLE
 from singletable.compiler import Plan
 from singletable.project import LockChoice, SchemaSource
-from singletable.synthesis import check_index_options, differences, plan_for_synthesis, refuse_planned
+from singletable.synthesis import check_index_options, differences, plan_for_synthesis, refuse_planned, room_for_items
 from singletable.tables import ObservedTable
 
 if TYPE_CHECKING:
@@ -80,6 +85,8 @@ class SingleTable(pulumi.ComponentResource):
         check_index_options(plan, index_options or {}, IndexOptions.__optional_keys__)
         options = options.merge(pulumi.ResourceOptions(ignore_changes=_fixed_at_creation(plan, args) or None))
         self.plan = plan
+        self._args = args
+        self._connected = Counter[str]()
         self.table = dynamodb.Table(
             resource_name,
             opts=options,
@@ -90,6 +97,75 @@ class SingleTable(pulumi.ComponentResource):
         own_ttl = args.get("ttl") is not None
         when_registered(self.table, (), lambda observed: report(self, _departures(plan, observed, own_ttl)))
         self.register_outputs({"name": self.name, "arn": self.arn})
+
+    def connect(
+        self,
+        role: iam.Role,
+        *,
+        read: str | Iterable[str] = (),
+        write: str | Iterable[str] = (),
+        variable: str = TABLE_VARIABLE,
+        layer: bool = True,
+        region: str | None = None,
+    ) -> Connection:
+        """Gives a function's role its policy, and returns the variable and the layer to make the function with.
+
+        :param variable: the variable that gets the table's name. A function's second table needs another.
+        :param layer: `False` for a function that brings its own singletable, or is not Python.
+        :param region: the function's Region, if it is a replica's.
+        """
+        if not isinstance(role, iam.Role):
+            raise TypeError(
+                f"connect takes the function's aws.iam.Role, not {type(role).__name__}: Pulumi cannot change a "
+                "function once it is made, so make it with the `variables` and `layers` that connect returns"
+            )
+        granted = self._granted(read, write, None, access.INLINE_POLICY_LIMIT)
+        name = f"{self.pulumi_resource_name}-{role.pulumi_resource_name}"
+        self._connected[name] += 1
+        policy = None
+        if granted.statements:
+            statements = statements_in(region, granted, self.table, self._args)
+            policy = iam.RolePolicy(
+                name if self._connected[name] == 1 else f"{name}-{self._connected[name]}",
+                role=role.name,
+                policy=statements.apply(lambda them: json.dumps({"Version": "2012-10-17", "Statement": them})),
+                opts=pulumi.ResourceOptions(parent=self),
+            )
+        # Whatever takes the name waits for the policy, and for the table and so for its guard.
+        table_name = pulumi.Output.all(self.name, policy.id if policy else None).apply(lambda both: str(both[0]))
+        layers = [runtime_layer(self.table, region or self._args.get("region")).arn] if layer else []
+        return Connection({variable: table_name}, layers, policy)
+
+    def policy(
+        self,
+        *,
+        read: str | Iterable[str] = (),
+        write: str | Iterable[str] = (),
+        tenant_tag: str | None = None,
+        region: str | None = None,
+        limit: int = access.INLINE_POLICY_LIMIT,
+    ) -> pulumi.Output[list[dict[str, Any]]]:
+        """The statements of a policy document, in IAM's JSON.
+
+        :param tenant_tag: the principal's tag that names the one tenant whose items are allowed.
+        :param region: a replica's Region, for that replica in place of the table.
+        :param limit: the characters that the statements may have. A managed policy takes 6,144.
+        """
+        return statements_in(region, self._granted(read, write, tenant_tag, limit), self.table, self._args)
+
+    def stream_filters(self, *entities: str) -> list[dict[str, str]]:
+        """For an `EventSourceMapping`'s `filter_criteria={"filters": ...}`: every change to these entities."""
+        filters = access.stream_filters(self.plan, entities)
+        report(self, filters.findings)
+        return [{"pattern": one["Pattern"]} for one in filters.criteria()["Filters"]]
+
+    def _granted(
+        self, read: str | Iterable[str], write: str | Iterable[str], tenant_tag: str | None, limit: int
+    ) -> access.Policy:
+        limit = room_for_items(limit, has_key=self._args.get("server_side_encryption") is not None)
+        granted = access.policy(self.plan, read=read, write=write, tenant_tag=tenant_tag, limit=limit)
+        report(self, granted.findings)
+        return granted
 
 
 def _refuse_warm_indexes(index_options: Mapping[str, Mapping[str, object]]) -> None:

@@ -73,12 +73,12 @@ def _replication(args: Mapping[str, Any]) -> dict[str, Any]:
     """As in CDK, a replica takes the table's protection, recovery and tags, and the stream that it needs is on."""
     inherited = {
         "deletion_protection_enabled": args["deletion_protection_enabled"],
-        "point_in_time_recovery": _once_known(args["point_in_time_recovery"], lambda it: _fields(it)["enabled"]),
+        "point_in_time_recovery": _once_known(args["point_in_time_recovery"], lambda it: fields_of(it)["enabled"]),
         "propagate_tags": True,
     }
 
     def completed(replicas: Any) -> list[Any]:
-        return [_once_known(replica, lambda it: inherited | _fields(it)) for replica in replicas or ()]
+        return [_once_known(replica, lambda it: inherited | fields_of(it)) for replica in replicas or ()]
 
     return {
         "replicas": _once_known(args["replicas"], completed),
@@ -87,7 +87,7 @@ def _replication(args: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _fields(value: Any) -> dict[str, Any]:
+def fields_of(value: Any) -> dict[str, Any]:
     """What is set on a dictionary or on one of the provider's Args objects."""
     return dict(value if isinstance(value, Mapping) else vars(value))
 

@@ -1,10 +1,11 @@
-"""What CDK and Pulumi share: when a first lock is written, and how a table is checked against its plan."""
+"""What CDK and Pulumi share: when a first lock is written, how a table is checked, and what a role is given."""
 
 import os
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from singletable.access import Policy
 from singletable.base.errors import InputError
 from singletable.base.findings import Finding, SchemaError
 from singletable.base.wording import listed
@@ -17,6 +18,8 @@ from singletable.tables.observed import ObservedTable
 
 PIPELINE_VARIABLES = ("CI", "CODEBUILD_CI", "CODEBUILD_BUILD_ID", "TF_BUILD")
 """Any of these shows a pipeline. CodeBuild and Azure Pipelines do not set `CI`."""
+
+_DECRYPT_CHARACTERS = 260
 
 
 def plan_for_synthesis(schema: SchemaSource, lock: LockChoice = None) -> tuple[Plan, str | None]:
@@ -76,6 +79,30 @@ def check_index_options(plan: Plan, options: Mapping[str, Mapping[str, Any]], al
             raise InputError(
                 f"index_options cannot set {listed(refused)} on {name}; it takes {listed(sorted(allowed))}"
             )
+
+
+def decrypt_statement(key_arn: str) -> dict[str, Any]:
+    """What reading or writing a table needs of its customer's key. IAM matches no alias as a resource."""
+    account, is_alias, alias = key_arn.partition(":alias/")
+    conditions: dict[str, Any] = {"StringLike": {"kms:ViaService": "dynamodb.*"}}
+    if is_alias:
+        conditions["ForAnyValue:StringEquals"] = {"kms:ResourceAliases": f"alias/{alias}"}
+    resource = f"{account}:key/*" if is_alias else key_arn
+    return {"Effect": "Allow", "Action": ["kms:Decrypt"], "Resource": resource, "Condition": conditions}
+
+
+def statements_of(policy: Policy, table_arn: str, key_arn: str | None) -> list[dict[str, Any]]:
+    statements = [statement.to_json(table_arn) for statement in policy.statements]
+    return [*statements, decrypt_statement(key_arn)] if statements and key_arn else statements
+
+
+def room_for_items(limit: int, *, has_key: bool) -> int:
+    """The characters of a policy that are left once the statement for a customer's key is in it."""
+    return limit - _DECRYPT_CHARACTERS if has_key else limit
+
+
+def no_replica(table: str, region: str) -> InputError:
+    return InputError(f"{table} has no replica in {region}: add one, or run the function in a Region that has one")
 
 
 def _open(schema: SchemaSource, lock: LockChoice) -> Project:

@@ -5,16 +5,7 @@ import json
 from typing import Any, NamedTuple
 
 import jsii
-from aws_cdk import (
-    AspectPriority,
-    Aspects,
-    Aws,
-    CfnResource,
-    IAspect,
-    RemovalPolicy,
-    Stack,
-    Validations,
-)
+from aws_cdk import Aws, CfnResource, IAspect, RemovalPolicy, Stack
 from aws_cdk import aws_dynamodb as dynamodb
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_lambda as lambda_
@@ -25,8 +16,10 @@ from constructs_singletable.guard.bundle import inline_code
 from constructs_singletable.guard.properties import pack_locks
 from constructs_singletable.lazy import is_retained, lazy
 from constructs_singletable.rendering import final_template, top_stack
+from constructs_singletable.versions import acknowledge, add_late_aspect
 from singletable.compiler import Plan
 from singletable.model.lock_summary import summarize
+from singletable.synthesis import decrypt_statement
 
 CfnTable = dynamodb.CfnTable | dynamodb.CfnGlobalTable
 
@@ -48,7 +41,7 @@ def add_guard(resource: CfnTable, plan: Plan, *, locked: bool, force_revision: s
     if locked:
         Guard.of(resource.stack).add(resource, plan, force_revision)
     else:
-        Aspects.of(resource).add(_GuardIfRetained(resource, plan, force_revision), priority=AspectPriority.READONLY)
+        add_late_aspect(resource, _GuardIfRetained(resource, plan, force_revision))
 
 
 @jsii.implements(IAspect)
@@ -93,10 +86,11 @@ class Guard(Construct):
             handler="index.handle",
             code=lambda_.CfnFunction.CodeProperty(zip_file=inline_code()),
             role=role.role_arn,
-            logging_config=lambda_.CfnFunction.LoggingConfigProperty(log_group=log.log_group_name),
             memory_size=512,
             timeout=_SECONDS,
         )
+        # An older CDK has no prop for this.
+        function.add_property_override("LoggingConfig.LogGroup", log.log_group_name)
         properties = {
             "ServiceToken": function.attr_arn,
             "ServiceTimeout": 3 * _SECONDS,
@@ -104,7 +98,7 @@ class Guard(Construct):
             **({"RootStackId": root.stack_id} if stack.nested else {}),
         }
         self._resource = CfnResource(self, "Resource", type="Custom::SingleTableGuard", properties=properties)
-        self.node.add_metadata(Validations.ACKNOWLEDGED_RULES_METADATA_KEY, _ACKNOWLEDGED)
+        acknowledge(self, _ACKNOWLEDGED)
         self.node.add_validation(self)
 
     def add(self, resource: CfnTable, plan: Plan, force_revision: str | None) -> None:
@@ -115,7 +109,7 @@ class Guard(Construct):
         self._locks.append(summary.to_json())
         self._packed = pack_locks(self._locks)
         self._resource.add_property_override("Locks", self._packed)
-        resource.add_resource_dependency(self._resource)
+        resource.node.add_dependency(self._resource)
         [value] = summary.record_key[plan.table.partition.name].values()
         partition = base64.b64encode(value).decode() if isinstance(value, bytes) else value
         if partition not in self._partitions:
@@ -175,8 +169,7 @@ def _statements(stack: Stack, root: Stack, log: logs.LogGroup) -> list[iam.Polic
 
 def decrypt_through_dynamodb(keys: str) -> iam.PolicyStatement:
     """The deployed table may still have another key than the template's, so no one key is named."""
-    conditions = {"StringLike": {"kms:ViaService": "dynamodb.*"}}
-    return iam.PolicyStatement(actions=["kms:Decrypt"], resources=[keys], conditions=conditions)
+    return iam.PolicyStatement.from_json(decrypt_statement(keys))
 
 
 def _record_statement(partition: str) -> iam.PolicyStatement:

@@ -30,6 +30,24 @@ entities:
 """
 PLAIN_WITH_A_GSI = PLAIN.replace("token: ulid", "token: ulid, user: ulid") + "    patterns: {of_user: {by: [user]}}\n"
 
+SHARED_PARTITION = """
+entities:
+  Customer:
+    attributes: {customer: ulid}
+    key: {partition: "CUSTOMER#{customer}", sort: CUSTOMER}
+  Order:
+    attributes: {customer: ulid, order: ulid}
+    key: {partition: "CUSTOMER#{customer}", sort: "ORDER#{order}"}
+"""
+
+TENANTS = """
+table: {tenant: org}
+entities:
+  Note:
+    attributes: {org: ulid, note: ulid}
+    key: {partition: "ORG#{org}", sort: "NOTE#{note}"}
+"""
+
 COLLIDING = """
 entities:
   Order:

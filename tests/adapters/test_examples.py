@@ -17,7 +17,6 @@ from tests.adapters.cdk_apps import cdk_synth, new_stack, table_in, template_of
 from tests.adapters.pulumi_programs import run
 
 EXAMPLES = schemas.ROOT / "examples"
-SAAS = EXAMPLES / "saas/saas.yaml"
 LOCKED = {
     lock.parent.name: lock.with_name(lock.name.replace(".lock.json", ".yaml"))
     for lock in EXAMPLES.glob("*/*.lock.json")
@@ -60,7 +59,7 @@ def test_the_root_app_synthesizes_without_credentials(tmp_path):
     assert done.returncode == 0, done.stderr
     assert "IndexName: gsi1" in done.stdout
     [observed] = read_tables(tmp_path / "out")
-    assert observed.table == singletable.plan(SAAS).table
+    assert observed.table == singletable.plan(EXAMPLES / "shop/shop.yaml").table
     assert json.loads((tmp_path / "out/validation-report.json").read_text())["pluginReports"] == []
 
 

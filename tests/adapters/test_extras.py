@@ -20,7 +20,6 @@ def without(modules, statement):
     ("missing", "statement", "extra"),
     [
         (CDK, "import constructs_singletable", "cdk"),
-        (("cdk_nag",), "import constructs_singletable", "cdk"),
         (("pulumi",), "import pulumi_singletable", "pulumi"),
         (("pulumi_aws",), "from pulumi_singletable import SingleTable", "pulumi"),
         (("pulumi_policy",), "import pulumi_singletable.policy", "policy"),
