@@ -22,6 +22,8 @@ _TYPESCRIPT = (".ts", ".mts", ".cts", ".tsx")
 _SECONDS = 120
 _ATTEMPTS = 20
 _CYCLE = re.compile(r"before initialization|of undefined|is not a (function|constructor)|extends value undefined")
+# Node prints an uncaught error between a line of its source and its stack, either of which can be very long.
+_THROWN = re.compile(r"^\w*Error\b.*(?=\n\s+at )", re.MULTILINE)
 _MISSING_VALUE = re.compile(r"(?<![a-z])(undefined|NaN)(?![a-z])")
 _NOT_KEY_TEXT = ("table", "type", "enum", "validate", "samples", "conditionReads")
 _SST_RESOURCE = "SST_RESOURCE_"
@@ -164,7 +166,8 @@ class _Loader:
         module = self.given[run.module]
         tried = f"; placeholders for {listed(self.placeholders)} did not help" if self.placeholders else ""
         if run.error is None:
-            said = " ".join(run.log.split())[-400:]
+            thrown = _THROWN.findall(run.log)
+            said = thrown[-1][:400] if thrown else " ".join(run.log.split())[-400:]
             return f"{module} ended Node with status {run.status} while loading{f': {said}' if said else ''}{tried}"
         message = f"{module} failed to load: {' '.join(run.error.split())}"
         if run.stack and run.stack[0] != run.module:

@@ -10,7 +10,7 @@ from singletable.adoption.draft import Draft, pattern_name, returns_of
 from singletable.adoption.inference.columns import Column, scalars
 from singletable.adoption.inference.grouping import Group
 from singletable.adoption.inference.segments import GENERIC_FIELD, form_of, identifier, literal_pattern, none_of, unused
-from singletable.adoption.inference.sparseness import find_when
+from singletable.adoption.inference.sparseness import find_when, is_in_one_state
 from singletable.adoption.inference.templates import Fit, KeyValues, Use, fit
 from singletable.base.wording import counted, listed
 from singletable.keys.values import text_of
@@ -65,6 +65,9 @@ class EntityInference:
                 draft.guess(place, "a word that every item has there is taken for a literal")
             if "when" in pattern:
                 draft.guess(("entities", name, "patterns", title, "when"), "it tells the items that have the key")
+            elif index and (doubt := self._doubt_of_density(index)):
+                reason = f"every item is taken to have this key, but {doubt}; if it is sparse, add `when`"
+                draft.guess(("entities", name, "patterns", title), reason)
         used = {use.column for found in self._fits.values() for use in found.uses}
         needed = {column.name for column in used}.union(*self._when.values())
         needed |= {".".join(each.split(".")[:end]) for each in needed for end in range(1, each.count(".") + 1)}
@@ -154,6 +157,8 @@ class EntityInference:
         label = column.label.lower()
         if column.all_match(r"\d{4}-\d\d.*"):
             return f"{label}_at".lstrip("_")
+        if column.all_match(r"20\d\d[01]\d[0-3]\d"):
+            return f"{label}_date".lstrip("_")
         is_partition = any(index.partition[0].name == field for index in self._members)
         if is_partition and field not in self._table.field_names and column.all_match(r"\d\d?"):
             return "shard"
@@ -182,6 +187,16 @@ class EntityInference:
         elif len(others) > _MISSING_SHARE * len(members):
             return own[-1]
         return None
+
+    def _doubt_of_density(self, index: Index) -> str | None:
+        """Why a sample in which all items have the key does not show that all others do."""
+        own = [field for field in index.field_names if field in self._fits and field not in self._table.field_names]
+        if not own or len(self._members[index]) < len(self._items):
+            return None
+        if len(self._items) < _ENOUGH_ITEMS:
+            return f"the sample has only {counted(len(self._items), 'item')}"
+        states = [column.name for column in self._variables() if is_in_one_state(column)]
+        return f"all in the sample have the same {listed(states[:3])}" if states else None
 
     def _part(self, field: str) -> str | dict[str, str]:
         if found := self._fits.get(field):

@@ -4,7 +4,7 @@ A segment is a value if an attribute holds it, or if items that are otherwise al
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import pairwise
 from string import digits
@@ -14,6 +14,7 @@ from singletable.adoption.inference.columns import scalars
 from singletable.adoption.inference.segments import (
     GENERIC_FIELD,
     STEM,
+    USUAL_ENTITIES,
     USUAL_LABELS,
     form_of,
     is_conspicuous,
@@ -93,7 +94,19 @@ def find_groups(items: Sequence[Item], table: Table, delimiter: str, names: Sequ
             consts = {name: str(each.pop()) for name, each in values.items() if len(each) == 1 and None not in each}
             by_field = {field: [text for at, text in labels if at == n] for n, field in enumerate(table.field_names)}
             groups.append(Group(_name(own, labels), [row.item for row in own], by_field, consts, id_labels))
-    return groups
+    if any(names):
+        return groups
+    namesakes = Counter(group.name for group in groups)
+    return [_qualified(group) if namesakes[group.name] > 1 else group for group in groups]
+
+
+def _qualified(group: Group) -> Group:
+    """Named for its partition too, as `CartProduct` beside `UserProduct`."""
+    partition = "".join(next(iter(group.labels.values()))[:1])
+    if partition.lower() in group.name.lower():
+        return group
+    prefix = f"{partition.upper()}_" if group.name.isupper() and len(group.name) > 1 else partition.title()
+    return group._replace(name=prefix + group.name)
 
 
 def _id_labels(row: _Row, labels: _Labels) -> Iterator[str]:
@@ -253,8 +266,11 @@ def _is_literal(text: str, rows: list[_Row], place: _Place, rivals: set[str], is
         is_code = len(text) == 2 and text.isalpha()
         is_prefix = is_followed and not place.position and not is_code
         return (is_long and len(rivals) <= 30) or (is_prefix and len(rivals) < 4)
-    # `follower#1` beside `following#2`, but not the ids of a few tenants at the start of a partition key.
-    return is_followed and place.key == 1 and not place.position and len(rivals) < 4 and all(map(str.isalpha, rivals))
+    if not is_followed or place.position or not all(map(str.isalpha, rivals)):
+        return False
+    # `follower#1` beside `following#2`, and `user#1` beside `guest#2`, but not the ids of a few tenants.
+    usual = sum(bool(USUAL_ENTITIES.fullmatch(rival)) for rival in rivals)
+    return 2 * usual >= len(rivals) or (place.key == 1 and len(rivals) < 4)
 
 
 def _holds(row: _Row, text: str) -> bool:

@@ -12,6 +12,11 @@ GENERIC_FIELD = re.compile(
 )
 """The name of a field that holds a composed key, and no attribute of its own."""
 USUAL_LABELS = frozenset({"meta", "metadata", "profile", "info", "detail", "details", "root", "summary", "config"})
+USUAL_ENTITIES = re.compile(
+    "(account|article|cart|comment|company|customer|device|event|group|item|message|order|org|organi[sz]ation|post"
+    "|product|project|session|task|team|tenant|user|workspace)s?",
+    re.IGNORECASE,
+)
 STEM = re.compile(r"[^\W\d_]+[-_:/|.~]+(?=.)")
 """A label that is joined to its value by something other than the delimiter."""
 

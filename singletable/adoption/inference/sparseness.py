@@ -11,6 +11,7 @@ _MOST_STATES = 8
 _FEWEST_MEMBERS = 3
 # With fewer members, clauses hold by chance.
 _ENOUGH_MEMBERS = 12
+_STATES = frozenset({"state", "status", "stage", "phase", "visibility"})
 _PERSONAL = frozenset({"name", "id", "email", "mail", "user", "username", "owner", "author", "by", "password", "token"})
 
 
@@ -46,6 +47,12 @@ def find_when(columns: Sequence[Column], members: Set[int], others: Set[int]) ->
     if len(members) < (_FEWEST_MEMBERS if is_plain else _ENOUGH_MEMBERS):
         return None
     return {each.column.name: each.wanted for each in chosen}
+
+
+def is_in_one_state(column: Column) -> bool:
+    """Whether it could decide a `when`, had the sample shown a second value."""
+    is_named_so = not _STATES.isdisjoint(words(column.name)[-1:])
+    return len(column.distinct) == 1 and bool(column.path) and (column.kind == "boolean" or is_named_so)
 
 
 def _clauses(column: Column, members: Set[int], others: Set[int]) -> Iterator[_Clause]:

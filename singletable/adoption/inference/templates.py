@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -17,6 +18,8 @@ from singletable.model.template import fold
 # A real table has some stale keys. Up to this share of them is a fault to report, and no reason for another template.
 _TOLERANCE = 0.1
 _MOST_PARTS = 64
+# A seed's "001" and "002" do not show that every id is a number.
+_FEWEST_PADDED = 4
 _DIGITS = re.compile(r"\d*")
 
 Offsets = dict[int, int]
@@ -200,7 +203,7 @@ class _Fitter:
         for column in filter(is_allowed, self._columns):
             if self._field.labels is not None and column.is_optional:
                 continue
-            for spelling in spellings(column, digits):
+            for spelling in filter(partial(self._agrees, column), spellings(column, digits)):
                 if not self._field.is_number or (column.kind == "number" and spelling == Spelling()):
                     ends = self._ends(column, spelling, offsets)
                     if ends and (rank := self._rank(column, spelling, offsets, ends, label)):
@@ -214,6 +217,11 @@ class _Fitter:
         if prefix:
             self._literal(prefix)
         return self._use(Use(column, tied, blank=any(column.texts[row] is None for row in ends)), ends)
+
+    def _agrees(self, column: Column, spelling: Spelling) -> bool:
+        """An attribute has one `case` and one `width`, however often a key holds it."""
+        earlier = (part for part in self._parts if isinstance(part, Use) and part.column is column)
+        return all(any(each.style == spelling.style for each in use.spellings) for use in earlier)
 
     def _ends(self, column: Column, spelling: Spelling, offsets: Offsets) -> Offsets | None:
         ends, spare = {}, len(offsets) * _TOLERANCE
@@ -267,7 +275,8 @@ class _Fitter:
         if self._field.is_number:
             return Use(column_of(Decimal), [Spelling()], is_new=True)
         width = len(min(distinct))
-        if 1 < width <= 38 and min(distinct)[0] == "0" and all(re.fullmatch(f"[0-9]{{{width}}}", t) for t in distinct):
+        is_padded = 1 < width <= 38 and min(distinct)[0] == "0" and len(distinct) >= _FEWEST_PADDED
+        if is_padded and all(re.fullmatch(f"[0-9]{{{width}}}", text) for text in distinct):
             return Use(column_of(Decimal), [Spelling(width=width)], is_new=True)
         if any("%" in text for text in distinct):
             decoded = column_of(unquote)

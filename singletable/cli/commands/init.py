@@ -71,4 +71,6 @@ def run(
     if is_sample or (files and files.partial):
         lines.append("These items are a part of the table. `singletable audit` tests the schema on the rest.")
     success = f"Next: `singletable lock {output} {f'--adopt {source}' if source else f'--table {table}'}`."
+    if outcome.findings:
+        success = f"Next: `singletable check {output}`."
     return outcome._replace(text="\n".join(lines), success=success)
