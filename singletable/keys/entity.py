@@ -1,7 +1,6 @@
 """Checks one entity's values and builds its items."""
 
 from collections.abc import Callable, Container, Iterable, Mapping
-from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -65,8 +64,7 @@ class PreparedEntity:
         is_plain = not (self.key_only or self.clashing_names)
         self.direct_names = self.plain_names | self.key_fields if is_plain else self.plain_names
         """Names that item() accepts directly. Key fields are recomputed."""
-        self._access_paths = layout.access_paths
-        self._delimiter, self._is_imported = layout.settings.delimiter, layout.settings.library is not None
+        self._layout = layout
         self.former = frozenset(attribute.name for attribute in entity.former)
 
         in_keys = self.table_key.names.union(*[key.names for key in self.keys])
@@ -95,7 +93,8 @@ class PreparedEntity:
 
     @cached_property
     def queried_keys(self) -> list[Key]:
-        return [path.key for path in self._access_paths.values() if path.ready and path.pattern.entity == self.name]
+        paths = self._layout.access_paths.values()
+        return [path.key for path in paths if path.ready and path.pattern.entity == self.name]
 
     def is_whole(self, row: Mapping[str, Any]) -> bool:
         """A best guess: an index may project all that is required, and leave out the rest."""
@@ -121,16 +120,14 @@ class PreparedEntity:
             raise InvalidValueError(self.name, name, str(error)) from None
 
     def _takes_empty_text(self, name: str) -> bool:
-        """A derived key has a prefix of its own and delimits its values. The proofs of other keys assume some text."""
+        from singletable.keys.empty_text import takes_empty_text  # Most programs do without it, for short cold starts.
+
         attribute = self.attributes[name]
-        if self._is_imported or attribute.field is None or name in self.table_key.names:
+        try:
+            stored = converter(attribute.value_type, self._layout.settings.delimiter, in_key=False)("")
+        except ValueError:
             return False
-        paths = [path for path in self._access_paths.values() if path.pattern.entity == self.name]
-        if any(path.pattern.key and name in path.key.names for path in paths):
-            return False
-        with suppress(ValueError):
-            return converter(attribute.value_type, self._delimiter, in_key=False)("") == ("", "")
-        return False
+        return stored == ("", "") and attribute.field is not None and takes_empty_text(name, self.stored, self._layout)
 
     def item(self, values: Mapping[str, Any]) -> Item:
         if self.members:

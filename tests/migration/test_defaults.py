@@ -85,3 +85,40 @@ def test_a_written_key_still_refuses_empty_text():
     keys = Keys(sound(entity("name: string", 'p: {key: {partition: "N#{name}", sort: X}}')).layout)
     with pytest.raises(ValueError, match="is empty"):
         keys.item("A", {"id": "1", "name": ""})
+
+
+def takes_empty_name(lock):
+    try:
+        Keys(lock.layout).item("A", {"id": "1", "g": "g", "name": ""})
+    except ValueError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "taken"),
+    [
+        ("by: [g]", 'key: {partition: "N#{name}", sort: X}', [False] * 4),
+        ('key: {partition: "N#{name}", sort: X}', "by: [g]", [False, False, True, True]),
+        ("by: [g]", "by: [name]", [True] * 4),
+        ("by: [g], order: [name, id]", "by: [g], order: [id]", [True] * 4),
+    ],
+    ids=["written key comes", "written key goes", "derived key comes", "derived key goes"],
+)
+def test_a_key_that_no_pattern_reads_treats_empty_text_as_when_it_is_read(old, new, taken):
+    before = sound(entity("g: id, name: string", f"p: {{{old}}}"))
+    after = sound(entity("g: id, name: string", f"p: {{{new}}}"), before.lock)
+    assert [takes_empty_name(lock) for lock in locks_of(after.lock)] == taken
+
+
+def test_empty_text_is_refused_where_it_would_land_in_another_key_s_partition():
+    schema = entity("g: id, name: string", "p: {by: [name]}")
+    before = sound(schema)
+    after = sound(schema + entity("g: id", 'all: {key: {partition: "A_BY_NAME#", sort: "{id}"}}', "B"), before.lock)
+    assert len(after.layout.table.indexes) == 1
+    assert (takes_empty_name(before.lock), takes_empty_name(after.lock)) == (True, False)
+
+
+def test_empty_text_is_refused_where_it_would_sort_after_other_text():
+    schema = entity("g: id, name: {type: string, pattern: '([a-z]{2})?'}", "p: {by: [g], order: [name, id]}")
+    assert not takes_empty_name(sound("table: {delimiter: '|'}\n" + schema).lock)
