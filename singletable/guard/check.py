@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from singletable.guard.decision import TableState, decide
-from singletable.guard.record import Record, RecordError, amend_record, read_record
+from singletable.guard.record import Record, RecordError, amend_record, read_record, table_identity
 from singletable.guard.table_changes import index_changes, index_states, replacements
 from singletable.guard.verdict import RUN, Refusal, Verdict
 from singletable.model.revision import LockSummary, Revision, index_fingerprints
@@ -42,7 +42,8 @@ def check(
         return Verdict((), (unreadable,)) if is_forced else Verdict((unreadable,))
     if tags is None:
         tags = {} if deployed else _tags(client, table["TableArn"])
-    verdict = decide(lock, TableState(tags, record, index_fingerprints(table), index_states(table), deployed))
+    state = TableState(tags, record, index_fingerprints(table), index_states(table), deployed, table_identity(table))
+    verdict = decide(lock, state)
     managed = verdict.deployed.indexes if verdict.deployed else None
     refusals = (*verdict.refusals, *index_changes(lock.table, table, managed))
     if is_forced:

@@ -9,6 +9,11 @@ from singletable.guard.verdict import RUN, Refusal, Verdict
 from singletable.model.revision import REVISION_TAG, STEP_TAG, VALUE_PREFIX, EntityRevision, LockSummary, Revision
 
 _BRING_BACK = "bring {} back as it was, and change it from there; or delete those items, and force this revision"
+_RESTORED = Refusal(
+    "wrong-lock",
+    f"the table has no `{REVISION_TAG}` tag and was restored or has lost it, so the code that runs on it is not known",
+    RUN,
+)
 _READABLE = ("ACTIVE", "UPDATING")  # An index that is UPDATING changes its capacity, and answers queries.
 
 
@@ -16,7 +21,7 @@ class TableState(NamedTuple):
     """What is known of a table.
 
     `indexes` has each index's fingerprint, and `index_states` its IndexStatus, or BACKFILLING. `deployed` is given by
-    a caller that knows it better than the tags do.
+    a caller that knows it better than the tags do. `identity` tells the table from a restored copy of it.
     """
 
     tags: Mapping[str, str]
@@ -24,13 +29,16 @@ class TableState(NamedTuple):
     indexes: Mapping[str, str]
     index_states: Mapping[str, str]
     deployed: Revision | None = None
+    identity: str = ""
 
 
 def decide(lock: LockSummary, table: TableState) -> Verdict:
     deployed = table.deployed or place(lock, table.tags, table.record, table.indexes)
     if deployed is None:
         return Verdict(tuple(unplaced(lock, table.tags)) or tuple(_by_step(lock, table)))
-    new = lock.revision
+    new, record = lock.revision, table.record
+    if record and REVISION_TAG in table.tags:
+        table = table._replace(record=record.confirmed(deployed))
     same = new.counterparts(deployed)
     pairs = {name: _as_moved(deployed.entities[old], new.entities[name]) for name, old in same.items()}
     refusals = [
@@ -46,7 +54,11 @@ def decide(lock: LockSummary, table: TableState) -> Verdict:
     else:
         restored = "; if this lock is deployed already and the table was restored, run `singletable migrate run` on it"
         refusals = [one._replace(help=one.help + restored) for one in refusals]
-    return Verdict(tuple(refusals), tuple(_unchecked(lock, pairs, table)), deployed)
+        if record and record.untagged != table.identity:
+            # Newer code may have written to it since the backup, and the record cannot show that.
+            is_refused = any(one.rule != "unplanned-index-drop" for one in refusals)
+            return Verdict(tuple(refusals) if is_refused else (*refusals, _RESTORED))
+    return Verdict(tuple(refusals), (*_unchecked(lock, pairs, table), *_forgotten(new, deployed, record)), deployed)
 
 
 def _by_step(lock: LockSummary, table: TableState) -> Iterator[Refusal]:
@@ -197,6 +209,13 @@ def _dropped_indexes(lock: LockSummary, deployed: Revision, table: TableState) -
             message = f"deploying would drop {index}, which no migration has retired"
             help = f"declare {index} in `table.indexes`; to be rid of it, remove it from there under the deployed lock"
             yield Refusal("unplanned-index-drop", message, help, index_name=index)
+
+
+def _forgotten(new: Revision, deployed: Revision, record: Record | None) -> Iterator[Refusal]:
+    for name, entity in deployed.entities.items() if record is None else ():
+        if entity.table_key not in new.table_keys:
+            message = f"{name} leaves the code, and the table has no record that would remember the keys of its items"
+            yield Refusal("backfill-missing", message, f"first {RUN}, or delete them before {name} returns", name)
 
 
 def _unchecked(lock: LockSummary, pairs: Mapping[str, EntityRevision], table: TableState) -> Iterator[Refusal]:

@@ -32,6 +32,9 @@ class Record(NamedTuple):
     `idle` says, of each GSI that the idle gate has looked at, whether it passed. `serial` counts the writes.
     `departed` is by table key. `begun` is the serial at which `migrate run` began on this revision: a pass counts only
     while it stays the same. `finished` has its other tasks on this revision, with the seconds that each drained.
+
+    `untagged` is the table's identity if that run found no revision tag, and so took its caller's word for what is
+    deployed. The keys that it then earned are `provisional`: it may have come before the code that writes them.
     """
 
     revision: Revision
@@ -41,6 +44,8 @@ class Record(NamedTuple):
     departed: Mapping[str, Departed] = {}
     begun: int = 0
     finished: Mapping[str, int] = {}
+    untagged: str | None = None
+    provisional: tuple[str, ...] = ()
 
     @property
     def held(self) -> dict[str, Departed]:
@@ -71,6 +76,12 @@ class Record(NamedTuple):
             return record
         busy = {index: False for index, passed in self.idle.items() if not passed}
         return record._replace(idle=busy, begun=0, finished={})
+
+    def confirmed(self, deployed: Revision) -> "Record":
+        """Without the provisional keys, except those that the deployed code has gone on to read."""
+        doubted = set(self.provisional).difference(*(one.read_keys for one in deployed.entities.values()))
+        complete = {name: tuple(key for key in keys if key not in doubted) for name, keys in self.complete.items()}
+        return self._replace(complete=complete, provisional=())
 
     def with_departures(self, deployed: Revision, new: Revision) -> "Record":
         """Also knows the entities that leave the code before `migrate run` has seen them."""
@@ -103,6 +114,11 @@ class Record(NamedTuple):
 NO_RECORD = Record(Revision({}, {}), {})
 
 
+def table_identity(table: Mapping[str, Any]) -> str:
+    """Of a table as DescribeTable gives it. A backup is restored to a table with another."""
+    return f"{table.get('TableId', '')} {table['CreationDateTime'].timestamp()}"
+
+
 def read_record(client: Any, table: str, key: RecordKey) -> Record | None:
     item = client.get_item(TableName=table, Key=key, ConsistentRead=True).get("Item")
     if item is None:
@@ -113,7 +129,8 @@ def read_record(client: Any, table: str, key: RecordKey) -> Record | None:
             complete = {name: tuple(keys) for name, keys in body["complete"].items()}
             departed = {key: Departed(name, tuple(keys)) for key, (name, keys) in body["departed"].items()}
             revision, serial = Revision.from_json(body["revision"]), int(item[_SERIAL]["N"])
-            return Record(revision, complete, body["idle"], serial, departed, body["begun"], body["finished"])
+            run = body["begun"], body["finished"], body["untagged"], tuple(body["provisional"])
+            return Record(revision, complete, body["idle"], serial, departed, *run)
     except (LookupError, TypeError, ValueError, AttributeError, zlib.error):
         raise RecordError(f"the item at the record's key in {table} is not singletable's record") from None
     raise RecordError(f"the record of {table} is from a newer release: upgrade singletable")
@@ -129,6 +146,8 @@ def write_record(client: Any, table: str, key: RecordKey, record: Record) -> Rec
         "departed": dict(record.departed),
         "begun": record.begun,
         "finished": dict(record.finished),
+        "untagged": record.untagged,
+        "provisional": record.provisional,
     }
     condition: dict[str, Any] = {
         "ConditionExpression": "#name = :serial" if record.serial else "attribute_not_exists(#name)",

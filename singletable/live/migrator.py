@@ -9,7 +9,7 @@ from pathlib import Path
 from singletable.base.errors import InputError
 from singletable.base.findings import Finding, SchemaError, errors_in
 from singletable.base.wording import counted, listed
-from singletable.guard.record import Record
+from singletable.guard.record import Record, table_identity
 from singletable.keys import Keys
 from singletable.live.audit import Progress
 from singletable.live.backfill import Backfill
@@ -29,6 +29,7 @@ from singletable.live.table import LiveTable
 from singletable.live.tally import Tally
 from singletable.live.work import Work
 from singletable.model.lock import Lock
+from singletable.model.revision import REVISION_TAG
 from singletable.rules.gate import step_not_deployed, unchecked_gate
 
 _POLL_SECONDS = 10
@@ -53,6 +54,7 @@ class Migrator:
     findings: dict[str, list[Finding]] = field(default_factory=dict)
     totals: Tally = field(default_factory=Tally)
     _reached: Checkpoint = field(init=False)
+    _is_tagged: bool = field(init=False)
 
     @property
     def lock(self) -> Lock:
@@ -61,6 +63,7 @@ class Migrator:
     def require_deployed(self) -> None:
         observed = self.table.observe()
         require_same_key(self.lock.layout.table, observed)
+        self._is_tagged = REVISION_TAG in (observed.tags or ())
         refusals = [
             *step_not_deployed.check_tag(self.lock, observed),
             *step_not_deployed.check_present(self.lock, observed),
@@ -70,6 +73,9 @@ class Migrator:
             refusals += step_not_deployed.check_unread(self.lock, observed, self.read_record())
         if refusals:
             raise SchemaError(refusals)
+
+    def untagged_identity(self) -> str | None:
+        return None if self._is_tagged else table_identity(self.table.description)
 
     def await_indexes(self) -> None:
         wanted = [index.name for index in self.lock.layout.table.global_indexes]

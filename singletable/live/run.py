@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from singletable.base.errors import InputError
 from singletable.guard.record import Record
-from singletable.live.work import Work, begun, finished, work_for
+from singletable.live.work import Work, finished, opened, work_for
 from singletable.model.lock import Lock
 
 DRAIN_SECONDS = 900
@@ -26,6 +26,9 @@ class MigratingTable(Protocol):
 
     def require_deployed(self) -> None:
         """Raises unless the lock's revision is the one that is deployed."""
+
+    def untagged_identity(self) -> str | None:
+        """Its `table_identity`, if `require_deployed` last found no revision tag."""
 
     def await_indexes(self) -> None: ...
 
@@ -55,7 +58,7 @@ class RunResult(NamedTuple):
 def bring_up(lock: Lock, table: MigratingTable, drain: int, assumed: Collection[str] = ()) -> RunResult:
     """Brings the table and its record up to the lock. `assumed` are the entities whose faults hold nothing back."""
     for _ in range(_ATTEMPTS):
-        record = _amend(table, lambda stored: begun(lock, stored))
+        record = _amend(table, lambda stored: opened(lock, stored, table.untagged_identity()))
         table.await_indexes()
         work = work_for(lock, record)
         last_pass = _passes(table, work, record.begun, drain) if work.entities else "clean"

@@ -55,33 +55,33 @@ class LiveTable:
             "dynamodb", max_pool_connections=connections, parameter_validation=False, retries=_ONE_ATTEMPT
         )
         self.client.meta.events.register_first("needs-retry.dynamodb", Retries(self.pace).after_attempt)
-        self._description = self._call("describe_table", TableName=name)["Table"]
+        self.description = self._call("describe_table", TableName=name)["Table"]
 
     @property
     def own_name(self) -> str:
-        return str(self._description["TableName"])
+        return str(self.description["TableName"])
 
     @property
     def identity(self) -> str:
         """It differs for a table that was deleted and made again, or restored, under the same name."""
-        described = self._description
+        described = self.description
         created = described["CreationDateTime"].timestamp()
         return f"{described.get('TableArn', self.name)} {described.get('TableId', '')} {created}"
 
     @property
     def approximate_items(self) -> int:
         """Up to six hours old: good for a progress bar and for nothing else."""
-        return int(self._description.get("ItemCount", 0))
+        return int(self.description.get("ItemCount", 0))
 
     @property
     def other_regions(self) -> list[str]:
-        regions = {replica["RegionName"] for replica in self._description.get("Replicas", ())}
+        regions = {replica["RegionName"] for replica in self.description.get("Replicas", ())}
         return sorted(regions - {self.client.meta.region_name})
 
     @property
     def conditions_hold_everywhere(self) -> bool:
         """An eventually consistent global table checks a condition in one Region, and then the last writer wins."""
-        return not self.other_regions or self._description.get("MultiRegionConsistency") == "STRONG"
+        return not self.other_regions or self.description.get("MultiRegionConsistency") == "STRONG"
 
     def observe(self) -> ObservedTable:
         return describe_live(self.name, client=self.client)

@@ -37,7 +37,9 @@ class Work(NamedTuple):
 def work_for(lock: Lock, record: Record | None) -> Work:
     record, revision, migration = begun(lock, record), lock.revision, lock.migration
     step = migration and migration.current
-    waiting = {name for one in migration.steps[migration.position :] for name in one.backfills} if migration else set()
+    # A migration from format 1 keeps its own steps. Any other writes all of its new keys from the first.
+    later = migration.steps[migration.position :] if migration and not migration.origin else ()
+    waiting = {name for one in later for name in one.backfills}
     waiting.difference_update(step.backfills if step else ())
     earns, is_unread = {}, False
     for name, entity in revision.entities.items():
@@ -74,6 +76,15 @@ def step_tasks(lock: Lock) -> tuple[dict[str, str], dict[str, str]]:
     )
 
 
+def opened(lock: Lock, record: Record | None, untagged: str | None) -> Record:
+    """The record that a run starts from. `untagged` is the table's identity, if it has no revision tag."""
+    started = begun(lock, record and record.confirmed(lock.revision))._replace(untagged=untagged)
+    if record is None and untagged and lock.untagged_step is None:
+        # It may be a backup from before any of these keys, and a lock that was planned afresh lists none as added.
+        return started._replace(complete=dict.fromkeys(started.complete, ()))
+    return started
+
+
 def begun(lock: Lock, record: Record | None) -> Record:
     """The record under the lock's revision and names, without what the lock does not write."""
     moved = (record or NO_RECORD).moved_to(lock.revision)
@@ -90,12 +101,16 @@ def finished(lock: Lock, record: Record, work: Work, drained: Mapping[str, int])
     tasks = {task: drained[name] for name, task in (*work.settles.items(), *work.cleans.items())}
     removed = [entity for name in work.cleans if (entity := lock.layout.entities[name]).removed]
     emptied = [key_fingerprint(entity, entity.key) for entity in removed]
+    if record.untagged and lock.migration:
+        entities = lock.revision.entities
+        unread = {key for name, keys in work.earns.items() for key in keys if key not in entities[name].read_keys}
+        record = record._replace(provisional=tuple(sorted(unread)))
     return record._replace(complete=complete, finished={**record.finished, **tasks}).moved_to(record.revision, emptied)
 
 
 def proven_entities(lock: Lock, record: Record | None, drain: int) -> set[str]:
     """Those whose part of the step ended with a clean pass at this revision, after a drain of at least that length."""
-    if record is None or record.revision.id != lock.revision.id:
+    if record is None or record.untagged or record.revision.id != lock.revision.id:
         return set()
     tasks = [pair for one in step_tasks(lock) for pair in one.items()]
     doubted = {name for name, task in tasks if record.finished.get(task, -1) < drain}

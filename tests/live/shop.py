@@ -5,9 +5,8 @@ import json
 
 from singletable.keys import Keys
 from singletable.lock import read_lock
-from singletable.model.lock import STEP_TAG
 from singletable.model.lock_summary import table_tags
-from singletable.model.revision import REVISION_TAG
+from singletable.model.revision import REVISION_TAG, STEP_TAG
 from tests.cli.running import singletable
 
 SCHEMA = {

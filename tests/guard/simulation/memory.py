@@ -2,10 +2,11 @@
 
 import re
 from copy import copy
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 from singletable.base.errors import InputError
-from singletable.guard.record import read_record, write_record
+from singletable.guard.record import read_record, table_identity, write_record
 from singletable.live.scope import scope_for_keys
 from singletable.model.revision import REVISION_TAG
 
@@ -38,6 +39,7 @@ class MemoryTable:
         self.indexes = indexes_of(definition)
         self.building = set()
         self.items, self.record = {}, None
+        self.restores = 0
 
     def copy(self):
         twin = copy(self)
@@ -52,7 +54,7 @@ class MemoryTable:
         fields = {one["AttributeName"] for keyed in (self.definition, *indexes) for one in keyed["KeySchema"]}
         types = [{"AttributeName": field, "AttributeType": "S"} for field in fields]
         table = {"TableArn": TableName, "AttributeDefinitions": types, "GlobalSecondaryIndexes": indexes}
-        return {"Table": self.definition | table}
+        return {"Table": self.definition | table | {"CreationDateTime": datetime.fromtimestamp(self.restores, UTC)}}
 
     def list_tags_of_resource(self, ResourceArn):
         return {"Tags": [{"Key": key, "Value": value} for key, value in self.tags.items()]}
@@ -105,6 +107,9 @@ class MemoryMigrator:
     def require_deployed(self):
         if self.table.tags.get(REVISION_TAG) not in (None, self.commit.tags[REVISION_TAG]):
             raise InputError("another revision is deployed")
+
+    def untagged_identity(self):
+        return None if self.table.tags else table_identity(self.table.describe_table(NAME)["Table"])
 
     def await_indexes(self):
         self.table.building.clear()

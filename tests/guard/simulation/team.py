@@ -56,24 +56,17 @@ class Pipeline:
         if verdict.refusals:
             self.note(f"refused: {verdict.refusals[0].rule}", f"{commit} {verdict.refusals[0]}")
             return self._judge_refusal(commit, verdict.refusals, insist)
-        is_misplaced = verdict.deployed and verdict.deployed.id != environment.code.lock.revision.id
-        if is_misplaced and self.is_damaged and not environment.table.tags and commit is not environment.code:
-            # A restored table without tags cannot show that newer code has written to it: docs/drift.md says so.
-            self.note("known limit: run before another commit, on a restored table without tags")
-            self.run()
-            return self.deploy(commit, insist=insist, force=force)
+        if any("leaves the code" in warning.message for warning in verdict.warnings):
+            self.note("warned that an entity leaves before there is a record, and ran first")
+            if self.run():
+                return self.deploy(commit, insist=insist, force=force)
         if self.tool != "preflight":
             guard.withdraw(environment.table, NAME, commit.summary, verdict.deployed)
-        leaving = environment.code.entities.keys() - commit.entities.keys()
         self.note("deployed", commit)
         try:
             environment.deploy(commit)
         except RequestError as error:
             self.fail("failed deployment", error)
-        if leaving and environment.table.record is None:
-            # Nothing can remember an entity on a table that has no record yet: docs/drift.md says so.
-            environment.behind = None
-            environment.delete(*leaving)
         self.deployed.append(commit)
         self.has_run = False
         self.is_damaged &= bool(verdict.warnings)
@@ -105,9 +98,10 @@ class Pipeline:
         migrator = MemoryMigrator(environment.table, commit, drain, meanwhile or (lambda: None))
         try:
             result = bring_up(commit.lock, migrator, 900)
-            if result.last_pass == "blocked" and "invoice" not in commit.entities:
-                environment.delete("invoice")
-                result = bring_up(commit.lock, migrator, 900)
+            for _ in range(2):  # A rollback during the run writes such items again.
+                if result.last_pass == "blocked" and "invoice" not in commit.entities:
+                    environment.delete("invoice")
+                    result = bring_up(commit.lock, migrator, 900)
         except InputError as error:
             self.note("run stopped", error)
             return False
@@ -152,6 +146,7 @@ class Pipeline:
         environment, backup = self.environment, self.rng.choice(self.backups)
         table = environment.table
         table.items, table.record, environment.facts = dict(backup.table.items), backup.table.record, dict(backup.facts)
+        table.restores += 1
         table.tags = self.rng.choice([table.tags, {}])
         self.note("restored", f"{self.backups.index(backup)} {table.tags}")
         self.is_damaged, self.has_run, environment.behind = True, False, None
