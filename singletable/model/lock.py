@@ -120,6 +120,9 @@ def _asks_elsewhere(old: Layout, new: Layout) -> bool:
             found.setdefault(name, set()).update(_literals(claim.key) for claim in entity.claims)
         return found
 
+    # Where an index lacks the TTL, the client looks that up in the table.
+    if old.table.ttl not in (None, new.table.ttl) and any(one.projection.type != "ALL" for one in old.table.indexes):
+        return True
     now = partitions(new)
     return any(name in now and not used <= now[name] for name, used in partitions(old).items())
 

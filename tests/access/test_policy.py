@@ -243,3 +243,9 @@ def test_widening_stays_within_the_tenant(allows):
 
 def test_the_page(tmp_path):
     assert len(follow("docs/access.md", tmp_path)) == 4
+
+
+def test_the_step_before_may_still_look_up_a_ttl_that_is_gone():
+    plan = planned(SHOP.replace("table: {ttl: expires}", ""), planned(SHOP).lock)
+    actions = [one.actions for one in policy(plan, read="Session.of_user").statements]
+    assert actions == [("dynamodb:BatchGetItem",), ("dynamodb:Query",)]
