@@ -1,7 +1,7 @@
 """Reads a request's expressions, and the older parameters that say the same. What it cannot read is a ValueError."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from singletable.client.wire import from_wire
@@ -80,14 +80,26 @@ class Expressions:
                 found[self._path(tokens[:-1])] = COMPUTED
         return found
 
-    def expected(self) -> dict[str, Any]:
-        """The values that its condition tests fields for, with None for an absence. Under an OR, only absences."""
+    @property
+    def is_conditional(self) -> bool:
+        return "ConditionExpression" in self._request or "Expected" in self._request
+
+    def allows_absence(self, fields: Iterable[str]) -> bool:
+        """Whether its condition names the absence of one of these, and negates nothing."""
+        is_negated = "NOT" in map(str.upper, self._tokens("ConditionExpression"))
+        return not is_negated and any(self.expected().get(field, COMPUTED) is None for field in fields)
+
+    def expected(self, *, perhaps: bool = False) -> dict[str, Any]:
+        """The values that its condition tests fields for, with None for an absence.
+
+        Under an OR, only absences count, unless `perhaps` is enough.
+        """
         tokens = self._tokens("ConditionExpression")
-        is_plain = {"OR", "NOT"}.isdisjoint(token.upper() for token in tokens)
+        is_plain = perhaps or {"OR", "NOT"}.isdisjoint(token.upper() for token in tokens)
         found: dict[str, Any] = {}
         for before, first, second, third in zip(["", *tokens], tokens, tokens[1:], tokens[2:], strict=False):
             if first == "attribute_not_exists":
-                found[self._name(third)] = None
+                found[self._name(third)] = found.get(self._name(third)) if perhaps else None
             elif is_plain and before != "." and second == "=" and third.startswith(":"):
                 found[self._name(first)] = self._value(third)
         return found

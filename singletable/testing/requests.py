@@ -9,10 +9,12 @@ from typing import Any
 from singletable.base.findings import Finding
 from singletable.base.rule import Findings
 from singletable.client.wire import plain_item
+from singletable.model.claims import OWNER
 from singletable.model.layout import Layout
 from singletable.rules.request import UNPROVEN
 from singletable.rules.request.unplanned_query import UNPLANNED_QUERY
 from singletable.testing.expressions import Expressions
+from singletable.testing.other_tables import OtherTables
 from singletable.testing.queries import Queries
 from singletable.testing.writes import Writes
 
@@ -21,11 +23,15 @@ _TABLE_IN_STATEMENT = re.compile(r'\b(?:FROM|INTO|UPDATE)\s+(?:"([^"]+)"|(\w+))'
 
 
 class Judge:
-    """The judge of the calls to the tables whose names match `table`. `count` is how many requests those held."""
+    """The judge of the calls to the tables whose names match `table`, or else that have the schema's key.
+
+    `count` is how many requests those held.
+    """
 
     def __init__(self, layout: Layout, table: str | None) -> None:
         self._layout, self._table = layout, _name_in(table or "*")
         self._writes, self.queries = Writes(layout), Queries(layout)
+        self.others, self._is_named = OtherTables(layout.table), bool(table)
         self.count = 0
 
     def findings(self, operation: str, body: bytes | str) -> Findings:
@@ -34,20 +40,28 @@ class Judge:
         except ValueError:
             yield _unproven(f"{operation} was not sent as JSON")
             return
-        for kind, table, request in _requests(operation, call):
-            if table is None or fnmatchcase(_name_in(table), self._table):
-                self.count += 1
-                try:
-                    yield from self._judge(kind, request)
-                except (ValueError, TypeError, LookupError, ArithmeticError) as error:
-                    yield _unproven(f"a request in {operation} could not be read: {error}")
+        if operation == "CreateTable":
+            self.others.created(_name_in(call.get("TableName", "")), call)
+        requests = list(_requests(operation, call))
+        # A claim counts only if it is taken together with its owner's write.
+        together = [one.get("Item", {}) for _, _, one in requests if operation == "TransactWriteItems"]
+        for kind, table, request in requests:
+            try:
+                if table is None or self._is_watched(_name_in(table), kind, request):
+                    self.count += 1
+                    yield from self._judge(kind, request, [plain_item(item) for item in together if OWNER in item])
+            except (ValueError, TypeError, LookupError, ArithmeticError) as error:
+                yield _unproven(f"a request in {operation} could not be read: {error}")
 
-    def _judge(self, kind: str, request: dict[str, Any]) -> Findings:
+    def _is_watched(self, table: str, kind: str, request: dict[str, Any]) -> bool:
+        return fnmatchcase(table, self._table) if self._is_named else not self.others.skips(table, kind, request)
+
+    def _judge(self, kind: str, request: dict[str, Any], claims: list[dict[str, Any]]) -> Findings:
         writes, expressions, key = self._writes, Expressions(request), plain_item(request.get("Key", {}))
         if kind == "Put":
-            yield from writes.put(plain_item(request["Item"]))
+            yield from writes.put(plain_item(request["Item"]), expressions, claims)
         elif kind == "Update":
-            yield from writes.update(key, expressions)
+            yield from writes.update(key, expressions, claims)
         elif kind == "Statement":
             yield _unproven("a PartiQL statement cannot be checked", request["Statement"])
         elif kind in ("Query", "Scan"):

@@ -42,7 +42,8 @@ class SuiteWatch:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        sent, count, outside = getattr(node, "workeroutput", {}).get("singletable", ([], 0, []))
+        sent, skipped, count, outside = getattr(node, "workeroutput", {}).get("singletable", ([], [], 0, []))
+        self._watch.judge.others.skipped.update(skipped)
         self._watch.judge.queries.sent.update(sent)
         self._watch.judge.count += count
         self._outside_tests += outside
@@ -52,7 +53,7 @@ class SuiteWatch:
         self._take_outside_tests()
         judge = self._watch.judge
         if (output := getattr(session.config, "workeroutput", None)) is not None:
-            output["singletable"] = sorted(judge.queries.sent), judge.count, self._outside_tests
+            output["singletable"] = [*judge.queries.sent], [*judge.others.skipped], judge.count, self._outside_tests
         elif self._outside_tests and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
@@ -64,6 +65,8 @@ class SuiteWatch:
             terminalreporter.line(f"DynamoDB requests checked: {count:,}")
         else:
             terminalreporter.line("No request to the table went through botocore, so nothing was checked.", yellow=True)
+        if skipped := self._watch.skipped:
+            terminalreporter.line(skipped)
         if unsent := self._watch.unsent:
             terminalreporter.line("Patterns that no test sent:" + "".join(f"\n  {name}" for name in unsent))
 

@@ -1,11 +1,13 @@
 """`watch`, which holds the requests that are sent inside it to a schema."""
 
+import warnings
 from collections import deque
 from dataclasses import replace
 from types import TracebackType
 from typing import Any
 
 from singletable.base.findings import Finding, SchemaError, in_order
+from singletable.base.wording import listed
 from singletable.compiler import Plan
 from singletable.project import LockChoice, SchemaSource, plan
 from singletable.rules.waivers import REQUESTS, apply_waivers
@@ -26,6 +28,12 @@ class Watch:
     def unsent(self) -> list[str]:
         """The patterns and collections that none of the judged requests was."""
         return self.judge.queries.unsent
+
+    @property
+    def skipped(self) -> str:
+        """A sentence about the tables that were left out for their keys, if any were."""
+        names = sorted(self.judge.others.skipped)
+        return f"Left out, for having other key fields than the schema's table: {listed(names)}." if names else ""
 
     def start(self) -> None:
         listen(self._record)
@@ -57,6 +65,8 @@ class Watch:
             if error is None:
                 raise SchemaError(findings)
             error.add_note(str(SchemaError(findings)))
+        elif self.skipped and not self.judge.count:
+            warnings.warn(f"Nothing was checked. {self.skipped}", stacklevel=2)
 
     def _record(self, call: Call) -> None:
         if self._metadata is None or call.metadata is self._metadata:
@@ -67,7 +77,7 @@ def watch(schema: SchemaSource | Plan, session: Any = None, table: Any = None, *
     """On leaving, it raises SchemaError for the DynamoDB requests inside it that break the schema.
 
     It sees every client in the process, or only those of `session`. `table` is a Table, or a name in which `*` stands
-    for any text; without it every table is taken for the schema's.
+    for any text; without it every table is taken for the schema's, unless it has other key fields.
     """
     planned = schema if isinstance(schema, Plan) else plan(schema, lock=lock)
     return Watch(planned, session, getattr(table, "name", table))

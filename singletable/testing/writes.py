@@ -1,6 +1,6 @@
 """Judges puts and updates."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from singletable.base.findings import Finding
@@ -8,6 +8,7 @@ from singletable.base.rule import Findings
 from singletable.base.wording import listed
 from singletable.keys import Keys
 from singletable.keys.catalogue import Catalogue
+from singletable.keys.claims import claim_keys
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.item_reader import ItemReader, Row
 from singletable.keys.rendering import PreparedKey
@@ -15,17 +16,17 @@ from singletable.live.values import contrast_text, key_text
 from singletable.model.claims import OWNER
 from singletable.model.layout import Layout
 from singletable.rules.request.unplanned_write import UNPLANNED_WRITE
-from singletable.testing.expressions import COMPUTED, Expressions, Path
+from singletable.testing.expressions import COMPUTED, Expressions
 from singletable.testing.spelling import spells
 
 
 class Writes:
-    """The judge of one layout's writes."""
+    """The judge of one layout's writes. `claims` are the claim items that the same transaction puts."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout, self._keys, self._catalogue = layout, Keys(layout), Catalogue(layout)
 
-    def put(self, item: Row) -> Findings:
+    def put(self, item: Row, expressions: Expressions, claims: Sequence[Row]) -> Findings:
         if self._layout.is_record(item) or (OWNER in item and self._is_claim(item)):
             return
         inspection = self._keys.inspect(item)
@@ -39,13 +40,14 @@ class Writes:
                 example=contrast_text(dict(item), wanted, wanted) or self.shown(item),
                 parties=[(inspection.entity,)],
             )
+        else:
+            yield from self._unclaimed(self._catalogue.reader(inspection.entity), "a put", item, expressions, claims)
 
-    def update(self, key: Row, expressions: Expressions) -> Findings:
+    def update(self, key: Row, expressions: Expressions, claims: Sequence[Row]) -> Findings:
         if self._layout.is_record(key):
             return
-        changes, expected = expressions.changes(), expressions.expected()
         faults = {
-            reader.entity.name: list(_Update(reader, self._layout, key, changes, expected).faults())
+            reader.entity.name: list(_Update(reader, self._layout, key, expressions).faults())
             for reader in self._catalogue.recognizer.owners(key)
         }
         if not faults:
@@ -58,6 +60,14 @@ class Writes:
                 help="write those keys in the same update, as `Keys.update` does",
                 parties=[(name,)],
             )
+        else:
+            written = {path[0]: value for path, value in expressions.changes().items() if len(path) == 1}
+            unclaimed = [
+                list(self._unclaimed(self._catalogue.reader(name), "an update", written | {**key}, expressions, claims))
+                for name in faults
+                if not faults[name]
+            ]
+            yield from min(unclaimed, key=len)
 
     def knows(self, key: Row) -> bool:
         """Whether a get or a delete may use the key. Its values may be made up, as in a test for a missing item."""
@@ -79,6 +89,34 @@ class Writes:
     def shown(self, key: Row) -> str:
         return key_text(dict(key), [field for field in self._layout.table.field_names if field in key])
 
+    def _unclaimed(
+        self, reader: ItemReader, request: str, written: Row, expressions: Expressions, claims: Sequence[Row]
+    ) -> Findings:
+        """A write needs no claim on a value that its condition says the item has already."""
+        entity, key = reader.entity, {field: written[field] for field in self._layout.table.field_names}
+        # Stored items may lack an unsettled claim, so older code may still write without it.
+        if not (settled := [claim for claim in entity.stored.claims if not claim.unsettled]):
+            return
+        before = expressions.expected(perhaps=True) | key
+        after = before | {field: value for field, value in written.items() if value is not COMPUTED}
+        is_held = expressions.is_conditional or request == "an update"
+        held, needed = claim_keys(reader, before) if is_held else {}, claim_keys(reader, after)
+        for claim in settled:
+            fields = {entity.field_of.get(name, "") for name in claim.attributes}
+            if wanted := needed.get(claim.name):
+                is_around = wanted != held.get(claim.name) and not any(wanted.items() <= one.items() for one in claims)
+            else:
+                is_exempt = request == "a put" or any(after.get(field, COMPUTED) is None for field in fields)
+                is_changed = any(written[field] != before.get(field) for field in fields & written.keys())
+                is_around = is_changed and not is_exempt and not claims
+            if is_around:
+                yield UNPLANNED_WRITE.finding(
+                    f"{request} of {entity.name} writes the unique {listed(claim.attributes)} without the claim",
+                    example=self.shown(key),
+                    help="write it with the generated client, which takes the claim in the same transaction",
+                    parties=[(entity.name,)],
+                )
+
     def _is_claim(self, key: Row) -> bool:
         claims = (claim for entity in self._layout.entities.values() for claim in entity.claims)
         return any(all(spells(part, key.get(part.field)) for part in claim.key.parts) for claim in claims)
@@ -87,11 +125,10 @@ class Writes:
 class _Update:
     """An update as one entity's. The item is not seen, so a fault is only what is wrong whatever else it holds."""
 
-    def __init__(
-        self, reader: ItemReader, layout: Layout, key: Row, changes: Mapping[Path, Any], expected: Row
-    ) -> None:
-        self._entity, self._layout, self._key, self._expected = reader.entity, layout, key, expected
-        self._changes = changes
+    def __init__(self, reader: ItemReader, layout: Layout, key: Row, expressions: Expressions) -> None:
+        self._entity, self._layout, self._key, self._expected = reader.entity, layout, key, expressions.expected()
+        self._changes = changes = expressions.changes()
+        self._expressions = expressions
         self._fields = {path[0]: value for path, value in changes.items() if len(path) == 1}
         self._in_key = reader.table_key(key, {}) or {}
         self._texts = {name: found.text for name, found in self._in_key.items() if found.lossless}
@@ -109,10 +146,27 @@ class _Update:
                 yield from self._miswritten(field, self._fields[field])
         entity = self._entity
         written = {field for field, value in self._fields.items() if value is not None}
+        if self._creates():
+            due = (field for key in entity.keys if self._is_on_every_item(key) for field in key.key.fields)
+            if lacking := sorted(set(due).intersection(entity.index_fields).difference(self._fields)):
+                yield f"can create the item, but without {listed(lacking)}"
         own = {*entity.key_fields, *entity.name_of, *entity.former}
         for index in self._layout.table.indexes:
             if (strays := set(index.field_names) - own) and strays <= written:
                 yield f"writes {listed(sorted(strays))}, though it has no key in {index.name}"
+
+    def _creates(self) -> bool:
+        """Whether it is meant for an absent item: it asks for one, or gives a whole one, with what no item changes."""
+        entity = self._entity
+        if self._expressions.is_conditional:
+            return self._expressions.allows_absence(self._key)
+        given = {name for field, name in entity.name_of.items() if field in self._fields}
+        stored = {name for field, name in entity.name_of.items() if field not in self._key}
+        is_whole = entity.required & stored <= given
+        return is_whole and not given.isdisjoint([*self._in_key, *entity.consts]) and not self._layout.settings.library
+
+    def _is_on_every_item(self, key: PreparedKey) -> bool:
+        return not (key.when or key.key.opaque) and key.required_names <= self._entity.required
 
     def _read_attributes(self) -> Iterator[str]:
         entity = self._entity
@@ -177,8 +231,7 @@ class _Update:
     def _miswritten(self, field: str, value: Any) -> Iterator[str]:
         keys = [key for key in self._entity.keys if field in key.key.fields]
         if value is None:
-            always = (not (key.when or key.key.opaque) and key.required_names <= self._entity.required for key in keys)
-            if any(always) and not self._may_remove:
+            if any(map(self._is_on_every_item, keys)) and not self._may_remove:
                 yield f"removes {field}, which every item has"
             return
         parts = [(key, part) for key in keys for part in key.key.parts if part.field == field]

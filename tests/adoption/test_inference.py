@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 from uuid import UUID
@@ -102,6 +103,12 @@ def shape(name, make, *keys):
             "u#{u_id} following#{following_id}",
         ),
         shape("tenants", lambda n: [(f"{['acme', 'bolt', 'core'][n % 3]}#{n}", "DOC")], "{id}#{id_2} DOC"),
+        shape(
+            "lower-case partitions",
+            lambda n: [(f"user#{n}", "DOC"), (f"guest#{n}", "DOC")],
+            "user#{user_id} DOC",
+            "guest#{guest_id} DOC",
+        ),
         shape("codes", lambda n: [(f"C#{n}", f"{['NY', 'TX'][n % 2]}#{n}1")], "C#{c_id} {id}#{id_2}"),
         shape("states", lambda n: [(f"C#{['NO', 'SE', 'DK'][n % 3]}", f"S#{n}")], "C#{c_id} S#{s_id}"),
         shape("a singleton", lambda n: [("CONFIG", "CONFIG"), (f"U#{n}", "U")][n > 0 :], "CONFIG CONFIG", "U#{u_id} U"),
@@ -110,6 +117,31 @@ def shape(name, make, *keys):
 def test_entities_are_told_apart_by_the_shape_of_their_keys(app, make, keys):
     entities = app.adopt(lambda n: [{"PK": partition, "SK": sort} for partition, sort in make(n)])
     assert sorted(" ".join(entity["key"].values()) for entity in entities.values()) == keys
+
+
+def test_entities_of_one_sort_key_are_named_for_their_partitions(app):
+    entities = app.adopt(lambda n: [{"PK": f"{kind}#{n}", "SK": f"LINE#{n}1"} for kind in ("CART", "ORDER")])
+    assert list(entities) == ["CartLine", "OrderLine"]
+
+
+def test_one_number_at_two_widths(app):
+    entities = app.adopt(lambda n: [{"PK": "LOG", "SK": f"AT#{n:010}#{n:06}", "n": n}])
+    assert entities["At"]["key"]["sort"] == "AT#{n}#{id}"
+
+
+def test_one_padded_id_does_not_make_ids_numbers(app):
+    app.adopt(lambda n: [{"PK": f"USER#x{n}" if n else "USER#001", "SK": "PROFILE"}], count=1)
+
+
+@pytest.mark.parametrize(
+    ("count", "states", "doubt"),
+    [(5, 2, "the sample has only 5 items"), (40, 1, "all in the sample have the same done"), (40, 2, None)],
+)
+def test_it_says_where_a_key_may_be_sparse(app, count, states, doubt):
+    app.describe(**GSI)
+    keys = {"SK": "TASK", "GSI1SK": "TASK"}
+    app.adopt(lambda n: [keys | {"PK": f"T#{n}", "GSI1PK": f"TODO#{n}", "done": n % states == 1}], count)
+    assert re.findall("have this key, but (.*); if it is sparse", app.text) == ([doubt] if doubt else [])
 
 
 def test_a_marker_names_its_entity_and_a_category_does_not(app):

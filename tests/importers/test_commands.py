@@ -128,6 +128,7 @@ def test_a_onetable_module_needs_no_tsx(tmp_path, only_node):
         ("m.mjs", 'throw new Error("TABLE is not set")', "m.mjs failed to load: TABLE is not set"),
         ("m.mjs", "export const x = 1", "exports no ElectroDB Entity or Service"),
         ("m.cjs", 'console.error("no config"); process.exit(3)', "status 3 while loading: no config"),
+        ("m.cjs", "console.error(Error('no base').stack, 'x'.repeat(500)); process.exit(1)", "loading: Error: no base"),
         ("m.ts", "enum X { A }", "npm install --save-dev tsx"),
         ("m.json", "{", "not valid JSON"),
     ],

@@ -13,6 +13,7 @@ from pynamodb.models import Model
 
 from singletable import SchemaError, plan
 from singletable.testing import create_table, watch
+from tests.client.modules import module_of, source_of
 
 KEY = {"pk": "C#1", "sk": "ORDER#7"}
 ORDER = KEY | {"customer": "1", "id": "7", "store": "a", "day": "2025-01-10", "status": "paid"}
@@ -137,6 +138,88 @@ def test_one_session_or_one_table(schema, table):
     assert rules(schema, lambda: table.put_item(Item=STRAY), session=session) == []
     assert rules(schema, lambda: table.put_item(Item=STRAY), table="sh*") == [WRITE]
     assert rules(schema, lambda: table.put_item(Item=STRAY), table="other") == []
+
+
+def test_a_table_with_other_key_fields_is_left_out(schema, table, dynamodb):
+    sessions = dynamodb.Table("sessions")
+
+    def send(last):
+        table.put_item(Item=ORDER)
+        for method, arguments in [("get_item", {"Key": {"token": "t"}}), query(Key("user").eq("u"), IndexName="own")]:
+            with suppress(ClientError):
+                getattr(sessions, method)(**arguments)
+        table.put_item(Item=last)
+
+    assert rules(schema, lambda: send(ORDER)) == []
+    assert rules(schema, lambda: send({"id": "7"})) == [WRITE]
+    assert rules(schema, lambda: sessions.put_item(Item={"PK": "C#1", "SK": "PROFILE"})) == [WRITE]
+    assert rules(schema, lambda: sessions.put_item(Item={"token": "t"}), table="sessions") == [WRITE]
+
+
+def test_a_table_made_with_another_key_is_left_out_but_not_in_silence(schema, dynamodb):
+    with pytest.warns(UserWarning, match="Nothing was checked.*: locks"), watch(schema):
+        dynamodb.create_table(
+            TableName="locks",
+            KeySchema=[{"AttributeName": "pk", "KeyType": "HASH"}],
+            AttributeDefinitions=[{"AttributeName": "pk", "AttributeType": "S"}],
+            BillingMode="PAY_PER_REQUEST",
+        ).put_item(Item={"pk": "job"})
+
+
+MEMBERS = """
+table: {indexes: {all: {partition_key: gpk, projection: all}}}
+entities:
+  Member:
+    attributes: {id: id, name: string, email: {type: email, case: lower, optional: true},
+      club: optional id, seat: optional id}
+    key: {partition: "M#{id}", sort: M}
+    unique: {email: [email], seat: [club, seat]}
+    patterns: {listed: {index: all, key: {partition: "L#{id}"}}}
+"""
+MEMBER = {"Key": {"pk": "M#1", "sk": "M"}}
+ANN = MEMBER["Key"] | {"id": "1", "name": "Ann", "gpk": "L#1"}
+
+
+def setting(condition=None, **values):
+    arguments = MEMBER | {"UpdateExpression": "SET " + ", ".join(f"#{name} = :{name}" for name in values)}
+    arguments["ExpressionAttributeNames"] = {f"#{name}": name for name in values}
+    arguments["ExpressionAttributeValues"] = {f":{name}": value for name, value in values.items()}
+    return "update_item", arguments | ({"ConditionExpression": condition} if condition else {})
+
+
+MEMBER_WRITES = {
+    "a plain update": (None, setting(name="Ann")),
+    "an upsert": (None, setting(id="1", name="Ann", gpk="L#1")),
+    "an upsert without a key": ("but without gpk", setting(id="1", name="Ann")),
+    "a creation without a key": ("but without gpk", setting(Attr("pk").not_exists(), name="Ann")),
+    "all of an item that exists": (None, setting(Attr("pk").exists(), id="1", name="Ann")),
+    "a put of no unique value": (None, ("put_item", {"Item": ANN | {"club": "c"}})),
+    "a put of one": ("email without the claim", ("put_item", {"Item": ANN | {"email": "a@b"}})),
+    "an update of one": ("email without the claim", setting(Attr("email").eq("c@d"), email="a@b")),
+    "an update of its case": (None, setting(Attr("email").eq("a@b"), email="A@b")),
+    "an update of part of one": ("club and seat without the claim", setting(seat="4")),
+}
+
+
+@pytest.mark.parametrize("name", MEMBER_WRITES)
+def test_a_write_that_creates_an_item_or_needs_a_claim(schema, dynamodb, name):
+    schema.write_text(MEMBERS)
+    words, (method, arguments) = MEMBER_WRITES[name]
+    found = findings(schema, lambda: getattr(dynamodb.Table("absent"), method)(**arguments))
+    assert [(one.rule, words in one.message) for one in found] == ([(WRITE, True)] if words else [])
+
+
+def test_the_generated_client_takes_its_claims(schema, dynamodb):
+    schema.write_text(MEMBERS)
+    create_table(schema, dynamodb, "club")
+    module = module_of(source_of(MEMBERS))
+    members = module.Client("club").member
+    with watch(schema):
+        members.create(module.Member(id="1", name="Ann", email="a@b", club="c"))
+        members.put(module.Member(id="1", name="Anne", email="a@b", club="c"))
+        members.update(id="1", set={"email": "A@b", "seat": "4"})
+        members.update(id="1", set={"email": "c@d", "seat": "5"})
+        members.delete(id="1")
 
 
 def test_an_error_inside_is_not_hidden(schema, table):

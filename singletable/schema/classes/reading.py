@@ -45,14 +45,20 @@ def _read(cls: Any) -> ClassShape:
     if hasattr(cls, "get_attributes"):
         return _of_pynamodb(cls)
     if dataclasses.is_dataclass(cls):
-        hints = get_type_hints(cls, include_extras=True)
-        return ClassShape({one.name: _of_dataclass(one, hints[one.name]) for one in dataclasses.fields(cls)})
+        hints, fields = get_type_hints(cls, include_extras=True), dataclasses.fields(cls)
+        return ClassShape({_as_written(one.name, cls): _of_dataclass(one, hints[one.name]) for one in fields})
     if hasattr(cls, "__optional_keys__"):
         # With postponed annotations, `__optional_keys__` knows only of `total`.
         hints = get_type_hints(cls, include_extras=True)
         absent = {name for name in cls.__optional_keys__ if not _says_required(hints[name])}
         return ClassShape({n: spec_of(hint | None if n in absent else hint) for n, hint in hints.items()})
     raise TypeError("it is no pydantic model, dataclass, TypedDict or PynamoDB model")
+
+
+def _as_written(name: str, cls: type) -> str:
+    """Python renames a member such as `__type`, a usual type marker, for its class."""
+    prefixes = (f"_{base.__name__.lstrip('_')}" for base in cls.__mro__)
+    return next((name.removeprefix(prefix) for prefix in prefixes if name.startswith(f"{prefix}__")), name)
 
 
 def _says_required(hint: object) -> bool:
