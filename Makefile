@@ -9,7 +9,7 @@ export CDK_DISABLE_CLI_TELEMETRY := true
 export CDK_DISABLE_VERSION_CHECK := true
 export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
 
-.PHONY: synth test test-lowest test-terraform lint bench setup relock
+.PHONY: synth test test-lowest test-oldest-cdk test-terraform lint bench setup relock
 
 synth: setup
 	node_modules/.bin/cdk synth --no-notices --quiet
@@ -20,14 +20,23 @@ synth: setup
 test: lint .venv-ministack/installed
 	$(BIN)/pytest -n auto --dist loadfile
 
-# The same tests on the lowest version of each dependency that pyproject.toml allows.
-test-lowest: setup .venv-ministack/installed
+# The same tests on the lowest version of each dependency that pyproject.toml allows with every extra.
+test-lowest: test-oldest-cdk .venv-ministack/installed
 	$(UV) venv --quiet --clear --python $(PYTHON) .venv-lowest
 	$(UV) pip compile --quiet --resolution lowest-direct --all-extras --no-annotate pyproject.toml > .venv-lowest/all.txt
 	grep -E '^(aws-cdk-lib|boto3|cdk-nag|constructs|jinja2|pulumi|pydantic=|pyyaml|rich|typer)' .venv-lowest/all.txt \
 		> .venv-lowest/direct.txt
 	$(UV) pip install --quiet --python .venv-lowest --requirements .venv-lowest/direct.txt --group dev --editable .
 	PATH="$(CURDIR)/.venv-lowest/bin:$$PATH" .venv-lowest/bin/pytest -n auto --dist loadfile --ignore tests/install
+
+# The constructs on the lowest CDK of the `cdk` extra alone. The nag pack needs a much newer one.
+test-oldest-cdk: setup
+	$(UV) venv --quiet --clear --python $(PYTHON) .venv-lowest
+	$(UV) pip compile --quiet --resolution lowest-direct --extra cdk --no-annotate pyproject.toml > .venv-lowest/all.txt
+	grep -E '^(aws-cdk-lib|constructs)=' .venv-lowest/all.txt > .venv-lowest/direct.txt
+	$(UV) pip install --quiet --python .venv-lowest --requirements .venv-lowest/direct.txt --group dev --editable .
+	.venv-lowest/bin/pytest -n auto --dist loadfile \
+		$(patsubst %,tests/adapters/test_%.py,cdk_access cdk_drift cdk_guard cdk_tables pipeline_steps)
 
 # The Pulumi component's inputs on the real Terraform provider, which pulumi-aws wraps. Needs micromamba.
 test-terraform: setup .terraform-env/installed
@@ -54,7 +63,7 @@ relock: | $(UV)
 	$(PYTHON) -m venv .tools
 	.tools/bin/pip install --quiet uv
 
-.venv/installed: requirements.lock | $(UV)
+.venv/installed: requirements.lock pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
 	$(UV) pip install --quiet --python .venv --compile-bytecode --require-hashes --requirements requirements.lock
 	$(UV) pip install --quiet --python .venv --no-deps --editable .

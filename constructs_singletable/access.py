@@ -4,16 +4,16 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
 
-import jsii
 from aws_cdk import Stack, Stage, Token
 from aws_cdk import aws_dynamodb as dynamodb
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_kms as kms
 from aws_cdk import aws_lambda as lambda_
-from constructs import Construct, IValidation
+from constructs import Construct
 
 from constructs_singletable.guard.construct import CfnTable
 from constructs_singletable.layer import layer_of
+from constructs_singletable.lazy import validate_with
 from constructs_singletable.validation import annotate
 from singletable import access
 from singletable.base.errors import InputError
@@ -81,7 +81,7 @@ class ApplicationAccess:
             function.add_layers(layer_of(stack))
             connections.has_layer = True
         # Only the function waits, not its role, which the table's resource policy may name.
-        if Stage.of(stack) is Stage.of(home):
+        if _in_one_stage(stack, home):
             cast(Construct, function.permissions_node.default_child).node.add_dependency(self._resource)
 
     def policy(
@@ -138,7 +138,7 @@ class ApplicationAccess:
             raise no_replica(self._table.node.path, region)
         key = self._replica_key(region) if is_replica else self._table.encryption_key
         key_arn = key.key_arn if key else None
-        if not is_replica and Stage.of(stack) is Stage.of(home):
+        if not is_replica and _in_one_stage(stack, home):
             return resource.ref, resource.attr_arn, key_arn
         given = home.resolve(resource.table_name or "")
         name = given if given and isinstance(given, str) else resource.ref
@@ -151,7 +151,6 @@ class _Grant(NamedTuple):
     policy: access.Policy
 
 
-@jsii.implements(IValidation)
 class _Connections(Construct):
     """A child of a function that knows its tables. It warns at synthesis, once it has seen every `connect`."""
 
@@ -167,7 +166,7 @@ class _Connections(Construct):
         self._function = function
         self._tables: dict[str, ApplicationAccess] = {}
         self._grants: dict[ApplicationAccess, list[_Grant]] = {}
-        self.node.add_validation(self)
+        validate_with(self, self._validate)
 
     def add(self, table: ApplicationAccess, variable: str, grant: _Grant) -> None:
         if (first := self._tables.setdefault(variable, table)) is not table:
@@ -177,7 +176,7 @@ class _Connections(Construct):
             )
         self._grants.setdefault(table, []).append(grant)
 
-    def validate(self) -> list[str]:
+    def _validate(self) -> list[str]:
         for table, grants in self._grants.items():
             annotate(self._function, _findings(table.plan, grants))
         return []
@@ -194,3 +193,8 @@ def _findings(plan: Plan, grants: list[_Grant]) -> list[Finding]:
 
 def _differ(one: str, other: str) -> bool:
     return one != other and not (Token.is_unresolved(one) or Token.is_unresolved(other))
+
+
+def _in_one_stage(one: Stack, other: Stack) -> bool:
+    """CDK allows neither a reference nor a dependency from one Stage to another."""
+    return cast(Stage, Stage.of(one)).node.path == cast(Stage, Stage.of(other)).node.path

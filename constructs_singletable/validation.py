@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Callable, Iterable
 
-import jsii
 from aws_cdk import Annotations, CfnResource
-from constructs import Construct, IConstruct, IValidation
+from constructs import Construct, IConstruct
 
+from constructs_singletable.lazy import validate_with
 from constructs_singletable.rendering import observe, tables_of
 from singletable.base.findings import Finding, errors_in
 from singletable.base.wording import listed
@@ -18,7 +18,6 @@ PACK = "SingleTable"
 Review = Callable[[ObservedTable], tuple[Finding, ...]]
 
 
-@jsii.implements(IValidation)
 class SchemaValidation(Construct):
     """A child of the table's L1 resource, where the nag pack finds it. It adds nothing to the template."""
 
@@ -27,9 +26,9 @@ class SchemaValidation(Construct):
         self.plan = plan
         self._resource = resource
         self._review = review
-        self.node.add_validation(self)
+        validate_with(self, self._validate)
 
-    def validate(self) -> list[str]:
+    def _validate(self) -> list[str]:
         observed = observe(self._resource, tables_of(self._resource.stack))
         if observed is None:
             return ["the resource is no DynamoDB table in the template, so it cannot be checked against its schema"]

@@ -10,11 +10,11 @@ from aws_cdk import aws_dynamodb as dynamodb
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_lambda as lambda_
 from aws_cdk import aws_logs as logs
-from constructs import Construct, IConstruct, IValidation
+from constructs import Construct, IConstruct
 
 from constructs_singletable.guard.bundle import inline_code
 from constructs_singletable.guard.properties import pack_locks
-from constructs_singletable.lazy import is_retained, lazy
+from constructs_singletable.lazy import is_retained, lazy, validate_with
 from constructs_singletable.rendering import final_template, top_stack
 from constructs_singletable.versions import acknowledge, add_late_aspect
 from singletable.compiler import Plan
@@ -56,7 +56,6 @@ class _GuardIfRetained:
             Guard.of(self._resource.stack).add(self._resource, self._plan, self._force_revision)
 
 
-@jsii.implements(IValidation)
 class Guard(Construct):
     """A stack's guard. The tables depend on it, so nothing in it may refer to them, not even its role's policy."""
 
@@ -99,7 +98,7 @@ class Guard(Construct):
         }
         self._resource = CfnResource(self, "Resource", type="Custom::SingleTableGuard", properties=properties)
         acknowledge(self, _ACKNOWLEDGED)
-        self.node.add_validation(self)
+        validate_with(self, self._validate)
 
     def add(self, resource: CfnTable, plan: Plan, force_revision: str | None) -> None:
         if any(entry.resource is resource for entry in self._entries):
@@ -116,7 +115,7 @@ class Guard(Construct):
             self._partitions.add(partition)
             self._policy.add_statements(_record_statement(partition))
 
-    def validate(self) -> list[str]:
+    def _validate(self) -> list[str]:
         """Only the final template shows a name that an override sets, and every table that the stack keeps."""
         resources = final_template(self._stack)["Resources"]
         guarded = [self._stack.resolve(entry.resource.logical_id) for entry in self._entries]

@@ -5,8 +5,10 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib.metadata import version
 
 import aws_cdk as cdk
+import pytest
 from aws_cdk import aws_dynamodb as dynamodb
 from aws_cdk.assertions import Template
 
@@ -16,6 +18,10 @@ TYPES = {"S": dynamodb.AttributeType.STRING, "N": dynamodb.AttributeType.NUMBER}
 GUARD = "Custom::SingleTableGuard"
 OWN_KINDS = ("Table", "TableV2", "CfnTable", "CfnGlobalTable")
 PLACES = ("stack", "nested stack", "stage", "nested stack in a stage", "stage in a stage")
+
+IS_RECENT = tuple(map(int, version("aws-cdk-lib").split(".")[:2])) >= (2, 275)
+recent_cdk = pytest.mark.skipif(not IS_RECENT, reason="the test itself uses what the oldest aws-cdk-lib lacks")
+REMOVALS = ["prop", "method", pytest.param("aspect", marks=recent_cdk)]
 
 
 def new_stack(place="stack", app=None):

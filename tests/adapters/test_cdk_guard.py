@@ -10,7 +10,6 @@ import pytest
 from aws_cdk import aws_dynamodb as dynamodb
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_kms as kms
-from cdk_nag import AwsSolutionsChecks
 
 import singletable
 from constructs_singletable import SingleTable, SingleTableV1
@@ -19,7 +18,7 @@ from constructs_singletable.guard.properties import pack_locks, unpack_locks
 from singletable.model.lock_summary import summarize
 from singletable.model.revision import EntityRevision, LockSummary, PatternKeys, Revision, fingerprint_of
 from tests.adapters import schemas
-from tests.adapters.cdk_apps import GUARD, PLACES, new_stack, own_table, resources_of, template_of
+from tests.adapters.cdk_apps import GUARD, IS_RECENT, PLACES, REMOVALS, new_stack, own_table, resources_of, template_of
 
 both = pytest.mark.parametrize("kind", [SingleTable, SingleTableV1])
 DESTROY = cdk.RemovalPolicy.DESTROY
@@ -49,7 +48,10 @@ def test_a_stack_has_one_guard_on_which_its_tables_depend_and_it_passes_cdk_nag(
     ]
     assert [name[:4] for name in guard["Properties"]["OtherTables"]] == ["Free"]
     assert ("RootStackId" in guard["Properties"]) == ("nested" in place)
-    assert AwsSolutionsChecks().validate_scope(stack).violations == []
+    if IS_RECENT:
+        from cdk_nag import AwsSolutionsChecks
+
+        assert AwsSolutionsChecks().validate_scope(stack).violations == []
 
 
 def test_the_guards_logical_ids_never_move(shop):
@@ -62,7 +64,7 @@ def test_the_guards_logical_ids_never_move(shop):
 
 
 @both
-@pytest.mark.parametrize("how", ["prop", "method", "aspect"])
+@pytest.mark.parametrize("how", REMOVALS)
 def test_only_an_unlocked_table_that_is_destroyed_has_none(kind, how, shop):
     def has_guard(lock, destroyed):
         stack = new_stack()

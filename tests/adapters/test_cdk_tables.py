@@ -15,7 +15,16 @@ from constructs_singletable.props import TableV1Props, TableV2Props
 from constructs_singletable.translate import PLANNED_PROPS
 from singletable.tables import from_cloudformation
 from tests.adapters import schemas
-from tests.adapters.cdk_apps import new_stack, properties_of, table_in, template_of, warnings_on
+from tests.adapters.cdk_apps import (
+    IS_RECENT,
+    REMOVALS,
+    new_stack,
+    properties_of,
+    recent_cdk,
+    table_in,
+    template_of,
+    warnings_on,
+)
 
 both = pytest.mark.parametrize("kind", [SingleTable, SingleTableV1])
 KEY = dynamodb.Attribute(name="pk", type=dynamodb.AttributeType.STRING)
@@ -49,6 +58,7 @@ def test_logical_id_and_type_are_a_bare_tables(kind, bare, shop):
 
 
 @pytest.mark.parametrize(("typed", "bare"), [(TableV2Props, dynamodb.TableV2), (TableV1Props, dynamodb.Table)])
+@recent_cdk
 def test_every_other_prop_is_typed(typed, bare):
     taken = set(inspect.signature(bare.__init__).parameters) - {"self", "scope", "id", *PLANNED_PROPS}
     assert typed.__optional_keys__ == taken
@@ -68,7 +78,7 @@ def test_defaults(kind, shop):
 
 
 @both
-@pytest.mark.parametrize("how", ["prop", "method", "aspect"])
+@pytest.mark.parametrize("how", REMOVALS)
 def test_asking_for_destruction_lifts_deletion_protection(kind, how, shop):
     stack = new_stack()
     table = kind(stack, "App", schema=shop, removal_policy=cdk.RemovalPolicy.DESTROY if how == "prop" else None)
@@ -116,7 +126,10 @@ def test_ttl_passes_through_where_the_schema_has_none(kind, write_schema):
 
 
 @both
-@pytest.mark.parametrize("grant", [lambda t, role: t.grant_read_data(role), lambda t, role: t.grants.read_data(role)])
+@pytest.mark.parametrize(
+    "grant",
+    [lambda t, role: t.grant_read_data(role), pytest.param(lambda t, role: t.grants.read_data(role), marks=recent_cdk)],
+)
 def test_grants_cover_the_indexes(kind, grant, shop):
     stack = new_stack()
     grant(kind(stack, "App", schema=shop), iam.Role(stack, "Role", assumed_by=iam.AccountRootPrincipal()))
@@ -124,6 +137,7 @@ def test_grants_cover_the_indexes(kind, grant, shop):
 
 
 @both
+@recent_cdk
 def test_every_kind_of_key(kind, write_schema):
     table = kind(new_stack(), "App", schema=write_schema(schemas.EVERY_KIND_OF_KEY))
     [observed] = from_cloudformation(template_of(table))
@@ -220,6 +234,7 @@ def test_schema_errors_raise_and_leave_no_lock(kind, write_schema, tmp_path):
 
 
 @both
+@recent_cdk
 def test_warnings_are_annotations_that_can_be_acknowledged(kind, write_schema):
     table = kind(new_stack(), "App", schema=write_schema(schemas.SHOP_WITH_A_WARNING))
     assert warnings_on(table) == {"hot-partition"}
@@ -252,6 +267,7 @@ def test_each_step_of_a_migration_gives_its_table_and_tag(kind, shop):
     assert (seen[0], seen[-1]) == ((1, ["gsi1", "gsi2"]), (len(seen), ["gsi2"]))
 
 
+@recent_cdk
 def test_every_replica_has_the_step_beside_its_own_tags(shop):
     lock = next(schemas.migration_steps(shop, schemas.SHOP, schemas.SHOP_WITH_ANOTHER_PATTERN))
     ours = {"singletable:step": "1", "singletable:revision": lock.revision.id}
@@ -267,3 +283,19 @@ def test_v1_replicates_with_its_indexes(shop):
     template = template_of(SingleTableV1(new_stack(), "App", schema=shop, replication_regions=["eu-west-1"]))
     assert "Custom::DynamoDBReplica" in [resource["Type"] for resource in template["Resources"].values()]
     assert "/index/*" in json.dumps(template)
+
+
+@both
+@pytest.mark.skipif(IS_RECENT, reason="`make test-oldest-cdk` runs it")
+@pytest.mark.parametrize(
+    ("schema", "props", "lacks"),
+    [
+        (schemas.EVERY_KIND_OF_KEY, {}, "multi-attribute keys, which the GSI by-agent needs"),
+        (schemas.SHOP, {"warm_throughput": {}}, "warm_throughput on Table"),
+        (schemas.SHOP, {"index_options": {"gsi1": {"warm_throughput": {}}}}, "warm_throughput on GlobalSecondary"),
+    ],
+    ids=["multi-attribute keys", "a prop", "an index's option"],
+)
+def test_an_old_cdk_says_what_it_lacks(kind, schema, props, lacks, write_schema):
+    with pytest.raises(singletable.InputError, match=f"aws-cdk-lib [0-9.]+ lacks {lacks}.*: upgrade it"):
+        kind(new_stack(), "App", schema=write_schema(schema), **props)

@@ -28,7 +28,7 @@ def assert_says_what_the_page_shows(error):
         assert line in str(error)
 
 
-@pytest.mark.parametrize("program", ["app.py", "provisioned.py", "checked.py"])
+@pytest.mark.parametrize("program", ["app.py", "connected.py", "provisioned.py", "checked.py"])
 def test_cdk_programs(open_page, program):
     open_page("cdk")
     [stack] = runpy.run_path(program)["app"].synth().stacks
@@ -42,7 +42,7 @@ def test_cdk_drift(open_page):
     assert_says_what_the_page_shows(raised.value)
 
 
-@pytest.mark.parametrize("program", ["__main__.py", "takeover.py"])
+@pytest.mark.parametrize("program", ["__main__.py", "connected.py", "takeover.py"])
 def test_pulumi_programs(open_page, program):
     open_page("pulumi")
     assert_is_the_shops_table(from_pulumi_inputs(run(lambda: runpy.run_path(program)).table))

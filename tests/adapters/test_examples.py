@@ -63,7 +63,7 @@ def test_the_root_app_synthesizes_without_credentials(tmp_path):
     assert json.loads((tmp_path / "out/validation-report.json").read_text())["pluginReports"] == []
 
 
-def test_the_function_runs_from_its_asset(tmp_path, dynamodb):
+def test_the_function_runs_from_its_asset_and_the_layer(tmp_path, dynamodb):
     app = EXAMPLES / "cdk/function_app.py"
     subprocess.run([sys.executable, app], env=os.environ | {"CDK_OUTDIR": str(tmp_path)}, check=True)
     template = json.loads((tmp_path / "SaasUsers.template.json").read_text())
@@ -77,7 +77,7 @@ def test_the_function_runs_from_its_asset(tmp_path, dynamodb):
         {"tenant_id": tenant},
         {"email": "ada@example.com"},
     ]
-    [asset] = tmp_path.glob("asset.*")
+    [handler], [layer] = tmp_path.glob("asset.*/handler.py"), tmp_path.glob("asset.*/python")
     invoke = (
         "import json, sys, handler, singletable\n"
         "answers = [handler.handle(event, None) for event in json.load(sys.stdin)]\n"
@@ -85,15 +85,15 @@ def test_the_function_runs_from_its_asset(tmp_path, dynamodb):
     )
     done = subprocess.run(
         [sys.executable, "-c", invoke],
-        cwd=asset,
-        env=os.environ | {"TABLE_NAME": "app"},
+        cwd=handler.parent,
+        env=os.environ | {"SINGLETABLE_TABLE": "app", "PYTHONPATH": str(layer)},
         input=json.dumps(events),
         stdout=subprocess.PIPE,
         text=True,
         check=True,
     )
     assert json.loads(done.stdout) == [
-        str(asset / "singletable/__init__.py"),
+        str(layer / "singletable/__init__.py"),
         False,
         [{"user_id": ada, "name": "Ada"}],
         [{"tenant_id": tenant, "user_id": ada, "email": "ada@example.com"}],

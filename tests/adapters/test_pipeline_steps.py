@@ -9,6 +9,7 @@ from aws_cdk import pipelines
 
 from constructs_singletable import MigrateStep, PreflightStep, SingleTable, SingleTableV1
 from tests.adapters.cdk_apps import new_stack, resources_of, template_of
+from tests.adapters.schemas import PLAIN
 
 SOURCE = {"repo_string": "shop/shop", "branch": "main", "connection_arn": "arn:aws:x:::connection"}
 
@@ -57,3 +58,11 @@ def test_a_role_takes_the_place_of_the_permissions(shop, tmp_path):
 def test_preflight_needs_a_name(shop):
     with pytest.raises(TypeError, match="needs a literal table_name"):
         PreflightStep("Preflight", table=SingleTable(new_stack("stage"), "App", schema=shop), schema="shop.yaml")
+
+
+@pytest.mark.parametrize("unique", [True, False])
+def test_only_a_table_with_unique_values_lets_the_step_mend_claims(unique, write_schema):
+    schema = write_schema(PLAIN.replace("token: ulid", "token: ulid, code: id") + "    unique: {code: [code]}" * unique)
+    home, _ = deliver(SingleTable(new_stack("stage"), "App", schema=schema, table_name="shop"))
+    policies = json.dumps(resources_of(home, "AWS::IAM::Policy"))
+    assert [f"dynamodb:{action}" in policies for action in ("DeleteItem", "ConditionCheckItem")] == [unique] * 2

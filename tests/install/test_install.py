@@ -16,11 +16,16 @@ pytestmark = pytest.mark.skipif(UV is None, reason="uv is not installed; `make s
 
 CDK_APP = """
 import json
-from aws_cdk import App, Stack, assertions
+from pathlib import Path
+from aws_cdk import App, Stack, assertions, aws_lambda
 from constructs_singletable import SingleTable
 
-stack = Stack(App(), "Stack")
-SingleTable(stack, "App", schema="saas.yaml")
+stack = Stack(App(outdir="out"), "Stack")
+code, runtime = aws_lambda.Code.from_inline("pass"), aws_lambda.Runtime.PYTHON_3_12
+function = aws_lambda.Function(stack, "Function", code=code, runtime=runtime, handler="index.handle")
+SingleTable(stack, "App", schema="saas.yaml").connect(function, read=["User"])
+(layer,) = Path("out").glob("asset.*/python")
+layer.rename("layer")
 (table,) = assertions.Template.from_stack(stack).find_resources("AWS::DynamoDB::GlobalTable").values()
 print(json.dumps([index["IndexName"] for index in table["Properties"]["GlobalSecondaryIndexes"]]))
 """
@@ -108,6 +113,10 @@ def test_the_core_alone_plans_locks_and_reports_and_names_each_missing_extra(ins
 def test_cdk_needs_no_pulumi(install):
     run = install("[cdk]", node=True)
     assert json.loads(run("python", "-c", CDK_APP)) == ["gsi1"]
+    from_layer = (
+        "import sys; sys.path[0] = 'layer'; from singletable import client, keys; keys.Keys.load('saas.lock.json')"
+    )
+    run("python", "-S", "-c", from_layer)
     assert "No module named 'pulumi'" in run("python", "-c", "import pulumi", status=1)
 
 

@@ -9,7 +9,7 @@ import boto3
 from singletable.keys import Keys
 
 keys = Keys.load(Path(__file__).with_name("saas.lock.json"))
-table = boto3.resource("dynamodb").Table(os.environ["TABLE_NAME"])
+table = boto3.resource("dynamodb").Table(os.environ["SINGLETABLE_TABLE"])
 
 
 def handle(event: dict[str, Any], context: object) -> list[dict[str, Any]]:
