@@ -13,7 +13,7 @@ ItemSet = frozenset[Condition]
 
 
 def item_set(attributes: Attributes, when: Iterable[Condition], present: Iterable[str] = ()) -> ItemSet:
-    clauses = {name: Condition(name) for name in present}
+    clauses = {name: Condition(name) for name in present if name not in attributes or attributes[name].optional}
     for clause in when:
         known = clauses.get(clause.attribute)
         if known and known.values is not None and clause.exists:

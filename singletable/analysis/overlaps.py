@@ -18,7 +18,7 @@ T = TypeVar("T")
 def narrowed(key: Key) -> Key:
     """The key with each slot cut down to the values that its `when` lets in."""
     allowed = {clause.attribute: clause.values for clause in key.when if clause.values is not None}
-    if not allowed:
+    if not allowed or allowed.keys().isdisjoint(key.names):
         return key
 
     def narrow(slot: Slot) -> Slot:
@@ -74,7 +74,8 @@ def breaks_order(key: Key, by: Sequence[str], order: Sequence[str]) -> Verdict |
         return None
     template = narrowed(key).sort[0].template
     names = bucketed(key, by)
-    buckets = [slot for part in key_condition(key, by).parts for slot in part.template.slots if slot.name in names]
+    sent = key_condition(key, by).parts if names else ()
+    buckets = [slot for part in sent for slot in part.template.slots if slot.name in names]
     return misorder(template, [name for name in by if name in template.names and name not in names], order, buckets)
 
 
@@ -93,6 +94,8 @@ class KeySet(Generic[T]):
 
     def near(self, condition: KeyCondition) -> list[tuple[T, Key]]:
         """The members that the condition might match."""
+        if not self.members:
+            return []
         sent = [part.template for part in condition.parts]
         if condition.open and not condition.prefix:
             sent.append(condition.open.template)

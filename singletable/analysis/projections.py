@@ -57,8 +57,9 @@ def _wanted(pattern: AccessPattern, attributes: Attributes) -> list[str]:
 
 def _in_other_keys(name: str, attributes: Attributes, keys: tuple[Key, Key]) -> bool:
     attribute = attributes[name]
-    is_keyed = any(name in template.whole_names for key in keys for template in key.templates)
-    return attribute.holding_field is None and attribute.value_type.const is None and not is_keyed
+    if attribute.holding_field is not None or attribute.value_type.const is not None:
+        return False
+    return not any(name in template.whole_names for key in keys for template in key.templates)
 
 
 def _fields(keys: tuple[Key, Key]) -> list[str]:

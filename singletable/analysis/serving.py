@@ -51,7 +51,7 @@ def ordering(pattern: AccessPattern, attributes: Attributes) -> tuple[str, ...]:
 
 def misfit(key: Key, pattern: AccessPattern, attributes: Attributes) -> Misfit:
     by, order, names = given(pattern, attributes), ordering(pattern, attributes), key.names
-    partition = names_in(key.partition)
+    partition, named = names_in(key.partition), (*by, *order)
     buckets, optional = bucketed(key, by), optional_names(key)
     sort = list(
         dict.fromkeys(
@@ -72,14 +72,13 @@ def misfit(key: Key, pattern: AccessPattern, attributes: Attributes) -> Misfit:
     asked -= {Condition(name) for name in optional}.difference(pattern.when)
     return Misfit(
         ungiven=tuple(name for name in partition if name not in by),
-        absent=tuple(name for name in (*by, *order) if name not in names),
+        absent=tuple(name for name in named if name not in names),
         unreached=tuple(name for name, is_given in sort[reach:] if is_given),
         misplaced_order=free[: len(order)] != order,
         unfolded=tuple(
             slot.name
-            for template in key.templates
-            for slot in template.slots
-            if slot.name in (*by, *order) and attributes[slot.name].value_type.case and not slot.value_type.case
+            for slot in key.slots
+            if slot.name in named and attributes[slot.name].value_type.case and not slot.value_type.case
         ),
         missed=in_clause_order(held - asked),
         unasked=in_clause_order(asked - held),
@@ -93,8 +92,7 @@ def fits(key: Key, pattern: AccessPattern, attributes: Attributes) -> bool:
     # A bucket or a reversal changes what a query means, so only a pattern that chose the key may have it.
     if not (pattern.key or pattern.index) and any(
         slot.name in (*pattern.by, *pattern.order) and (slot.is_partial or slot.modifier == "reversed")
-        for template in key.templates
-        for slot in template.slots
+        for slot in key.slots
     ):
         return False
     return key.shards == pattern.shards and not misfit(key, pattern, attributes)

@@ -1,6 +1,7 @@
 """The JSON of a lock's entities and patterns, with their attributes, keys and templates."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from singletable.lock.codec import (
@@ -127,21 +128,27 @@ def _encode_template(template: Template, context: TemplateContext) -> Document:
 def _decode_template(members: Document, context: TemplateContext) -> Template:
     text, delimiter = members["template"], members.get("delimiter", context.delimiter)
     try:
-        bare = parse_template(text, lambda _: _UNBOUND, members.get("case"), delimiter, is_name=lambda _: True)
+        bare = _unbound_template(text)
     except TemplateError as error:
         raise FormatError(f"the template {text!r} is malformed") from error
     details = list(members.get("slots", [{}] * len(bare.slots)))
     if len(details) != len(bare.slots):
         raise FormatError(f"the template {text!r} does not have {len(details)} slots")
     parts = [part if isinstance(part, str) else _decode_slot(part, details.pop(0), context) for part in bare.parts]
-    return Template(tuple(parts), bare.case, bare.delimiter)
+    return Template(tuple(parts), members.get("case"), delimiter)
+
+
+@lru_cache(maxsize=16384)  # A written key's text stands in its entity and in its pattern.
+def _unbound_template(text: str) -> Template:
+    return parse_template(text, lambda _: _UNBOUND, is_name=lambda _: True)
 
 
 def _decode_slot(bare: Slot, value: object, context: TemplateContext) -> Slot:
     members = SLOT.check(value)
     # An attribute's name may have a ":" or a "?", so only the members say what is a modifier.
-    slot = SLOT.build(members, name=bare.name, value_type=_UNBOUND, escaped=bare.escaped)
-    name = bare.name.removesuffix(slot.suffix)
+    slot = SLOT.build(members, name=bare.name, value_type=_UNBOUND, escaped=bare.escaped) if members else bare
+    suffix = slot.suffix
+    name = bare.name.removesuffix(suffix)
     value_type = VALUE_TYPE.decode(members["domain"]) if "domain" in members else context.type_of(name)
     if value_type is None:
         raise FormatError(f"there is no attribute {name!r}")
@@ -149,9 +156,9 @@ def _decode_slot(bare: Slot, value: object, context: TemplateContext) -> Slot:
         is_taken = not slot.modifier or modifier_named(slot.modifier).takes(value_type)
     except ValueError:
         is_taken = False
-    if not is_taken or not bare.name.endswith(slot.suffix):
-        raise FormatError(f"the slot {bare.name!r} cannot be {slot.suffix!r}")
-    return slot._replace(name=name, value_type=value_type)
+    if not is_taken or not bare.name.endswith(suffix):
+        raise FormatError(f"the slot {bare.name!r} cannot be {suffix!r}")
+    return Slot(name, value_type, *slot[2:])
 
 
 def _encode_key_part(part: KeyPart, context: TemplateContext) -> Document:

@@ -40,14 +40,14 @@ def key_condition(key: Key, by: Collection[str]) -> KeyCondition:
     for part in key.sort:
         known = known_start(key, part.template, by)
         if len(known.parts) < len(part.template.parts):
-            return KeyCondition(tuple(equal), part._replace(template=known))
+            return KeyCondition(tuple(equal), KeyPart(part.field, part.type, known))
         equal.append(part)
     return KeyCondition(tuple(equal), None)
 
 
 def bucketed(key: Key, by: Collection[str]) -> set[str]:
     """The attributes of `by` for which a query gives only a bucket, since that is all that the key starts with."""
-    firsts = {slot.name: slot for template in reversed(key.templates) for slot in reversed(template.slots)}
+    firsts = {slot.name: slot for slot in reversed(key.slots)}
     buckets = {name for name in by if name in firsts and firsts[name].is_partial}
     return buckets and buckets.difference(*(part.template.whole_names for part in key.partition))
 
@@ -55,12 +55,14 @@ def bucketed(key: Key, by: Collection[str]) -> set[str]:
 def known_start(key: Key, sort: Template, by: Collection[str]) -> Template:
     """As much of a sort template as `by` gives. A bucket in the partition says nothing of the rest of its time."""
     buckets = bucketed(key, by)
-    return sort.up_to([name for name in by if name not in buckets], buckets.difference(names_in(key.partition)))
+    partly_given = buckets and buckets.difference(names_in(key.partition))
+    return sort.up_to([name for name in by if name not in buckets], partly_given)
 
 
 def optional_names(key: Key) -> set[str]:
     """The attributes that the key holds where an item has them, and does without where it does not."""
-    return set(key.names).difference(*(template.required_names for template in key.templates))
+    optional = {slot.name for slot in key.slots if slot.optional}
+    return optional and optional.difference(*(template.required_names for template in key.templates))
 
 
 def member_names(first: AccessPath, member: AccessPath) -> dict[str, str]:

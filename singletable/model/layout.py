@@ -1,12 +1,13 @@
 """A layout fixes which indexes exist, which keys each entity writes, and which key each pattern reads."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from singletable.model.access_pattern import AccessPattern, Settings
 from singletable.model.attribute import Attribute, Condition, KeyType
 from singletable.model.table import Table
-from singletable.model.template import Slot, Template
+from singletable.model.template import SHARD, Slot, Template
 
 # No integer, so no id or time; and short enough for every SDK to read.
 _RECORD_NUMBER = "-746453.82253"
@@ -24,13 +25,8 @@ def names_in(parts: Iterable[KeyPart]) -> list[str]:
     return [name for part in parts for name in part.template.names]
 
 
-class Key(NamedTuple):
-    """A table key or an index key. An item has it when `when` holds and it has every attribute in the templates.
-
-    A key names fields, not an index: an item is in every index whose key fields it carries. A part's field may be one
-    that the entity stores anyway (a table key or a plain attribute), and then outlives the key. With shards, the
-    partition holds the SHARD slot. `opaque` and `blank` are as in WrittenKey.
-    """
+class _KeyFields(NamedTuple):
+    """A key's fields, apart from its cached properties."""
 
     partition: tuple[KeyPart, ...]
     sort: tuple[KeyPart, ...] = ()
@@ -39,22 +35,35 @@ class Key(NamedTuple):
     opaque: bool = False
     blank: bool = False
 
-    @property
+
+class Key(_KeyFields):
+    """A table key or an index key. An item has it when `when` holds and it has every attribute in the templates.
+
+    A key names fields, not an index: an item is in every index whose key fields it carries. A part's field may be one
+    that the entity stores anyway (a table key or a plain attribute), and then outlives the key. With shards, the
+    partition holds the SHARD slot. `opaque` and `blank` are as in WrittenKey.
+    """
+
+    @cached_property
     def parts(self) -> tuple[KeyPart, ...]:
         return self.partition + self.sort
 
-    @property
+    @cached_property
     def fields(self) -> tuple[str, ...]:
         return tuple([part.field for part in self.parts])
 
-    @property
+    @cached_property
     def templates(self) -> tuple[Template, ...]:
         return tuple([part.template for part in self.parts])
 
-    @property
+    @cached_property
+    def slots(self) -> tuple[Slot, ...]:
+        return tuple([slot for part in self.parts for slot in part.template.slots])
+
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """The attributes in it, each once, in order."""
-        return tuple({name: None for part in self.parts for name in part.template.names})
+        return tuple({slot.name: None for slot in self.slots if slot.name != SHARD})
 
     @property
     def depends_on(self) -> set[str]:

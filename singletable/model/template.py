@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from singletable.model.attribute import Case, KeyType, ValueType
@@ -40,7 +40,7 @@ class Slot(NamedTuple):
     @property
     def is_partial(self) -> bool:
         """Whether it is a bucket that many values share, so that it does not give its value back."""
-        return bool(self.units) and not tells_apart(self.units, self.value_type)
+        return bool(self.modifier and self.units) and not tells_apart(self.units, self.value_type)
 
     @property
     def suffix(self) -> str:
@@ -77,12 +77,16 @@ class Slot(NamedTuple):
         return escape(text, delimiter) if self.escaped else text
 
 
-class Template(NamedTuple):
-    """A key's literals and slots. `Template.of` and `parse_template` leave no literal empty or next to another."""
+class _TemplateFields(NamedTuple):
+    """A template's fields. A NamedTuple itself has no room for cached properties, but its subclass does."""
 
     parts: tuple[str | Slot, ...]
     case: Case | None = None
     delimiter: str = "#"
+
+
+class Template(_TemplateFields):
+    """A key's literals and slots. `Template.of` and `parse_template` leave no literal empty or next to another."""
 
     @staticmethod
     def of(parts: Iterable[str | Slot], case: Case | None = None, delimiter: str = "#") -> "Template":
@@ -97,14 +101,14 @@ class Template(NamedTuple):
                 joined.append(part)
         return Template(tuple(joined), case, delimiter)
 
-    @property
+    @cached_property
     def slots(self) -> tuple[Slot, ...]:
         return tuple([part for part in self.parts if isinstance(part, Slot)])
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """The attributes in it, each once, in order. The shard is not an attribute."""
-        return tuple({part.name: None for part in self.parts if isinstance(part, Slot) and part.name != SHARD})
+        return tuple({slot.name: None for slot in self.slots if slot.name != SHARD})
 
     @property
     def required_names(self) -> tuple[str, ...]:
@@ -147,7 +151,7 @@ class Template(NamedTuple):
         known = {SHARD, *given}
         for position, part in enumerate(self.parts):
             if isinstance(part, Slot) and part.name not in known and not (part.name in buckets and part.is_partial):
-                return self._replace(parts=self.parts[:position])
+                return Template(self.parts[:position], self.case, self.delimiter)
         return self
 
     def map_slots(self, change: Callable[[Slot], Slot]) -> "Template":
@@ -181,9 +185,8 @@ def _parse_slot(text: str, type_of: Callable[[str], ValueType], is_name: Callabl
     if text.endswith(":escaped?") and not is_name(text):
         text = text.removesuffix(":escaped?") + "?:escaped"
     body = text.removesuffix(":escaped")
-    ends = [len(body), *(found.start() for found in re.finditer("[:?]", body))]
-    end = next((end for end in sorted(ends, reverse=True) if is_name(body[:end])), min(ends))
-    name, suffix = body[:end], body[end:]
+    name = body if is_name(body) else _name_before_suffix(body, is_name)
+    suffix = body[len(name) :]
     if not name:
         raise TemplateError(f'"{{{text}}}" names no attribute')
     optional = suffix.startswith("?") or suffix.endswith("?")
@@ -196,6 +199,12 @@ def _parse_slot(text: str, type_of: Callable[[str], ValueType], is_name: Callabl
         except ValueError as error:
             raise TemplateError(f"{error}, as in {{{name}:escaped}}" if "%" not in modifier else str(error)) from None
     return Slot(name, type_of(name), body != text, None, modifier[1:], optional)
+
+
+def _name_before_suffix(body: str, is_name: Callable[[str], bool]) -> str:
+    """The longest start that is a name, or else the shortest."""
+    starts = [body[:end] for end, char in enumerate(body) if char in ":?"]
+    return next(filter(is_name, reversed(starts)), starts[0] if starts else body)
 
 
 def _is_writable(slot: Slot) -> bool:

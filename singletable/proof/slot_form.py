@@ -142,5 +142,10 @@ def _form(slot: Slot, case: Case | None, delimiter: str, blur: bool) -> SlotForm
     return SlotForm(slot if slot.pad and slot.pad[1] else slot._replace(pad=None), case, delimiter, blur)
 
 
+@lru_cache(maxsize=8192)
+def _form_without_name(slot: Slot, case: Case | None, delimiter: str, blur: bool) -> SlotForm:
+    return _form(slot.renamed(""), case, delimiter, blur)
+
+
 def form_of(slot: Slot, template: Template, *, blur: bool = False) -> SlotForm:
-    return _form(slot.renamed(""), template.case, template.delimiter, blur)
+    return _form_without_name(slot, template.case, template.delimiter, blur)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 
 from singletable.keys.values import converter, typed
 from singletable.model.attribute import Attribute, ValueType
@@ -27,11 +28,13 @@ _FAMILIAR_TYPES = {
     "object": "map",
     "dict": "map",
 }
+_UNCONSTRAINED = {name: ValueType(name) for name in TYPES}
 _ONLY_FOR_KEY_TYPES = ("enum", "const", "pattern", "max_length", "case")
 _BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 _NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?"
 
 
+@lru_cache(maxsize=4096)
 def canonical(text: str, value_type: ValueType, delimiter: str) -> str:
     """A stated value's canonical text, whether or not an enum lists it. A ValueError reads on from the value."""
     value: object = text
@@ -164,7 +167,7 @@ class Scope:
         """`text` is a type's name, perhaps after `optional`."""
         *qualifier, last = text.split() or [""]
         if last in TYPES and qualifier in ([], ["optional"]):
-            return Attribute(name, ValueType(last), name, optional=bool(qualifier))
+            return Attribute(name, _UNCONSTRAINED[last], name, bool(qualifier))
         meant = _FAMILIAR_TYPES.get(last.lower()) or self.errors.nearest(last, TYPES)
         meant = meant and ("optional " if qualifier or last.endswith("?") else "") + meant
         help = f"did you mean {quoted(meant)}?" if meant else self.errors.suggest(last, TYPES)
@@ -181,14 +184,16 @@ class Scope:
         if given.width != width:
             message = f"{subject} has a width, which only an integer takes, but its type is {type}"
             self.errors.add((*path, "width"), message, "remove `width`, or say `type: integer`")
-        if not ValueType(type).fits_template:
+        if not _UNCONSTRAINED[type].fits_template:
             for field in _ONLY_FOR_KEY_TYPES:
                 if getattr(given, field) is not None:
                     self.errors.add((*path, field), f"{subject} is of type {type}, which takes no {field}")
-            return ValueType(type)
+            return _UNCONSTRAINED[type]
         pattern = given.pattern if given.pattern is None else self._pattern(subject, given.pattern, type, path)
-        value_type = ValueType(type, pattern=pattern, max_length=given.max_length, width=width, case=given.case)
-        value_type = value_type._replace(format=None if format == "millis" else format)
+        format = None if format == "millis" else format
+        value_type = ValueType(
+            type, pattern=pattern, max_length=given.max_length, width=width, case=given.case, format=format
+        )
         if given.enum is not None:
             if not given.enum:
                 self.errors.add((*path, "enum"), f"{subject} has an empty enum, so it could have no value")
