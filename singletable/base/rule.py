@@ -10,13 +10,32 @@ Findings = Iterator[Finding]
 
 
 class Rule(NamedTuple):
-    """A rule's id, severity and text. `when` is one line. `why` and `remedy` are short paragraphs of Markdown."""
+    """A rule's id, severity and text. `when` is one line. `why` and `remedy` are short paragraphs of Markdown.
+
+    `example` is a schema written as a diff: it fails with the lines marked `-`, and passes with those marked `+`.
+    """
 
     id: str
     severity: Severity
     when: str
     why: str
     remedy: str
+    example: str = ""
+
+    @property
+    def diff(self) -> str:
+        return "".join(f"{line.removeprefix('    ')}\n" for line in self.example.splitlines() if line.strip())
+
+    @property
+    def failing(self) -> str:
+        return self._example_without("+")
+
+    @property
+    def passing(self) -> str:
+        return self._example_without("-")
+
+    def _example_without(self, mark: str) -> str:
+        return "".join(f"{line[2:]}\n" for line in self.diff.splitlines() if not line.startswith(mark))
 
     def finding(
         self,

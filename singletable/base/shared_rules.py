@@ -44,6 +44,13 @@ AMBIGUOUS_KEY = Rule(
     "item overwrites the other.",
     remedy="Write `{room:escaped}`, put a delimiter between neighbouring values, or use a type such as `id` that "
     "cannot hold the delimiter.",
+    example="""
+      entities:
+        Shelf:
+          attributes: {room: string, label: string}
+    -     key: {partition: "SHELF#{room}#{label}", sort: SHELF}
+    +     key: {partition: "SHELF#{room:escaped}#{label}", sort: SHELF}
+    """,
 )
 
 UNSERVED_PATTERN = Rule(
@@ -54,6 +61,14 @@ UNSERVED_PATTERN = Rule(
     "that lacks an optional attribute of the key is not in the index at all.",
     remedy="Change the key or the pattern so that they agree, or leave out `key` and `index`: the planner then "
     "derives a key that serves.",
+    example="""
+      entities:
+        Order:
+          attributes: {id: id, store: id}
+          key: {partition: "ORDER#{id}", sort: ORDER}
+    -     patterns: {of_store: {by: [store], index: table}}
+    +     patterns: {of_store: {by: [store]}}
+    """,
 )
 
 UNPROVEN = Rule(
@@ -64,6 +79,13 @@ UNPROVEN = Rule(
     "a key and may hold the delimiter. A drift check stays open where the source does not show a value.",
     remedy="Narrow the type that the finding names, or give the parameter that it asks for. If you know it to be safe, "
     "waive it with your reason.",
+    example="""
+      entities:
+        Tag:
+    -     attributes: {name: {pattern: '(?:(?!#).)+'}, note: string}
+    +     attributes: {name: id, note: string}
+          key: {partition: "TAG#{name}#{note}", sort: TAG}
+    """,
 )
 
 TABLE_KEY_MISMATCH = Rule(

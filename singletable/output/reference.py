@@ -15,7 +15,8 @@ _INTRODUCTION = """\
 
 Every finding names one of these rules, and `singletable explain RULE` prints its entry. An error fails a command, a
 warning fails it only with `--strict`, and a note never does. The severity here is the usual one: an entry says where it
-differs."""
+differs. Each design rule has an example, which fails with the line marked `-` and passes with the one marked `+`.
+`explain` prints it as two whole schemas."""
 
 
 def rule_page(rule: Rule, level: int = 1) -> str:
@@ -33,9 +34,13 @@ def reference() -> str:
         about = importlib.import_module(f"singletable.rules.{group}").__doc__ or ""
         sections += [f"## {group.capitalize()}", re.split(r"(?<=\.)\s", about)[0]]
         sections += ["\n".join(["| Rule | Severity | When |", "|---|---|---|", *rows])]
-        sections += [rule_page(rule, level=3) for rule in rules if rule not in entered]
+        sections += [_entry(rule) for rule in rules if rule not in entered]
         entered.update(rules)
     return "\n\n".join(sections) + "\n"
+
+
+def _entry(rule: Rule) -> str:
+    return rule_page(rule, level=3) + (f"\n\n```diff\n{rule.diff}```" if rule.example else "")
 
 
 def _cell(text: str) -> str:

@@ -19,12 +19,17 @@ def run(
     """Say why a rule exists and how to satisfy it. With no rule, list them all."""
     rules = all_rules()
     if rule is None:
-        return Outcome(text=lambda: _listing(rules.values()), data={"rules": [one._asdict() for one in rules.values()]})
+        return Outcome(text=lambda: _listing(rules.values()), data={"rules": [_fields(one) for one in rules.values()]})
     if rule not in rules:
         nearest = get_close_matches(rule.lower(), rules, n=1) or [name for name in rules if rule.lower() in name]
         advice = f"did you mean {' or '.join(nearest[:3])}?" if nearest else "`singletable explain` lists them"
         raise InputError(f'there is no rule "{rule}"; {advice}')
-    return Outcome(text=lambda: _page(rules[rule]), data={"rules": [rules[rule]._asdict()]})
+    return Outcome(text=lambda: _page(rules[rule]), data={"rules": [_fields(rules[rule])]})
+
+
+def _fields(rule: Rule) -> dict[str, object]:
+    example = {"failing": rule.failing, "passing": rule.passing} if rule.example else None
+    return {**rule._asdict(), "example": example}
 
 
 def _listing(rules: Iterable[Rule]) -> str:
@@ -42,4 +47,6 @@ def _page(rule: Rule) -> str:
 
     from singletable.cli.console import rendered
 
-    return rendered(Markdown(rule_page(rule, level=3)))
+    examples = [f"# Fails\n{rule.failing}", f"# Passes\n{rule.passing}"] if rule.example else []
+    # The examples stay out of the Markdown, which would wrap their lines.
+    return "\n\n".join(part.rstrip() for part in [rendered(Markdown(rule_page(rule, level=3))), *examples])

@@ -24,6 +24,17 @@ RULE = Rule(
     why="The planner never alters a key that you wrote. Where the table key would leak, it derives one more key, which "
     "every write pays for. Where two keys could overlap, it gives them separate GSIs.",
     remedy="Change the template as the finding says, if no items are stored under it yet. Otherwise waive it.",
+    example="""
+      entities:
+        Order:
+          attributes: {user: id, order: id}
+          key: {partition: "USER#{user}", sort: "ORDER#{order}"}
+          patterns: {of_user: {by: [user]}}
+        Line:
+          attributes: {user: id, order: id, line: id}
+    -     key: {partition: "USER#{user}", sort: "ORDER#{order}#{line}"}
+    +     key: {partition: "USER#{user}", sort: "LINE#{order}#{line}"}
+    """,
 )
 Sharers = Sequence[AccessPath]
 """The patterns that read one key."""

@@ -9,6 +9,18 @@ RULE = Rule(
     why="A literal prefix keeps partitions apart whatever the values are. Without one, only the types do, and widening "
     "a type or adding an entity can end that.",
     remedy="Start the template with a literal that names what the partition is.",
+    example="""
+      entities:
+        User:
+          attributes: {id: id, team: id}
+          key: {partition: "USER#{id}", sort: USER}
+    -     patterns: {of_team: {key: {partition: "{team}", sort: USER}}}
+    +     patterns: {of_team: {key: {partition: "TEAM#{team}", sort: USER}}}
+        Order:
+          attributes: {id: id, store: id}
+          key: {partition: "ORDER#{id}", sort: ORDER}
+          patterns: {of_store: {by: [store]}}
+    """,
 )
 
 

@@ -19,6 +19,13 @@ RULE = Rule(
     remedy="Where that is meant, as for an email, put `case` on the attribute. Where the values have one case, give it "
     "a type that says so, such as `ulid` or `uuid`. Otherwise remove `case` from the key, or give an ElectroDB key "
     '`casing: "none"`. That changes the keys, so it is only for an entity with no stored items.',
+    example="""
+      entities:
+        Link:
+          attributes: {code: id}
+    -     key: {partition: {template: "LINK#{code}", case: lower}, sort: LINK}
+    +     key: {partition: "LINK#{code}", sort: LINK}
+    """,
 )
 _GENERATORS = frozenset({"uuid", "ulid", "guid", "nanoid", "ksuid", "cuid"})
 _GENERATED_LENGTH = 16

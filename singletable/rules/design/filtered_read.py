@@ -11,6 +11,14 @@ RULE = Rule(
     "a scan in disguise for many. A `when` on a pattern that is pinned to the table is a filter too.",
     remedy="State `max_items` if the read is small. Otherwise move the attribute into `by`, so "
     "that a key selects on it.",
+    example="""
+      entities:
+        Order:
+          attributes: {id: id, store: id, buyer: id}
+          key: {partition: "STORE#{store}", sort: "ORDER#{id}"}
+    -     patterns: {of_buyer: {by: [store], filter: [buyer]}}
+    +     patterns: {of_buyer: {by: [store, buyer]}}
+    """,
 )
 
 

@@ -34,6 +34,14 @@ RULE = Rule(
     "another time than now, as `check_in` does; and where the stated `items` are too few to spread the rate.",
     remedy="State the entity's `workload`, so that the real rate is checked. If that is too high, give a derived key "
     "`shards`, or put an attribute with many values in the partition.",
+    example="""
+      entities:
+        Job:
+          attributes: {id: id, state: {enum: [waiting, done]}}
+          key: {partition: "JOB#{id}", sort: JOB}
+    -     patterns: {in_state: {by: [state]}}
+    +     patterns: {in_state: {by: [state], shards: 8}}
+    """,
 )
 
 

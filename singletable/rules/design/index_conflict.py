@@ -23,6 +23,16 @@ RULE = Rule(
     "`dedicated` pattern and another, on one GSI contradict the schema.",
     remedy="Remove a pin, or pin one of the patterns to another index. Where a field is the "
     "cause, rename it with `field`.",
+    example="""
+      entities:
+        Order:
+          attributes: {id: id, store: id, buyer: id}
+          key: {partition: "ORDER#{id}", sort: ORDER}
+          patterns:
+            of_store: {index: gsi1, key: {partition: "STORE#{store}", sort: ORDER}}
+    -       of_buyer: {index: gsi1, key: {partition: "BUYER#{buyer}", sort: ORDER}}
+    +       of_buyer: {index: gsi2, key: {partition: "BUYER#{buyer}", sort: ORDER}}
+    """,
 )
 _TYPE_WORDS = {"S": "a String", "N": "a Number", "B": "Binary"}
 _ONE_TEMPLATE_TYPE = (

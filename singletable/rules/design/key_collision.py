@@ -20,6 +20,16 @@ RULE = Rule(
     "never a `uuid`, and enums with no common value never agree. Where the two share one namespace on "
     "purpose, as users and organizations may, a prefix would let both take the same name: waive the finding instead, "
     "and create the items only with `attribute_not_exists` on the table key.",
+    example="""
+      entities:
+        Order:
+          attributes: {user: id, id: id}
+          key: {partition: "USER#{user}", sort: "DOC#{id}"}
+        Invoice:
+          attributes: {user: id, id: id}
+    -     key: {partition: "USER#{user}", sort: "DOC#{id}"}
+    +     key: {partition: "USER#{user}", sort: "INVOICE#{id}"}
+    """,
 )
 
 

@@ -18,6 +18,13 @@ RULE = Rule(
     "key and 1,024 for a sort key; and, in a table with an LSI, 10 GB for one partition value.",
     remedy="Follow the finding's help. It cannot be waived. If AWS has raised your quota of GSIs, set `max_indexes` "
     "under `table`.",
+    example="""
+      entities:
+        Photo:
+    -     attributes: {id: id, image: {type: binary, size: 500000}}
+    +     attributes: {id: id, image_url: string}
+          key: {partition: "PHOTO#{id}", sort: PHOTO}
+    """,
 )
 _KEY_BYTES: dict[Role, int] = {"partition": limits.PARTITION_KEY_BYTES, "sort": limits.SORT_KEY_BYTES}
 

@@ -18,6 +18,18 @@ RULE = Rule(
     remedy="Give one partition its own prefix; or name a `collection` on both patterns, if they share the partition on "
     "purpose; or set `isolation: prefix` under `table`, if every reader sends the sort "
     "prefix, as the key builder does.",
+    example="""
+      entities:
+        Order:
+          attributes: {id: id, store: id}
+          key: {partition: "ORDER#{id}", sort: ORDER}
+          patterns: {of_store: {index: gsi1, key: {partition: "STORE#{store}", sort: ORDER}}}
+        Clerk:
+          attributes: {id: id, store: id}
+          key: {partition: "CLERK#{id}", sort: CLERK}
+    -     patterns: {of_store: {index: gsi1, key: {partition: "STORE#{store}", sort: CLERK}}}
+    +     patterns: {of_store: {index: gsi1, key: {partition: "STAFF#{store}", sort: CLERK}}}
+    """,
 )
 
 

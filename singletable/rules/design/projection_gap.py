@@ -12,6 +12,15 @@ RULE = Rule(
     "filter on it matches no item. An LSI fetches the rest from the table, at the price of a read for each item.",
     remedy="Narrow the pattern's `returns`. A deployed index cannot be widened in place: remove the pin, or declare an "
     "index with a new name and the wider projection, and pin the pattern to that.",
+    example="""
+      table: {indexes: {gsi1: {projection: keys}}}
+      entities:
+        Order:
+          attributes: {id: id, store: id, total: number}
+          key: {partition: "ORDER#{id}", sort: ORDER}
+    -     patterns: {of_store: {by: [store], returns: [total], index: gsi1}}
+    +     patterns: {of_store: {by: [store], returns: keys, index: gsi1}}
+    """,
 )
 
 

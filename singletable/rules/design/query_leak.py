@@ -25,6 +25,17 @@ RULE = Rule(
     "members, but each member's pattern is still a query for that entity alone.",
     remedy="Give the other entity a prefix of its own, end each prefix with the delimiter, and escape values that may "
     "hold it. Without a pin, the planner gives the pattern a key that does not leak.",
+    example="""
+      entities:
+        Order:
+          attributes: {user: id, order: id}
+          key: {partition: "USER#{user}", sort: "ORDER#{order}"}
+          patterns: {of_user: {by: [user], index: table}}
+        Line:
+          attributes: {user: id, order: id, line: id}
+    -     key: {partition: "USER#{user}", sort: "ORDER#{order}#{line}"}
+    +     key: {partition: "USER#{user}", sort: "LINE#{order}#{line}"}
+    """,
 )
 
 

@@ -29,6 +29,17 @@ RULE = Rule(
     f"its partitions are; without one they are taken to hold up to {LARGE_PARTITION:,} items.",
     remedy="Query the parent instead: keep in `by` what that key selects on, and move the rest to `filter`. "
     "Waive the warning where the longer read would be too slow.",
+    example="""
+      entities:
+        Order:
+          attributes: {id: id, user: id, coupon: id}
+          key: {partition: "USER#{user}", sort: "ORDER#{id}"}
+          workload: {items: 50000000, creates: 20000000}
+          patterns:
+            of_user: {by: [user], page: 20, reads: 1000000}
+    -       with_coupon: {by: [user, coupon], reads: 100}
+    +       with_coupon: {by: [user], filter: [coupon], max_items: 100, reads: 100}
+    """,
 )
 
 

@@ -20,6 +20,14 @@ RULE = Rule(
     'before "a". Pages come back in the wrong order, and ranges miss items.',
     remedy="Give an integer a `width`, write `{name:escaped}` where more of the key follows, or use a Number key or a "
     "multi-attribute index, which DynamoDB sorts by value.",
+    example="""
+      entities:
+        Page:
+    -     attributes: {book: id, number: integer}
+    +     attributes: {book: id, number: {type: integer, width: 4}}
+          key: {partition: "BOOK#{book}", sort: "PAGE#{number}"}
+          patterns: {of_book: {by: [book], order: [number], index: table}}
+    """,
 )
 
 

@@ -13,6 +13,13 @@ RULE = Rule(
     why="A waiver that outlives its finding would hide the next one. One that never matched has a mistake in `at`, "
     "which must name every party to the finding.",
     remedy="Delete it, or correct `at`: `check --format json` gives each finding's.",
+    example="""
+      entities:
+        User:
+          attributes: {id: id}
+          key: {partition: "USER#{id}", sort: USER}
+    - waivers: [{rule: hot-partition, at: User, reason: there are few users}]
+    """,
 )
 
 

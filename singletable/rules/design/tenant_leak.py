@@ -32,6 +32,14 @@ RULE = Rule(
     "into another tenant.",
     remedy="Put the tenant first in the partition, after a literal and before the delimiter, as an `id` or `:escaped`. "
     "Add it to the pattern's `by`. Or say `tenant: false` on an entity or pattern that is across tenants on purpose.",
+    example="""
+      table: {tenant: org}
+      entities:
+        Project:
+          attributes: {org: id, id: id}
+    -     key: {partition: "PROJECT#{id}", sort: "ORG#{org}"}
+    +     key: {partition: "ORG#{org}", sort: "PROJECT#{id}"}
+    """,
 )
 
 

@@ -21,6 +21,13 @@ RULE = Rule(
     "another value after the time.",
     remedy="End the key with an id of the item's own, such as a `ulid`. Waive it where there is one item for each "
     "time, as with a sensor's readings, or where every put is conditional and is retried with a later time.",
+    example="""
+      entities:
+        Login:
+          attributes: {user: id, at: timestamp, id: ulid}
+    -     key: {partition: "USER#{user}", sort: "LOGIN#{at}"}
+    +     key: {partition: "USER#{user}", sort: "LOGIN#{at}#{id}"}
+    """,
 )
 _ID_WORDS = ("id", "uuid", "ulid", "guid")
 _COUNTERS = frozenset({"ref", "seq", "sequence", "version", "nonce", "request"})

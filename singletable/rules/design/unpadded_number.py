@@ -9,6 +9,13 @@ RULE = Rule(
     why="As text, 10 sorts before 9. No pattern may rely on that order yet, but a stored key is hard to change when "
     "one does. Where a pattern declares the order, `sort-order` fails it.",
     remedy="Make the attribute an `integer` with a `width`, or make it the whole sort key, which is then a Number.",
+    example="""
+      entities:
+        Page:
+    -     attributes: {book: id, number: integer}
+    +     attributes: {book: id, number: {type: integer, width: 4}}
+          key: {partition: "BOOK#{book}", sort: "PAGE#{number}"}
+    """,
 )
 
 

@@ -11,6 +11,13 @@ RULE = Rule(
     why="Code that splits the key at the delimiter cuts such a value in two, and a later pattern that selects by it "
     "would leak. Where that happens today, `ambiguous-key` or `query-leak` says so as well.",
     remedy="Write `{name:escaped}`, or give the attribute a type that cannot hold the delimiter, such as `id`.",
+    example="""
+      entities:
+        Contact:
+          attributes: {book: id, name: string, id: ulid}
+    -     key: {partition: "BOOK#{book}", sort: "CONTACT#{name}#{id}"}
+    +     key: {partition: "BOOK#{book}", sort: "CONTACT#{name:escaped}#{id}"}
+    """,
 )
 
 

@@ -12,6 +12,18 @@ RULE = Rule(
     why="A GSI has one projection. Each extra attribute is stored again, and changing it is one more index write.",
     remedy="Nothing, for small or rarely written items. Otherwise state the entity's `workload`, so that the planner "
     "weighs a GSI of its own, or mark the pattern `dedicated`.",
+    example="""
+      entities:
+        User:
+          attributes: {id: id, email: email, biography: string}
+          key: {partition: "USER#{id}", sort: USER}
+    -     patterns: {by_email: {by: [email], returns: keys}}
+    +     patterns: {by_email: {by: [email], returns: keys, dedicated: true}}
+        Order:
+          attributes: {id: id, store: id}
+          key: {partition: "ORDER#{id}", sort: ORDER}
+          patterns: {of_store: {by: [store]}}
+    """,
 )
 
 
