@@ -58,6 +58,7 @@ class Plan:
 
     @property
     def table(self) -> Table:
+        """The table at the current step: its key fields, and its indexes with their projections."""
         return self.layout.table
 
     @property
@@ -113,6 +114,7 @@ class Plan:
         return replace(self, findings=in_order((*self.findings, *more)))
 
     def to_json(self) -> dict[str, Any]:
+        """What `singletable plan --format json` prints."""
         migration, reads = self.lock.migration, self.layout.access_paths
         return {
             "table": self.table.to_create_table(),

@@ -46,6 +46,7 @@ class Finding:
     pairs: tuple["Finding", ...] = field(default=(), compare=False, repr=False)
 
     def to_json(self) -> dict[str, Any]:
+        """The finding as `--format json` prints it."""
         return {
             "rule": self.rule,
             "severity": self.severity,

@@ -15,13 +15,13 @@ from singletable.model.layout import Layout
 
 
 class Inspection(NamedTuple):
-    """What is wrong with a stored item. `entity` is None if it matches none, `is_record` or `is_claim`.
+    """What is wrong with a stored item. `entity` is None for an unknown item, the record or a claim.
 
     `removed` is true only of an item that a removed entity could have written, since such items are to be deleted.
 
     `broken` holds (attribute, reason) pairs, and `missing_attributes` the required ones that it lacks. Either stops a
-    repair, and then the keys are not judged, but for a `bad_ttl`: that one of `broken` does not stand in a key's way.
-    The others are stored fields. `missing_keys` includes consts and attributes that have a default.
+    repair, and then the keys are not judged. A broken TTL, named by `bad_ttl`, is the exception.
+    The rest name stored fields. `missing_keys` includes consts and attributes that have a default.
     `stale_keys` have the wrong value or should be gone. `stray_keys` put the item into an index where its entity has no
     key; a repair leaves them, since they may be a newer deployment's.
     """
@@ -40,10 +40,12 @@ class Inspection(NamedTuple):
 
     @property
     def repairable(self) -> bool:
+        """Whether `Keys.repair` has something to write."""
         return bool(self.missing_keys or self.stale_keys or self.retired_keys)
 
     @property
     def blocked(self) -> bool:
+        """Whether a broken or missing attribute stops any repair."""
         return bool(self.missing_attributes) or any(name != self.bad_ttl for name, _ in self.broken)
 
     @property

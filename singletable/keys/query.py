@@ -75,9 +75,6 @@ class Query:
     """A query of a pattern or a collection, ready to run.
 
     `requests` are Table.query's arguments, one for each shard, and none where nothing can match.
-
-    `keeps` takes a row, and its entity if the caller has recognized it already.
-    `fingerprint` is plain data that stands for `keeps`, so that a cursor can be bound to the whole query.
     """
 
     def __init__(
@@ -88,6 +85,10 @@ class Query:
         keeps: Callable[[Row, str | None], bool],
         fingerprint: object,
     ) -> None:
+        """`keeps` takes a row, and its entity if the caller has recognized it already.
+
+        `fingerprint` is plain data that stands for `keeps`, so that a cursor can be bound to the whole query.
+        """
         self.requests = requests
         self.source, self._descending, self.keeps, self._fingerprint = source, descending, keeps, fingerprint
 

@@ -3,7 +3,8 @@
 A fenced block with `title="shop.yaml"` is a file; a later block with that title replaces it. In `console` and `sh`
 blocks, lines that start with `singletable` are run, and may end in `> FILE`. A command must exit with 0 unless it ends
 in a comment such as `# exits 1`. In a `console` block the lines under a command must be in its output, in order and
-apart from spacing; `...` stands for any text. A block marked `skip` is not run.
+apart from spacing; `...` stands for any text. A block marked `skip` is not run. Other commands are run only by a
+`reader`, which takes a command's words and returns its output.
 """
 
 import contextlib
@@ -13,7 +14,7 @@ import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.cli.running import singletable
+from tests.cli.running import Result, singletable
 
 ROOT = Path(__file__).parents[2]
 _FENCED = re.compile(r"^( *)(`{3,})([^\n`]*)\n(.*?)^\1\2$", re.MULTILINE | re.DOTALL)
@@ -44,24 +45,24 @@ def write_files(blocks, folder):
             path.write_text(block.text, encoding="utf-8")
 
 
-def run_commands(blocks, folder):
+def run_commands(blocks, folder, reader=None):
     """Returns each command that was run, with its result."""
     runnable = [block for block in blocks if block.language in ("console", "sh") and not (block.skip or block.title)]
     with contextlib.chdir(folder):
         return [
-            (command, _run(command, shown))
+            (command, _run(command, shown, reader))
             for block in runnable
             for command, shown in _commands(block)
-            if command.startswith("singletable ")
+            if reader or command.startswith("singletable ")
         ]
 
 
-def follow(page, folder):
+def follow(page, folder, reader=None):
     """Writes the page's files and runs its commands, in the page's order."""
     results = []
     for block in blocks_of(page):
         write_files([block], folder)
-        results += run_commands([block], folder)
+        results += run_commands([block], folder, reader)
     return results
 
 
@@ -75,12 +76,12 @@ def _commands(block):
     return commands
 
 
-def _run(command, shown):
-    _, *arguments = shlex.split(command, comments=True)
+def _run(command, shown, reader):
+    program, *arguments = shlex.split(command, comments=True)
     target = None
     if arguments[-2:-1] == [">"]:
         *arguments, _, target = arguments
-    result = singletable(*arguments)
+    result = singletable(*arguments) if program == "singletable" else Result(0, reader([program, *arguments]), "")
     status = re.search(r"#.*\bexits (\d+)", command)
     assert result.status == (int(status[1]) if status else 0), f"{command}\n{result.out}{result.err}"
     if target:

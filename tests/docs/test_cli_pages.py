@@ -1,8 +1,7 @@
 import runpy
 
-from singletable.output.reference import reference
 from tests.cli.running import singletable
-from tests.docs.blocks import ROOT, blocks_of, follow, write_files
+from tests.docs.blocks import blocks_of, follow, write_files
 
 
 def test_the_command_line_page(tmp_path, monkeypatch):
@@ -27,8 +26,3 @@ def test_the_backfill_page(tmp_path, monkeypatch, dynamodb):
         assert singletable("lock", "shop.yaml", *options).status == 0
     runpy.run_path("delete_removed.py")
     assert [item["sk"] for item in table.scan()["Items"]] == ["ORDER"] * 3
-
-
-def test_the_rule_reference_is_current():
-    written = (ROOT / "docs/rules.md").read_text(encoding="utf-8")
-    assert written == reference(), "python -m singletable.output.reference > docs/rules.md"
