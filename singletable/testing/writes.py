@@ -102,7 +102,7 @@ class Writes:
         is_held = expressions.is_conditional or request == "an update"
         held, needed = claim_keys(reader, before) if is_held else {}, claim_keys(reader, after)
         for claim in settled:
-            fields = {entity.field_of.get(name, "") for name in claim.attributes}
+            fields = {entity.field_of.get(name) or "" for name in claim.attributes}
             if wanted := needed.get(claim.name):
                 is_around = wanted != held.get(claim.name) and not any(wanted.items() <= one.items() for one in claims)
             else:

@@ -124,6 +124,26 @@ def test_entities_of_one_sort_key_are_named_for_their_partitions(app):
     assert list(entities) == ["CartLine", "OrderLine"]
 
 
+def test_classes_that_key_on_their_names_and_are_listed_by_them(app):
+    app.describe(kinds=("gsitype", "PK"))
+    kinds = ["HeatPump", "WaterMeter"]
+    entities = app.adopt(lambda n: [{"PK": f"{kind}#{uuid(n)}", "SK": "v0", "gsitype": kind} for kind in kinds])
+    assert {name: one["attributes"]["gsitype"]["const"] for name, one in entities.items()} == {k: k for k in kinds}
+    assert "query: false" not in app.text
+
+
+def test_versions_of_which_only_the_latest_is_listed(app):
+    app.describe(kinds=("gsitype", "PK"))
+
+    def make(n):
+        yield {"PK": f"Meter#m{n}", "SK": "Meter", "gsitype": "Meter"}
+        yield {"PK": f"Doc#d{n}", "SK": "v0", "gsitype": "Doc"}
+        yield {"PK": f"Doc#d{n}", "SK": f"v{n + 1}"}
+
+    assert list(app.adopt(make, count=1)) == ["Doc", "Meter"]
+    assert "query: false" not in app.text
+
+
 def test_one_number_at_two_widths(app):
     entities = app.adopt(lambda n: [{"PK": "LOG", "SK": f"AT#{n:010}#{n:06}", "n": n}])
     assert entities["At"]["key"]["sort"] == "AT#{n}#{id}"

@@ -209,3 +209,9 @@ def test_one_mistake_gives_one_error(line, more, model, expected):
     write("dataclass", line)
     (message,) = messages(more, model)
     assert expected in message
+
+
+def test_a_marker_keeps_its_two_underscores():
+    write("dataclass", '__type: Literal["ORDER"] = "ORDER"')
+    declared()
+    assert list(declare(read(Path("s.yaml"))).entities["Order"].attributes) == ["__type", "id"]

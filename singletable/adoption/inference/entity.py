@@ -279,6 +279,8 @@ class EntityInference:
 
     def _shape(self, column: Column) -> str | None:
         """Keeps the literals at the start of a key that has no template, since they set it apart from other keys."""
+        if column.name in self._types and (marker := self._group.partial_markers.get(column.name)):
+            return literal_pattern(marker)
         found = self._unexplained.get(column.path[0])
         if not found:
             return None

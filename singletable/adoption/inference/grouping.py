@@ -28,7 +28,9 @@ _MARKER = re.compile(
     r"_*(entity|(entity|item|record|object|row|model)[_-]?(type|kind)|entity_?name|typename)_*|__edb_e__|_+(et|type)",
     re.IGNORECASE,
 )
-_PERHAPS_MARKER = re.compile(r"type|kind|tp|et|model|cls|_+(t|kind|class)", re.IGNORECASE)
+_PERHAPS_MARKER = re.compile(r"(gsi\d*_?|resource_?|doc_?)?type|kind|tp|et|model|cls|_+(t|kind|class)", re.IGNORECASE)
+_CLASS_NAME = re.compile(r"([A-Z][a-z]+){2,}")
+_VERSION = re.compile(r"[vV]\d+")
 _MOST_SEGMENTS = 24
 
 
@@ -41,6 +43,8 @@ class Group(NamedTuple):
     markers: dict[str, str]
     id_labels: frozenset[str]
     """The labels that a value follows in any entity's table key."""
+    partial_markers: dict[str, str]
+    """The markers that only some of its items have."""
 
 
 class _Row(NamedTuple):
@@ -92,8 +96,9 @@ def find_groups(items: Sequence[Item], table: Table, delimiter: str, names: Sequ
         for own in kinds.values() if is_trusted and None not in kinds else [alike]:
             values = {name: {row.item.get(name) for row in own} for name in markers}
             consts = {name: str(each.pop()) for name, each in values.items() if len(each) == 1 and None not in each}
+            partial = {name: str(*each - {None}) for name, each in values.items() if len(each) == 2 and None in each}
             by_field = {field: [text for at, text in labels if at == n] for n, field in enumerate(table.field_names)}
-            groups.append(Group(_name(own, labels), [row.item for row in own], by_field, consts, id_labels))
+            groups.append(Group(_name(own, labels), [row.item for row in own], by_field, consts, id_labels, partial))
     if any(names):
         return groups
     namesakes = Counter(group.name for group in groups)
@@ -105,7 +110,7 @@ def _qualified(group: Group) -> Group:
     partition = "".join(next(iter(group.labels.values()))[:1])
     if partition.lower() in group.name.lower():
         return group
-    prefix = f"{partition.upper()}_" if group.name.isupper() and len(group.name) > 1 else partition.title()
+    prefix = f"{partition.upper()}_" if group.name.isupper() and len(group.name) > 1 else _titled(partition)
     return group._replace(name=prefix + group.name)
 
 
@@ -119,7 +124,7 @@ def _is_marker(name: str, items: Sequence[Item], table: Table) -> bool:
     if name in table.field_names or not (is_sure or _PERHAPS_MARKER.fullmatch(name)):
         return False
     marked = [item for item in items if item.get(name) is not None]
-    if not marked or not all(isinstance(item[name], str) and is_word(item[name]) for item in marked):
+    if not marked or not all(isinstance(item[name], str) and is_word(item[name].replace("#", "")) for item in marked):
         return False
     if is_sure:
         return True
@@ -215,6 +220,8 @@ def _literals(column: dict[str, list[_Row]], place: _Place, earlier: _Labels) ->
         is_known = is_followed and (0, text) in earlier
         if is_known or _is_literal(text, rows, place, rivals[text], is_followed, len(column) == 1):
             found.add(text)
+    if len(versions := set(filter(_VERSION.fullmatch, column))) > 1 and place.key:
+        found -= versions
     # A rare value has no rival, where its few items happen to have a mix of optional attributes of their own.
     values = [row for text, rows in column.items() if text not in found for row in rows]
     doubtful = [text for text in found if place.after_label or len(text) < 3 or not is_conspicuous(text)]
@@ -269,7 +276,7 @@ def _is_literal(text: str, rows: list[_Row], place: _Place, rivals: set[str], is
     if not is_followed or place.position or not all(map(str.isalpha, rivals)):
         return False
     # `follower#1` beside `following#2`, and `user#1` beside `guest#2`, but not the ids of a few tenants.
-    usual = sum(bool(USUAL_ENTITIES.fullmatch(rival)) for rival in rivals)
+    usual = sum(bool(USUAL_ENTITIES.fullmatch(rival) or _CLASS_NAME.fullmatch(rival)) for rival in rivals)
     return 2 * usual >= len(rivals) or (place.key == 1 and len(rivals) < 4)
 
 
@@ -303,9 +310,13 @@ def _by(rows: list[_Row], key: Callable[[_Row], str | None]) -> dict[str | None,
 def _name(rows: list[_Row], labels: _Labels) -> str:
     if len({row.marker for row in rows}) == 1 and rows[0].marker:
         return rows[0].marker
-    words = list(dict.fromkeys(filter(None, (re.sub(r"[\W_]", "", text.title()) for _, text in labels))))
+    words = list(dict.fromkeys(filter(None, (_titled(text) for _, text in labels))))
     stems = {form_of(row.keys[-1][0]) for row in rows}
     if len(stems) == 1 and STEM.match(f"{min(stems)}?") and all(at < len(rows[0].keys) - 1 for at, _ in labels):
-        return re.sub(r"[\W_]", "", min(stems).title())
+        return _titled(min(stems))
     ends_in_label = bool(labels) and rows[0].keys[-1][-1] == labels[-1][1]
     return "".join(words[-2:] if ends_in_label else words[-1:])
+
+
+def _titled(label: str) -> str:
+    return label if _CLASS_NAME.fullmatch(label) else re.sub(r"[\W_]", "", label.title())

@@ -55,7 +55,7 @@ def _read(cls: Any) -> ClassShape:
     raise TypeError("it is no pydantic model, dataclass, TypedDict or PynamoDB model")
 
 
-def _as_written(name: str, cls: type) -> str:
+def _as_written(name: str, cls: Any) -> str:
     """Python renames a member such as `__type`, a usual type marker, for its class."""
     prefixes = (f"_{base.__name__.lstrip('_')}" for base in cls.__mro__)
     return next((name.removeprefix(prefix) for prefix in prefixes if name.startswith(f"{prefix}__")), name)
