@@ -1,4 +1,5 @@
-"""A whole `singletable check` process against a whole `python app.py` that synthesizes the same table by hand."""
+"""A whole `singletable check` process against a whole `python app.py` that synthesizes the same table by hand,
+and the commands that show a locked design against `check`."""
 
 import compileall
 import json
@@ -17,6 +18,10 @@ from benchmarks.schemas import FAMILIES, Family, as_yaml, realistic_schema
 
 TARGETS = {10: 0.10, 100: 0.30, 1000: 1.5}
 """By number of entities: the most that a check may take, as a multiple of the baseline."""
+
+VIEWS = {"plan": [], "diff": [], "report": ["-o", "report.html"]}
+MOST_CHECKS = 2
+"""The most that each of VIEWS may take with a lock, as a multiple of `check`."""
 
 MOST_MEGABYTES = 500
 MOST_GROWTH = 15
@@ -55,6 +60,7 @@ class Result(NamedTuple):
     indexes: int
     baseline: Run
     checks: dict[str, Run]
+    views: dict[str, Run]
 
 
 def main() -> None:
@@ -68,6 +74,7 @@ def main() -> None:
                 results[entities] = _measure(family, entities, Path(folder))
             _print_rows(family, entities, results[entities])
         _print_growth(results)
+        _print_views(max(results), results[max(results)])
 
 
 def _measure(family: Family, entities: int, folder: Path) -> Result:
@@ -83,10 +90,13 @@ def _measure(family: Family, entities: int, folder: Path) -> Result:
         "without": [_CLI, "check", "without.yaml"],
         "with": [_CLI, "check", "with.yaml"],
     }
+    if entities == max(TARGETS):
+        commands |= {name: [_CLI, name, "with.yaml", *options] for name, options in VIEWS.items()}
     # The commands take turns, so that other load on the machine falls on all alike. The first round warms the caches.
     _, *rounds = [{name: _run(command, folder) for name, command in commands.items()} for _ in range(ROUNDS + 1)]
     runs = {name: _summary([round[name] for round in rounds]) for name in commands}
-    return Result(len(table["GlobalSecondaryIndexes"]), runs.pop("baseline"), runs)
+    views = {name: runs.pop(name) for name in VIEWS if name in runs}
+    return Result(len(table["GlobalSecondaryIndexes"]), runs.pop("baseline"), runs, views)
 
 
 def _run(command: list[str], folder: Path) -> Run:
@@ -134,6 +144,13 @@ def _print_rows(family: Family, entities: int, result: Result) -> None:
             f" {run.seconds:6.2f} s {ratio:6.3f} {TARGETS[entities]:7.2f} {run.megabytes:8.0f}{missed}",
             flush=True,
         )
+
+
+def _print_views(entities: int, result: Result) -> None:
+    ratios = {name: run.seconds / result.checks["with"].seconds for name, run in result.views.items()}
+    figures = ", ".join(f"{name} {ratio:.2f}x" for name, ratio in ratios.items())
+    missed = "" if max(ratios.values()) <= MOST_CHECKS else "  MISSED"
+    print(f"  against check, with a lock on {entities:,} entities (at most {MOST_CHECKS}x): {figures}{missed}")
 
 
 def _print_growth(results: dict[int, Result]) -> None:

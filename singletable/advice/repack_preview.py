@@ -6,6 +6,7 @@ from singletable.base.wording import counted, listed
 from singletable.compiler import Plan
 from singletable.migration.change import is_current
 from singletable.planner import design, repacked
+from singletable.planner.stages import is_best
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def repack_preview(plan: Plan) -> RepackPreview | None:
     """None where there is no lock, or a repack would change nothing."""
     if not plan.locked or plan.declaration.settings.library or not is_current(plan.declaration, plan.lock.target):
         return None
-    if plan.fresh.layout == plan.lock.target:
+    if is_best(plan.lock.target, plan.fresh):
         return None
     now = design(plan.declaration, plan.lock.target)
     after = repacked(now, plan.declaration, plan.lock.target, fresh=plan.fresh)

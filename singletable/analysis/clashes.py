@@ -1,7 +1,7 @@
 """Which keys of different entities must not be on one GSI."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 from singletable.analysis.item_sets import Attributes
@@ -26,6 +26,21 @@ class QueriedKey(NamedTuple):
 
 def clashes(queried_keys: Sequence[QueriedKey], isolation: str) -> set[tuple[int, int]]:
     """Pairs of positions, lower first. What is unproven clashes too; keys that share a collection do not."""
+    # A repack asks about most keys twice, as planned and as stored, and these differ only in their fields.
+    alike: dict[object, list[int]] = {}
+    for at, (entity, attributes, key, patterns) in enumerate(queried_keys):
+        values = tuple([(part.type, part.template) for part in key.parts])
+        text = (values, len(key.partition), key.when, key.shards, key.opaque, key.blank)
+        alike.setdefault((entity, tuple(attributes.values()), text, frozenset(patterns)), []).append(at)
+    positions = list(alike.values())
+    return {
+        (min(pair), max(pair))
+        for one, other in _clashes([queried_keys[same[0]] for same in positions], isolation)
+        for pair in product(positions[one], positions[other])
+    }
+
+
+def _clashes(queried_keys: Sequence[QueriedKey], isolation: str) -> set[tuple[int, int]]:
     key_set = KeySet(
         (at, form) for at, queried in enumerate(queried_keys) for form in forms(queried.key, queried.attributes)
     )

@@ -8,6 +8,7 @@ place_groups         -> PlacedGroups   the others are packed onto the fewest or 
 assemble             -> Layout         the table with its projections, the entities' keys, and the reads
 """
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -70,12 +71,29 @@ def repacked(
     `fresh` is the design without a lock, where the caller has it.
     """
     fresh = fresh or design(declaration)
-    if fresh.layout == kept.layout:
+    if is_best(kept.layout, fresh):
         return kept
-    afresh = fresh.layout.entities
-    rederive = {name for name, entity in kept.layout.entities.items() if len(afresh[name].keys) < len(entity.keys)}
+    rederive = _with_spare_keys(kept.layout, fresh.layout)
     moved = design(declaration, locked, dropped=dropped, rederive=rederive, repack=True)
     return moved if _is_better(moved, kept, declaration.index_charge) else kept
+
+
+def is_best(layout: Layout, fresh: Design) -> bool:
+    """Whether it is plain, without packing again, that a repack would gain nothing.
+
+    Without a workload only counts matter, and no plan has fewer GSIs than one entity has keys in.
+    """
+    if layout == fresh.layout:
+        return True
+    gsis = {index.name for index in layout.table.global_indexes}
+    reads = {(one.pattern.entity, one.index) for one in layout.access_paths.values() if one.index in gsis}
+    fewest = max(Counter(entity for entity, _ in reads).values(), default=0)
+    is_fewest = len(gsis) == fewest <= len(fresh.layout.table.global_indexes)
+    return fresh.monthly_cost is None and is_fewest and not _with_spare_keys(layout, fresh.layout)
+
+
+def _with_spare_keys(layout: Layout, fresh: Layout) -> set[str]:
+    return {name for name, entity in layout.entities.items() if len(fresh.entities[name].keys) < len(entity.keys)}
 
 
 def _is_better(one: Design, other: Design, index_charge: float) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -47,8 +47,8 @@ def html_page(report: Report) -> str:
 
 def markdown_page(report: Report) -> str:
     environment = _environment(autoescape=False)
-    environment.finalize = _markdown_text
-    environment.filters["code"] = _markdown_code
+    environment.finalize = lru_cache(maxsize=None, typed=True)(_markdown_text)
+    environment.filters["code"] = cache(_markdown_code)
     template = environment.get_template("comment.md.j2")
     brief = template.render(report=report, samples=False)
     whole = template.render(report=report, samples=True)
