@@ -13,6 +13,7 @@ from singletable.client.errors import (
     MaxItemsError,
     NotFoundError,
     UniqueError,
+    UnknownOutcomeError,
     VersionError,
 )
 from singletable.client.facades import (
@@ -60,6 +61,7 @@ __all__ = [
     "TextRange",
     "Transaction",
     "UniqueError",
+    "UnknownOutcomeError",
     "VersionError",
     "Writes",
     "begins_with",

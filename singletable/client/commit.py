@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from singletable.client.claims import Claims, Taken
-from singletable.client.errors import ConflictError, Error
+from singletable.client.errors import ConflictError, Error, UnknownOutcomeError
 from singletable.client.reads import read_item
 from singletable.client.steps import ATTEMPTS, Call, Pause, Steps
 from singletable.client.wire import Wire
@@ -45,6 +45,8 @@ class _Commit:
 
     def __init__(self, table: str, writes: Sequence[Write], is_transaction: bool) -> None:
         self._table, self._writes, self._is_transaction = table, writes, is_transaction
+        self._was_resent = False
+        """Whether the SDK has sent a request twice, and nothing has yet shown what the first one did."""
         self._claims = Claims(table, writes[0].entity.entities, writes)
 
     def steps(self) -> Steps[Mapping[str, Any]]:
@@ -54,37 +56,52 @@ class _Commit:
                     return response
             except Taken as taken:
                 raise self._located(*taken.args) from None
+        if self._was_resent:
+            raise self._unknown(self._writes[0])
         name = self._writes[0].entity.name
         what = "the transaction" if self._is_transaction else f"{name}.{self._writes[0].verb}"
         raise ConflictError(f"{what} met other writers or throttling in all of {ATTEMPTS} attempts", name)
 
     def _attempt(self, attempt: int) -> Steps[Mapping[str, Any] | None]:
-        plans = yield from self._plans()
         if attempt > 1:
+            yield from self._plans()  # What was seen may rule the write out, which needs no wait.
             yield Pause(attempt - 2)
-            for one in self._writes:
-                if one.has_read:
-                    one.see((yield from read_item(self._table, one.key)))
-            plans = yield from self._plans()
+            if (yield from self._finds_applied({one: None for one in self._writes if one.has_read})):
+                return {}
+        plans = yield from self._plans()
         own = [(one, plan.action) for one, plan in zip(self._writes, plans, strict=True) if plan.action]
         claims = list(self._claims.actions(plans))
         outcome = yield from self._send([action for _, action in own] + [claim.action for claim in claims])
         if not isinstance(outcome, Refusal):
             return outcome
         failed = {own[position][0]: item for position, item in outcome.failed.items() if position < len(own)}
-        for one, item in failed.items():
-            one.see(item or (yield from read_item(self._table, one.key)))
+        self._was_resent |= outcome.was_resent
         if failed:
-            return {} if self._was_applied(list(failed), outcome.was_resent) else None
+            return {} if (yield from self._finds_applied(failed)) else None
         for position, item in outcome.failed.items():
             yield from self._claims.learn(claims[position - len(own)], item)
         return None
 
-    def _was_applied(self, failed: list[Write], was_resent: bool) -> bool:
-        """Whether the conditions failed only because the SDK lost a response and sent the request again."""
+    def _finds_applied(self, items: Mapping[Write, Wire | None]) -> Steps[bool]:
+        """Whether a request whose response was lost has done the writes. An item that is not given is read."""
+        for one, item in items.items():
+            one.see(item or (yield from read_item(self._table, one.key)))
         if any(one.leaves_proof for one in self._writes):
-            return any(one.leaves_proof and one.was_applied() for one in failed)
-        return was_resent and all(one.was_applied() for one in failed)
+            if any(one.leaves_proof and one.was_applied() for one in items):
+                return True
+        elif self._was_resent and items and all(one.was_applied() for one in items):
+            return True
+        if self._was_resent:
+            receipts = {one: one.receipt.may_be_forgotten(one.seen or {}) for one in items if one.receipt}
+            if receipts and all(receipts.values()):
+                raise self._unknown(next(iter(receipts)))
+            self._was_resent = not items
+        return False
+
+    def _unknown(self, one: Write) -> Exception:
+        name = one.entity.name
+        message = f"{name}.{one.verb} may or may not have been applied: a response was lost, and other writes followed"
+        return self._located(one, UnknownOutcomeError(message, name))
 
     def _plans(self) -> Steps[list[Planned]]:
         plans = []
@@ -133,7 +150,7 @@ def _refusal(error: Exception) -> Refusal | None:
         return None
     code, was_resent = response.get("Error", {}).get("Code"), response.get("ResponseMetadata", {}).get("RetryAttempts")
     if code == "TransactionConflictException":
-        return Refusal({})
+        return Refusal({}, bool(was_resent))
     if code == f"{_FAILED}Exception":
         return Refusal({0: response.get("Item")}, bool(was_resent))
     reasons = response.get("CancellationReasons") if code == "TransactionCanceledException" else None

@@ -26,29 +26,35 @@ def ne(value: T) -> Comparison[T]:
 
 
 def lt(value: T) -> Comparison[T]:
+    """Less than the value."""
     return Comparison("<", value)
 
 
 def le(value: T) -> Comparison[T]:
+    """At most the value."""
     return Comparison("<=", value)
 
 
 def gt(value: T) -> Comparison[T]:
+    """Greater than the value."""
     return Comparison(">", value)
 
 
 def ge(value: T) -> Comparison[T]:
+    """At least the value."""
     return Comparison(">=", value)
 
 
 def between(low: T, high: T) -> Comparison[T]:
-    """Both ends are included."""
+    """From `low` to `high`, both included."""
     return Comparison("BETWEEN", low, high)
 
 
 def one_of(first: T, *others: T) -> Comparison[T]:
+    """Equal to any of the values."""
     return Comparison("IN", first, *others)
 
 
 def begins_with(prefix: T) -> Comparison[T]:
+    """Text or bytes that start with the prefix."""
     return Comparison("begins_with", prefix)

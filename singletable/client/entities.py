@@ -6,12 +6,14 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
+from singletable.client.assignments import Assignments
 from singletable.client.decoding import compile_decoder
 from singletable.client.encoding import compile_encoder
 from singletable.client.names import member_names
 from singletable.client.wire import PlainView, Wire, from_wire
 from singletable.keys import Keys
 from singletable.keys.catalogue import Catalogue
+from singletable.keys.claims import deciding_fields
 from singletable.keys.errors import unknown_name
 from singletable.keys.expression import Expression
 from singletable.keys.identity import identity_tests
@@ -64,6 +66,9 @@ class Entity:
         self.prepared = self.reader.entity
         self.version = self.prepared.field_of.get(self.prepared.stored.version or "")
         """The field of its version."""
+        key_fields = self.prepared.stored.key.fields
+        self.deciding = deciding_fields(self.prepared) or (list(key_fields)[:1] if self.prepared.stored.claims else [])
+        """The fields that decide which claims an item holds. A unique value may live only inside the table key."""
         self._attribute_of = {member: name for name, member in member_names(self.prepared.stored).items()}
         self._decoders: dict[type, Callable[[Wire], Any]] = {}
 
@@ -75,6 +80,12 @@ class Entity:
     @cached_property
     def decode(self) -> Callable[[Wire], Any]:
         return compile_decoder(self.reader, self.cls)
+
+    @cached_property
+    def assignments(self) -> Assignments:
+        own = self.prepared
+        fields = dict.fromkeys([*own.name_of, *own.index_fields, *own.retired_fields])
+        return Assignments([field for field in fields if field not in own.stored.key.fields])
 
     def row_decoder(self, cls: type) -> Callable[[Wire], Any]:
         if cls is self.cls:

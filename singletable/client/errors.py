@@ -37,6 +37,15 @@ class ConflictError(Error):
     """Other writers or DynamoDB's limits stood in the way of every attempt. It is safe to try again."""
 
 
+class UnknownOutcomeError(Error):
+    """A write's response was lost, and later writes have hidden what it did. It is not safe to try again.
+
+    `was_applied` is True if only its result is unknown, and None if it may or may not have been applied.
+    """
+
+    was_applied: bool | None = None
+
+
 class DecodeError(Error):
     """A stored item is not as the schema declares it."""
 

@@ -154,12 +154,15 @@ class AsyncTable(_Member, _Erased, Generic[T, K]):
     """One entity's items, as in `Table`."""
 
     async def create(self, item: T) -> T:
+        """Stores a new item, and returns it as stored. Raises AlreadyExistsError or UniqueError."""
         return await self._write("create", item)
 
     async def put(self, item: T) -> T:
+        """Stores an item, new or not, and returns it as stored. Raises VersionError or UniqueError."""
         return await self._write("put", item)
 
     async def get_many(self, keys: Iterable[K], *, consistent: bool = False) -> list[T]:
+        """The items that exist, in the order of their keys, each once."""
         return await self._session.run_async(self._session.operations.get_many(self._entity, keys, consistent))
 
     async def _get(self, key: Values, consistent: bool) -> T | None:
@@ -189,11 +192,12 @@ class Query(Generic[T]):
         return self._session.run(self._planned.page(limit, cursor))
 
     def first(self) -> T | None:
+        """The first result, or None."""
         item: T | None = self._session.run(self._planned.first())
         return item
 
     def count(self) -> int:
-        """It reads every result."""
+        """The number of results, which takes reading them all."""
         return self._session.run(self._planned.count())
 
 
@@ -290,9 +294,11 @@ class Writes(_Erased, Generic[T]):
         self._transaction = transaction
 
     def create(self, item: T) -> None:
+        """Stores a new item. The transaction fails if there is one with its key."""
         self._write("create", item)
 
     def put(self, item: T) -> None:
+        """Stores an item, new or not. The transaction fails if its version is not the stored one."""
         self._write("put", item)
 
     def _write(self, verb: str, *arguments: Any) -> None:

@@ -5,17 +5,23 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from singletable.client.entities import Entity
-from singletable.client.errors import AlreadyExistsError, ConditionError, NotFoundError, VersionError
+from singletable.client.errors import (
+    AlreadyExistsError,
+    ConditionError,
+    NotFoundError,
+    UnknownOutcomeError,
+    VersionError,
+)
+from singletable.client.receipts import Receipt
 from singletable.client.wire import PlainView, Wire, plain_item, wire_item, wire_request
-from singletable.keys.claims import claim_keys, deciding_fields
+from singletable.keys.claims import claim_keys
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Expression, Increment
 from singletable.keys.numbers import exact_sum
 from singletable.keys.rendering import Item
 from singletable.keys.update import Edit, check_edit, expected_values, plan_update
 from singletable.keys.values import default_of
-
-WRITE_ID = "singletable:write"
+from singletable.model.bookkeeping import RECEIPTS
 
 # A first version is one of 2**52, which JavaScript can still count on from. So it also tells whose create it was.
 _VERSION_BITS = 52
@@ -40,7 +46,7 @@ class Planned(NamedTuple):
 class Write:
     """One operation on one item. It starts without a read where it can: a failed condition then brings the item.
 
-    `write_id` is left on the item by a write that must not count twice when the SDK sends it again.
+    A `receipt` is left on the item by a write that must not count twice when the SDK sends it again.
     """
 
     verb: ClassVar[str]
@@ -51,9 +57,8 @@ class Write:
         self.seen: Item | None = None
         self.is_expired = self.is_foreign = False
         self.guards_claims = False
-        self.write_id: str | None = None
-        # A unique value may live only inside the table key.
-        self._deciding = deciding_fields(entity.prepared) or (list(key)[:1] if entity.prepared.stored.claims else [])
+        self.receipt: Receipt | None = None
+        self._deciding = entity.deciding
 
     def see(self, item: Wire | None) -> None:
         self.has_read, self.seen = True, None if item is None else plain_item(item)
@@ -69,11 +74,11 @@ class Write:
 
     @property
     def leaves_proof(self) -> bool:
-        return self.write_id is not None
+        return self.receipt is not None
 
     def was_applied(self) -> bool:
         """Whether the item is as this write left it. That is proof only if it `leaves_proof`."""
-        return self.write_id is not None and (self.seen or {}).get(WRITE_ID) == self.write_id
+        return self.receipt is not None and self.receipt.is_on(self.seen or {})
 
     @property
     def _live(self) -> Item | None:
@@ -93,10 +98,17 @@ class Write:
         return [f"NOT {self._absent(expression)}", *(expression.equals(f, self.seen.get(f)) for f in fields)]
 
     def _once(self, expression: Expression, changes: Item) -> list[str]:
-        if self.write_id is None:
+        """Adds the receipt to `changes`, and gives its conditions."""
+        if self.receipt is None:
             return []
-        changes[WRITE_ID] = self.write_id
-        return [f"NOT {expression.equals(WRITE_ID, self.write_id)}"]
+        own, conditions = self.receipt.leave(self.seen or {}, self._counters(changes), expression)
+        changes |= own
+        return conditions
+
+    def _counters(self, changes: Item) -> dict[str, Increment]:
+        return {
+            f: change for f, change in changes.items() if isinstance(change, Increment) and f != self.entity.version
+        }
 
     def _planned(
         self, kind: str, expression: Expression, conditions: list[str], after: Item | None, **arguments: Any
@@ -169,38 +181,60 @@ class Put(Create):
 
     def __init__(self, entity: Entity, value: object) -> None:
         super().__init__(entity, value)
-        # DynamoDB must be given something to set, to be sure to create the item.
-        if self._given_version or len(self._item) == len(self.key):
-            self.write_id = _new_write_id()
+        if self._given_version or entity.assignments.are_too_many:
+            self.receipt = Receipt()
 
     def _next_version(self) -> int:
         return self._given_version + 1 if self._given_version else super()._next_version()
 
     def plan(self) -> Planned | None:
         entity, version = self.entity, self.entity.version
-        if not self.has_read and (self._deciding or self.guards_claims):
+        is_wide = entity.assignments.are_too_many
+        if not self.has_read and (self._deciding or self.guards_claims or is_wide):
             return None
         if self.has_read and version and not self.is_foreign:
             is_unread = self._live is not None and not self._given_version
             if _version_of(self._live, version) != self._given_version:
                 raise _version_error(entity, "exists already, so it must be read first" if is_unread else None)
-        if self.is_foreign or self.is_expired:
+        # An update must have something to set, to be sure to create the item.
+        is_bare = len(self._item) == len(self.key)
+        if self.is_foreign or self.is_expired or ((is_bare or is_wide) and self.seen is None):
             return super().plan()
-        prepared, expression = entity.prepared, Expression()
-        fields = dict.fromkeys([*prepared.name_of, *prepared.index_fields, *prepared.retired_fields])
-        changes = {field: value for field, value in (fields | plain_item(self._item)).items() if field not in self.key}
+        if is_wide:
+            return self._whole()
+        expression, receipt = Expression(), Item()
+        conditions = self._conditions(expression) + self._once(expression, receipt)
+        if self._deciding or is_bare:
+            conditions += self._as_seen(expression, self._deciding)
+        actions = entity.assignments.of(self._item, expression, receipt)
+        after = self._merged() if self._deciding else None
+        planned = self._planned("Update", expression, conditions, after, Key=self.key, UpdateExpression=actions.text)
+        assert planned.action
+        actions.add_placeholders(planned.action.arguments)
+        return planned
+
+    def _conditions(self, expression: Expression) -> list[str]:
+        entity, version = self.entity, self.entity.version
         conditions = self._if_present(expression, entity.identity_conditions(self.key, expression))
-        conditions += entity.entities.unexpired(expression) + self._once(expression, changes)
+        conditions += entity.entities.unexpired(expression)
         if version:
             same = expression.equals(version, self._given_version)
             conditions.append(same if self._given_version else f"({same} OR {expression.equals(version, None)})")
-        if self._deciding:
-            conditions += self._as_seen(expression, self._deciding)
-        after, actions = (self.seen or self.key) | changes, expression.actions(changes)
-        return self._planned("Update", expression, conditions, after, Key=self.key, UpdateExpression=actions)
+        return conditions
+
+    def _merged(self) -> Item:
+        own = self.entity.assignments
+        return {field: value for field, value in (self.seen or {}).items() if field not in own} | plain_item(self._item)
+
+    def _whole(self) -> Planned:
+        """For an entity too wide for an update. All its writes leave receipts, which show that none came between."""
+        assert self.receipt and self.seen
+        expression, item = Expression(), self._merged() | self.receipt.after(self.seen)
+        conditions = self._conditions(expression) + self._as_seen(expression, [*self._deciding, RECEIPTS])
+        return self._planned("Put", expression, conditions, item, Item=wire_item(item))
 
     def was_applied(self) -> bool:
-        return Write.was_applied(self) if self._given_version else super().was_applied()
+        return Write.was_applied(self) or (not self._given_version and super().was_applied())
 
 
 class _Conditional(Write):
@@ -262,9 +296,9 @@ class Update(_Conditional):
         if (version := entity.prepared.stored.version) in (*self._edit.set, *self._edit.add, *removed):
             raise InvalidValueError(entity.name, version, "is the version, which every update raises")
         check_edit(entity.prepared, self._edit)
-        self._after: Item = {}
-        if add or expect:
-            self.write_id = _new_write_id()
+        self._changes: Item = {}
+        if add or expect or entity.assignments.are_too_many:
+            self.receipt = Receipt()
 
     def plan(self) -> Planned | None:
         entity, edit = self.entity, self._edit._replace(expect=self._expectations())
@@ -280,22 +314,42 @@ class Update(_Conditional):
         if moves_claims and not self.has_read:
             return None
         conditions += entity.marker_conditions(expression) + entity.entities.unexpired(expression)
-        conditions += self._once(expression, changes)
         if moves_claims and self.seen:
             # A transaction returns no item, so the result is worked out here, from values that cannot have moved.
             sums = {field: change for field, change in changes.items() if isinstance(change, Increment)}
             conditions += self._as_seen(expression, [*self._deciding, *sums])
-            for field, (amount, start) in sums.items():
+            for field, (amount, start, _) in sums.items():
                 changes[field] = exact_sum(start if self.seen.get(field) is None else self.seen[field], amount)
-            self._after = {field: value for field, value in (self.seen | changes).items() if value is not None}
         else:
             conditions.append(f"NOT {self._absent(expression)}")
-        after, actions = self._after if moves_claims else None, expression.actions(changes)
+        self._changes = dict(changes)
+        after = _changed(self.seen or {}, changes) if moves_claims else None
+        conditions += self._once(expression, changes)
+        actions = expression.actions(changes)
         return self._planned("Update", expression, conditions, after, Key=self.key, UpdateExpression=actions)
 
     def result(self, response: Mapping[str, Any]) -> Any:
-        stored = self.seen if self.seen and self.was_applied() else self._after
-        return self.entity.decode(response.get("Attributes") or wire_item(stored))
+        if "Attributes" in response:
+            return self.entity.decode(response["Attributes"])
+        seen = self.seen or {}
+        return self.entity.decode(
+            wire_item(self._as_left(seen) if self.was_applied() else _changed(seen, self._changes))
+        )
+
+    def _as_left(self, seen: Item) -> Item:
+        """After a lost response: the item that was seen later, with this write's own values."""
+        assert self.receipt
+        entity, version = self.entity, self.entity.version
+        totals = {field: self.receipt.total(seen, field) for field in self._counters(self._changes)}
+        if names := tuple(entity.prepared.name_of[field] for field, total in totals.items() if total is None):
+            lost = f"its response was lost, and later writes hide what it made of {', '.join(names)}"
+            error = UnknownOutcomeError(f"{entity.name}.update was applied, but {lost}", entity.name, names)
+            error.was_applied = True
+            raise error
+        item = _changed(seen, {field: value for field, value in self._changes.items() if field != version} | totals)
+        if version and item != _changed(seen, {}):
+            item[version] -= 1  # It is not the stored item, so `put` must refuse it.
+        return item
 
 
 class Delete(_Conditional):
@@ -336,8 +390,8 @@ class Check(_Conditional):
         return self._planned("ConditionCheck", expression, conditions, None, Key=self.key)
 
 
-def _new_write_id() -> str:
-    return os.urandom(8).hex()
+def _changed(item: Item, changes: Item) -> Item:
+    return {field: value for field, value in (item | changes).items() if value is not None}
 
 
 def _version_of(item: Item | None, field: str) -> int:

@@ -13,6 +13,13 @@ from singletable.model.declaration import Usage
 from singletable.model.key_condition import bucketed, optional_names
 from singletable.model.layout import AccessPath
 
+_DOCSTRINGS = {
+    "get": "The item with this key, or None.",
+    "update": "Changes an item and its keys, if it exists and has the values in `expect`.",
+    "delete": "Deletes the item, if there is one. With `expect`, it must exist and have those values.",
+    "check": "Fails the transaction unless the item exists and has the values in `expect`.",
+}
+
 
 class Methods:
     """A speller of methods, blocking or asynchronous."""
@@ -26,7 +33,7 @@ class Methods:
         consistent = f"consistent: {self._scope.use('bool')} = False"
         get = bracketed(f"return {wait}self._get(", [key, "consistent"], ")", 2)
         return [
-            _method(f"{define} get", [*keys, consistent], f"{own.name} | None", get),
+            _method(f"{define} get", [*keys, consistent], f"{own.name} | None", _documented("get", get)),
             self._update(own, define, f"return {wait}", own.name),
             self._conditional(own, "delete", define, wait),
         ]
@@ -101,12 +108,17 @@ class Methods:
             f"expect: {own.expect} | None = None",
         ]
         call = bracketed(f"{start}self._write(", ['"update"', key, "set", "add", "remove", "expect"], ")", 2)
-        return _method(f"{define} update", keys + options, result, call)
+        return _method(f"{define} update", keys + options, result, _documented("update", call))
 
     def _conditional(self, own: EntityClasses, verb: str, define: str, wait: str) -> str:
         keys, key = self._key(own)
         call = bracketed(f"{wait}self._write(", [literal(verb), key, "expect"], ")", 2)
-        return _method(f"{define} {verb}", [*keys, f"expect: {own.expect} | None = None"], "None", call)
+        parameters = [*keys, f"expect: {own.expect} | None = None"]
+        return _method(f"{define} {verb}", parameters, "None", _documented(verb, call))
+
+
+def _documented(verb: str, call: str) -> str:
+    return f'"""{_DOCSTRINGS[verb]}"""\n{call}'
 
 
 def _method(head: str, parameters: list[str], result: str, body: str) -> str:

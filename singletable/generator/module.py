@@ -15,6 +15,8 @@ from singletable.model.lock import Lock
 
 _HEADER = f'''{MARK} Do not edit: `singletable lock` rewrites it.
 """The table's typed client."""'''
+_TRANSACTION = '"""A `with` block whose writes are applied all or none, as it ends."""'
+_DECODE = '"""The old and new entity in a stream record, or None if it is no change to an entity."""'
 
 
 def python_module(declaration: Declaration, lock: Lock) -> str:
@@ -133,9 +135,10 @@ class _Module:
         decode = bracketed("def decode(", ["self", record], f") -> {runtime}.Change[{any_entity}] | None:", 1)
         return block(
             f"class {prefix}Client({runtime}.{prefix}Client):",
+            '"""The table\'s client, with a member for each entity."""',
             "\n".join(parts),
-            block(f"def transaction(self) -> {transaction}:", f"return {transaction}(self)"),
-            block(decode, "return self._decode(record)"),
+            block(f"def transaction(self) -> {transaction}:", f"{_TRANSACTION}\nreturn {transaction}(self)"),
+            block(decode, f"{_DECODE}\nreturn self._decode(record)"),
         )
 
 

@@ -13,6 +13,7 @@ ERRORS = (
     "MaxItemsError",
     "NotFoundError",
     "UniqueError",
+    "UnknownOutcomeError",
     "VersionError",
 )
 EXPORTS = ("Client", "AsyncClient", *ERRORS)

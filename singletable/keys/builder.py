@@ -104,11 +104,13 @@ class Keys:
     def values(self, item: Mapping[str, Any]) -> dict[str, Any]:
         """An item by attribute name and without its keys, but with the values that only they hold."""
         from singletable.keys.inputs import name_as_stored
+        from singletable.model.bookkeeping import is_bookkeeping
 
         reader = self.catalogue.recognizer.require(item)
         entity, values = reader.entity, reader.values(item)
         taken = {*entity.attributes, *entity.name_of, *entity.key_fields}
         taken |= self.catalogue.key_fields.intersection(entity.limits) - entity.former
+        taken.update(filter(is_bookkeeping, item))
         values |= {name_as_stored(entity, field): value for field, value in item.items() if field not in taken}
         return values
 

@@ -31,10 +31,21 @@ class Clause(NamedTuple):
 
 
 class Increment(NamedTuple):
-    """A change that adds to a number inside DynamoDB. An absent one counts as `start`."""
+    """A change that adds to a number inside DynamoDB. An absent one counts as `start`.
+
+    The number is that of the field which is changed, unless `of` names another.
+    """
 
     amount: Any
     start: Any = 0
+    of: str | None = None
+
+
+class Append(NamedTuple):
+    """A change that extends a list inside DynamoDB. An absent one counts as `start`."""
+
+    elements: list[Any]
+    start: list[Any]
 
 
 class Expression:
@@ -86,15 +97,20 @@ class Expression:
 
     def actions(self, changes: Mapping[str, Any]) -> str:
         changes = changes or _NO_CHANGE
-        sets = [self._assignment(field, value) for field, value in changes.items() if value is not None]
+        sets = [self.assignment(field, value) for field, value in changes.items() if value is not None]
         removes = [self.name(field) for field, value in changes.items() if value is None]
         actions = [f"{verb} {', '.join(targets)}" for verb, targets in (("SET", sets), ("REMOVE", removes)) if targets]
         return " ".join(actions)
 
-    def _assignment(self, field: str, value: object) -> str:
+    def assignment(self, field: str, value: object) -> str:
         name = self.name(field)
         if isinstance(value, Increment):
-            return f"{name} = if_not_exists({name}, {self.value(value.start)}) + {self.value(value.amount)}"
+            old = self.name(value.of or field)
+            return f"{name} = if_not_exists({old}, {self.value(value.start)}) + {self.value(value.amount)}"
+        if isinstance(value, Append):
+            return (
+                f"{name} = list_append(if_not_exists({name}, {self.value(value.start)}), {self.value(value.elements)})"
+            )
         return f"{name} = {self.value(value)}"
 
     def request(self, **arguments: object) -> dict[str, Any]:

@@ -357,3 +357,42 @@ def test_a_client_says_what_it_needs(at, shop, low_level, monkeypatch):
         shop.AsyncClient("t", client=type("ClientCreatorContext", (), {})())
     monkeypatch.setenv("SINGLETABLE_TABLE", at.table.name)
     assert shop.Client().user.get(id="1") is None
+
+
+def wide(connect, count, **more):
+    attributes = {"id": "id", "rev": "integer"} | {f"a{n}": "optional integer" for n in range(count)}
+    entity = {"attributes": attributes, "key": {"partition": "W#{id}", "sort": "W"}, **more}
+    module = module_of(source_of({"entities": {"W": entity}}))
+    return connect(module), module, module.W(id="1", rev=0, **{f"a{n}": n for n in range(count)})
+
+
+@pytest.mark.parametrize(
+    ("count", "more"), [(118, {}), (400, {}), (400, {"version": "rev"})], ids=["update", "whole", "versioned"]
+)
+def test_put_takes_hundreds_of_attributes_and_keeps_undeclared_ones(connect, count, more):
+    at, _, item = wide(connect, count, **more)
+    stored, key = at.db.w.put(item), {"pk": "W#1", "sk": "W"}
+    at.table.update_item(Key=key, UpdateExpression="SET newer = :v", ExpressionAttributeValues={":v": 1})
+    at.wire.resend = True
+    assert at.db.w.put(dataclasses.replace(stored, a0=None, a1=5)) == at.db.w.get(id="1") != stored
+    assert at.table.get_item(Key=key)["Item"]["newer"] == 1
+
+
+def test_put_of_a_wide_item_keeps_what_newer_code_writes_meanwhile(connect):
+    at, _, item = wide(connect, 200)
+    at.db.w.put(item)
+    newer = wide(connect, 201)[1].Client(at.table.name, client=at.wire._client)
+    at.wire.before = lambda: newer.w.update(id="1", set={"a200": 7, "a1": 7})
+    at.db.w.put(item)
+    assert (newer.w.get(id="1").a200, newer.w.get(id="1").a1) == (7, 1)
+
+
+def test_put_of_an_item_that_is_only_its_key_stores_only_that(connect):
+    attributes = {"id": {"type": "id", "field": None}, "note": "optional string"}
+    module = module_of(
+        source_of({"entities": {"T": {"attributes": attributes, "key": {"partition": "T#{id}", "sort": "T"}}}})
+    )
+    at = connect(module)
+    for note in (None, None, "x", None):
+        at.db.t.put(module.T(id="1", note=note))
+        assert at.table.scan()["Items"] == [{"pk": "T#1", "sk": "T"} | ({"note": note} if note else {})]

@@ -10,14 +10,13 @@ from types import SimpleNamespace
 
 from botocore.exceptions import ClientError
 
-from singletable.client.writes import WRITE_ID
+from singletable.client.wire import plain_item
 from singletable.keys import Keys
 from singletable.live.backfill import Backfill
 from singletable.live.checkpoint import Checkpoint
 from singletable.live.pace import Pace
 from singletable.live.scope import scope_for_keys
 from singletable.live.table import LiveTable
-from singletable.live.values import plain
 from singletable.model.claims import OWNER
 from tests.live.memory_table import MemoryTable, refusal
 
@@ -31,8 +30,8 @@ class Scheduler:
     def __init__(self, seed):
         self.random, self.table = random.Random(seed), MemoryTable()
         self.log, self.events = [], Counter()
-        self.overtaken = Counter()
-        """By item, the single writes that another followed before they were sent again, which may count twice."""
+        self.handed = []
+        """The values of the counter that `update` returned."""
         self._waiting, self._parked = [], threading.Semaphore(0)
 
     def run(self, actors, watch):
@@ -55,9 +54,6 @@ class Scheduler:
             watch()
         if failures:
             raise failures[0]
-
-    def write_id(self, request):
-        return self.table.get_item(**request).get("Item", {}).get(WRITE_ID) if "Key" in request else None
 
     def await_turn(self):
         self._waiting.append(turn := threading.Semaphore(0))
@@ -91,12 +87,9 @@ class Network:
             was_applied = False
             with suppress(ClientError):
                 was_applied = send(**request) is not None
-            left = scheduler.write_id(request)
             scheduler.await_turn()
             if was_applied and is_transaction:  # The SDK repeats the transaction's token.
                 return {}
-            if was_applied and scheduler.write_id(request) != left:
-                scheduler.overtaken[request["Key"]["pk"]["S"]] += 1
             try:
                 return send(**request)
             except ClientError as error:
@@ -126,6 +119,7 @@ class Writer:
     def __init__(self, scheduler, module, ledger, *, is_async, operations=12):
         self.module, self.ledger, self.events, self.left = module, ledger, scheduler.events, operations
         self.random, self.is_async, self.has_ended = random.Random(scheduler.random.random()), is_async, False
+        self.handed = scheduler.handed
         client, network = (module.AsyncClient, AsyncNetwork) if is_async else (module.Client, Network)
         self.db = client("shop", client=network(scheduler))
 
@@ -190,7 +184,7 @@ class Writer:
         await self._transact(lambda tx: (tx.user.delete(id=id), tx.user.create(self._user(other))))
 
     async def count(self, *_):
-        await done(self.db.meter.update(id="hits", add={"total": 1}))
+        self.handed.append((await done(self.db.meter.update(id="hits", add={"total": 1}))).total)
         self.ledger["hits"] += 1
 
     async def deposit(self, *_):
@@ -218,7 +212,7 @@ class Migration:
     def require_deployed(self):
         pass
 
-    await_indexes = require_deployed
+    await_indexes = untagged_identity = require_deployed
 
     def read_record(self):
         return self.record
@@ -250,7 +244,7 @@ class Migration:
 
 def violations(scheduler, ledger):
     """Judged from the items alone, with none of the product's code for keys."""
-    items = [plain(item) for item in scheduler.table.items.values()]
+    items = [plain_item(item) for item in scheduler.table.items.values()]
     holders, found = {}, set()
     for item in items:
         for name in {"email", "handle"} & item.keys():
@@ -267,6 +261,7 @@ def violations(scheduler, ledger):
         "missing claim": any(claims.get(key) not in owners for key, owners in holders.items()),
         "orphaned claim": any(owner not in holders.get(key, ()) for key, owner in claims.items()),
         "lost update": any(amount < 0 for amount in excess.values()),
-        "repeated update": any(amount > scheduler.overtaken[key] for key, amount in excess.items()),
+        "repeated update": any(amount > 0 for amount in excess.values()),
+        "value handed out twice": len(set(scheduler.handed)) < len(scheduler.handed),
     }
     return found | {name for name, holds in checks.items() if holds}

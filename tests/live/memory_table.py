@@ -8,6 +8,7 @@ from boto3.dynamodb.types import TypeDeserializer
 from botocore.exceptions import ClientError
 
 _TOKEN = re.compile(r"[#:]?\w+|<>|<=|>=|\S")
+_ASSIGNMENT = re.compile(r"(#\w+) = (?:(?:list_append\()?if_not_exists\((#\w+), (:\w+)\)(?: \+|,) )?(:\w+)")
 _plain = TypeDeserializer().deserialize
 
 
@@ -69,9 +70,14 @@ class MemoryTable:
             item = dict(self.items.get(key, request["Key"]))
             names, values = request["ExpressionAttributeNames"], request.get("ExpressionAttributeValues")
             sets, _, removes = request["UpdateExpression"].partition("REMOVE")
-            for name, start, value in re.findall(r"(#\w+) = (?:if_not_exists\(#\w+, (:\w+)\) \+ )?(:\w+)", sets):
-                total = start and Decimal(item.get(names[name], values[start])["N"]) + Decimal(values[value]["N"])
-                item[names[name]] = {"N": str(total)} if start else values[value]
+            before = dict(item)
+            for name, old, start, value in _ASSIGNMENT.findall(sets):
+                old, new = old and before.get(names[old], values[start]), values[value]
+                if old:
+                    new = (
+                        {"L": old["L"] + new["L"]} if "L" in old else {"N": str(Decimal(old["N"]) + Decimal(new["N"]))}
+                    )
+                item[names[name]] = new
             for name in re.findall(r"#\w+", removes):
                 item.pop(names[name], None)
             self.items[key] = item
@@ -89,7 +95,9 @@ def _target(request):
 def _condition(text):
     """NOT, AND and OR bind as in Python."""
     text = re.sub(r"(#\w+) BETWEEN (:\w+) AND (:\w+)", r"between(\1, \2, \3)", text)
-    text = re.sub(r"(#\w+) = (:\w+)", r"equal(\1, \2)", text)
+    text = re.sub(r"(#\w+) = ([#:]\w+)", r"equal(\1, \2)", text)
+    text = re.sub(r"(#\w+)\[(\d+)\] ([<>]=?) (:\w+)", r"text(\1[\2]) \3 text(\4)", text)
+    text = re.sub(r"(#\w+)\[(\d+)\]", r"element(\1, \2)", text)
     words = [f"operand({word!r})" if word[0] in "#:" else word.lower() for word in _TOKEN.findall(text)]
     return compile(" ".join(words), "condition", "eval")
 
@@ -98,7 +106,10 @@ def _scope(request, item):
     names, values = request.get("ExpressionAttributeNames", {}), request.get("ExpressionAttributeValues", {})
     return {
         "operand": lambda word: item.get(names[word]) if word[0] == "#" else values[word],
-        "equal": lambda one, other: one is not None and _plain(one) == _plain(other),
+        "equal": lambda one, other: None not in (one, other) and _plain(one) == _plain(other),
+        "element": lambda one, position: one["L"][position] if position < len(one["L"]) else None,
+        "text": lambda one: one["S"],
+        "contains": lambda one, element: element in one["L"],
         "between": lambda one, low, high: "N" in (one or {}) and _plain(low) <= _plain(one) <= _plain(high),
         "attribute_exists": lambda one: one is not None,
         "attribute_not_exists": lambda one: one is None,

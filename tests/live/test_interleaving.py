@@ -14,7 +14,7 @@ from singletable.live.run import bring_up
 from singletable.project import Project
 from tests.cli.running import singletable
 from tests.client.modules import module_of
-from tests.live.interleaving import Migration, Scheduler, Writer, violations
+from tests.live.interleaving import Migration, Network, Scheduler, Writer, violations
 
 SEEDS = range(int(os.environ.get("SINGLETABLE_SEEDS", "12")))
 
@@ -156,6 +156,25 @@ def test_a_migration_under_live_writers_ends_the_same_way(releases, story):
     assert events.keys() >= {"duplicate", "claimed", "released", "UniqueError"}
 
 
+@pytest.mark.parametrize("seed", SEEDS[:4])
+def test_a_hot_counter_serves_every_writer_and_hands_out_each_value_once(releases, seed):
+    module = releases["added"][-1][0]
+    scheduler, unknown = begin(seed, module)[0], []
+
+    def count():
+        db = module.Client("shop", client=Network(scheduler))
+        for _ in range(15):
+            try:
+                scheduler.handed.append(db.meter.update(id="hits", add={"total": 1}).total)
+            except module.UnknownOutcomeError as error:
+                unknown.append(error)
+
+    scheduler.run([count] * 8, lambda: None)
+    total = module.Client("shop", client=scheduler.table).meter.get(id="hits").total
+    assert len(set(scheduler.handed)) == len(scheduler.handed) <= total <= 120
+    assert len(unknown) <= 3 and len(scheduler.log) < 1.5 * 120
+
+
 def test_a_seed_gives_the_same_order_again(releases):
     assert add_unique(1, releases)[0].log == add_unique(1, releases)[0].log != add_unique(2, releases)[0].log
 
@@ -167,7 +186,7 @@ def unconditional(kind, key, owners, **arguments):
 BREAKS = {
     "claims-without-conditions": (contend, claims, "_if_owned", unconditional, "duplicate"),
     "writes-on-a-stale-read": (contend, writes.Write, "_as_seen", lambda *_: [], "orphaned claim"),
-    "no-write-id": (contend, writes.Write, "_once", lambda *_: [], "repeated update"),
+    "no-receipt": (contend, writes.Write, "_once", lambda *_: [], "repeated update"),
     "no-drain": (add_unique, Migration, "drain", lambda *_: None, "missing claim"),
 }
 
