@@ -1,12 +1,14 @@
 """Tables store fingerprints: a safe edit must keep them, and a respelling must move them."""
 
 import json
+from pathlib import Path
 
 import pytest
 import yaml
 
 from singletable.compiler import compile_plan
 from singletable.loader import declare, from_document
+from singletable.lock import read_lock
 from singletable.model.lock_summary import summarize
 from singletable.model.revision import LockSummary
 
@@ -114,3 +116,8 @@ def test_the_lock_and_the_guard_agree_on_what_needs_a_backfill(edit):
 def test_a_summary_survives_json():
     summary = summarize(lock_of(RESPELT["literal"], before=lock_of()))._replace(record_key={"pk": {"B": b"\xff#"}})
     assert LockSummary.from_json(json.loads(json.dumps(summary.to_json()))) == summary
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).parents[2].glob("examples/*/*.lock.json")), ids=lambda p: p.name)
+def test_a_committed_lock_still_has_the_revision_that_it_states(path):
+    assert read_lock(path).revision.id == json.loads(path.read_text())["revision"]

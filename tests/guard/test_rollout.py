@@ -75,6 +75,7 @@ class Team:
     def deploy(self, commit=None, table="prod", *, run=False, options=()):
         self.checkout(commit or self.commit())
         self.ok("preflight", "s.yaml", "--table", table, *options)
+        self.untag(table)  # moto adds a tag again where DynamoDB replaces it.
         self.client.tag_resource(ResourceArn=self.change_indexes(table), Tags=self.definition(table)["Tags"])
         if run:
             self.run(table)
@@ -101,8 +102,8 @@ class Team:
         migration = read_lock("s.lock.json").migration
         return migration and next((step.drops for step in migration.steps[migration.position :]), None)
 
-    def put(self, id, table="prod"):
-        values = {"id": id, "depot": "north", "van": "v1", "sent": "2025-01-10T12:00:00.000Z"}
+    def put(self, id, table="prod", sent="2025-01-10T12:00:00.000Z"):
+        values = {"id": id, "depot": "north", "van": "v1", "sent": sent}
         self.dynamodb.Table(table).put_item(Item=Keys.load("s.lock.json").item("Parcel", values))
 
     def found(self, pattern, table="prod", **values):
@@ -261,6 +262,81 @@ def test_a_restored_backup_is_reported_and_mended(team, keeps_tags, has_record):
     assert expected in {one["rule"] for one in team.findings()}
     team.run()
     assert team.found("in_van", van="v1") == ["first"] and team.findings() == []
+
+
+def test_a_restored_table_is_not_placed_by_its_record(team):
+    expand, switch, contract = steps(team, BY_TIME)
+    team.deploy(expand, run=True), team.deploy(switch, run=True)
+    team.untag(), team.checkout(contract), team.put("without the old key")
+    assert team.refusals(expand) == {"wrong-lock"}
+    assert "singletable migrate run" in team.findings()[0]["help"]
+    team.checkout(contract), team.change_indexes(), team.run()
+    assert team.refusals(contract) == set() and "backfill-missing" in team.refusals(expand)
+
+
+def test_a_table_that_never_has_tags_is_placed_by_its_record_and_its_restored_copy_is_not(team):
+    team.untag(), team.run()
+    for commit in steps(team, BY_TIME):
+        assert team.refusals(commit) == set()
+        team.change_indexes(), team.run()
+    team.client.create_table(**team.definition("copy")), team.untag("copy")
+    for item in team.items():
+        team.client.put_item(TableName="copy", Item=item)
+    assert (team.refusals(), team.refusals(table="copy")) == (set(), {"wrong-lock"})
+    team.run("copy")
+    assert team.refusals(table="copy") == set()
+
+
+def test_a_backup_from_before_the_record_is_mended_under_a_lock_that_was_planned_afresh(team):
+    backup = team.items()
+    for commit in steps(team, BY_VAN):
+        team.deploy(commit, run=True)
+    team.deploy(team.lock(BY_VAN, lost=True)), team.restore(backup), team.untag()
+    assert team.refusals() == {"wrong-lock"}
+    team.run()
+    assert team.found("in_van", van="v1") == ["first"]
+
+
+@pytest.mark.parametrize("is_tagged", [True, False], ids=["deployed with tags", "deployed without"])
+def test_a_run_before_its_deployment_does_not_count(team, is_tagged):
+    team.untag(), team.run()
+    expand, switch = steps(team, BY_VAN)
+    team.checkout(expand), team.change_indexes(), team.run()
+    team.checkout(team.rest), team.put("second"), team.checkout(expand)
+    if is_tagged:
+        team.deploy()
+        assert team.refusals(switch) == {"backfill-missing"}
+    team.checkout(expand), team.run(), team.deploy(switch)
+    assert team.found("in_van", van="v1") == ["first", "second"]
+
+
+def test_keys_are_earned_at_the_first_step_that_writes_them(team):
+    first, second, switch = steps(team, BY_VAN + "      sent_at: {by: [sent]}\n")
+    team.deploy(first, run=True), team.deploy(second), team.deploy(switch)
+    assert team.found("in_van", van="v1") == team.found("sent_at", sent="2025-01-10T12:00:00.000Z") == ["first"]
+
+
+def test_an_entity_that_leaves_before_there_is_a_record_is_a_warning(team):
+    with_vans = team.lock(PARCELS + VANS)
+    team.deploy(with_vans)
+    assert team.refusals(team.rest) == {"wrong-lock"}
+    team.checkout(with_vans)
+    removal = team.lock(PARCELS)
+    assert [(one["rule"], one["severity"]) for one in team.findings()] == [("backfill-missing", "warning")]
+    team.checkout(with_vans), team.run(), team.checkout(removal)
+    assert team.findings() == []
+
+
+def test_a_time_gets_another_format_on_purpose(team):
+    team.deploy(team.lock(BY_TIME, "--reset"), options=["--force-revision", read_lock("s.lock.json").revision.id])
+    team.put("first"), team.run()
+    before = team.commit()
+    schema = BY_TIME.replace("sent: timestamp", "sent: {type: timestamp, format: seconds}")
+    team.deploy(team.lock(schema, "--allow-breaking", "Parcel"))
+    assert singletable("migrate", "run", "s.yaml", "--table", "prod", "--drain", 0).status == 1
+    team.put("first", sent="2025-01-10T12:00:00Z"), team.run()
+    assert team.findings() == [] and team.found("in_depot", depot="north") == ["first"]
+    assert "backfill-missing" in team.refusals(before)
 
 
 def test_an_environment_that_is_created_during_a_migration(team):

@@ -17,6 +17,11 @@ def test_no_wrong_read_no_false_alarm_and_always_a_way_on():
     assert events.keys() >= {"restored", "failed and rolled back", "rolled back during a run", *refusals}
 
 
+@pytest.mark.parametrize("seed", [2485, 2600, 2810], ids=["restored without tags", "several GSIs", "rollback in a run"])
+def test_a_history_that_once_had_a_fault(seed):
+    assert history(seed)["deployed"]
+
+
 def nothing(*_):
     return ()
 
