@@ -202,3 +202,27 @@ def test_a_policy_warns_and_filters_fit_an_event_source(write_schema):
     function_in(stack).add_event_source(source)
     [mapping] = resources_of(stack, "AWS::Lambda::EventSourceMapping").values()
     assert mapping["Properties"]["FilterCriteria"] == access.stream_filters(table.plan, "Order").criteria()
+
+
+def test_a_key_that_is_known_by_its_alias(shop):
+    stack = new_stack()
+    table = SingleTableV1(
+        stack, "App", schema=shop, encryption_key=kms.Alias.from_alias_name(stack, "Key", "alias/shop")
+    )
+    decrypt = stack.resolve(table.policy(read="Order")[-1].to_statement_json())
+    assert json.dumps(decrypt["Resource"]).endswith(f':kms:us-east-1:{ACCOUNT}:key/*"]]}}')
+    assert decrypt["Condition"]["ForAnyValue:StringEquals"] == {"kms:ResourceAliases": "alias/shop"}
+
+
+def test_no_statement_is_too_large_for_the_managed_policy_that_cdk_may_move_it_to(write_schema):
+    names = [f"Entity{number}" for number in range(40)]
+    entities = {
+        name: {"attributes": {"id": "ulid"}, "key": {"partition": f"{name}#{'X' * 180}#{{id}}", "sort": "A"}}
+        for name in names
+    }
+    stack = new_stack()
+    table = SingleTable(stack, "App", schema=write_schema(json.dumps({"entities": entities})), guard=False)
+    assert access.policy(table.plan, read=names).findings == ()
+    table.connect(function_in(stack), read=names)
+    assert max(len(json.dumps(statement)) for statement in statements_in(stack)) < 6144
+    assert warnings_on(stack) == {"widened-grant"}

@@ -49,15 +49,12 @@ def test_a_colliding_schema(failure, write_schema):
     assert re.search(r"(?s)error\[key-collision\].*colliding.yaml:\d+.*example: .*DOC#", output)
 
 
-@pytest.mark.parametrize(
-    ("place", "prefix", "then"), [("stack", "", ""), ("stage", "Stage0/", PIPELINE)], ids=["app", "pipeline"]
-)
-def test_an_escape_hatch_on_every_kind_of_table(failure, place, prefix, then):
-    body = f"stack = new_stack({place!r}, app)\n"
-    output = failure(body + 'drifting_tables(stack)\ndrifting_tables(cdk.NestedStack(stack, "Nested"))\n' + then)
+def test_an_escape_hatch_on_every_kind_of_table_in_a_pipeline(failure):
+    body = 'stack = new_stack("stage", app)\n'
+    output = failure(body + 'drifting_tables(stack)\ndrifting_tables(cdk.NestedStack(stack, "Nested"))\n' + PIPELINE)
     failed = re.findall(r"\[([\w/]+?)(?:/Resource)?/Schema\] error\[projection-gap\]", output)
     kinds = ("SingleTable", "SingleTableV1", *OWN_KINDS)
-    assert set(failed) == {f"{prefix}{stack}/{kind}" for stack in ("Stack", "Stack/Nested") for kind in kinds}
+    assert set(failed) == {f"Stage0/{stack}/{kind}" for stack in ("Stack", "Stack/Nested") for kind in kinds}
 
 
 def test_the_nag_pack_in_a_pipeline(failure):

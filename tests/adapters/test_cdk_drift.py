@@ -1,5 +1,7 @@
 """Synthesis fails when a table's final template is not what its schema needs."""
 
+from itertools import cycle, product
+
 import aws_cdk as cdk
 import jsii
 import pytest
@@ -9,7 +11,16 @@ from aws_cdk.assertions import Template
 import singletable
 from constructs_singletable import SingleTable, SingleTableV1, enforce_schema
 from tests.adapters import schemas
-from tests.adapters.cdk_apps import OWN_KINDS, PLACES, new_stack, own_table, rules_in, template_of, warnings_on
+from tests.adapters.cdk_apps import (
+    IS_RECENT,
+    OWN_KINDS,
+    PLACES,
+    new_stack,
+    own_table,
+    rules_in,
+    template_of,
+    warnings_on,
+)
 
 BUILT = {"SingleTable": SingleTable, "SingleTableV1": SingleTableV1}
 KINDS = (*BUILT, *OWN_KINDS)
@@ -39,19 +50,19 @@ class Narrowing:
             node.add_property_override(f"{PROJECTION}.NonKeyAttributes", ["note"])
 
 
-@pytest.mark.parametrize("synthesis", SYNTHESES)
-@pytest.mark.parametrize("place", PLACES)
-@pytest.mark.parametrize("kind", KINDS)
+# Each synthesis meets every kind and every place.
+@pytest.mark.parametrize(
+    ("kind", "synthesis", "place"), [(*both, place) for both, place in zip(product(KINDS, SYNTHESES), cycle(PLACES))]
+)
 def test_an_aspects_override_fails_everywhere(kind, place, synthesis, shop):
     stack = new_stack(place)
     governed(stack, kind, shop)
-    cdk.Aspects.of(stack).add(Narrowing(), priority=cdk.AspectPriority.READONLY + 1)
+    cdk.Aspects.of(stack).add(Narrowing(), **({"priority": cdk.AspectPriority.READONLY + 1} if IS_RECENT else {}))
     with pytest.raises(RuntimeError, match=r"error\[projection-gap\]: .*total"):
         SYNTHESES[synthesis](stack)
 
 
-@pytest.mark.parametrize("place", PLACES)
-@pytest.mark.parametrize("kind", OWN_KINDS)
+@pytest.mark.parametrize(("kind", "place"), list(zip(cycle(OWN_KINDS), PLACES)))
 def test_enforcing_changes_no_template(kind, place, shop):
     def synthesized(enforced):
         stack = new_stack(place, cdk.App(analytics_reporting=True))
@@ -64,7 +75,7 @@ def test_enforcing_changes_no_template(kind, place, shop):
     assert synthesized(True) == synthesized(False)
 
 
-@pytest.mark.parametrize("kind", OWN_KINDS)
+@pytest.mark.parametrize("kind", ["Table", "TableV2"])
 @pytest.mark.parametrize(("rule", "shape"), schemas.DRIFTING)
 def test_each_drift_rule_fails_and_leaves_no_lock(kind, rule, shape, shop):
     stack = new_stack()

@@ -259,7 +259,8 @@ def test_each_step_of_a_migration_gives_its_table_and_tag(kind, shop):
         [observed] = from_cloudformation(template_of(kind(stack, "App", schema=shop)))
         assert observed.table == lock.layout.table
         assert observed.tags == {
-            "team": "orders",
+            # The oldest TableV2 is not taggable.
+            **({"team": "orders"} if IS_RECENT or kind is SingleTableV1 else {}),
             "singletable:step": str(lock.step),
             "singletable:revision": lock.revision.id,
         }
