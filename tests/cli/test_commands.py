@@ -158,7 +158,7 @@ def test_lock_says_what_it_accepted_and_diff_says_it_beforehand():
     shown, accepted = singletable("diff", "shop.yaml").out, singletable("lock", "shop.yaml").out
     for step in diff.json["migration"]["details"]:
         assert step["description"] in shown and step["description"] in accepted
-    assert "Migration, step 1 of 3" in singletable("plan", "shop.yaml").out
+    assert "Migration, step 1 of 2" in singletable("plan", "shop.yaml").out
 
 
 def test_a_breaking_change_fails_diff_and_lock_until_it_is_allowed():
