@@ -17,8 +17,8 @@ T = TypeVar("T")
 
 def narrowed(key: Key) -> Key:
     """The key with each slot cut down to the values that its `when` lets in."""
-    allowed = {clause.attribute: clause.values for clause in key.when if clause.values is not None}
-    if not allowed or allowed.keys().isdisjoint(key.names):
+    allowed = {one.attribute: one.values for one in key.when if one.values is not None and one.attribute in key.names}
+    if not allowed:
         return key
 
     def narrow(slot: Slot) -> Slot:
@@ -87,10 +87,9 @@ class KeySet(Generic[T]):
 
     def equal_pairs(self, *, partitions_only: bool = False) -> Iterator[tuple[tuple[T, Key], tuple[T, Key]]]:
         """The pairs of members, earlier first, whose keys (or partitions) might be equal."""
-        trie = self._partitions if partitions_only else self._whole_keys
         for later, member in enumerate(self.members):
-            found = trie.candidates(partition_templates(member[1]) if partitions_only else member[1].templates)
-            yield from ((self.members[earlier], member) for earlier in sorted(found) if earlier < later)
+            found = self._trie.candidates(partition_templates(member[1]) if partitions_only else member[1].templates)
+            yield from ((self.members[earlier], member) for earlier in found if earlier < later)
 
     def near(self, condition: KeyCondition) -> list[tuple[T, Key]]:
         """The members that the condition might match."""
@@ -99,16 +98,15 @@ class KeySet(Generic[T]):
         sent = [part.template for part in condition.parts]
         if condition.open and not condition.prefix:
             sent.append(condition.open.template)
-        found = self._whole_keys.candidates(sent, prefix=condition.open is not None)
-        return [self.members[at] for at in sorted(found) if len(self.members[at][1].parts) >= len(sent)]
+        found = self._trie.candidates(sent, prefix=condition.open is not None)
+        return [self.members[at] for at in found if len(self.members[at][1].parts) >= len(sent)]
 
     @cached_property
-    def _partitions(self) -> KeyTrie[int]:
-        return _trie(partition_templates(key) for _, key in self.members)
-
-    @cached_property
-    def _whole_keys(self) -> KeyTrie[int]:
-        return _trie(key.templates for _, key in self.members)
+    def _trie(self) -> KeyTrie[int]:
+        trie: KeyTrie[int] = KeyTrie()
+        for position, (_, key) in enumerate(self.members):
+            trie.add(key.templates, position)
+        return trie
 
 
 def partition_templates(key: Key) -> list[Template]:
@@ -131,10 +129,3 @@ def partition_shape(key: Key) -> tuple[object, ...]:
 
 def _is_period(part: str | Slot) -> bool:
     return isinstance(part, Slot) and is_current_period(part)
-
-
-def _trie(sequences: Iterable[Sequence[Template]]) -> KeyTrie[int]:
-    trie: KeyTrie[int] = KeyTrie()
-    for position, templates in enumerate(sequences):
-        trie.add(templates, position)
-    return trie

@@ -47,16 +47,19 @@ def key_condition(key: Key, by: Collection[str]) -> KeyCondition:
 
 def bucketed(key: Key, by: Collection[str]) -> set[str]:
     """The attributes of `by` for which a query gives only a bucket, since that is all that the key starts with."""
+    if not key.has_buckets:
+        return set()
     firsts = {slot.name: slot for slot in reversed(key.slots)}
     buckets = {name for name in by if name in firsts and firsts[name].is_partial}
-    return buckets and buckets.difference(*(part.template.whole_names for part in key.partition))
+    return buckets.difference(*(part.template.whole_names for part in key.partition))
 
 
 def known_start(key: Key, sort: Template, by: Collection[str]) -> Template:
     """As much of a sort template as `by` gives. A bucket in the partition says nothing of the rest of its time."""
     buckets = bucketed(key, by)
-    partly_given = buckets and buckets.difference(names_in(key.partition))
-    return sort.up_to([name for name in by if name not in buckets], partly_given)
+    if not buckets:
+        return sort.up_to(by)
+    return sort.up_to([name for name in by if name not in buckets], buckets.difference(names_in(key.partition)))
 
 
 def optional_names(key: Key) -> set[str]:

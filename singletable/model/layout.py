@@ -65,6 +65,10 @@ class Key(_KeyFields):
         """The attributes in it, each once, in order."""
         return tuple({slot.name: None for slot in self.slots if slot.name != SHARD})
 
+    @cached_property
+    def has_buckets(self) -> bool:
+        return any(slot.is_partial for slot in self.slots if slot.modifier)
+
     @property
     def depends_on(self) -> set[str]:
         """The attributes that decide its text, or whether an item has it."""

@@ -78,7 +78,7 @@ class Table(NamedTuple):
 
     @property
     def field_names(self) -> tuple[str, ...]:
-        return tuple([field.name for field in self.key_fields])
+        return (self.partition.name, self.sort.name) if self.sort else (self.partition.name,)
 
     @property
     def global_indexes(self) -> tuple[Index, ...]:

@@ -40,7 +40,7 @@ class Slot(NamedTuple):
     @property
     def is_partial(self) -> bool:
         """Whether it is a bucket that many values share, so that it does not give its value back."""
-        return bool(self.modifier and self.units) and not tells_apart(self.units, self.value_type)
+        return bool(self.units) and not tells_apart(self.units, self.value_type)
 
     @property
     def suffix(self) -> str:

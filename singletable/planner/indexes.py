@@ -10,7 +10,7 @@ from typing import NamedTuple
 from singletable.model.access_pattern import TABLE, DeclaredField
 from singletable.model.attribute import KeyType
 from singletable.model.declaration import Declaration
-from singletable.model.layout import Key, Layout
+from singletable.model.layout import Key, KeyPart, Layout
 from singletable.model.table import KeyField, Projection
 
 _KEY_LIKE = re.compile(r"^gsi|[ps]k\d*$", re.IGNORECASE)
@@ -50,7 +50,7 @@ class PlannedIndex:
         """A key with another number of parts keeps its fields, and the rules report it."""
         if (len(key.partition), len(key.sort)) != (len(self.partition), len(self.sort)):
             return key
-        parts = tuple(part._replace(field=field) for part, field in zip(key.parts, self.fields, strict=True))
+        parts = tuple([KeyPart(field, *part[1:]) for part, field in zip(key.parts, self.fields, strict=True)])
         return key._replace(partition=parts[: len(self.partition)], sort=parts[len(self.partition) :])
 
 

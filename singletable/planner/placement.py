@@ -117,7 +117,8 @@ def _problem(
 
 
 def _with_first_bins(problem: Problem, count: int, max_new: int) -> Problem:
-    nodes = [node._replace(allowed=node.allowed.intersection(range(count))) for node in problem.nodes]
+    kept = frozenset(range(count))
+    nodes = [node if node.allowed <= kept else node._replace(allowed=node.allowed & kept) for node in problem.nodes]
     return problem._replace(nodes=nodes, bins=problem.bins[:count], max_new=max_new)
 
 

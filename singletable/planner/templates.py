@@ -90,7 +90,7 @@ def _head(template: Template) -> Template:
     parts: list[str | Slot] = []
     for part in template.parts:
         if isinstance(part, Slot):
-            parts.append(part._replace(name=f"value{len(parts)}"))
+            parts.append(part.renamed(f"value{len(parts)}"))
         elif (end := part.find(template.delimiter, 0 if parts else 1)) >= 0:
             return template._replace(parts=(*parts, part[: end + 1]))
         else:

@@ -45,7 +45,8 @@ def has_numbers(entity: DeclaredEntity) -> bool:
 
 
 def states_writes(entity: DeclaredEntity) -> bool:
-    workload = entity.workload or Workload()
+    if (workload := entity.workload) is None:
+        return False
     return bool(workload.updates) or (workload.creates, workload.deletes, workload.peak_writes) != (None, None, None)
 
 

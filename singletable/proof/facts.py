@@ -55,6 +55,7 @@ def slow_text(value_type: ValueType, delimiter: str) -> str | None:
     return None
 
 
+@lru_cache(maxsize=4096)
 def may_hold(value_type: ValueType, char: str, delimiter: str) -> bool:
     """Whether a value, folded and padded as its attribute says, may have this character. False is proved."""
     return _bare(value_type, delimiter).may_hold(char)
@@ -65,6 +66,7 @@ def may_split(slot: Slot, template: Template) -> bool:
     return form_of(slot, template).may_hold(template.delimiter)
 
 
+@lru_cache(maxsize=4096)
 def fixed_width(value_type: ValueType) -> bool:
     """Whether all values are proved to have the same number of characters in a key."""
     # No delimiter is given; a surrogate is in no value, so it rules none out.
@@ -122,7 +124,7 @@ def _distinguishable(forms: tuple[SlotForm, ...], limit: int) -> tuple[str, ...]
     first = forms[0]
     if (
         not first.slot.units
-        and first.value_type == ValueType(first.value_type.type)
+        and first.value_type == ValueType(first.value_type.type, case=first.value_type.case)
         and not first.value_type.choices
         and limit < STEPS
     ):

@@ -1,7 +1,7 @@
 """What is sure about a key at each place in it, for the trie to sift by."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import inf
 from typing import Literal, NamedTuple
 
@@ -74,7 +74,7 @@ class Segments:
 
     def starts(self) -> Iterator[Place]:
         """The places that tell most keys apart."""
-        return (Place("start", number) for number in range(self._loose[0] + 1 if self._loose else len(self._cut)))
+        return map(_start_of, range(self._loose[0] + 1 if self._loose else len(self._cut)))
 
     def other_places(self) -> Iterator[Place]:
         yield Place("count")
@@ -123,6 +123,11 @@ class Segments:
 @lru_cache(maxsize=32768)
 def segments_of(template: Template, delimiter: str, open_ended: bool) -> Segments:
     return Segments(template, delimiter, open_ended)
+
+
+@cache
+def _start_of(segment: int) -> Place:
+    return Place("start", segment)
 
 
 def _hints(parts: _Segment, backwards: bool) -> list[Hint]:

@@ -22,6 +22,7 @@ class SlotForm:
         self.value_type = slot.value_type
         self._shaping = (slot.value_type.width, slot.pad, delimiter if slot.escaped else None, slot.modifier)
         self._folding = (slot.value_type.case, case)
+        self._held: dict[str, bool] = {}
 
     @cached_property
     def language(self) -> Language:
@@ -75,6 +76,11 @@ class SlotForm:
         return _form(self.slot._replace(escaped=escaped, pad=pad), self.case, self.delimiter, self.blur)
 
     def may_hold(self, char: str) -> bool:
+        if char not in self._held:
+            self._held[char] = self._may_hold(char)
+        return self._held[char]
+
+    def _may_hold(self, char: str) -> bool:
         # Folding neither makes nor removes ASCII punctuation, and Unicode's case tables are slow to build.
         if any(self._folding) and char.isascii() and not char.isalnum() and not self.slot.pad:
             unfolded = self.slot._replace(value_type=self.value_type._replace(case=None))

@@ -6,7 +6,7 @@ text, then a placeholder or the segment's end. A set of stored keys is the bits 
 those that fit in every place. So a placeholder that all keys share costs no more than a literal that they share.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Generic, TypeVar
 
 from singletable.model.template import Template
@@ -115,6 +115,7 @@ class KeyTrie(Generic[T]):
         self._items: list[T] = []
         self._keys: list[Sequence[Template]] = []
         self._columns: dict[tuple[int, Place], _Column] = {}
+        self._starts: dict[tuple[int, Segments], int] = {}
         self._delimiter = ""
 
     def add(self, templates: Sequence[Template], item: T) -> None:
@@ -122,28 +123,42 @@ class KeyTrie(Generic[T]):
             self._delimiter = templates[0].delimiter
         self._keys.append(tuple(templates))
         self._items.append(item)
+        self._starts.clear()
 
     def candidates(self, templates: Sequence[Template], *, prefix: bool = False) -> list[T]:
         """In the order of adding: at least the items for which `overlap(templates, stored)` is not safe."""
-        found = (1 << len(self._items)) - 1
-        for position, place, known in self._lookups(templates, prefix) if self._delimiter else ():
-            found &= self._column(position, place).fitting(known)
+        found = self._every()
+        keys = [
+            segments_of(template, self._delimiter, prefix and position == len(templates))
+            for position, template in enumerate(templates if self._delimiter else (), 1)
+        ]
+        for position, key in enumerate(keys):
+            found &= self._starting_alike(position, key)
             if found.bit_count() < _FEW:
                 break
+        else:
+            for position, key in enumerate(keys):
+                found = self._sifted(found, position, key, key.other_places())
+                if found.bit_count() < _FEW:
+                    break
         return [self._items[number] for number in _numbers(found)]
 
-    def _lookups(
-        self, templates: Sequence[Template], prefix: bool
-    ) -> Iterator[tuple[int, Place, LengthRange | list[Hint]]]:
-        keys: list[Segments] = [
-            segments_of(template, self._delimiter, prefix and position == len(templates))
-            for position, template in enumerate(templates, 1)
-        ]
-        for telling in (True, False):
-            for position, key in enumerate(keys):
-                for place in key.starts() if telling else key.other_places():
-                    if (known := key.at(place)) is not None:
-                        yield position, place, known
+    def _every(self) -> int:
+        return (1 << len(self._items)) - 1
+
+    def _starting_alike(self, position: int, key: Segments) -> int:
+        """It is remembered, since several rules ask about each partition."""
+        if (position, key) not in self._starts:
+            self._starts[position, key] = self._sifted(self._every(), position, key, key.starts())
+        return self._starts[position, key]
+
+    def _sifted(self, found: int, position: int, key: Segments, places: Iterable[Place]) -> int:
+        for place in places:
+            if (known := key.at(place)) is not None:
+                found &= self._column(position, place).fitting(known)
+                if found.bit_count() < _FEW:
+                    break
+        return found
 
     def _column(self, position: int, place: Place) -> _Column:
         column = self._columns.get((position, place)) or self._columns.setdefault((position, place), _Column())
