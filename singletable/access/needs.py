@@ -9,7 +9,7 @@ from singletable.base.errors import InputError
 from singletable.base.wording import quoted
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import AccessPath, Claim, Key, Layout
-from singletable.model.lock import Lock
+from singletable.model.lock import Lock, looks_up_ttl
 
 CHANGES = frozenset({"PutItem", "UpdateItem", "DeleteItem"})
 _GET = frozenset({"GetItem", "BatchGetItem"})
@@ -70,15 +70,11 @@ def _on_items(layout: Layout, asker: str, entity: str, actions: frozenset[str], 
 
 
 def _query(layout: Layout, asker: str, access: AccessPath) -> Iterator[Need]:
-    pattern, settings, table = access.pattern, layout.settings, layout.table
+    pattern, settings = access.pattern, layout.settings
     is_across = not {pattern.name, pattern.entity}.isdisjoint(settings.across_tenants)
     partition = partition_of(access.key, settings.tenant)
     yield Need(asker, pattern.entity, access.index or TABLE, frozenset({"Query"}), partition, is_across)
-    index = table.index_named(access.index)
-    expires = table.ttl and any(one.field == table.ttl for one in layout.entities[pattern.entity].attributes.values())
-    # The client looks up when an item expires, where the index does not show it.
-    shown = (*index.projection.fields, *index.field_names, *table.field_names) if index else ()
-    if index and expires and index.projection.type != "ALL" and table.ttl not in shown:
+    if looks_up_ttl(layout, access):
         yield _on_items(layout, asker, pattern.entity, frozenset({"BatchGetItem"}))
 
 

@@ -90,7 +90,8 @@ def _needs(plan: Plan, read: Sequence[str], write: Sequence[str], *, for_tenant:
             raise _leak(f"{need.asker} is across tenants, so it is in no tenant's policy", "grant it to another role")
         if not tenant_slot(need.partition):
             message = f"IAM cannot part the tenants of {need.asker}: a partition that it uses lacks the tenant"
-            raise _leak(message, "finish the migration first" if plan.lock.migration else "mend the waived finding")
+            later = f"until the migration has moved it, grant {need.asker} without the tenant's tag"
+            raise _leak(message, later if plan.lock.migration else "mend the waived finding")
     indexes = {TABLE, *(index.name for index in plan.table.indexes)}
     for need in needs_of(plan.lock.previous, read, write) if plan.lock.previous else ():
         # Code that used a key without the tenant cannot have run under a tenant's policy.
@@ -151,9 +152,18 @@ class _PolicyBuilder:
         here = (need.partition for need in self._needs if need.index == grant.index)
         needed = [partition for partition in dict.fromkeys(here) if self._condition(partition) in grant.allowed]
         kept = {with_wildcards(partition, keep_tenant=False) for partition in needed}
-        matched = dict.fromkeys(map(_as_exclusion, self._matched(grant.index, grant.allowed)))
-        others = [one for one in matched if one not in kept]
-        return grant._replace(excluded=tuple(one for one in others if all(overlap(one, own).safe for own in needed)))
+
+        def is_needless(owner: PartitionOwner) -> bool:
+            # Only a value that imitates the record's default key is in its partition. A binary one is a wildcard here.
+            if owner.label == RECORD and not self._plan.layout.settings.record and not owner.partition[0].slots:
+                return owner.partition not in kept
+            exclusion = _as_exclusion(owner)
+            return exclusion not in kept and all(overlap(exclusion, own).safe for own in needed)
+
+        # A tag is any text, so it can spell the record's key where no valid tenant does.
+        record = [owner for owner in self._matched(grant.index, kept) if owner.label == RECORD] if self._tag else []
+        needless = filter(is_needless, [*self._matched(grant.index, grant.allowed), *record])
+        return grant._replace(excluded=tuple(dict.fromkeys(map(_as_exclusion, needless))))
 
     def _proved_tag_values(self) -> TagValues:
         partitions = [need.partition for need in self._needs]
@@ -216,7 +226,8 @@ class _PolicyBuilder:
         old = self._grants[position]
         cut = dict.fromkeys(tuple(_cut(template, length) for template in one) for one in old.allowed)
         # The record decides what may be deployed, so no widening reaches it.
-        record = [owner.partition for owner in self._matched(old.index, cut) if owner.label == RECORD]
+        reached = [owner for owner in self._matched(old.index, old.allowed) if _as_exclusion(owner) not in old.excluded]
+        record = [one.partition for one in self._matched(old.index, cut) if one.label == RECORD and one not in reached]
         new = old._replace(allowed=tuple(cut), excluded=tuple(record) if len(old.allowed[0]) == 1 else ())
         if _length(new.statement(self._tag, {})) >= _length(old.statement(self._tag, {})):
             return
@@ -231,7 +242,9 @@ class _PolicyBuilder:
         reached: dict[tuple[str, str], dict[str, PartitionOwner]] = {}
         for grant in self._grants:
             changes = not grant.actions.isdisjoint(CHANGES)
-            meant = {need.label for need in self._needs if not changes or not need.actions.isdisjoint(CHANGES)}
+            # What may be read in one index is not thereby meant in the table, which may hold more of it.
+            near = (need for need in self._needs if need.index in (TABLE, grant.index))
+            meant = {need.label for need in near if not changes or not need.actions.isdisjoint(CHANGES)}
             for owner in self._matched(grant.index, grant.allowed):
                 if owner.label not in meant and _as_exclusion(owner) not in grant.excluded:
                     reached.setdefault((grant.index, "change" if changes else "read"), {})[owner.label] = owner

@@ -82,7 +82,19 @@ def crosses_tenants(condition: Partition, stored: Partition) -> Verdict:
 def parts_tenants(partition: Partition) -> bool:
     """Whether it is proved that one tenant's condition matches no other tenant's partition of the same key."""
     condition = with_wildcards(partition, keep_tenant=True)
-    return tenant_slot(partition) is not None and crosses_tenants(condition, partition).safe
+    conditions = {condition, tuple(map(_with_any_tag, condition))}
+    return tenant_slot(partition) is not None and all(crosses_tenants(one, partition).safe for one in conditions)
+
+
+def _with_any_tag(condition: Template) -> Template:
+    """IAM cannot hold a tag to a text's format, so behind a wildcard any word could pass for the tenant."""
+
+    def loosened(slot: Slot) -> Slot:
+        is_text = slot.value_type.type in ("string", "email") and not slot.value_type.choices
+        is_behind = slot.name == TENANT and condition.slots[0].name != TENANT
+        return slot._replace(value_type=ValueType("id", case=slot.value_type.case)) if is_text and is_behind else slot
+
+    return condition.map_slots(loosened)
 
 
 def _start(template: Template) -> Template:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from singletable.model.fingerprints import revision_of
-from singletable.model.layout import Key, Layout
+from singletable.model.layout import AccessPath, Key, Layout
 from singletable.model.revision import Revision
 
 FORMAT_VERSION = 2
@@ -89,11 +89,14 @@ class Lock(NamedTuple):
         if self.migration is None:
             return self
         layout, *later = self.migration.ahead
+        # This step is deployed, so the code of the one before it has stopped.
+        deployed = self._replace(previous=None)
         if not later:
-            return self._replace(layout=layout, migration=None).following(self)
+            return self._replace(layout=layout, migration=None).following(deployed)
         migration = self.migration._replace(position=self.migration.position + 1, ahead=tuple(later))
         dropped = (*self.dropped, migration.current.drops) if migration.current.drops else self.dropped
-        return self._replace(layout=layout, step=self.step + 1, migration=migration, dropped=dropped).following(self)
+        advanced = self._replace(layout=layout, step=self.step + 1, migration=migration, dropped=dropped)
+        return advanced.following(deployed)
 
     def following(self, before: "Lock") -> "Lock":
         """This lock as the successor of another, with that one's history."""
@@ -114,17 +117,27 @@ def _asks_elsewhere(old: Layout, new: Layout) -> bool:
     def partitions(layout: Layout) -> dict[str, set[object]]:
         found: dict[str, set[object]] = {}
         for name, access in layout.access_paths.items():
+            used = [(access.index, _literals(access.key))] if access.ready else []
+            if used and looks_up_ttl(layout, access):
+                used.append((None, _literals(layout.entities[access.pattern.entity].key)))
             for asker in (name, *access.pattern.collections):
-                found.setdefault(asker, set()).update([(access.index, _literals(access.key))] if access.ready else [])
+                found.setdefault(asker, set()).update(used)
         for name, entity in layout.entities.items():
             found.setdefault(name, set()).update(_literals(claim.key) for claim in entity.claims)
         return found
 
-    # Where an index lacks the TTL, the client looks that up in the table.
-    if old.table.ttl not in (None, new.table.ttl) and any(one.projection.type != "ALL" for one in old.table.indexes):
-        return True
     now = partitions(new)
     return any(name in now and not used <= now[name] for name, used in partitions(old).items())
+
+
+def looks_up_ttl(layout: Layout, access: AccessPath) -> bool:
+    """Whether the client reads from the table when each row expires, since the pattern's index does not show it."""
+    table, attributes = layout.table, layout.entities[access.pattern.entity].attributes
+    index = table.index_named(access.index)
+    if table.ttl is None or index is None or index.projection.type == "ALL":
+        return False
+    is_shown = table.ttl in (*index.projection.fields, *index.field_names, *table.field_names)
+    return not is_shown and any(one.field == table.ttl for one in attributes.values())
 
 
 def _literals(key: Key) -> object:

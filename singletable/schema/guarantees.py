@@ -26,7 +26,9 @@ def declare_unique(
         for attribute in scope.find_all(names, at):
             if reason := _why_not_unique(attribute, key):
                 scope.errors.add(at, f"{scope.entity}.{attribute.name} cannot be unique: {reason}")
-        unique[name] = (tenant, *names) if tenant and tenant in scope.attributes and tenant not in names else names
+        if tenant and tenant in scope.attributes:
+            names = (tenant, *(one for one in names if one != tenant))
+        unique[name] = names
     return unique
 
 

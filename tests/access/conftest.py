@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -17,8 +16,10 @@ HERE = Path(__file__).parent
 @pytest.fixture(scope="session")
 def allows():
     """Whether iam-simulate allows a Request under a Policy, for a principal whose tag `org` has this value."""
-    if not (HERE.parents[1] / "node_modules/@cloud-copilot/iam-simulate").is_dir() or not shutil.which("node"):
-        pytest.skip("iam-simulate is not installed")
+    modules = HERE.parents[1] / "node_modules"
+    if not modules.is_dir():
+        pytest.skip("iam-simulate is not installed: run `make setup`")
+    assert (modules / "@cloud-copilot/iam-simulate").is_dir(), "node_modules is out of date: run `npm ci`"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(["node", HERE / "evaluator.cjs"], **pipes) as node:
 

@@ -68,10 +68,11 @@ def test_a_narrow_index_may_look_up_the_ttl(allows, recorded):
         ({"read": ["Order"]}, ["read User"]),
         ({"read": ["account"]}, []),
         ({"read": ["Order.recent"]}, []),
+        ({"read": ["User", "Order.recent"]}, ["read Order"]),
         ({"read": ["User"], "write": ["Order"]}, ["change User"]),
         ({"write": ["Order", "User"]}, []),
     ],
-    ids=["get", "collection", "gsi", "write", "both"],
+    ids=["get", "collection", "gsi", "only in a gsi", "write", "both"],
 )
 def test_shared_grant_says_what_else_is_reached(grant, reached):
     findings = policy(planned(SHOP), **grant).findings
@@ -98,6 +99,30 @@ entities:
         made = policy(plan, read=name)
         assert [owner for owner, text in partitions.items() if allows(made, get(text))] == [name]
         assert made.findings == ()
+
+
+@pytest.mark.parametrize(
+    ("org", "tag", "record"),
+    [
+        ("string", None, "#singletable#record"),
+        ("string", "org", "#singletable#record"),
+        ("email", "org", "#singletable#record"),
+        ("number", None, "-746453.82253"),
+    ],
+    ids=["text", "tenant", "email", "number"],
+)
+def test_a_partition_of_any_value_leaves_out_the_record(allows, org, tag, record):
+    entity = {"attributes": {"org": org}, "key": {"partition": "{org}", "sort": "A"}}
+    made = policy(
+        planned(json.dumps({"table": {"tenant": "org"}, "entities": {"A": entity}})), write="A", tenant_tag=tag
+    )
+    assert [allows(made, Request("PutItem", (one,)), one) for one in ("1", record)] == [True, False]
+    assert made.findings == ()
+
+
+def test_widening_keeps_a_partition_that_the_record_shares(allows):
+    plan = many(60, "@#{id}", "{record: {partition: 'THING001#1', sort: RECORD}}")
+    assert allows(policy(plan, read=plan.layout.entities, limit=600), get("THING001#1"))
 
 
 def test_literals_stay_text(allows):
@@ -192,7 +217,7 @@ def test_bad_input(grant, message):
         policy(planned(issues()), **grant)
 
 
-def test_adding_a_tenant_allows_the_old_key_until_the_next_change():
+def test_adding_a_tenant_allows_the_old_key_for_one_more_step():
     before = planned(issues().replace("tenant: org, ", ""))
     after = planned(issues(), before.lock)
 
@@ -204,15 +229,10 @@ def test_adding_a_tenant_allows_the_old_key_until_the_next_change():
 
     old, new = "ISSUE_BY_ASSIGNEE#*", "ISSUE_BY_ORG_ASSIGNEE#*#*"
     expand, switch, ended = locks_of(after.lock)
-    changed = planned(issues(more="  New: {attributes: {org: id}, key: {partition: 'N#{org}', sort: N}}"), ended).lock
-    assert [sorted(partitions(one)) for one in (expand, switch, ended, changed)] == [
-        [old],
-        [old, new],
-        [old, new],
-        [new],
-    ]
+    assert [sorted(partitions(one)) for one in (expand, switch, ended)] == [[old], [old, new], [new]]
+    assert (expand.previous, ended.previous) == (None, None)
     assert partitions(switch, tenant_tag="org") == ["ISSUE_BY_ORG_ASSIGNEE#${aws:PrincipalTag/org}#*"]
-    with pytest.raises(SchemaError, match="finish the migration"):
+    with pytest.raises(SchemaError, match=r"grant Issue\.mine without the tenant's tag"):
         partitions(expand, tenant_tag="org")
 
 
@@ -249,3 +269,15 @@ def test_the_step_before_may_still_look_up_a_ttl_that_is_gone():
     plan = planned(SHOP.replace("table: {ttl: expires}", ""), planned(SHOP).lock)
     actions = [one.actions for one in policy(plan, read="Session.of_user").statements]
     assert actions == [("dynamodb:BatchGetItem",), ("dynamodb:Query",)]
+
+
+def test_a_rollback_allows_the_key_that_it_leaves():
+    before = issues().replace("tenant: org, ", "")
+    _, switch, _ = locks_of(planned(issues(), planned(before).lock).lock)
+    back = planned(before, switch)
+    texts = [
+        json.dumps(policy(replace(back, lock=one), read="Issue.mine").document(ARN)) for one in locks_of(back.lock)
+    ]
+    assert "ISSUE_BY_ORG_ASSIGNEE#" in texts[0]
+    assert "ISSUE_BY_ORG_ASSIGNEE#" not in texts[-1]
+    assert "ISSUE_BY_ASSIGNEE#" in texts[-1]

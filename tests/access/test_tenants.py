@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import pytest
 import yaml
 
+from singletable.access import policy
 from singletable.base.findings import SchemaError
 from tests.access.requests import planned
+from tests.migration.rollout import locks_of
 from tests.support.planning import plan_of
 
 
@@ -46,6 +50,8 @@ SOUND = {
     "folded everywhere": schema(org="{type: id, case: lower}", other=entity("B#{org}", "{type: id, case: lower}")),
     "pattern across": schema(more="patterns: {p: {by: [by], tenant: false}}"),
     "entity across": schema("A#{id}", more="tenant: false\n    patterns: {p: {by: [by]}}"),
+    "amid a unique value": schema(more="unique: {u: [by, at, org, id]}"),
+    "last in a unique value": schema("O#{org}", org="string", more="unique: {u: [by, org]}"),
     "derived from text": schema("O#{org}", org="string", more="patterns: {p: {by: [by, org]}}\n    unique: {u: [by]}"),
 }
 
@@ -87,6 +93,15 @@ def test_a_locked_key_that_has_the_tenant_stays():
     after = planned(text, before.lock)
     assert [change.description for change in after.changes] == ["`tenant` changes"]
     assert (after.lock.migration, after.layout.access_paths) == (None, before.layout.access_paths)
+
+
+def test_a_locked_key_moves_if_a_tag_that_is_no_tenant_could_match_it():
+    text = schema("O#{org}", "email, state: {enum: [new, 'old#2']}", "patterns: {own: {by: [by, org, state]}}")
+    after = planned(text, planned(text.replace("{tenant: org}", "{}")).lock)
+    *_, ended = locks_of(after.lock)
+    (statement,) = policy(replace(after, lock=ended), read="A.own", tenant_tag="org").statements
+    allowed = ["A_BY_ORG_BY_STATE#${aws:PrincipalTag/org}#*#*"]
+    assert statement.conditions["ForAllValues:StringLike"] == {"dynamodb:LeadingKeys": allowed}
 
 
 def test_saying_tenant_false_makes_the_lock_stale():
