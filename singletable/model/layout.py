@@ -44,7 +44,7 @@ class Key(_KeyFields):
     partition holds the SHARD slot. `opaque` and `blank` are as in WrittenKey.
     """
 
-    @cached_property
+    @property
     def parts(self) -> tuple[KeyPart, ...]:
         return self.partition + self.sort
 

@@ -108,7 +108,7 @@ class Template(_TemplateFields):
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The attributes in it, each once, in order. The shard is not an attribute."""
-        return tuple({slot.name: None for slot in self.slots if slot.name != SHARD})
+        return tuple({part.name: None for part in self.parts if isinstance(part, Slot) and part.name != SHARD})
 
     @property
     def required_names(self) -> tuple[str, ...]:
@@ -186,9 +186,14 @@ def _parse_slot(text: str, type_of: Callable[[str], ValueType], is_name: Callabl
         text = text.removesuffix(":escaped?") + "?:escaped"
     body = text.removesuffix(":escaped")
     name = body if is_name(body) else _name_before_suffix(body, is_name)
-    suffix = body[len(name) :]
     if not name:
         raise TemplateError(f'"{{{text}}}" names no attribute')
+    optional, modifier = _parse_suffix(body[len(name) :], name, text) if name != body else (False, "")
+    return Slot(name, type_of(name), body != text, None, modifier, optional)
+
+
+def _parse_suffix(suffix: str, name: str, text: str) -> tuple[bool, str]:
+    """Whether the slot is optional, and its modifier."""
     optional = suffix.startswith("?") or suffix.endswith("?")
     modifier = suffix.removeprefix("?").removesuffix("?")
     if modifier and (modifier[0] != ":" or len(modifier) == 1):
@@ -198,7 +203,7 @@ def _parse_slot(text: str, type_of: Callable[[str], ValueType], is_name: Callabl
             modifier_named(modifier[1:])
         except ValueError as error:
             raise TemplateError(f"{error}, as in {{{name}:escaped}}" if "%" not in modifier else str(error)) from None
-    return Slot(name, type_of(name), body != text, None, modifier[1:], optional)
+    return optional, modifier[1:]
 
 
 def _name_before_suffix(body: str, is_name: Callable[[str], bool]) -> str:

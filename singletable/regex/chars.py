@@ -4,6 +4,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from itertools import chain, starmap
 
 Chars = tuple[int, ...]
 """Ascending bounds, in pairs: the first code point of an interval, and the first one after it."""
@@ -12,6 +13,8 @@ _END = 0x110000
 EVERY: Chars = (0, _END)
 ENCODABLE: Chars = (0, 0xD800, 0xE000, _END)
 """All but the surrogates, which UTF-8 cannot hold."""
+_ALPHABETS: Chars = (0, 0x3000, 0xA400, 0xAC00, 0xFB00, 0x12000, 0x16800, 0x17000, 0x1D400, 0x1F000)
+"""Where Unicode puts scripts that may have case. The rest is ideographs, syllables, signs and private use."""
 
 
 def between(first: str, last: str) -> Chars:
@@ -67,9 +70,10 @@ def without(chars: Chars, removed: Chars) -> Chars:
 
 @cache
 def cased_letters() -> str:
-    """Every character that `lower` or `upper` changes. Unicode has none past its second plane."""
-    planes = array("I", range(0x20000)).tobytes().decode("utf-32", "surrogatepass")
-    blocks = (planes[start : start + 128] for start in range(0, len(planes), 128))
+    """Every character that `lower` or `upper` changes."""
+    points = array("I", chain.from_iterable(starmap(range, intervals(_ALPHABETS))))
+    text = points.tobytes().decode("utf-32")
+    blocks = (text[start : start + 128] for start in range(0, len(text), 128))
     return "".join(char for block in blocks if _has_case(block) for char in block if _has_case(char))
 
 

@@ -52,7 +52,7 @@ class _Reader:
 
     def _mapping(self, node: MappingNode, path: SchemaPath) -> dict[str, Any]:
         found = entries(node)
-        if len(found) != len(node.value) or any(key.value == "<<" for key, _ in node.value):
+        if len(found) != len(node.value) or "<<" in [key.value for key, _ in node.value]:
             self._check_keys(node, path)
         return {name: self.value(value, (*path, name)) for name, (_, value) in found.items()}
 

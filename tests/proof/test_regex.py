@@ -94,7 +94,8 @@ def test_running_out_of_steps_is_an_error(source, text):
 def test_no_cased_letter_is_missed():
     later = "".join(map(chr, range(0x20000, 0x110000)))
     assert later.lower() == later.upper() == later
-    assert set("aZßİΣς\u212a\U0001e943") <= set(cased_letters())
+    every = map(chr, range(sys.maxunicode + 1))
+    assert cased_letters() == "".join(char for char in every if char.lower() != char or char.upper() != char)
 
 
 def test_the_key_builder_can_import_it_cheaply():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import reduce
+from operator import or_
 
 from singletable.model.limits import INCLUDED_PER_INDEX
 from singletable.model.table import ALL, Projection
@@ -25,7 +26,7 @@ def joined(mask: int, other: int) -> int:
 
 
 def union(masks: Iterable[int]) -> int:
-    return reduce(joined, masks, 0)
+    return joined(reduce(or_, masks, 0), 0)
 
 
 def names_in(mask: int) -> int:

@@ -44,7 +44,7 @@ class BinContents:
             need = needs[node]
             left[need] = left.get(need, self.needs[need]) - 1
         if 0 in left.values():
-            mask = union(need for need in self.needs if left.get(need, 1))
+            mask = union(self.needs.keys() - [need for need, count in left.items() if not count])
         for node in coming:
             mask = joined(mask, needs[node])
         return mask
