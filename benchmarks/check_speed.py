@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import singletable
 from benchmarks.schemas import FAMILIES, Family, as_yaml, realistic_schema
 
-TARGETS = {10: 0.10, 100: 0.30, 1000: 1.5}
+TARGETS = {10: 0.10, 100: 0.15, 1000: 0.65}
 """By number of entities: the most that a check may take, as a multiple of the baseline."""
 
 VIEWS = {"plan": [], "diff": [], "report": ["-o", "report.html"]}

@@ -92,8 +92,6 @@ def test_running_out_of_steps_is_an_error(source, text):
 
 
 def test_no_cased_letter_is_missed():
-    later = "".join(map(chr, range(0x20000, 0x110000)))
-    assert later.lower() == later.upper() == later
     every = map(chr, range(sys.maxunicode + 1))
     assert cased_letters() == "".join(char for char in every if char.lower() != char or char.upper() != char)
 
