@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from threading import Event
 
 from singletable.base.errors import InputError
 from singletable.base.findings import Finding, SchemaError, errors_in
@@ -24,8 +25,9 @@ from singletable.live.preconditions import (
 )
 from singletable.live.resuming import carry_out, starting_point
 from singletable.live.run import PassResult
+from singletable.live.scan import SEGMENTS, scan
 from singletable.live.scope import scope_for_keys
-from singletable.live.table import LiveTable
+from singletable.live.table import LiveTable, Page
 from singletable.live.tally import Tally
 from singletable.live.work import Work
 from singletable.model.lock import Lock
@@ -76,6 +78,20 @@ class Migrator:
 
     def untagged_identity(self) -> str | None:
         return None if self._is_tagged else table_identity(self.table.description)
+
+    def has_other_items(self) -> bool:
+        self.require_deployed()
+        self.say(f"Reading {self.table.own_name}, for the items of entities that the lock no longer has.")
+        keys, found = Keys(self.lock.layout), Event()
+
+        def look(_: int, page: Page) -> None:
+            for one in () if found.is_set() else map(keys.inspect, page.items):
+                if one.removed or not (one.entity or one.is_record or one.is_claim):
+                    found.set()
+
+        segments = self.segments or SEGMENTS
+        scan(self.table, segments, dict.fromkeys(range(segments)), look)
+        return found.is_set()
 
     def await_indexes(self) -> None:
         wanted = [index.name for index in self.lock.layout.table.global_indexes]

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from singletable.base.errors import InputError
 from singletable.guard.record import Record
-from singletable.live.work import Work, finished, opened, work_for
+from singletable.live.work import Work, finished, former_entities, opened, work_for
 from singletable.model.lock import Lock
 
 DRAIN_SECONDS = 900
@@ -29,6 +29,9 @@ class MigratingTable(Protocol):
 
     def untagged_identity(self) -> str | None:
         """Its `table_identity`, if `require_deployed` last found no revision tag."""
+
+    def has_other_items(self) -> bool:
+        """Whether it holds an item of no entity that the lock writes."""
 
     def await_indexes(self) -> None: ...
 
@@ -57,8 +60,11 @@ class RunResult(NamedTuple):
 
 def bring_up(lock: Lock, table: MigratingTable, drain: int, assumed: Collection[str] = ()) -> RunResult:
     """Brings the table and its record up to the lock. `assumed` are the entities whose faults hold nothing back."""
+    former = former_entities(lock)
+    # A backup from before the first record can hold the items of an entity that has left since.
+    departed = former if former and table.read_record() is None and table.has_other_items() else {}
     for _ in range(_ATTEMPTS):
-        record = _amend(table, lambda stored: opened(lock, stored, table.untagged_identity()))
+        record = _amend(table, lambda stored: opened(lock, stored, table.untagged_identity(), departed))
         table.await_indexes()
         work = work_for(lock, record)
         last_pass = _passes(table, work, record.begun, drain) if work.entities else "clean"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from singletable.guard.record import NO_RECORD, Record
+from singletable.guard.record import NO_RECORD, Departed, Record
 from singletable.live.scope import next_drop
 from singletable.model.fingerprints import key_fingerprint
 from singletable.model.lock import Lock
@@ -76,9 +76,26 @@ def step_tasks(lock: Lock) -> tuple[dict[str, str], dict[str, str]]:
     )
 
 
-def opened(lock: Lock, record: Record | None, untagged: str | None) -> Record:
-    """The record that a run starts from. `untagged` is the table's identity, if it has no revision tag."""
-    started = begun(lock, record and record.confirmed(lock.revision))._replace(untagged=untagged)
+def former_entities(lock: Lock) -> dict[str, Departed]:
+    """By table key, those that only earlier revisions have, with the keys that were complete under all of them."""
+    former: dict[str, Departed] = {}
+    present = lock.revision.table_keys
+    for revision in lock.earlier:
+        for name, entity in revision.entities.items():
+            if entity.table_key not in present:
+                before = former.get(entity.table_key)
+                keys = entity.trusted_keys.intersection(before.complete) if before else entity.trusted_keys
+                former[entity.table_key] = Departed(name, tuple(sorted(keys)))
+    return former
+
+
+def opened(lock: Lock, record: Record | None, untagged: str | None, departed: Mapping[str, Departed]) -> Record:
+    """The record that a run starts from.
+
+    `untagged` is the table's identity, if it has no revision tag. `departed` goes into a first record.
+    """
+    stored = record.confirmed(lock.revision) if record else NO_RECORD._replace(departed=departed)
+    started = begun(lock, stored)._replace(untagged=untagged)
     if record is None and untagged and lock.untagged_step is None:
         # It may be a backup from before any of these keys, and a lock that was planned afresh lists none as added.
         return started._replace(complete=dict.fromkeys(started.complete, ()))

@@ -327,6 +327,15 @@ def test_an_entity_that_leaves_before_there_is_a_record_is_a_warning(team):
     assert team.findings() == []
 
 
+def test_a_first_record_remembers_a_former_entity_only_if_items_are_left(team):
+    team.deploy(team.lock(PARCELS + VANS))
+    van = Keys.load("s.lock.json").item("Van", {"id": "v1", "depot": "north"})
+    steps(team, PARCELS), team.next(), team.create("clean"), team.create("restored")
+    team.dynamodb.Table("restored").put_item(Item=van)
+    team.run("clean"), team.run("restored"), team.lock(PARCELS + VANS.replace("VAN#", "V#"))
+    assert (team.refusals(table="clean"), team.refusals(table="restored")) == (set(), {"wrong-lock"})
+
+
 def test_a_time_gets_another_format_on_purpose(team):
     team.deploy(team.lock(BY_TIME, "--reset"), options=["--force-revision", read_lock("s.lock.json").revision.id])
     team.put("first"), team.run()

@@ -111,6 +111,9 @@ class MemoryMigrator:
     def untagged_identity(self):
         return None if self.table.tags else table_identity(self.table.describe_table(NAME)["Table"])
 
+    def has_other_items(self):
+        return any(one.removed or not one.entity for one in map(self.commit.keys.inspect, self.table.items.values()))
+
     def await_indexes(self):
         self.table.building.clear()
 
