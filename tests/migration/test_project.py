@@ -114,3 +114,13 @@ def test_adopting_keeps_a_projection_that_is_wider_than_needed(locked):
     adopted = cli("lock", path, "--adopt", existing, "--format", "json")
     assert (adopted.status, adopted.rules) == (0, ["derived-on-adoption", "projection-excess"])
     assert singletable.plan(path).table.indexes[0].projection.type == "ALL"
+
+
+def test_a_stale_lock_points_at_the_pattern_and_not_at_the_gsi_that_is_planned_for_it(tmp_path):
+    path = tmp_path / "shop.yaml"
+    entity = 'entities:\n  Order:\n    attributes: {id: id, store: id}\n    key: {partition: "O#{id}", sort: O}\n'
+    path.write_text(entity)
+    Project.open(path).accept()
+    path.write_text(entity + "    patterns: {of_store: {by: [store]}}\n")
+    (finding,) = Project.open(path).check().findings
+    assert [(at.path, at.line) for at in finding.locations] == [("entities.Order.patterns.of_store", 5)]
