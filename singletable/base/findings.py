@@ -32,8 +32,8 @@ class Location:
 class Finding:
     """One fault that a rule found.
 
-    `message` is the consequence, and the first location is where to mend it. Without parties it cannot be waived.
-    One that sums up many `pairs` of parties keeps their own findings, which are what waivers apply to.
+    `message` is the consequence, and the first location is where to mend it. `parties` are what a waiver must
+    name; without any it cannot be waived. A summary of many findings has those in `pairs`.
     """
 
     rule: str

@@ -128,6 +128,8 @@ def _split(line: str, at: Location) -> tuple[str, str, str]:
 
 def _width(text: str) -> int:
     """In terminal cells."""
+    if text.isascii():
+        return len(text)
     spacing = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
     return sum(2 if unicodedata.east_asian_width(char) in ("W", "F") else 1 for char in spacing)
 

@@ -164,7 +164,7 @@ class Pattern(SchemaModel):
 
 
 class Update(SchemaModel):
-    """One kind of update."""
+    """One kind of update in a workload: the attributes that it changes, and how many there are a month."""
 
     attributes: Names
     """The attributes that it changes."""
@@ -251,7 +251,7 @@ class Index(SchemaModel):
 
 
 class RecordKey(SchemaModel):
-    """The table key of the record, as plain values."""
+    """The table key of the record, the reserved item in which a table lists its complete keys."""
 
     partition: Value
     """Its partition key."""
@@ -287,7 +287,7 @@ class TableOptions(SchemaModel):
 
 
 class Waiver(SchemaModel):
-    """Accepts one rule's findings about the named parties."""
+    """An accepted finding: its rule, the entities, patterns or indexes that it is about, and your reason."""
 
     rule: Name
     """The rule's id."""

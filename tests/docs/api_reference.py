@@ -7,6 +7,7 @@ import ast
 import re
 import textwrap
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -15,18 +16,23 @@ INTRODUCTION = """\
 
 # Python API
 
-The names below are public, and all others may change. Signatures are shown without their types, which an editor has.
+What each package offers, from its docstrings. The guides have the examples, and an editor has the types.
 """
 GUIDES = {
     "singletable": "schema.md#python",
+    "singletable.schema": "schema.md",
     "singletable.client": "client.md",
     "singletable.keys": "keys.md",
     "singletable.testing": "testing.md",
     "constructs_singletable": "cdk.md",
     "pulumi_singletable": "pulumi.md",
+    "pulumi_singletable.policy": "pulumi.md#the-policy-pack",
 }
-# The rest of `singletable.client` is for generated modules, whose classes stand in its place.
-CLIENT_NAMES = re.compile(r"\w*Error|Query|Page|Change|[a-z]{2}|between|begins_with|one_of")
+# The rest of the client is for generated modules, and the rest of the schema is in `singletable` or internal.
+NAMES = {
+    "singletable.client": r"\w*Error|Query|Page|Change|[a-z]{2}|between|begins_with|one_of",
+    "singletable.schema": "Exists|Index|KeyField|KeyPart|RecordKey|Source|TableOptions|Update|Waiver|Workload",
+}
 SCHEMA = """\
 entities:
   User:
@@ -45,6 +51,7 @@ ONLY = {
     "Query": ("run", "iterate", "page", "first", "count"),
     "Schema": (),
     "SingleTableChecks": ("__init__",),
+    "SingleTableV1": ("__init__",),
     "Watch": ("unsent",),
 }
 WHOLE_WORDS = {"break_long_words": False, "break_on_hyphens": False}
@@ -91,35 +98,40 @@ def signature(name, function):
     return f"{name}({ast.unparse(arguments)})"
 
 
-def text_of(node):
-    text = re.sub(r":param (\w+):", r"`\1`:", ast.get_docstring(node) or "")
-    return " ".join(text.split())
+def entry(depth, heading, *nodes):
+    """(depth, heading, text) from the nodes' docstrings, and then one for each `:param` in them."""
+    docstrings = " ".join(ast.get_docstring(node) or "" for node in nodes)
+    text, *parameters = re.split(r" ?:param (\w+): ", " ".join(docstrings.split()))
+    named = zip(parameters[::2], parameters[1::2], strict=True)
+    return [(depth, heading, text), *((depth + 1, name, meaning) for name, meaning in named)]
 
 
 def item(heading, text, depth):
     indent = "  " * depth
-    words = f"`{heading}`: {text}".rstrip()
+    words = f"`{heading}`: {text}"
     return textwrap.fill(words, 120, initial_indent=f"{indent}- ", subsequent_indent=f"{indent}  ", **WHOLE_WORDS)
 
 
 def entries(name, tree, node):
-    """A function, or a class and then its public methods, as (depth, signature, text)."""
+    """Of a function, or of a class and its public methods."""
     if isinstance(node, FUNCTIONS):
-        return [(0, signature(name, node), text_of(node))]
+        return entry(0, signature(name, node), node)
     members = {} if name.endswith("Error") else methods(tree, node)
     members = {key: one for key, one in members.items() if key in ONLY.get(name, members)}
-    start = members.get("__init__") if name.isidentifier() else None
-    head = (0, signature(name, start), f"{text_of(node)} {text_of(start)}") if start else (0, name, text_of(node))
-    return [head, *((1, signature(key, one), text_of(one)) for key, one in members.items() if key[0] != "_")]
+    fields = [one.target.id for one in node.body if isinstance(one, ast.AnnAssign) and one.target.id[0] != "_"]
+    if start := members.get("__init__"):
+        found = entry(0, signature(name, start), node, start)
+    else:
+        found = entry(0, f"{name}({', '.join(fields)})" if fields and name != "Plan" else name, node)
+    public = (entry(1, signature(key, one), one) for key, one in members.items() if key[0] != "_")
+    return [*found, *chain.from_iterable(public)]
 
 
 def exported(module):
     tree = tree_of(module)
     (names,) = [one.value for one in tree.body if isinstance(one, ast.Assign) and one.targets[0].id == "__all__"]
-    wanted = CLIENT_NAMES.fullmatch if module == "singletable.client" else bool
-    return [
-        entry for name in ast.literal_eval(names) if wanted(name) for entry in entries(name, *definition(tree, name))
-    ]
+    wanted = filter(re.compile(NAMES.get(module, ".*")).fullmatch, ast.literal_eval(names))
+    return [one for name in wanted for one in entries(name, *definition(tree, name))]
 
 
 def generated():

@@ -52,6 +52,12 @@ def test_the_readme_links_to_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in text_of("README.md")] == []
 
 
+def test_the_readmes_figures_are_measured_ones():
+    figures = re.findall(r"\b\d+\.\d+\b", text_of("README.md").partition("## Limits and figures")[2])
+    assert figures
+    assert [figure for figure in figures if figure not in text_of("docs/performance.md")] == []
+
+
 def anchors_of(page):
     headings = re.findall(r"^#+ (.+)", prose_of(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
@@ -72,3 +78,7 @@ def test_every_page_that_the_source_names_has_that_heading():
     named = set(re.findall(r"(docs/[\w-]+\.md)(?:#([\w-]+))?", source))
     assert named
     assert [(page, anchor) for page, anchor in named if anchor not in {"", *anchors_of(page)}] == []
+
+
+def test_everything_in_the_api_reference_has_a_docstring():
+    assert [heading for _, _, found in api_reference.sections() for _, heading, text in found if not text] == []
