@@ -14,7 +14,7 @@ from unittest import mock
 import boto3
 
 from benchmarks._slow_dynamodb import Table, serve
-from singletable.live.values import typed
+from singletable.client.wire import wire_item
 from singletable.project import Project
 
 DELAY = 0.010
@@ -47,7 +47,7 @@ def main() -> None:
 
 def _items_a_second(shape: dict[str, Any], count: int, work: Callable[[], object]) -> float:
     items = [
-        typed({"pk": f"ORDER#{n}", "sk": "ORDER", "order_id": str(n), "store": f"s{n % 50}", "note": "x" * 200})
+        wire_item({"pk": f"ORDER#{n}", "sk": "ORDER", "order_id": str(n), "store": f"s{n % 50}", "note": "x" * 200})
         for n in range(count)
     ]
     ours, theirs = multiprocessing.Pipe()

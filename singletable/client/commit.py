@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from singletable.client.claims import Claims, Taken
 from singletable.client.errors import ConflictError, Error, UnknownOutcomeError
 from singletable.client.reads import read_item
+from singletable.client.receipts import Receipt
 from singletable.client.steps import ATTEMPTS, Call, Pause, Steps
 from singletable.client.wire import Wire
 from singletable.client.writes import Action, Planned, Update, Write
@@ -47,6 +48,8 @@ class _Commit:
         self._table, self._writes, self._is_transaction = table, writes, is_transaction
         self._was_resent = False
         """Whether the SDK has sent a request twice, and nothing has yet shown what the first one did."""
+        self._may_be_in_flight = False
+        """Whether the first of such a pair may still arrive, so that the writes must keep their receipts."""
         self._claims = Claims(table, writes[0].entity.entities, writes)
 
     def steps(self) -> Steps[Mapping[str, Any]]:
@@ -70,12 +73,13 @@ class _Commit:
                 return {}
         plans = yield from self._plans()
         own = [(one, plan.action) for one, plan in zip(self._writes, plans, strict=True) if plan.action]
-        claims = list(self._claims.actions(plans))
+        claims = list(self._claims.actions(plans)) if any(plan.takes or plan.releases for plan in plans) else []
         outcome = yield from self._send([action for _, action in own] + [claim.action for claim in claims])
         if not isinstance(outcome, Refusal):
             return outcome
         failed = {own[position][0]: item for position, item in outcome.failed.items() if position < len(own)}
         self._was_resent |= outcome.was_resent
+        self._may_be_in_flight |= outcome.was_resent
         if failed:
             return {} if (yield from self._finds_applied(failed)) else None
         for position, item in outcome.failed.items():
@@ -96,6 +100,9 @@ class _Commit:
             if receipts and all(receipts.values()):
                 raise self._unknown(next(iter(receipts)))
             self._was_resent = not items
+        for one in items:
+            if one.receipt and not one.receipt.is_on(one.seen or {}) and not self._may_be_in_flight:
+                one.receipt = Receipt()  # A busy item would soon refuse the old one.
         return False
 
     def _unknown(self, one: Write) -> Exception:

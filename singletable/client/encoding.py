@@ -30,7 +30,7 @@ def compile_encoder(entity: PreparedEntity, layout: Layout, cls: type) -> Callab
 
     def checked(instance: object) -> Wire:
         if (values := values_of(instance)) is None:
-            raise TypeError(f"{entity.name} takes a whole {cls.__name__}, not a {type(instance).__name__}")
+            raise TypeError(f"{entity.name} takes a whole {cls.__name__}, not {type(instance).__name__}")
         for name, attribute in entity.attributes.items():
             if values.get(name) is None:
                 values[name] = 0 if name == entity.stored.version else default_of(attribute)

@@ -2,13 +2,14 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
 from singletable.client.assignments import Assignments
 from singletable.client.decoding import compile_decoder
 from singletable.client.encoding import compile_encoder
+from singletable.client.models import values_reader
 from singletable.client.names import member_names
 from singletable.client.wire import PlainView, Wire, from_wire
 from singletable.keys import Keys
@@ -16,7 +17,7 @@ from singletable.keys.catalogue import Catalogue
 from singletable.keys.claims import deciding_fields
 from singletable.keys.errors import unknown_name
 from singletable.keys.expression import Expression
-from singletable.keys.identity import identity_tests
+from singletable.keys.identity import IdentityTest, identity_tests, may_share_a_key
 from singletable.keys.item_reader import Row
 from singletable.keys.rendering import Item
 from singletable.keys.ttl import EARLIEST, has_expired
@@ -87,6 +88,11 @@ class Entity:
         fields = dict.fromkeys([*own.name_of, *own.index_fields, *own.retired_fields])
         return Assignments([field for field in fields if field not in own.stored.key.fields])
 
+    @cached_property
+    def values_of(self) -> Callable[[Any], dict[str, Any] | None]:
+        """An instance's attributes, without any keys that its class holds."""
+        return values_reader(self.cls, self.prepared.stored)
+
     def row_decoder(self, cls: type) -> Callable[[Wire], Any]:
         if cls is self.cls:
             return self.decode
@@ -96,9 +102,11 @@ class Entity:
         names = self.prepared.table_key.names
         if type(values) is not dict and not isinstance(values, Mapping):
             raise TypeError(f"a key of {self.name} is a dict of {', '.join(sorted(names))}")
-        named = {self._attribute_of.get(name, name) if name not in names else name: v for name, v in values.items()}
-        if unknown := named.keys() - names:
-            raise unknown_name(f"{self.name}'s key has no attribute", min(unknown), names)
+        named = values
+        if not names.issuperset(values):
+            named = {name if name in names else self._attribute_of.get(name, name): v for name, v in values.items()}
+            if unknown := named.keys() - names:
+                raise unknown_name(f"{self.name}'s key has no attribute", min(unknown), names)
         # By attribute name alone, so that one that is also a stored name is not taken for that.
         texts = {name: self.prepared.convert(name, value)[1] for name, value in named.items() if value is not None}
         return self.prepared.key(texts)
@@ -123,7 +131,7 @@ class Entity:
 
     def owns(self, row: Row) -> bool:
         """Whether a whole item at one of this entity's keys is not another's."""
-        tests = identity_tests(self.entities.catalogue, self.prepared, row)
+        tests = self._identity_tests(row)
         return self.has_markers(row) and all(
             not test.is_failed_by(row) and (test.denied_type or test.clause.holds(row) == test.holds) for test in tests
         )
@@ -136,5 +144,13 @@ class Entity:
 
     def identity_conditions(self, key: Item, expression: Expression) -> list[str]:
         """`owns`, as conditions."""
-        tests = identity_tests(self.entities.catalogue, self.prepared, key)
+        tests = self._identity_tests(key)
         return self.marker_conditions(expression) + [test.condition(expression) for test in tests]
+
+    def _identity_tests(self, key: Row) -> Iterable[IdentityTest]:
+        return identity_tests(self.entities.catalogue, self.prepared, key) if self._may_share_keys else ()
+
+    @cached_property
+    def _may_share_keys(self) -> bool:
+        own, everyone = self.prepared.stored, self.entities.layout.entities.values()
+        return any(other.name != own.name and may_share_a_key(own, other) for other in everyone)

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from datetime import date, timedelta
 from typing import Any
 
 from singletable.client.comparisons import Comparison
@@ -81,6 +82,17 @@ class Filter:
             if self._operator == "begins_with"
             else f"{name} {self._operator} {values[0]}"
         )
+
+
+def next_bound(entity: Entity, access: AccessPath, bound: object, step: int) -> object:
+    """The inclusive bound to send for an exclusive one. It skips a day or an integer, which many items may share."""
+    found = bounded_slot(access, entity.prepared.stored)
+    definition = found[0].value_type.definition if found else None
+    if definition and definition.time and type(bound) is date and date.min < bound < date.max:
+        return bound + timedelta(days=step)
+    if definition and definition.whole and not definition.time and type(bound) is int:
+        return bound + step
+    return bound
 
 
 def off_bound(entity: Entity, access: AccessPath, bound: object) -> Callable[[Row], bool]:

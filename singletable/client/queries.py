@@ -7,7 +7,7 @@ from typing import Any
 from singletable.client.comparisons import Comparison
 from singletable.client.entities import Entities, Entity
 from singletable.client.errors import DecodeError, MaxItemsError
-from singletable.client.filters import Filter, off_bound
+from singletable.client.filters import Filter, next_bound, off_bound
 from singletable.client.reads import read_items
 from singletable.client.records import Page
 from singletable.client.steps import Call, Steps
@@ -41,24 +41,28 @@ class PlannedQuery:
         consistent: bool = False,
         cursor: str | None = None,
         max_items: int | None = None,
+        **unknown: object,
     ) -> None:
+        if unknown:
+            raise TypeError(f"{name} takes no argument {min(unknown)!r}")
         if (start is not None and after is not None) or (end is not None and before is not None):
             raise ValueError(f"{name} takes either start or after, and either end or before")
         _check_count("max_items", max_items)
         self.table, self.entities, self.name, self.budget, self.descending = table, entities, name, budget, descending
         self._classes, self._cursor, self._max_items = classes, cursor, max_items
         compared = {own: value for own, value in values.items() if isinstance(value, Comparison)}
+        paths = entities.layout.access_paths
+        members = [paths[name]] if name in paths else [one for one in entities.catalogue.collections[name] if one.ready]
+        first = entities[members[0].pattern.entity]
         query = entities.keys.query(
             name,
             {own: value for own, value in values.items() if own not in compared},
-            start=start if after is None else after,
-            end=end if before is None else before,
+            start=start if after is None else next_bound(first, members[0], after, 1),
+            end=end if before is None else next_bound(first, members[0], before, -1),
             prefix=prefix,
             descending=descending,
         )
-        paths = entities.layout.access_paths
-        members = [paths[name]] if name in paths else [one for one in entities.catalogue.collections[name] if one.ready]
-        self._only = entities[members[0].pattern.entity] if name in paths else None
+        self._only = first if name in paths else None
         self._tests: dict[str, list[Callable[[Row], bool]]] = {}
         filters: list[Filter] = []
         for access in members:

@@ -61,10 +61,7 @@ class Receipt:
         stale = _stale()
         is_full = len(receipts) > MOST or (len(receipts) > _MOST_IF_QUIET and receipts[_MOST_IF_QUIET // 2] < stale)
         if is_full and not self.is_on(item):
-            return changes | {RECEIPTS: [*_trimmed(receipts), own]}, [
-                *conditions,
-                expression.equals(RECEIPTS, receipts),
-            ]
+            return changes | {RECEIPTS: [*_trimmed(receipts), own]}, [*conditions, none_since(item, expression)]
         is_new = [f"NOT contains({name}, {expression.value(one)})" for one in spellings]
         is_busy = f"{name}[{_MOST_IF_QUIET // 2}] >= {expression.value(stale)}"
         has_room = (
@@ -97,6 +94,15 @@ class Receipt:
     def _later(self, item: Item) -> list[str] | None:
         receipts = _receipts(item)[1:]
         return next((receipts[n + 1 :] for n, one in enumerate(receipts) if one.startswith(self._id)), None)
+
+
+def none_since(item: Item, expression: Expression) -> str:
+    """The condition that no write has left a receipt since the item was read."""
+    name = expression.name(RECEIPTS)
+    if not (receipts := item.get(RECEIPTS)):
+        return f"attribute_not_exists({name})"
+    last = len(receipts) - 1
+    return f"{name}[{last}] = {expression.value(receipts[last])} AND attribute_not_exists({name}[{last + 1}])"
 
 
 def _receipts(item: Item) -> list[str]:

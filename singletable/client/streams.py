@@ -17,6 +17,11 @@ def decode_record(entities: Entities, record: Mapping[str, Any]) -> Change[Any] 
         if entities.of(images[0] or images[1] or body.get("Keys", {})) is None:
             return None
         raise ValueError("the record lacks the old or the new item: the stream's view type must be NEW_AND_OLD_IMAGES")
-    old, new = (entity.decode(image) if image and (entity := entities.of(image)) else None for image in images)
-    # A backfill changes only keys.
-    return None if old == new else Change(old, new)
+    before, after = (entities.of(image) if image else None for image in images)
+    old, new = (
+        entity.decode(image) if entity and image else None
+        for entity, image in zip((before, after), images, strict=True)
+    )
+    # A backfill changes only keys. An application's class may hold those, or have no `==`.
+    is_same = before is after and (before is None or before.values_of(old) == before.values_of(new))
+    return None if is_same else Change(old, new)

@@ -1,4 +1,7 @@
-"""Converts between plain values, as `Keys` takes and gives them, and DynamoDB's typed JSON."""
+"""Converts between plain values, as `Keys` takes and gives them, and DynamoDB's typed JSON.
+
+boto3's own converters are slow, and raise on numbers that DynamoDB stores, such as 1e40 written out.
+"""
 
 from binascii import a2b_base64
 from collections.abc import Callable, Iterator, Mapping

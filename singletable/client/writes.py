@@ -12,7 +12,7 @@ from singletable.client.errors import (
     UnknownOutcomeError,
     VersionError,
 )
-from singletable.client.receipts import Receipt
+from singletable.client.receipts import Receipt, none_since
 from singletable.client.wire import PlainView, Wire, plain_item, wire_item, wire_request
 from singletable.keys.claims import claim_keys
 from singletable.keys.errors import InvalidValueError
@@ -21,7 +21,6 @@ from singletable.keys.numbers import exact_sum
 from singletable.keys.rendering import Item
 from singletable.keys.update import Edit, check_edit, expected_values, plan_update
 from singletable.keys.values import default_of
-from singletable.model.bookkeeping import RECEIPTS
 
 # A first version is one of 2**52, which JavaScript can still count on from. So it also tells whose create it was.
 _VERSION_BITS = 52
@@ -230,7 +229,8 @@ class Put(Create):
         """For an entity too wide for an update. All its writes leave receipts, which show that none came between."""
         assert self.receipt and self.seen
         expression, item = Expression(), self._merged() | self.receipt.after(self.seen)
-        conditions = self._conditions(expression) + self._as_seen(expression, [*self._deciding, RECEIPTS])
+        conditions = self._conditions(expression) + self._as_seen(expression, self._deciding)
+        conditions.append(none_since(self.seen, expression))
         return self._planned("Put", expression, conditions, item, Item=wire_item(item))
 
     def was_applied(self) -> bool:

@@ -9,6 +9,7 @@ from singletable.keys.entity import PreparedEntity
 from singletable.keys.expression import Clause, Expression
 from singletable.keys.item_reader import Row
 from singletable.keys.values import typed, unwrapped
+from singletable.model.layout import StoredEntity
 
 _STORED_TYPES = {"text": "S", "number": "N", "boolean": "BOOL", "binary": "B", "list": "L", "map": "M"}
 _PYTHON_TYPES = {str: "S", int: "N", Decimal: "N", bool: "BOOL", bytes: "B", list: "L", dict: "M"}
@@ -39,6 +40,15 @@ def identity_tests(catalogue: Catalogue, entity: PreparedEntity, key: Row) -> di
     """The tests that keep an update off other entities' items, each with the name of an entity that it rules out."""
     others = [reader.entity for reader in catalogue.recognizer.owners(key, ignoring=[entity.name])]
     return {test: other.name for other in others for test in _tests(entity, other)}
+
+
+def may_share_a_key(entity: StoredEntity, other: StoredEntity) -> bool:
+    """False only where the literals that start their table keys rule it out, so that no test is ever needed."""
+    for one, two in zip(entity.key.templates, other.key.templates, strict=True):
+        first, second = sorted(own.leading_literal.upper() for own in (one, two))  # A template may fold them.
+        if first.isascii() and second.isascii() and not second.startswith(first):
+            return any(part.type != "S" for part in entity.key.parts)
+    return True
 
 
 def check_identity(entity: PreparedEntity, tests: dict[IdentityTest, str], written: Row) -> None:

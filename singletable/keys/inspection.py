@@ -11,6 +11,7 @@ from singletable.keys.inputs import undeclared_value
 from singletable.keys.item_reader import ItemReader, ParsedItem, Row
 from singletable.keys.rendering import Item, PreparedKey, Texts
 from singletable.keys.values import converter, default_of, text_check, text_of, unwrapped
+from singletable.model.bookkeeping import is_bookkeeping
 from singletable.model.layout import Layout
 
 
@@ -125,7 +126,8 @@ class Inspector:
             return False
         if self._shows_its_entity():
             return all(self._reader.has_key_shape(field, self._row) for field in found.stale_keys)
-        return not found.stale_keys and self._row.keys() <= {*entity.name_of, *entity.key_fields, *entity.former, ttl}
+        known = {*entity.name_of, *entity.key_fields, *entity.former, ttl}
+        return not found.stale_keys and all(field in known or is_bookkeeping(field) for field in self._row)
 
     def _shows_its_entity(self) -> bool:
         """Whether it has a const, or required attributes that its neighbours in the partition need not share."""

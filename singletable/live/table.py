@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from singletable.base.aws import Connection, error_code, reporting_errors
 from singletable.base.errors import InputError
+from singletable.client.wire import plain_item, wire_item
 from singletable.guard.record import Record, RecordError, read_record, write_record
 from singletable.live.pace import Pace
 from singletable.live.retries import Retries
-from singletable.live.values import Item, plain, typed
+from singletable.live.values import Item
 from singletable.model.layout import Layout
 from singletable.tables.live import describe_live
 from singletable.tables.observed import ObservedTable
@@ -122,18 +123,18 @@ class LiveTable:
             Limit=limit,
             ConsistentRead=True,
             ReturnConsumedCapacity="TOTAL",
-            **({"ExclusiveStartKey": typed(start)} if start else {}),
+            **({"ExclusiveStartKey": wire_item(start)} if start else {}),
         )
         last_key = reply.get("LastEvaluatedKey")
         return Page(
-            [plain(item) for item in reply["Items"]],
-            plain(last_key) if last_key else None,
+            [plain_item(item) for item in reply["Items"]],
+            plain_item(last_key) if last_key else None,
             reply.get("ConsumedCapacity", {}).get("CapacityUnits", 0),
         )
 
     def get(self, key: Item) -> Item | None:
-        item = self._call("get_item", TableName=self.name, Key=typed(key), ConsistentRead=True).get("Item")
-        return plain(item) if item else None
+        item = self._call("get_item", TableName=self.name, Key=wire_item(key), ConsistentRead=True).get("Item")
+        return plain_item(item) if item else None
 
     def update(self, arguments: dict[str, Any]) -> None:
         """Takes the arguments of boto3's `Table.update_item`. Raises ItemChanged or ItemRefused."""
@@ -145,7 +146,7 @@ class LiveTable:
 
     def _request(self, arguments: dict[str, Any]) -> dict[str, Any]:
         valued = ("Key", "Item", "ExpressionAttributeValues")
-        request = {name: typed(value) if name in valued else value for name, value in arguments.items()}
+        request = {name: wire_item(value) if name in valued else value for name, value in arguments.items()}
         return {"TableName": self.name, **request}
 
     def _call(self, operation: str, **request: Any) -> Any:

@@ -4,7 +4,8 @@ import re
 from math import ceil
 from typing import Any
 
-from singletable.live.values import Item, size_of
+from singletable.keys.sizes import size_of
+from singletable.live.values import Item
 from singletable.model.limits import WRITE_UNIT_BYTES
 from singletable.model.table import Index, Table
 
@@ -38,4 +39,4 @@ def _entry(table: Table, index: Index, item: Item) -> Item:
 
 
 def _units(item: Item) -> int:
-    return ceil(size_of(item) / WRITE_UNIT_BYTES)
+    return ceil(sum(size_of(field) + size_of(value) for field, value in item.items()) / WRITE_UNIT_BYTES)

@@ -250,3 +250,20 @@ def test_a_models_own_refusal_shows_no_value(connect):
     with pytest.raises(module.DecodeError, match=r"^the class AsModel refuses a stored T for its weight$") as caught:
         db.t.update(id=VALUES["id"], set={"weight": 99})
     assert caught.value.__context__ is None
+
+
+def test_a_change_of_keys_alone_is_none_for_a_class_that_holds_them_or_has_no_equality(tmp_path, monkeypatch):
+    pytest.importorskip("pynamodb")
+    (tmp_path / "streamed_models.py").write_text(MODELS)
+    page = {"model": "streamed_models.py:Page", "key": {"partition": "Page#{id}", "sort": "Page"}}
+    (tmp_path / "s.yaml").write_text(yaml.safe_dump({"entities": {"Page": page}}))
+    monkeypatch.syspath_prepend(tmp_path)
+    db = module_of(singletable("export", "python", tmp_path / "s.yaml").out).Client("absent")
+    texts = {"pk": "Page#1", "sk": "Page", "id": "1", "t": "2025-01-10T12:00:00.000000+0000"}
+    old = {field: {"S": text} for field, text in texts.items()} | {"rev": {"N": "1"}}
+
+    def decoded(**changes):
+        return db.decode({"eventName": "MODIFY", "dynamodb": {"OldImage": old, "NewImage": old | changes}})
+
+    assert decoded(gsi1pk={"S": "x"}) is None
+    assert decoded(rev={"N": "2"}).new.rev == 2

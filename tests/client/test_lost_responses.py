@@ -3,11 +3,14 @@
 import dataclasses
 import time
 
+import boto3
 import pytest
 
 from singletable.client.receipts import KEPT, MOST
 from singletable.model.bookkeeping import RECEIPTS
+from tests.client.modules import Intercepted
 from tests.client.test_writes import faults, order, user
+from tests.support.tables import create_table, dynalite
 
 KEY = {"pk": "USER#1", "sk": "USER"}
 
@@ -95,3 +98,13 @@ def test_receipts_are_left_only_where_needed_and_are_no_values(at, shop, ann):
     view(at.db)
     assert at.keys.values(at.table.get_item(Key=KEY)["Item"]).keys() == before.keys()
     assert faults(at) == []
+
+
+def test_receipts_work_on_a_second_emulator(shop):
+    with dynalite() as dynamodb:
+        table = create_table(dynamodb, shop._SCHEMA.entities.layout)
+        wire = Intercepted(boto3.client("dynamodb", endpoint_url=dynamodb.meta.client.meta.endpoint_url))
+        db, wire.resend = shop.Client(table.name, client=wire), True
+        db.order.put(order(shop, total=0))
+        totals = [db.order.update(id="1", number=1, add={"total": 1}).total for _ in range(MOST + 2)]
+    assert totals == list(range(1, MOST + 3))

@@ -6,7 +6,7 @@ import pytest
 
 from singletable.client.names import member_names, python_names
 from singletable.generator.module import python_module
-from singletable.generator.naming import KEY_OPTIONS, QUERY_OPTIONS, Names, short_name
+from singletable.generator.naming import KEY_OPTIONS, QUERY_OPTIONS, Names
 from tests.client.modules import module_of
 from tests.migration.rollout import locks_of
 from tests.migration.test_random_edits import random_change
@@ -38,7 +38,7 @@ def test_writes_keep_the_keys_and_rows_agree_with_their_items(connect, seed):
             by = [own for own in access.pattern.by if entity.attributes[own].value_type.const is None]
             if all(item[members[own]] is not None for own in by):
                 given = {own: item[members[own]] for own in by}
-                rows = getattr(table.query, names.methods[name][short_name(access)])(
+                rows = getattr(table.query, names.methods[name][access.pattern.short_name])(
                     **arguments(given, by, QUERY_OPTIONS)
                 )
                 found = at.keys.query(access.pattern.name, given).run(at.table)

@@ -125,3 +125,18 @@ def test_lambdas_binaries_are_base_64():
     module = module_of(source_of({"entities": {"T": entity}}))
     image = {"pk": {"S": "T#1"}, "sk": {"S": "T"}, "id": {"S": "1"}, "data": {"B": base64.b64encode(b"\xff").decode()}}
     assert module.Client("t").decode({"dynamodb": {"NewImage": image}}).new.data == b"\xff"
+
+
+def test_an_exclusive_day_is_not_read_so_it_uses_none_of_max_items(at, shop):
+    for number in range(25):
+        at.db.order.create(order(shop, number, at=NOON + timedelta(days=number == 24)))
+    assert at.db.order.query.recent(store="oslo", after=NOON.date()).first().number == 24
+    assert at.db.order.query.recent(store="oslo", before=NOON.date()).count() == 0
+    assert [one.number for one in at.db.order.query.of_user(id="1", after=-1, before=2)] == [0, 1]
+    assert (
+        at.db.order.query.of_user(id="1", before=0).count()
+        == at.db.order.query.of_user(id="1", after=9999).count()
+        == 0
+    )
+    with pytest.raises(TypeError, match=r"Order.recent takes no argument 'strat'"):
+        at.db.order.query.recent(store="oslo", strat=NOON)

@@ -95,7 +95,7 @@ def _target(request):
 def _condition(text):
     """NOT, AND and OR bind as in Python."""
     text = re.sub(r"(#\w+) BETWEEN (:\w+) AND (:\w+)", r"between(\1, \2, \3)", text)
-    text = re.sub(r"(#\w+) = ([#:]\w+)", r"equal(\1, \2)", text)
+    text = re.sub(r"(#\w+(?:\[\d+\])?) = ([#:]\w+)", r"equal(\1, \2)", text)
     text = re.sub(r"(#\w+)\[(\d+)\] ([<>]=?) (:\w+)", r"text(\1[\2]) \3 text(\4)", text)
     text = re.sub(r"(#\w+)\[(\d+)\]", r"element(\1, \2)", text)
     words = [f"operand({word!r})" if word[0] in "#:" else word.lower() for word in _TOKEN.findall(text)]

@@ -3,19 +3,22 @@ from decimal import Decimal
 import pytest
 from boto3.dynamodb.types import TypeSerializer
 
+from singletable.client.wire import plain_item, wire_item
+from singletable.keys.sizes import size_of
 from singletable.live import pace
 from singletable.live.tally import Fault, Tally
-from singletable.live.values import plain, size_of, typed
 
 
 def test_values_are_typed_as_boto3_types_them():
     item = {"s": "é", "n": Decimal("1.5"), "b": b"\0", "t": True, "z": None, "l": [{"m": 1}], "ss": {"a"}, "ns": {2}}
-    assert typed(item) == TypeSerializer().serialize(item)["M"]
-    assert plain(typed(item)) == item
+    assert wire_item(item) == TypeSerializer().serialize(item)["M"]
+    assert plain_item(wire_item(item)) == item
 
 
-def test_an_items_size_is_its_names_and_values():
-    assert size_of({"é": "abc", "n": Decimal("1200"), "l": [True, "x"]}) == (2 + 3) + (1 + 2) + (1 + 3 + 2 + 2)
+def test_a_maps_size_is_its_names_and_values():
+    assert size_of({"é": "abc", "n": Decimal("1200"), "l": [True, "x"]}) == 3 + (1 + 2 + 3) + (1 + 1 + 2) + (
+        1 + 1 + 3 + 2 + 2
+    )
 
 
 def test_a_tally_does_not_grow_with_the_table():
