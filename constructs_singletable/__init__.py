@@ -1,6 +1,7 @@
 """CDK constructs whose keys and indexes come from a schema, and checks for tables that you define yourself."""
 
 from importlib import import_module
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = ["MigrateStep", "PreflightStep", "SingleTable", "SingleTableV1", "enforce_schema"]
 
-if find_spec("cdk_nag"):
+if find_spec("cdk_nag") and not version("cdk-nag").startswith(("1.", "2.")):
     __all__ += ["SingleTableChecks"]
 
 
@@ -25,6 +26,6 @@ def __getattr__(name: str) -> Any:
     # Lazy, since cdk-nag 3 needs a much newer CDK than the constructs do.
     if name != "SingleTableChecks":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if not (find_spec("cdk_nag") and hasattr(import_module("cdk_nag").NagPack, "validate_scope")):
+    if name not in __all__:
         raise ModuleNotFoundError("SingleTableChecks needs cdk-nag 3: install 'singletable[nag]'")
     return import_module(f"{__name__}.nag_pack").SingleTableChecks
