@@ -25,6 +25,10 @@ class Statement(NamedTuple):
         return {**members, "Condition": self.conditions} if self.conditions else members
 
 
+def document(statements: Iterable[Statement], arn: str) -> dict[str, Any]:
+    return {"Version": "2012-10-17", "Statement": [statement.to_json(arn) for statement in statements]}
+
+
 class Grant(NamedTuple):
     """Actions on the partitions of an index that match one of `allowed` and none of `excluded`.
 
@@ -35,6 +39,10 @@ class Grant(NamedTuple):
     actions: frozenset[str]
     allowed: tuple[Partition, ...]
     excluded: tuple[Partition, ...] = ()
+
+    @property
+    def place(self) -> str:
+        return "the table" if self.index == TABLE else self.index
 
     def statement(self, tag: str | None, tag_conditions: Mapping[str, dict[str, Any]]) -> Statement:
         width = len(self.allowed[0])

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from singletable.access.statements import Conditions, literal
+from singletable.access.grants import Owners, excludes
+from singletable.access.statements import Conditions, Grant, literal
 from singletable.analysis.wildcards import TENANT, Partition, PartitionOwner, crosses_tenants
 from singletable.model.attribute import ValueType
 from singletable.model.template import Slot, Template
@@ -40,7 +41,18 @@ class TagValues(NamedTuple):
             "StringNotLike": {key: [f"*{literal(char)}*" for char in sorted(self.refused | {"*", "?"})]},
         }
 
-    def narrowed_for(self, condition: Partition, owner: PartitionOwner) -> "TagValues | None":
+    def isolating(self, grant: Grant, owners: Owners) -> "TagValues | PartitionOwner":
+        """The tags with which the grant is proved to stay within its tenant, or else whose partitions it may match."""
+        values = self
+        for condition in grant.allowed:
+            for owner in owners.near(grant.index, condition):
+                if not excludes(grant, owner):
+                    if (narrowed := values._narrowed_for(condition, owner)) is None:
+                        return owner
+                    values = narrowed
+        return values
+
+    def _narrowed_for(self, condition: Partition, owner: PartitionOwner) -> "TagValues | None":
         """These values, less those with which the condition matches another tenant's. None if that cannot be proved."""
         values, forms = self, tenant_forms([condition, owner.partition])
         for _ in range(_MAX_REFINEMENTS):
