@@ -1,4 +1,6 @@
+import re
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 import pytest
 import yaml
@@ -61,6 +63,19 @@ def test_a_leak_is_shown_by_an_example(text):
     (finding,) = leaks(text)
     assert (finding.rule, finding.severity) == ("tenant-leak", "error")
     assert finding.example.count("org=") == (1 if "no tenant's" in finding.message else 2)
+
+
+@pytest.mark.parametrize("name", ["no delimiter", "holds the delimiter", "after a wildcard", "another entity's place"])
+def test_the_example_is_of_two_tenants_and_matches(name):
+    (finding,) = leaks(LEAKING[name])
+    ours, allowed, stored, theirs = re.findall(r'"([^"]*)"', finding.example)
+    assert ours != theirs and ours in allowed and theirs in stored
+    assert fnmatchcase(stored, allowed)
+
+
+def test_what_is_undecided_names_the_tenants_attribute():
+    found = leaks(schema("ORG#{org}", "{type: integer, width: 4}", other=entity("ORG#{org}", "integer")))
+    assert {(one.rule, one.help) for one in found} == {("unproven", "narrow org to an integer with a width")}
 
 
 @pytest.mark.parametrize("text", SOUND.values(), ids=SOUND)

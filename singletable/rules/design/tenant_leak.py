@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from singletable.analysis.wildcards import (
@@ -152,7 +153,8 @@ def _crossing(context: DesignContext, use: _Use, tenant: str, owners: KeyTrie[Pa
         whose = "another tenant's" if owner.tenant else "no tenant's"
         message = f"one tenant's policy for {use.subject} can match a partition of {owner.label} that is {whose}"
         if not verdict.unsafe:
-            return undecided(message, verdict, [use.at], [use.party])
+            finding = undecided(message, verdict, [use.at], [use.party])
+            return replace(finding, help=finding.help and finding.help.replace(TENANT, tenant))
         return RULE.finding(
             message,
             at=[use.at],
