@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from singletable import planner
 from singletable.analysis.membership import index_members
 from singletable.base.findings import Finding, errors_in, in_order
 from singletable.migration.change import Change, is_current
@@ -16,7 +17,6 @@ from singletable.model.key_condition import key_condition
 from singletable.model.layout import AccessPath, Key, KeyPart, Layout
 from singletable.model.lock import ADOPTION, Lock, Migration
 from singletable.model.table import Table
-from singletable.planner import Design, design
 from singletable.planner.reasons import index_reason, locked_index_reason, pattern_reasons
 from singletable.rules.change.breaking_change import breaking
 from singletable.rules.change.derived_on_adoption import unbacked
@@ -44,7 +44,7 @@ class Plan:
     declaration: Declaration
     lock: Lock
     findings: tuple[Finding, ...]
-    start: Lock | Design
+    start: "Lock | planner.Design"
     changes: tuple[Change, ...] = ()
 
     @property
@@ -85,9 +85,9 @@ class Plan:
         return self.lock.migration if steps[0] != steps[1] else None
 
     @cached_property
-    def fresh(self) -> Design:
+    def fresh(self) -> "planner.Design":
         """The design as it would be without a lock. Checking a locked schema does not need it."""
-        return design(self.declaration) if isinstance(self.start, Lock) else self.start
+        return planner.design(self.declaration) if isinstance(self.start, Lock) else self.start
 
     @cached_property
     def index_reason(self) -> str:
@@ -131,7 +131,7 @@ def compile_plan(
     declaration: Declaration, lock: Lock | None = None, *, repack: bool = False, allow_breaking: Collection[str] = ()
 ) -> Plan:
     if lock is None:
-        fresh = design(declaration)
+        fresh = planner.design(declaration)
         findings = review(DesignContext(declaration, fresh.layout, fresh.refusals, fresh.reason))
         return Plan(declaration, Lock(declaration.name, fresh.layout), in_order(findings), fresh)
     if not repack and is_current(declaration, lock.target):

@@ -1,13 +1,16 @@
 """Says why each pattern is where it is, and why there are no fewer GSIs."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from singletable.analysis.membership import stored_fields
 from singletable.base.wording import counted, listed
 from singletable.model.layout import AccessPath, Layout
 from singletable.planner.grouping import grouped
-from singletable.planner.groups import KeyGroup, KeyKind
-from singletable.planner.placement import KindPacking
+
+if TYPE_CHECKING:
+    from singletable.planner.groups import KeyGroup, KeyKind
+    from singletable.planner.placement import KindPacking
 
 _TYPE_WORDS = {"S": "text", "N": "Number", "B": "Binary"}
 
@@ -35,7 +38,7 @@ def _pattern_reason(access: AccessPath, sharing: Sequence[AccessPath], layout: L
     return "has a derived key" if owner is pattern else f"shares {owner.name}'s key"
 
 
-def index_reason(layout: Layout, packed: Sequence[KindPacking], locked: Layout | None) -> str:
+def index_reason(layout: Layout, packed: Sequence["KindPacking"], locked: Layout | None) -> str:
     indexes = [index.name for index in layout.table.global_indexes]
     if not indexes:
         return "No pattern needs a GSI."
@@ -69,12 +72,12 @@ def locked_index_reason(now: Layout, target: Layout, fresh: Layout, fresh_reason
     return " ".join([*sentences, fresh_reason])
 
 
-def _on_new_indexes(packed: KindPacking) -> list[KeyGroup]:
+def _on_new_indexes(packed: "KindPacking") -> list["KeyGroup"]:
     placed = zip(packed.groups, packed.packing.bin_of, strict=True)
     return [group for group, number in placed if number >= len(packed.problem.bins)]
 
 
-def _packing_reason(packed: KindPacking, kinds: Sequence[KindPacking], *, among_others: bool) -> str:
+def _packing_reason(packed: "KindPacking", kinds: Sequence["KindPacking"], *, among_others: bool) -> str:
     packing = packed.packing
     clique = [packed.groups[at] for at in packing.clique]
     keys = "The other keys" if among_others else "The keys"
@@ -95,7 +98,7 @@ def _packing_reason(packed: KindPacking, kinds: Sequence[KindPacking], *, among_
     return f"{sentence} With {extra} more, the workload costs less." if extra > 0 else sentence
 
 
-def _traits(kind: KeyKind, kinds: Sequence[KeyKind]) -> list[str]:
+def _traits(kind: "KeyKind", kinds: Sequence["KeyKind"]) -> list[str]:
     """What sets one kind of keys apart from the others."""
     traits = []
     if any(other.types != kind.types for other in kinds):
@@ -107,7 +110,7 @@ def _traits(kind: KeyKind, kinds: Sequence[KeyKind]) -> list[str]:
     return traits
 
 
-def _why_apart(clique: Sequence[KeyGroup]) -> str:
+def _why_apart(clique: Sequence["KeyGroup"]) -> str:
     entities = [{key.entity.name for key in group.keys} for group in clique]
     if set.intersection(*entities):
         return "an item has only one key in a GSI"

@@ -52,6 +52,8 @@ def overlap(
 
 
 def _start_differently(ours: Template, theirs: Template) -> bool:
+    if ours is theirs:
+        return False
     one, other = blurred(fold(ours.leading_literal, ours.case)), blurred(fold(theirs.leading_literal, theirs.case))
     return not (one.startswith(other) or other.startswith(one))
 

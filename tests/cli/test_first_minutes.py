@@ -2,7 +2,7 @@
 
 import pytest
 
-from singletable import compiler
+from singletable.planner import stages
 from tests.cli.running import singletable
 from tests.cost.schemas import entity, save
 
@@ -37,8 +37,8 @@ def test_a_lock_with_more_gsis_than_a_new_table_says_so(tmp_path):
 def test_how_often_a_locked_schema_is_planned_afresh(tmp_path, monkeypatch, command, designs):
     schema = save(tmp_path, entity("A", TWO_KEYS))
     assert singletable("lock", schema).status == 0
-    calls, design = [], compiler.design
-    monkeypatch.setattr(compiler, "design", lambda declaration: calls.append(1) or design(declaration))
+    calls, design = [], stages.design
+    monkeypatch.setattr(stages, "design", lambda declaration: calls.append(1) or design(declaration))
     assert (singletable(command, schema).status, len(calls)) == (0, designs)
 
 
