@@ -110,7 +110,5 @@ def _index(index: Index) -> dict[str, Any]:
     entry: dict[str, Any] = {"partition_key": _fields(index.partition)}
     if index.sort:
         entry["sort_key"] = _fields(index.sort)
-    entry["projection"] = {"ALL": "all", "KEYS_ONLY": "keys"}.get(index.projection.type) or list(
-        index.projection.fields
-    )
+    entry["projection"] = "all" if index.projection.type == "ALL" else list(index.projection.fields) or "keys"
     return entry | {"local": True} if index.local else entry

@@ -219,3 +219,14 @@ TYPES = {
     "set": _ANY._replace(annotation="set[typing.Any]"),
     "any": _ANY,
 }
+
+WIDEST_TYPES = {
+    "S": "string",
+    "N": "number",
+    "B": "binary",
+    "BOOL": "boolean",
+    "L": "list",
+    "M": "map",
+    **dict.fromkeys(("SS", "NS", "BS"), "set"),
+}
+"""For each of DynamoDB's own types, the one of TYPES that takes all of its values."""

@@ -10,22 +10,12 @@ from typing import Any
 
 from singletable.keys.values import text_of
 from singletable.model.attribute import Case
-from singletable.model.attribute_types import TYPES
+from singletable.model.attribute_types import TIME_FORMATS, TYPES
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MAP_DEPTH = 3
 
-_SECOND = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d"
-_TIME_FORMATS = {
-    "millis": rf"{_SECOND}\.\d{{3}}Z",
-    "seconds": rf"{_SECOND}Z",
-    "micros": rf"{_SECOND}\.\d{{6}}Z",
-    "isoformat": rf"{_SECOND}(\.(?!0{{6}})\d{{6}})?\+00:00",
-    "pynamodb": rf"{_SECOND}\.\d{{6}}\+0000",
-    "date": r"\d{4}-\d\d-\d\d",
-    "epoch": r"[1-9]\d{9}",
-    "epoch_millis": r"[1-9]\d{12}",
-}
+_TIME_TYPES = {**TIME_FORMATS, "date": TYPES["date"]}
 _KINDS = {str: "string", Decimal: "number", int: "number", bool: "boolean", bytes: "binary", list: "list", dict: "map"}
 _NAME = re.compile(r"[^\W\d]\w*")
 
@@ -85,15 +75,15 @@ class Column:
     @cached_property
     def time_format(self) -> str | None:
         """A timestamp's `format`, or "date"."""
-        for name, pattern in _TIME_FORMATS.items():
-            if name.startswith("epoch") == (self.kind == "number") and self.all_match(pattern):
-                return name if all(_time(text, name) for text in self.distinct) else None
+        for name, definition in _TIME_TYPES.items():
+            if (definition.kind == "number") == (self.kind == "number") and self.all_match(definition.pattern):
+                return name
         return None
 
     @cached_property
     def times(self) -> dict[str, datetime]:
         format = self.time_format
-        return {text: time for text in self.distinct if format and (time := _time(text, format))}
+        return {text: _time(text, format) for text in self.distinct} if format else {}
 
     @cached_property
     def fixed_type(self) -> dict[str, str] | None:
@@ -104,17 +94,14 @@ class Column:
             return {"type": "date" if self.time_format == "date" else "timestamp"}
         if self.time_format:
             return {"type": "timestamp", "format": self.time_format}
-        names = (name for name in ("ulid", "uuid", "ksuid") if name in TYPES and self.all_match(TYPES[name].pattern))
-        return next(({"type": str(name)} for name in names), None)
+        names = (name for name in ("ulid", "uuid", "ksuid") if self.all_match(TYPES[name].pattern))
+        return next(({"type": name} for name in names), None)
 
     def all_match(self, pattern: str) -> bool:
         return bool(self.distinct) and all(map(re.compile(pattern, re.ASCII).fullmatch, self.distinct))
 
 
-def _time(text: str, format: str) -> datetime | None:
-    if format.startswith("epoch"):
-        return EPOCH + timedelta(milliseconds=int(text) * (1000 if format == "epoch" else 1))
-    try:
-        return datetime.fromisoformat(text).replace(tzinfo=UTC)
-    except ValueError:
-        return None
+def _time(text: str, format: str) -> datetime:
+    if ticks := _TIME_TYPES[format].ticks:
+        return EPOCH + timedelta(milliseconds=int(text) * 1000 // ticks)
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)

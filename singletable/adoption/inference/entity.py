@@ -32,13 +32,8 @@ class EntityInference:
     """
 
     def __init__(self, group: Group, table: Table, delimiter: str, names: Mapping[str, Sequence[str]]) -> None:
-        self._group, self._items, self._table, self._delimiter, self._names = (
-            group,
-            group.items,
-            table,
-            delimiter,
-            names,
-        )
+        self._group, self._items = group, group.items
+        self._table, self._delimiter, self._names = table, delimiter, names
         self._types = {field.name: field.type for field in table.attribute_definitions}
         self._holders = {field: self._rows_with([field]) for field in self._types}
         self._members = {index: rows for index in table.indexes if (rows := self._rows_with(index.field_names))}

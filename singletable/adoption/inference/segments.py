@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
+from singletable.model.attribute_types import TYPES
+
 GENERIC_FIELD = re.compile(
     r"_*((gsi?|lsi?|index|idx)[-_]?\d*[-_]?)?(pk|sk|hk|rk|(hash|range|sort|partition)([-_]?key)?)[-_]?\d*"
     r"|(gsi|lsi)[-_]?\d*|.*[-_](pk|sk)",
@@ -22,7 +24,7 @@ STEM = re.compile(r"[^\W\d_]+[-_:/|.~]+(?=.)")
 
 _WORD = re.compile(r'[$_!@~"<]*[^\W\d_][\w .-]{0,40}[">]?')
 _TIME = r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:\d\d(?::\d\d)?(?:\.\d+)?(?:[Zz]|[+-]\d\d:?\d\d)?)?"
-_UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_UUID = TYPES["uuid"].pattern
 _FORMS = re.compile(rf"(?P<time>{_TIME})|(?P<uuid>{_UUID})|(?P<ulid>[0-7][0-9A-Z]{{25}})|(?P<digits>\d+)")
 _AFTER_LABEL = re.compile(r"[^\W\d_][^\W\d]*([:|/~])(?!/)|[A-Z]+([_-])(?![A-Z_-]*$)")
 

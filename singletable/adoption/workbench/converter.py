@@ -16,11 +16,10 @@ from singletable.importers.source import json_data, json_document
 from singletable.importers.table_choice import one_table
 from singletable.keys.values import text_of
 from singletable.model.attribute import KeyType
+from singletable.model.attribute_types import WIDEST_TYPES
 from singletable.model.table import ALL, Index, KeyField, Projection, Table
 
 _KEY_TYPES: dict[str, KeyType] = {"S": "S", "N": "N", "B": "B"}
-_TYPES = {"S": "string", "N": "number", "B": "binary", "BOOL": "boolean", "L": "list", "M": "map"}
-_TYPES |= dict.fromkeys(("SS", "NS", "BS"), "set")
 _PLACEHOLDER = re.compile(r"\$?[<{\[]+([^<>{}\[\]]+)[>}\]]+")
 
 
@@ -71,8 +70,8 @@ def _item(row: dict[str, Any], table: Table) -> Item:
 def _without_rows(facet: Facet, shape: TableShape, draft: Draft) -> dict[str, Any]:
     """An alias such as `USER#<id>` is all that there is to go by."""
     table = draft.table
-    types = {each.attribute_name: _TYPES.get(each.attribute_type, "any") for each in shape.non_key_attributes}
-    types |= {field.name: _TYPES[field.type] for field in table.attribute_definitions}
+    types = {each.attribute_name: WIDEST_TYPES.get(each.attribute_type, "any") for each in shape.non_key_attributes}
+    types |= {field.name: WIDEST_TYPES[field.type] for field in table.attribute_definitions}
     attributes: dict[str, Any] = {}
     templates, names = [], []
     for field, parts in _aliases(facet, table, draft.options.get("delimiter", "#")).items():

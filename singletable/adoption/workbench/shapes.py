@@ -14,6 +14,8 @@ class _Shape(BaseModel):
 
 
 class NamedType(_Shape):
+    """An attribute's name and DynamoDB type."""
+
     attribute_name: str = Field(min_length=1)
     attribute_type: str = "S"
 
@@ -23,6 +25,8 @@ def _as_list(given: Any) -> Any:
 
 
 class KeyAttributes(_Shape):
+    """The key of a table or a GSI. Each half is one attribute, or a list of them."""
+
     partition_key: Annotated[list[NamedType], BeforeValidator(_as_list), Field(min_length=1)]
     sort_key: Annotated[list[NamedType], BeforeValidator(_as_list)] = []
 
@@ -36,22 +40,30 @@ class KeyAttributes(_Shape):
 
 
 class ProjectionShape(_Shape):
+    """A GSI's projection."""
+
     projection_type: str = "ALL"
     non_key_attributes: list[str] = []
 
 
 class IndexShape(_Shape):
+    """A GSI."""
+
     index_name: str
     key_attributes: KeyAttributes
     projection: ProjectionShape = ProjectionShape()
 
 
 class Aliases(_Shape):
+    """A facet's names for the table key's fields, such as `USER#<id>`."""
+
     partition_key_alias: str = ""
     sort_key_alias: str = ""
 
 
 class Facet(_Shape):
+    """Workbench's word for an entity."""
+
     facet_name: str = Field(min_length=1)
     key_attribute_alias: Aliases = Aliases()
     non_key_attributes: list[str] = []
@@ -59,6 +71,8 @@ class Facet(_Shape):
 
 
 class TableShape(_Shape):
+    """A table, with the sample rows that belong to no facet."""
+
     table_name: str = Field(min_length=1)
     key_attributes: KeyAttributes
     non_key_attributes: list[NamedType] = []
@@ -68,4 +82,6 @@ class TableShape(_Shape):
 
 
 class ModelShape(_Shape):
+    """A model's file."""
+
     data_model: list[TableShape] = Field(min_length=1)

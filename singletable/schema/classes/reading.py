@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
 from weakref import WeakKeyDictionary
 
+from singletable.model.attribute_types import WIDEST_TYPES
 from singletable.schema.classes.annotations import Spec, spec_of, type_name
 
 
@@ -25,7 +26,6 @@ _PYNAMODB_CLASSES: dict[str, Spec] = {
     "UTCDateTimeAttribute": {"type": "timestamp", "format": "pynamodb"},
     "VersionAttribute": {"type": "integer"},
 }
-_STORED_TYPES = {"S": "string", "N": "number", "B": "binary", "BOOL": "boolean", "L": "list", "M": "map"}
 _shapes: WeakKeyDictionary[type, ClassShape] = WeakKeyDictionary()
 
 
@@ -97,9 +97,9 @@ def _of_pynamodb(cls: Any) -> ClassShape:
     attributes, table, version = {}, dict[str, str | None](), None
     for name, attribute in cls.get_attributes().items():
         kinds = [kind.__name__ for kind in type(attribute).__mro__]
-        stored: Spec = {"type": _STORED_TYPES.get(attribute.attr_type, "any")}
-        if attribute.attr_type in ("SS", "NS", "BS"):
-            stored = {"type": "set", "optional": True}
+        stored: Spec = {"type": WIDEST_TYPES.get(attribute.attr_type, "any")}
+        if stored["type"] == "set":
+            stored["optional"] = True
         spec = next((_PYNAMODB_CLASSES[kind] for kind in kinds if kind in _PYNAMODB_CLASSES), stored)
         if "DiscriminatorAttribute" in kinds and (marker := attribute.get_discriminator(cls)) is not None:
             spec = spec | {"const": marker}
