@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from singletable.keys import Keys
 from singletable.live.claims import ClaimCheck
-from singletable.live.faults import by_purpose, example_of, faults_of
+from singletable.live.faults import example_of, faults_of, split_by_purpose
 from singletable.live.scan import SEGMENTS, sample, scan
 from singletable.live.scope import BackfillScope
 from singletable.live.table import LiveTable, Page
@@ -39,7 +39,7 @@ def audit(
 
     def examine(_segment: int, page: Page) -> None:
         found = _examined(page.items, keys, scope, table.pace.take_turn)
-        found.merge(_claim_faults(filter(claims.bears_on, page.items), claims))
+        found.merge(_claim_faults(filter(claims.applies_to, page.items), claims))
         with mutex:
             tally.merge(found)
             progress(tally)
@@ -58,9 +58,8 @@ def audit_items(items: Iterable[Item], scope: BackfillScope, is_whole: Callable[
 
     def keeping() -> Iterator[Item]:
         for item in items:
-            if all(isinstance(item.get(field), Hashable) and field in item for field in fields) and claims.bears_on(
-                item
-            ):
+            has_key = all(field in item and isinstance(item[field], Hashable) for field in fields)
+            if has_key and claims.applies_to(item):
                 kept[tuple(item[field] for field in fields)] = item
             yield item
 
@@ -87,6 +86,6 @@ def _examined(
         take_turn()
         if not scope.layout.is_record(item):
             found.totals["read"] += 1
-            for fault in by_purpose(faults_of(keys.inspect(item)), scope):
+            for fault in split_by_purpose(faults_of(keys.inspect(item)), scope):
                 found.record(fault, example_of(fault, item, keys, scope))
     return found

@@ -11,8 +11,8 @@ from typing import Any
 
 from singletable.keys import Inspection, Keys
 from singletable.live.checkpoint import Checkpoint
-from singletable.live.claims import ClaimCheck, mend_claims
-from singletable.live.faults import by_purpose, comparison, example_of, faults_of
+from singletable.live.claims import ClaimCheck, repair_claims
+from singletable.live.faults import comparison, example_of, faults_of, split_by_purpose
 from singletable.live.scan import scan
 from singletable.live.scope import BackfillScope
 from singletable.live.table import ItemChanged, ItemRefused, LiveTable, Page
@@ -71,7 +71,7 @@ class Backfill:
                     found.totals.update(written=1, write_units=write_units(self.keys.layout.table, item, update))
                     self._plan(item)
                 if self._has_claims_in_scope(item):
-                    writes.append(writers.submit(self._mend_claims, item))
+                    writes.append(writers.submit(self._repair_claims, item))
             else:
                 writes.append(writers.submit(self._repair_with_claims, item, faults, update))
             if len(writes) == size:
@@ -87,11 +87,11 @@ class Backfill:
         scope = self.scope
         if scope.only is not None and not (scope.claiming or (scope.releasing and OWNER in item)):
             return False
-        return self._claims.bears_on(item)
+        return self._claims.applies_to(item)
 
-    def _mend_claims(self, item: Item) -> Tally:
+    def _repair_claims(self, item: Item) -> Tally:
         planned = Tally()
-        found = mend_claims(self._claims, self.table, self.scope, item, planned if self.dry_run else None)
+        found = repair_claims(self._claims, self.table, self.scope, item, planned if self.dry_run else None)
         with self._mutex:
             self.planned.merge(planned)
         return found
@@ -100,7 +100,7 @@ class Backfill:
         """The claims come second, since a default that the repair writes may be a part of a unique value."""
         found = self._repair(item, faults, update)
         if self._has_claims_in_scope(item) and (current := self.table.get(self._key_of(item))):
-            found.merge(self._mend_claims(current))
+            found.merge(self._repair_claims(current))
         return found
 
     def _repair(self, item: Item, faults: list[Fault], update: dict[str, Any] | None) -> Tally:
@@ -134,7 +134,7 @@ class Backfill:
         inspection = self.keys.inspect(item)
         retired = () if inspection.entity in self.scope.lingering else inspection.retired_keys
         written = {*inspection.missing_keys, *inspection.stale_keys, *retired} - self.scope.withheld(inspection)
-        for fault in by_purpose(faults_of(_only(inspection, written)._replace(stray_keys=())), self.scope):
+        for fault in split_by_purpose(faults_of(_only(inspection, written)._replace(stray_keys=())), self.scope):
             example = comparison(item, self.keys, fault.cause)
             with self._mutex:
                 self.planned.record(fault, example)
@@ -144,7 +144,7 @@ class Backfill:
         return self._record(found, [fault], item)
 
     def _record(self, found: Tally, faults: list[Fault], item: Item) -> Tally:
-        for fault in faults if self.scope.only is None else by_purpose(faults, self.scope):
+        for fault in faults if self.scope.only is None else split_by_purpose(faults, self.scope):
             found.record(fault, example_of(fault, item, self.keys, self.scope))
         return found
 

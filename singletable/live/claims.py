@@ -39,7 +39,7 @@ class ClaimCheck:
         self._unclaimed: dict[tuple[Any, ...], Item] | None = {} if remembers else None
         self._has_claims = any(entity.claims for entity in keys.layout.entities.values())
 
-    def bears_on(self, item: Item) -> bool:
+    def applies_to(self, item: Item) -> bool:
         """Whether the item is a claim, or of an entity with unique values."""
         if OWNER in item:
             return True
@@ -154,12 +154,14 @@ def claims_summary(tally: Tally) -> str:
     return f" Wrote {counted(claimed, 'claim')} and deleted {released:,}." if claimed or released else ""
 
 
-def mend_claims(check: ClaimCheck, table: LiveTable, scope: BackfillScope, item: Item, planned: Tally | None) -> Tally:
+def repair_claims(
+    check: ClaimCheck, table: LiveTable, scope: BackfillScope, item: Item, planned: Tally | None
+) -> Tally:
     """Gives the faults that remain, and the totals "claimed" and "released". With `planned`, it only counts there."""
     found, current, cause = Tally(), item, f"the item changed before each of {_ATTEMPTS} attempts"
     for attempt in range(_ATTEMPTS):
         faults = [one for one in check.faults(current) if scope.examines(one.fault)]
-        left = [one for one in faults if not (one.repair and scope.mends(one.fault))]
+        left = [one for one in faults if not (one.repair and scope.may_repair(one.fault))]
         try:
             for one in (one for one in faults if one not in left):
                 if planned is None:

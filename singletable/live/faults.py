@@ -10,7 +10,7 @@ from singletable.live.scope import KEY_FAULTS, BackfillScope
 from singletable.live.tally import Fault, Tally
 from singletable.live.values import Item, contrast_text, key_text
 from singletable.model.declaration import Declaration
-from singletable.rules.data import retired_key, stale_key
+from singletable.rules.data import duplicate_value, retired_key, stale_key
 from singletable.rules.data.group import Group, item_checks
 
 
@@ -28,7 +28,7 @@ def faults_of(inspection: Inspection) -> list[Fault]:
     ]
 
 
-def by_purpose(faults: list[Fault], scope: BackfillScope) -> Iterator[Fault]:
+def split_by_purpose(faults: list[Fault], scope: BackfillScope) -> Iterator[Fault]:
     """Parts a migration's keys from an entity's others, since the advice and the gates differ for them."""
     for fault in faults:
         if fault.rule not in KEY_FAULTS or not scope.is_migrating(fault):
@@ -66,7 +66,7 @@ def findings_of(
             finding = replace(finding, help=f"run `singletable migrate run` at the step that backfills {fault.entity}")
         elif scope.is_migrating(fault):
             finding = replace(finding, help="run `singletable migrate run`")
-        elif fault.rule == "duplicate-value" and fault.entity in scope.claiming:
+        elif fault.rule == duplicate_value.RULE.id and fault.entity in scope.claiming:
             finding = replace(finding, help=(finding.help or "").replace("backfill", "migrate run"))
         elif fault.rule == retired_key.RULE.id and fault.entity in unsettled:
             advice = f"run `singletable backfill`; if they stay, first settle the other keys of {fault.entity}"

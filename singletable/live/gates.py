@@ -18,16 +18,27 @@ from singletable.live.table import LiveTable
 from singletable.live.tally import Fault, Tally
 from singletable.live.work import proven_entities, work_for
 from singletable.model.lock import Lock
-from singletable.rules.data import duplicate_value, failed_repair, orphaned_claim
+from singletable.rules.data import (
+    broken_promise,
+    duplicate_value,
+    failed_repair,
+    leftover_item,
+    missing_attribute,
+    missing_claim,
+    orphaned_claim,
+    retired_key,
+    stray_key,
+    unknown_item,
+)
 from singletable.rules.drift import missing_index, ttl_mismatch
 from singletable.rules.gate import index_in_use, step_not_deployed, unchecked_gate
 from singletable.rules.table_checks import drift
 
 IDLE_HOURS = 24
 # An item with a broken or missing value is not judged further, so it may have any of the other faults too.
-_UNJUDGED = frozenset({"broken-promise", "missing-attribute", failed_repair.RULE.id})
-_NOT_CLEANED = _UNJUDGED | {"retired-key", "leftover-item"}
-_SUSPECT = frozenset({"unknown-item", "stray-key", "missing-claim", duplicate_value.RULE.id})
+_UNJUDGED = frozenset({broken_promise.RULE.id, missing_attribute.RULE.id, failed_repair.RULE.id})
+_NOT_CLEANED = _UNJUDGED | {retired_key.RULE.id, leftover_item.RULE.id}
+_SUSPECT = frozenset({unknown_item.RULE.id, stray_key.RULE.id, missing_claim.RULE.id, duplicate_value.RULE.id})
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The actions of `migrate run` on a live table."""
 
 import json
+from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -19,11 +20,12 @@ from singletable.live.claims import claims_summary
 from singletable.live.gates import Gates
 from singletable.live.preconditions import (
     decided_by_library,
+    has_unread_models,
     require_known_keys,
     require_one_writer_region,
     require_same_key,
 )
-from singletable.live.resuming import carry_out, starting_point
+from singletable.live.resuming import run_checkpointed, starting_point
 from singletable.live.run import PassResult
 from singletable.live.scan import SEGMENTS, scan
 from singletable.live.scope import scope_for_keys
@@ -117,19 +119,19 @@ class Migrator:
         return self.table.write_record(self.lock.layout, record)
 
     def resume(self, work: Work, begun: int) -> int:
-        if mendable := self._mendable(work):
+        if repairable := self._repairable(work):
             require_one_writer_region(self.table, self.assume_one_region)
-        if unassumed := (mendable & work.backfills) - self.gates.assume_migrated:
-            way_through = f"then pass --assume-migrated {min(unassumed.intersection(self._unknown()) or unassumed)}"
+        if unassumed := (repairable & work.backfills) - self.gates.assume_migrated:
+            first = min(unassumed.intersection(self._with_unknown_keys()) or unassumed)
             try:
                 require_known_keys(self.gates.plan, self.lock.layout, unassumed)
             except InputError as error:
-                raise InputError(f"{error}, and {way_through}") from None
+                raise InputError(f"{error}, and then pass --assume-migrated {first}") from None
         aim = [
             self.lock.revision.id,
             begun,
             self.drain_seconds,
-            sorted(mendable),
+            sorted(repairable),
             work.earns,
             work.settles,
             work.cleans,
@@ -142,7 +144,7 @@ class Migrator:
         return self._reached.pass_number
 
     def repair(self, work: Work, number: int) -> PassResult:
-        if not (entities := self._mendable(work)):
+        if not (entities := self._repairable(work)):
             return "clean"
         if self._reached.pass_number != number:
             self._reached = self._reached.restarted(number)
@@ -152,9 +154,9 @@ class Migrator:
         self.say(f"Reading {self.table.own_name}, for the items of {listed(sorted(entities))}.")
         backfill = Backfill(self.table, Keys(self.lock.layout), scope)
         with self.scanning(self.table) as progress:
-            carry_out(backfill, self._reached, self.checkpoint_path, self.workers, progress)
+            run_checkpointed(backfill, self._reached, self.checkpoint_path, self.workers, progress)
         tally = self._reached.tally
-        self.totals.totals.update(tally.totals + type(tally.totals)(passes=1))
+        self.totals.totals.update(tally.totals + Counter(passes=1))
         read = counted(tally.totals["read"], "item")
         self.say(f"Read {read} and repaired {tally.totals['written']:,}.{claims_summary(tally)}")
         found = self.gates.judge(tally, self.table, scope, backfills.keys(), cleans)
@@ -162,9 +164,8 @@ class Migrator:
         if errors_in(found):
             return "blocked"
         # An item that changed under its repair was wrong when it was read, whoever then put it right.
-        return (
-            "repaired" if any(tally.totals[name] for name in ("written", "changed", "deleted", "claimed")) else "clean"
-        )
+        was_wrong = any(tally.totals[name] for name in ("written", "changed", "deleted", "claimed"))
+        return "repaired" if was_wrong else "clean"
 
     def drain(self, seconds: int) -> None:
         for left in range(seconds, 0, -_NOTICE_SECONDS):
@@ -175,13 +176,13 @@ class Migrator:
         self.findings["idle"] = [] if index in self.gates.assume_idle else list(self.gates.reads(self.table, index))
         return not self.findings["idle"]
 
-    def _mendable(self, work: Work) -> set[str]:
+    def _repairable(self, work: Work) -> set[str]:
         """An entity whose keys only its library knows is left alone, once the user has vouched for it."""
-        return work.entities - self.gates.assume_migrated.intersection(self._unknown())
+        return work.entities - self.gates.assume_migrated.intersection(self._with_unknown_keys())
 
-    def _unknown(self) -> list[str]:
-        is_guessed = any(finding.rule == "unproven" for finding in self.gates.plan.declaration.findings)
-        return list(self.lock.layout.entities) if is_guessed else decided_by_library(self.lock.layout)
+    def _with_unknown_keys(self) -> list[str]:
+        layout = self.lock.layout
+        return list(layout.entities) if has_unread_models(self.gates.plan) else decided_by_library(layout)
 
 
 def _naming_run(help: str | None) -> str | None:

@@ -48,11 +48,16 @@ def decided_by_library(layout: Layout) -> list[str]:
     return [name for name, entity in layout.entities.items() if any(key.opaque for key in entity.keys)]
 
 
+def has_unread_models(plan: Plan) -> bool:
+    """Whether an importer had to guess at part of a library's models."""
+    return any(finding.rule == "unproven" for finding in plan.declaration.findings)
+
+
 def require_known_keys(plan: Plan, layout: Layout, entities: Container[str]) -> None:
     """A waiver may let a guess pass a check, but not be written to items."""
     library = layout.settings.library
     advice = f"so a backfill could write wrong keys; write the items again with {library} itself"
     if opaque := [name for name in decided_by_library(layout) if name in entities]:
         raise InputError(f"a callback decides which indexes the items of {listed(opaque)} are in, {advice}")
-    if any(finding.rule == "unproven" for finding in plan.declaration.findings):
+    if has_unread_models(plan):
         raise InputError(f"part of the {library} models could not be read, {advice}")

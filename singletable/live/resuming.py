@@ -61,7 +61,9 @@ def starting_point(
     return found, f"Resumed from {path}, after {counted(found.tally.totals['read'], 'item')}. Those are not read again."
 
 
-def carry_out(backfill: Backfill, start: Checkpoint, path: Path | None, workers: int, progress: Progress) -> None:
+def run_checkpointed(
+    backfill: Backfill, start: Checkpoint, path: Path | None, workers: int, progress: Progress
+) -> None:
     """Runs a backfill to its end, and keeps its checkpoint up to date."""
 
     def advanced(reached: Checkpoint) -> None:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from singletable.base.errors import InputError
 from singletable.guard.record import Record
-from singletable.live.work import Work, finished, former_entities, opened, work_for
+from singletable.live.work import Work, former_entities, record_after_pass, starting_record, work_for
 from singletable.model.lock import Lock
 
 DRAIN_SECONDS = 900
@@ -64,7 +64,7 @@ def bring_up(lock: Lock, table: MigratingTable, drain: int, assumed: Collection[
     # A backup from before the first record can hold the items of an entity that has left since.
     departed = former if former and table.read_record() is None and table.has_other_items() else {}
     for _ in range(_ATTEMPTS):
-        record = _amend(table, lambda stored: opened(lock, stored, table.untagged_identity(), departed))
+        record = _amend(table, lambda stored: starting_record(lock, stored, table.untagged_identity(), departed))
         table.await_indexes()
         work = work_for(lock, record)
         last_pass = _passes(table, work, record.begun, drain) if work.entities else "clean"
@@ -110,7 +110,9 @@ def _conclude(
             raise InputError("the table's record was deleted meanwhile: run the command again")
         if not is_current(stored):
             return stored
-        return (finished(lock, stored, done, drained) if done else stored)._replace(idle={**stored.idle, **idle})
+        return (record_after_pass(lock, stored, done, drained) if done else stored)._replace(
+            idle={**stored.idle, **idle}
+        )
 
     return not (drained or idle) or is_current(_amend(table, concluded))
 

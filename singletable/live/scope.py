@@ -16,36 +16,38 @@ from singletable.live.values import Item
 from singletable.model.fingerprints import CLAIM_PREFIX, key_fingerprint
 from singletable.model.layout import Layout, StoredEntity
 from singletable.model.lock import Lock, Migration
-from singletable.rules.data import orphaned_claim
+from singletable.rules.data import leftover_item, missing_claim, missing_key, orphaned_claim, retired_key, stale_key
 
 Fields = frozenset[tuple[str, str]]
 """(entity, field) pairs."""
 
-KEY_FAULTS = ("missing-key", "stale-key")
+KEY_FAULTS = (missing_key.RULE.id, stale_key.RULE.id)
 
 
 class BackfillScope(NamedTuple):
-    """The limits of a backfill at a lock's step.
-
-    `waiting` entities get a key that not every writer writes yet. `lingering` ones keep their retired keys for now.
-    Queries rely on `in_use` already. `migrating` is what this step's backfill is for, and may change, unless it
-    `adopts` a table whose items may have keys of their own there. Any key of the entities in `rewrite` may be changed.
-    `own_fields` has, for each key of an entity, the fields that hold that key alone. With `only`, no other field is
-    written, and of retired keys only those of entities that are not `lingering` are removed. `claiming` entities are
-    earning their claims, and `releasing` ones are losing their retired claims.
-    """
+    """The limits of a backfill at a lock's step. The sets of text hold entities' names."""
 
     layout: Layout
     own_fields: Mapping[str, list[frozenset[str]]]
+    """For each key of an entity, the fields that hold that key alone."""
     rewrite: frozenset[str] = frozenset()
+    """Any of their keys may be changed."""
     waiting: frozenset[str] = frozenset()
+    """They get a key that not every writer writes yet."""
     lingering: frozenset[str] = frozenset()
+    """They keep their retired keys for now."""
     in_use: Fields = frozenset()
+    """The fields that queries rely on already."""
     migrating: Fields = frozenset()
+    """The fields that this step's backfill is for, and may change."""
     adopts: bool = False
+    """The migration adopts a table whose items may have keys of their own in `migrating`, which are then protected."""
     only: Fields | None = None
+    """If given, no other field is written, apart from the retired keys of entities that are not `lingering`."""
     claiming: frozenset[str] = frozenset()
+    """Their claims are being backfilled."""
     releasing: frozenset[str] = frozenset()
+    """Their retired claims are being deleted."""
 
     def repair(self, keys: Keys, item: Item, inspection: Inspection) -> dict[str, Any] | None:
         """The update that is allowed, for a backfill and for Bulk Executor alike."""
@@ -73,20 +75,20 @@ class BackfillScope(NamedTuple):
 
     def examines(self, fault: Fault) -> bool:
         """Whether a run is concerned with this fault of a claim."""
-        is_released = fault.rule == "orphaned-claim" and fault.entity in self.releasing
+        is_released = fault.rule == orphaned_claim.RULE.id and fault.entity in self.releasing
         return self.only is None or fault.entity in self.claiming or is_released
 
-    def mends(self, fault: Fault) -> bool:
+    def may_repair(self, fault: Fault) -> bool:
         """Whether it may write or delete that claim. One that the lock does not know may be newer code's."""
         if fault.cause == orphaned_claim.UNDECLARED:
             return fault.entity in self.releasing | self.rewrite
-        return fault.rule == "orphaned-claim" or fault.entity not in self.waiting
+        return fault.rule == orphaned_claim.RULE.id or fault.entity not in self.waiting
 
     def needs_rewrite(self, fault: Fault) -> bool:
         """Whether a backfill repairs this fault only with `--rewrite`."""
         if fault.rule not in KEY_FAULTS:
             return False
-        missing, stale = (fault.cause, ()) if fault.rule == "missing-key" else ((), fault.cause)
+        missing, stale = (fault.cause, ()) if fault.rule == missing_key.RULE.id else ((), fault.cause)
         return bool(self._needing_rewrite(fault.entity, missing, stale))
 
     @property
@@ -95,23 +97,23 @@ class BackfillScope(NamedTuple):
         return self.migrating if self.only is None else self.only
 
     def is_migrating(self, fault: Fault) -> bool:
-        if fault.rule in ("missing-claim", "orphaned-claim"):
-            return fault.entity in (self.claiming if fault.rule == "missing-claim" else self.releasing)
+        if fault.rule in (missing_claim.RULE.id, orphaned_claim.RULE.id):
+            return fault.entity in (self.claiming if fault.rule == missing_claim.RULE.id else self.releasing)
         return fault.rule in KEY_FAULTS and any((fault.entity, field) in self.purpose for field in fault.cause)
 
     def defers(self, fault: Fault) -> bool:
         """Whether a backfill repairs this fault, but not yet."""
-        return fault.rule in (*KEY_FAULTS, "missing-claim") and fault.entity in self.waiting
+        return fault.rule in (*KEY_FAULTS, missing_claim.RULE.id) and fault.entity in self.waiting
 
     def expects(self, fault: Fault) -> bool:
         """Whether items are meant to have this fault until a later step."""
-        if self.defers(fault) and fault.rule == "missing-claim":
+        if self.defers(fault) and fault.rule == missing_claim.RULE.id:
             return any(
                 one.unsettled and one.attributes == fault.cause for one in self.layout.entities[fault.entity].claims
             )
         if self.defers(fault):
             return not any((fault.entity, f) in self.in_use for f in fault.cause)
-        return fault.rule in ("retired-key", "leftover-item") and fault.entity in self.lingering
+        return fault.rule in (retired_key.RULE.id, leftover_item.RULE.id) and fault.entity in self.lingering
 
     def _needing_rewrite(self, name: str, missing: Iterable[str], stale: Iterable[str]) -> set[str]:
         """Stale fields, and missing halves: writing half a key is a usual way to keep an item out of an index."""

@@ -4,10 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from singletable.rules.data import duplicate_value
 from singletable.rules.data.group import Cause
 
 _EXAMPLES = 3
-_MORE_EXAMPLES = {"duplicate-value": 1000}
+_MORE_EXAMPLES = {duplicate_value.RULE.id: 1000}
 """These are settled by hand, one by one."""
 
 
@@ -38,6 +39,5 @@ class Tally:
     def _add(self, fault: Fault, count: int, keys: list[str]) -> None:
         self.faults[fault] += count
         # The least keys, so that the report does not depend on which thread came first.
-        self.examples[fault] = sorted([*self.examples.get(fault, ()), *keys])[
-            : _MORE_EXAMPLES.get(fault.rule, _EXAMPLES)
-        ]
+        most = _MORE_EXAMPLES.get(fault.rule, _EXAMPLES)
+        self.examples[fault] = sorted([*self.examples.get(fault, ()), *keys])[:most]

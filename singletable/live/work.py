@@ -35,7 +35,7 @@ class Work(NamedTuple):
 
 
 def work_for(lock: Lock, record: Record | None) -> Work:
-    record, revision, migration = begun(lock, record), lock.revision, lock.migration
+    record, revision, migration = _moved_to_lock(lock, record), lock.revision, lock.migration
     step = migration and migration.current
     # A migration from format 1 keeps its own steps. Any other writes all of its new keys from the first.
     later = migration.steps[migration.position :] if migration and not migration.origin else ()
@@ -89,20 +89,22 @@ def former_entities(lock: Lock) -> dict[str, Departed]:
     return former
 
 
-def opened(lock: Lock, record: Record | None, untagged: str | None, departed: Mapping[str, Departed]) -> Record:
+def starting_record(
+    lock: Lock, record: Record | None, untagged: str | None, departed: Mapping[str, Departed]
+) -> Record:
     """The record that a run starts from.
 
     `untagged` is the table's identity, if it has no revision tag. `departed` goes into a first record.
     """
     stored = record.confirmed(lock.revision) if record else NO_RECORD._replace(departed=departed)
-    started = begun(lock, stored)._replace(untagged=untagged)
+    started = _moved_to_lock(lock, stored)._replace(untagged=untagged)
     if record is None and untagged and lock.untagged_step is None:
         # It may be a backup from before any of these keys, and a lock that was planned afresh lists none as added.
         return started._replace(complete=dict.fromkeys(started.complete, ()))
     return started
 
 
-def begun(lock: Lock, record: Record | None) -> Record:
+def _moved_to_lock(lock: Lock, record: Record | None) -> Record:
     """The record under the lock's revision and names, without what the lock does not write."""
     moved = (record or NO_RECORD).moved_to(lock.revision)
     leaving = {index.name for index in lock.layout.table.indexes if not lock.target.table.index_named(index.name)}
@@ -110,7 +112,7 @@ def begun(lock: Lock, record: Record | None) -> Record:
     return moved._replace(idle=idle, begun=moved.begun or moved.serial + 1)
 
 
-def finished(lock: Lock, record: Record, work: Work, drained: Mapping[str, int]) -> Record:
+def record_after_pass(lock: Lock, record: Record, work: Work, drained: Mapping[str, int]) -> Record:
     """After a clean pass. `drained` has the seconds that each entity's writers were given, or -1 if it was assumed."""
     complete = dict(record.complete)
     for name, keys in work.earns.items():

@@ -19,7 +19,7 @@ class OtherTables:
         self._is_other[name] = _folded(part["AttributeName"] for part in request.get("KeySchema", ())) != self._key
 
     def skips(self, name: str, kind: str, request: Mapping[str, Any]) -> bool:
-        """The first request that shows a table's key decides, so that a later mistake in one is still judged."""
+        """The first request that shows a table's key decides, so that a later mistake in one is still checked."""
         if name not in self._is_other and (verdict := self._shows_other(kind, request)) is not None:
             self._is_other[name] = verdict
         if self._is_other.get(name):

@@ -1,4 +1,4 @@
-"""Judges queries: which pattern or collection a key condition is, and whether it can match more than that."""
+"""Checks queries: which pattern or collection a key condition is, and whether it can match more than that."""
 
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
@@ -17,7 +17,8 @@ from singletable.rules.request.unplanned_query import UNPLANNED_QUERY
 from singletable.testing.expressions import Comparison
 from singletable.testing.spelling import leading_text, spells, starts_with
 
-Asked = Mapping[str, Comparison]
+Comparisons = Mapping[str, Comparison]
+"""A request's key condition, by field."""
 
 
 class _Planned(NamedTuple):
@@ -29,13 +30,15 @@ class _Planned(NamedTuple):
 
 
 class _Fit(Enum):
+    """How a key condition relates to a planned one: it matches no more, it can match more, or it is another query."""
+
     WITHIN = auto()
     WIDER = auto()
     OTHER = auto()
 
 
-class Queries:
-    """The judge of one layout's queries. `sent` gathers the patterns and collections that it has seen."""
+class QueryChecker:
+    """A checker of one layout's queries. `sent` gathers the patterns and collections that it has seen."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout, self.sent = layout, set[str]()
@@ -52,7 +55,7 @@ class Queries:
     def unsent(self) -> list[str]:
         return [planned.name for planned in self._planned if planned.name not in self.sent]
 
-    def query(self, index: str | None, asked: Asked) -> Findings:
+    def query(self, index: str | None, asked: Comparisons) -> Findings:
         fits = self._fits(index, asked)
         if fits[_Fit.WITHIN] or (index is None and self._is_one_item(asked)):
             return
@@ -95,7 +98,7 @@ class Queries:
                 parties=[(index.name,)],
             )
 
-    def _fits(self, index: str | None, asked: Asked) -> dict[_Fit, list[_Planned]]:
+    def _fits(self, index: str | None, asked: Comparisons) -> dict[_Fit, list[_Planned]]:
         fits: dict[_Fit, list[_Planned]] = {fit: [] for fit in _Fit}
         for planned in self._planned:
             if planned.members[0].index == index:
@@ -105,7 +108,7 @@ class Queries:
         self.sent.update(planned.name for planned in fits[_Fit.WITHIN] if _narrowness(planned) == most)
         return fits
 
-    def _fit(self, planned: _Planned, asked: Asked) -> _Fit:
+    def _fit(self, planned: _Planned, asked: Comparisons) -> _Fit:
         condition, key = planned.condition, planned.members[0].key
         if not asked.keys() <= set(key.fields):
             return _Fit.OTHER
@@ -137,7 +140,7 @@ class Queries:
                 return _Fit.OTHER
         return _Fit.WITHIN
 
-    def _loose_fit(self, planned: _Planned, part: KeyPart, asked: Asked, is_whole: bool) -> _Fit:
+    def _loose_fit(self, planned: _Planned, part: KeyPart, asked: Comparisons, is_whole: bool) -> _Fit:
         """For a condition that does not hold the sort key to `part`, which is the whole of it or its prefix."""
         comparison, template = asked.get(part.field), part.template
         texts = [text_of(value) or "" for value in comparison.values] if comparison else []
@@ -155,7 +158,7 @@ class Queries:
             is_closed = not template.slots
         return _Fit.WITHIN if is_closed and not self._has_neighbours(planned, asked) else _Fit.WIDER
 
-    def _has_neighbours(self, planned: _Planned, asked: Asked) -> bool:
+    def _has_neighbours(self, planned: _Planned, asked: Comparisons) -> bool:
         """Whether another entity's items can meet the condition."""
         members, fields = {path.pattern.entity for path in planned.members}, planned.members[0].key.fields
         return any(
@@ -164,13 +167,13 @@ class Queries:
             if entity.name not in members
         )
 
-    def _is_one_item(self, asked: Asked) -> bool:
+    def _is_one_item(self, asked: Comparisons) -> bool:
         if asked.keys() != set(self._layout.table.field_names) or any(one.operator != "=" for one in asked.values()):
             return False
         keys = (entity.key for entity in self._layout.entities.values())
         return any(all(spells(part, asked[part.field].values[0]) for part in key.parts) for key in keys)
 
-    def _nearness(self, planned: _Planned, asked: Asked) -> int:
+    def _nearness(self, planned: _Planned, asked: Comparisons) -> int:
         last = planned.condition.parts[-1]
         return len(commonprefix([leading_text(last.template), _shared_start(asked.get(last.field))]))  # noqa: RUF071
 
@@ -222,7 +225,7 @@ def _shared_start(comparison: Comparison | None) -> str:
     return low[: len(high)] if is_successor else start
 
 
-def _shown(asked: Asked) -> str:
+def _shown(asked: Comparisons) -> str:
     clauses = []
     for field, (operator, values) in asked.items():
         shown = " AND ".join(quoted(value[:200]) if isinstance(value, str) else str(value) for value in values)

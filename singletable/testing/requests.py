@@ -1,4 +1,4 @@
-"""Takes a call apart into requests on one table each, and has each judged."""
+"""Takes a call apart into requests on one table each, and has each checked."""
 
 import json
 import re
@@ -15,23 +15,23 @@ from singletable.rules.request import UNPROVEN
 from singletable.rules.request.unplanned_query import UNPLANNED_QUERY
 from singletable.testing.expressions import Expressions
 from singletable.testing.other_tables import OtherTables
-from singletable.testing.queries import Queries
-from singletable.testing.writes import Writes
+from singletable.testing.queries import QueryChecker
+from singletable.testing.writes import WriteChecker
 
 _STATEMENTS = {"BatchExecuteStatement": "Statements", "ExecuteTransaction": "TransactStatements"}
 _TABLE_IN_STATEMENT = re.compile(r'\b(?:FROM|INTO|UPDATE)\s+(?:"([^"]+)"|(\w+))', re.IGNORECASE)
 
 
-class Judge:
-    """The judge of the calls to the tables whose names match `table`, or else that have the schema's key.
+class CallChecker:
+    """A checker of the calls to the tables whose names match `table`, or else that have the schema's key.
 
     `count` is how many requests those held.
     """
 
     def __init__(self, layout: Layout, table: str | None) -> None:
         self._layout, self._table = layout, _name_in(table or "*")
-        self._writes, self.queries = Writes(layout), Queries(layout)
-        self.others, self._is_named = OtherTables(layout.table), bool(table)
+        self._writes, self.queries = WriteChecker(layout), QueryChecker(layout)
+        self.other_tables, self._is_named = OtherTables(layout.table), bool(table)
         self.count = 0
 
     def findings(self, operation: str, body: bytes | str) -> Findings:
@@ -41,7 +41,7 @@ class Judge:
             yield _unproven(f"{operation} was not sent as JSON")
             return
         if operation == "CreateTable":
-            self.others.created(_name_in(call.get("TableName", "")), call)
+            self.other_tables.created(_name_in(call.get("TableName", "")), call)
         requests = list(_requests(operation, call))
         # A claim counts only if it is taken together with its owner's write.
         together = [one.get("Item", {}) for _, _, one in requests if operation == "TransactWriteItems"]
@@ -49,14 +49,14 @@ class Judge:
             try:
                 if table is None or self._is_watched(_name_in(table), kind, request):
                     self.count += 1
-                    yield from self._judge(kind, request, [plain_item(item) for item in together if OWNER in item])
+                    yield from self._check(kind, request, [plain_item(item) for item in together if OWNER in item])
             except (ValueError, TypeError, LookupError, ArithmeticError) as error:
                 yield _unproven(f"a request in {operation} could not be read: {error}")
 
     def _is_watched(self, table: str, kind: str, request: dict[str, Any]) -> bool:
-        return fnmatchcase(table, self._table) if self._is_named else not self.others.skips(table, kind, request)
+        return fnmatchcase(table, self._table) if self._is_named else not self.other_tables.skips(table, kind, request)
 
-    def _judge(self, kind: str, request: dict[str, Any], claims: list[dict[str, Any]]) -> Findings:
+    def _check(self, kind: str, request: dict[str, Any], claims: list[dict[str, Any]]) -> Findings:
         writes, expressions, key = self._writes, Expressions(request), plain_item(request.get("Key", {}))
         if kind == "Put":
             yield from writes.put(plain_item(request["Item"]), expressions, claims)

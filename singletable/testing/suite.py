@@ -42,18 +42,24 @@ class SuiteWatch:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        sent, skipped, count, outside = getattr(node, "workeroutput", {}).get("singletable", ([], [], 0, []))
-        self._watch.judge.others.skipped.update(skipped)
-        self._watch.judge.queries.sent.update(sent)
-        self._watch.judge.count += count
-        self._outside_tests += outside
+        if output := getattr(node, "workeroutput", {}).get("singletable"):
+            checker = self._watch.checker
+            checker.queries.sent.update(output["sent"])
+            checker.other_tables.skipped.update(output["skipped"])
+            checker.count += output["count"]
+            self._outside_tests += output["outside_tests"]
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self._take_outside_tests()
-        judge = self._watch.judge
+        checker = self._watch.checker
         if (output := getattr(session.config, "workeroutput", None)) is not None:
-            output["singletable"] = [*judge.queries.sent], [*judge.others.skipped], judge.count, self._outside_tests
+            output["singletable"] = {
+                "sent": [*checker.queries.sent],
+                "skipped": [*checker.other_tables.skipped],
+                "count": checker.count,
+                "outside_tests": self._outside_tests,
+            }
         elif self._outside_tests and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
@@ -61,7 +67,7 @@ class SuiteWatch:
         terminalreporter.section("singletable")
         for text in dict.fromkeys(self._outside_tests):
             terminalreporter.line(f"Outside any test:\n{text}\n", red=True)
-        if count := self._watch.judge.count:
+        if count := self._watch.checker.count:
             terminalreporter.line(f"DynamoDB requests checked: {count:,}")
         else:
             terminalreporter.line("No request to the table went through botocore, so nothing was checked.", yellow=True)

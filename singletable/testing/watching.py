@@ -12,27 +12,27 @@ from singletable.compiler import Plan
 from singletable.project import LockChoice, SchemaSource, plan
 from singletable.rules.waivers import REQUESTS, apply_waivers
 from singletable.testing.events import Call, application_line, listen, metadata_of, stop_listening
-from singletable.testing.requests import Judge
+from singletable.testing.requests import CallChecker
 
 
 class Watch:
-    """A context manager that records DynamoDB calls and judges them afterwards, so that none is changed or stopped."""
+    """A context manager that records DynamoDB calls and checks them afterwards, so that none is changed or stopped."""
 
     def __init__(self, planned: Plan, session: Any = None, table: str | None = None) -> None:
-        self._waivers, self.judge = planned.declaration.waivers, Judge(planned.layout, table)
+        self._waivers, self.checker = planned.declaration.waivers, CallChecker(planned.layout, table)
         self._metadata = session and metadata_of(session)
         self._calls: deque[Call] = deque()
         self._begun_at = application_line()
 
     @property
     def unsent(self) -> list[str]:
-        """The patterns and collections that none of the judged requests was."""
-        return self.judge.queries.unsent
+        """The patterns and collections that none of the checked requests was."""
+        return self.checker.queries.unsent
 
     @property
     def skipped(self) -> str:
         """A sentence about the tables that were left out for their keys, if any were."""
-        names = sorted(self.judge.others.skipped)
+        names = sorted(self.checker.other_tables.skipped)
         return f"Left out, for having other key fields than the schema's table: {listed(names)}." if names else ""
 
     def start(self) -> None:
@@ -42,13 +42,13 @@ class Watch:
         stop_listening(self._record)
 
     def take_findings(self) -> tuple[Finding, ...]:
-        """Judges the calls since it was last asked. A fault that a line repeats is given once."""
+        """Checks the calls since it was last asked. A fault that a line repeats is given once."""
         found: dict[object, Finding] = {}
         while self._calls:
             call = self._calls.popleft()
             # A pool's thread may run a client's method with none of the application's code on its stack.
             at = call.at or self._begun_at
-            for finding in self.judge.findings(call.operation, call.body):
+            for finding in self.checker.findings(call.operation, call.body):
                 parties = tuple((*party, REQUESTS) for party in finding.parties)
                 located = replace(finding, locations=(at,) if at else (), parties=parties)
                 found.setdefault((finding.rule, finding.message, at), located)
@@ -65,7 +65,7 @@ class Watch:
             if error is None:
                 raise SchemaError(findings)
             error.add_note(str(SchemaError(findings)))
-        elif self.skipped and not self.judge.count:
+        elif self.skipped and not self.checker.count:
             warnings.warn(f"Nothing was checked. {self.skipped}", stacklevel=2)
 
     def _record(self, call: Call) -> None:

@@ -1,4 +1,4 @@
-"""Judges puts and updates."""
+"""Checks puts and updates."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -20,8 +20,8 @@ from singletable.testing.expressions import COMPUTED, Expressions
 from singletable.testing.spelling import spells
 
 
-class Writes:
-    """The judge of one layout's writes. `claims` are the claim items that the same transaction puts."""
+class WriteChecker:
+    """A checker of one layout's writes. `claims` are the claim items that the same transaction puts."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout, self._keys, self._catalogue = layout, Keys(layout), Catalogue(layout)

@@ -14,7 +14,7 @@ from singletable.client.wire import wire_item, wire_request
 from singletable.keys import Keys
 from singletable.project import Project
 from singletable.testing import create_table, watch
-from singletable.testing.requests import Judge
+from singletable.testing.requests import CallChecker
 from tests.client.modules import SHOP, module_of, source_of
 from tests.importers.support import node
 from tests.importers.test_corpus import AGREEING, imported
@@ -26,9 +26,9 @@ from tests.support.planning import plan_of
 from tests.support.schemas import random_schema, respelt
 
 
-def judged(judge, operation, request):
+def findings_of(checker, operation, request):
     body = json.dumps(request, default=lambda data: base64.b64encode(data).decode())
-    return [f"{finding}\n{body[:1500]}" for finding in judge.findings(operation, body)]
+    return [f"{finding}\n{body[:1500]}" for finding in checker.findings(operation, body)]
 
 
 def requests_from_keys(rng, schema, keys):
@@ -61,10 +61,10 @@ def requests_from_keys(rng, schema, keys):
 
 
 def check_keys(rng, schema, layout):
-    judge = Judge(layout, None)
+    checker = CallChecker(layout, None)
     for operation, request in requests_from_keys(rng, schema, Keys(layout)):
-        assert judged(judge, operation, request) == []
-    assert judge.count
+        assert findings_of(checker, operation, request) == []
+    assert checker.count
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -91,10 +91,10 @@ def test_requests_at_each_step_of_a_migration(seed):
 def test_electrodbs_parameters(corpus, tmp_path, app):
     models, samples = (json.loads((corpus / f"electrodb/{app}{end}.json").read_text()) for end in ("", ".keys"))
     cases = [{"model": model, "item": each["samples"][0]["item"]} for model, each in zip(models, samples, strict=True)]
-    judge = Judge(Project.open(imported(corpus, tmp_path, app)[0], False).check().layout, None)
+    checker = CallChecker(Project.open(imported(corpus, tmp_path, app)[0], False).check().layout, None)
     requests = node(Path(__file__).with_name("electrodb_params.cjs"), cases)
     assert {operation for operation, _ in requests} >= {"PutItem", "UpdateItem", "Query"}
-    assert [text for operation, request in requests for text in judged(judge, operation, request)] == []
+    assert [text for operation, request in requests for text in findings_of(checker, operation, request)] == []
 
 
 def test_the_typed_client_and_the_record(dynamodb):
@@ -131,7 +131,7 @@ entities:
 def test_modifiers_members_and_empty_text():
     keys, at = Keys(plan_of(yaml.safe_load(SPELLINGS)).layout), datetime(2025, 1, 10, tzinfo=UTC)
     values = {"id": "1", "at": at, "rank": 7, "to": {"town": "Ås"}, "street": "a", "label": "", "seen": at}
-    item, judge = keys.item("Parcel", values), Judge(keys.layout, None)
+    item, checker = keys.item("Parcel", values), CallChecker(keys.layout, None)
     changes = [{"at": at.replace(month=2)}, {"rank": 8}, {"to": {"town": "a b"}}, {"to.town": "c"}, {"street": None}]
     updates = [keys.update("Parcel", item, set=change) for change in (*changes, {"seen": at.replace(day=2)})]
     queries = [
@@ -141,5 +141,5 @@ def test_modifiers_members_and_empty_text():
         keys.query("Parcel.of_label", {"label": ""}, end=at),
     ]
     requests = [("UpdateItem", one) for one in updates] + [("Query", query.requests[0]) for query in queries]
-    assert [text for operation, one in requests for text in judged(judge, operation, wire_request(one))] == []
-    assert judge.queries.unsent == []
+    assert [text for operation, one in requests for text in findings_of(checker, operation, wire_request(one))] == []
+    assert checker.queries.unsent == []

@@ -29,7 +29,7 @@ from singletable.live.checkpoint import digest
 from singletable.live.claims import claims_summary
 from singletable.live.faults import findings_of, groups_json
 from singletable.live.preconditions import current_lock, require_known_keys, require_one_writer_region, require_same_key
-from singletable.live.resuming import carry_out, default_path, starting_point
+from singletable.live.resuming import default_path, run_checkpointed, starting_point
 from singletable.live.scope import KEY_FAULTS, BackfillScope, left_for_later, scope_of
 from singletable.live.table import LiveTable
 from singletable.live.tally import Tally
@@ -38,14 +38,15 @@ from singletable.model.lock import Lock
 from singletable.output.terminal import visible
 from singletable.pricing.prices import Prices, list_prices, read_prices
 from singletable.project import Project
+from singletable.rules.data import missing_claim, missing_key, retired_key, stale_key
 from singletable.rules.gate import step_not_deployed, unchecked_gate
 from singletable.rules.waivers import apply_waivers
 
 _VERBS = {
-    "missing-key": "add",
-    "stale-key": "overwrite or remove",
-    "retired-key": "remove the retired",
-    "missing-claim": "claim",
+    missing_key.RULE.id: "add",
+    stale_key.RULE.id: "overwrite or remove",
+    retired_key.RULE.id: "remove the retired",
+    missing_claim.RULE.id: "claim",
 }
 _NO_CHECKPOINT = "No folder could take a checkpoint, so a run that stops starts again; --checkpoint names a place."
 
@@ -82,7 +83,7 @@ def run(
         print(visible(line), file=sys.stderr)
     backfill = Backfill(live, Keys(in_force.layout), scope, dry_run)
     with scanning(live) as progress:
-        carry_out(backfill, start, path, workers, progress)
+        run_checkpointed(backfill, start, path, workers, progress)
     if path:
         path.unlink(missing_ok=True)
     tally, data = start.tally, _data(live, start.tally)
