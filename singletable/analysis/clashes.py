@@ -31,7 +31,8 @@ def clashes(queried_keys: Sequence[QueriedKey], isolation: str) -> set[tuple[int
     for at, (entity, attributes, key, patterns) in enumerate(queried_keys):
         values = tuple([(part.type, part.template) for part in key.parts])
         text = (values, len(key.partition), key.when, key.shards, key.opaque, key.blank)
-        alike.setdefault((entity, tuple(attributes.values()), text, frozenset(patterns)), []).append(at)
+        cuts = key.blank and tuple(attributes.values())  # Only a blank key's forms depend on the attributes.
+        alike.setdefault((entity, cuts, text, frozenset(patterns)), []).append(at)
     positions = list(alike.values())
     return {
         (min(pair), max(pair))

@@ -1,7 +1,7 @@
 """The units that are placed: a key, or the keys of a collection, which go to one index together."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -57,6 +57,7 @@ class KeyGroup:
 
     keys: tuple[PlannedKey, ...]
     declaration: Declaration
+    _moved: dict[PlannedIndex, "KeyGroup"] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def name(self) -> str:
@@ -114,7 +115,13 @@ class KeyGroup:
 
     def moved_to(self, index: PlannedIndex) -> "KeyGroup":
         """Its keys that are on an index already stay there."""
-        return self.with_keys(lambda k: k if k.index else replace(k, index=index, key=index.in_own_fields(k.key)))
+
+        def move(key: PlannedKey) -> PlannedKey:
+            return key if key.index else replace(key, index=index, key=index.in_own_fields(key.key))
+
+        if index not in self._moved:
+            self._moved[index] = self.with_keys(move)
+        return self._moved[index]
 
     @cached_property
     def _unneeded(self) -> list[set[str]]:
