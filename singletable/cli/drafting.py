@@ -13,7 +13,7 @@ from singletable.cli.importing import AdoptOption, ModelsOfOption, OutputOption,
 from singletable.cli.options import Format, FormatOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.table_options import ParameterOption, ResourceOption
-from singletable.live.values import key_text
+from singletable.live.item_text import key_text
 from singletable.output.terminal import visible
 from singletable.project import Project
 

@@ -162,7 +162,7 @@ def _is_partial(row: Mapping[str, Any], entity: "PreparedEntity", table: Table) 
         return False
     losable = entity.name_of.keys() - entity.markers.keys()
     for index in table.indexes:
-        projected = {*table.field_names, *index.field_names, *index.projection.fields}
+        projected = table.projected_fields(index)
         if index.projection.type != "ALL" and losable - projected and set(index.field_names) <= row.keys() <= projected:
             return True
     return False

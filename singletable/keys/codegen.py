@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, cast
 
-from singletable.keys.numbers import DIGITS
 from singletable.keys.rendering import Item, PreparedKey, PreparedPart, checked_writer, shard_of
+from singletable.model.limits import NUMBER_DIGITS
 from singletable.model.template import SHARD, Slot, escape
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ class FunctionSource:
         if part.type == "S":
             return f"key if 0 < len(key := {text}) <= {part.limit // 4} else {checked}"
         if part.type == template.natural_type and not template.slots[0].escaped:
-            return f"{self._bind(Decimal)}(key) if len(key := {text}) <= {DIGITS} else {checked}"
+            return f"{self._bind(Decimal)}(key) if len(key := {text}) <= {NUMBER_DIGITS} else {checked}"
         return checked
 
     def _slot(self, slot: Slot, delimiter: str) -> str:

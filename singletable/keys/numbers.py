@@ -2,12 +2,13 @@
 
 from decimal import Context, Decimal
 
-DIGITS = 38
-_SMALL = 10**DIGITS
+from singletable.model.limits import NUMBER_DIGITS
+
+_SMALL = 10**NUMBER_DIGITS
 _FRACTIONS = (Decimal, float)
 _EXPONENTS = range(-130, 126)
 # Its own, because the thread's context rounds to 28 digits and the application may change it.
-_CONTEXT = Context(prec=DIGITS, Emin=-999, Emax=999, traps=[])
+_CONTEXT = Context(prec=NUMBER_DIGITS, Emin=-999, Emax=999, traps=[])
 # Wide enough for any two of DynamoDB's numbers, so that a sum is refused and never rounded.
 _WIDE = Context(prec=300)
 
@@ -19,7 +20,7 @@ def number(value: object) -> tuple[int | Decimal, str]:
     if isinstance(value, _FRACTIONS):
         exact = value if isinstance(value, Decimal) else Decimal(float.__repr__(value))
         text = str(exact)
-        if len(text) <= DIGITS and exact and text.replace(".", "").lstrip("-").isdigit():
+        if len(text) <= NUMBER_DIGITS and exact and text.replace(".", "").lstrip("-").isdigit():
             return exact, text.rstrip("0").removesuffix(".") if "." in text else text
     elif isinstance(value, int) and not isinstance(value, bool):
         exact = Decimal(value)
@@ -33,9 +34,9 @@ def number(value: object) -> tuple[int | Decimal, str]:
         raise ValueError("is outside DynamoDB's range for numbers, 1E-130 to under 1E+126")
     shortest = exact.normalize(_CONTEXT)
     if shortest != exact:
-        raise ValueError(f"has more than DynamoDB's {DIGITS} significant digits")
+        raise ValueError(f"has more than DynamoDB's {NUMBER_DIGITS} significant digits")
     text = format(shortest, "f")
-    return Decimal(text) if len(text) <= DIGITS else shortest, text
+    return Decimal(text) if len(text) <= NUMBER_DIGITS else shortest, text
 
 
 def integer(value: object) -> tuple[int | Decimal, str]:

@@ -5,12 +5,11 @@ from decimal import Decimal
 from typing import Any
 
 from singletable.keys.values import unwrapped
-from singletable.model.limits import ITEM_BYTES
+from singletable.model.limits import ITEM_BYTES, MOST_CHARACTER_BYTES
 from singletable.model.table import Table
 
 _SCALARS = frozenset({int, Decimal, bool})
 _LARGEST_SCALAR = 21
-_BYTES_PER_CHARACTER = 4
 
 
 def size_of(value: object) -> int:
@@ -33,7 +32,7 @@ class SizeLimit:
 
     def __init__(self, entity: str, table: Table) -> None:
         self._entity, self._table = entity, table
-        self._surely_fits = ITEM_BYTES // _BYTES_PER_CHARACTER // (1 + len(table.local_indexes))
+        self._surely_fits = ITEM_BYTES // MOST_CHARACTER_BYTES // (1 + len(table.local_indexes))
 
     def check(self, item: Mapping[str, Any]) -> None:
         # Counting characters is much quicker than counting bytes, and settles all but very large items.
@@ -50,7 +49,7 @@ class SizeLimit:
         total = own = sum(sizes.values())
         for index in self._table.local_indexes:
             if sizes.keys() >= set(index.field_names):
-                fields = {*self._table.field_names, *index.field_names, *index.projection.fields}
+                fields = self._table.projected_fields(index)
                 total += own if index.projection.type == "ALL" else sum(sizes.get(field, 0) for field in fields)
         if total > ITEM_BYTES:
             raise ValueError(

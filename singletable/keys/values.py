@@ -11,6 +11,7 @@ from typing import Any
 from singletable.keys.numbers import integer, number, number_of
 from singletable.model.attribute import Attribute, ValueType
 from singletable.model.attribute_types import TYPES, AttributeType
+from singletable.model.limits import NUMBER_DIGITS
 
 Converter = Callable[[Any], tuple[Any, str]]
 """Gives the stored value and the canonical text, or raises a ValueError that reads on from the attribute's name.
@@ -63,7 +64,7 @@ def typed(text: str, value_type: ValueType) -> Any:
     definition = value_type.definition
     if definition.kind == "number":
         value = number_of(text)
-        return int(text) if definition.whole and len(text) <= 38 and text == str(int(value)) else value
+        return int(text) if definition.whole and len(text) <= NUMBER_DIGITS and text == str(int(value)) else value
     if definition.kind == "boolean":
         return text == "true"
     return bytes.fromhex(text) if definition.kind == "binary" else text

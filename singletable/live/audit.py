@@ -6,13 +6,13 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from singletable.keys import Keys
+from singletable.keys.rendering import Item
 from singletable.live.claims import ClaimCheck
 from singletable.live.faults import example_of, faults_of, split_by_purpose
 from singletable.live.scan import SEGMENTS, sample, scan
 from singletable.live.scope import BackfillScope
 from singletable.live.table import LiveTable, Page
 from singletable.live.tally import Tally
-from singletable.live.values import Item
 from singletable.rules.data import duplicate_value
 
 Progress = Callable[[Tally], None]

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from singletable.keys import Inspection, Keys
+from singletable.keys.rendering import Item
 from singletable.live.checkpoint import Checkpoint
 from singletable.live.claims import ClaimCheck, repair_claims
 from singletable.live.faults import comparison, example_of, faults_of, split_by_purpose
@@ -17,7 +18,6 @@ from singletable.live.scan import scan
 from singletable.live.scope import BackfillScope
 from singletable.live.table import ItemChanged, ItemRefused, LiveTable, Page
 from singletable.live.tally import Fault, Tally
-from singletable.live.values import Item
 from singletable.live.write_units import write_units
 from singletable.model.claims import OWNER
 from singletable.rules.data import failed_repair

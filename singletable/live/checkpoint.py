@@ -11,8 +11,8 @@ from typing import Any
 
 from singletable.base.errors import InputError
 from singletable.base.files import write_atomically
+from singletable.keys.rendering import Item
 from singletable.live.tally import Fault, Tally
-from singletable.live.values import Item
 
 FORMAT_VERSION = 1
 

@@ -9,11 +9,12 @@ from singletable.keys.claims import claim_item, claim_keys, deciding_fields
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Expression
 from singletable.keys.item_reader import ItemReader
+from singletable.keys.rendering import Item
 from singletable.keys.ttl import has_expired
+from singletable.live.item_text import key_text
 from singletable.live.scope import BackfillScope
 from singletable.live.table import Action, ItemChanged, ItemRefused, LiveTable
 from singletable.live.tally import Fault, Tally
-from singletable.live.values import Item, key_text
 from singletable.model.claims import OWNER
 from singletable.rules.data import broken_promise, duplicate_value, failed_repair, missing_claim, orphaned_claim
 

@@ -6,9 +6,10 @@ from typing import Any
 
 from singletable.base.findings import Finding
 from singletable.keys import Inspection, Keys
+from singletable.keys.rendering import Item
+from singletable.live.item_text import contrast_text, key_text
 from singletable.live.scope import KEY_FAULTS, BackfillScope
 from singletable.live.tally import Fault, Tally
-from singletable.live.values import Item, contrast_text, key_text
 from singletable.model.declaration import Declaration
 from singletable.rules.data import duplicate_value, retired_key, stale_key
 from singletable.rules.data.group import Group, item_checks

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+from singletable.keys.rendering import Item
 from singletable.live.table import LiveTable, Page
-from singletable.live.values import Item
 
 SEGMENTS = 8
 _PAGE_ITEMS = 1000

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from singletable.base.errors import InputError
 from singletable.base.wording import listed
 from singletable.keys import Inspection, Keys
+from singletable.keys.rendering import Item
 from singletable.live.tally import Fault
-from singletable.live.values import Item
 from singletable.model.fingerprints import CLAIM_PREFIX, key_fingerprint
 from singletable.model.layout import Layout, StoredEntity
 from singletable.model.lock import Lock, Migration

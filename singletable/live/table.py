@@ -9,9 +9,10 @@ from singletable.base.aws import Connection, error_code, reporting_errors
 from singletable.base.errors import InputError
 from singletable.client.wire import plain_item, wire_item
 from singletable.guard.record import Record, RecordError, read_record, write_record
+from singletable.guard.table_changes import index_states
+from singletable.keys.rendering import Item
 from singletable.live.pace import Pace
 from singletable.live.retries import Retries
-from singletable.live.values import Item
 from singletable.model.layout import Layout
 from singletable.tables.live import describe_live
 from singletable.tables.observed import ObservedTable
@@ -91,12 +92,8 @@ class LiveTable:
         return [LiveTable(self.own_name, replace(self.connection, region=region)) for region in self.other_regions]
 
     def index_states(self) -> dict[str, str]:
-        """Each GSI's IndexStatus as it is now, or BACKFILLING."""
-        indexes = self._call("describe_table", TableName=self.name)["Table"].get("GlobalSecondaryIndexes", ())
-        return {
-            index["IndexName"]: "BACKFILLING" if index.get("Backfilling") else index.get("IndexStatus", "ACTIVE")
-            for index in indexes
-        }
+        """As they are now."""
+        return index_states(self._call("describe_table", TableName=self.name)["Table"])
 
     def read_record(self, layout: Layout) -> Record | None:
         with self._reporting_record_errors():

@@ -4,8 +4,8 @@ import re
 from math import ceil
 from typing import Any
 
+from singletable.keys.rendering import Item
 from singletable.keys.sizes import size_of
-from singletable.live.values import Item
 from singletable.model.limits import WRITE_UNIT_BYTES
 from singletable.model.table import Index, Table
 
@@ -34,7 +34,7 @@ def _entry(table: Table, index: Index, item: Item) -> Item:
         return {}
     if index.projection.type == "ALL":
         return item
-    projected = {*index.projection.fields, *table.field_names, *index.field_names}
+    projected = table.projected_fields(index)
     return {name: value for name, value in item.items() if name in projected}
 
 

@@ -7,10 +7,8 @@ from singletable.keys.values import converter
 from singletable.migration.transition import Transition
 from singletable.model.attribute import Attribute
 from singletable.model.layout import AccessPath, Layout
-from singletable.model.limits import PARTITION_KEY_BYTES
+from singletable.model.limits import MOST_CHARACTER_BYTES, PARTITION_KEY_BYTES
 from singletable.model.table import Index
-
-_BYTES_A_CHARACTER = 4
 
 
 def new_limits(transition: Transition, access: AccessPath) -> Iterator[str]:
@@ -49,7 +47,7 @@ def _refused(old: Layout, entity: str, attribute: Attribute, room: int, takes_em
     ] + [field for field in limits if field == attribute.field]
     # Beside a limit that an older key sets, the few bytes of another prefix are no news.
     was_limited = any(limits.get(field, PARTITION_KEY_BYTES) < 1.5 * room for field in holders)
-    is_short = value_type.max_length is not None and value_type.max_length * _BYTES_A_CHARACTER <= room
+    is_short = value_type.max_length is not None and value_type.max_length * MOST_CHARACTER_BYTES <= room
     was_refused = attribute.name in stored.key.names or attribute.field in limits
     kinds = [
         *(["empty"] if not (takes_empty or was_refused) and _may_be_empty(attribute) else []),

@@ -136,8 +136,7 @@ def looks_up_ttl(layout: Layout, access: AccessPath) -> bool:
     index = table.index_named(access.index)
     if table.ttl is None or index is None or index.projection.type == "ALL":
         return False
-    is_shown = table.ttl in (*index.projection.fields, *index.field_names, *table.field_names)
-    return not is_shown and any(one.field == table.ttl for one in attributes.values())
+    return table.ttl not in table.projected_fields(index) and any(one.field == table.ttl for one in attributes.values())
 
 
 def _literals(key: Key) -> object:

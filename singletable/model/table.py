@@ -97,6 +97,10 @@ class Table(NamedTuple):
     def index_named(self, name: str | None) -> Index | None:
         return next((index for index in self.indexes if index.name == name), None)
 
+    def projected_fields(self, index: Index) -> set[str]:
+        """The fields of an entry in an index that does not project ALL."""
+        return {*self.field_names, *index.field_names, *index.projection.fields}
+
     def to_create_table(self) -> dict[str, Any]:
         """The keys and indexes as CreateTable takes them. It refuses empty lists of indexes."""
         request: dict[str, Any] = {

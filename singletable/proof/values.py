@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from singletable.model.attribute import ValueType
+from singletable.model.limits import NUMBER_DIGITS
 from singletable.model.template import fold
 from singletable.proof.language import AtMost, Both, Budget, Language, OutOfSteps, Words
 from singletable.proof.language_facts import first_texts
@@ -12,7 +13,6 @@ from singletable.proof.patterns import is_exact, matching
 from singletable.proof.search import any_text
 from singletable.regex import full_match
 
-_SIGNIFICANT_DIGITS = 38
 _TRIES = 64
 
 
@@ -48,7 +48,7 @@ def _fits(value_type: ValueType, text: str, delimiter: str) -> bool:
     longest = longest_value(value_type)
     if (longest is not None and len(text) > longest) or any("\ud800" <= char <= "\udfff" for char in text):
         return False
-    if value_type.is_number and len(text.replace(".", "").strip("-0")) > _SIGNIFICANT_DIGITS:
+    if value_type.is_number and len(text.replace(".", "").strip("-0")) > NUMBER_DIGITS:
         return False
     try:
         patterns = (_format(value_type, delimiter), value_type.pattern)

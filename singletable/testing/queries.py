@@ -90,7 +90,7 @@ class QueryChecker:
         # An LSI fetches what it lacks from the table.
         if index is None or index.local or index.projection.type == "ALL":
             return
-        lacking = sorted(fields.difference(table.field_names, index.field_names, index.projection.fields))
+        lacking = sorted(fields - table.projected_fields(index))
         if lacking or wants_all:
             yield PROJECTION_GAP.finding(
                 f"a request names {listed(lacking) if lacking else 'all attributes'}, which {index.name} lacks",

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from singletable.adoption.inference.columns import EPOCH, Column
 from singletable.model.attribute import Case
+from singletable.model.limits import NUMBER_DIGITS
 from singletable.model.template import escape, fold
 
 _DAYS = ("%Y-%m-%d", "%Y-%m", "%Y", "%Y%m%d", "%Y%m", "%Y/%m/%d", "%Y/%m", "%G-W%V", "%Y-W%W", "%Y-W%U", "%m", "%d")
@@ -53,7 +54,7 @@ def _all(column: Column, digits: int) -> Iterator[Spelling]:
     if column.kind == "string":
         for case in _CASES:
             yield from (Spelling(modifier, case) for modifier in ("", "escaped", "quoted") if modifier or case)
-    if column.digits and column.digits <= digits <= 38:
+    if column.digits and column.digits <= digits <= NUMBER_DIGITS:
         yield from (Spelling(modifier, None, digits) for modifier in ("", "reversed"))
     if column.time_format:
         yield from map(Spelling, (*_DAYS, "epoch") if column.time_format == "date" else _DAYS + _HOURS + _SECONDS)

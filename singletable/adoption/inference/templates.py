@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
-from itertools import pairwise, takewhile
+from itertools import pairwise
+from os.path import commonprefix
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -13,6 +14,7 @@ from singletable.adoption.inference.columns import Column
 from singletable.adoption.inference.segments import STEM, identifier, is_conspicuous, is_word, segment_at
 from singletable.adoption.inference.spellings import Spelling, spellings
 from singletable.model.attribute import Case
+from singletable.model.limits import NUMBER_DIGITS
 from singletable.model.template import fold
 
 # A real table has some stale keys. Up to this share of them is a fault to report, and no reason for another template.
@@ -155,7 +157,7 @@ class _Fitter:
         is_firm = is_literal and (is_prefix or (is_conspicuous(text) and not self._label))
         if self._attribute("", lambda column: not is_firm or (len(column.distinct) > 1 and not is_prefix)):
             return True
-        shared = _shared_start(min(segments.values()), max(segments.values()))[:40]
+        shared = commonprefix(list(segments.values()))[:40]  # noqa: RUF071 (text, not paths)
         for end in range(len(shared), 0, -1):
             is_joint = not shared[end - 1].isalnum() or (not is_constant and not shared[end:][:1].isalpha())
             if is_joint and _may_be_literal(shared[:end]) and not is_firm and self._attribute(shared[:end]):
@@ -275,7 +277,7 @@ class _Fitter:
         if self._field.is_number:
             return Use(column_of(Decimal), [Spelling()], is_new=True)
         width = len(min(distinct))
-        is_padded = 1 < width <= 38 and min(distinct)[0] == "0" and len(distinct) >= _FEWEST_PADDED
+        is_padded = 1 < width <= NUMBER_DIGITS and min(distinct)[0] == "0" and len(distinct) >= _FEWEST_PADDED
         if is_padded and all(re.fullmatch(f"[0-9]{{{width}}}", text) for text in distinct):
             return Use(column_of(Decimal), [Spelling(width=width)], is_new=True)
         if any("%" in text for text in distinct):
@@ -294,7 +296,3 @@ class _Fitter:
 def _may_be_literal(text: str) -> bool:
     bare = identifier(text)
     return not bare or ("@" not in text and is_word(bare))
-
-
-def _shared_start(one: str, other: str) -> str:
-    return "".join(char for char, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from singletable.base.wording import quoted
-
-Item = dict[str, Any]
+from singletable.keys.rendering import Item
 
 
 def key_text(item: Item, fields: Iterable[str]) -> str:
