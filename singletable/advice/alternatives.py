@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import islice
 from typing import NamedTuple
 
-from singletable.analysis.membership import index_members
 from singletable.model.declaration import Declaration
 from singletable.model.table import Projection
 from singletable.planner import Design
 from singletable.planner.groups import KeyGroup, projection_for
 from singletable.planner.packing import Packing, pack_each
 from singletable.planner.placement import KindPacking
-from singletable.pricing.bill import bill_for
 from singletable.pricing.load import KeyLoad, Load, total
 from singletable.pricing.tariff import Tariff
+
+LARGE_KEYS = 500
+BRIEF_STEPS = 60_000
 
 
 class Alternative(NamedTuple):
@@ -24,18 +26,28 @@ class Alternative(NamedTuple):
     allowed: bool
 
 
-def alternatives_for(declaration: Declaration, fresh: Design, tariff: Tariff) -> tuple[Alternative, ...]:
-    """From the fewest GSIs up to one for each key that the planner is free to place."""
-    members = {name: [(one.entity, one.key) for one in found] for name, found in index_members(fresh.layout).items()}
-    planned = bill_for(declaration, fresh.layout, members, tariff).dollars
+def is_large(fresh: Design) -> bool:
+    """Whether searching for every number of GSIs would take much longer than planning did."""
+    return sum(len(packed.groups) for packed in fresh.packed) > LARGE_KEYS
+
+
+def alternatives_for(
+    declaration: Declaration, fresh: Design, planned: float, tariff: Tariff, *, brief: bool
+) -> tuple[Alternative, ...]:
+    """From the fewest GSIs up to one for each key that the planner is free to place. `fresh` costs `planned` dollars.
+
+    A `brief` search takes fewer steps, and ends at as many GSIs as `fresh` has.
+    """
     count = len(fresh.layout.table.global_indexes)
 
     # Kinds of key share no GSI, so each changes the planned count and bill by itself.
     best = {count: planned}
     most = count
     for packed in fresh.packed:
-        best = _combined(best, _PackingPricer(declaration, packed, tariff).changes())
-        most += sum(node.pinned is None for node in packed.problem.nodes) - packed.packing.new_bins
+        if not brief or packed.packing.fewest < packed.packing.new_bins:
+            best = _combined(best, _PackingPricer(declaration, packed, tariff).changes(brief))
+        if not brief:
+            most += sum(node.pinned is None for node in packed.problem.nodes) - packed.packing.new_bins
 
     found: list[Alternative] = []
     for indexes in range(min(best), most + 1):
@@ -65,18 +77,18 @@ class _PackingPricer:
         }
         self._load = cache(self._load_of)
 
-    def changes(self) -> dict[int, float]:
+    def changes(self, brief: bool) -> dict[int, float]:
         """For each number of GSIs more or fewer than planned, the dollars more or fewer."""
         groups, problem, planned = self._packed.groups, self._packed.problem, self._packed.packing
         nodes = [
             node._replace(cost=partial(self._price, group)) if node.cost else node
             for node, group in zip(problem.nodes, groups, strict=True)
         ]
-        dollars = self._dollars(planned)
-        changes = {
-            packing.new_bins - planned.new_bins: self._dollars(packing) - dollars
-            for packing in pack_each(problem._replace(nodes=nodes))
-        }
+        priced, dollars = problem._replace(nodes=nodes), self._dollars(planned)
+        packings = (
+            islice(pack_each(priced, BRIEF_STEPS), planned.new_bins - planned.fewest) if brief else pack_each(priced)
+        )
+        changes = {packing.new_bins - planned.new_bins: self._dollars(packing) - dollars for packing in packings}
         return changes | {0: min(0, changes.get(0, 0))}
 
     def _dollars(self, packing: Packing) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from singletable.advice.alternatives import Alternative, alternatives_for
+from singletable.analysis.membership import index_members
 from singletable.base.wording import listed
 from singletable.compiler import Plan
 from singletable.model.limits import INCLUDED_PER_TABLE
@@ -78,10 +79,14 @@ class Estimate(NamedTuple):
         return {**_units(self.billed(load)), "monthly_usd": _dollars(dollars)}
 
 
-def estimate(plan: Plan, tariff: Tariff) -> Estimate:
-    declaration = plan.declaration
+def estimate(plan: Plan, tariff: Tariff, *, brief: bool = False) -> Estimate:
+    declaration, fresh = plan.declaration, plan.fresh
     bill = bill_for(declaration, plan.layout, plan.members, tariff)
-    alternatives = alternatives_for(declaration, plan.fresh, tariff)
+    fresh_bill = bill
+    if fresh.layout != plan.layout:
+        members = {name: [(one.entity, one.key) for one in on] for name, on in index_members(fresh.layout).items()}
+        fresh_bill = bill_for(declaration, fresh.layout, members, tariff)
+    alternatives = alternatives_for(declaration, fresh, fresh_bill.dollars, tariff, brief=brief)
     assumptions = list(_assumptions(bill))
     if plan.lock.migration:
         assumptions.append("The bill is for the migration's current step, and leaves backfills out.")

@@ -1,8 +1,10 @@
 """Everything that a report shows, arranged so that its templates only lay it out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from singletable.advice.alternatives import is_large
 from singletable.advice.estimate import ON_OVERLOADING, WITHOUT_NUMBERS, estimate
 from singletable.advice.figures import Figures, by_count, by_entity, by_index
 from singletable.advice.repack_preview import repack_preview
@@ -24,6 +26,10 @@ from singletable.report.partitions import IndexSample, Partition, SampleQuery
 from singletable.report.samples import Item, sample_items
 
 AFTER_EACH_STEP = "After each deployment, run `singletable migrate run` on each table, and then `migrate next`."
+SEARCHED_BRIEFLY = (
+    "This design has so many keys that plans with fewer GSIs than the planner would choose were searched only briefly,"
+    " and those with more are left out. The cost command searches them all."
+)
 
 
 class Cell(NamedTuple):
@@ -45,14 +51,14 @@ class Entity(NamedTuple):
 
 
 class Query(NamedTuple):
-    """A pattern or a collection. One that is never sent has no `condition`."""
+    """A pattern or a collection. One that is never sent has no `condition`. Only the HTML runs the `trial`."""
 
     name: str
     entities: list[str]
     description: str
     condition: str
     notes: list[str]
-    trial: SampleQuery | None
+    trial: Callable[[], SampleQuery | None] | None
     marks: Sequence[Mark]
 
 
@@ -79,7 +85,7 @@ class Costs(NamedTuple):
     counts: Figures
     tables: list[Figures]
     assumptions: Sequence[str]
-    explanation: str = ON_OVERLOADING
+    explanation: str
 
 
 class Report(NamedTuple):
@@ -200,7 +206,7 @@ def _pattern(plan: Plan, access: AccessPath, sample: IndexSample, marks: Marks) 
         (usage and usage.description) or "",
         str(condition) if pattern.query else "",
         [note for note in notes if note],
-        sample.trial(pattern.entity, access.key, condition, when) if pattern.query and access.ready else None,
+        partial(sample.trial, pattern.entity, access.key, condition, when) if pattern.query and access.ready else None,
         marks.get(pattern.name, ()),
     )
 
@@ -213,14 +219,15 @@ def _collections(layout: Layout, index: str | None, sample: IndexSample, marks: 
             condition = collection_condition(name, members)
             entities = [member.pattern.entity for member in members]
             note = f"a collection of {', '.join(member.pattern.name for member in members)}"
-            trial = sample.trial(entities[0], first.key, condition) if first.ready else None
+            trial = partial(sample.trial, entities[0], first.key, condition) if first.ready else None
             yield Query(name, entities, "", str(condition), [note], trial, marks.get(name, ()))
 
 
 def _costs(plan: Plan, tariff: Tariff) -> Costs | None:
     if not any(map(has_numbers, plan.declaration.entities.values())):
         return None
-    estimated = estimate(plan, tariff)
+    brief = is_large(plan.fresh)
+    estimated = estimate(plan, tariff, brief=brief)
     if not estimated.has_numbers:
         return None
     return Costs(
@@ -231,4 +238,5 @@ def _costs(plan: Plan, tariff: Tariff) -> Costs | None:
         by_count(estimated),
         [by_index(estimated), by_entity(estimated)],
         estimated.assumptions,
+        f"{SEARCHED_BRIEFLY} {ON_OVERLOADING}" if brief else ON_OVERLOADING,
     )

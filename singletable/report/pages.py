@@ -1,11 +1,13 @@
 """Fills the templates. Every value is escaped on its way in, unless a filter here has already made it safe."""
 
+import html
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
+from itertools import accumulate
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from singletable.model.layout import KeyPart
 from singletable.model.template import Slot, Template
@@ -16,6 +18,7 @@ COMMENT_CHARACTERS = 65_536
 """The most that GitHub takes in a comment."""
 
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-]|(?<=\s)#$|:(?=//)|(?<=www)\.")
+_LINE_BREAK = re.compile(r"\s*\n\s*")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
 _LIVE_ON_GITHUB = re.compile(r"@|#\d|gh-\d|://|www\\\.|:[\w+\\-]+:", re.IGNORECASE)
 """Mentions, issue references, links and emoji. GitHub finds them after it has undone escapes, but not inside code."""
@@ -24,18 +27,16 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def html_page(report: Report) -> str:
-    environment = _environment(autoescape=True)
-    # A large design repeats a few names very often.
-    escaped = cache(lambda text: escape(visible(text, lines=True)))
-    environment.finalize = lambda value: value if isinstance(value, Markup) else escaped(str(value))
+    environment = _environment(_html_text)
+    escaped = cache(_html_text)
 
     def templates(parts: Sequence[KeyPart]) -> Markup:
-        return Markup(", ".join("".join(map(piece, part.template.parts)) for part in parts))
+        return Markup(", ".join(["".join(map(piece, part.template.parts)) for part in parts]))
 
     @cache
     def piece(part: str | Slot) -> str:
         text = escaped(Template((part,)).text)
-        return str(text) if isinstance(part, str) else f"<var>{text}</var>"
+        return text if isinstance(part, str) else f"<var>{text}</var>"
 
     @cache
     def field(pair: tuple[str, str]) -> str:
@@ -46,19 +47,23 @@ def html_page(report: Report) -> str:
 
 
 def markdown_page(report: Report) -> str:
-    environment = _environment(autoescape=False)
-    environment.finalize = lru_cache(maxsize=None, typed=True)(_markdown_text)
-    environment.filters["code"] = cache(_markdown_code)
+    environment = _environment(_markdown_text)
+    environment.filters.update(code=cache(_markdown_code), fields=lambda pairs: ", ".join(map("=".join, pairs)))
+    environment.filters["templates"] = lambda parts: Markup(", ".join([_markdown_code(p.template.text) for p in parts]))
     template = environment.get_template("comment.md.j2")
-    brief = template.render(report=report, samples=False)
     whole = template.render(report=report, samples=True)
-    return brief if len(brief) <= COMMENT_CHARACTERS < len(whole) else whole
+    if len(whole) <= COMMENT_CHARACTERS:
+        return whole
+    lengths = accumulate(map(len, template.generate(report=report, samples=False)))
+    fits = all(length <= COMMENT_CHARACTERS for length in lengths)
+    return template.render(report=report, samples=False) if fits else whole
 
 
-def _environment(*, autoescape: bool) -> Environment:
+def _environment(escaped: Callable[[object], str]) -> Environment:
     return Environment(
         loader=PackageLoader("singletable.report"),
-        autoescape=autoescape,
+        # A large design repeats a few names very often, and Jinja's own escaping would work on each anew.
+        finalize=lru_cache(maxsize=None, typed=True)(escaped),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -66,11 +71,17 @@ def _environment(*, autoescape: bool) -> Environment:
     )
 
 
+def _html_text(value: object) -> str:
+    return value if isinstance(value, Markup) else html.escape(visible(str(value), lines=True))
+
+
 def _markdown_text(value: object) -> str:
     if isinstance(value, Markup):
         return value
-    words = _escaped(visible(re.sub(r"\s*\n\s*", " ", str(value)).strip())).split(" ")
-    return " ".join(f"<code>{word}</code>" if _LIVE_ON_GITHUB.search(word) else word for word in words)
+    text = _escaped(visible(_LINE_BREAK.sub(" ", str(value)).strip()))
+    if not _LIVE_ON_GITHUB.search(text):
+        return text
+    return " ".join(f"<code>{word}</code>" if _LIVE_ON_GITHUB.search(word) else word for word in text.split(" "))
 
 
 def _markdown_code(value: object) -> Markup:

@@ -209,3 +209,14 @@ def test_attributes_show_their_types_and_guarantees(tmp_path):
         "User.swept": ["", "its key is written by hand; never queried by itself, only scanned"],
     }
     assert "unique email: one more item, at UNIQUE#email#{email}" in shown
+
+
+def test_a_large_design_charts_plans_up_to_its_own_and_says_so(tmp_path, monkeypatch):
+    def bars():
+        text = report(shop(tmp_path), ".md").read_text(encoding="utf-8")
+        return [line.split()[0::2][:2] for line in text.split("\n") if "█" in line], "searched only briefly" in text
+
+    whole, said = bars()
+    assert (len(whole), said) == (4, False)
+    monkeypatch.setattr("singletable.advice.alternatives.LARGE_KEYS", 0)
+    assert bars() == (whole[:2], True)

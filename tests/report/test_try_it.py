@@ -81,7 +81,8 @@ def test_try_it_reads_what_the_requests_read(tmp_path, seed):
     for section in report_of(plan, Tariff(list_prices(), "on-demand", 0, 0.7)).sections:
         rows = [row for partition in section.partitions for row in partition.rows]
         stored = {row.number: keys.item(row.entity, typed(row.item)) for row in rows}
-        for name, *_, trial, _ in section.queries:
+        for name, *_, try_it, _ in section.queries:
+            trial = try_it()
             access = plan.layout.access_paths.get(name) or plan.layout.collections()[name][0]
             requests = keys.query(name, {by: typed(trial.item).get(by) for by in access.pattern.by}).requests
             read = {

@@ -29,7 +29,7 @@ def pack(problem: Problem) -> Packing:
     return packer.result(packer.search(packer.colouring.colour_of, least, most, steps))
 
 
-def pack_each(problem: Problem) -> Iterator[Packing]:
+def pack_each(problem: Problem, first_steps: int = PRICED_STEPS // 2) -> Iterator[Packing]:
     """The best packing found for each number of new bins, from the fewest up, until more bins stop saving money.
 
     Each search starts from the one before, and so needs fewer steps.
@@ -39,7 +39,7 @@ def pack_each(problem: Problem) -> Iterator[Packing]:
     cheapest = sum(objective.floors) // NANODOLLAR
     costs: list[float] = []
     for new_bins in range(packer.colouring.new_colours, len(objective.free) + 1):
-        steps = PRICED_STEPS // (len(costs) + 2) if objective.priced else 0
+        steps = 2 * first_steps // (len(costs) + 2) if objective.priced else 0
         placement = packer.search(start, new_bins, new_bins, steps)
         packing = packer.result(placement)
         yield packing
