@@ -96,7 +96,7 @@ class Team:
 
     def run(self, table="prod"):
         idle = ["--assume-idle", drops] if (drops := self._next_drop()) else []
-        self.ok("migrate", "run", "s.yaml", "--table", table, "--drain", 0, *idle)
+        self.ok("migrate", "run", "s.yaml", "--table", table, "--drain", 0, "--segments", 1, *idle)
 
     def _next_drop(self):
         migration = read_lock("s.lock.json").migration
