@@ -1,9 +1,9 @@
 """A layout fixes which indexes exist, which keys each entity writes, and which key each pattern reads."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
 from typing import Any, NamedTuple
 
+from singletable.base.caching import cached
 from singletable.model.access_pattern import AccessPattern, Settings
 from singletable.model.attribute import Attribute, Condition, KeyType
 from singletable.model.table import Table
@@ -26,7 +26,7 @@ def names_in(parts: Iterable[KeyPart]) -> list[str]:
 
 
 class _KeyFields(NamedTuple):
-    """A key's fields, apart from its cached properties."""
+    """A key's fields. A NamedTuple has no room for cached properties, but its subclass does."""
 
     partition: tuple[KeyPart, ...]
     sort: tuple[KeyPart, ...] = ()
@@ -48,24 +48,24 @@ class Key(_KeyFields):
     def parts(self) -> tuple[KeyPart, ...]:
         return self.partition + self.sort
 
-    @cached_property
+    @cached
     def fields(self) -> tuple[str, ...]:
         return tuple([part.field for part in self.parts])
 
-    @cached_property
+    @cached
     def templates(self) -> tuple[Template, ...]:
         return tuple([part.template for part in self.parts])
 
-    @cached_property
+    @cached
     def slots(self) -> tuple[Slot, ...]:
-        return tuple([slot for part in self.parts for slot in part.template.slots])
+        return tuple([slot for template in self.templates for slot in template.parts if isinstance(slot, Slot)])
 
-    @cached_property
+    @cached
     def names(self) -> tuple[str, ...]:
         """The attributes in it, each once, in order."""
         return tuple({slot.name: None for slot in self.slots if slot.name != SHARD})
 
-    @cached_property
+    @cached
     def has_buckets(self) -> bool:
         return any(slot.is_partial for slot in self.slots if slot.modifier)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Iterable, Mapping
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 from singletable.model.attribute import Case, KeyType, ValueType
@@ -77,16 +77,12 @@ class Slot(NamedTuple):
         return escape(text, delimiter) if self.escaped else text
 
 
-class _TemplateFields(NamedTuple):
-    """A template's fields. A NamedTuple itself has no room for cached properties, but its subclass does."""
+class Template(NamedTuple):
+    """A key's literals and slots. `Template.of` and `parse_template` leave no literal empty or next to another."""
 
     parts: tuple[str | Slot, ...]
     case: Case | None = None
     delimiter: str = "#"
-
-
-class Template(_TemplateFields):
-    """A key's literals and slots. `Template.of` and `parse_template` leave no literal empty or next to another."""
 
     @staticmethod
     def of(parts: Iterable[str | Slot], case: Case | None = None, delimiter: str = "#") -> "Template":
@@ -101,11 +97,11 @@ class Template(_TemplateFields):
                 joined.append(part)
         return Template(tuple(joined), case, delimiter)
 
-    @cached_property
+    @property
     def slots(self) -> tuple[Slot, ...]:
         return tuple([part for part in self.parts if isinstance(part, Slot)])
 
-    @cached_property
+    @property
     def names(self) -> tuple[str, ...]:
         """The attributes in it, each once, in order. The shard is not an attribute."""
         return tuple({part.name: None for part in self.parts if isinstance(part, Slot) and part.name != SHARD})

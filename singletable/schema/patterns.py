@@ -38,13 +38,10 @@ class PatternResolver:
             reason = "a key written by hand" if key else "the table key"
             message = f"{subject} has shards, but the planner shards only keys that it derives, never {reason}"
             self.errors.add((*path, "shards"), message, f"remove `shards`, or `{'key' if key else 'index'}`")
-        templates = [part.template for part in key.parts] if key else []
-        keyed = {*by, *order}.difference(*(template.names for template in templates))
-        keyed.update(*(template.required_names for template in templates))
         if not (given.query or given.key or given.collection or given.index):
             message = f"{subject} has `query: false`, but no key to state and no collection to be read through"
             self.errors.add((*path, "query"), message, "add `key`, `index` or `collection`, or remove the pattern")
-        when = _conditions(given.when, keyed, scope, (*path, "when")) if given.when else ()
+        when = _conditions(given.when, _keyed((*by, *order), key), scope, (*path, "when")) if given.when else ()
         return AccessPattern(
             name=subject,
             entity=scope.entity,
@@ -154,6 +151,13 @@ class PatternResolver:
 
     def _sorted_names(self, given: str | Sequence[str], at: SchemaPath) -> tuple[str, ...]:
         return tuple(sorted({found.name for found in self.scope.find_all(as_tuple(given), at)})) if given else ()
+
+
+def _keyed(asked: Sequence[str], key: WrittenKey | None) -> set[str]:
+    """The attributes without which an item has no key for the pattern."""
+    templates = [part.template for part in key.parts] if key else []
+    unwritten = set(asked).difference(*(template.names for template in templates))
+    return unwritten.union(*(template.required_names for template in templates))
 
 
 def _conditions(when: Mapping[str, object], keyed: Collection[str], scope: Scope, path: SchemaPath) -> list[Condition]:

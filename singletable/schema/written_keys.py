@@ -98,6 +98,8 @@ def _check_slots(template: Template, scope: Scope, at: SchemaPath) -> bool:
     """False if some slot cannot be written."""
     before = len(scope.errors.findings)
     for slot in template.slots:
+        if not slot.modifier and not slot.optional:
+            continue
         attribute, subject = scope.attributes.get(slot.name), f"{scope.entity}.{slot.name}"
         if attribute is None or not attribute.value_type.fits_template:
             continue

@@ -120,7 +120,8 @@ class DesignContext:
 
     def at(self, *path: str | int, label: str | None = None) -> Location:
         if (path, label) not in self._places:
-            self._places[path, label] = replace(self.declaration.locate(path), label=label)
+            at = self.declaration.locate(path)
+            self._places[path, label] = at if at.label == label else replace(at, label=label)
         return self._places[path, label]
 
     def at_pattern(self, pattern: AccessPattern, *inner: str, label: str | None = None) -> Location:

@@ -65,7 +65,11 @@ def _long_keys(context: DesignContext) -> Findings:
                         at=[context.at_key(entity, index, role)],
                         help="shorten the template or its values",
                     )
-                elif declared and (sized := [name for name in names_in(parts) if name in declared.sizes]):
+                elif (
+                    declared
+                    and declared.sizes
+                    and (sized := [name for name in names_in(parts) if name in declared.sizes])
+                ):
                     stated = sum(stated_sizes.stated_bytes(p.template, declared) for p in parts if p.type != "N")
                     if stated > limit:
                         yield RULE.finding(

@@ -59,12 +59,9 @@ def check(context: DesignContext) -> Findings:
 def _extra(context: DesignContext, entity: str, index: Index, need: Projection, shared: Projection) -> list[str]:
     stored = context.layout.entities[entity]
     wanted = {None, *need.fields, *stored.key.fields, *index.field_names, *markers(stored.attributes)}
-    return [
-        name
-        for name, attribute in stored.attributes.items()
-        if attribute.field not in wanted
-        and all(one.type == "ALL" or attribute.field in one.fields for one in (shared, index.projection))
-    ]
+    copied = {attribute.field for attribute in stored.attributes.values()} - wanted
+    copied.intersection_update(*(one.fields for one in (shared, index.projection) if one.type != "ALL"))
+    return [name for name, attribute in stored.attributes.items() if attribute.field in copied]
 
 
 def _need(context: DesignContext, entity: str, index: str) -> Projection:
