@@ -22,7 +22,6 @@ from singletable.base.findings import Location
 from singletable.documents.json_nodes import compose_json, scan_json
 from singletable.documents.nodes import (
     FILE_BYTES,
-    NESTING,
     PLAIN,
     TOO_MANY_VALUES,
     UNTAGGED,
@@ -199,8 +198,7 @@ class _Composer(CParser):
     def descend_resolver(self, parent: Node | None, index: object) -> None:
         self.depth += 1
         self.count += 1
-        if self.depth > NESTING or self.count > VALUES:  # Spares a call for each node.
-            check_limits(self.depth, self.count, parent and parent.start_mark)
+        check_limits(self.depth, self.count, parent and parent.start_mark)
 
     def ascend_resolver(self) -> None:
         self.depth -= 1
