@@ -163,14 +163,14 @@ def compile_adoption(plan: Plan, adopt: Adoption) -> Plan:
 def _replanned(declaration: Declaration, lock: Lock, repack: bool, allow_breaking: Collection[str]) -> Plan:
     from singletable.migration.replanning import successor
 
-    after, edit, states, obstacle = successor(lock, declaration, repack, allow_breaking)
-    planned, transition = edit.planned, edit.transition
+    after = successor(lock, declaration, repack, allow_breaking)
+    edit, planned, transition = after.edit, after.edit.planned, after.edit.transition
     findings = [breaking(declaration, change) for change in edit.refused]
-    findings += _step_findings(declaration, transition, states)
-    if obstacle and lock.migration:
-        findings.append(busy(declaration, lock.migration, obstacle))
+    findings += _step_findings(declaration, transition, after.states)
+    if after.obstacle and lock.migration:
+        findings.append(busy(declaration, lock.migration, after.obstacle))
     context = DesignContext(declaration, transition.new, planned.refusals, planned.reason, settled=lock.target.entities)
-    return Plan(declaration, after, in_order(review(context, findings)), lock, edit.changes)
+    return Plan(declaration, after.lock, in_order(review(context, findings)), lock, edit.changes)
 
 
 def _step_findings(declaration: Declaration, transition: "Transition", states: Iterable["State"]) -> list[Finding]:

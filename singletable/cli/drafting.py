@@ -22,24 +22,20 @@ _MOST_PROBLEMS = 20
 
 def described(result: FirstSchema, path: Path) -> Outcome:
     """The schema's errors are warnings here: writing it has worked, and `check` and `lock` fail on them."""
-    draft, plan, coverage = result
+    draft, plan, coverage = result.draft, result.plan, result.coverage
     lines = []
     if coverage.total:
         lines.append(f"It explains {coverage.explained.total():,} of {counted(coverage.total, 'item')}:")
         lines += [f"  {name}: {coverage.explained[name]:,}" for name in sorted(draft.entities)]
+    examples = {one: key_text(coverage.examples[one][0], draft.table.field_names) for one in coverage.problems}
     unexplained = [
-        {
-            "problem": problem,
-            "items": count,
-            "example": key_text(coverage.examples[problem][0], draft.table.field_names),
-        }
+        {"problem": problem, "items": count, "example": examples[problem]}
         for problem, count in coverage.problems.most_common()
     ]
     if coverage.problems:
         lines.append("It could not explain:")
         for problem, count in coverage.problems.most_common(_MOST_PROBLEMS):
-            example = key_text(coverage.examples[problem][0], draft.table.field_names)
-            lines.append(visible(f"  {problem} ({counted(count, 'item')}, such as {example})"))
+            lines.append(visible(f"  {problem} ({counted(count, 'item')}, such as {examples[problem]})"))
         if len(unexplained) > _MOST_PROBLEMS:
             lines.append(f"  and {len(unexplained) - _MOST_PROBLEMS} more, which --format json lists")
     guesses = {".".join(place): reason for place, reason in draft.guesses.items()}

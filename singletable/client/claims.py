@@ -28,6 +28,14 @@ class ClaimAction(NamedTuple):
     is_on_claim: bool = True
 
 
+class _ChangedClaim(NamedTuple):
+    """A claim, with the writes that take it or give it up."""
+
+    name: str
+    key: Item
+    writes: list[Write]
+
+
 class Taken(Exception):
     """A unique value is another item's. The arguments are the write that wanted it, and the error to raise."""
 
@@ -44,17 +52,18 @@ class Claims:
     def actions(self, plans: Sequence[Planned]) -> Iterator[ClaimAction]:
         """One for each claim, since a transaction may not touch an item twice."""
         key_of = self._entities.key_of
-        releases: dict[KeyId, tuple[str, Item, list[Item]]] = {}
-        takes: dict[KeyId, tuple[str, Item, Write]] = {}
+        releases: dict[KeyId, _ChangedClaim] = {}
+        takes: dict[KeyId, _ChangedClaim] = {}
         for write, plan in zip(self._writes, plans, strict=True):
             for name, key in plan.releases.items():
-                releases.setdefault(key_of(key), (name, key, []))[2].append(write.key)
+                releases.setdefault(key_of(key), _ChangedClaim(name, key, [])).writes.append(write)
             for name, key in plan.takes.items():
-                if takes.setdefault(key_of(key), (name, key, write))[2] is not write:
+                if takes.setdefault(key_of(key), _ChangedClaim(name, key, [write])).writes[0] is not write:
                     raise _taken(write, name)
         checked = set()
-        for claim, (name, key, write) in takes.items():
-            owners = [write.key, *(releases.pop(claim)[2] if claim in releases else ())]
+        for claim, taken in takes.items():
+            name, key, write = taken.name, taken.key, taken.writes[0]
+            owners = [one.key for one in (write, *(releases.pop(claim).writes if claim in releases else ()))]
             if claim in self._lapsed:
                 owner, check = self._lapsed[claim]
                 owners.append(owner)
@@ -63,13 +72,13 @@ class Claims:
                 if check and key_of(owner) not in checked:
                     checked.add(key_of(owner))
                     yield ClaimAction(check, name, key, write, is_on_claim=False)
-            yield ClaimAction(
-                _if_owned("Put", key, owners, Item=wire_item(claim_item(key, write.key))), name, key, write
-            )
-        for claim, (name, key, owners) in releases.items():
+            put = _if_owned("Put", key, owners, Item=wire_item(claim_item(key, write.key)))
+            yield ClaimAction(put, name, key, write)
+        for claim, released in releases.items():
+            key, owners = released.key, [one.key for one in released.writes]
             is_ours = claim not in self._not_ours
             action = _if_owned("Delete", key, owners, Key=key) if is_ours else _unless_owned(key, owners)
-            yield ClaimAction(action, name, key, None)
+            yield ClaimAction(action, released.name, key, None)
 
     def _still_has(self, owner: Item, key: Item, plans: Sequence[Planned]) -> bool:
         """Of an owner that this commit writes too. It may have been read again, and have got the value back."""
@@ -122,8 +131,8 @@ class Claims:
 
 
 def _may_spell(claim: Claim, key: Item) -> bool:
-    field, _, template = claim.key.partition[0]
-    return str(key[field]).startswith(template.leading_literal)
+    part = claim.key.partition[0]
+    return str(key[part.field]).startswith(part.template.leading_literal)
 
 
 def _taken(write: Write, name: str) -> Taken:

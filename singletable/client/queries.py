@@ -96,7 +96,7 @@ class PlannedQuery:
         index, ttl = self.query.source.index, entity.prepared.ttl
         if index is None or index.projection.type == "ALL" or "Select" in request or ttl not in entity.prepared.name_of:
             return False
-        return ttl not in (*index.projection.fields, *index.field_names, *self.query.source.table.field_names)
+        return ttl not in self.query.source.table.projected_fields(index)
 
     def decode(self, entity: Entity, row: Wire) -> Any:
         """None for another entity's row, which only a waived leak lets in."""

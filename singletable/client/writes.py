@@ -303,13 +303,12 @@ class Update(_Conditional):
     def plan(self) -> Planned | None:
         entity, edit = self.entity, self._edit._replace(expect=self._expectations())
         try:
-            _, changes, conditions, expression = plan_update(
-                entity.entities.catalogue, entity.name, self.seen or self.key, edit
-            )
+            update = plan_update(entity.entities.catalogue, entity.name, self.seen or self.key, edit)
         except ValueError:
             if self.has_read:
                 raise
             return None  # A key needs a value that only the item has.
+        changes, conditions, expression = update.changes, update.conditions, update.expression
         moves_claims = self.guards_claims or not changes.keys().isdisjoint(self._deciding)
         if moves_claims and not self.has_read:
             return None
@@ -318,8 +317,9 @@ class Update(_Conditional):
             # A transaction returns no item, so the result is worked out here, from values that cannot have moved.
             sums = {field: change for field, change in changes.items() if isinstance(change, Increment)}
             conditions += self._as_seen(expression, [*self._deciding, *sums])
-            for field, (amount, start, _) in sums.items():
-                changes[field] = exact_sum(start if self.seen.get(field) is None else self.seen[field], amount)
+            for field, increment in sums.items():
+                stored = self.seen.get(field)
+                changes[field] = exact_sum(increment.start if stored is None else stored, increment.amount)
         else:
             conditions.append(f"NOT {self._absent(expression)}")
         self._changes = dict(changes)

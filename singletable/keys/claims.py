@@ -14,10 +14,10 @@ def claim_keys(reader: ItemReader, row: Row) -> dict[str, Item]:
     entity, keys = reader.entity, dict[str, Item]()
     if entity.stored.claims:
         texts = reader.read(row, claimed_names(entity) | entity.table_key.names).texts
-        for name, key, _ in entity.stored.claims:
-            prepared = PreparedKey(key, entity.stored, entity.limits)
+        for claim in entity.stored.claims:
+            prepared = PreparedKey(claim.key, entity.stored, entity.limits)
             if prepared.holds(texts):
-                prepared.write(texts, keys.setdefault(name, {}))
+                prepared.write(texts, keys.setdefault(claim.name, {}))
     return keys
 
 

@@ -39,9 +39,9 @@ class PlannedUpdate(NamedTuple):
 
 
 def update_arguments(catalogue: Catalogue, name: str, item: Mapping[str, Any], edit: Edit) -> dict[str, Any]:
-    key, changes, conditions, expression = plan_update(catalogue, name, item, edit)
-    refuse_claimed(catalogue.entity(name), changes)
-    return expression.update(key, changes, conditions)
+    update = plan_update(catalogue, name, item, edit)
+    refuse_claimed(catalogue.entity(name), update.changes)
+    return update.expression.update(update.key, update.changes, update.conditions)
 
 
 def check_edit(entity: PreparedEntity, edit: Edit) -> None:

@@ -61,12 +61,12 @@ class QueryChecker:
             return
         example, where = _shown(asked), index or "table"
         if fits[_Fit.WIDER]:
-            name, condition, members = max(fits[_Fit.WIDER], key=lambda planned: self._nearness(planned, asked))
+            nearest = max(fits[_Fit.WIDER], key=lambda planned: self._nearness(planned, asked))
             yield QUERY_LEAK.finding(
-                f"a query can match more than {name}",
+                f"a query can match more than {nearest.name}",
                 example=example,
-                help=f"send {condition}, or declare the wider pattern or collection",
-                parties=[(name, *(member.pattern.entity for member in members), where)],
+                help=f"send {nearest.condition}, or declare the wider pattern or collection",
+                parties=[(nearest.name, *(member.pattern.entity for member in nearest.members), where)],
             )
             return
         known = [f"{one.name}: {one.condition}" for one in self._planned if one.members[0].index == index]
@@ -79,10 +79,10 @@ class QueryChecker:
 
     def get(self, key: Mapping[str, object]) -> None:
         """A get counts for a pattern that gives the whole table key."""
-        for name, condition, members in self._planned:
-            is_whole = members[0].index is None and condition.open is None
-            if is_whole and all(spells(part, key.get(part.field)) for part in condition.equal):
-                self.sent.add(name)
+        for planned in self._planned:
+            is_whole = planned.members[0].index is None and planned.condition.open is None
+            if is_whole and all(spells(part, key.get(part.field)) for part in planned.condition.equal):
+                self.sent.add(planned.name)
 
     def projection(self, name: str | None, fields: set[str], wants_all: bool) -> Findings:
         table = self._layout.table

@@ -85,10 +85,11 @@ def _uses(context: DesignContext) -> Iterator[_Use]:
             for claim in entity.claims if settings.tenant in entity.attributes else ():
                 at = context.at("entities", name, "unique", claim.name)
                 yield _Use(f"{name}'s unique value {claim.name}", name, TABLE, claim.key, at, (name,))
-    for name, (pattern, index, key, _) in layout.access_paths.items():
+    for name, access in layout.access_paths.items():
+        pattern = access.pattern
         if settings.tenant_of(pattern.entity, name) and settings.tenant in context.attributes(pattern.entity):
             at = context.at_pattern(pattern, *(("key", "partition") if pattern.key else ("by",)))
-            yield _Use(name, pattern.entity, index or TABLE, key, at, (name, pattern.entity))
+            yield _Use(name, pattern.entity, access.index or TABLE, access.key, at, (name, pattern.entity))
 
 
 def _missing(context: DesignContext, use: _Use, tenant: str) -> Finding | None:
