@@ -15,7 +15,7 @@ from singletable.pricing.load import KeyLoad, Load, total
 from singletable.pricing.tariff import Tariff
 
 LARGE_KEYS = 500
-BRIEF_STEPS = 60_000
+BRIEF_STEPS = 40_000
 
 
 class Alternative(NamedTuple):
@@ -109,4 +109,5 @@ class _PackingPricer:
         return self._tariff.dollars(self._load(group, projection))
 
     def _load_of(self, group: KeyGroup, projection: Projection) -> Load:
-        return total(source.on_index(projection) for source in self._sources[group])
+        loads = [source.on_index(projection) for source in self._sources[group]]
+        return loads[0] if len(loads) == 1 else total(loads)

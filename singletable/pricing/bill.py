@@ -98,13 +98,11 @@ def bill_for(declaration: Declaration, layout: Layout, members: IndexMembers, ta
         by_index[line.index].append(line)
         by_entity.setdefault(line.entity, []).append(line)
     local = _sum(line for index, lines in by_index.items() if index and index.local for line in lines)
+    loads = {name: _sum(lines) for name, lines in by_entity.items()}
     return Bill(
         tariff,
         tuple(_index_bill(index, lines, local, tariff) for index, lines in by_index.items()),
-        tuple(
-            EntityBill(name, lines[0].load, _sum(lines), tariff.dollars(_sum(lines)))
-            for name, lines in by_entity.items()
-        ),
+        tuple(EntityBill(name, by_entity[name][0].load, load, tariff.dollars(load)) for name, load in loads.items()),
     )
 
 

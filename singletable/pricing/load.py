@@ -10,7 +10,7 @@ from singletable.model.declaration import Declaration, DeclaredEntity, Workload
 from singletable.model.layout import Key
 from singletable.model.limits import READ_UNIT_BYTES, WRITE_UNIT_BYTES
 from singletable.model.table import ALL, Projection
-from singletable.pricing.sizes import Sizes
+from singletable.pricing.sizes import sizes_of
 
 EVENTUALLY_CONSISTENT = 0.5
 STORAGE_OVERHEAD_BYTES = 100
@@ -74,7 +74,7 @@ class KeyLoad:
         self.key = key
         self.workload = self.entity.workload or Workload()
         self.patterns = [pattern for pattern in patterns if pattern.name in self.entity.usage]
-        self.sizes = Sizes(declaration, entity)
+        self.sizes = sizes_of(declaration, entity)
         held = held_by(key, self.entity.attributes)
         # A key that nothing reads here, as in a migration, is as sparse as a pattern that asks for the same items.
         alike = self.patterns or [
@@ -86,18 +86,19 @@ class KeyLoad:
         self.share = self.stated_share if self.is_sparse and self.stated_share is not None else 1
         self._keys = self.sizes.keys_of(key)
         self._identity = table_key_names(self.entity)
+        self._requests = writes_a_month(self.workload)
+        self._queries = [(self._reads(one), items_a_read(self.entity, one)) for one in self.patterns]
 
     def on_table(self) -> Load:
         # A table key cannot be updated: the item is deleted, and put again.
         moves = sum(update.count for update in self.workload.updates if self._identity & set(update.attributes))
-        return self._load(writes_a_month(self.workload) + moves, self.sizes.item, share=1)
+        return self._load(self._requests + moves, self.sizes.item, share=1)
 
     def on_index(self, projection: Projection, *, local: bool = False) -> Load:
         workload = self.workload
         writes = ((workload.creates or 0) + (workload.deletes or 0)) * self.share
-        writes += sum(
-            update.count * self._writes_an_update(update.attributes, projection) for update in workload.updates
-        )
+        if workload.updates:
+            writes += sum([one.count * self._writes_an_update(one.attributes, projection) for one in workload.updates])
         load = self._load(writes, self.entry_bytes(projection), self.share)
         return load._replace(read_units=load.read_units + self._fetches(projection)) if local else load
 
@@ -106,13 +107,10 @@ class KeyLoad:
 
     def _load(self, writes: float, size: float, share: float) -> Load:
         workload = self.workload
-        units, requests = ceil(size / WRITE_UNIT_BYTES), writes_a_month(workload)
+        units, requests = ceil(size / WRITE_UNIT_BYTES), self._requests
         # The peak has the month's mix of writes. Without a mix, it is all creates.
         rate = max(workload.peak_writes or 0, requests / SECONDS_A_MONTH) * (writes / requests if requests else share)
-        reads = sum(
-            self._reads(pattern) * query_units(items_a_read(self.entity, pattern) * size, self.key.shards)
-            for pattern in self.patterns
-        )
+        reads = sum([count * query_units(items * size, self.key.shards) for count, items in self._queries])
         return Load(
             writes * units, reads, (workload.items or 0) * share * (size + STORAGE_OVERHEAD_BYTES), rate * units
         )
@@ -130,8 +128,8 @@ class KeyLoad:
     def _fetches(self, projection: Projection) -> float:
         """An LSI reads what it does not project from the table, item by item."""
         return sum(
-            self._reads(pattern) * items_a_read(self.entity, pattern) * query_units(self.sizes.item)
-            for pattern in self.patterns
+            count * items * query_units(self.sizes.item)
+            for pattern, (count, items) in zip(self.patterns, self._queries, strict=True)
             if not projection.covers(self._need(pattern))
         )
 

@@ -1,5 +1,7 @@
 """The bytes in an entity's items and index entries: each field's name and its value."""
 
+from weakref import WeakValueDictionary
+
 from singletable.model.attribute import ValueType
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Key
@@ -14,6 +16,8 @@ class Sizes:
     """An entity's sizes. A stated `item_size` is the whole item, with its keys, and caps each index entry."""
 
     def __init__(self, declaration: Declaration, name: str) -> None:
+        self._declaration = declaration
+        self._texts: dict[Template, float] = {}
         self._entity = entity = declaration.entities[name]
         self._fields = {
             attribute.field: _length(attribute.field) + self._value(attribute.name, attribute.value_type)
@@ -54,7 +58,10 @@ class Sizes:
         return min(self.item, sum(keys.values()) + included)
 
     def _text(self, template: Template) -> float:
-        return sum(_length(part) if isinstance(part, str) else self._slot(part) for part in template.parts)
+        if (size := self._texts.get(template)) is None:
+            size = sum([_length(part) if isinstance(part, str) else self._slot(part) for part in template.parts])
+            self._texts[template] = size
+        return size
 
     def _slot(self, slot: Slot) -> float:
         if slot.units or slot.value_type.definition.ticks:
@@ -69,6 +76,15 @@ class Sizes:
             return sum(map(_length, values)) / len(values)
         usual = value_type.definition.usual_bytes
         return min(usual, value_type.max_length or usual)
+
+
+_IN_USE = WeakValueDictionary[tuple[int, str], Sizes]()
+
+
+def sizes_of(declaration: Declaration, name: str) -> Sizes:
+    """One for all the keys of an entity. It holds its declaration, so that no other can take that `id`."""
+    identity = (id(declaration), name)
+    return _IN_USE.get(identity) or _IN_USE.setdefault(identity, Sizes(declaration, name))
 
 
 def _length(text: str) -> int:
