@@ -90,10 +90,20 @@ class Plan:
         return planner.design(self.declaration) if isinstance(self.start, Lock) else self.start
 
     @cached_property
+    def why_minimal(self) -> str | None:
+        """Why the lock cannot be bettered, where that shows without a `fresh` design."""
+        from singletable.planner.lower_bound import why_minimal
+
+        is_settled = self.locked and not self.changes and not self.lock.migration
+        return why_minimal(self.declaration, self.layout) if is_settled else None
+
+    @cached_property
     def index_reason(self) -> str:
         """Why there are no fewer GSIs."""
         if not self.locked:
             return self.fresh.reason
+        if self.why_minimal:
+            return self.why_minimal
         return locked_index_reason(self.layout, self.lock.target, self.fresh.layout, self.fresh.reason)
 
     @cached_property

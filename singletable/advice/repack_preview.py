@@ -34,7 +34,7 @@ def repack_preview(plan: Plan) -> RepackPreview | None:
     """None where there is no lock, or a repack would change nothing."""
     if not plan.locked or plan.declaration.settings.library or not is_current(plan.declaration, plan.lock.target):
         return None
-    if is_best(plan.lock.target, plan.fresh):
+    if plan.why_minimal or is_best(plan.lock.target, plan.fresh):
         return None
     now = design(plan.declaration, plan.lock.target)
     after = repacked(now, plan.declaration, plan.lock.target, fresh=plan.fresh)
