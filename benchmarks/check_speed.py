@@ -19,7 +19,12 @@ from benchmarks.schemas import FAMILIES, Family, as_yaml, realistic_schema
 TARGETS = {10: 0.10, 100: 0.15, 1000: 0.65}
 """By number of entities: the most that a check may take, as a multiple of the baseline."""
 
-VIEWS = {"plan": [], "diff": [], "report": ["-o", "report.html"]}
+VIEWS = {
+    "plan": ["plan"],
+    "diff": ["diff"],
+    "HTML report": ["report", "-o", "report.html"],
+    "Markdown report": ["report", "-o", "report.md"],
+}
 MOST_CHECKS = 2
 """The most that each of VIEWS may take with a lock, as a multiple of `check`."""
 
@@ -91,7 +96,7 @@ def _measure(family: Family, entities: int, folder: Path) -> Result:
         "with": [_CLI, "check", "with.yaml"],
     }
     if entities == max(TARGETS):
-        commands |= {name: [_CLI, name, "with.yaml", *options] for name, options in VIEWS.items()}
+        commands |= {name: [_CLI, *words, "with.yaml"] for name, words in VIEWS.items()}
     # The commands take turns, so that other load on the machine falls on all alike. The first round warms the caches.
     _, *rounds = [{name: _run(command, folder) for name, command in commands.items()} for _ in range(ROUNDS + 1)]
     runs = {name: _summary([round[name] for round in rounds]) for name in commands}

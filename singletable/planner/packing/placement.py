@@ -22,7 +22,7 @@ class Exchange(NamedTuple):
 class BinContents:
     """One bin. `needs` counts its members by their need, and `weight` is their sum under `mask`."""
 
-    __slots__ = ("changed_at", "fixed", "mask", "members", "needs", "objective", "weight")
+    __slots__ = ("_weight_under", "changed_at", "fixed", "mask", "members", "needs", "objective", "weight")
 
     def __init__(self, objective: Objective, fixed: int | None) -> None:
         self.objective, self.fixed = objective, fixed
@@ -31,6 +31,7 @@ class BinContents:
         self.mask = fixed or 0
         self.weight = 0
         self.changed_at = 0
+        self._weight_under: dict[int, int] = {}
 
     def mask_with(self, need: int) -> int:
         return self.mask if self.fixed is not None else joined(self.mask, need)
@@ -54,7 +55,9 @@ class BinContents:
         mask, weight, weights = self.mask_after(leaving, coming), self.weight, self.objective.weights
         if mask != self.mask:
             budget.left -= len(self.members) // 2
-            weight = sum([weights[node][mask] for node in self.members])
+            if mask not in self._weight_under:
+                self._weight_under[mask] = sum([weights[node][mask] for node in self.members])
+            weight = self._weight_under[mask]
         for node in leaving:
             weight -= weights[node][mask]
         for node in coming:
@@ -63,6 +66,7 @@ class BinContents:
 
     def change(self, leaving: Sequence[int], coming: Sequence[int], budget: Budget) -> None:
         self.mask, self.weight = self.after(leaving, coming, budget)
+        self._weight_under.clear()
         self.members.difference_update(leaving)
         self.members.update(coming)
         needs = self.objective.needs
