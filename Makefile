@@ -17,7 +17,9 @@ synth: setup
 	@echo
 	@echo "The CloudFormation template is cdk.out/Shop.template.json."
 
+# The tests start many processes, and each would compile the source again where Python writes no bytecode.
 test: lint .venv-ministack/installed
+	$(BIN)/python -m compileall -q singletable constructs_singletable pulumi_singletable
 	$(BIN)/pytest -n auto --dist loadfile
 
 # The same tests on the lowest version of each dependency that pyproject.toml allows with every extra.
