@@ -71,6 +71,7 @@ class Guard(Construct):
         self._locks: list[dict[str, Any]] = []
         self._packed = ""
         self._final_names: dict[str, Any] = {}
+        self._withheld_names: set[str] = set()
         self._partitions: set[str] = set()
 
         log = logs.LogGroup(self, "Log", retention=logs.RetentionDays.ONE_YEAR, removal_policy=RemovalPolicy.DESTROY)
@@ -120,9 +121,11 @@ class Guard(Construct):
         resources = final_template(self._stack)["Resources"]
         guarded = [self._stack.resolve(entry.resource.logical_id) for entry in self._entries]
         for id in guarded:
-            name = resources[id].get("Properties", {}).get("TableName")
+            self._final_names[id] = resources[id].get("Properties", {}).get("TableName")
             # A name that is made from another guarded table's would close a cycle.
-            self._final_names[id] = None if _refers_to(name, guarded) else name
+            if _refers_to(self._final_names[id], guarded):
+                self._final_names[id] = None
+                self._withheld_names.add(id)
         tables = {id for id, resource in resources.items() if resource["Type"].startswith("AWS::DynamoDB::")}
         self._resource.add_property_override("OtherTables", sorted(tables.difference(guarded)))
         if len(self._packed) > _LOCK_CHARACTERS:
@@ -135,6 +138,7 @@ class Guard(Construct):
             "LogicalId": id,
             "Type": entry.resource.cfn_resource_type,
             "Name": self._final_names.get(id, entry.resource.table_name),
+            "NameWithheld": True if id in self._withheld_names else None,
             "Conditional": True if entry.resource.cfn_options.condition else None,
             "Schema": entry.schema,
             "Revision": entry.revision,
@@ -152,7 +156,7 @@ def _every(service: str, kind: str) -> str:
 
 
 def _statements(stack: Stack, root: Stack, log: logs.LogGroup) -> list[iam.PolicyStatement]:
-    on_stack = ["DescribeStacks", "DescribeStackResource", "ListStackResources"]
+    on_stack = ["DescribeStacks", "DescribeStackEvents", "DescribeStackResource", "ListStackResources"]
     return [
         iam.PolicyStatement(actions=["logs:CreateLogStream", "logs:PutLogEvents"], resources=[log.log_group_arn]),
         iam.PolicyStatement(

@@ -1,6 +1,7 @@
 """The custom resource's function. It runs in Lambda, with only the files that `bundle` lists."""
 
 import json
+import re
 import traceback
 import urllib.request
 from collections.abc import Iterator, Mapping
@@ -30,6 +31,7 @@ class GuardedTable(NamedTuple):
     logical_id: str
     type: str
     name: str | None
+    is_name_withheld: bool
     schema: str
     force_revision: str | None
     is_conditional: bool
@@ -136,9 +138,26 @@ class Deployment:
         if resource["ResourceType"] != table.type:
             help = "keep the construct: SingleTableV1 is a Table, and SingleTable a GlobalTable"
             return _replaced(name, f"its resource type changes to {table.type}", help)
-        if table.name != name and (table.name or (old and old.name)):
+        if table.name != name and (table.name or self._loses_name(table, old, name)):
             return _replaced(name, f"its name changes to {table.name or 'a generated one'}", "keep its `table_name`")
         return None
+
+    def _loses_name(self, table: GuardedTable, old: GuardedTable | None, name: str) -> bool:
+        if table.is_name_withheld:
+            return bool(old and old.name)
+        return bool(old.name or old.is_name_withheld) if old else self._was_named(table.logical_id, name)
+
+    def _was_named(self, logical_id: str, name: str) -> bool:
+        """Whether the deployed template names the table. One that was imported keeps its name without that."""
+        if re.search(f"-{logical_id}-[A-Z0-9]+$", name):  # CloudFormation made it up.
+            return False
+        for page in self._stacks.get_paginator("describe_stack_events").paginate(StackName=self._event["StackId"]):
+            for event in page["StackEvents"]:  # The newest comes first.
+                is_of_table = (event["LogicalResourceId"], event.get("PhysicalResourceId")) == (logical_id, name)
+                if is_of_table and event["ResourceStatus"].endswith("_COMPLETE") and event.get("ResourceProperties"):
+                    # Long properties may be cut short, so they are not parsed.
+                    return '"TableName"' in event["ResourceProperties"]
+        return False
 
     def _superseded(self, table: GuardedTable) -> Refusal | None:
         """A table that comes as another with its items goes is that table under a new logical id."""
@@ -191,6 +210,7 @@ def _tables_in(properties: Event) -> dict[str, GuardedTable]:
             logical_id=one["LogicalId"],
             type=one["Type"],
             name=one.get("Name") or None,
+            is_name_withheld="NameWithheld" in one,
             schema=one["Schema"],
             force_revision=one.get("ForceRevision"),
             is_conditional="Conditional" in one,

@@ -34,7 +34,7 @@ class CloudFormation:
 
     def __init__(self, server):
         self.server, self.tables = server, {APP: "shop"}
-        self.statuses = {"stack": "UPDATE_IN_PROGRESS"}
+        self.statuses, self.events = {"stack": "UPDATE_IN_PROGRESS"}, []
 
     def describe_stacks(self, StackName):
         return {"Stacks": [{"StackStatus": self.statuses[StackName]}]}
@@ -46,9 +46,15 @@ class CloudFormation:
         return {"StackResourceDetail": self._resource(LogicalResourceId)}
 
     def get_paginator(self, operation):
-        return SimpleNamespace(
-            paginate=lambda StackName: [{"StackResourceSummaries": map(self._resource, self.tables)}]
-        )
+        pages = {
+            "list_stack_resources": [{"StackResourceSummaries": map(self._resource, self.tables)}],
+            "describe_stack_events": [{"StackEvents": [event]} for event in self.events],
+        }
+        return SimpleNamespace(paginate=lambda StackName: pages[operation])
+
+    def happened(self, status, id=APP, **properties):
+        event = {"ResourceStatus": status, "ResourceProperties": json.dumps(properties)}
+        self.events.insert(0, self._resource(id) | event)
 
     def _resource(self, id):
         kind = {"ResourceType": "AWS::DynamoDB::GlobalTable", "ResourceStatus": "CREATE_COMPLETE"}
@@ -148,6 +154,36 @@ def test_a_table_that_is_about_to_be_imported_is_judged_unless_it_has_a_conditio
 def test_a_name_may_not_be_dropped(stack, at, client, commits):
     create_table(client, "shop", commits["start"])
     assert stack.send(at["start"], properties(commits["start"], table_name="shop")) == {"table-replaced"}
+
+
+@pytest.mark.parametrize(
+    ("history", "refusals"),
+    [
+        ([("CREATE_COMPLETE", {"TableName": "shop"})], {"table-replaced"}),
+        ([("IMPORT_COMPLETE", {}), ("UPDATE_COMPLETE", {"TableName": "shop"})], {"table-replaced"}),
+        ([("IMPORT_COMPLETE", {})], set()),
+        ([("IMPORT_COMPLETE", {}), ("UPDATE_FAILED", {"TableName": "shop"})], set()),
+    ],
+    ids=["named", "named later", "imported without a name", "naming failed"],
+)
+def test_the_first_deployment_may_not_drop_a_name_either(history, refusals, stack, at, client, commits):
+    create_table(client, "shop", commits["start"])
+    for status, deployed in history:
+        stack.happened(status, **deployed)
+    stack.tables["Other"] = "other"
+    stack.happened("CREATE_COMPLETE", "Other", TableName="other")
+    assert stack.send(at["start"]) == refusals
+
+
+def test_a_name_that_is_made_from_another_tables_is_not_taken_for_dropped(stack, client, commits):
+    scope = new_stack()
+    first = SingleTable(scope, "First", schema=commits["start"])
+    SingleTable(scope, "App", schema=commits["start"], table_name=f"{first.table_name}-copy")
+    [guard] = resources_of(scope, GUARD).values()
+    create_table(client, "shop", commits["start"])
+    stack.happened("CREATE_COMPLETE", TableName="shop")
+    stack.tables[guard["Properties"]["Tables"][0]["LogicalId"]] = "first"
+    assert stack.send(guard["Properties"]) == set()
 
 
 def test_a_table_may_be_added_and_an_unrelated_one_exchanged(stack, at, client, commits, write_schema):
