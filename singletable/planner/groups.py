@@ -93,7 +93,9 @@ class KeyGroup:
     def cost(self) -> Callable[[Projection], float] | None:
         pricers = [key_pricer(self.declaration, key.entity.name, key.key, key.patterns) for key in self.keys]
         priced = [pricer for pricer in pricers if pricer]
-        return (lambda projection: sum(pricer(projection) for pricer in priced)) if priced else None
+        if len(priced) > 1:
+            return lambda projection: sum(pricer(projection) for pricer in priced)
+        return priced[0] if priced else None
 
     def excess(self, projection: Projection) -> int:
         """How many of its attributes it would project without need. ALL counts one more: it takes future ones too."""
