@@ -97,6 +97,13 @@ def test_the_wheel_has_its_licence_and_is_typed(wheel):
     assert any(name.endswith("licenses/LICENSE") for name in names)
 
 
+def test_the_wheel_has_every_template_and_script(wheel):
+    files = [file for package in ROOT.glob("*singletable") for file in package.rglob("*.*")]
+    sources = {file.relative_to(ROOT).as_posix() for file in files if file.suffix not in ("", ".pyc")}
+    assert "singletable/report/templates/page.js" in sources
+    assert sources - {*zipfile.ZipFile(wheel).namelist()} == set()
+
+
 def test_the_core_alone_plans_locks_and_reports_and_names_each_missing_extra(install):
     run = install()
     assert run("singletable", "--version").startswith("singletable 0.")
