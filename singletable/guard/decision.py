@@ -58,7 +58,8 @@ def decide(lock: LockSummary, table: TableState) -> Verdict:
             # Newer code may have written to it since the backup, and the record cannot show that.
             is_refused = any(one.rule != "unplanned-index-drop" for one in refusals)
             return Verdict(tuple(refusals) if is_refused else (*refusals, _RESTORED))
-    return Verdict(tuple(refusals), (*_unchecked(lock, pairs, table), *_forgotten(new, deployed, record)), deployed)
+    warnings = (*_unchecked(lock, pairs, table), *_forgotten(new, deployed, record), *_maybe_returning(new, record))
+    return Verdict(tuple(refusals), warnings, deployed)
 
 
 def _by_step(lock: LockSummary, table: TableState) -> Iterator[Refusal]:
@@ -216,6 +217,16 @@ def _forgotten(new: Revision, deployed: Revision, record: Record | None) -> Iter
         if entity.table_key not in new.table_keys:
             message = f"{name} leaves the code, and the table has no record that would remember the keys of its items"
             yield Refusal("backfill-missing", message, f"first {RUN}, or delete them before {name} returns", name)
+
+
+def _maybe_returning(new: Revision, record: Record | None) -> Iterator[Refusal]:
+    """Nothing says which keys unknown items have, or whose they are, so this can be neither passed nor refused."""
+    if record and record.has_unknown_items:
+        for name in sorted(new.entities.keys() - record.complete_keys(new).keys()):
+            if new.entities[name].read_keys:
+                message = f"the table holds items of an unknown entity: if they are {name}'s, they may lack its keys"
+                help = f"run `singletable migrate run` after deploying, or first deploy {name} without its patterns"
+                yield Refusal("backfill-missing", message, help, name)
 
 
 def _unchecked(lock: LockSummary, pairs: Mapping[str, EntityRevision], table: TableState) -> Iterator[Refusal]:

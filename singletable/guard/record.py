@@ -35,6 +35,8 @@ class Record(NamedTuple):
 
     `untagged` is the table's identity if that run found no revision tag, and so took its caller's word for what is
     deployed. The keys that it then earned are `provisional`: it may have come before the code that writes them.
+
+    With `has_unknown_items`, a run found items of no entity that it knew, so a new entity may not begin empty.
     """
 
     revision: Revision
@@ -46,6 +48,7 @@ class Record(NamedTuple):
     finished: Mapping[str, int] = {}
     untagged: str | None = None
     provisional: tuple[str, ...] = ()
+    has_unknown_items: bool = False
 
     @property
     def held(self) -> dict[str, Departed]:
@@ -89,16 +92,18 @@ class Record(NamedTuple):
         leaving = {
             one.table_key: Departed(name, tuple(sorted(one.trusted_keys)))
             for name, one in deployed.entities.items()
-            if one.table_key not in known
+            if one.table_key not in known and not (self.has_unknown_items and one.written)
         }
         return self._replace(departed={**self.departed, **leaving})
 
     def moved_to(self, revision: Revision, emptied: Collection[str] = ()) -> "Record":
         """The record as it stands once that revision is deployed. `emptied` are table keys that no item has any more.
 
-        An entity that is new to the record has the keys that no migration added.
+        An entity that is new to the record has the keys that no migration added, or none if unknown items may be its.
         """
         known = self.complete_keys(revision)
+        if self.has_unknown_items:
+            known = {name: known.get(name, set()) for name in revision.entities}
         complete = {
             name: tuple(sorted(one.written.keys() & known.get(name, one.written.keys() - one.added)))
             for name, one in revision.entities.items()
@@ -126,11 +131,18 @@ def read_record(client: Any, table: str, key: RecordKey) -> Record | None:
     try:
         body = json.loads(zlib.decompress(item[_BODY]["B"]))
         if body["format_version"] <= FORMAT_VERSION:
-            complete = {name: tuple(keys) for name, keys in body["complete"].items()}
-            departed = {key: Departed(name, tuple(keys)) for key, (name, keys) in body["departed"].items()}
-            revision, serial = Revision.from_json(body["revision"]), int(item[_SERIAL]["N"])
-            run = body["begun"], body["finished"], body["untagged"], tuple(body["provisional"])
-            return Record(revision, complete, body["idle"], serial, departed, *run)
+            return Record(
+                revision=Revision.from_json(body["revision"]),
+                complete={name: tuple(keys) for name, keys in body["complete"].items()},
+                idle=body["idle"],
+                serial=int(item[_SERIAL]["N"]),
+                departed={key: Departed(name, tuple(keys)) for key, (name, keys) in body["departed"].items()},
+                begun=body["begun"],
+                finished=body["finished"],
+                untagged=body["untagged"],
+                provisional=tuple(body["provisional"]),
+                has_unknown_items=body["has_unknown_items"],
+            )
     except (LookupError, TypeError, ValueError, AttributeError, zlib.error):
         raise RecordError(f"the item at the record's key in {table} is not singletable's record") from None
     raise RecordError(f"the record of {table} is from a newer release: upgrade singletable")
@@ -148,6 +160,7 @@ def write_record(client: Any, table: str, key: RecordKey, record: Record) -> Rec
         "finished": dict(record.finished),
         "untagged": record.untagged,
         "provisional": record.provisional,
+        "has_unknown_items": record.has_unknown_items,
     }
     condition: dict[str, Any] = {
         "ConditionExpression": "#name = :serial" if record.serial else "attribute_not_exists(#name)",

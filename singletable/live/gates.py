@@ -84,7 +84,7 @@ class Gates:
             findings += found
             verdict = f"those of {listed(sorted(entities))} are as this step needs them"
             lines += [] if errors_in(found) else [f"of {counted(read, 'item')} read, {verdict}"]
-        if work_for(self.lock, record).earns:
+        if work_for(self.lock, record).incomplete_keys:
             lines.append("its record lacks the new keys, so the next step is refused there until `migrate run` has run")
         return findings, lines
 

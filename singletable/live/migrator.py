@@ -83,7 +83,7 @@ class Migrator:
 
     def has_other_items(self) -> bool:
         self.require_deployed()
-        self.say(f"Reading {self.table.own_name}, for the items of entities that the lock no longer has.")
+        self.say(f"Reading {self.table.own_name}, for items of entities that are not in the lock.")
         keys, found = Keys(self.lock.layout), Event()
 
         def look(_: int, page: Page) -> None:
@@ -132,8 +132,8 @@ class Migrator:
             begun,
             self.drain_seconds,
             sorted(repairable),
-            work.earns,
-            work.settles,
+            work.incomplete_keys,
+            work.backfill_tasks,
             work.cleans,
         ]
         self._reached, notice = starting_point(
@@ -148,7 +148,7 @@ class Migrator:
             return "clean"
         if self._reached.pass_number != number:
             self._reached = self._reached.restarted(number)
-        backfills = {name: work.earns.get(name, ()) for name in work.backfills & entities}
+        backfills = {name: work.incomplete_keys.get(name, ()) for name in work.backfills & entities}
         cleans = entities.intersection(work.cleans if number else ())
         scope = scope_for_keys(self.lock, backfills, cleans)
         self.say(f"Reading {self.table.own_name}, for the items of {listed(sorted(entities))}.")

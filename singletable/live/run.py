@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from singletable.base.errors import InputError
 from singletable.guard.record import Record
-from singletable.live.work import Work, former_entities, record_after_pass, starting_record, work_for
+from singletable.live.work import Work, needs_survey, record_after_pass, starting_record, work_for
 from singletable.model.lock import Lock
 
 DRAIN_SECONDS = 900
@@ -22,7 +22,7 @@ PassResult = Literal["clean", "repaired", "blocked"]
 
 
 class MigratingTable(Protocol):
-    """A table as `bring_up` needs it."""
+    """A table as `run_migration` needs it."""
 
     def require_deployed(self) -> None:
         """Raises unless the lock's revision is the one that is deployed."""
@@ -58,13 +58,11 @@ class RunResult(NamedTuple):
     last_pass: PassResult
 
 
-def bring_up(lock: Lock, table: MigratingTable, drain: int, assumed: Collection[str] = ()) -> RunResult:
+def run_migration(lock: Lock, table: MigratingTable, drain: int, assumed: Collection[str] = ()) -> RunResult:
     """Brings the table and its record up to the lock. `assumed` are the entities whose faults hold nothing back."""
-    former = former_entities(lock)
-    # A backup from before the first record can hold the items of an entity that has left since.
-    departed = former if former and table.read_record() is None and table.has_other_items() else {}
+    has_others = table.has_other_items() if needs_survey(lock, table.read_record()) else None
     for _ in range(_ATTEMPTS):
-        record = _amend(table, lambda stored: starting_record(lock, stored, table.untagged_identity(), departed))
+        record = _amend(table, lambda stored: starting_record(lock, stored, table.untagged_identity(), has_others))
         table.await_indexes()
         work = work_for(lock, record)
         last_pass = _passes(table, work, record.begun, drain) if work.entities else "clean"

@@ -13,20 +13,20 @@ from singletable.model.revision import fingerprint_of
 class Work(NamedTuple):
     """What a table's record lacks of a lock, by entity.
 
-    `earns` has the fingerprints of the written keys that are not complete. `settles` are the entities whose defaults
-    and types the step is about, and `cleans` those whose retired keys or items are to go: each with its task's id.
+    `incomplete_keys` has the fingerprints of the written keys that are not complete. `backfill_tasks` has a task id for
+    each entity whose defaults and types the step is about, and `cleans` for each whose retired keys or items are to go.
     `idle` is the GSI that has yet to pass the idle gate. With `awaits_writers`, older code may still write wrong items.
     """
 
-    earns: Mapping[str, tuple[str, ...]]
-    settles: Mapping[str, str]
+    incomplete_keys: Mapping[str, tuple[str, ...]]
+    backfill_tasks: Mapping[str, str]
     cleans: Mapping[str, str]
     idle: str | None
     awaits_writers: bool
 
     @property
     def backfills(self) -> set[str]:
-        return {*self.earns, *self.settles}
+        return {*self.incomplete_keys, *self.backfill_tasks}
 
     @property
     def entities(self) -> set[str]:
@@ -41,21 +41,21 @@ def work_for(lock: Lock, record: Record | None) -> Work:
     later = migration.steps[migration.position :] if migration and not migration.origin else ()
     waiting = {name for one in later for name in one.backfills}
     waiting.difference_update(step.backfills if step else ())
-    earns, is_unread = {}, False
+    incomplete, is_unread = {}, False
     for name, entity in revision.entities.items():
         missing = set(entity.written).difference(record.complete.get(name, ()))
         if name in waiting:
             missing &= entity.read_keys
         if missing:
-            earns[name] = tuple(sorted(missing))
+            incomplete[name] = tuple(sorted(missing))
             # Code reads a key only a step after it began to write it, so no writer can be that far behind.
             is_unread |= not missing <= entity.read_keys
-    settles, cleans = (
+    backfills, cleans = (
         {name: task for name, task in tasks.items() if task not in record.finished} for tasks in step_tasks(lock)
     )
     index = migration and next_drop(migration)
     idle = None if not index or record.idle.get(index) else index
-    return Work(earns, settles, cleans, idle, is_unread or bool(settles or cleans))
+    return Work(incomplete, backfills, cleans, idle, is_unread or bool(backfills or cleans))
 
 
 def step_tasks(lock: Lock) -> tuple[dict[str, str], dict[str, str]]:
@@ -89,15 +89,27 @@ def former_entities(lock: Lock) -> dict[str, Departed]:
     return former
 
 
-def starting_record(
-    lock: Lock, record: Record | None, untagged: str | None, departed: Mapping[str, Departed]
-) -> Record:
+def needs_survey(lock: Lock, record: Record | None) -> bool:
+    """Whether to look for the items of entities that the lock lacks.
+
+    A backup from before the first record can hold those of one that has left since, and a lock that was planned afresh
+    does not remember it. A lock that was adopted or came from format 1 is trusted to know its table.
+    """
+    if record is None:
+        return lock.untagged_step is None or bool(former_entities(lock))
+    return record.has_unknown_items and record.complete_keys(lock.revision).keys() != lock.revision.entities.keys()
+
+
+def starting_record(lock: Lock, record: Record | None, untagged: str | None, has_other_items: bool | None) -> Record:
     """The record that a run starts from.
 
-    `untagged` is the table's identity, if it has no revision tag. `departed` goes into a first record.
+    `untagged` is the table's identity, if it has no revision tag. `has_other_items` is None without a survey.
     """
+    departed = former_entities(lock) if has_other_items else {}
     stored = record.confirmed(lock.revision) if record else NO_RECORD._replace(departed=departed)
     started = _moved_to_lock(lock, stored)._replace(untagged=untagged)
+    if has_other_items is not None:
+        started = started._replace(has_unknown_items=has_other_items and lock.untagged_step is None)
     if record is None and untagged and lock.untagged_step is None:
         # It may be a backup from before any of these keys, and a lock that was planned afresh lists none as added.
         return started._replace(complete=dict.fromkeys(started.complete, ()))
@@ -115,14 +127,16 @@ def _moved_to_lock(lock: Lock, record: Record | None) -> Record:
 def record_after_pass(lock: Lock, record: Record, work: Work, drained: Mapping[str, int]) -> Record:
     """After a clean pass. `drained` has the seconds that each entity's writers were given, or -1 if it was assumed."""
     complete = dict(record.complete)
-    for name, keys in work.earns.items():
+    for name, keys in work.incomplete_keys.items():
         complete[name] = tuple(sorted({*complete.get(name, ()), *keys}))
-    tasks = {task: drained[name] for name, task in (*work.settles.items(), *work.cleans.items())}
+    tasks = {task: drained[name] for name, task in (*work.backfill_tasks.items(), *work.cleans.items())}
     removed = [entity for name in work.cleans if (entity := lock.layout.entities[name]).removed]
     emptied = [key_fingerprint(entity, entity.key) for entity in removed]
     if record.untagged and lock.migration:
         entities = lock.revision.entities
-        unread = {key for name, keys in work.earns.items() for key in keys if key not in entities[name].read_keys}
+        unread = {
+            key for name, keys in work.incomplete_keys.items() for key in keys if key not in entities[name].read_keys
+        }
         record = record._replace(provisional=tuple(sorted(unread)))
     return record._replace(complete=complete, finished={**record.finished, **tasks}).moved_to(record.revision, emptied)
 

@@ -22,6 +22,16 @@ def test_a_history_that_once_had_a_fault(seed):
     assert history(seed)["deployed"]
 
 
+@pytest.mark.parametrize("seed", [2587, 21005, 21014, 21047])
+def test_a_forgotten_entity_that_returns_to_restored_items_is_reported_and_mended(seed):
+    assert history(seed)["warned that restored items may be a new entity's"]
+
+
+@pytest.mark.parametrize("seed", [32816, 34735, 34758])
+def test_reading_a_key_that_the_deployed_code_sorts_otherwise_is_not_harmless(seed):
+    assert history(seed)["refused: backfill-missing"]
+
+
 def nothing(*_):
     return ()
 

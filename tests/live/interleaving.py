@@ -214,6 +214,9 @@ class Migration:
 
     await_indexes = untagged_identity = require_deployed
 
+    def has_other_items(self):
+        return False
+
     def read_record(self):
         return self.record
 
@@ -230,7 +233,9 @@ class Migration:
 
     def repair(self, work, number):
         scope = scope_for_keys(
-            self.lock, {name: work.earns.get(name, ()) for name in work.backfills}, work.cleans if number else ()
+            self.lock,
+            {name: work.incomplete_keys.get(name, ()) for name in work.backfills},
+            work.cleans if number else (),
         )
         reached = Checkpoint("", "", 1, {0: None})
         Backfill(self.table, Keys(self.lock.layout), scope).run(reached, lambda _: None, workers=1)

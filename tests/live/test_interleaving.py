@@ -10,7 +10,7 @@ import pytest
 
 from singletable.client import claims, steps, writes
 from singletable.generator.module import python_module
-from singletable.live.run import bring_up
+from singletable.live.run import run_migration
 from singletable.project import Project
 from tests.cli.running import singletable
 from tests.client.modules import module_of
@@ -104,7 +104,7 @@ def deploy(scheduler, ledger, old, new, lock, record, found):
     db, is_recorded = new.Client("shop", client=migration.table.client), []
 
     def operate():
-        while bring_up(lock, migration, drain=1).last_pass != "clean":
+        while run_migration(lock, migration, drain=1).last_pass != "clean":
             for pair in migration.duplicates:
                 scheduler.events["duplicate"] += 1
                 kind, id = re.findall(r'pk="(\w+)#(\w+)"', pair)[-1]

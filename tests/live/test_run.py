@@ -87,10 +87,21 @@ def test_it_backfills_drains_and_records_and_then_has_nothing_to_do(expanded, wa
     assert (audit.status, expanded.run("backfill").json["read"]) == (0, 3)
 
 
-def test_at_rest_it_reads_no_item_and_leaves_the_applications_keys(shop, waits):
+def test_at_rest_it_makes_no_pass_and_leaves_the_applications_keys(shop, waits):
     shop.put_orders(1, without=("gsi1pk", "gsi1sk"))
     assert (shop.run("migrate run").json["passes"], waits.seconds) == (0, 0)
     assert "gsi1pk" not in shop.stored(0)
+
+
+@pytest.mark.parametrize("has_unknown", [True, False])
+def test_only_the_first_run_looks_for_unknown_items(shop, hook, has_unknown):
+    shop.put_orders(1)
+    if has_unknown:
+        shop.table.put_item(Item={"pk": "GONE#1", "sk": "GONE"})
+    assert (run(shop).status, record_of(shop).has_unknown_items) == (0, has_unknown)
+    scans = []
+    hook("before-call.dynamodb.Scan", lambda **_: scans.append(None))
+    assert (run(shop).status, scans, record_of(shop).has_unknown_items) == (0, [], has_unknown)
 
 
 def test_a_backfill_writes_only_the_new_key(expanded):
@@ -132,7 +143,7 @@ def test_a_rollback_and_redeployment_during_a_pass_voids_the_pass(expanded, hook
 
     def after_the_clean_scan(**_):
         scans.append(None)
-        if len(scans) == 2:
+        if len(scans) == 3:  # The first looks for unknown items.
             key = expanded.lock.layout.typed_record_key
             amend_record(client_of(expanded), "shop", key, lambda record: record.withdrawn(expanded.old_revision))
             write_as_old_code(expanded, 7)
@@ -158,7 +169,7 @@ def test_an_interrupted_run_goes_on_in_the_pass_that_it_was_in(expanded, waits, 
 
     def interrupt(**_):
         scans.append(None)
-        if len(scans) == 2:
+        if len(scans) == 3:  # The first looks for unknown items.
             raise KeyboardInterrupt
 
     hook("before-call.dynamodb.Scan", interrupt)

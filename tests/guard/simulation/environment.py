@@ -101,4 +101,7 @@ class Environment:
             trial.deploy(commit)
         except RequestError:
             return False
+        for kind, values, item in self.code.shuffled_samples:
+            trial.table.put(item)
+            trial.facts[values["id"]] = kind, values, (item["pk"], item["sk"])
         return trial.wrong_read() is None

@@ -128,7 +128,9 @@ class MemoryMigrator:
 
     def repair(self, work, number):
         keys, cleans = self.commit.keys, set(work.cleans if number else ())
-        scope = scope_for_keys(self.commit.lock, {name: work.earns.get(name, ()) for name in work.backfills}, cleans)
+        scope = scope_for_keys(
+            self.commit.lock, {name: work.incomplete_keys.get(name, ()) for name in work.backfills}, cleans
+        )
         result = "clean"
         for item in list(self.table.items.values()):
             inspection = keys.inspect(item)

@@ -121,6 +121,19 @@ class Commit:
     def advanced(self):
         return Commit(self.design, Lock(*self.lock).advanced(), "next", self)
 
+    @cached_property
+    def shuffled_samples(self):
+        """Items whose ids and times are in different orders, so that a key which sorts by id cannot pass by luck."""
+        samples = []
+        for kind, entity in self.entities.items():
+            for nth, year in enumerate((2001, 2000, 2002)):
+                values = self.sample(entity, "open", 0)[0] | {
+                    "id": f"{kind}-{nth}",
+                    "at": f"{year}-01-10T12:00:00.000Z",
+                }
+                samples.append((kind, values, self.keys.item(entity, values)))
+        return samples
+
     def _sample(self, entity, status, variant):
         """The values and the item. Code of one revision writes the same ids."""
         id = f"{kind_of(entity)}-{status}-{self.lock.revision.id}"

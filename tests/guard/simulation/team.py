@@ -1,7 +1,8 @@
 """One history of three environments, and the faults that it must not show.
 
 A wrong read: a query differs from the facts, and the guard had nothing to say. A restore or a failed deployment makes
-reads wrong by itself; then the guard must refuse or warn until `migrate run` has mended the table.
+reads wrong by itself; then the guard must refuse or warn until `migrate run` has mended the table. That holds
+too for restored items of an entity that neither a record nor the lock remembers, once that entity returns.
 
 A false alarm: the guard refuses a deployment that `Environment.is_harmless`, although `migrate run` has ended since
 the last change. Before that run, keys can be complete by luck that nothing records, so a refusal that the run lifts is
@@ -15,7 +16,7 @@ from collections import Counter
 
 from singletable.base.errors import InputError
 from singletable.guard import check as guard
-from singletable.live.run import bring_up
+from singletable.live.run import run_migration
 from tests.guard.simulation.environment import Environment
 from tests.guard.simulation.memory import NAME, MemoryMigrator, RequestError, indexes_of
 from tests.guard.simulation.repository import Design, repository
@@ -70,6 +71,9 @@ class Pipeline:
         self.deployed.append(commit)
         self.has_run = False
         self.is_damaged &= bool(verdict.warnings)
+        if any("unknown entity" in warning.message for warning in verdict.warnings):
+            self.note("warned that restored items may be a new entity's")
+            self.is_damaged = True
         self.verify()
         return ()
 
@@ -97,11 +101,11 @@ class Pipeline:
         self.note("ran")
         migrator = MemoryMigrator(environment.table, commit, drain, meanwhile or (lambda: None))
         try:
-            result = bring_up(commit.lock, migrator, 900)
+            result = run_migration(commit.lock, migrator, 900)
             for _ in range(2):  # A rollback during the run writes such items again.
                 if result.last_pass == "blocked" and "invoice" not in commit.entities:
                     environment.delete("invoice")
-                    result = bring_up(commit.lock, migrator, 900)
+                    result = run_migration(commit.lock, migrator, 900)
         except InputError as error:
             self.note("run stopped", error)
             return False

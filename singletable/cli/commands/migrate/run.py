@@ -28,7 +28,7 @@ from singletable.live.gates import IDLE_HOURS, Gates
 from singletable.live.migrator import Migrator
 from singletable.live.preconditions import current_lock
 from singletable.live.resuming import default_path
-from singletable.live.run import DRAIN_SECONDS, MOST_PASSES, RunResult, bring_up
+from singletable.live.run import DRAIN_SECONDS, MOST_PASSES, RunResult, run_migration
 from singletable.live.table import LiveTable
 from singletable.output.terminal import visible
 from singletable.project import Project
@@ -63,7 +63,7 @@ def run(
     live = LiveTable(table, connection, rate=rate, connections=workers + (segments or MOST_THREADS))
     path = checkpoint or default_path(live, project.lock_path, "run")
     migrator = Migrator(gates, live, path, segments, workers, drain, assume_one_region, _say, scanning)
-    result = bring_up(in_force, migrator, drain, gates.assume_migrated)
+    result = run_migration(in_force, migrator, drain, gates.assume_migrated)
     work, totals = result.work, migrator.totals.totals
     if path and work.entities:
         path.unlink(missing_ok=True)
