@@ -123,7 +123,8 @@ def test_an_adopted_table_is_planned_and_synthesized_as_it_is(corpus, tmp_path, 
     SingleTable(stack, "Two", schema=path)
     SingleTableV1(stack, "One", schema=path)
     resources = Template.from_stack(stack).to_json()["Resources"].values()
-    assert [shape(resource["Properties"]) for resource in resources] == [real, real]
+    tables = [resource["Properties"] for resource in resources if resource["Type"].startswith("AWS::DynamoDB::")]
+    assert [shape(table) for table in tables] == [real, real]
 
 
 @pytest.mark.parametrize(
