@@ -55,3 +55,12 @@ def test_a_broken_guard_is_noticed(monkeypatch, name, broken, kind):
         for seed in SEEDS:
             history(seed)
     assert raised.value.kind == kind
+
+
+@pytest.mark.parametrize("seed", [100400, 103629])
+def test_a_query_that_matches_another_key_by_luck_is_not_harmless(seed):
+    assert history(seed)["refused: backfill-missing"]
+
+
+def test_a_rollback_is_not_blamed_for_the_reads_that_a_restore_broke():
+    assert history(102386)["wrong reads after damage, reported"]

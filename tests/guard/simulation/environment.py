@@ -66,12 +66,12 @@ class Environment:
         table.tags, self.code, self.behind = commit.tags, commit, self.code
         self.write()
 
-    def wrong_read(self):
+    def wrong_read(self, excused=None):
         """A query that fails or differs from the facts. The code behind may lose a pattern that the new code lacks."""
         for id, (kind, _, key) in self.facts.items():
             if kind in self.code.entities and not self._finds(self.code, id):
                 return f"{self.code} cannot get {key}"
-        for code in {self.code: None, self.behind or self.code: None}:
+        for code in (self.code,) if self.behind in (None, self.code, excused) else (self.code, self.behind):
             for (kind, name), pattern in code.patterns.items():
                 if (kind, name) in self.code.patterns and (wrong := self._wrong_query(code, kind, pattern)):
                     return f"{pattern.name} of {code} {wrong}"
@@ -95,7 +95,10 @@ class Environment:
         return None
 
     def is_harmless(self, commit):
-        """Tries it on a copy: DynamoDB takes the change, and with both codes writing, no read is wrong."""
+        """Tries it on a copy: DynamoDB takes the change, and with both codes writing, no read is wrong.
+
+        A query that matches another key by luck does not count: the items must have the key that it is proved on.
+        """
         trial = self.copy()
         try:
             trial.deploy(commit)
@@ -104,4 +107,14 @@ class Environment:
         for kind, values, item in self.code.shuffled_samples:
             trial.table.put(item)
             trial.facts[values["id"]] = kind, values, (item["pk"], item["sk"])
-        return trial.wrong_read() is None
+        return trial.wrong_read() is None and trial._items_have_the_keys_read()
+
+    def _items_have_the_keys_read(self):
+        code = self.code
+        for kind, values, key in self.facts.values():
+            names = [pattern.name for (owner, _), pattern in code.patterns.items() if owner == kind]
+            fields = [field for name in names for field in code.lock.layout.access_paths[name].key.fields]
+            expected = code.keys.item(code.entities[kind], values) if fields else {}
+            if any(self.table.items[key].get(field) != expected.get(field) for field in fields):
+                return False
+        return True

@@ -2,7 +2,8 @@
 
 A wrong read: a query differs from the facts, and the guard had nothing to say. A restore or a failed deployment makes
 reads wrong by itself; then the guard must refuse or warn until `migrate run` has mended the table. That holds
-too for restored items of an entity that neither a record nor the lock remembers, once that entity returns.
+too for restored items of an entity that neither a record nor the lock remembers, once that entity returns. Code whose
+wrong reads were reported in that way goes on reading wrongly while it drains, which is no fault of its successor.
 
 A false alarm: the guard refuses a deployment that `Environment.is_harmless`, although `migrate run` has ended since
 the last change. Before that run, keys can be complete by luck that nothing records, so a refusal that the run lifts is
@@ -38,6 +39,7 @@ class Pipeline:
         self.environment = Environment(commit, rng)
         self.deployed, self.backups, self.log = [commit], [], [f"{tool}: create {commit}"]
         self.is_damaged = self.has_run = self.is_running = False
+        self.reported = None
 
     def note(self, event, detail=""):
         self.events[event] += 1
@@ -112,6 +114,8 @@ class Pipeline:
         if result.last_pass != "clean":
             self.fail("no way on", f"`migrate run` is {result.last_pass}: {result.work}")
         self.has_run, self.is_damaged = environment.code is commit, False
+        if self.reported is not environment.behind:
+            self.reported = None
         self.verify()
         return True
 
@@ -157,11 +161,12 @@ class Pipeline:
         self.verify()
 
     def verify(self):
-        if wrong := self.environment.wrong_read():
+        if wrong := self.environment.wrong_read(excused=self.reported):
             verdict = self.ask(self.environment.code) if self.is_damaged else None
             if not (verdict and (verdict.refusals or verdict.warnings)):
                 self.fail("wrong read", wrong)
             self.events["wrong reads after damage, reported"] += 1
+            self.reported = self.environment.code
 
     def catch_up(self, design):
         """From the deployed lock: finish its migration, edit, and deploy each step with a run after it."""
