@@ -10,7 +10,7 @@ DESCRIPTION = "singletable's key builder and typed client"
 
 _SOURCES = (
     "__init__.py",
-    *(f"base/{name}.py" for name in ("__init__", "errors", "files", "findings")),
+    *(f"base/{name}.py" for name in ("__init__", "caching", "errors", "files", "findings")),
     *(f"{package}/**/*.py" for package in ("client", "keys", "lock", "model", "regex")),
 )
 
