@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from singletable.base.errors import InputError
 from singletable.guard.record import Record
-from singletable.live.work import Work, needs_survey, record_after_pass, starting_record, work_for
+from singletable.live.work import Work, needs_survey, record_after_pass, removed_table_keys, starting_record, work_for
 from singletable.model.lock import Lock
 
 DRAIN_SECONDS = 900
@@ -99,6 +99,10 @@ def _conclude(
     idle: dict[str, bool],
 ) -> bool:
     """Records what was found, unless a deployment came between."""
+    emptied = removed_table_keys(lock, done) if done else []
+    # A removed entity's item with a key from another branch is unknown to this lock, so a clean pass can leave some.
+    if emptied and table.has_other_items():
+        emptied = []
 
     def is_current(stored: Record) -> bool:
         return (stored.begun, stored.revision) == (started.begun, started.revision)
@@ -108,7 +112,7 @@ def _conclude(
             raise InputError("the table's record was deleted meanwhile: run the command again")
         if not is_current(stored):
             return stored
-        return (record_after_pass(lock, stored, done, drained) if done else stored)._replace(
+        return (record_after_pass(lock, stored, done, drained, emptied) if done else stored)._replace(
             idle={**stored.idle, **idle}
         )
 

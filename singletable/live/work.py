@@ -1,6 +1,6 @@
 """What `migrate run` has to do on a table, and what it may then record. Nothing here touches a table."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from singletable.guard.record import NO_RECORD, Departed, Record
@@ -124,14 +124,23 @@ def _moved_to_lock(lock: Lock, record: Record | None) -> Record:
     return moved._replace(idle=idle, begun=moved.begun or moved.serial + 1)
 
 
-def record_after_pass(lock: Lock, record: Record, work: Work, drained: Mapping[str, int]) -> Record:
-    """After a clean pass. `drained` has the seconds that each entity's writers were given, or -1 if it was assumed."""
+def removed_table_keys(lock: Lock, work: Work) -> list[str]:
+    """The fingerprints of the entities whose items the work is to see gone."""
+    removed = [entity for name in work.cleans if (entity := lock.layout.entities[name]).removed]
+    return [key_fingerprint(entity, entity.key) for entity in removed]
+
+
+def record_after_pass(
+    lock: Lock, record: Record, work: Work, drained: Mapping[str, int], emptied: Collection[str]
+) -> Record:
+    """After a clean pass. `drained` has the seconds that each entity's writers were given, or -1 if it was assumed.
+
+    `emptied` are the table keys that no item has any more.
+    """
     complete = dict(record.complete)
     for name, keys in work.incomplete_keys.items():
         complete[name] = tuple(sorted({*complete.get(name, ()), *keys}))
     tasks = {task: drained[name] for name, task in (*work.backfill_tasks.items(), *work.cleans.items())}
-    removed = [entity for name in work.cleans if (entity := lock.layout.entities[name]).removed]
-    emptied = [key_fingerprint(entity, entity.key) for entity in removed]
     if record.untagged and lock.migration:
         entities = lock.revision.entities
         unread = {

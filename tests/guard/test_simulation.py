@@ -64,3 +64,8 @@ def test_a_query_that_matches_another_key_by_luck_is_not_harmless(seed):
 
 def test_a_rollback_is_not_blamed_for_the_reads_that_a_restore_broke():
     assert history(102386)["wrong reads after damage, reported"]
+
+
+@pytest.mark.parametrize("seed", [208145, 208174])
+def test_a_removed_entity_is_remembered_while_items_with_another_branchs_keys_remain(seed):
+    assert history(seed)["refused: wrong-lock"]

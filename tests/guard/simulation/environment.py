@@ -15,7 +15,7 @@ class Environment:
     def __init__(self, commit, rng):
         self.rng, self.code, self.behind = rng, commit, None
         self.table = MemoryTable(commit.summary.table, commit.tags)
-        self.facts = {}
+        self.facts, self.updates = {}, True
         self.write()
 
     def copy(self):
@@ -42,8 +42,9 @@ class Environment:
         kind, values, key = self.facts[id]
         name = self.rng.choice(list(VALUES))
         change = {name: self.rng.choice(VALUES[name])}
-        self.table.update(code.keys.update(entity, self.table.items[key], set=change))
-        self.facts[id] = kind, values | change, key
+        if self.updates:
+            self.table.update(code.keys.update(entity, self.table.items[key], set=change))
+            self.facts[id] = kind, values | change, key
 
     def _finds(self, code, id):
         kind, _, key = self.facts[id]
@@ -100,6 +101,7 @@ class Environment:
         A query that matches another key by luck does not count: the items must have the key that it is proved on.
         """
         trial = self.copy()
+        trial.updates = False  # One could give a wrong item its key, by luck.
         try:
             trial.deploy(commit)
         except RequestError:
@@ -107,12 +109,14 @@ class Environment:
         for kind, values, item in self.code.shuffled_samples:
             trial.table.put(item)
             trial.facts[values["id"]] = kind, values, (item["pk"], item["sk"])
-        return trial.wrong_read() is None and trial._items_have_the_keys_read()
+        return trial.wrong_read() is None and all(map(trial._items_have_keys_read_by, (commit, self.code)))
 
-    def _items_have_the_keys_read(self):
-        code = self.code
+    def _items_have_keys_read_by(self, code):
+        staying = [
+            (kind, pattern) for (kind, name), pattern in code.patterns.items() if (kind, name) in self.code.patterns
+        ]
         for kind, values, key in self.facts.values():
-            names = [pattern.name for (owner, _), pattern in code.patterns.items() if owner == kind]
+            names = [pattern.name for owner, pattern in staying if owner == kind]
             fields = [field for name in names for field in code.lock.layout.access_paths[name].key.fields]
             expected = code.keys.item(code.entities[kind], values) if fields else {}
             if any(self.table.items[key].get(field) != expected.get(field) for field in fields):
