@@ -56,7 +56,7 @@ def revision_of(layout: Layout, added: Collection[str] = (), moves: Mapping[str,
             table_key,
             {fingerprint: "/".join(key.fields) for fingerprint, key in written.items()} | values | claimed,
             {
-                access.pattern.name.removeprefix(f"{name}."): PatternKeys(access.index, _needs(entity, access, written))
+                access.pattern.short_name: PatternKeys(access.index, _needs(entity, access, written))
                 for access in reads.get(name, ())
             }
             | relied_on,
