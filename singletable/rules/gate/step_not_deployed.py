@@ -52,11 +52,14 @@ def check_unread(lock: Lock, observed: ObservedTable, record: Record | None) -> 
     if lock.migration is None or not lock.migration.current.cleans:
         return
     yield from _check_dropped(lock, observed)
-    for name, own in lock.revision.counterparts(record.revision).items() if record else ():
-        if record and not record.revision.entities[own].read_keys <= lock.revision.entities[name].written.keys():
+    if record is None:
+        return
+    revision = lock.revision
+    for name, own in revision.counterparts(record.revision).items():
+        if not record.revision.entities[own].read_keys <= revision.entities[name].written.keys():
             yield RULE.finding(
                 f"{observed.label} has no tag, and by its record the old keys of {name} may still be read",
-                help=f"deploy each step in turn; once this one is running, tag it {REVISION_TAG}={lock.revision.id}",
+                help=f"deploy each step in turn; once this one is running, tag it {REVISION_TAG}={revision.id}",
             )
 
 
