@@ -90,7 +90,7 @@ def _with_any_tag(condition: Template) -> Template:
     """IAM cannot hold a tag to a text's format, so behind a wildcard any word could pass for the tenant."""
 
     def loosened(slot: Slot) -> Slot:
-        is_text = slot.value_type.type in ("string", "email") and not slot.value_type.choices
+        is_text = slot.value_type.definition.may_hold_delimiter and not slot.value_type.choices
         is_behind = slot.name == TENANT and condition.slots[0].name != TENANT
         return slot._replace(value_type=ValueType("id", case=slot.value_type.case)) if is_text and is_behind else slot
 

@@ -124,7 +124,7 @@ def _written(imported: Import, observed: ObservedTable | None) -> Outcome:
     declaration = declare(read(imported.schema_path))
     entities = declaration.entities.values()
     lines = [f"Imported {listed(list(declaration.entities))}."]
-    if any(attribute.value_type.type == "id" for entity in entities for attribute in entity.attributes.values()):
+    if any(one.value_type.definition.excludes_delimiter for entity in entities for one in entity.attributes.values()):
         lines.append(
             f'Strings in keys come in as `id`: never empty, and without "{declaration.settings.delimiter}". '
             "Refine any that is not, and check your data with `singletable audit`."

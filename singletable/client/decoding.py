@@ -89,7 +89,7 @@ def _from_raw_data(cls: Any, entity: str, item: Wire) -> Any:
 def _read(value_type: ValueType, variable: str) -> str:
     """An expression with a `{}` for the typed value. `variable` holds the value type."""
     definition = value_type.definition
-    form = "epoch" if definition.ticks else definition.time or ("text" if value_type.is_text else value_type.type)
+    form = "epoch" if definition.ticks else definition.time or ("integer" if definition.whole else definition.kind)
     return _READS.get(form, "from_wire({})").replace("{value_type}", variable)
 
 
@@ -134,7 +134,7 @@ class _CheckedDecoder:
     def _value(self, attribute: Attribute, typed: Wire) -> Any:
         entity, name = self._reader.entity, attribute.name
         if "NULL" in typed:
-            if name not in entity.always_stored or attribute.value_type.type == "any":
+            if name not in entity.always_stored or attribute.value_type.kind == "any":
                 return None
             reason = "is required, and a stored item lacks it"
         else:

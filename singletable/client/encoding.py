@@ -139,7 +139,7 @@ class _EncoderSource(FunctionSource):
                     f"if type(value) is str and value.isascii() and value{apart}: {text} = value",
                     f"else: {converted}",
                 ]
-            elif is_bare and definition.mismatch and not definition.time:
+            elif is_bare and not definition.free and not definition.time:
                 matches = self._bind(re.compile(definition.pattern, re.ASCII).fullmatch)
                 lines = [f"if type(value) is str and {matches}(value): {text} = value", f"else: {converted}"]
             elif value_type.enum:
@@ -148,13 +148,13 @@ class _EncoderSource(FunctionSource):
             return [*lines, f"size += len({text})"], f"{{'S': {text}}}"
         if definition.kind == "number":
             lines = [converted]
-            if is_bare and not definition.time:
+            if is_bare and not definition.mismatch:
                 lines = [f"if type(value) is int and -2**99 < value < 2**99: {text} = str(value)", f"else: {converted}"]
             return lines, f"{{'N': {text} if len({text}) < 39 else str(value)}}"
         if definition.kind == "boolean":
             plain = f"if type(value) is bool: {text} = 'true' if value else 'false'"
             return [plain, f"else: {converted}"] if is_bare else [converted], "{'BOOL': value}"
-        if kind := {"list": "list", "map": "dict"}.get(value_type.type):
+        if kind := {"list": "list", "map": "dict"}.get(definition.kind):
             lines = [f"if type(value) is not {kind}: {converted}", f"{text} = ''"]
             return lines, "document(value, sizes)"
         return [converted, "size += size_of(value)"], "to_wire(value)"

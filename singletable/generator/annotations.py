@@ -32,13 +32,13 @@ class Annotations:
         """As an argument takes it."""
         if is_ttl and value_type.is_number and not value_type.definition.time:
             return f"{self.plain(value_type)} | {self._scope.use('datetime.datetime')}"
-        return self.compared(value_type) if value_type.type == "number" else self.stored(owner, name, value_type)
+        return self.compared(value_type) if value_type.definition.has_fraction else self.stored(owner, name, value_type)
 
     def compared(self, value_type: ValueType) -> str:
         """As a bound or an amount, which need not keep the attribute's constraints."""
         if value_type.definition.time == "instant":
             return f"{self.plain(value_type)} | {self._scope.use('datetime.date')}"
-        return self.plain(value_type) + (f" | {self._scope.use('float')}" if value_type.type == "number" else "")
+        return self.plain(value_type) + (f" | {self._scope.use('float')}" if value_type.definition.has_fraction else "")
 
     def plain(self, value_type: ValueType) -> str:
         return re.sub(r"[\w.]+", lambda name: self._scope.use(name[0]), value_type.definition.annotation)

@@ -81,7 +81,7 @@ class Refiner:
         }
         if _CONSTRAINTS & stated.keys():
             self.typed.add(imported.name)
-            known["type"] = "string" if value_type.type == "id" else value_type.type
+            known["type"] = "string" if value_type.definition.excludes_delimiter else value_type.type
         else:
             known |= {"enum": value_type.enum, "pattern": value_type.pattern}
         return StatedAttribute.model_validate(known | stated)
@@ -90,7 +90,7 @@ class Refiner:
         was, now = old.value_type, new.value_type
         parts = [part for part in self._model.parts if old.name in part.template.names]
         pads = {slot.pad for part in parts for slot in part.template.slots if slot.name == old.name}
-        if was.type not in ("any", now.type) and (was.stored_type is None or was.stored_type != now.stored_type):
+        if was.kind not in ("any", now.kind):
             problem = f"stores it as {'text' if was.stored_type == 'S' else f'a {was.type}'}, which {now.type} is not"
         elif new.field != old.field:
             problem = "sets its `field`"

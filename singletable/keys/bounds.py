@@ -92,7 +92,7 @@ def bound_text(value: object, value_type: ValueType, time_of_day: time) -> str:
 def bucket_text(value: object, slots: list[Slot]) -> str:
     """The text of a time that lies in the same buckets as the time or date that a query gives."""
     value_type = slots[0].value_type
-    if value_type.type == "date" and isinstance(value, datetime):
+    if value_type.definition.time == "day" and isinstance(value, datetime):
         value = bound_text(value, ValueType("timestamp"), time.min)[:10]
     first, last = (bound_text(value, value_type, time_of_day) for time_of_day in (time.min, time.max))
     type_converter(value_type, in_key=False)(typed(first, value_type))

@@ -78,7 +78,7 @@ def _may_meet(ours: Template, theirs: Template) -> bool:
         return False
     outline = "".join(part.replace(theirs.delimiter, "#") if isinstance(part, str) else "\0" for part in theirs.parts)
     is_loose = any(
-        slot.optional or (slot.value_type.type == "string" and not slot.value_type.enum) for slot in theirs.slots
+        slot.optional or (slot.value_type.may_be_empty and not slot.value_type.enum) for slot in theirs.slots
     )
     return is_loose or outline.endswith("#") or "##" in outline
 

@@ -80,7 +80,7 @@ class PreparedEntity:
         if self.ttl in self.name_of:
             name = self.name_of[self.ttl]
             value_type = self.attributes[name].value_type
-            if value_type.is_number or value_type.type == "any":
+            if value_type.kind in ("number", "any"):
                 self.converters[name] = ttl_converter(self.converters[name])
         self.size_limit = SizeLimit(self.name, layout.table)
         self._record_key = layout.record_key.items()

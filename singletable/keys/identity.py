@@ -113,4 +113,4 @@ def _stored_type(entity: PreparedEntity, field: str) -> str | None:
     if field not in entity.name_of:
         return None
     value_type = entity.attributes[entity.name_of[field]].value_type
-    return _STORED_TYPES.get(value_type.definition.kind) or _STORED_TYPES.get(value_type.type)
+    return _STORED_TYPES.get(value_type.kind)

@@ -10,7 +10,7 @@ from typing import Any
 
 from singletable.keys.numbers import integer, number, number_of
 from singletable.model.attribute import Attribute, ValueType
-from singletable.model.attribute_types import TYPES, AttributeType
+from singletable.model.attribute_types import TYPES, AttributeType, Kind
 from singletable.model.limits import NUMBER_DIGITS
 
 Converter = Callable[[Any], tuple[Any, str]]
@@ -76,7 +76,7 @@ def default_of(attribute: Attribute) -> Any:
         return None
     if attribute.value_type.fits_template:
         return typed(attribute.default, attribute.value_type)
-    return [] if attribute.value_type.type == "list" else {}
+    return [] if attribute.value_type.kind == "list" else {}
 
 
 def text_of(stored: object) -> str | None:
@@ -141,11 +141,15 @@ def _checks(value_type: ValueType) -> list[tuple[Callable[[str], bool], str]]:
 def type_converter(value_type: ValueType, delimiter: str = "", in_key: bool = True) -> Converter:
     """For the type alone, without its constraints."""
     definition = value_type.definition
-    if definition.time or definition.mismatch:
-        return _epoch(definition, in_key) if definition.ticks else _formatted(definition)
+    if definition.kind == "number":
+        return _epoch(definition, in_key) if definition.ticks else _number(definition)
+    if definition.kind != "text":
+        return _CONVERTERS[definition.kind]
+    if not definition.is_open_ended:
+        return _formatted(definition)
     if definition.excludes_delimiter:
         return _id(delimiter)
-    return _string_or_empty if value_type.type == "string" and not in_key else _CONVERTERS[value_type.type]
+    return _string_or_empty if value_type.may_be_empty and not in_key else _string
 
 
 def _string_or_empty(value: object) -> tuple[str, str]:
@@ -170,21 +174,27 @@ def _id(delimiter: str) -> Converter:
     return convert
 
 
-def _email(value: object) -> tuple[str, str]:
-    text = any_text(value)
-    if "@" not in text[1:-1]:
-        raise ValueError("is not an email address: text@text")
-    return text, text
+def _number(definition: AttributeType) -> Converter:
+    convert: Converter = integer if definition.whole else number
+    if definition.pattern == TYPES["integer" if definition.whole else "number"].pattern:
+        return convert
+    check = _formatted(definition)
+
+    def checked(value: object) -> tuple[Any, str]:
+        stored, text = convert(value)
+        return stored, check(text)[1]
+
+    return checked
 
 
 @cache
 def _formatted(definition: AttributeType) -> Converter:
-    """For a type that its entry describes in full. A time is cut off at the precision of its text."""
+    """For text of a form of its own. A time is cut off at the precision of its text."""
     matches, mismatch = re.compile(definition.pattern, re.ASCII).fullmatch, definition.mismatch
-    write_time = definition.write_time
+    write_time, as_text = definition.write_time, any_text if definition.free else _as_text
 
     def from_text(value: object) -> tuple[str, str]:
-        text = value if type(value) is str else _as_text(value)
+        text = value if type(value) is str and value.isascii() else as_text(value)
         if not matches(text):
             raise ValueError(mismatch)
         return text, text
@@ -259,11 +269,7 @@ def _document(kind: Any, what: str) -> Converter:
     return convert
 
 
-_CONVERTERS: dict[str, Converter] = {
-    "string": _string,
-    "email": _email,
-    "integer": integer,
-    "number": number,
+_CONVERTERS: dict[Kind, Converter] = {
     "boolean": _boolean,
     "binary": _binary,
     "list": _document(list | tuple, "a list"),

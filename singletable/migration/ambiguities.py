@@ -118,7 +118,7 @@ def _substitutions(old: AccessPattern, new: AccessPattern) -> Iterator[tuple[str
 def _are_alike(one: ValueType, other: ValueType, uses: int) -> bool:
     """`uses` counts those of the two that keys or patterns use: a missed rename then leaves an index empty."""
     if uses == 2:
-        return one.definition.kind == other.definition.kind
+        return one.kind == other.kind or (one.is_document and other.is_document)
     if uses == 1 and all(side.is_text and side.definition.free and not side.choices for side in (one, other)):
         return True
     if one.type != other.type or (one.choices is None) != (other.choices is None):

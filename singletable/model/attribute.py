@@ -2,12 +2,12 @@
 
 from typing import Literal, NamedTuple
 
-from singletable.model.attribute_types import TIME_FORMATS, TYPES, AttributeType
+from singletable.model.attribute_types import TIME_FORMATS, TYPES, AttributeType, Kind
 from singletable.model.attribute_types import Case as Case
 
 KeyType = Literal["S", "N", "B"]
 
-_KEY_TYPES: dict[str, KeyType | None] = {"text": "S", "number": "N", "binary": "B", "boolean": None, "document": None}
+_KEY_TYPES: dict[Kind, KeyType] = {"text": "S", "number": "N", "binary": "B"}
 
 
 class ValueType(NamedTuple):
@@ -32,6 +32,10 @@ class ValueType(NamedTuple):
         return TIME_FORMATS[self.format] if self.format else TYPES[self.type]
 
     @property
+    def kind(self) -> Kind:
+        return self.definition.kind
+
+    @property
     def is_text(self) -> bool:
         return self.definition.kind == "text"
 
@@ -40,13 +44,17 @@ class ValueType(NamedTuple):
         return self.definition.kind == "number"
 
     @property
+    def is_document(self) -> bool:
+        return self.definition.kind in ("list", "map", "set", "any")
+
+    @property
     def fits_template(self) -> bool:
-        return self.definition.kind not in ("binary", "document")
+        return self.definition.kind in ("text", "number", "boolean")
 
     @property
     def stored_type(self) -> KeyType | None:
         """The type of the attribute itself as an index key, or None where DynamoDB would refuse it."""
-        return _KEY_TYPES[self.definition.kind]
+        return _KEY_TYPES.get(self.kind)
 
     @property
     def listed(self) -> tuple[str, ...] | None:
@@ -57,6 +65,11 @@ class ValueType(NamedTuple):
     def choices(self) -> tuple[str, ...] | None:
         """Every value, where its constraints or its type list them."""
         return self.definition.values if self.listed is None else self.listed
+
+    @property
+    def may_be_empty(self) -> bool:
+        """Whether empty text is of its type. Written keys refuse it all the same."""
+        return self.definition.empty == ""
 
     @property
     def is_unpadded_number(self) -> bool:

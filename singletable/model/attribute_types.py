@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from datetime import datetime
 
 Case = Literal["lower", "upper"]
+Kind = Literal["text", "number", "boolean", "binary", "list", "map", "set", "any"]
+"""What DynamoDB stores a value as. Code outside this table asks for a type's kind and traits, never for its name."""
 
 ANY_TEXT = r"(?s).+"
 
@@ -14,21 +16,23 @@ ANY_TEXT = r"(?s).+"
 class AttributeType(NamedTuple):
     """What a type's name stands for. Callables and patterns deal in canonical text, as in `ValueType`."""
 
-    kind: Literal["text", "number", "boolean", "binary", "document"]
+    kind: Kind
     annotation: str  # Of a value in Python, with names qualified by their modules.
     usual_bytes: int  # For cost estimates.
     pattern: str  # Matches exactly its values. The proofs rest on it, so the key builder must refuse all others.
     sample: Callable[[int], str]  # A plausible value, and another for each number.
-    mismatch: str = ""  # With this reason, the key builder enforces `pattern`. Without, it needs its own converter.
+    mismatch: str = ""  # Why a value is refused, where `pattern` takes less than the whole kind.
     js_pattern: str = ""  # What JavaScript exports check, where that is not `pattern`.
     typescript: str = ""  # For a type that ElectroDB has no name for.
     mask: str = ""  # Where values of a fixed form have their punctuation.
     case: Case | None = None  # The one case of its letters, by which a folded key is read back.
     values: tuple[str, ...] | None = None  # All of them, if they are few.
+    empty: str | None = None  # Its empty value, if that can be stored.
     free: bool = False  # A value may hold any character...
     excludes_delimiter: bool = False  # ...or any but the key delimiter.
     whole: bool = False  # A number without a fraction, which may take a `width`.
     serial: bool = False  # Its values usually identify items.
+    human: bool = False  # People type its values, so none is a generated id.
     time: Literal["instant", "day"] | None = None
     write_time: Callable[["datetime"], str] | None = None  # An instant's text, from a datetime in UTC.
     ticks: int = 0  # In a second, for a time that is a number.
@@ -42,6 +46,10 @@ class AttributeType(NamedTuple):
     @property
     def may_hold_delimiter(self) -> bool:
         return self.kind == "text" and self.free and not self.excludes_delimiter
+
+    @property
+    def has_fraction(self) -> bool:
+        return self.kind == "number" and not self.whole
 
 
 def _word(nth: int) -> str:
@@ -150,15 +158,21 @@ TIME_FORMATS = {
 }
 """The stored forms of a timestamp."""
 
-_STRING = AttributeType("text", "str", 30, ANY_TEXT, _word, free=True)
 _INTEGER = AttributeType("number", "int", 5, r"0|-?[1-9]\d*", lambda nth: str(nth + 1), whole=True, serial=True)
-_ANY = AttributeType("document", "typing.Any", 200, ANY_TEXT, _word)
 
 TYPES = {
-    "string": _STRING,
-    "id": _STRING._replace(usual_bytes=20, sample=_id, excludes_delimiter=True),
+    "string": AttributeType("text", "str", 30, ANY_TEXT, _word, empty="", free=True),
+    "id": AttributeType("text", "str", 20, ANY_TEXT, _id, free=True, excludes_delimiter=True),
     "email": AttributeType(
-        "text", "str", 25, r"(?s).+@.+", lambda nth: f"{_word(nth)}@example.com", js_pattern="[^]+@[^]+", free=True
+        "text",
+        "str",
+        25,
+        r"(?s).+@.+",
+        lambda nth: f"{_word(nth)}@example.com",
+        mismatch="is not an email address: text@text",
+        js_pattern="[^]+@[^]+",
+        free=True,
+        human=True,
     ),
     "ulid": AttributeType(
         "text",
@@ -204,20 +218,13 @@ TYPES = {
     "boolean": AttributeType(
         "boolean", "bool", 1, "false|true", lambda nth: str(not nth % 2).lower(), case="lower", values=("false", "true")
     ),
-    "binary": AttributeType(
-        "binary",
-        "bytes",
-        200,
-        ANY_TEXT,
-        _hex,
-        typescript="Uint8Array",
-        case="lower",
-        free=True,
+    "binary": AttributeType("binary", "bytes", 200, ANY_TEXT, _hex, typescript="Uint8Array", case="lower", free=True),
+    "list": AttributeType("list", "list[typing.Any]", 200, ANY_TEXT, _word, typescript="unknown[]", empty="[]"),
+    "map": AttributeType(
+        "map", "dict[str, typing.Any]", 200, ANY_TEXT, _word, typescript="Record<string, unknown>", empty="{}"
     ),
-    "list": _ANY._replace(annotation="list[typing.Any]", typescript="unknown[]"),
-    "map": _ANY._replace(annotation="dict[str, typing.Any]", typescript="Record<string, unknown>"),
-    "set": _ANY._replace(annotation="set[typing.Any]"),
-    "any": _ANY,
+    "set": AttributeType("set", "set[typing.Any]", 200, ANY_TEXT, _word),
+    "any": AttributeType("any", "typing.Any", 200, ANY_TEXT, _word),
 }
 
 WIDEST_TYPES = {

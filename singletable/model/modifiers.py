@@ -160,7 +160,9 @@ class _Bucket:
     def modifier(self) -> Modifier:
         units = "".join(dict.fromkeys(self._units))
         return Modifier(
-            lambda value_type: _is_time(value_type) and (value_type.type != "date" or set(units).isdisjoint("HMS")),
+            lambda value_type: (
+                _is_time(value_type) and (value_type.definition.time != "day" or set(units).isdisjoint("HMS"))
+            ),
             "a timestamp" if set(units) & set("HMS") else "a timestamp or a date",
             lambda text, value_type: self._write(moment_of(text, value_type)),
             lru_cache(maxsize=1024)(self._read),

@@ -20,7 +20,7 @@ _FEW = 256
 @lru_cache(maxsize=4096)
 def includes(wide: ValueType, narrow: ValueType, delimiter: str) -> bool:
     """True only if every value of `narrow` is proved to be one of `wide`. A number is not its text."""
-    if wide == narrow or wide.type == "any":
+    if wide == narrow or wide.kind == "any":
         return True
     if wide.type != narrow.type and not (wide.stored_type and wide.stored_type == narrow.stored_type):
         return False

@@ -26,7 +26,7 @@ def attribute_rows(entity: StoredEntity, ttl: str | None) -> list[AttributeRow]:
 @cache
 def _type_text(value_type: ValueType) -> str:
     constraints = {
-        "format": value_type.format or ("millis" if value_type.type == "timestamp" else None),
+        "format": value_type.format or ("millis" if value_type.definition.time == "instant" else None),
         "one of": value_type.enum and " | ".join(value_type.enum),
         "always": value_type.const,
         "matching": value_type.pattern,

@@ -38,7 +38,7 @@ _NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?"
 def canonical(text: str, value_type: ValueType, delimiter: str) -> str:
     """A stated value's canonical text, whether or not an enum lists it. A ValueError reads on from the value."""
     value: object = text
-    if value_type.definition.kind == "boolean" and (value := _BOOLEANS.get(text.lower())) is None:
+    if value_type.kind == "boolean" and (value := _BOOLEANS.get(text.lower())) is None:
         raise ValueError("is not true or false")
     if value_type.is_number:
         if not re.fullmatch(_NUMBER, text):
@@ -73,7 +73,7 @@ class Scope:
         name, words = attribute.name, attribute.name.split(".")
         for length in range(1, len(words)):
             holder = self.attributes.get(".".join(words[:length]))
-            if holder and holder.field and holder.value_type.type == "map" and all(words[length:]):
+            if holder and holder.field and holder.value_type.kind == "map" and all(words[length:]):
                 if attribute.value_type.const is not None or attribute.default is not None:
                     message = (
                         f"{self.entity}.{name} is a member of the map {holder.name}, so it takes no const or default"
@@ -95,7 +95,7 @@ class Scope:
         attribute = self.attributes.get(name)
         if attribute is None and not self.errors.touches_invalid(self.path_of(name)):
             base = self.attributes.get(name.partition(".")[0])
-            if base and base.value_type.type == "map":
+            if base and base.value_type.kind == "map":
                 help: str | None = f"declare that member's type as an attribute, such as `{name}: string`"
             else:
                 help = self.errors.suggest(name, self._names)
@@ -149,14 +149,14 @@ class Scope:
             self.errors.add(at, f"{subject} {what}, so it takes no default", help)
             return None
         if not value_type.fits_template:
-            if text != {"list": "[]", "map": "{}"}.get(value_type.type):
+            if text != value_type.definition.empty:
                 help = "a default is text, a number, a boolean, a time, or [] for a list or {} for a map"
                 self.errors.add(
                     at, f"{subject} is of type {value_type.type}, which cannot default to {quoted(text)}", help
                 )
             return text
         try:
-            is_empty_text = not text and value_type.type == "string"
+            is_empty_text = text == value_type.definition.empty
             text = text if is_empty_text else canonical(text, value_type, self.delimiter)
             converter(value_type, self.delimiter, in_key=False)(typed(text, value_type))
         except ValueError as error:
@@ -176,7 +176,7 @@ class Scope:
 
     def _value_type(self, name: str, type: str, given: models.Attribute, path: SchemaPath) -> ValueType:
         subject = f"{self.entity}.{name}"
-        format = given.format if type == "timestamp" else None
+        format = given.format if TYPES[type].time == "instant" else None
         if given.format != format:
             message = f"{subject} has a format, which only a timestamp takes, but its type is {type}"
             self.errors.add((*path, "format"), message, "remove `format`, or say `type: timestamp`")

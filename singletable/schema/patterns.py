@@ -129,9 +129,9 @@ class PatternResolver:
                 attribute = self.scope.find(name, at)
                 if attribute is None or attribute.value_type.fits_template:
                     continue
-                type = attribute.value_type.type
-                if type != "binary" or index is None:
-                    help = "pin the pattern to a declared index on it" if type == "binary" else "use `filter` for it"
+                type, is_binary = attribute.value_type.type, attribute.value_type.kind == "binary"
+                if not is_binary or index is None:
+                    help = "pin the pattern to a declared index on it" if is_binary else "use `filter` for it"
                     self.errors.add(
                         at, f"{subject} has {name} in `{role}`, but no template can hold its type, {type}", help
                     )

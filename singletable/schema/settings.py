@@ -203,8 +203,8 @@ def _check_ttl_types(field: str, attributes: _Attributes, errors: ErrorCollector
 
 
 def _why_no_epoch(value_type: ValueType) -> str | None:
-    if value_type.type == "timestamp" and value_type.format != "epoch":
-        return "its type is timestamp" + (f" in the format {value_type.format}" if value_type.format else "")
+    if value_type.definition.time == "instant" and value_type.definition.ticks != 1:
+        return f"its type is {value_type.type}" + (f" in the format {value_type.format}" if value_type.format else "")
     if not value_type.is_number:
         return f"its type is {value_type.type}"
     if min(value_type.width or _EPOCH_DIGITS, value_type.max_length or _EPOCH_DIGITS) < _EPOCH_DIGITS:

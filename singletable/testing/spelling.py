@@ -35,6 +35,6 @@ def leading_text(template: Template) -> str:
 
 def _matches(template: Template, text: str, known: Mapping[str, str]) -> bool:
     # A derived key takes empty text, which the matcher does not propose by itself.
-    strings = [slot.name for slot in template.slots if slot.value_type.type == "string" and slot.name not in known]
+    strings = [slot.name for slot in template.slots if slot.value_type.may_be_empty and slot.name not in known]
     empties = (names for count in range(_MOST_EMPTY_VALUES + 1) for names in combinations(strings, count))
     return any(_matcher(template).match(text, {**known, **dict.fromkeys(names, "")}) for names in empties)

@@ -94,7 +94,9 @@ class Column:
             return {"type": "date" if self.time_format == "date" else "timestamp"}
         if self.time_format:
             return {"type": "timestamp", "format": self.time_format}
-        names = (name for name in ("ulid", "uuid", "ksuid") if self.all_match(TYPES[name].pattern))
+        names = (
+            name for name, one in TYPES.items() if one.kind == "text" and one.serial and self.all_match(one.pattern)
+        )
         return next(({"type": name} for name in names), None)
 
     def all_match(self, pattern: str) -> bool:

@@ -5,7 +5,7 @@ import re
 from singletable.exporters.electrodb.syntax import Code, spell, text
 from singletable.model.attribute import Attribute, ValueType
 
-_JAVASCRIPT_TYPES = {"text": "string", "number": "number", "boolean": "boolean", "document": "any"}
+_JAVASCRIPT_TYPES = {"text": "string", "number": "number", "boolean": "boolean", "set": "any", "any": "any"}
 # Syntax that JavaScript lacks, or reads in another way.
 _PYTHON_ONLY = re.compile(r"\(\?(?![:=!]|<[=!A-Za-z])|\\[AZzNUa]|[*+?}]\+|\{,|\[\^?\]")
 
@@ -25,7 +25,7 @@ def declaration(attribute: Attribute, delimiter: str, *, in_key: bool, in_text: 
     is_text = value_type.is_text
     checks = _text_checks(value_type, delimiter, in_key) if is_text else _other_checks(value_type, in_text is not None)
     if checks:
-        kind = _JAVASCRIPT_TYPES[value_type.definition.kind]
+        kind = _JAVASCRIPT_TYPES[value_type.kind]
         test = " && ".join(checks)
         # ElectroDB also calls it for an optional attribute that is missing.
         check = (
@@ -52,7 +52,7 @@ def _type(value_type: ValueType) -> object:
     if value_type.is_text and value_type.listed:
         return Code(f"{spell(list(value_type.listed))} as const")
     custom = value_type.definition.typescript
-    return Code(f'CustomAttributeType<{custom}>("any")') if custom else _JAVASCRIPT_TYPES[value_type.definition.kind]
+    return Code(f'CustomAttributeType<{custom}>("any")') if custom else _JAVASCRIPT_TYPES[value_type.kind]
 
 
 def _text_checks(value_type: ValueType, delimiter: str, in_key: bool) -> list[str]:
@@ -79,6 +79,6 @@ def _other_checks(value_type: ValueType, in_text: bool) -> list[str]:
         checks.append(f"value >= {10**9 * ticks} && value < {10**10 * ticks}")
     if value_type.width is not None:
         checks.append(f"value >= 0 && value < 1e{value_type.width}")
-    if value_type.is_number and not value_type.definition.whole and in_text:
+    if value_type.definition.has_fraction and in_text:
         checks.append('!String(value).includes("e")')
     return checks

@@ -129,7 +129,7 @@ class EntityModel:
                 each.width for each in self._in_text.get(attribute.name, ())
             ):
                 yield f"{attribute.name} is its key field, and is constant or padded", "give the key a field of its own"
-            elif attribute.value_type.type == "binary":
+            elif attribute.value_type.kind == "binary":
                 yield f"{attribute.name} is binary", "key the index on text or a number"
 
     def _types_in_text(self) -> dict[str, list[ValueType]]:

@@ -67,7 +67,7 @@ class KeyWriter:
         fixings = self._fixings.setdefault(key.field, _Fixings(prefix, postfix, self._is_numeric(key)))
         if fixings.numeric and names:
             value_type = self._value_types[names[0]]
-            slot = Slot(names[0], _BIT if value_type.type == "boolean" else value_type)
+            slot = Slot(names[0], _BIT if value_type.kind == "boolean" else value_type)
             return WrittenPart(Template.of([slot]), "N", key.field)
         pieces: list[str | Slot] = []
         if template:

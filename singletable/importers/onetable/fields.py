@@ -117,7 +117,7 @@ class Fields:
         field = self._path(name)[-1]
         # A date takes the format of the key's field, not its own.
         value_type = self._value_type(name, field, key_field)
-        if value_type.type == "string" and value_type.enum is None and value_type.const is None:
+        if value_type.may_be_empty and value_type.listed is None:
             value_type = ValueType("id", pattern=whole_value_pattern(field.check))
         if not value_type.fits_template:
             raise InputError(f'"{name}" is in a key, but has the type {field.kind}')

@@ -90,7 +90,7 @@ def _references(context: DesignContext) -> set[tuple[str, ...]]:
 
 def _is_generated(context: DesignContext, entity: str, slot: Slot, references: set[tuple[str, ...]]) -> bool:
     said, value_type = tuple(words(slot.name)), slot.value_type
-    if value_type.choices or value_type.type == "email":
+    if value_type.choices or value_type.definition.human:
         return False
     return (
         slot.name in context.declaration.entities[entity].generated

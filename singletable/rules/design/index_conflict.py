@@ -156,7 +156,7 @@ def _wrong_types(context: DesignContext, entity: StoredEntity, types: dict[str, 
     written: dict[str, tuple[str, Location, str]] = {}
     for attribute in entity.attributes.values():
         value_type = attribute.value_type
-        if attribute.field in types and value_type.type != "any" and value_type.stored_type != types[attribute.field]:
+        if attribute.field in types and value_type.kind != "any" and value_type.stored_type != types[attribute.field]:
             at = context.at("entities", entity.name, "attributes", attribute.name)
             written[attribute.field] = (
                 f"of type {value_type.type}",
@@ -169,7 +169,7 @@ def _wrong_types(context: DesignContext, entity: StoredEntity, types: dict[str, 
             if part.field not in plain and types.get(part.field, part.type) != part.type:
                 index = next((access.index for access in _readers(context, entity, key) if access.index), TABLE)
                 at = context.at_key(entity.name, index, "sort" if part in key.sort else "partition")
-                flags = [slot.name for slot in part.template.slots if slot.value_type.type == "boolean"]
+                flags = [slot.name for slot in part.template.slots if slot.value_type.kind == "boolean"]
                 help = f"a boolean is text in a key: make {part.field} a String, or store {listed(flags)} as an integer"
                 is_flag = flags and types[part.field] == "N"
                 written[part.field] = (_TYPE_WORDS[part.type], at, help if is_flag else _ONE_TEMPLATE_TYPE)
@@ -184,7 +184,7 @@ def _wrong_types(context: DesignContext, entity: StoredEntity, types: dict[str, 
 
 def _retyping(context: DesignContext, attribute: Attribute, wanted: KeyType) -> str:
     """Advice for an attribute that is itself a key field."""
-    name, kind = attribute.name, attribute.value_type.type
+    name, kind = attribute.name, attribute.value_type.kind
     if attribute.value_type.stored_type:
         return f"make {name} {_TYPE_WORDS[wanted]} as well, or store it under another `field`"
     cause = f"a key is a String, a Number or Binary, never a {kind}: "

@@ -10,6 +10,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from uuid import UUID
 
+from singletable.model.attribute_types import TYPES
 from singletable.regex import check_pattern
 
 Spec = dict[str, Any]
@@ -60,7 +61,7 @@ def spec_of(hint: Any, constraints: Iterable[object] = ()) -> Spec:
     name = type_name(origin or hint)
     # DynamoDB has no empty set, so an item may lack any.
     spec = {"type": name, "optional": True} if name == "set" else {"type": name}
-    return spec | _limits(constraints) if name in ("string", "email") else spec
+    return spec | _limits(constraints) if TYPES[name].may_hold_delimiter else spec
 
 
 def type_name(cls: object) -> str:

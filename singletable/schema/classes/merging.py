@@ -7,7 +7,7 @@ from pathlib import Path
 from singletable.base.application import failure_text, fresh_imports
 from singletable.keys.values import text_of
 from singletable.model.attribute import ValueType
-from singletable.model.attribute_types import TYPES
+from singletable.model.attribute_types import TIME_FORMATS, TYPES
 from singletable.schema import models
 from singletable.schema.attributes import canonical
 from singletable.schema.classes.annotations import Spec
@@ -153,8 +153,8 @@ def _narrows(type: str, format: str | None, spec: Spec) -> bool:
     before = spec["type"]
     if type not in TYPES or before in (type, "any"):
         return True
-    kind = "number" if type == "timestamp" and (format or "").startswith("epoch") else TYPES[type].kind
-    return kind == TYPES[before].kind != "document" and not TYPES[before].time
+    definition = TIME_FORMATS.get(format or "", TYPES[type]) if TYPES[type].time == "instant" else TYPES[type]
+    return definition.kind == TYPES[before].kind and not TYPES[before].time
 
 
 def _takes_default(spec: Spec, delimiter: str) -> bool:
