@@ -1,4 +1,4 @@
-"""What format 2 adds to a lock: its earlier revisions, and the checksum that shows an edit."""
+"""A lock's earlier revisions, and the checksum that shows an edit. Format 1 has neither."""
 
 import hashlib
 import json

@@ -227,40 +227,38 @@ def decode_lock(document: Document, source: str) -> Lock:
         if lock.format_version == 1:
             return with_inferred_history(lock)
         if "previous" in document:
-            lock = lock._replace(previous=_patched_layout(document, document["previous"], f"{source} (a step before)"))
-        return (
-            lock._replace(earlier=decode_earlier(document["earlier"], lock.revision)) if "earlier" in document else lock
-        )
+            previous = _decode_whole_layout(_patched(document, document["previous"]), f"{source} (a step before)")
+            lock = lock._replace(previous=previous)
+        if "earlier" in document:
+            lock = lock._replace(earlier=decode_earlier(document["earlier"], lock.revision))
+        return lock
     except FormatError as error:
         raise damaged(source, str(error)) from None
 
 
 def _decode_migration(document: Document, source: str) -> Migration:
-    from singletable.lock.patch import patched
-
     migration = MIGRATION.check(document["migration"])
     position, steps, patches = migration["position"], migration["steps"], migration["ahead"]
     if not 1 <= position <= len(steps):
         raise FormatError(f"position {position} is not one of its {len(steps)} steps")
     if len(patches) != len(steps) - position + 1:
         raise FormatError(f"step {position} of {len(steps)} needs {len(steps) - position + 1} layouts ahead")
-    members = {name: document[name] for name in LAYOUT.kinds if name in document}
-    header = {name: value for name, value in document.items() if name not in members}
     ahead, origin = [], None
     if "origin" in migration:
-        origin = _patched_layout(document, migration["origin"], f"{source} (before the migration)")
+        origin = _decode_whole_layout(_patched(document, migration["origin"]), f"{source} (before the migration)")
     for number, patch in enumerate(patches, position):
-        members = LAYOUT.check(patched(members, patch))
-        ahead.append(_decode_whole_layout({**header, **members}, f"{source} (after step {number})"))
+        document = _patched(document, patch)
+        ahead.append(_decode_whole_layout(document, f"{source} (after step {number})"))
     return MIGRATION.build(migration, ahead=tuple(ahead), origin=origin)
 
 
-def _patched_layout(document: Document, patch: Any, source: str) -> Layout:
+def _patched(document: Document, patch: Any) -> Document:
+    """The document with another layout. A patch reaches no other member."""
     from singletable.lock.patch import patched
 
     members = {name: document[name] for name in LAYOUT.kinds if name in document}
     header = {name: value for name, value in document.items() if name not in members}
-    return _decode_whole_layout({**header, **LAYOUT.check(patched(members, patch))}, source)
+    return header | LAYOUT.check(patched(members, patch))
 
 
 def _decode_whole_layout(document: Document, source: str) -> Layout:

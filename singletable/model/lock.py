@@ -3,11 +3,17 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from singletable.base.caching import cached
 from singletable.model.fingerprints import revision_of
 from singletable.model.layout import AccessPath, Key, Layout
 from singletable.model.revision import Revision
 
 FORMAT_VERSION = 2
+
+ADOPTION = "--adopt"
+REPACK = "--repack"
+BACK_OUT = "backing out"
+"""The causes of steps that no change to the schema names."""
 
 
 class Step(NamedTuple):
@@ -50,18 +56,8 @@ class Migration(NamedTuple):
         return self.steps[self.position - 1]
 
 
-class Lock(NamedTuple):
-    """A lock file's content. `step` tags the table: it is 0 until the first migration, and then only grows.
-
-    `dropped` names the GSIs that migrations have dropped. Their names are not used again. `added` has the fingerprints
-    of the keys that migrations brought, `moves` the table keys that gave way to each present one, and `earlier` the
-    revisions before this one, oldest first.
-
-    `untagged_step` is set where the lock began in format 1 or by adoption, so that a table may have no revision tag:
-    one whose step tag is this number (none counts as 0) is at the oldest revision.
-
-    `previous` is the layout of the step before, where its code asks for other partitions. Policies must allow both.
-    """
+class _LockFields(NamedTuple):
+    """A lock's fields. A NamedTuple has no room for cached properties, but its subclass does."""
 
     name: str
     layout: Layout
@@ -75,7 +71,21 @@ class Lock(NamedTuple):
     format_version: int = FORMAT_VERSION
     previous: Layout | None = None
 
-    @property
+
+class Lock(_LockFields):
+    """A lock file's content. `step` tags the table: it is 0 until the first migration, and then only grows.
+
+    `dropped` names the GSIs that migrations have dropped. Their names are not used again. `added` has the fingerprints
+    of the keys that migrations brought, `moves` the table keys that gave way to each present one, and `earlier` the
+    revisions before this one, oldest first.
+
+    `untagged_step` is set where the lock began in format 1 or by adoption, so that a table may have no revision tag:
+    one whose step tag is this number (none counts as 0) is at the oldest revision.
+
+    `previous` is the layout of the step before, where its code asks for other partitions. Policies must allow both.
+    """
+
+    @cached
     def revision(self) -> Revision:
         return revision_of(self.layout, self.added, self.moves)
 
@@ -141,9 +151,3 @@ def looks_up_ttl(layout: Layout, access: AccessPath) -> bool:
 
 def _literals(key: Key) -> object:
     return tuple(tuple(one if isinstance(one, str) else None for one in part.template.parts) for part in key.partition)
-
-
-ADOPTION = "--adopt"
-REPACK = "--repack"
-BACK_OUT = "backing out"
-"""The causes of steps that no change to the schema names."""
