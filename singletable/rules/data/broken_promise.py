@@ -1,7 +1,7 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group, register
+from singletable.rules.data.faulty_items import Cause, FaultyItems, register
 
 RULE = Rule(
     "broken-promise",
@@ -19,7 +19,7 @@ def causes(inspection: Inspection) -> list[Cause]:
 
 
 @register(RULE, causes)
-def describe(group: Group) -> Finding:
-    attribute, reason = group.cause
+def describe(items: FaultyItems) -> Finding:
+    attribute, reason = items.cause
     advice = f"correct the items, or give {attribute} a type that fits them"
-    return group.finding(RULE, f"{attribute} {reason}", advice, attribute=attribute)
+    return items.finding(RULE, f"{attribute} {reason}", advice, attribute=attribute)

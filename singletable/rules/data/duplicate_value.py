@@ -1,7 +1,7 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
-from singletable.rules.data.group import Group, register
+from singletable.rules.data.faulty_items import FaultyItems, register
 
 RULE = Rule(
     "duplicate-value",
@@ -14,6 +14,6 @@ RULE = Rule(
 
 
 @register(RULE)
-def describe(group: Group) -> Finding:
-    advice = "change or delete one item of each pair, and then run `singletable backfill`"
-    return group.finding(RULE, f"the same {listed(group.cause)} as another item", advice)
+def describe(items: FaultyItems) -> Finding:
+    advice = f"change or delete one item of each pair, and then run `{items.command}`"
+    return items.finding(RULE, f"the same {listed(items.cause)} as another item", advice)

@@ -2,7 +2,7 @@
 
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.rules.data.group import Group, register
+from singletable.rules.data.faulty_items import FaultyItems, register
 
 RULE = Rule(
     "failed-repair",
@@ -15,5 +15,5 @@ RULE = Rule(
 
 
 @register(RULE)
-def describe(group: Group) -> Finding:
-    return group.finding(RULE, f"not repaired: {group.cause[0]}", "mend the cause and run `singletable backfill` again")
+def describe(items: FaultyItems) -> Finding:
+    return items.finding(RULE, f"not repaired: {items.cause[0]}", f"mend the cause and run `{items.command}` again")

@@ -1,7 +1,7 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group, register
+from singletable.rules.data.faulty_items import Cause, FaultyItems, register
 
 RULE = Rule(
     "leftover-item",
@@ -20,6 +20,6 @@ def causes(inspection: Inspection) -> list[Cause]:
 
 
 @register(RULE, causes)
-def describe(group: Group) -> Finding:
+def describe(items: FaultyItems) -> Finding:
     advice = "delete them: Scan the table, and delete each item for which `keys.inspect(item).removed` is true"
-    return group.finding(RULE, f"{group.entity} was removed from the schema", advice)
+    return items.finding(RULE, f"{items.entity} was removed from the schema", advice)

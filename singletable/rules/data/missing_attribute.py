@@ -1,7 +1,7 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group, register
+from singletable.rules.data.faulty_items import Cause, FaultyItems, register
 
 RULE = Rule(
     "missing-attribute",
@@ -19,7 +19,7 @@ def causes(inspection: Inspection) -> list[Cause]:
 
 
 @register(RULE, causes)
-def describe(group: Group) -> Finding:
-    (attribute,) = group.cause
-    advice = f"write {attribute} to them and run `singletable backfill`, or declare it optional"
-    return group.finding(RULE, f"{attribute} is required but missing", advice, attribute=attribute)
+def describe(items: FaultyItems) -> Finding:
+    (attribute,) = items.cause
+    advice = f"write {attribute} to them and run `{items.command}`, or declare it optional"
+    return items.finding(RULE, f"{attribute} is required but missing", advice, attribute=attribute)

@@ -1,7 +1,7 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
-from singletable.rules.data.group import Group, register
+from singletable.rules.data.faulty_items import FaultyItems, register
 
 RULE = Rule(
     "missing-claim",
@@ -14,6 +14,6 @@ RULE = Rule(
 
 
 @register(RULE)
-def describe(group: Group) -> Finding:
-    fault = f"no claim on {listed(group.cause)}, so another item can take the value"
-    return group.finding(RULE, fault, "run `singletable backfill`")
+def describe(items: FaultyItems) -> Finding:
+    fault = f"no claim on {listed(items.cause)}, so another item can take the value"
+    return items.finding(RULE, fault, f"run `{items.command}`")

@@ -2,7 +2,7 @@ from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group, register
+from singletable.rules.data.faulty_items import Cause, FaultyItems, register
 
 RULE = Rule(
     "missing-key",
@@ -20,9 +20,9 @@ def causes(inspection: Inspection) -> list[Cause]:
 
 
 @register(RULE, causes)
-def describe(group: Group) -> Finding:
+def describe(items: FaultyItems) -> Finding:
     advice = (
         "either the items or the schema may be wrong. If they are kept out of an index on purpose, give the pattern a "
-        "`when`; if not, run `singletable backfill`"
+        f"`when`; if not, run `{items.command}`"
     )
-    return group.finding(RULE, f"no {listed(group.cause)}, so queries can miss them", advice)
+    return items.finding(RULE, f"no {listed(items.cause)}, so queries can miss them", advice)

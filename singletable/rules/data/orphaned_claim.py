@@ -1,6 +1,6 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.rules.data.group import Cause, Group, register
+from singletable.rules.data.faulty_items import Cause, FaultyItems, register
 
 RULE = Rule(
     "orphaned-claim",
@@ -17,7 +17,9 @@ UNDECLARED: Cause = ("a claim for a `unique` that the entity does not have",)
 
 
 @register(RULE)
-def describe(group: Group) -> Finding:
-    undeclared = "if newer code wrote it, use that code's lock; else `singletable backfill --rewrite {}` deletes it"
-    advice = undeclared.format(group.entity) if group.cause == UNDECLARED else "run `singletable backfill`"
-    return group.finding(RULE, group.cause[0], advice)
+def describe(items: FaultyItems) -> Finding:
+    advice = f"run `{items.command}`"
+    if items.cause == UNDECLARED:
+        rewrite = f"singletable backfill --rewrite {items.entity}"
+        advice = f"if newer code wrote it, use that code's lock; else `{rewrite}` deletes it"
+    return items.finding(RULE, items.cause[0], advice)

@@ -2,7 +2,7 @@ from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group, register
+from singletable.rules.data.faulty_items import Cause, FaultyItems, register
 
 RULE = Rule(
     "retired-key",
@@ -19,5 +19,5 @@ def causes(inspection: Inspection) -> list[Cause]:
 
 
 @register(RULE, causes)
-def describe(group: Group) -> Finding:
-    return group.finding(RULE, f"still the retired {listed(group.cause)}", "run `singletable backfill`")
+def describe(items: FaultyItems) -> Finding:
+    return items.finding(RULE, f"still the retired {listed(items.cause)}", f"run `{items.command}`")

@@ -6,7 +6,7 @@ from singletable.base.findings import Finding
 from singletable.base.shared_rules import STALE_KEY
 from singletable.base.wording import listed
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group, register
+from singletable.rules.data.faulty_items import Cause, FaultyItems, register
 
 RULE = STALE_KEY
 
@@ -16,9 +16,9 @@ def causes(inspection: Inspection) -> list[Cause]:
 
 
 @register(RULE, causes)
-def describe(group: Group) -> Finding:
-    fault = f"stored and expected {listed(group.cause)} differ, so queries can miss them or find them wrongly"
-    return group.finding(RULE, fault, "run `singletable backfill`")
+def describe(items: FaultyItems) -> Finding:
+    fault = f"stored and expected {listed(items.cause)} differ, so queries can miss them or find them wrongly"
+    return items.finding(RULE, fault, f"run `{items.command}`")
 
 
 def either_may_be_wrong(entity: str) -> str:

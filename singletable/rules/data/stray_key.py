@@ -2,7 +2,7 @@ from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group, register
+from singletable.rules.data.faulty_items import Cause, FaultyItems, register
 
 RULE = Rule(
     "stray-key",
@@ -19,6 +19,6 @@ def causes(inspection: Inspection) -> list[Cause]:
 
 
 @register(RULE, causes)
-def describe(group: Group) -> Finding:
-    fault = f"undeclared {listed(group.cause)}, so they may turn up in other entities' queries"
-    return group.finding(RULE, fault, "declare the pattern that the fields serve, or remove them from the items")
+def describe(items: FaultyItems) -> Finding:
+    fault = f"undeclared {listed(items.cause)}, so they may turn up in other entities' queries"
+    return items.finding(RULE, fault, "declare the pattern that the fields serve, or remove them from the items")

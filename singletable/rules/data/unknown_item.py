@@ -1,7 +1,7 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.keys import Inspection
-from singletable.rules.data.group import Cause, Group, register
+from singletable.rules.data.faulty_items import Cause, FaultyItems, register
 
 RULE = Rule(
     "unknown-item",
@@ -20,5 +20,5 @@ def causes(inspection: Inspection) -> list[Cause]:
 
 
 @register(RULE, causes)
-def describe(group: Group) -> Finding:
-    return group.finding(RULE, "the table key matches no entity, or several", "declare what they are, or delete them")
+def describe(items: FaultyItems) -> Finding:
+    return items.finding(RULE, "the table key matches no entity, or several", "declare what they are, or delete them")
