@@ -8,7 +8,7 @@ from typing import NamedTuple
 from singletable.model.declaration import Declaration
 from singletable.model.table import Projection
 from singletable.planner import Design
-from singletable.planner.groups import KeyGroup, projection_for
+from singletable.planner.key_groups import KeyGroup, projection_for
 from singletable.planner.packing import Packing, pack_each
 from singletable.planner.placement import KindPacking
 from singletable.pricing.load import KeyLoad, Load, total

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from singletable.advice.repack_preview import repack_preview
 from singletable.analysis.key_notes import all_of, key_notes
+from singletable.base.grouping import grouped
 from singletable.cli.listing import Line, Listing, line, width_of
 from singletable.cli.wording import headline
 from singletable.compiler import Plan
 from singletable.model.key_condition import KeyCondition, collection_condition, key_condition
 from singletable.model.layout import AccessPath, Key, KeyPart, Layout
 from singletable.model.table import KeyField
-from singletable.planner.grouping import grouped
 
 if TYPE_CHECKING:
     from singletable.advice.overloading import Advice

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from singletable.analysis.item_sets import Attributes, in_clause_order
 from singletable.analysis.serving import stored_form
 from singletable.analysis.stored_keys import table_key
+from singletable.base.grouping import grouped
 from singletable.migration.ambiguities import (
     replacements,
     retyped_key_value,
@@ -20,7 +21,6 @@ from singletable.model.declaration import Declaration, DeclaredEntity, pattern_p
 from singletable.model.layout import AccessPath, Key, Layout, StoredEntity
 from singletable.model.lock import Step
 from singletable.model.template import Slot, Template
-from singletable.planner.grouping import grouped
 
 Names = Mapping[str, str]
 

@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from singletable.base.grouping import grouped
 from singletable.migration.entity_change import EntityChange
 from singletable.model.attribute import Attribute
 from singletable.model.fingerprints import own_fields
 from singletable.model.layout import AccessPath, Key, Layout, StoredEntity
 from singletable.model.table import Index
-from singletable.planner.grouping import grouped
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from singletable.analysis.membership import StoredFields
 from singletable.analysis.projections import markers
+from singletable.base.grouping import grouped
 from singletable.base.wording import natural_order
 from singletable.model.claims import claim_of
 from singletable.model.declaration import Declaration
 from singletable.model.layout import AccessPath, Layout, StoredEntity
 from singletable.model.limits import INCLUDED_PER_TABLE
 from singletable.model.table import ALL, Index, KeyField, Projection, Table
-from singletable.planner.grouping import grouped
-from singletable.planner.groups import PlannedKey, with_markers
 from singletable.planner.indexes import PlannedIndex
+from singletable.planner.key_groups import PlannedKey, with_markers
 from singletable.planner.packing import covering_projection
 from singletable.planner.placement import PlacedGroups
 

@@ -13,9 +13,8 @@ from singletable.planner.collections import CollectionPlanner
 from singletable.planner.derive import derive_keys
 from singletable.planner.entity_keys import CandidateKey, EntityKeys, Refusal
 from singletable.planner.existing_keys import existing_keys, locked_reads
-from singletable.planner.grouping import linked_collections
-from singletable.planner.groups import PlannedKey
 from singletable.planner.indexes import Indexes, PlannedIndex
+from singletable.planner.key_groups import PlannedKey, linked_collections
 from singletable.planner.reuse import KeyFinder
 from singletable.planner.templates import TemplateBuilder
 

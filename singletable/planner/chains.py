@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from singletable.analysis.item_sets import ItemSet
+from singletable.base.grouping import grouped
 from singletable.model.access_pattern import AccessPattern
 from singletable.model.layout import KeyPart, names_in
-from singletable.planner.grouping import grouped
 from singletable.planner.indexes import PlannedIndex
 from singletable.planner.packing import fewest_colours
 

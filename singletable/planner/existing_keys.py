@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from singletable.analysis.serving import stored_form
 from singletable.analysis.stored_keys import key_parts, retyped_key
+from singletable.base.grouping import grouped
 from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey, WrittenPart
 from singletable.model.declaration import Declaration
 from singletable.model.layout import AccessPath, Key, KeyPart, Layout
 from singletable.planner.entity_keys import CandidateKey, EntityKeys, Refusal
-from singletable.planner.grouping import grouped, linked_collections
 from singletable.planner.indexes import UNPLACED, Indexes, PlannedIndex
+from singletable.planner.key_groups import linked_collections
 
 
 class LockedRead(NamedTuple):

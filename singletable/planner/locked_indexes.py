@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from singletable.analysis.clashes import QueriedKey
+from singletable.base.grouping import grouped
 from singletable.model.layout import Layout
-from singletable.planner.grouping import grouped
-from singletable.planner.groups import KeyGroup, KeyKind, PlannedKey, projection_for
 from singletable.planner.indexes import Indexes, PlannedIndex
+from singletable.planner.key_groups import KeyGroup, KeyKind, PlannedKey, projection_for
 
 # The search for the least cost is approximate, so a difference this small is no reason to move stored keys.
 COST_TOLERANCE = 1.005

@@ -1,10 +1,10 @@
 """Shows, without packing, that a large locked layout cannot be bettered."""
 
+from singletable.base.grouping import grouped
 from singletable.base.wording import counted, listed
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Layout
 from singletable.planner.assignment import assign_keys
-from singletable.planner.grouping import grouped
 from singletable.planner.indexes import initial_indexes
 from singletable.pricing.load import has_numbers
 

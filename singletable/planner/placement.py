@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from singletable.analysis.clashes import QueriedKey, clashes, pairs_of_one_entity
+from singletable.base.grouping import grouped
 from singletable.model.declaration import Declaration
 from singletable.model.limits import INCLUDED_PER_TABLE
-from singletable.planner.grouping import grouped
-from singletable.planner.groups import KeyGroup, KeyKind
 from singletable.planner.indexes import Indexes, PlannedIndex
+from singletable.planner.key_groups import KeyGroup, KeyKind
 from singletable.planner.locked_indexes import COST_TOLERANCE, KeptGroups, is_outgrown
 from singletable.planner.packing import Bin, KeyNode, Packing, Problem, covering_projection, pack
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from singletable.analysis.membership import stored_fields
+from singletable.base.grouping import grouped
 from singletable.base.wording import counted, listed
 from singletable.model.layout import AccessPath, Layout
-from singletable.planner.grouping import grouped
 
 if TYPE_CHECKING:
-    from singletable.planner.groups import KeyGroup, KeyKind
+    from singletable.planner.key_groups import KeyGroup, KeyKind
     from singletable.planner.placement import KindPacking
 
 _TYPE_WORDS = {"S": "text", "N": "Number", "B": "Binary"}

@@ -18,8 +18,8 @@ from singletable.model.table import ALL
 from singletable.planner.assembly import assemble
 from singletable.planner.assignment import assign_keys
 from singletable.planner.entity_keys import Refusal
-from singletable.planner.groups import group_keys
 from singletable.planner.indexes import initial_indexes
+from singletable.planner.key_groups import group_keys
 from singletable.planner.locked_indexes import COST_TOLERANCE, keep_locked_indexes
 from singletable.planner.placement import KindPacking, place_groups
 from singletable.planner.reasons import index_reason

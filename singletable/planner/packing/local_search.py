@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from random import Random
 
+from singletable.planner.packing.bins import Exchange, Placement
 from singletable.planner.packing.objective import EVERYTHING, NAME_TOO_MANY, in_units, joined
-from singletable.planner.packing.placement import Exchange, Placement
 
 LEAST_NAME_PRICE = in_units(0.1)
 PRICE_RISES = 16

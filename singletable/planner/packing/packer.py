@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from singletable.planner.packing.bins import Placement
 from singletable.planner.packing.colouring import colour, renumbered
 from singletable.planner.packing.exhaustive import ExhaustiveSearch
 from singletable.planner.packing.local_search import LocalSearch
 from singletable.planner.packing.objective import NANODOLLAR, Objective, in_units
-from singletable.planner.packing.placement import Placement
 from singletable.planner.packing.problem import Budget, Packing, Problem
 
 EXHAUSTIVE_NODES = 14

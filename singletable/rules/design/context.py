@@ -10,11 +10,11 @@ from singletable.analysis.membership import IndexMember, index_members
 from singletable.analysis.overlaps import KeySet, forms
 from singletable.analysis.serving import Misfit, misfit
 from singletable.base.findings import Location, Party
+from singletable.base.grouping import grouped
 from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey, WrittenPart
 from singletable.model.declaration import Declaration, SchemaPath, pattern_path
 from singletable.model.layout import AccessPath, Key, Layout
 from singletable.planner.entity_keys import Refusal
-from singletable.planner.grouping import grouped
 from singletable.pricing.load import KeyLoad
 from singletable.rules.catalogue import RuleSet
 from singletable.rules.design.claims import Claimant, claims_in

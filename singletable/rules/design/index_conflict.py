@@ -4,13 +4,13 @@ from itertools import combinations
 from singletable.analysis.membership import attribute_part
 from singletable.analysis.serving import stored_form
 from singletable.base.findings import Finding, Location, Party
+from singletable.base.grouping import grouped
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed, quoted
 from singletable.model.access_pattern import TABLE
 from singletable.model.attribute import Attribute, KeyType
 from singletable.model.layout import AccessPath, Key, KeyPart, StoredEntity
 from singletable.model.table import Index
-from singletable.planner.grouping import grouped
 from singletable.rules.design.context import DESIGN, DesignContext
 
 RULE = Rule(

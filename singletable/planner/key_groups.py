@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from singletable.analysis.projections import markers, needed_projection, unprojected
+from singletable.base.grouping import grouped
 from singletable.model.access_pattern import AccessPattern
 from singletable.model.declaration import Declaration, DeclaredEntity
 from singletable.model.layout import Key
 from singletable.model.table import Projection
-from singletable.planner.grouping import linked_collections
 from singletable.planner.indexes import KeyTypes, PlannedIndex, key_types
 from singletable.planner.packing import covering_projection
 from singletable.pricing.tariff import key_pricer
@@ -143,6 +143,16 @@ def group_keys(declaration: Declaration, keys: Sequence[PlannedKey]) -> tuple[Ke
         together |= dict.fromkeys(joined, joined)
     groups = sorted((KeyGroup(joined, declaration) for joined in set(together.values())), key=lambda group: group.name)
     return tuple(group.moved_to(group.index) if group.index else group for group in groups)
+
+
+def linked_collections(patterns: Iterable[AccessPattern]) -> list[list[AccessPattern]]:
+    """The members of each collection, with those of every collection that a shared member links to it. By name."""
+    linked: dict[str, set[str]] = {}
+    members = sorted((pattern for pattern in patterns if pattern.collections), key=lambda pattern: pattern.name)
+    for member in members:
+        names = set(member.collections).union(*(linked.get(name, ()) for name in member.collections))
+        linked |= dict.fromkeys(names, names)
+    return list(grouped(members, lambda member: min(linked[member.collections[0]])).values())
 
 
 def with_markers(projection: Projection, fields: Iterable[str]) -> Projection:
