@@ -7,7 +7,7 @@ from singletable.access.statements import Grant
 from singletable.analysis.wildcards import RECORD, Partition, PartitionOwner, partition_owners, with_wildcards
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Layout
-from singletable.proof import KeyTrie, overlap
+from singletable.proof import overlap
 
 
 class Owners:
@@ -15,11 +15,7 @@ class Owners:
 
     def __init__(self, layout: Layout) -> None:
         self.has_default_record = not layout.settings.record
-        self._tries: dict[str, KeyTrie[PartitionOwner]] = {}
-        for index, owners in partition_owners(layout).items():
-            trie = self._tries[index] = KeyTrie()
-            for owner in owners:
-                trie.add(owner.partition, owner)
+        self._tries = partition_owners(layout)
 
     def near(self, index: str, condition: Partition) -> list[PartitionOwner]:
         """Those that the condition may match with any text in place of the tenant."""

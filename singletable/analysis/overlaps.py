@@ -103,10 +103,7 @@ class KeySet(Generic[T]):
 
     @cached_property
     def _trie(self) -> KeyTrie[int]:
-        trie: KeyTrie[int] = KeyTrie()
-        for position, (_, key) in enumerate(self.members):
-            trie.add(key.templates, position)
-        return trie
+        return KeyTrie((key.templates, position) for position, (_, key) in enumerate(self.members))
 
 
 def partition_templates(key: Key) -> list[Template]:

@@ -11,12 +11,13 @@ from singletable.model.access_pattern import TABLE
 from singletable.model.attribute import ValueType
 from singletable.model.layout import Key, KeyPart, Layout
 from singletable.model.template import Slot, Template, fold
-from singletable.proof import Verdict, overlap
+from singletable.proof import KeyTrie, Verdict, overlap
 from singletable.proof.verdict import SAFE
 
 TENANT = "$tenant"
 """The tenant's slot, whatever a layout calls the attribute."""
 ANYTHING = Slot("*", ValueType("string"), optional=True)
+RECORD = "the table's record"
 
 Partition = tuple[Template, ...]
 """A template for each field of a partition key."""
@@ -110,10 +111,10 @@ def _starts_apart(condition: Partition, stored: Partition) -> bool:
     return overlap(condition, stored, differ=[TENANT]).safe
 
 
-def partition_owners(layout: Layout, *, retired: bool = True) -> dict[str, list[PartitionOwner]]:
+def partition_owners(layout: Layout, *, retired: bool = True) -> dict[str, KeyTrie[PartitionOwner]]:
     """What lies in each index, with the table itself under TABLE. `retired` includes keys that are on their way out."""
-    tenant, found = layout.settings.tenant, dict[str, list[PartitionOwner]]()
-    reserved = list(_reserved(layout))
+    tenant, reserved = layout.settings.tenant, list(_reserved(layout))
+    found = {}
     for name, members in index_members(layout).items():
         owners = [
             PartitionOwner(member.entity, member.entity, partition_of(form, tenant))
@@ -127,11 +128,8 @@ def partition_owners(layout: Layout, *, retired: bool = True) -> dict[str, list[
             for label, parts in reserved:
                 key = Key(tuple(part for field in fields for part in parts if part.field == field))
                 owners.append(PartitionOwner(label, None, partition_of(key, tenant)))
-        found[name] = list(dict.fromkeys(owners))
+        found[name] = KeyTrie((owner.partition, owner) for owner in dict.fromkeys(owners))
     return found
-
-
-RECORD = "the table's record"
 
 
 def claims_label(name: str) -> str:

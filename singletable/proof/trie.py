@@ -111,12 +111,14 @@ class _Column:
 class KeyTrie(Generic[T]):
     """An index of keys, which finds those that may overlap another."""
 
-    def __init__(self) -> None:
+    def __init__(self, entries: Iterable[tuple[Sequence[Template], T]] = ()) -> None:
         self._items: list[T] = []
         self._keys: list[Sequence[Template]] = []
         self._columns: dict[tuple[int, Place], _Column] = {}
         self._starts: dict[tuple[int, Segments], int] = {}
         self._delimiter = ""
+        for templates, item in entries:
+            self.add(templates, item)
 
     def add(self, templates: Sequence[Template], item: T) -> None:
         if templates and not self._delimiter:

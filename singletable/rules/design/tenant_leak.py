@@ -60,11 +60,7 @@ def check(context: DesignContext) -> Findings:
     tenant = context.layout.settings.tenant
     if tenant is None:
         return
-    owners: dict[str, KeyTrie[PartitionOwner]] = {}
-    for index, found in partition_owners(context.layout, retired=False).items():
-        trie = owners[index] = KeyTrie()
-        for owner in found:
-            trie.add(owner.partition, owner)
+    owners = partition_owners(context.layout, retired=False)
     seen = set()
     for use in _uses(context):
         if (use.entity, use.index, use.key.partition) not in seen:
