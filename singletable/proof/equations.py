@@ -58,13 +58,10 @@ class EquationSystem:
         self.leader = {unknown: unknown for unknown in self.groups}
         self.texts: dict[Unknown, str] = {}
         self.remaining: list[Equation] = []
-        self._forms: dict[ItemAttribute, list[Unknown]] = {}
+        self.unknowns_of: dict[ItemAttribute, list[Unknown]] = {}
         for unknown in self.groups:
-            self._forms.setdefault(unknown.owner, []).append(unknown)
+            self.unknowns_of.setdefault(unknown.owner, []).append(unknown)
         self._budget = budget
-
-    def unknowns_of(self, owner: ItemAttribute) -> list[Unknown]:
-        return self._forms[owner]
 
     def solve(self, equations: Iterable[Equation]) -> None:
         """Raises Contradiction."""
@@ -138,7 +135,9 @@ class EquationSystem:
             yield Equation((sibling,), (sibling.form.render(value),))
 
     def _decided_by(self, unknown: Unknown) -> list[Unknown]:
-        return [other for other in self._forms[unknown.owner] if other != unknown and unknown.form.decides(other.form)]
+        return [
+            other for other in self.unknowns_of[unknown.owner] if other != unknown and unknown.form.decides(other.form)
+        ]
 
     def _halves(self, equation: Equation) -> list[Equation] | None:
         if halves := self._cut_near_start(equation):

@@ -11,10 +11,17 @@ from singletable.proof.language import STEPS, Budget, OutOfSteps
 from singletable.proof.language_facts import fewest_bytes, first_texts, lies_within
 from singletable.proof.search import CaseVariants, any_text, search
 from singletable.proof.slot_form import SlotForm, form_of
-from singletable.proof.values import admits, all_values, is_approximate, longest_value, samples, values_of
+from singletable.proof.values import (
+    FEW,
+    admits,
+    all_if_few,
+    all_values,
+    is_approximate,
+    longest_value,
+    samples,
+    values_of,
+)
 from singletable.regex import is_slow
-
-_FEW = 256
 
 
 @lru_cache(maxsize=4096)
@@ -42,7 +49,7 @@ def is_empty(value_type: ValueType, delimiter: str) -> bool:
     with suppress(OutOfSteps):
         if any_text(values_of(value_type, delimiter), Budget()) is None:
             return True
-    return is_approximate(value_type) and all_values(value_type, delimiter, _FEW) == ()
+    return is_approximate(value_type) and all_values(value_type, delimiter, FEW) == ()
 
 
 @lru_cache(maxsize=4096)
@@ -133,7 +140,7 @@ def _distinguishable(forms: tuple[SlotForm, ...], limit: int) -> tuple[str, ...]
         texts = first_texts(first.language, limit + 1)
         if len(texts) > limit and not is_approximate(first.value_type):
             return None
-        values = all_values(first.value_type, first.delimiter, max(_FEW, limit, len(first.value_type.enum or ())))
+        values = all_if_few(first.value_type, first.delimiter, limit)
         if values is not None:
             return tuple({tuple([form.render(value) for form in forms]): value for value in values}.values())
         if len(forms) == 1 and len(texts) <= limit:
@@ -150,7 +157,7 @@ def folds(slot: Slot, template: Template) -> tuple[str, str] | None:
 @lru_cache(maxsize=4096)
 def _case_variants(form: SlotForm) -> tuple[str, str] | None:
     value_type, delimiter = form.value_type, form.delimiter
-    values = all_values(value_type, delimiter, max(_FEW, len(value_type.enum or ())))
+    values = all_if_few(value_type, delimiter)
     if values is None:
         # The attribute's own case leaves only such oddities as the long s to be merged.
         if value_type.case or form.case is None:

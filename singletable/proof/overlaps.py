@@ -1,20 +1,14 @@
 """Can two items have equal keys, or one's key start with the other's?"""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
-from functools import lru_cache
-from os.path import commonprefix
-from typing import NamedTuple
 
 from singletable.model.template import Slot, Template, fold
-from singletable.proof.equations import Equation, Terms, Unknown
-from singletable.proof.examples import LEFT, RIGHT, Claim
-from singletable.proof.language import OutOfSteps
+from singletable.proof.overlap_problem import OverlapProblem
 from singletable.proof.reduction import Reduction
 from singletable.proof.slot_form import form_of
-from singletable.proof.solver import Outcome, Solver
+from singletable.proof.solver import decide
 from singletable.proof.spelling import blurred
-from singletable.proof.verdict import SAFE, UNPROVEN, Aliases, Verdict, unproven
+from singletable.proof.verdict import SAFE, Aliases, Verdict, unproven
 
 _Parts = tuple[str | Slot, ...]
 
@@ -35,20 +29,23 @@ def overlap(
     """
     if any(map(_start_differently, left, right)):
         return SAFE
-    if any(slot.optional or slot.units for template in (*left, *right) for slot in template.slots):
-        return Reduction(left, right, prefix, differ, by_bucket).decide(overlap)
-    open_names = set(differ)
-    for position, (ours, theirs) in enumerate(zip(left, right, strict=False) if differ else ()):
-        open_names.difference_update(_lined_up(ours, theirs, prefix and position == len(left) - 1))
-        if not open_names:
-            return SAFE
-    problem = _OverlapProblem(tuple(left), tuple(right), prefix, tuple(sorted(open_names)))
-    anonymous, aliases = problem.anonymized()
-    verdict = _decide(anonymous)
+    problem = OverlapProblem(tuple(left), tuple(right), prefix, tuple(differ))
+    if any(slot.optional or slot.units for template in problem.templates for slot in template.slots):
+        return Reduction(problem, by_bucket).decide(overlap)
+    if differ:
+        open_names = set(differ)
+        for pair in problem.pairs():
+            open_names.difference_update(_lined_up(*pair))
+            if not open_names:
+                return SAFE
+        problem = problem._replace(differ=tuple(sorted(open_names)))
+    aliases = Aliases()
+    verdict = decide(problem.anonymized(aliases))
     if verdict.safe:
         return SAFE
-    verdict = verdict.renamed(aliases.names)
-    return verdict if verdict.unsafe and problem.is_shown_by(verdict.left, verdict.right) else unproven([*left, *right])
+    verdict = aliases.restored(verdict)
+    is_shown = verdict.unsafe and problem.is_shown_by(verdict.left, verdict.right)
+    return verdict if is_shown else unproven(problem.templates)
 
 
 def _start_differently(ours: Template, theirs: Template) -> bool:
@@ -91,104 +88,3 @@ def _stop(template: Template, following: _Parts, edge: int) -> str | None:
         return None if following else ""
     char = fold(following[0][edge], template.case)[edge]
     return blurred(char) if template.case == "lower" else char
-
-
-class _OverlapProblem(NamedTuple):
-    """Two keys to prove apart: the arguments of `overlap`."""
-
-    left: tuple[Template, ...]
-    right: tuple[Template, ...]
-    prefix: bool
-    differ: tuple[str, ...]
-
-    def anonymized(self) -> tuple["_OverlapProblem", Aliases]:
-        aliases = Aliases()
-        pairs = [_without_common_start(ours, theirs) for ours, theirs in zip(self.left, self.right, strict=False)]
-        left = tuple([aliases.anonymized(ours) for ours, _ in pairs])
-        right = tuple(map(aliases.anonymized, [*(theirs for _, theirs in pairs), *self.right[len(pairs) :]]))
-        constrained = all(name in aliases for name in self.differ)
-        differ = tuple(sorted(map(aliases.of, self.differ))) if constrained else ()
-        return _OverlapProblem(left, right, self.prefix, differ), aliases
-
-    def is_shown_by(self, left: dict[str, str], right: dict[str, str]) -> bool:
-        for position, (ours, theirs) in enumerate(zip(self.left, self.right, strict=False), 1):
-            one, other = ours.render(left), theirs.render(right)
-            if not (other.startswith(one) if self.prefix and position == len(self.left) else one == other):
-                return False
-        return not self.differ or any(name not in left or self._differs(name, left, right) for name in self.differ)
-
-    def _differs(self, name: str, left: dict[str, str], right: dict[str, str]) -> bool:
-        forms = [form_of(slot, template) for slot, template in self.uses(name)]
-        one, other = left[name], right[name]
-        return all(
-            blurred(form.folded(one)) != blurred(form.folded(other))
-            if form.case or form.value_type.case
-            else one != other
-            for form in forms
-        )
-
-    def uses(self, name: str) -> list[tuple[Slot, Template]]:
-        return [(slot, template) for template in self.left + self.right for slot in template.slots if slot.name == name]
-
-    @property
-    def blurs(self) -> bool:
-        templates = self.left + self.right
-        return any("lower" in (t.case, *(slot.value_type.case for slot in t.slots)) for t in templates)
-
-
-def _without_common_start(ours: Template, theirs: Template) -> tuple[Template, Template]:
-    shared = commonprefix([ours.leading_literal, theirs.leading_literal])  # noqa: RUF071
-    if ours.case == "lower":
-        # How a sigma is lower-cased depends on the text before it, back to the last such character.
-        shared = shared[: max(map(shared.rfind, "#_-|/$0123456789")) + 1]
-    if not shared or ours.case != theirs.case:
-        return ours, theirs
-    one, other = (
-        t._replace(parts=tuple(filter(None, (t.leading_literal[len(shared) :], *t.parts[1:])))) for t in (ours, theirs)
-    )
-    return one, other
-
-
-@lru_cache(maxsize=16384)
-def _decide(problem: _OverlapProblem) -> Verdict:
-    verdict = SAFE
-    for name in problem.differ or (None,):
-        claim = Claim(problem.left, problem.right, problem.is_shown_by)
-        for differing in problem.differ:
-            # An attribute that only one key holds is still an attribute of both items.
-            slot, template = problem.uses(differing)[0]
-            for side in (LEFT, RIGHT):
-                claim.value_types.setdefault((side, differing), (slot.value_type, template.delimiter))
-        outcome = _solve(problem, name, claim)
-        if isinstance(outcome, dict):
-            return claim.verdict(outcome)
-        if outcome == "unproven":
-            verdict = UNPROVEN
-    return verdict
-
-
-def _solve(problem: _OverlapProblem, name: str | None, claim: Claim) -> Outcome:
-    blur = problem.blurs
-
-    def unknown(side: int, slot: Slot, template: Template) -> Unknown:
-        return Unknown((side, slot.name), form_of(slot, template, blur=blur))
-
-    def literal(text: str, template: Template) -> str:
-        folded = fold(text, template.case)
-        return blurred(folded) if blur else folded
-
-    def terms(side: int, template: Template) -> Terms:
-        parts = template.parts
-        return tuple([unknown(side, p, template) if isinstance(p, Slot) else literal(p, template) for p in parts])
-
-    equations = [
-        Equation(terms(LEFT, ours), terms(RIGHT, theirs), problem.prefix and position == len(problem.left))
-        for position, (ours, theirs) in enumerate(zip(problem.left, problem.right, strict=False), 1)
-    ]
-    spare = [unknown(RIGHT, slot, t) for t in problem.right[len(problem.left) :] for slot in t.slots]
-    for side, templates in enumerate((problem.left, problem.right)):
-        held = {slot.name for template in templates for slot in template.slots}
-        spare += [unknown(side, *use) for other in problem.differ if other not in held for use in problem.uses(other)]
-    with suppress(OutOfSteps):
-        return Solver(equations, spare, None if name is None else ((LEFT, name), (RIGHT, name)), claim).solve({})
-    return "unproven"

@@ -4,74 +4,52 @@ Each optional value is absent or present, and every combination is proved. A buc
 which allows more items than there are: so "safe" carries over, and an example counts only once real values show it.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from itertools import islice, product
 
 from singletable.model.attribute import ValueType
-from singletable.model.modifiers import modifier_named, tells_apart, text_at
+from singletable.model.modifiers import modifier_named, tells_apart
 from singletable.model.template import Slot, Template
 from singletable.proof.examples import LEFT, RIGHT, ItemAttribute, Values, items_of
+from singletable.proof.overlap_problem import OverlapProblem
 from singletable.proof.slot_form import bucket_as_text, form_of
 from singletable.proof.spelling import blurred
-from singletable.proof.values import admits, sample, samples
+from singletable.proof.values import admits, fits_bucket, nearby_times, sample, samples
 from singletable.proof.verdict import SAFE, Verdict, unproven
-from singletable.regex import full_match
 
 _OPTIONAL_VALUES = 10
 _COMBINATIONS = 512
-_GAPS = (1e-6, 1e-3, 1, 60, 3600, *(days * 86_400 for days in (1, 7, 31, 365, 36_524)))
-
-
-def nearby_times(value_type: ValueType, delimiter: str) -> Iterator[tuple[str, str]]:
-    """Pairs of values, the earlier first, that share some units of time and differ in others."""
-    if not value_type.definition.time:
-        return
-    starts = (datetime(2025, 1, 10, 12, tzinfo=UTC), datetime(2099, 12, 31, 23, 59, 59, tzinfo=UTC))
-    for start, gap in product(starts, (_GAPS[5], *_GAPS)):
-        one, other = text_at(start, value_type), text_at(start + timedelta(seconds=gap), value_type)
-        if one != other and admits(value_type, one, delimiter) and admits(value_type, other, delimiter):
-            yield one, other
-    listed = value_type.listed or ()
-    yield from zip(listed, listed[1:], strict=False)  # noqa: RUF007
 
 
 class Reduction:
-    """The arguments of `overlap`, where some slot is optional or a bucket."""
+    """A proof by cases of an overlap in which some slot is optional or a bucket."""
 
-    def __init__(
-        self,
-        left: Sequence[Template],
-        right: Sequence[Template],
-        prefix: bool,
-        differ: Collection[str],
-        by_bucket: bool,
-    ) -> None:
-        self._sides, self._prefix, self._differ, self._by_bucket = (left, right), prefix, differ, by_bucket
+    def __init__(self, problem: OverlapProblem, by_bucket: bool) -> None:
+        self._problem, self._differ, self._by_bucket = problem, problem.differ, by_bucket
         self._uses: dict[ItemAttribute, list[tuple[Slot, Template]]] = {}
-        for side, templates in enumerate(self._sides):
+        for side, templates in enumerate(problem.sides):
             for template in templates:
                 for slot in template.slots:
                     self._uses.setdefault((side, slot.name), []).append((slot, template))
         # An attribute that only one key holds is still an attribute of both items.
-        for name, side in product(differ, (LEFT, RIGHT)):
+        for name, side in product(problem.differ, (LEFT, RIGHT)):
             if (1 - side, name) in self._uses:
                 self._uses.setdefault((side, name), self._uses[1 - side, name])
 
     def decide(self, overlap: Callable[..., Verdict]) -> Verdict:
         optional = [owner for owner, uses in self._uses.items() if all(slot.optional for slot, _ in uses)]
-        undecided = unproven([*self._sides[LEFT], *self._sides[RIGHT]])
+        undecided = unproven(self._problem.templates)
         if len(optional) > _OPTIONAL_VALUES:
             return undecided
-        result = SAFE
+        result, sides = SAFE, self._problem.sides
         for choice in product((False, True), repeat=len(optional)):
             absent = {owner for owner, is_absent in zip(optional, choice, strict=True) if is_absent}
             differ = self._reduced_differ(absent)
             if differ is None:
                 continue
-            left, right = ([self._reduced(one, side, absent) for one in self._sides[side]] for side in (LEFT, RIGHT))
-            verdict = overlap(left, right, prefix=self._prefix, differ=differ)
+            left, right = ([self._reduced(one, side, absent) for one in sides[side]] for side in (LEFT, RIGHT))
+            verdict = overlap(left, right, prefix=self._problem.prefix, differ=differ)
             if verdict.safe:
                 continue
             if example := next(filter(self._shows, self._trials(verdict, absent)), None):
@@ -143,20 +121,15 @@ class Reduction:
         if not all(self._is_value(owner, text) for owner, text in values.items()):
             return False
         left, right = items_of(values)
-        for position, (ours, theirs) in enumerate(zip(*self._sides, strict=False), 1):
-            one, other = ours.render(left), theirs.render(right)
-            if not (other.startswith(one) if self._prefix and position == len(self._sides[LEFT]) else one == other):
-                return False
+        if not self._problem.keys_match(left, right):
+            return False
         return not self._differ or any(n not in left or self._differs(n, left[n], right[n]) for n in self._differ)
 
     def _is_value(self, owner: ItemAttribute, text: str) -> bool:
-        value_type, delimiter = self._type_of(owner)
+        (value_type, delimiter), slots = self._type_of(owner), [slot for slot, _ in self._uses[owner]]
         if not text:
-            return all(slot.optional for slot, _ in self._uses[owner])
-        buckets = [modifier_named(slot.modifier) for slot, _ in self._uses[owner] if slot.units]
-        return admits(value_type, text, delimiter) and all(
-            full_match(bucket.pattern, bucket.write(text, value_type)) for bucket in buckets
-        )
+            return all(slot.optional for slot in slots)
+        return admits(value_type, text, delimiter) and all(fits_bucket(slot, text) for slot in slots)
 
     def _differs(self, name: str, one: str, other: str) -> bool:
         forms = [form_of(*use) for use in self._uses[LEFT, name]]

@@ -1,19 +1,20 @@
 """Solves the equations of two keys: unify, search what remains, check the example, and else fix a value and go on."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import reduce
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache, reduce
 from itertools import permutations
-from typing import Literal
 
 from singletable.model.attribute import ValueType
 from singletable.proof.equations import Contradiction, Equation, EquationSystem, Terms, Unknown
-from singletable.proof.examples import Claim, ItemAttribute, Values
-from singletable.proof.language import ANYTHING, AllBut, Both, Budget, Language, Words
+from singletable.proof.examples import LEFT, RIGHT, ItemAttribute, Values
+from singletable.proof.language import ANYTHING, AllBut, Both, Budget, Language, OutOfSteps, Words
+from singletable.proof.overlap_problem import OverlapProblem
 from singletable.proof.search import Equal, Witness, search
 from singletable.proof.values import all_values, samples, values_of
+from singletable.proof.verdict import SAFE, UNPROVEN, Verdict, worst
 
-Outcome = Values | Literal["safe", "unproven"]
 _Candidates = dict[ItemAttribute, list[str]]
 
 _CASES = 64
@@ -21,28 +22,30 @@ _CASES = 64
 _ATTEMPT_STEPS = 200
 
 
-class Solver:
-    """A search for an example in which the `distinct` attributes differ. `spare` unknowns are in no equation."""
+@lru_cache(maxsize=16384)
+def decide(problem: OverlapProblem) -> Verdict:
+    return worst(_Solver(problem, name).decide() for name in problem.differ or (None,))
 
-    def __init__(
-        self,
-        equations: Sequence[Equation],
-        spare: Sequence[Unknown],
-        distinct: tuple[ItemAttribute, ItemAttribute] | None,
-        claim: Claim,
-    ) -> None:
-        self._equations = equations
-        used = [term for equation in equations for term in equation.terms if isinstance(term, Unknown)]
-        self._unknowns = list(dict.fromkeys([*used, *spare]))
-        self._distinct = distinct
-        self._claim = claim
+
+class _Solver:
+    """A search for an example in which the items differ in the attribute `name`, if one is given."""
+
+    def __init__(self, problem: OverlapProblem, name: str | None) -> None:
+        self._equations, self._unknowns = problem.equations()
+        self._distinct = None if name is None else ((LEFT, name), (RIGHT, name))
+        self._claim = problem.claim()
         self._budget = Budget()
 
-    def solve(self, fixed: Values) -> Outcome:
+    def decide(self) -> Verdict:
+        with suppress(OutOfSteps):
+            return self._solve({})
+        return UNPROVEN
+
+    def _solve(self, fixed: Values) -> Verdict:
         """Raises OutOfSteps."""
         self._budget.spend(_ATTEMPT_STEPS)
         if self._distinct and self._distinct[0] in fixed and fixed[self._distinct[0]] == fixed.get(self._distinct[1]):
-            return "safe"
+            return SAFE
         try:
             system = self._unified(fixed)
             example, candidates = self._search(system, fixed)
@@ -51,9 +54,9 @@ class Solver:
                 example, more = self._search(system, fixed)
                 candidates = {owner: list(dict.fromkeys(more[owner] + found)) for owner, found in candidates.items()}
         except Contradiction:
-            return "safe"
+            return SAFE
         if example is not None:
-            return example
+            return self._claim.verdict(example)
         leaders = [t for equation in system.remaining for t in equation.terms if isinstance(t, Unknown)]
         return self._by_cases(candidates, [u.owner for leader in leaders for u in system.groups[leader]], fixed)
 
@@ -85,8 +88,8 @@ class Solver:
     def _unequal(self, system: EquationSystem) -> Iterator[tuple[Unknown, Unknown]]:
         """Groups whose texts must differ."""
         if self._distinct:
-            for a in system.unknowns_of(self._distinct[0]):
-                for b in system.unknowns_of(self._distinct[1]):
+            for a in system.unknowns_of[self._distinct[0]]:
+                for b in system.unknowns_of[self._distinct[1]]:
                     if a.form.agrees_with(b.form):
                         one, other = system.leader[a], system.leader[b]
                         if one == other:
@@ -121,28 +124,21 @@ class Solver:
                 values += [spelling for spelling in dict.fromkeys(spellings) if spelling not in values]
         return candidates
 
-    def _by_cases(self, candidates: _Candidates, entangled: list[ItemAttribute], fixed: Values) -> Outcome:
+    def _by_cases(self, candidates: _Candidates, entangled: list[ItemAttribute], fixed: Values) -> Verdict:
         """Fixes one attribute that spoilt the example. Only trying all its values can prove anything."""
         spoilt = [o for o, found in candidates.items() if len(found) != 1 or not self._claim.admits(o, found[0])]
         suspects = [owner for owner in [*spoilt, *(self._distinct or ())] if owner not in fixed]
         suspects = suspects or [owner for owner in candidates if owner not in fixed and self._is_small(owner)]
         if not suspects:
-            return "safe" if len(fixed) == len(self._claim.value_types) else "unproven"
+            return SAFE if len(fixed) == len(self._claim.value_types) else UNPROVEN
         owner = next((o for o in suspects + entangled if o not in fixed and self._is_small(o)), suspects[0])
         every = all_values(*self._claim.value_types[owner], _CASES)
-        outcome: Outcome = "unproven" if every is None else "safe"
-        tries = [(owner, value) for value in every or ()]
-        if every is None:
-            # At first, the others are worth a guess too.
-            owners = [owner] if fixed else list(dict.fromkeys([owner, *candidates]))
-            tries = [(other, value) for other in owners for value in self._guesses(other, candidates, fixed)]
-        for other, value in tries:
-            found = self.solve(fixed | {other: value})
-            if isinstance(found, dict):
-                return found
-            if found == "unproven":
-                outcome = found
-        return outcome
+        if every is not None:
+            return worst(self._solve(fixed | {owner: value}) for value in every)
+        # At first, the others are worth a guess too.
+        owners = [owner] if fixed else list(dict.fromkeys([owner, *candidates]))
+        guesses = [{other: value} for other in owners for value in self._guesses(other, candidates, fixed)]
+        return worst((self._solve(fixed | guess) for guess in guesses), at_best=UNPROVEN)
 
     def _is_small(self, owner: ItemAttribute) -> bool:
         return all_values(*self._claim.value_types[owner], _CASES) is not None

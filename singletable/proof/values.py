@@ -2,18 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from itertools import pairwise, product
 
 from singletable.model.attribute import ValueType
 from singletable.model.limits import NUMBER_DIGITS
-from singletable.model.template import fold
+from singletable.model.modifiers import modifier_named, text_at
+from singletable.model.template import Slot, fold
 from singletable.proof.language import AtMost, Both, Budget, Language, OutOfSteps, Words
 from singletable.proof.language_facts import first_texts
 from singletable.proof.patterns import is_exact, matching
 from singletable.proof.search import any_text
 from singletable.regex import full_match
 
+FEW = 256
+"""A type with no more values than this is tried in full."""
 _TRIES = 64
+_GAPS = (1e-6, 1e-3, 1, 60, 3600, *(days * 86_400 for days in (1, 7, 31, 365, 36_524)))
 
 
 @lru_cache(maxsize=8192)
@@ -33,6 +39,14 @@ def values_of(value_type: ValueType, delimiter: str) -> Language:
         language = Both(language, narrower)
     longest = longest_value(value_type)
     return language if longest is None else AtMost(language, longest)
+
+
+def fits_bucket(slot: Slot, text: str) -> bool:
+    """False if the slot is a bucket that cannot show this time, such as an `epoch` of fewer than ten digits."""
+    if not slot.units:
+        return True
+    bucket = modifier_named(slot.modifier)
+    return full_match(bucket.pattern, bucket.write(text, slot.value_type))
 
 
 def longest_value(value_type: ValueType) -> int | None:
@@ -86,6 +100,18 @@ def samples(value_type: ValueType, delimiter: str, wanted: int) -> tuple[str, ..
     return tuple(found.values())
 
 
+def nearby_times(value_type: ValueType, delimiter: str) -> Iterator[tuple[str, str]]:
+    """Pairs of values, the earlier first, that share some units of time and differ in others."""
+    if not value_type.definition.time:
+        return
+    starts = (datetime(2025, 1, 10, 12, tzinfo=UTC), datetime(2099, 12, 31, 23, 59, 59, tzinfo=UTC))
+    for start, gap in product(starts, (_GAPS[5], *_GAPS)):
+        one, other = text_at(start, value_type), text_at(start + timedelta(seconds=gap), value_type)
+        if one != other and admits(value_type, one, delimiter) and admits(value_type, other, delimiter):
+            yield one, other
+    yield from pairwise(value_type.listed or ())
+
+
 @lru_cache(maxsize=4096)
 def all_values(value_type: ValueType, delimiter: str, limit: int) -> tuple[str, ...] | None:
     """Every value, or None if there may be more than the limit."""
@@ -94,6 +120,11 @@ def all_values(value_type: ValueType, delimiter: str, limit: int) -> tuple[str, 
     except OutOfSteps:
         return None
     return tuple([text for text in texts if admits(value_type, text, delimiter)]) if len(texts) <= limit else None
+
+
+def all_if_few(value_type: ValueType, delimiter: str, limit: int = FEW) -> tuple[str, ...] | None:
+    """As `all_values`, but an enum is given whatever its size."""
+    return all_values(value_type, delimiter, max(FEW, limit, len(value_type.enum or ())))
 
 
 def _candidates(value_type: ValueType, delimiter: str, wanted: int) -> Iterator[str]:

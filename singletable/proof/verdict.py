@@ -1,6 +1,6 @@
 """The outcome of a proof about keys, and the aliases under which it is cached."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -26,13 +26,20 @@ class Verdict:
     def unsafe(self) -> bool:
         return self.status == "unsafe"
 
-    def renamed(self, names: Mapping[str, str]) -> "Verdict":
-        left, right = ({names[name]: text for name, text in item.items()} for item in (self.left, self.right))
-        return Verdict(self.status, left, right)
-
 
 SAFE = Verdict("safe")
 UNPROVEN = Verdict("unproven")
+
+
+def worst(verdicts: Iterable[Verdict], *, at_best: Verdict = SAFE) -> Verdict:
+    """The verdict on a proof by cases. It stops at the first unsafe one, so later cases cost no steps."""
+    result = at_best
+    for verdict in verdicts:
+        if verdict.unsafe:
+            return verdict
+        if not verdict.safe:
+            result = verdict
+    return result
 
 
 def unproven(templates: Iterable[Template]) -> Verdict:
@@ -80,6 +87,7 @@ class Aliases:
         parts = [p if isinstance(p, str) else p.renamed(self.of(p.name)) for p in template.parts]
         return Template(tuple(parts), template.case, template.delimiter)
 
-    @property
-    def names(self) -> dict[str, str]:
-        return {alias: name for name, alias in self._aliases.items()}
+    def restored(self, verdict: Verdict) -> Verdict:
+        names = {alias: name for name, alias in self._aliases.items()}
+        left, right = ({names[alias]: text for alias, text in item.items()} for item in (verdict.left, verdict.right))
+        return Verdict(verdict.status, left, right)
