@@ -12,35 +12,35 @@ from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 
 Context = ParamSpec("Context")
+Finder = Callable[Context, Iterable[Finding]]
 
 
 @dataclass(frozen=True)
 class Check(Generic[Context]):
-    """A rule with the function that finds its faults. If it `guards_steps`, each step of a migration must pass it."""
+    """A rule with a function that finds its faults. If it `guards_steps`, each step of a migration must pass it."""
 
     rule: Rule
-    run: Callable[Context, Iterable[Finding]]
+    run: Finder[Context]
     guards_steps: bool
 
 
 class RuleSet(Generic[Context]):
     """The checks of one folder, which all take the same context. The folder is imported when they are first used."""
 
-    def __init__(self, group: str) -> None:
-        self._group = group
-        self._checks: dict[str, Check[Context]] = {}
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._checks: list[Check[Context]] = []
 
-    def register(
-        self, rule: Rule, *, guards_steps: bool = False
-    ) -> Callable[[Callable[Context, Iterable[Finding]]], Callable[Context, Iterable[Finding]]]:
-        def add(run: Callable[Context, Iterable[Finding]]) -> Callable[Context, Iterable[Finding]]:
-            self._checks[rule.id] = Check(rule, run, guards_steps)
+    def register(self, rule: Rule, *, guards_steps: bool = False) -> Callable[[Finder[Context]], Finder[Context]]:
+        def add(run: Finder[Context]) -> Finder[Context]:
+            self._checks.append(Check(rule, run, guards_steps))
             return run
 
         return add
 
     def checks(self) -> list[Check[Context]]:
-        return [self._checks[id] for id in rules_of(self._group) if id in self._checks]
+        rules_of(self._folder)  # Importing the folder registers them.
+        return sorted(self._checks, key=lambda check: check.rule.id)
 
     def run(self, *context: Context.args, **named: Context.kwargs) -> list[Finding]:
         return [finding for check in self.checks() for finding in check.run(*context, **named)]
@@ -51,9 +51,9 @@ def groups() -> list[str]:
 
 
 @cache
-def rules_of(group: str) -> dict[str, Rule]:
+def rules_of(folder: str) -> dict[str, Rule]:
     """Imports a folder, and gives the rules that its modules define or import, in the order of their ids."""
-    package = importlib.import_module(f"{rules.__name__}.{group}")
+    package = importlib.import_module(f"{rules.__name__}.{folder}")
     names = (module.name for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."))
     values = (value for module in (package, *map(importlib.import_module, names)) for value in vars(module).values())
     return {rule.id: rule for rule in sorted(value for value in values if isinstance(value, Rule))}

@@ -1,32 +1,18 @@
 """Runs the rules that look at a physical table. A plan's own findings are not repeated here."""
 
-from typing import Protocol
-
 from singletable.base.findings import Finding, in_order
 from singletable.base.rule import Findings
 from singletable.base.shared_rules import TTL_MISMATCH
-from singletable.model.declaration import Declaration
-from singletable.model.lock import Lock
 from singletable.rules.catalogue import rules_of
 from singletable.rules.design.stale_waiver import RULE as STALE
-from singletable.rules.table_context import DRIFT, POLICY, TableContext
+from singletable.rules.table_context import DRIFT, POLICY, LockedSchema, TableContext
 from singletable.rules.waivers import apply_waivers
 from singletable.tables.observed import KEYS_AND_INDEXES, ObservedTable
 
 
-class LockedSchema(Protocol):
-    """A declaration and its lock: all that these rules need of a plan."""
-
-    @property
-    def declaration(self) -> Declaration: ...
-
-    @property
-    def lock(self) -> Lock: ...
-
-
 def drift(plan: LockedSchema, observed: ObservedTable) -> tuple[Finding, ...]:
     """Is this table what the entities need?"""
-    found = DRIFT.run(TableContext(plan.declaration, plan.lock, observed))
+    found = DRIFT.run(TableContext(plan, observed))
     return in_order(apply_waivers(found, plan.declaration.waivers)[0])
 
 
@@ -40,7 +26,7 @@ def stale_waivers(plan: LockedSchema, observed: ObservedTable) -> Findings:
     if observed.unresolved_in(*KEYS_AND_INDEXES):
         return
     ran = rules_of("drift").keys() - rules_of("design").keys() - (set() if observed.shows_ttl else {TTL_MISMATCH.id})
-    _, used = apply_waivers(DRIFT.run(TableContext(plan.declaration, plan.lock, observed)), plan.declaration.waivers)
+    _, used = apply_waivers(DRIFT.run(TableContext(plan, observed)), plan.declaration.waivers)
     for position, waiver in enumerate(plan.declaration.waivers):
         # The importers report under some of these rules too, at an entity.
         at_entity = any(name.partition(".")[0] in plan.declaration.entities for name in waiver.at)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Protocol
 
 from singletable.base.findings import Location, Party
 from singletable.base.rule import Findings
@@ -13,43 +14,38 @@ from singletable.model.layout import AccessPath, Layout
 from singletable.model.lock import Lock
 from singletable.model.table import Index, Table
 from singletable.rules.catalogue import RuleSet
-from singletable.tables.observed import KEYS_AND_INDEXES, Loss, ObservedIndex, ObservedKey, ObservedTable, Unresolved
+from singletable.tables.observed import KEYS_AND_INDEXES, ObservedIndex, ObservedKey, ObservedTable, Unresolved
 
 WHOLE_TABLE: Party = (TABLE,)
 
 
+class LockedSchema(Protocol):
+    """What these rules need of the compiler's `Plan`, which lies in a higher layer."""
+
+    @property
+    def declaration(self) -> Declaration: ...
+    @property
+    def lock(self) -> Lock: ...
+    @property
+    def layout(self) -> Layout: ...
+    @property
+    def table(self) -> Table: ...
+
+
 @dataclass(frozen=True)
 class TableContext:
-    """A physical table beside the schema and lock that it should match.
+    """A physical table beside the plan that it should match."""
 
-    `resource_type` is the one that will deploy the plan, where the caller says.
-    `after` is the table as a Terraform plan or a Pulumi preview leaves it, where `observed` is the one before.
-    """
-
-    declaration: Declaration
-    lock: Lock
+    plan: LockedSchema
     observed: ObservedTable
-    resource_type: str | None = None
-    after: ObservedTable | None = None
-
-    @property
-    def layout(self) -> Layout:
-        return self.lock.layout
-
-    @property
-    def table(self) -> Table:
-        return self.layout.table
 
     @property
     def unresolved_keys(self) -> list[Unresolved]:
         """The details of an index that the plan lacks cannot matter: that it exists is the finding."""
-        planned = {None, *(index.name for index in self.table.indexes)}
+        planned = {None, *(index.name for index in self.plan.table.indexes)}
         return [
             value for value in self.observed.unresolved_in("existence", *KEYS_AND_INDEXES) if value.index in planned
         ]
-
-    def losses(self, kind: str) -> list[Loss]:
-        return [loss for loss in (self.after or self.observed).losses if loss.kind == kind]
 
     @cached_property
     def present(self) -> dict[str, ObservedIndex]:
@@ -58,64 +54,44 @@ class TableContext:
 
     @property
     def matched(self) -> Iterator[tuple[Index, ObservedIndex]]:
-        return ((index, self.present[index.name]) for index in self.table.indexes if index.name in self.present)
+        return ((index, self.present[index.name]) for index in self.plan.table.indexes if index.name in self.present)
 
     @property
     def missing(self) -> list[Index]:
         """For certain: an entry of the source that cannot be resolved may be any index of its kind."""
         return [
             index
-            for index in self.table.indexes
+            for index in self.plan.table.indexes
             if index.name not in self.present and not self.observed.unresolved_in("LSIs" if index.local else "GSIs")
         ]
 
     @property
     def extra(self) -> list[ObservedIndex]:
-        return [index for index in self.present.values() if not self.table.index_named(index.name)]
-
-    @property
-    def created(self) -> list[str]:
-        """The GSIs that deploying the plan would create."""
-        return [index.name for index in self.missing if not index.local]
-
-    @property
-    def dropped(self) -> list[str]:
-        return [index.name for index in self.extra if not index.local]
-
-    def edits(self, planned: Index, seen: ObservedIndex) -> str:
-        """What deploying would change in an index, as "from ... to ...". A projection counts as it is spelt."""
-        edits = []
-        if planned.local != seen.local:
-            edits.append(f"from {seen.kind} to {kind_of(planned)}")
-        if seen.key and seen.key.differs(ObservedKey.of(planned)):
-            edits.append(f"from {seen.key} to {ObservedKey.of(planned)}")
-        if seen.projection not in (None, planned.projection):
-            edits.append(f"from {seen.projection} to {planned.projection}")
-        return " and ".join(edits)
+        return [index for index in self.present.values() if not self.plan.table.index_named(index.name)]
 
     def always_projected(self, planned: Index, seen: ObservedIndex) -> set[str]:
         """Key fields, which make no difference in an INCLUDE."""
-        keys = (ObservedKey.of(self.table), ObservedKey.of(planned), self.observed.key, seen.key)
+        keys = (ObservedKey.of(self.plan.table), ObservedKey.of(planned), self.observed.key, seen.key)
         return {field.name for key in keys if key for field in key.fields}
 
     def readers(self, index: str) -> list[AccessPath]:
-        return [access for access in self.layout.access_paths.values() if access.index == index]
+        return [access for access in self.plan.layout.access_paths.values() if access.index == index]
 
     def at_pattern(self, access: AccessPath, label: str, *within: str) -> Location:
-        return labelled(self.declaration.locate((*pattern_path(access.pattern), *within)), label)
+        return labelled(self.plan.declaration.locate((*pattern_path(access.pattern), *within)), label)
 
     def at_index(self, name: str, label: str) -> list[Location]:
         """Where the schema asks for an index. One that only the lock holds has no such place."""
-        if any(index.name == name for index in self.declaration.settings.indexes):
+        if any(index.name == name for index in self.plan.declaration.settings.indexes):
             return [self.in_schema(label, "table", "indexes", name)]
         return [self.at_pattern(access, label) for access in self.readers(name)[:1]]
 
     def at_table_key(self, label: str) -> Location:
         """The first entity's key stands for the table's, which a schema seldom spells out."""
-        return self.in_schema(label, "entities", next(iter(self.declaration.entities), ""), "key")
+        return self.in_schema(label, "entities", next(iter(self.plan.declaration.entities), ""), "key")
 
     def in_schema(self, label: str, *path: str) -> Location:
-        return labelled(self.declaration.locate(path), label)
+        return labelled(self.plan.declaration.locate(path), label)
 
 
 DRIFT: RuleSet[[TableContext]] = RuleSet("drift")

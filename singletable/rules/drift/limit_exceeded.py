@@ -10,7 +10,7 @@ from singletable.tables.observed import ObservedField, ObservedIndex, ObservedTa
 
 @DRIFT.register(RULE)
 def check(context: TableContext) -> Findings:
-    observed, quota = context.observed, context.declaration.max_indexes
+    observed, quota = context.observed, context.plan.declaration.max_indexes
     if observed.deployed:
         return
     yield from breaches_in(observed)

@@ -36,6 +36,6 @@ def check(context: TableContext) -> Findings:
 def _wanted(context: TableContext, planned: Index) -> Projection:
     wanted = planned.projection
     for access in context.readers(planned.name):
-        entity = context.layout.entities[access.pattern.entity]
+        entity = context.plan.layout.entities[access.pattern.entity]
         wanted = wanted.union(needed_projection(access.pattern, entity.attributes, (entity.key, access.key)))
     return wanted

@@ -11,7 +11,7 @@ from singletable.rules.table_context import DRIFT, TableContext, labelled
 
 @DRIFT.register(RULE)
 def check(context: TableContext) -> Findings:
-    layout = context.layout
+    layout = context.plan.layout
     for planned, seen in context.matched:
         wanted = planned.projection.without(context.always_projected(planned, seen))
         if seen.projection is None or seen.projection.covers(wanted):
@@ -41,7 +41,7 @@ def check(context: TableContext) -> Findings:
 
 def _losses(context: TableContext, planned: Index, projection: Projection) -> list[tuple[AccessPath, list[str]]]:
     """What the plan's own projection lacks is the schema's finding, and not drift."""
-    layout, losses = context.layout, []
+    layout, losses = context.plan.layout, []
     for access in context.readers(planned.name):
         anyway = lost_by(access, layout, planned.projection)
         if names := [name for name in lost_by(access, layout, projection) if name not in anyway]:

@@ -1,16 +1,14 @@
 """The table's own key."""
 
 from singletable.base.rule import Findings
-from singletable.base.shared_rules import TABLE_KEY_MISMATCH
+from singletable.base.shared_rules import TABLE_KEY_MISMATCH as RULE
 from singletable.rules.table_context import DRIFT, TableContext, labelled
 from singletable.tables.observed import ObservedKey
-
-RULE = TABLE_KEY_MISMATCH
 
 
 @DRIFT.register(RULE)
 def check(context: TableContext) -> Findings:
-    observed, planned = context.observed, ObservedKey.of(context.table)
+    observed, planned = context.observed, ObservedKey.of(context.plan.table)
     if observed.key and observed.key.differs(planned):
         partition, *sort = (field.name for field in observed.key.fields)
         settings = f"table: {{partition_key: {partition}, sort_key: {sort[0] if sort else 'null'}}}"

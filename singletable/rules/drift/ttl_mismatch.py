@@ -10,7 +10,7 @@ RULE = TTL_MISMATCH
 
 @DRIFT.register(RULE)
 def check(context: TableContext) -> Findings:
-    observed, table = context.observed, context.table
+    observed, table = context.observed, context.plan.table
     if not observed.shows_ttl:
         return
     if table.ttl and observed.ttl != table.ttl:
@@ -33,5 +33,5 @@ def _turn_off(attribute: str) -> str:
 def _finding(context: TableContext, message: str, label: str, help: str) -> Finding:
     observed = context.observed
     at = [labelled(observed.ttl_at or observed.at, label)]
-    at += [context.in_schema("the schema's TTL", "table", "ttl")] if context.table.ttl else []
+    at += [context.in_schema("the schema's TTL", "table", "ttl")] if context.plan.table.ttl else []
     return RULE.finding(message, at=at, help=help, parties=[WHOLE_TABLE])

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from singletable.base.rule import Findings
-from singletable.rules.design.unproven import RULE
+from singletable.base.shared_rules import UNPROVEN as RULE
 from singletable.rules.table_context import DRIFT, TableContext, unproven
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE
 
 
 @DRIFT.register(RULE)
 def check(context: TableContext) -> Findings:
-    observed, table = context.observed, context.table
+    observed, table = context.observed, context.plan.table
     # These are `invalid-definition`'s.
     refused = {defect.reason for defect in observed.defects}
     refused |= {value.reason for value in observed.unresolved if value.malformed and value.part != "existence"}

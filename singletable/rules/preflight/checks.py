@@ -10,7 +10,7 @@ from singletable.guard.verdict import RUN, Refusal, Verdict
 from singletable.model.lock_summary import summarize
 from singletable.model.revision import REVISION_TAG, LockSummary, index_fingerprints
 from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
-from singletable.rules.table_checks import LockedSchema
+from singletable.rules.table_context import LockedSchema
 from singletable.rules.waivers import apply_waivers
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE, KEYS_AND_INDEXES, ObservedTable
 
@@ -31,7 +31,7 @@ def preflight(
     """
     is_forced = force_revision == plan.lock.revision.id
     before = observed.before or observed
-    context = PreflightContext(plan.declaration, plan.lock, before, resource_type, observed, verdict, is_forced)
+    context = PreflightContext(plan, before, observed, verdict, resource_type, is_forced)
     return in_order(apply_waivers(PREFLIGHT.run(context), plan.declaration.waivers)[0])
 
 
@@ -56,7 +56,7 @@ def judge_file(plan: LockedSchema, observed: ObservedTable) -> Verdict:
     is_to_be_created = not table.deployed and table.resource_type not in (None, CFN_TABLE, CFN_GLOBAL_TABLE)
     if (is_to_be_created and not observed.before) or table.unresolved_in("step"):
         return Verdict()
-    if _cannot_be_placed(table, lock):
+    if _step_is_unknown(table, lock):
         message = f"the source shows no `{REVISION_TAG}` tag, so it was not checked that the table holds these keys"
         return Verdict(warnings=(Refusal("step-unknown", message, _LIVE),))
     states = {index.name: index.state or "ACTIVE" for index in table.indexes}
@@ -71,7 +71,7 @@ def judge_file(plan: LockedSchema, observed: ObservedTable) -> Verdict:
     return Verdict(tuple(one for one in verdict.refusals if one not in unchecked), warnings, verdict.deployed)
 
 
-def _cannot_be_placed(table: ObservedTable, lock: LockSummary) -> bool:
+def _step_is_unknown(table: ObservedTable, lock: LockSummary) -> bool:
     if table.tags is None:
         return lock.step != 0
     return REVISION_TAG not in table.tags and lock.step is None

@@ -1,6 +1,5 @@
 from singletable.base.rule import Findings, Rule
 from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
-from singletable.rules.table_context import labelled
 
 RULE = Rule(
     "index-edited",
@@ -17,14 +16,13 @@ RULE = Rule(
 @PREFLIGHT.register(RULE)
 def check(context: PreflightContext) -> Findings:
     edited = set()
-    for planned, seen in context.matched:
-        if not (planned.local or seen.local) and (edits := context.edits(planned, seen)):
-            edited.add(seen.name)
-            yield RULE.finding(
-                f"deploying would fail, or drop and rebuild {seen.name}, which would go {edits}",
-                at=[*context.at_index(seen.name, "the planned index"), labelled(seen.at, "the deployed index")],
-                help="restore the lock that was deployed and run `singletable lock`, which moves to a new GSI in steps",
-            )
+    for name, edits, at in context.edited(local=False):
+        edited.add(name)
+        yield RULE.finding(
+            f"deploying would fail, or drop and rebuild {name}, which would go {edits}",
+            at=at,
+            help="restore the lock that was deployed and run `singletable lock`, which moves to a new GSI in steps",
+        )
     for loss in context.losses("rebuilt index"):
         if loss.subject not in edited:
             yield RULE.finding(

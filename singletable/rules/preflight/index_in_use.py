@@ -1,10 +1,6 @@
-"""The idle gate's answer, as the table's record keeps it."""
+"""Whether `migrate run` found the GSI idle, which the guard reads from the table's record."""
 
-from singletable.base.rule import Findings
 from singletable.rules.gate.index_in_use import RULE
-from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
+from singletable.rules.preflight.context import decided_by_guard
 
-
-@PREFLIGHT.register(RULE)
-def check(context: PreflightContext) -> Findings:
-    return context.from_guard(RULE)
+decided_by_guard(RULE)

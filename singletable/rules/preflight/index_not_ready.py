@@ -27,7 +27,7 @@ def check(context: PreflightContext) -> Findings:
                 help=f"wait until {index.name} is {'gone' if index.state == 'DELETING' else 'ACTIVE'}",
                 parties=[] if context.created or context.dropped else [(index.name,)],
             )
-    for name in () if context.deployed else context.created:
+    for name in () if context.verdict.deployed else context.created:
         if readers := _readers(context, name):
             yield _read_at_once(context, name, readers)
 
@@ -35,7 +35,7 @@ def check(context: PreflightContext) -> Findings:
 def _consequence(context: PreflightContext, index: ObservedIndex) -> str | None:
     """A fix to the application need not wait hours for a GSI to fill. The guard judges reads, where it can."""
     # An UPDATING index is changing its capacity, and answers queries.
-    if not context.deployed and index.state != "UPDATING" and (readers := _readers(context, index.name)):
+    if not context.verdict.deployed and index.state != "UPDATING" and (readers := _readers(context, index.name)):
         return f"queries can fail for {readers}"
     if changes := context.created + context.dropped:
         return f"the deployment cannot change {', '.join(changes)}"
@@ -44,7 +44,7 @@ def _consequence(context: PreflightContext, index: ObservedIndex) -> str | None:
 
 def _read_at_once(context: PreflightContext, name: str, readers: str) -> Finding:
     """Without migrations there is no earlier step to deploy, and the one creation is a deployment that works."""
-    staged = context.lock.step > 0
+    staged = context.plan.lock.step > 0
     return RULE.finding(
         f"this deployment only starts to build {name}, so until it is ACTIVE queries fail for {readers}",
         at=[*context.at_index(name, f"needs {name}"), labelled(context.observed.at, f"has no {name} yet")],

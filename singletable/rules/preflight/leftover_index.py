@@ -1,5 +1,5 @@
-from singletable.base.rule import Findings, Rule
-from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
+from singletable.base.rule import Rule
+from singletable.rules.preflight.context import decided_by_guard
 
 RULE = Rule(
     "leftover-index",
@@ -11,7 +11,4 @@ RULE = Rule(
     "or Pulumi has the index in its state, waive this at the index.",
 )
 
-
-@PREFLIGHT.register(RULE)
-def check(context: PreflightContext) -> Findings:
-    return context.from_guard(RULE, can_be_waived=True)
+decided_by_guard(RULE, can_be_waived=True)

@@ -53,7 +53,7 @@ def check(context: PreflightContext) -> Findings:
 
 
 def _keys(context: PreflightContext) -> Iterator[tuple[str, list[Location]]]:
-    observed, table = context.observed, context.table
+    observed, table = context.observed, context.plan.table
     planned = ObservedKey.of(table)
     if observed.key and observed.key.differs(planned):
         at = [context.at_table_key(f"is written as {planned}"), labelled(observed.key_at, "the deployed key")]
@@ -77,7 +77,5 @@ def _local_indexes(context: PreflightContext) -> Iterator[tuple[str, list[Locati
     for seen in context.extra:
         if seen.local:
             yield f"the plan lacks the LSI {seen.name}", [labelled(seen.at, "is not in the plan")]
-    for planned, seen in context.matched:
-        if (planned.local or seen.local) and (edits := context.edits(planned, seen)):
-            at = [*context.at_index(seen.name, "the planned index"), labelled(seen.at, "the deployed index")]
-            yield f"an LSI cannot change: {seen.name} would go {edits}", at
+    for name, edits, at in context.edited(local=True):
+        yield f"an LSI cannot change: {name} would go {edits}", at

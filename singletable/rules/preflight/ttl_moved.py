@@ -15,7 +15,7 @@ RULE = Rule(
 
 @PREFLIGHT.register(RULE)
 def check(context: PreflightContext) -> Findings:
-    observed, table = context.observed, context.table
+    observed, table = context.observed, context.plan.table
     named = table.ttl or table.former_ttl
     help = f"turn TTL on {observed.ttl} off in a deployment of its own, and wait until it is DISABLED"
     if observed.ttl and named and named != observed.ttl:

@@ -17,7 +17,7 @@ RULE = Rule(
 
 @PREFLIGHT.register(RULE)
 def check(context: PreflightContext) -> Findings:
-    deployed, known = context.deployed, summarize(context.lock)
+    deployed, known = context.verdict.deployed, summarize(context.plan.lock)
     # The guard judges the loss of a GSI that the deployed revision's own patterns brought, as in a rollback.
     judged = deployed.indexes.keys() - deployed.external if deployed else set()
     for name in context.dropped:
@@ -30,7 +30,7 @@ def check(context: PreflightContext) -> Findings:
                 parties=[(name,)],
             )
     for loss in context.losses("dropped index"):
-        if (index := loss.subject) and context.table.index_named(index):
+        if (index := loss.subject) and context.plan.table.index_named(index):
             yield RULE.finding(
                 f"deploying would {loss.action}, which the schema still needs",
                 at=[labelled(loss.at, "is dropped"), *context.at_index(index, f"needs {index}")],

@@ -1,5 +1,5 @@
-from singletable.base.rule import Findings, Rule
-from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
+from singletable.base.rule import Rule
+from singletable.rules.preflight.context import decided_by_guard
 
 RULE = Rule(
     "wrong-lock",
@@ -13,7 +13,4 @@ RULE = Rule(
     "its record then says where the table is.",
 )
 
-
-@PREFLIGHT.register(RULE)
-def check(context: PreflightContext) -> Findings:
-    return context.from_guard(RULE)
+decided_by_guard(RULE)

@@ -1,7 +1,7 @@
 """What DynamoDB would refuse. CDK, cfn-lint and the emulators all let the INCLUDE limits through."""
 
 from singletable.base.rule import Findings
-from singletable.rules.design.limit_exceeded import RULE as RULE
+from singletable.rules.design.limit_exceeded import RULE
 from singletable.rules.drift.invalid_definition import refusals
 from singletable.rules.drift.limit_exceeded import breaches_in
 from singletable.rules.table_context import POLICY, unproven
