@@ -13,9 +13,9 @@ from singletable.model.key_condition import KeyCondition, collection_condition, 
 from singletable.model.layout import AccessPath, Key
 from singletable.planner.indexes import key_types
 from singletable.planner.packing import fewest_colours
-from singletable.rules.design import examples
 from singletable.rules.design.context import DESIGN, DesignContext
-from singletable.rules.design.repairs import own_prefix, separation, to_mend_first
+from singletable.rules.design.counterexamples import part_text
+from singletable.rules.design.suggestions import easier_first, own_prefix, separation
 
 RULE = Rule(
     id="avoidable-index",
@@ -36,26 +36,26 @@ RULE = Rule(
     +     key: {partition: "USER#{user}", sort: "LINE#{order}#{line}"}
     """,
 )
-Sharers = Sequence[AccessPath]
+Readers = Sequence[AccessPath]
 """The patterns that read one key."""
 
 
 @DESIGN.register(RULE)
 def check(context: DesignContext) -> Findings:
     layout = context.layout
-    kinds: dict[object, list[Sharers]] = {}
+    alike: dict[object, list[Readers]] = {}
     for index in layout.table.global_indexes:
         for entity in dict.fromkeys(member.entity for member in context.members[index.name]):
             reads = context.reads_of(entity, index.name)
             if reads and not any(access.pattern.dedicated for access in reads):
-                yield from _spare_key(context, reads)
-                kinds.setdefault((key_types(reads[0].key), layout.entities[entity].owner), []).append(reads)
+                yield from _avoidable_key(context, reads)
+                alike.setdefault((key_types(reads[0].key), layout.entities[entity].owner), []).append(reads)
     if layout.settings.overload:
-        for keys in kinds.values():
-            yield from _spare_index(context, keys)
+        for keys in alike.values():
+            yield from _avoidable_indexes(context, keys)
 
 
-def _spare_key(context: DesignContext, reads: Sharers) -> Findings:
+def _avoidable_key(context: DesignContext, reads: Readers) -> Findings:
     """A derived key, whose patterns an existing key would serve, were it not for its text."""
     patterns = [access.pattern for access in reads]
     entity = context.layout.entities[patterns[0].entity]
@@ -150,7 +150,7 @@ def _matched_non_member(
     return None
 
 
-def _spare_index(context: DesignContext, keys: Sequence[Sharers]) -> Findings:
+def _avoidable_indexes(context: DesignContext, keys: Sequence[Readers]) -> Findings:
     most_of_one_entity = max(Counter(reads[0].pattern.entity for reads in keys).values())
     if len({reads[0].index for reads in keys}) <= most_of_one_entity:
         return
@@ -161,7 +161,7 @@ def _spare_index(context: DesignContext, keys: Sequence[Sharers]) -> Findings:
         if keys[one][0].index != keys[other][0].index
         and not all(any(access.pattern.index for access in keys[at]) for at in (one, other))
     )
-    if not apart or (saved := _fewest(queried_keys, apart) - _fewest(queried_keys, [])) <= 0:
+    if not apart or (saved := _gsis_needed(queried_keys, apart) - _gsis_needed(queried_keys, [])) <= 0:
         return
     reported: set[int] = set()
     for one, other in apart:
@@ -176,16 +176,16 @@ def _is_first_to_change(context: DesignContext, one: QueriedKey, other: QueriedK
     """Only a key that is written by hand can be given another prefix."""
     if not any(pattern.key for pattern in other.patterns):
         return True
-    is_written = any(pattern.key for pattern in one.patterns)
-    return is_written and to_mend_first(context, (one.entity, one.key), (other.entity, other.key))
+    pair = [(one.entity, one.key), (other.entity, other.key)]
+    return any(pattern.key for pattern in one.patterns) and easier_first(context, *pair) == pair
 
 
-def _queried_key(context: DesignContext, reads: Sharers) -> QueriedKey:
+def _queried_key(context: DesignContext, reads: Readers) -> QueriedKey:
     entity = reads[0].pattern.entity
     return QueriedKey(entity, context.attributes(entity), reads[0].key, [access.pattern for access in reads])
 
 
-def _fewest(queried_keys: Sequence[QueriedKey], overlapping: Sequence[tuple[int, int]]) -> int:
+def _gsis_needed(queried_keys: Sequence[QueriedKey], overlapping: Sequence[tuple[int, int]]) -> int:
     """The GSIs that the keys need. A collection's keys count as one, under the first of them."""
     first_of: dict[str, int] = {}
     nodes = [
@@ -199,14 +199,14 @@ def _fewest(queried_keys: Sequence[QueriedKey], overlapping: Sequence[tuple[int,
     return len(set(fewest_colours([frozenset(others) for others in conflicts])))
 
 
-def _kept_apart(context: DesignContext, culprit: Sharers, other: Sharers, saved: int) -> Finding:
+def _kept_apart(context: DesignContext, culprit: Readers, other: Readers, saved: int) -> Finding:
     ours, theirs = culprit[0], other[0]
     verdict = partition_overlap(ours.key, theirs.key)
     return RULE.finding(
         f"{ours.pattern.name} and {theirs.pattern.name} are on separate GSIs, since their partitions could overlap; "
         f"distinct prefixes would save {counted(saved, 'GSI')}",
         at=[context.at_key(access.pattern.entity, access.index or TABLE, "partition") for access in (ours, theirs)],
-        example=f"both can have the partition {examples.key_text(ours.key.partition[0], verdict.left)}"
+        example=f"both can have the partition {part_text(ours.key.partition[0], verdict.left)}"
         if verdict.unsafe
         else None,
         help=own_prefix(

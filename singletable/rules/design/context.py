@@ -1,4 +1,4 @@
-"""What the design rules look at: a layout, the schema that it came from, and who lies in each index."""
+"""What the design rules look at: a layout, the schema that it came from, and the members of each index."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,12 +17,12 @@ from singletable.model.layout import AccessPath, Key, Layout
 from singletable.planner.entity_keys import Refusal
 from singletable.pricing.load import KeyLoad
 from singletable.rules.catalogue import RuleSet
-from singletable.rules.design.claims import Claimant, claims_in
+from singletable.rules.design.reserved_items import EntityClaim, claims_in, key_in, record_key
 
 Role = Literal["partition", "sort"]
 
 
-class Written(NamedTuple):
+class SchemaKeyPart(NamedTuple):
     """A key part that the schema or its library spells out. `owner` is the entity for a table key, else the pattern."""
 
     entity: str
@@ -36,7 +36,7 @@ class Written(NamedTuple):
 class DesignContext:
     """A layout with its schema, and what several design rules compute from them.
 
-    `settled` names the entities that may have stored items already, whose keys are the dearer ones to change.
+    `settled` names the entities that may have stored items already, whose keys cost more to change.
     A layout `in_transit` is a step of a migration: it may hold what the schema no longer has.
     """
 
@@ -60,8 +60,13 @@ class DesignContext:
         }
 
     @cached_property
-    def claim_sets(self) -> dict[str, KeySet[Claimant]]:
+    def claim_sets(self) -> dict[str, KeySet[EntityClaim]]:
         return {index: KeySet(claims_in(self.layout, index)) for index in self.members}
+
+    @cached_property
+    def record_keys(self) -> dict[str, Key | None]:
+        key = record_key(self.layout)
+        return {index: key_in(self.layout.table, index, key) for index in self.members}
 
     @cached_property
     def collections(self) -> dict[str, list[AccessPath]]:
@@ -75,9 +80,9 @@ class DesignContext:
         }
 
     @cached_property
-    def written(self) -> list[Written]:
+    def written(self) -> list[SchemaKeyPart]:
         """Each part once: an entity's patterns often repeat one."""
-        found: dict[tuple[object, ...], Written] = {}
+        found: dict[tuple[object, ...], SchemaKeyPart] = {}
         for entity in self.declaration.entities.values():
             keys: list[tuple[str, WrittenKey, SchemaPath]] = [(entity.name, entity.key, ("entities", entity.name))]
             keys += [
@@ -85,7 +90,7 @@ class DesignContext:
             ]
             for owner, key, path in keys:
                 for role, part in _parts(key):
-                    written = Written(entity.name, owner, role, part, (*path, "key", role))
+                    written = SchemaKeyPart(entity.name, owner, role, part, (*path, "key", role))
                     found.setdefault((entity.name, role, part.template), written)
         return list(found.values())
 
@@ -147,6 +152,7 @@ class DesignContext:
 
     @cached_property
     def _places(self) -> dict[tuple[SchemaPath, str | None], Location]:
+        """What `at` has found: a mistake among many pairs asks for the same places again and again."""
         return {}
 
     @cached_property

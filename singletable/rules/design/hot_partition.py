@@ -74,7 +74,7 @@ class Throughput(NamedTuple):
         return ceil(round(self.rate / self.limit, 9))
 
 
-class _Case(NamedTuple):
+class _LoadCase(NamedTuple):
     """A way in which load can gather: on a partition's values or, without one, on the stated number of items."""
 
     demand_of: Callable[[Load], Throughput]
@@ -123,19 +123,19 @@ def _few_values(context: DesignContext, use: KeyUse) -> Findings:
 
 def _over_limit(context: DesignContext, uses: list[KeyUse]) -> Findings:
     loads = {use: _load(context, use) for use in uses}
-    load, periods = total(loads.values()), _periods(uses[0])
+    load, periods = total(loads.values()), current_periods(uses[0].key)
     busy = [use for use in uses if loads[use].write_rate or loads[use].read_units]
-    cases = [_Case(_demand, uses[0].partition)]
+    cases = [_LoadCase(_demand, uses[0].partition)]
     if periods:
         names = listed([slot.name for slot in periods])
-        current = _Case(_writes, current_partition(uses[0].key), f" (the current {names})")
-        if all(is_surely_current(slot, use.entity) for use in busy for slot in _periods(use)):
+        current = _LoadCase(_writes, current_partition(uses[0].key), f" (the current {names})")
+        if all(is_surely_current(slot, use.entity) for use in busy for slot in current_periods(use.key)):
             cases.insert(0, current)
         else:
             cases.append(current._replace(assumption=f"{names} is a period of time and writes go to the current one"))
     items = [_items(context, use) for use in busy]
     if all(items):
-        cases.append(_Case(_demand, None, " (one for each item)", "the same items are used again and again"))
+        cases.append(_LoadCase(_demand, None, " (one for each item)", "the same items are used again and again"))
     for demand_of, partition, which, assumption in cases:
         demand = demand_of(load)
         needed = demand.partitions
@@ -160,8 +160,9 @@ def _over_limit(context: DesignContext, uses: list[KeyUse]) -> Findings:
             return
 
 
-def _periods(use: KeyUse) -> list[Slot]:
-    return [slot for template in use.partition for slot in template.slots if is_current_period(slot)]
+def current_periods(key: Key) -> list[Slot]:
+    """The slots of the partition that hold a period of time, such as a day."""
+    return [slot for part in key.partition for slot in part.template.slots if is_current_period(slot)]
 
 
 def _items(context: DesignContext, use: KeyUse) -> float:

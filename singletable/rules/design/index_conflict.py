@@ -61,7 +61,7 @@ def check(context: DesignContext) -> Findings:
                 at = [context.at_pattern(access.pattern, "key"), context.at_index(index.name)]
                 yield _wrong_fields(context, access.pattern.name, access.key, index.name, index.field_names, at)
         if not index.local and not context.in_transit:
-            yield from _unwilling_neighbours(context, index, reads)
+            yield from _forbidden_sharing(context, index, reads)
 
 
 def _if_imported(context: DesignContext, parties: list[Party]) -> list[Party]:
@@ -93,13 +93,12 @@ def _shared_fields(context: DesignContext, entity: StoredEntity) -> Findings:
             )
 
 
-def _twins(entity: StoredEntity) -> list[list[Key]]:
-    """Sets of keys that are written to the same fields."""
+def _keys_on_same_fields(entity: StoredEntity) -> list[list[Key]]:
     return [keys for keys in grouped(entity.keys, lambda key: key.fields).values() if len(keys) > 1]
 
 
 def _two_keys(context: DesignContext, entity: StoredEntity) -> Findings:
-    for keys in _twins(entity):
+    for keys in _keys_on_same_fields(entity):
         reads = [access for key in keys for access in _readers(context, entity, key)[:1]]
         names = [access.pattern.name for access in reads]
         index = next((access.index for access in reads if access.index), listed(keys[0].fields))
@@ -118,7 +117,7 @@ def _two_keys(context: DesignContext, entity: StoredEntity) -> Findings:
 
 def _two_values(context: DesignContext, entity: StoredEntity) -> Findings:
     delimiter = context.layout.settings.delimiter
-    reported = {field for keys in _twins(entity) for field in keys[0].fields}
+    reported = {field for keys in _keys_on_same_fields(entity) for field in keys[0].fields}
     plain = {attribute.field: attribute for attribute in entity.attributes.values()}
     values: dict[str, KeyPart] = {}
     for key in (entity.key, *entity.keys):
@@ -211,7 +210,7 @@ def _declared_types(context: DesignContext, types: dict[str, KeyType]) -> Findin
         )
 
 
-def _unwilling_neighbours(context: DesignContext, index: Index, reads: list[AccessPath]) -> Findings:
+def _forbidden_sharing(context: DesignContext, index: Index, reads: list[AccessPath]) -> Findings:
     """The planner keeps these apart, so only a pin or a collection brings them together."""
     owners = {context.layout.entities[access.pattern.entity].owner: access for access in reversed(reads)}
     pairs = [(one, other, "have different owners") for one, other in combinations(owners.values(), 2)]

@@ -5,9 +5,10 @@ from singletable.base.wording import an
 from singletable.model.access_pattern import TABLE
 from singletable.model.key_condition import KeyCondition
 from singletable.model.layout import Key
-from singletable.rules.design import examples, record
 from singletable.rules.design.context import DESIGN, DesignContext, Role
-from singletable.rules.design.repairs import own_prefix, to_mend_first
+from singletable.rules.design.counterexamples import fields_text, item_text, values_text
+from singletable.rules.design.reserved_items import MOVE_THE_RECORD, can_match_record, record_key
+from singletable.rules.design.suggestions import easier_first, own_prefix
 from singletable.rules.design.unproven import undecided
 
 RULE = Rule(
@@ -37,50 +38,48 @@ RULE = Rule(
 def check(context: DesignContext) -> Findings:
     for (one, left), (other, right) in context.key_sets[TABLE].equal_pairs():
         if one.entity != other.entity and not key_overlap(left, right).safe:
-            pair = [(one.entity, left), (other.entity, right)]
-            yield _finding(context, *(pair if to_mend_first(context, *pair) else reversed(pair)))
-    yield from _with_the_record(context)
-    yield from _with_claims(context)
+            yield _finding(context, *easier_first(context, (one.entity, left), (other.entity, right)))
+    record = record_key(context.layout)
+    yield from _with_the_record(context, record)
+    yield from _with_claims(context, record)
 
 
-def _with_claims(context: DesignContext) -> Findings:
+def _with_claims(context: DesignContext, record: Key) -> Findings:
     """Claims of different names differ in a literal, so only other items can meet them."""
-    reserved = record.record_key_in(context.layout, TABLE)
-    for claimant, claimed in context.claim_sets[TABLE].members:
-        declared = context.at("entities", claimant.entity, "unique", label="has claims")
-        near = context.key_sets[TABLE].near(KeyCondition(claimed.parts, None))
+    for claim, claim_key in context.claim_sets[TABLE].members:
+        declared = context.at("entities", claim.entity, "unique", label="has claims")
+        near = context.key_sets[TABLE].near(KeyCondition(claim_key.parts, None))
         for member, key in near:
-            claim, parties = f"{an(member.entity)} can overwrite a {claimant}", [(member.entity,), (claimant.entity,)]
+            message, parties = f"{an(member.entity)} can overwrite a {claim}", [(member.entity,), (claim.entity,)]
             at = [context.at_key(member.entity, TABLE, "partition"), declared]
-            if (verdict := key_overlap(key, claimed)).unsafe:
-                where = examples.stored(key.parts, verdict.left)
+            if (verdict := key_overlap(key, claim_key)).unsafe:
+                where = fields_text(key.parts, verdict.left)
                 yield RULE.finding(
-                    claim,
+                    message,
                     at=at,
-                    example=f"{examples.item(member.entity, verdict.left)} and the claim on "
-                    f"{examples.values(verdict.right)} are both stored at {where}",
+                    example=f"{item_text(member.entity, verdict.left)} and the claim on "
+                    f"{values_text(verdict.right)} are both stored at {where}",
                     help=f"start the partition or sort key of {member.entity} with a literal other than UNIQUE",
                     parties=parties,
                 )
             elif not verdict.safe:
-                yield undecided(claim, verdict, at, parties)
-        if reserved and not key_overlap(claimed, reserved).safe:
-            at, message = [context.at("table", "record"), declared], f"a {claimant} can have the record's key"
-            yield RULE.finding(message, at=at, help=record.HELP, parties=[(claimant.entity,)])
+                yield undecided(message, verdict, at, parties)
+        if not key_overlap(claim_key, record).safe:
+            at, message = [context.at("table", "record"), declared], f"a {claim} can have the record's key"
+            yield RULE.finding(message, at=at, help=MOVE_THE_RECORD, parties=[(claim.entity,)])
 
 
-def _with_the_record(context: DesignContext) -> Findings:
-    reserved = record.record_key_in(context.layout, TABLE)
-    for member, key in context.key_sets[TABLE].near(KeyCondition(reserved.parts, None)) if reserved else ():
-        if not (reserved and record.is_provable(context.layout, key.templates)):
+def _with_the_record(context: DesignContext, record: Key) -> Findings:
+    for member, key in context.key_sets[TABLE].near(KeyCondition(record.parts, None)):
+        if not can_match_record(context.layout, key.templates):
             continue
-        claim, parties = f"{an(member.entity)} can overwrite the table's record", [(member.entity,)]
+        message, parties = f"{an(member.entity)} can overwrite the table's record", [(member.entity,)]
         at = [context.at_key(member.entity, TABLE, "partition"), context.at("table", "record")]
-        if (verdict := key_overlap(key, reserved)).unsafe:
-            example = f"{examples.item(member.entity, verdict.left)} is stored at {examples.stored(reserved.parts, {})}"
-            yield RULE.finding(claim, at=at, example=example, help=record.HELP, parties=parties)
+        if (verdict := key_overlap(key, record)).unsafe:
+            example = f"{item_text(member.entity, verdict.left)} is stored at {fields_text(record.parts, {})}"
+            yield RULE.finding(message, at=at, example=example, help=MOVE_THE_RECORD, parties=parties)
         elif not verdict.safe:
-            yield undecided(claim, verdict, at, parties)
+            yield undecided(message, verdict, at, parties)
 
 
 def _finding(context: DesignContext, culprit: tuple[str, Key], victim: tuple[str, Key]) -> Finding:
@@ -90,15 +89,15 @@ def _finding(context: DesignContext, culprit: tuple[str, Key], victim: tuple[str
         context.at_key(entity, TABLE, role, "can have the same value"),
         context.at_key(other, TABLE, role, f"{other}'s {role} key"),
     ]
-    parties = sorted([(entity,), (other,)])
+    message, parties = f"{an(entity)} can overwrite {an(other)}", sorted([(entity,), (other,)])
     verdict = key_overlap(key, other_key)
     if not verdict.unsafe:
-        return undecided(f"{an(entity)} can overwrite {an(other)}", verdict, at, parties)
+        return undecided(message, verdict, at, parties)
     return RULE.finding(
-        f"{an(entity)} can overwrite {an(other)}",
+        message,
         at=at,
-        example=f"{examples.item(other, verdict.right)} and {examples.item(entity, verdict.left)} "
-        f"are both stored at {examples.stored(key.parts, verdict.left)}",
+        example=f"{item_text(other, verdict.right)} and {item_text(entity, verdict.left)} "
+        f"are both stored at {fields_text(key.parts, verdict.left)}",
         help=_remedy(entity, key, other, other_key),
         parties=parties,
     )

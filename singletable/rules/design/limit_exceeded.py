@@ -3,9 +3,10 @@ from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model import limits
 from singletable.model.access_pattern import TABLE
+from singletable.model.declaration import DeclaredEntity
 from singletable.model.layout import names_in
+from singletable.model.template import Slot, Template
 from singletable.proof import shortest_bytes
-from singletable.rules.design import stated_sizes
 from singletable.rules.design.context import DESIGN, DesignContext, Role
 
 RULE = Rule(
@@ -42,10 +43,6 @@ def check(context: DesignContext) -> Findings:
     for index, message, help in table_breaches(table):
         yield RULE.finding(message, at=[context.at_index(index) if index else context.at("table")], help=help)
     yield from _long_keys(context)
-    for breach in () if context.in_transit else stated_sizes.breaches(context):
-        yield RULE.finding(
-            breach.message, at=breach.at, help=breach.help, severity=None if breach.certain else "warning"
-        )
 
 
 def _long_keys(context: DesignContext) -> Findings:
@@ -70,7 +67,7 @@ def _long_keys(context: DesignContext) -> Findings:
                     and declared.sizes
                     and (sized := [name for name in names_in(parts) if name in declared.sizes])
                 ):
-                    stated = sum(stated_sizes.stated_bytes(p.template, declared) for p in parts if p.type != "N")
+                    stated = sum(_stated_bytes(p.template, declared) for p in parts if p.type != "N")
                     if stated > limit:
                         yield RULE.finding(
                             f"DynamoDB would refuse {entity} items: by the `size` of {listed(sized)}, their {role} key "
@@ -81,3 +78,14 @@ def _long_keys(context: DesignContext) -> Findings:
                             ],
                             help=f"key on a shorter attribute, such as a hash or the first part of {listed(sized)}",
                         )
+
+
+def _stated_bytes(template: Template, entity: DeclaredEntity) -> float:
+    """The template's shortest text, but with each text value at its stated size."""
+
+    def size(part: str | Slot) -> float:
+        is_text = isinstance(part, Slot) and part.value_type.stored_type == "S" and not part.units
+        stated = entity.sizes.get(part.name, 0) if isinstance(part, Slot) and is_text else 0
+        return max(stated, shortest_bytes(template._replace(parts=(part,))))
+
+    return sum(map(size, template.parts))

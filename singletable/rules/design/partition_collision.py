@@ -3,9 +3,9 @@ from singletable.base.findings import Finding
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model.layout import Key
-from singletable.rules.design import examples
 from singletable.rules.design.context import DESIGN, DesignContext
-from singletable.rules.design.repairs import own_prefix, to_mend_first
+from singletable.rules.design.counterexamples import fields_text, item_text
+from singletable.rules.design.suggestions import easier_first, own_prefix
 from singletable.rules.design.unproven import undecided
 
 RULE = Rule(
@@ -39,12 +39,11 @@ def check(context: DesignContext) -> Findings:
         return
     for index in context.layout.table.global_indexes:
         for (one, left), (other, right) in context.key_sets[index.name].equal_pairs(partitions_only=True):
-            if _are_rivals(context, index.name, one.entity, other.entity) and not partition_overlap(left, right).safe:
-                pair = [(one.entity, left), (other.entity, right)]
-                yield _finding(context, index.name, *(pair if to_mend_first(context, *pair) else reversed(pair)))
+            if _must_differ(context, index.name, one.entity, other.entity) and not partition_overlap(left, right).safe:
+                yield _finding(context, index.name, *easier_first(context, (one.entity, left), (other.entity, right)))
 
 
-def _are_rivals(context: DesignContext, index: str, one: str, other: str) -> bool:
+def _must_differ(context: DesignContext, index: str, one: str, other: str) -> bool:
     return (
         one != other
         and bool(context.reads_of(one, index) or context.reads_of(other, index))
@@ -70,8 +69,8 @@ def _finding(context: DesignContext, index: str, culprit: tuple[str, Key], victi
     return RULE.finding(
         message,
         at=at,
-        example=f"{examples.item(other, verdict.right)} and {examples.item(entity, verdict.left)} "
-        f"both have {examples.stored(key.partition, verdict.left)}",
+        example=f"{item_text(other, verdict.right)} and {item_text(entity, verdict.left)} "
+        f"both have {fields_text(key.partition, verdict.left)}",
         help=f"{apart}; or give both patterns one `collection`, if they share the partition on purpose; "
         "or set `isolation: prefix`, if every reader sends the sort prefix",
         parties=parties,

@@ -11,9 +11,10 @@ from singletable.model.key_condition import KeyCondition, collection_condition, 
 from singletable.model.layout import AccessPath, Key
 from singletable.model.libraries import library_named
 from singletable.proof import Verdict, sample
-from singletable.rules.design import examples, record
 from singletable.rules.design.context import DESIGN, DesignContext
-from singletable.rules.design.repairs import own_prefix, separation
+from singletable.rules.design.counterexamples import Values, condition_text, fields_text, item_text, values_text
+from singletable.rules.design.reserved_items import MOVE_THE_RECORD, can_match_record
+from singletable.rules.design.suggestions import own_prefix, separation
 from singletable.rules.design.unproven import undecided
 
 RULE = Rule(
@@ -83,34 +84,34 @@ def _collection_query(context: DesignContext, name: str, reads: Sequence[AccessP
     return _Query(f"the collection {name}", first.index or TABLE, condition, members, path, party)
 
 
-def _the_record(context: DesignContext, query: _Query) -> Findings:
-    key = record.record_key_in(context.layout, query.index)
-    if key is None or not record.is_provable(context.layout, (part.template for part in query.condition.parts)):
+def _matched_record(context: DesignContext, query: _Query) -> Findings:
+    key = context.record_keys[query.index]
+    if key is None or not can_match_record(context.layout, (part.template for part in query.condition.parts)):
         return
-    claim, at = f"{query.name} can also match the table's record", [context.at(*query.path)]
+    message, at = f"{query.name} can also match the table's record", [context.at(*query.path)]
     if (verdict := matches(query.condition, key)).unsafe:
-        example = f"{examples.sent(query.condition, verdict.left)} matches {examples.stored(key.parts, {})}"
-        yield RULE.finding(claim, at=at, example=example, help=record.HELP, parties=[query.party])
+        example = f"{condition_text(query.condition, verdict.left)} matches {fields_text(key.parts, {})}"
+        yield RULE.finding(message, at=at, example=example, help=MOVE_THE_RECORD, parties=[query.party])
     elif not verdict.safe:
-        yield undecided(claim, verdict, at, [query.party])
+        yield undecided(message, verdict, at, [query.party])
 
 
-def _claims(context: DesignContext, query: _Query) -> Findings:
-    for claimant, key in context.claim_sets[query.index].near(query.condition):
-        claim, parties = f"{query.name} can also match a {claimant}", [query.party, (claimant.entity,)]
-        at = [context.at(*query.path), context.at("entities", claimant.entity, "unique", label="also matches")]
+def _matched_claims(context: DesignContext, query: _Query) -> Findings:
+    for claim, key in context.claim_sets[query.index].near(query.condition):
+        message, parties = f"{query.name} can also match a {claim}", [query.party, (claim.entity,)]
+        at = [context.at(*query.path), context.at("entities", claim.entity, "unique", label="also matches")]
         if (verdict := matches(query.condition, key)).unsafe:
-            stored = examples.stored(key.parts[: len(query.condition.parts)], verdict.right)
-            example = f"{examples.sent(query.condition, verdict.left)} matches the claim at {stored}"
+            stored = fields_text(key.parts[: len(query.condition.parts)], verdict.right)
+            example = f"{condition_text(query.condition, verdict.left)} matches the claim at {stored}"
             help = "start the key that it reads with a literal other than UNIQUE, or narrow the type of its first value"
-            yield RULE.finding(claim, at=at, example=example, help=help, parties=parties)
+            yield RULE.finding(message, at=at, example=example, help=help, parties=parties)
         elif not verdict.safe:
-            yield undecided(claim, verdict, at, parties)
+            yield undecided(message, verdict, at, parties)
 
 
 def _other_entities(context: DesignContext, query: _Query) -> Findings:
-    yield from _the_record(context, query)
-    yield from _claims(context, query)
+    yield from _matched_record(context, query)
+    yield from _matched_claims(context, query)
     reported: set[str] = set()
     for member, key in context.key_sets[query.index].near(query.condition):
         other = member.entity
@@ -130,14 +131,14 @@ def _other_entities(context: DesignContext, query: _Query) -> Findings:
         yield RULE.finding(
             f"{query.name} can also {verb} {other} items",
             at=at,
-            example=f"{examples.sent(query.condition, verdict.left)} matches {examples.item(other, verdict.right)}, "
-            f"stored at {examples.stored(key.parts[: len(query.condition.parts)], verdict.right)}",
-            help=_way_out(context, query, other, key),
+            example=f"{condition_text(query.condition, verdict.left)} matches {item_text(other, verdict.right)}, "
+            f"stored at {fields_text(key.parts[: len(query.condition.parts)], verdict.right)}",
+            help=_remedy(context, query, other, key),
             parties=parties,
         )
 
 
-def _way_out(context: DesignContext, query: _Query, other: str, key: Key) -> str:
+def _remedy(context: DesignContext, query: _Query, other: str, key: Key) -> str:
     if context.layout.settings.library:
         return (
             f"in the source, give {other}'s key a start that this query's prefix cannot have, by renaming it or its "
@@ -183,8 +184,8 @@ def _other_values(context: DesignContext, access: AccessPath, condition: KeyCond
     yield RULE.finding(
         message,
         at=at,
-        example=f"a query for {examples.values(asked)} sends {examples.sent(condition, asked)}, which matches "
-        f"{examples.item(pattern.entity, found)}",
+        example=f"a query for {values_text(asked)} sends {condition_text(condition, asked)}, which matches "
+        f"{item_text(pattern.entity, found)}",
         help=help,
         parties=parties,
     )
@@ -194,11 +195,9 @@ def _is_safe(verdict: Verdict | None) -> bool:
     return verdict is None or verdict.safe
 
 
-def _differing_samples(
-    key: Key, by: Sequence[str], differing: Sequence[str], delimiter: str
-) -> tuple[examples.Values, examples.Values]:
+def _differing_samples(key: Key, by: Sequence[str], differing: Sequence[str], delimiter: str) -> tuple[Values, Values]:
     """Values to ask for, and those of an item that has others in `differing` only."""
-    value_types = {slot.name: slot.value_type for template in key.templates for slot in template.slots}
+    value_types = {slot.name: slot.value_type for slot in key.slots}
     asked = {
         name: sample(value_types[name], delimiter, 1 if name in differing else 0) for name in value_types if name in by
     }

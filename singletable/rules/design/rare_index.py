@@ -43,7 +43,7 @@ RULE = Rule(
 )
 
 
-class Detour(NamedTuple):
+class _ParentRead(NamedTuple):
     """A pattern served from a parent key instead, reading `items` each time."""
 
     read_units: float
@@ -68,29 +68,29 @@ def check(context: DesignContext) -> Findings:
 
 
 def _check_key(context: DesignContext, index: Index, source: KeyLoad, parents: dict[Index | None, KeyLoad]) -> Findings:
-    detours = []
+    parent_reads = []
     for pattern in source.patterns:
-        found = [_detour(pattern, source, place, parent, parents[None].key) for place, parent in parents.items()]
+        found = [_parent_read(pattern, source, place, parent, parents[None].key) for place, parent in parents.items()]
         if not any(found):
             return
-        detours.append(min(filter(None, found)))
+        parent_reads.append(min(filter(None, found)))
     tariff = Tariff(list_prices())
     writing = tariff.dollars(Load(write_units=source.on_index(index.projection).write_units))
-    reading = tariff.dollars(Load(read_units=sum(detour.read_units for detour in detours)))
-    if detours and writing >= reading + LEAST_SAVING:
+    reading = tariff.dollars(Load(read_units=sum(read.read_units for read in parent_reads)))
+    if parent_reads and writing >= reading + LEAST_SAVING:
         names = [pattern.name for pattern in source.patterns]
         yield RULE.finding(
             f"the key for {listed(names)} costs {money(writing)} a month to write, and reading its parent and"
             f" filtering would cost {money(reading)}",
             at=[context.at_pattern(pattern, "reads") for pattern in source.patterns],
-            help="; ".join(map(_advice, names, detours)),
+            help="; ".join(map(_advice, names, parent_reads)),
             parties=[tuple(names)],
         )
 
 
-def _detour(
+def _parent_read(
     pattern: AccessPattern, own: KeyLoad, index: Index | None, parent: KeyLoad, table_key: Key
-) -> Detour | None:
+) -> _ParentRead | None:
     """None where `parent` is no parent of the pattern, or where the schema lacks the numbers."""
     entity, attributes = own.entity, own.entity.attributes
     reads, asked = entity.usage[pattern.name].reads, asked_by(pattern, attributes)
@@ -117,7 +117,7 @@ def _detour(
             return None
         least = max(least, through)
     units = query_units(least * parent.entry_bytes(projection), parent.key.shards)
-    return Detour(reads * units, least, index.name if index else "the table", filtered)
+    return _ParentRead(reads * units, least, index.name if index else "the table", filtered)
 
 
 def _share_of_one_value(attribute: Attribute) -> float:
@@ -139,6 +139,6 @@ def _parent_size(parent: KeyLoad, selected: set[str]) -> float | None:
     return items and items * parent.share * share
 
 
-def _advice(name: str, detour: Detour) -> str:
-    rest = f"filter on {listed(detour.filtered)}" if detour.filtered else "sort in the application"
-    return f"let {name} read about {detour.items:,.0f} items from {detour.place} and {rest}"
+def _advice(name: str, read: _ParentRead) -> str:
+    rest = f"filter on {listed(read.filtered)}" if read.filtered else "sort in the application"
+    return f"let {name} read about {read.items:,.0f} items from {read.place} and {rest}"

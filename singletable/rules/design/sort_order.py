@@ -7,9 +7,9 @@ from singletable.base.wording import listed, quoted
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import AccessPath
 from singletable.model.template import Slot
-from singletable.rules.design import examples
 from singletable.rules.design.context import DESIGN, DesignContext
-from singletable.rules.design.repairs import separated
+from singletable.rules.design.counterexamples import fields_text, item_text
+from singletable.rules.design.suggestions import separated
 from singletable.rules.design.unproven import undecided
 
 RULE = Rule(
@@ -53,9 +53,9 @@ def _disorder(context: DesignContext, access: AccessPath, misplaced: bool) -> Fi
     example = None
     if verdict and verdict.unsafe:
         example = (
-            f"{examples.item(pattern.entity, verdict.left)} should come before "
-            f"{examples.item(pattern.entity, verdict.right)}, but {examples.stored(key.sort, verdict.left)} "
-            f"does not sort before {examples.stored(key.sort, verdict.right)}"
+            f"{item_text(pattern.entity, verdict.left)} should come before "
+            f"{item_text(pattern.entity, verdict.right)}, but {fields_text(key.sort, verdict.left)} "
+            f"does not sort before {fields_text(key.sort, verdict.right)}"
         )
     elif verdict and not misplaced:
         yield undecided(f"{pattern.name} comes back in order of {listed(order)}", verdict, at, parties)

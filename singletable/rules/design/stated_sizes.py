@@ -1,66 +1,43 @@
-"""Stated sizes and counts that pass one of DynamoDB's limits. A size is an average, so some items are larger still."""
-
-from collections.abc import Iterator
-from typing import NamedTuple
+"""More checks of `limit-exceeded`: stated sizes and counts. A size is an average, so some items are larger still."""
 
 from singletable.analysis.overlaps import current_partition, narrowed, partition_shape, partition_templates
-from singletable.analysis.times import is_current_period, is_surely_current, period_seconds
-from singletable.base.findings import Location
+from singletable.analysis.times import is_surely_current, period_seconds
+from singletable.base.rule import Findings
 from singletable.base.wording import listed
 from singletable.model import limits
 from singletable.model.declaration import DeclaredEntity
 from singletable.model.layout import Key
-from singletable.model.template import Slot, Template
 from singletable.pricing.load import SECONDS_A_MONTH, KeyLoad
-from singletable.proof import count_keys, shortest_bytes
-from singletable.rules.design.context import DesignContext
+from singletable.proof import count_keys
+from singletable.rules.design.context import DESIGN, DesignContext
+from singletable.rules.design.hot_partition import MOST_COUNTED, current_periods
+from singletable.rules.design.limit_exceeded import RULE
 
 _GB = 2**30
-_MOST_COUNTED = 10_000
 _SPLIT = "split the item, or keep its large attribute in S3"
 
 
-class Breach(NamedTuple):
-    """A limit that the stated sizes pass. It is not `certain` where it rests on a guess from a name."""
-
-    message: str
-    at: list[Location]
-    help: str
-    certain: bool = True
-
-
-def breaches(context: DesignContext) -> Iterator[Breach]:
+@DESIGN.register(RULE)
+def check(context: DesignContext) -> Findings:
     for entity in context.declaration.entities.values():
         yield from list(_large_item(context, entity))[:1]
     if context.layout.table.local_indexes:
         yield from _large_collections(context)
 
 
-def stated_bytes(template: Template, entity: DeclaredEntity) -> float:
-    """The template's shortest text, but with each text value at its stated size."""
-
-    def size(part: str | Slot) -> float:
-        is_text = isinstance(part, Slot) and part.value_type.stored_type == "S" and not part.units
-        stated = entity.sizes.get(part.name, 0) if isinstance(part, Slot) and is_text else 0
-        return max(stated, shortest_bytes(template._replace(parts=(part,))))
-
-    return sum(map(size, template.parts))
-
-
-def _large_item(context: DesignContext, entity: DeclaredEntity) -> Iterator[Breach]:
+def _large_item(context: DesignContext, entity: DeclaredEntity) -> Findings:
     name, limit = entity.name, limits.ITEM_BYTES
     at_size = context.at("entities", name, "workload", "item_size")
     stated = (entity.workload.item_size if entity.workload else None) or 0
     if stated > limit:
-        yield Breach(
-            f"DynamoDB would refuse {name} items of {stated:,.0f} bytes; the limit is {limit:,}", [at_size], _SPLIT
-        )
+        message = f"DynamoDB would refuse {name} items of {stated:,.0f} bytes"
+        yield RULE.finding(f"{message}; the limit is {limit:,}", at=[at_size], help=_SPLIT)
     sizes = _stored_together(entity)
     at_sizes = [context.at("entities", name, "attributes", attribute, "size") for attribute in sizes]
     summed = sum(sizes.values())
     if summed > limit:
         message = f"DynamoDB would refuse {name} items with {summed:,.0f} bytes in {listed(list(sizes))}"
-        yield Breach(f"{message}; the limit is {limit:,}", at_sizes, _SPLIT)
+        yield RULE.finding(f"{message}; the limit is {limit:,}", at=at_sizes, help=_SPLIT)
     size = max(stated, summed)
     for index in context.layout.table.local_indexes if size else ():
         if any(one.entity == name and not one.retired for one in context.members[index.name]):
@@ -69,11 +46,11 @@ def _large_item(context: DesignContext, entity: DeclaredEntity) -> Iterator[Brea
             )
             both = size + (size if index.projection.type == "ALL" else sum(projected))
             if both > limit:
-                yield Breach(
+                yield RULE.finding(
                     f"DynamoDB would refuse {name} items: with its entry in the LSI {index.name}, one has {both:,.0f}"
                     f" bytes; the limit for the two is {limit:,}",
-                    [at_size] if stated >= summed else at_sizes,
-                    f"project less into {index.name}, or make it a GSI; or {_SPLIT}",
+                    at=[at_size] if stated >= summed else at_sizes,
+                    help=f"project less into {index.name}, or make it a GSI; or {_SPLIT}",
                 )
 
 
@@ -86,7 +63,7 @@ def _stored_together(entity: DeclaredEntity) -> dict[str, float]:
     return {name: sizes[name] for name in ranked if name not in uncertain}
 
 
-def _large_collections(context: DesignContext) -> Iterator[Breach]:
+def _large_collections(context: DesignContext) -> Findings:
     """With an LSI, the limit binds every partition value of the table, also of entities that are in no LSI."""
     sharing: dict[object, dict[str, float]] = {}
     for name, entity in context.declaration.entities.items():
@@ -98,23 +75,22 @@ def _large_collections(context: DesignContext) -> Iterator[Breach]:
     for sizes in sharing.values():
         if (size := sum(sizes.values())) > limit:
             guessed = listed(sorted({slot for name in sizes for slot in _guessed_periods(context, name)}))
-            yield Breach(
+            yield RULE.finding(
                 (f"if {guessed} is a period of time and writes go to the current one, " if guessed else "")
                 + f"DynamoDB would refuse writes of {listed(list(sizes))}: one partition value would hold"
                 f" {size / _GB:,.1f} GB, and in a table with an LSI the limit is {limit // _GB} GB",
-                [context.at("entities", name, "key", "partition") for name in sizes],
-                "put an attribute with more values in the partition, or make every LSI a GSI",
-                certain=not guessed,
+                at=[context.at("entities", name, "key", "partition") for name in sizes],
+                help="put an attribute with more values in the partition, or make every LSI a GSI",
+                severity="warning" if guessed else None,
             )
 
 
 def _guessed_periods(context: DesignContext, entity: str) -> list[str]:
-    partition = partition_templates(narrowed(context.layout.entities[entity].key))
+    key = narrowed(context.layout.entities[entity].key)
     workload = context.declaration.entities[entity].workload
-    if workload and workload.items and count_keys(partition, _MOST_COUNTED):
+    if workload and workload.items and count_keys(partition_templates(key), MOST_COUNTED):
         return []
-    slots = [slot for template in partition for slot in template.slots if is_current_period(slot)]
-    return [slot.name for slot in slots if not is_surely_current(slot, entity)]
+    return [slot.name for slot in current_periods(key) if not is_surely_current(slot, entity)]
 
 
 def _collection_bytes(context: DesignContext, entity: str, key: Key) -> float:
@@ -126,11 +102,11 @@ def _collection_bytes(context: DesignContext, entity: str, key: Key) -> float:
             if member.entity == entity and not member.retired:
                 entry = context.load_of(entity, index.name, member.key)
                 each += entry.entry_bytes(index.projection) * entry.share
-    items, partition = load.workload.items, partition_templates(key)
-    if items and (values := count_keys(partition, _MOST_COUNTED)):
+    items = load.workload.items
+    if items and (values := count_keys(partition_templates(key), MOST_COUNTED)):
         return items * each / values
-    periods = [period_seconds(slot) or 0 for one in partition for slot in one.slots if is_current_period(slot)]
-    if not periods or not (values := count_keys(current_partition(key), _MOST_COUNTED)):
+    periods = [period_seconds(slot) or 0 for slot in current_periods(key)]
+    if not periods or not (values := count_keys(current_partition(key), MOST_COUNTED)):
         return 0
     created = (load.workload.creates or 0) * min(periods) / SECONDS_A_MONTH
     return min(created, items or created) * each / values

@@ -44,7 +44,7 @@ RULE = Rule(
 )
 
 
-class _Use(NamedTuple):
+class _GrantedKey(NamedTuple):
     """A key under which a tenant's policy allows `subject`."""
 
     subject: str
@@ -62,7 +62,7 @@ def check(context: DesignContext) -> Findings:
         return
     owners = partition_owners(context.layout, retired=False)
     seen = set()
-    for use in _uses(context):
+    for use in _granted_keys(context):
         if (use.entity, use.index, use.key.partition) not in seen:
             seen.add((use.entity, use.index, use.key.partition))
             if (
@@ -73,31 +73,31 @@ def check(context: DesignContext) -> Findings:
                 yield finding
 
 
-def _uses(context: DesignContext) -> Iterator[_Use]:
+def _granted_keys(context: DesignContext) -> Iterator[_GrantedKey]:
     layout, settings = context.layout, context.layout.settings
     for name, entity in layout.entities.items():
         if settings.tenant_of(name):
-            yield _Use(name, name, TABLE, entity.key, context.at_key(name, TABLE, "partition"), (name,))
+            yield _GrantedKey(name, name, TABLE, entity.key, context.at_key(name, TABLE, "partition"), (name,))
             for claim in entity.claims if settings.tenant in entity.attributes else ():
                 at = context.at("entities", name, "unique", claim.name)
-                yield _Use(f"{name}'s unique value {claim.name}", name, TABLE, claim.key, at, (name,))
+                yield _GrantedKey(f"{name}'s unique value {claim.name}", name, TABLE, claim.key, at, (name,))
     for name, access in layout.access_paths.items():
         pattern = access.pattern
         if settings.tenant_of(pattern.entity, name) and settings.tenant in context.attributes(pattern.entity):
             at = context.at_pattern(pattern, *(("key", "partition") if pattern.key else ("by",)))
-            yield _Use(name, pattern.entity, access.index or TABLE, access.key, at, (name, pattern.entity))
+            yield _GrantedKey(name, pattern.entity, access.index or TABLE, access.key, at, (name, pattern.entity))
 
 
-def _missing(context: DesignContext, use: _Use, tenant: str) -> Finding | None:
+def _missing(context: DesignContext, use: _GrantedKey, tenant: str) -> Finding | None:
     if tenant_slot(partition_of(use.key, tenant)):
         return None
     attribute, access = context.attributes(use.entity).get(tenant), context.layout.access_paths.get(use.subject)
     if attribute is None:
-        mend = f"give it the attribute {tenant}, and put {{{tenant}}} in its partition"
+        remedy = f"give it the attribute {tenant}, and put {{{tenant}}} in its partition"
     elif access and not access.pattern.key and tenant not in access.pattern.by:
-        mend = f"add {tenant} to `by`"
+        remedy = f"add {tenant} to `by`"
     else:
-        mend = f"put {{{tenant}}} in the partition"
+        remedy = f"put {{{tenant}}} in the partition"
     example = None
     if attribute and attribute.value_type.fits_template and (pair := _two_values(attribute.value_type)):
         example = f"{tenant}={pair[0]} and {tenant}={pair[1]} both use {_shown(use.key)}"
@@ -105,7 +105,7 @@ def _missing(context: DesignContext, use: _Use, tenant: str) -> Finding | None:
         f"IAM cannot part the tenants of {use.subject}: its partition lacks {tenant}",
         at=[use.at],
         example=example,
-        help=f"{mend}; or say `tenant: false`, if it is across tenants on purpose",
+        help=f"{remedy}; or say `tenant: false`, if it is across tenants on purpose",
         parties=[use.party],
     )
 
@@ -117,7 +117,7 @@ def _two_values(value_type: ValueType) -> tuple[str, str] | None:
     return (quoted(verdict.right[TENANT]), quoted(verdict.left[TENANT])) if verdict.unsafe else None
 
 
-def _folded(context: DesignContext, use: _Use, tenant: str) -> Finding | None:
+def _folded(context: DesignContext, use: _GrantedKey, tenant: str) -> Finding | None:
     """Values that this key folds together are two tenants if any entity tells them apart."""
     found = ((part.template, slot) for part in use.key.partition for slot in part.template.slots if slot.name == tenant)
     template, slot = next(found)
@@ -138,7 +138,7 @@ def _folded(context: DesignContext, use: _Use, tenant: str) -> Finding | None:
     return None
 
 
-def _crossing(context: DesignContext, use: _Use, tenant: str, owners: KeyTrie[PartitionOwner]) -> Finding | None:
+def _crossing(context: DesignContext, use: _GrantedKey, tenant: str, owners: KeyTrie[PartitionOwner]) -> Finding | None:
     condition = with_wildcards(partition_of(use.key, tenant), keep_tenant=True)
     for owner in sorted(owners.candidates(condition), key=lambda one: (one.entity != use.entity, one.label)):
         # A tenant's entity that lacks the tenant is reported itself.

@@ -7,7 +7,7 @@ from singletable.base.findings import Finding
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed, quoted, words
 from singletable.model.access_pattern import TABLE
-from singletable.model.layout import Key, StoredEntity
+from singletable.model.layout import Key, StoredEntity, names_in
 from singletable.model.template import Slot
 from singletable.rules.design.context import DESIGN, DesignContext, Role
 
@@ -48,7 +48,7 @@ def check(context: DesignContext) -> Findings:
 
 def _closing_time(key: Key) -> Slot | None:
     """The last value of the key, if that is a time. An enum, a repeated value or a period after it adds nothing."""
-    slots = {slot.name: slot for template in key.templates for slot in template.slots if not slot.value_type.choices}
+    slots = {slot.name: slot for slot in key.slots if not slot.value_type.choices}
     last = next((slot for slot in reversed(slots.values()) if not is_current_period(slot)), None)
     return last if last and is_instant(last) else None
 
@@ -59,7 +59,7 @@ def _labelled(key: Key) -> list[_Labelled]:
 
 def _has_own_id(entity: StoredEntity, parents: Collection[_Labelled]) -> bool:
     """A value that identifies another entity's item is a parent's id, whatever it is called."""
-    in_partition = {name for part in entity.key.partition for name in part.template.names}
+    in_partition = names_in(entity.key.partition)
     for name, label in _labelled(entity.key):
         attribute = entity.attributes.get(name)
         if attribute is None or (name, label) in parents or is_instant(Slot(name, attribute.value_type)):
@@ -116,7 +116,7 @@ def _is_named_for(entity: str, attribute: str) -> bool:
 
 def _finding(context: DesignContext, entity: StoredEntity, time: Slot) -> Finding:
     key, name = entity.key, entity.name
-    role: Role = "sort" if any(time.name in part.template.names for part in key.sort) else "partition"
+    role: Role = "sort" if time.name in names_in(key.sort) else "partition"
     others = [other for other in key.names if other != time.name]
     return RULE.finding(
         f"two {name} items with the same {time.name} overwrite each other: only that time tells them apart"

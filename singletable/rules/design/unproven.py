@@ -7,5 +7,5 @@ from singletable.proof import Verdict
 RULE = UNPROVEN
 
 
-def undecided(claim: str, verdict: Verdict, at: Iterable[Location], parties: Iterable[Party]) -> Finding:
-    return RULE.finding(f"could not decide whether {claim}", at=at, help=verdict.advice, parties=parties)
+def undecided(question: str, verdict: Verdict, at: Iterable[Location], parties: Iterable[Party]) -> Finding:
+    return RULE.finding(f"could not decide whether {question}", at=at, help=verdict.advice, parties=parties)

@@ -2,7 +2,7 @@ from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed, quoted
 from singletable.model.template import Slot
 from singletable.rules.design.context import DESIGN, DesignContext
-from singletable.rules.design.repairs import is_exposed, separated
+from singletable.rules.design.suggestions import is_exposed, separated
 
 RULE = Rule(
     id="unsafe-delimiter",

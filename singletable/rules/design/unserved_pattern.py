@@ -4,13 +4,12 @@ from singletable.analysis.item_sets import describe
 from singletable.analysis.membership import stored_fields
 from singletable.analysis.serving import share_partition
 from singletable.base.rule import Findings
-from singletable.base.shared_rules import UNSERVED_PATTERN
+from singletable.base.shared_rules import UNSERVED_PATTERN as RULE
 from singletable.base.wording import listed
 from singletable.model.attribute import Condition
 from singletable.model.layout import AccessPath
 from singletable.rules.design.context import DESIGN, DesignContext
 
-RULE = UNSERVED_PATTERN
 _OR_DERIVE = "or leave out `key` and `index`, so that the planner derives a key"
 
 

@@ -4,21 +4,21 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from singletable.base.wording import quoted
-from singletable.model.layout import Key, KeyPart
+from singletable.model.layout import Key
 from singletable.model.template import Slot, Template
 from singletable.planner.templates import needs_escaping
 from singletable.proof import may_split
 from singletable.rules.design.context import DesignContext, Role
 
 
-def to_mend_first(context: DesignContext, one: tuple[str, Key], other: tuple[str, Key]) -> bool:
-    """Whether `one` is the better key to change: it has no stored items, or does not carry its entity's name."""
+def easier_first(context: DesignContext, *keys: tuple[str, Key]) -> list[tuple[str, Key]]:
+    """Entities' keys, the best one to change first: it has no stored items, or does not carry its entity's name."""
 
     def resistance(entity: str, key: Key) -> tuple[bool, bool]:
         literals = "".join(part for template in key.templates for part in template.parts if isinstance(part, str))
         return entity in context.settled, entity.upper() in literals.upper()
 
-    return resistance(*one) <= resistance(*other)
+    return sorted(keys, key=lambda one: resistance(*one))
 
 
 def own_prefix(entity: str, key: Key, roles: tuple[Role, ...], is_safe: Callable[[Key], bool]) -> str:
@@ -28,7 +28,8 @@ def own_prefix(entity: str, key: Key, roles: tuple[Role, ...], is_safe: Callable
         if len(parts) != 1 or parts[0].type != "S":
             continue
         for template in _prefixed(entity, parts[0].template):
-            if is_safe(_with(key, role, parts[0]._replace(template=template))):
+            part = parts[0]._replace(template=template)
+            if is_safe(key._replace(partition=(part,)) if role == "partition" else key._replace(sort=(part,))):
                 return f"give {entity}'s {role} key its own prefix: {quoted(template.text)}"
     return f"give {entity}'s key a prefix that the other cannot start with, or narrow the types of the values in them"
 
@@ -60,9 +61,9 @@ def separated(template: Template) -> Template:
 def separation(context: DesignContext, key: Key, is_safe: Callable[[Key], bool]) -> str:
     """Advice that makes each value in the key end where a reader expects."""
     narrowing = "narrow the values' types, so that none can hold the text that follows it"
-    mended = key.map_parts(lambda part: part._replace(template=separated(part.template)))
-    changed = [quoted(new.text) for old, new in zip(key.templates, mended.templates, strict=True) if new != old]
-    if context.layout.settings.library or not changed or not is_safe(mended):
+    safer = key.map_parts(lambda part: part._replace(template=separated(part.template)))
+    changed = [quoted(new.text) for old, new in zip(key.templates, safer.templates, strict=True) if new != old]
+    if context.layout.settings.library or not changed or not is_safe(safer):
         return narrowing
     return f"write {' and '.join(changed)}, or {narrowing}"
 
@@ -76,7 +77,3 @@ def _prefixed(entity: str, template: Template) -> tuple[Template, ...]:
         for token in (entity.upper(), f"{entity.upper()}_ITEM")
         for parts in ([token + delimiter, *rest] if rest else [token], [token + delimiter, *template.parts])
     )
-
-
-def _with(key: Key, role: Role, part: KeyPart) -> Key:
-    return key._replace(partition=(part,)) if role == "partition" else key._replace(sort=(part,))
