@@ -10,7 +10,7 @@ from tests.cli.running import singletable
 FOLDER = Path(__file__).parents[1] / "cases"
 CASES = [
     case
-    for name in ("written-keys.yaml", "questions.yaml")
+    for name in ("written-keys.yaml", "access-patterns.yaml")
     for case in yaml.safe_load_all((FOLDER / name).read_text(encoding="utf-8"))
 ]
 

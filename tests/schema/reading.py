@@ -58,6 +58,6 @@ def meaning(declaration):
 
 
 def case_schemas(root):
-    files = [root / "tests" / "cases" / name for name in ("questions.yaml", "written-keys.yaml")]
+    files = [root / "tests" / "cases" / name for name in ("access-patterns.yaml", "written-keys.yaml")]
     cases = [case for file in files for case in yaml.safe_load_all(file.read_text(encoding="utf-8"))]
     return [case["schema"] for case in cases if "invalid-schema" not in case["expect"]["errors"]]
