@@ -12,7 +12,7 @@ from singletable.live.scope import KEY_FAULTS, BackfillScope
 from singletable.live.tally import Fault, Tally
 from singletable.model.declaration import Declaration
 from singletable.rules.data import duplicate_value, retired_key, stale_key
-from singletable.rules.data.group import Group, item_checks
+from singletable.rules.data.faulty_items import FaultyItems, item_checks
 
 
 def faults_of(inspection: Inspection) -> list[Fault]:
@@ -56,8 +56,8 @@ def findings_of(
 ) -> Iterator[tuple[Fault, Finding]]:
     unsettled = {fault.entity for fault in tally.faults if scope.needs_rewrite(fault)}
     for fault, items in tally.faults.items():
-        group = Group(table, fault.entity, fault.cause, items, tally.examples[fault], declaration.locate)
-        finding = item_checks()[fault.rule].describe(group)
+        faulty = FaultyItems(table, fault.entity, fault.cause, items, tally.examples[fault], declaration.locate)
+        finding = item_checks()[fault.rule].describe(faulty)
         if scope.expects(fault):
             finding = replace(finding, severity="note", help="nothing yet: a later step of the migration deals with it")
         elif scope.needs_rewrite(fault):

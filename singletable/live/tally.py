@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from singletable.rules.data import duplicate_value
-from singletable.rules.data.group import Cause
+from singletable.rules.data.faulty_items import Cause
 
 _EXAMPLES = 3
 _MORE_EXAMPLES = {duplicate_value.RULE.id: 1000}

@@ -5,7 +5,7 @@ import re
 import textwrap
 
 from singletable.base.rule import Rule
-from singletable.rules.catalogue import groups, rules_of
+from singletable.rules.catalogue import folders, rules_of
 
 _FIRST = ("input", "design", "change", "drift", "preflight", "table")
 _INTRODUCTION = """\
@@ -26,13 +26,13 @@ def rule_page(rule: Rule, level: int = 1) -> str:
 
 
 def reference() -> str:
-    """A rule that several groups check is listed under each, and has its entry under the first."""
+    """A rule that several folders check is listed under each, and has its entry under the first."""
     sections, entered = [_INTRODUCTION], set[Rule]()
-    for group in dict.fromkeys([*_FIRST, *sorted(groups())]):
-        rules = rules_of(group).values()
+    for folder in dict.fromkeys([*_FIRST, *sorted(folders())]):
+        rules = rules_of(folder).values()
         rows = [f"| [`{rule.id}`](#{rule.id}) | {rule.severity} | {_cell(rule.when)} |" for rule in rules]
-        about = importlib.import_module(f"singletable.rules.{group}").__doc__ or ""
-        sections += [f"## {group.capitalize()}", re.split(r"(?<=\.)\s", about)[0]]
+        about = importlib.import_module(f"singletable.rules.{folder}").__doc__ or ""
+        sections += [f"## {folder.capitalize()}", re.split(r"(?<=\.)\s", about)[0]]
         sections += ["\n".join(["| Rule | Severity | When |", "|---|---|---|", *rows])]
         sections += [_entry(rule) for rule in rules if rule not in entered]
         entered.update(rules)

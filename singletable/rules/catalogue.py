@@ -46,7 +46,7 @@ class RuleSet(Generic[Context]):
         return [finding for check in self.checks() for finding in check.run(*context, **named)]
 
 
-def groups() -> list[str]:
+def folders() -> list[str]:
     return [module.name for module in pkgutil.iter_modules(rules.__path__) if module.ispkg]
 
 
@@ -60,4 +60,4 @@ def rules_of(folder: str) -> dict[str, Rule]:
 
 
 def all_rules() -> dict[str, Rule]:
-    return dict(sorted(entry for group in groups() for entry in rules_of(group).items()))
+    return dict(sorted(entry for folder in folders() for entry in rules_of(folder).items()))
