@@ -57,8 +57,8 @@ class ApplicationAccess:
                 f"connect takes a Function that this app defines, not {type(function).__name__}: "
                 "give any other principal the statements of `table.policy`"
             )
-        stack, home = Stack.of(function), Stack.of(self._table)
-        if _differ(stack.account, home.account):
+        stack, table_stack = Stack.of(function), Stack.of(self._table)
+        if _differ(stack.account, table_stack.account):
             raise InputError(
                 f"{function.node.path} is in another account than {self._table.node.path}: let it assume a role "
                 "in the table's account that has the statements of `table.policy`"
@@ -81,7 +81,7 @@ class ApplicationAccess:
             function.add_layers(layer_of(stack))
             connections.has_layer = True
         # Only the function waits, not its role, which the table's resource policy may name.
-        if _in_one_stage(stack, home):
+        if _in_one_stage(stack, table_stack):
             cast(Construct, function.permissions_node.default_child).node.add_dependency(self._resource)
 
     def policy(
@@ -99,8 +99,8 @@ class ApplicationAccess:
         :param region: a replica's Region, for that replica in place of the table.
         :param limit: the characters that the statements may have. A managed policy takes 6,144.
         """
-        home = Stack.of(self._table)
-        _, arn, key = self._as_seen_from(home, region or home.region)
+        table_stack = Stack.of(self._table)
+        _, arn, key = self._as_seen_from(table_stack, region or table_stack.region)
         limit = room_for_items(limit, has_key=bool(key))
         policy = access.policy(self.plan, read=read, write=write, tenant_tag=tenant_tag, limit=limit)
         annotate(self._table, policy.findings)
@@ -132,20 +132,22 @@ class ApplicationAccess:
 
         Not `table_name`: asked from another Region, it gives an unnamed table a name, which replaces the table.
         """
-        home, resource = Stack.of(self._table), self._resource
-        is_replica = _differ(region, home.region)
+        table_stack, resource = Stack.of(self._table), self._resource
+        is_replica = _differ(region, table_stack.region)
         if is_replica and region not in self._replica_regions():
             raise no_replica(self._table.node.path, region)
         key = self._replica_key(region) if is_replica else self._table.encryption_key
         key_arn = key.key_arn if key else None
-        if not is_replica and _in_one_stage(stack, home):
+        if not is_replica and _in_one_stage(stack, table_stack):
             return resource.ref, resource.attr_arn, key_arn
-        given = home.resolve(resource.table_name or "")
+        given = table_stack.resolve(resource.table_name or "")
         name = given if given and isinstance(given, str) else resource.ref
         return name, stack.format_arn(service="dynamodb", region=region, resource="table", resource_name=name), key_arn
 
 
 class _Grant(NamedTuple):
+    """What one call of `connect` asked for, and got."""
+
     read: list[str]
     write: list[str]
     policy: access.Policy

@@ -74,11 +74,11 @@ class SingleTableChecks(NagPack):
 
 def _findings(resource: CfnResource, observed: ObservedTable | None) -> Iterator[Finding]:
     if observed:
-        guards = validations_of(resource)
-        yield from policy(observed, governed=bool(guards))
-        for guard in guards:
-            yield from guard.plan.findings
-            yield from drift(guard.plan, observed)
+        validations = validations_of(resource)
+        yield from policy(observed, governed=bool(validations))
+        for validation in validations:
+            yield from validation.plan.findings
+            yield from drift(validation.plan, observed)
 
 
 @jsii.implements(IApplyRule)

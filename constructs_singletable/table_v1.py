@@ -7,23 +7,15 @@ from aws_cdk import aws_dynamodb as dynamodb
 from constructs import Construct
 
 from constructs_singletable.access import ApplicationAccess
-from constructs_singletable.guard.construct import add_guard
 from constructs_singletable.lazy import is_retained, lazy
 from constructs_singletable.props import IndexOptionsV1, TableV1Props
-from constructs_singletable.translate import (
-    PLANNED_PROPS,
-    given,
-    global_index_props,
-    local_index_props,
-    table_props,
-    turn_off_former_ttl,
-)
-from constructs_singletable.validation import SchemaValidation, annotate
-from constructs_singletable.versions import require_props
+from constructs_singletable.table_setup import TableKind, TableSetup
+from constructs_singletable.translate import global_index_props, local_index_props
 from singletable.compiler import Plan
 from singletable.model.lock_summary import table_tags
 from singletable.project import LockChoice, SchemaSource
-from singletable.synthesis import check_index_options, differences, plan_for_synthesis, refuse_planned
+
+_KIND = TableKind(dynamodb.Table, TableV1Props, dynamodb.GlobalSecondaryIndexProps, IndexOptionsV1)
 
 
 class SingleTableV1(ApplicationAccess, dynamodb.Table):
@@ -47,13 +39,9 @@ class SingleTableV1(ApplicationAccess, dynamodb.Table):
         index_options: Mapping[str, IndexOptionsV1] | None = None,
         **props: Unpack[TableV1Props],
     ) -> None:
-        refuse_planned(props, PLANNED_PROPS)
-        require_props(dynamodb.Table, TableV1Props.__optional_keys__.intersection(given(props)))
-        plan, notice = plan_for_synthesis(schema, lock)
         options = index_options or {}
-        check_index_options(plan, options, IndexOptionsV1.__optional_keys__)
-        require_props(dynamodb.GlobalSecondaryIndexProps, {name for one in options.values() for name in one})
-        merged = table_props(plan.table, props)
+        setup = TableSetup(_KIND, schema, lock, options, props)
+        plan, merged = setup.plan, setup.props
         capacity: dict[str, Any] = {
             name: merged[name] for name in ("read_capacity", "write_capacity") if name in merged
         }
@@ -70,14 +58,9 @@ class SingleTableV1(ApplicationAccess, dynamodb.Table):
         resource = cast(dynamodb.CfnTable, self.node.default_child)
         if "deletion_protection" not in merged:
             resource.deletion_protection_enabled = lazy(lambda _: is_retained(resource))
-        turn_off_former_ttl(resource, plan.table)
         for name, value in table_tags(plan.lock).items():
             resource.tags.set_tag(name, value)
-        if guard:
-            add_guard(resource, plan, locked=lock is not False, force_revision=force_revision)
-        annotate(self, plan.findings, notice)
-        own_ttl = props.get("time_to_live_attribute") is not None
-        SchemaValidation(resource, plan, lambda observed: differences(plan, observed, own_ttl=own_ttl))
+        setup.finish(self, guard, force_revision)
 
     def _replica_regions(self) -> list[str]:
         return self._regions

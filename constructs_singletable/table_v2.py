@@ -9,24 +9,16 @@ from aws_cdk import aws_kms as kms
 from constructs import Construct
 
 from constructs_singletable.access import ApplicationAccess
-from constructs_singletable.guard.construct import add_guard
 from constructs_singletable.lazy import is_retained, lazy
 from constructs_singletable.many_indexes import ACCEPTED_BY_CDK, add_indexes
 from constructs_singletable.props import IndexOptionsV2, TableV2Props
-from constructs_singletable.translate import (
-    PLANNED_PROPS,
-    given,
-    global_index_props,
-    local_index_props,
-    table_props,
-    turn_off_former_ttl,
-)
-from constructs_singletable.validation import SchemaValidation, annotate
-from constructs_singletable.versions import require_props
+from constructs_singletable.table_setup import TableKind, TableSetup
+from constructs_singletable.translate import global_index_props, local_index_props
 from singletable.compiler import Plan
 from singletable.model.lock_summary import table_tags
 from singletable.project import LockChoice, SchemaSource
-from singletable.synthesis import check_index_options, differences, plan_for_synthesis, refuse_planned
+
+_KIND = TableKind(dynamodb.TableV2, TableV2Props, dynamodb.GlobalSecondaryIndexPropsV2, IndexOptionsV2)
 
 
 class SingleTable(ApplicationAccess, dynamodb.TableV2):
@@ -56,13 +48,9 @@ class SingleTable(ApplicationAccess, dynamodb.TableV2):
         index_options: Mapping[str, IndexOptionsV2] | None = None,
         **props: Unpack[TableV2Props],
     ) -> None:
-        refuse_planned(props, PLANNED_PROPS)
-        require_props(dynamodb.TableV2, TableV2Props.__optional_keys__.intersection(given(props)))
-        plan, notice = plan_for_synthesis(schema, lock)
         options = index_options or {}
-        check_index_options(plan, options, IndexOptionsV2.__optional_keys__)
-        require_props(dynamodb.GlobalSecondaryIndexPropsV2, {name for one in options.values() for name in one})
-        merged = table_props(plan.table, props)
+        setup = TableSetup(_KIND, schema, lock, options, props)
+        plan, merged = setup.plan, setup.props
         indexes = [
             dynamodb.GlobalSecondaryIndexPropsV2(**global_index_props(index), **options.get(index.name, {}))
             for index in plan.table.global_indexes
@@ -80,12 +68,7 @@ class SingleTable(ApplicationAccess, dynamodb.TableV2):
         resource = cast(dynamodb.CfnGlobalTable, self.node.default_child)
         add_indexes(resource, merged, indexes[ACCEPTED_BY_CDK:])
         _protect_and_tag(resource, table_tags(plan.lock))
-        turn_off_former_ttl(resource, plan.table)
-        if guard:
-            add_guard(resource, plan, locked=lock is not False, force_revision=force_revision)
-        annotate(self, plan.findings, notice)
-        own_ttl = props.get("time_to_live_attribute") is not None
-        SchemaValidation(resource, plan, lambda observed: differences(plan, observed, own_ttl=own_ttl))
+        setup.finish(self, guard, force_revision)
 
     def _replica_key(self, region: str) -> kms.IKey | None:
         return self.replica(region).encryption_key

@@ -33,12 +33,6 @@ def table_props(table: Table, props: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def turn_off_former_ttl(resource: dynamodb.CfnTable | dynamodb.CfnGlobalTable, table: Table) -> None:
-    """CDK's tables have no prop for this."""
-    if table.former_ttl:
-        resource.add_property_override("TimeToLiveSpecification", {"AttributeName": table.former_ttl, "Enabled": False})
-
-
 def global_index_props(index: Index) -> dict[str, Any]:
     props = _name_and_projection(index)
     for name, fields in (("partition_key", index.partition), ("sort_key", index.sort)):

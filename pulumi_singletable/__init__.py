@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 
 __all__ = ["SingleTable", "enforce_schema"]
 
+COMPONENT = "singletable:index:SingleTable"
+"""The type token. It is part of every deployed table's URN, so changing it would replace the tables."""
+
 _HOMES = {"SingleTable": "component", "enforce_schema": "enforce"}
 
 if not find_spec("pulumi"):

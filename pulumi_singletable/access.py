@@ -11,6 +11,7 @@ from pulumi_singletable.translate import fields_of
 from singletable.access import Policy
 from singletable.runtime_layer import DESCRIPTION, layer_files
 from singletable.synthesis import no_replica, statements_of
+from singletable.tables.provider.resource import pulumi_name
 
 _LAYER = "singletable-runtime"
 _LAYERS_BY_STACK: "WeakKeyDictionary[pulumi.Resource, dict[str, lambda_.LayerVersion]]" = WeakKeyDictionary()
@@ -32,11 +33,11 @@ def statements_in(
     def resolved(arn: str, encryption: Any, replicas: Any) -> list[dict[str, Any]]:
         parts = arn.split(":")
         if region is None or region == parts[3]:
-            return statements_of(policy, arn, _member(encryption, "kms_key_arn", "kmsKeyArn"))
+            return statements_of(policy, arn, _member(encryption, "kms_key_arn"))
         for replica in replicas or ():
-            if _member(replica, "region_name", "regionName") == region:
+            if _member(replica, "region_name") == region:
                 replica_arn = ":".join([*parts[:3], region, *parts[4:]])
-                return statements_of(policy, replica_arn, _member(replica, "kms_key_arn", "kmsKeyArn"))
+                return statements_of(policy, replica_arn, _member(replica, "kms_key_arn"))
         raise no_replica(table.pulumi_resource_name, region)
 
     inputs = pulumi.Output.all(table.arn, args.get("server_side_encryption"), args.get("replicas"))
@@ -61,6 +62,6 @@ def runtime_layer(table: dynamodb.Table, region: pulumi.Input[str] | None) -> la
     return layers[name]
 
 
-def _member(value: Any, *spellings: str) -> Any:
+def _member(value: Any, name: str) -> Any:
     fields = fields_of(value or {})
-    return next((fields[name] for name in spellings if name in fields), None)
+    return fields.get(name, fields.get(pulumi_name(name)))

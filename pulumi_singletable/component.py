@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pulumi
 from pulumi_aws import dynamodb, iam
 
+from pulumi_singletable import COMPONENT
 from pulumi_singletable.access import Connection, runtime_layer, statements_in
 from pulumi_singletable.args import IndexOptions, TableArgs
 from pulumi_singletable.guard import Guard
 from pulumi_singletable.outputs import report, when_registered
 from pulumi_singletable.translate import PLANNED_ARGS, table_args
-from pulumi_singletable.urns import COMPONENT
 from singletable import access
 from singletable.base.errors import InputError
 from singletable.base.findings import Finding
@@ -68,21 +68,19 @@ class SingleTable(pulumi.ComponentResource):
         **args: Unpack[TableArgs],
     ) -> None:
         refuse_planned(args, PLANNED_ARGS)
-        _refuse_warm_indexes(index_options or {})
+        index_options = index_options or {}
+        _refuse_warm_indexes(index_options)
         plan, notice = plan_for_synthesis(schema, lock)
         opts = opts or pulumi.ResourceOptions()
-        options = _handed_down(self, opts).merge(table_opts)
+        options = _table_options(self, opts).merge(table_opts)
         inputs = None
         if guard and (lock is not False or options.retain_on_delete):
             hooks = Guard(plan, force_revision, guard_session)
-            opts, options, inputs = (
-                opts.merge(hooks.options),
-                options.merge(hooks.options),
-                hooks.component_inputs(args),
-            )
+            opts, options = opts.merge(hooks.options), options.merge(hooks.options)
+            inputs = hooks.component_inputs(args)
         super().__init__(COMPONENT, resource_name, inputs, opts)
         report(self, plan.findings, notice)
-        check_index_options(plan, index_options or {}, IndexOptions.__optional_keys__)
+        check_index_options(plan, index_options, IndexOptions.__optional_keys__)
         options = options.merge(pulumi.ResourceOptions(ignore_changes=_fixed_at_creation(plan, args) or None))
         self.plan = plan
         self._args = args
@@ -90,12 +88,12 @@ class SingleTable(pulumi.ComponentResource):
         self.table = dynamodb.Table(
             resource_name,
             opts=options,
-            **table_args(plan, args, index_options or {}, retained=bool(options.retain_on_delete)),
+            **table_args(plan, args, index_options, retained=bool(options.retain_on_delete)),
         )
         self.name = self.table.name
         self.arn = self.table.arn
         own_ttl = args.get("ttl") is not None
-        when_registered(self.table, (), lambda observed: report(self, _departures(plan, observed, own_ttl)))
+        when_registered(self.table, (), lambda observed: report(self, _drift_from_plan(plan, observed, own_ttl)))
         self.register_outputs({"name": self.name, "arn": self.arn})
 
     def connect(
@@ -189,7 +187,7 @@ def _fixed_at_creation(plan: Plan, args: TableArgs) -> list[str]:
     return [name for name, applies in inputs.items() if applies]
 
 
-def _handed_down(component: SingleTable, opts: pulumi.ResourceOptions) -> pulumi.ResourceOptions:
+def _table_options(component: SingleTable, opts: pulumi.ResourceOptions) -> pulumi.ResourceOptions:
     """Pulumi ignores these on a component, and would make a new table where one was to be imported."""
     return pulumi.ResourceOptions(
         parent=component,
@@ -199,7 +197,7 @@ def _handed_down(component: SingleTable, opts: pulumi.ResourceOptions) -> pulumi
     )
 
 
-def _departures(plan: Plan, observed: ObservedTable, own_ttl: bool) -> list[Finding]:
+def _drift_from_plan(plan: Plan, observed: ObservedTable, own_ttl: bool) -> list[Finding]:
     """The inputs were the plan's, so what a preview cannot show yet is left to the update."""
     stuck = {((name,),) for name in plan.lock.dropped if not plan.table.global_indexes}
     return [

@@ -55,7 +55,7 @@ class Guard:
         new, old = [await _revealed(inputs, "guarded") or {} for inputs in (args.new_inputs, args.old_inputs)]
         # Left in the code, it would also let the table be replaced on some later day.
         force = None if old.get("force") == self._force_revision else self._force_revision
-        verdict = _moved(arn, new, old) or await asyncio.to_thread(self._verdict, arn, force)
+        verdict = _refused_replacement(arn, new, old) or await asyncio.to_thread(self._verdict, arn, force)
         for warning in (*verdict.warnings, *(verdict.refusals if force else ())):
             pulumi.log.warn(f"{args.name}: {warning}")
         if verdict.refusals and not force:
@@ -90,7 +90,7 @@ class Guard:
         return session.client("dynamodb", region_name=region)
 
 
-def _moved(arn: str, new: Mapping[str, Any], old: Mapping[str, Any]) -> Verdict | None:
+def _refused_replacement(arn: str, new: Mapping[str, Any], old: Mapping[str, Any]) -> Verdict | None:
     name, region = arn.partition("/")[2], arn.split(":")[3]
     if new.get("name") != name and (new.get("name") or old.get("name")):
         cause, help = f"its name changes to {new.get('name') or 'a generated one'}", "keep its `name`"

@@ -11,6 +11,7 @@ from pulumi_aws import dynamodb
 from singletable.base.findings import Finding, SchemaError, errors_in
 from singletable.tables import ObservedTable
 from singletable.tables.provider.pulumi import INDEX, TABLE, from_pulumi_resources
+from singletable.tables.provider.resource import pulumi_name
 
 _OF_TABLE = ("hash_key", "range_key", "attributes", "global_secondary_indexes", "local_secondary_indexes", "ttl")
 _OF_INDEX = ("index_name", "key_schemas", "projection")
@@ -47,21 +48,17 @@ async def _state(resource: pulumi.Resource, names: Sequence[str]) -> dict[str, A
     # In a preview `apply` takes an absent output, such as a table's LSIs, for an unknown one. `future` does not.
     values = [await getattr(resource, name).future(with_unknowns=True) for name in names]
     return {
-        _camel_case(name): UNKNOWN if values[0] is None else _as_the_engine_has_it(value)
+        pulumi_name(name): UNKNOWN if values[0] is None else _engine_form(value)
         for name, value in zip(names, values, strict=True)
     }
 
 
-def _as_the_engine_has_it(value: Any) -> Any:
+def _engine_form(value: Any) -> Any:
+    """With names in camelCase, and the engine's stand-in for what is unknown."""
     if isinstance(value, Unknown):
         return UNKNOWN
     if isinstance(value, Mapping):
-        return {_camel_case(name): _as_the_engine_has_it(member) for name, member in value.items()}
+        return {pulumi_name(name): _engine_form(member) for name, member in value.items()}
     if isinstance(value, list):
-        return [_as_the_engine_has_it(member) for member in value]
+        return [_engine_form(member) for member in value]
     return value
-
-
-def _camel_case(name: str) -> str:
-    first, *others = name.split("_")
-    return first + "".join(word.capitalize() for word in others)

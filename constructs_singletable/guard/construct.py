@@ -31,6 +31,8 @@ _LOCK_CHARACTERS = 450_000  # An update's event has them twice, and Lambda takes
 
 
 class _Entry(NamedTuple):
+    """A guarded table."""
+
     resource: CfnTable
     schema: str
     revision: str

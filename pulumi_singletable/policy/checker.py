@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from pulumi_policy import PolicyResource
 
+from pulumi_singletable import COMPONENT
 from pulumi_singletable.policy.reading import Resource, table_of, table_with_its_indexes
-from pulumi_singletable.urns import COMPONENT
 from singletable.base.findings import Finding, SchemaError, errors_in
 from singletable.compiler import Plan
 from singletable.project import Project, SchemaSource

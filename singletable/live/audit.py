@@ -9,7 +9,7 @@ from singletable.keys import Keys
 from singletable.keys.rendering import Item
 from singletable.live.claims import ClaimCheck
 from singletable.live.faults import example_of, faults_of, split_by_purpose
-from singletable.live.scan import SEGMENTS, sample, scan
+from singletable.live.scan import sample, scan
 from singletable.live.scope import BackfillScope
 from singletable.live.table import LiveTable, Page
 from singletable.live.tally import Tally
@@ -20,37 +20,32 @@ Progress = Callable[[Tally], None]
 
 
 class Audit(NamedTuple):
-    """The result of an audit."""
+    """The result of an audit. It is `complete` if the whole table was read."""
 
     tally: Tally
     complete: bool
 
 
 def audit(
-    table: LiveTable,
-    scope: BackfillScope,
-    *,
-    segments: int = SEGMENTS,
-    sample_size: int | None = None,
-    progress: Progress = lambda _: None,
+    table: LiveTable, scope: BackfillScope, *, segments: int, progress: Progress, sample_size: int | None = None
 ) -> Audit:
     keys, tally, mutex = Keys(scope.layout), Tally(), threading.Lock()
     claims = ClaimCheck(keys, table.get)
 
     def examine(_segment: int, page: Page) -> None:
-        found = _examined(page.items, keys, scope, table.pace.take_turn)
+        found = _item_faults(page.items, keys, scope, table.pace.take_turn)
         found.merge(_claim_faults(filter(claims.applies_to, page.items), claims))
         with mutex:
             tally.merge(found)
             progress(tally)
 
     if sample_size is None:
-        scan(table, segments, dict.fromkeys(range(segments)), examine)
+        scan(table, segments, examine)
         return Audit(tally, complete=True)
     return Audit(tally, sample(table, sample_size, examine))
 
 
-def audit_items(items: Iterable[Item], scope: BackfillScope, is_whole: Callable[[], bool] = lambda: True) -> Tally:
+def audit_items(items: Iterable[Item], scope: BackfillScope, is_whole: Callable[[], bool]) -> Tally:
     """Keeps the claims and their owners in memory. `is_whole` is asked at the end: a part shows only duplicates."""
     keys, fields = Keys(scope.layout), scope.layout.table.field_names
     kept: dict[tuple[object, ...], Item] = {}
@@ -63,7 +58,7 @@ def audit_items(items: Iterable[Item], scope: BackfillScope, is_whole: Callable[
                 kept[tuple(item[field] for field in fields)] = item
             yield item
 
-    tally, found = _examined(keeping(), keys, scope), _claim_faults(kept.values(), claims)
+    tally, found = _item_faults(keeping(), keys, scope), _claim_faults(kept.values(), claims)
     if not is_whole():
         found.faults = Counter({fault: n for fault, n in found.faults.items() if fault.rule == duplicate_value.RULE.id})
     tally.merge(found)
@@ -78,7 +73,7 @@ def _claim_faults(items: Iterable[Item], claims: ClaimCheck) -> Tally:
     return found
 
 
-def _examined(
+def _item_faults(
     items: Iterable[Item], keys: Keys, scope: BackfillScope, take_turn: Callable[[], object] = lambda: None
 ) -> Tally:
     found = Tally()

@@ -12,7 +12,7 @@ from typing import Any
 from singletable.keys import Inspection, Keys
 from singletable.keys.rendering import Item
 from singletable.live.checkpoint import Checkpoint
-from singletable.live.claims import ClaimCheck, repair_claims
+from singletable.live.claims import ClaimCheck, ClaimFault
 from singletable.live.faults import comparison, example_of, faults_of, split_by_purpose
 from singletable.live.scan import scan
 from singletable.live.scope import BackfillScope
@@ -20,10 +20,11 @@ from singletable.live.table import ItemChanged, ItemRefused, LiveTable, Page
 from singletable.live.tally import Fault, Tally
 from singletable.live.write_units import write_units
 from singletable.model.claims import OWNER
-from singletable.rules.data import failed_repair
+from singletable.rules.data import failed_repair, missing_claim
 
 WORKERS = 32
 _ATTEMPTS = 10
+_KEPT_CHANGING = f"the item changed before each of {_ATTEMPTS} attempts"
 _BATCH = 50
 
 
@@ -54,7 +55,7 @@ class Backfill:
                     on_advance(checkpoint)
 
         with ThreadPoolExecutor(workers) as writers:
-            scan(self.table, checkpoint.segments, checkpoint.positions, repair_page)
+            scan(self.table, checkpoint.segments, repair_page, positions=checkpoint.positions)
 
     def _repair_in_batches(self, page: Page, writers: Executor, size: int) -> Iterator[tuple[Item | None, Tally]]:
         """After each `size` writes, and at the page's end: the key that a Scan goes on from, and what was found."""
@@ -69,15 +70,15 @@ class Backfill:
                 self._record(found, faults, item)
                 if update is not None:
                     found.totals.update(written=1, write_units=write_units(self.keys.layout.table, item, update))
-                    self._plan(item)
+                    self._record_planned(item)
                 if self._has_claims_in_scope(item):
                     writes.append(writers.submit(self._repair_claims, item))
             else:
                 writes.append(writers.submit(self._repair_with_claims, item, faults, update))
             if len(writes) == size:
-                yield self._key_of(item), _with_answers(found, writes)
+                yield self._key_of(item), _with_results(found, writes)
                 found, writes = Tally(), []
-        yield page.last_key, _with_answers(found, writes)
+        yield page.last_key, _with_results(found, writes)
 
     @cached_property
     def _claims(self) -> ClaimCheck:
@@ -90,11 +91,37 @@ class Backfill:
         return self._claims.applies_to(item)
 
     def _repair_claims(self, item: Item) -> Tally:
-        planned = Tally()
-        found = repair_claims(self._claims, self.table, self.scope, item, planned if self.dry_run else None)
-        with self._mutex:
-            self.planned.merge(planned)
+        """Gives the faults that remain, and the totals "claimed" and "released"."""
+        found, cause = Tally(), _KEPT_CHANGING
+        for attempt in range(_ATTEMPTS):
+            faults = [one for one in self._claims.faults(item) if self.scope.examines(one.fault)]
+            left = [one for one in faults if not (one.repair and self.scope.may_repair(one.fault))]
+            try:
+                for one in faults:
+                    if one not in left:
+                        self._write_claim(one, found)
+            except ItemRefused as refusal:
+                cause = str(refusal)
+                break
+            except ItemChanged:
+                if (current := self._read_again(item, attempt)) is None:
+                    return found
+                item = current
+            else:
+                for one in left:
+                    found.record(one.fault, one.example)
+                return found
+        found.record(Fault(failed_repair.RULE.id, faults[0].fault.entity, (cause,)), faults[0].example)
         return found
+
+    def _write_claim(self, claim: ClaimFault, found: Tally) -> None:
+        if self.dry_run:
+            found.totals["write_units"] += 2 * len(claim.repair)
+            with self._mutex:
+                self.planned.record(claim.fault, claim.example)
+        else:
+            self.table.transact(claim.repair)
+        found.totals["claimed" if claim.fault.rule == missing_claim.RULE.id else "released"] += 1
 
     def _repair_with_claims(self, item: Item, faults: list[Fault], update: dict[str, Any]) -> Tally:
         """The claims come second, since a default that the repair writes may be a part of a unique value."""
@@ -113,16 +140,19 @@ class Backfill:
                     found.totals["written"] = 1
                 return self._record(found, faults, item)
             except ItemRefused as refusal:
-                # Later sentences may quote the item, which would make each item a group of its own.
-                return self._failed(found, item, str(refusal).partition(". ")[0])
+                return self._failed(found, item, str(refusal))
             except ItemChanged:
-                self.table.pace.back_off(min(attempt, 4))
-            if (current := self.table.get(self._key_of(item))) is None:
+                current = self._read_again(item, attempt)
+            if current is None:
                 found.totals["deleted"] = 1
                 return found
             found.totals["changed"], item = 1, current
             faults, update = self._examine(item)
-        return self._failed(found, item, f"the item changed before each of {_ATTEMPTS} attempts")
+        return self._failed(found, item, _KEPT_CHANGING)
+
+    def _read_again(self, item: Item, attempt: int) -> Item | None:
+        self.table.pace.back_off(min(attempt, 4))
+        return self.table.get(self._key_of(item))
 
     def _examine(self, item: Item) -> tuple[list[Fault], dict[str, Any] | None]:
         """The faults that a repair leaves, and the repair."""
@@ -130,7 +160,7 @@ class Backfill:
         left = _only(inspection, self.scope.withheld(inspection))
         return faults_of(left), self.scope.repair(self.keys, item, inspection)
 
-    def _plan(self, item: Item) -> None:
+    def _record_planned(self, item: Item) -> None:
         inspection = self.keys.inspect(item)
         retired = () if inspection.entity in self.scope.lingering else inspection.retired_keys
         written = {*inspection.missing_keys, *inspection.stale_keys, *retired} - self.scope.withheld(inspection)
@@ -161,7 +191,7 @@ def _only(inspection: Inspection, fields: set[str]) -> Inspection:
     )
 
 
-def _with_answers(found: Tally, writes: list[Future[Tally]]) -> Tally:
+def _with_results(found: Tally, writes: list[Future[Tally]]) -> Tally:
     for write in writes:
         found.merge(write.result())
     return found

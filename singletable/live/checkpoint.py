@@ -5,12 +5,12 @@ import hashlib
 import json
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from singletable.base.errors import InputError
 from singletable.base.files import write_atomically
+from singletable.client.wire import from_wire, to_wire
 from singletable.keys.rendering import Item
 from singletable.live.tally import Fault, Tally
 
@@ -103,14 +103,13 @@ def _decoded_checkpoint(body: dict[str, Any]) -> Checkpoint:
 
 
 def _encoded(key: Item) -> dict[str, list[str]]:
-    def typed(value: Any) -> list[str]:
-        if isinstance(value, str):
-            return ["S", value]
-        return ["N", str(value)] if isinstance(value, Decimal) else ["B", base64.b64encode(bytes(value)).decode()]
-
-    return {name: typed(value) for name, value in key.items()}
+    """Each field as its type and its text."""
+    return {
+        name: [kind, base64.b64encode(content).decode() if kind == "B" else content]
+        for name, value in key.items()
+        for kind, content in to_wire(value).items()
+    }
 
 
 def _decoded(key: dict[str, list[str]]) -> Item:
-    readers: dict[str, Any] = {"S": str, "N": Decimal, "B": base64.b64decode}
-    return {name: readers[kind](text) for name, (kind, text) in key.items()}
+    return {name: from_wire({kind: text}) for name, (kind, text) in key.items()}

@@ -1,4 +1,4 @@
-"""Compares items with their claims on unique values, and mends the claims beside live writers."""
+"""Compares items with their claims on unique values, and plans repairs that are safe beside live writers."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -12,11 +12,10 @@ from singletable.keys.item_reader import ItemReader
 from singletable.keys.rendering import Item
 from singletable.keys.ttl import has_expired
 from singletable.live.item_text import key_text
-from singletable.live.scope import BackfillScope
-from singletable.live.table import Action, ItemChanged, ItemRefused, LiveTable
+from singletable.live.table import Action
 from singletable.live.tally import Fault, Tally
 from singletable.model.claims import OWNER
-from singletable.rules.data import broken_promise, duplicate_value, failed_repair, missing_claim, orphaned_claim
+from singletable.rules.data import broken_promise, duplicate_value, missing_claim, orphaned_claim
 
 _ATTEMPTS = 10
 
@@ -153,35 +152,3 @@ class ClaimCheck:
 def claims_summary(tally: Tally) -> str:
     claimed, released = tally.totals["claimed"], tally.totals["released"]
     return f" Wrote {counted(claimed, 'claim')} and deleted {released:,}." if claimed or released else ""
-
-
-def repair_claims(
-    check: ClaimCheck, table: LiveTable, scope: BackfillScope, item: Item, planned: Tally | None
-) -> Tally:
-    """Gives the faults that remain, and the totals "claimed" and "released". With `planned`, it only counts there."""
-    found, current, cause = Tally(), item, f"the item changed before each of {_ATTEMPTS} attempts"
-    for attempt in range(_ATTEMPTS):
-        faults = [one for one in check.faults(current) if scope.examines(one.fault)]
-        left = [one for one in faults if not (one.repair and scope.may_repair(one.fault))]
-        try:
-            for one in (one for one in faults if one not in left):
-                if planned is None:
-                    table.transact(one.repair)
-                else:
-                    planned.record(one.fault, one.example)
-                    found.totals["write_units"] += 2 * len(one.repair)
-                found.totals["claimed" if one.fault.rule == missing_claim.RULE.id else "released"] += 1
-        except ItemRefused as refusal:
-            cause = str(refusal).partition(". ")[0]
-            break
-        except ItemChanged:
-            table.pace.back_off(min(attempt, 4))
-            if (again := table.get(check.key_of(item))) is None:
-                return found
-            current = again
-        else:
-            for one in left:
-                found.record(one.fault, one.example)
-            return found
-    found.record(Fault(failed_repair.RULE.id, faults[0].fault.entity, (cause,)), faults[0].example)
-    return found

@@ -9,7 +9,6 @@ from singletable.base.wording import counted, listed
 from singletable.compiler import Plan
 from singletable.live.audit import Progress, audit
 from singletable.live.faults import findings_of
-from singletable.live.metrics import index_reads
 from singletable.live.preconditions import decided_by_library
 from singletable.live.run import DRAIN_SECONDS
 from singletable.live.scan import SEGMENTS
@@ -110,7 +109,7 @@ class Gates:
         for region in (table.client.meta.region_name, *table.other_regions):
             place = f"{table.own_name} in {region}"
             try:
-                reads = index_reads(table, index, region, self.idle_hours)
+                reads = table.index_reads(index, region, self.idle_hours)
             except InputError as error:
                 yield index_in_use.unanswered(index, place, str(error))
             else:

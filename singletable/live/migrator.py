@@ -91,8 +91,7 @@ class Migrator:
                 if one.removed or not (one.entity or one.is_record or one.is_claim):
                     found.set()
 
-        segments = self.segments or SEGMENTS
-        scan(self.table, segments, dict.fromkeys(range(segments)), look)
+        scan(self.table, self.segments or SEGMENTS, look)
         return found.is_set()
 
     def await_indexes(self) -> None:
@@ -121,13 +120,13 @@ class Migrator:
     def resume(self, work: Work, begun: int) -> int:
         if repairable := self._repairable(work):
             require_one_writer_region(self.table, self.assume_one_region)
-        if unassumed := (repairable & work.backfills) - self.gates.assume_migrated:
-            first = min(unassumed.intersection(self._with_unknown_keys()) or unassumed)
+        if checked := (repairable & work.backfills) - self.gates.assume_migrated:
+            first = min(checked.intersection(self._with_unknown_keys()) or checked)
             try:
-                require_known_keys(self.gates.plan, self.lock.layout, unassumed)
+                require_known_keys(self.gates.plan, self.lock.layout, checked)
             except InputError as error:
                 raise InputError(f"{error}, and then pass --assume-migrated {first}") from None
-        aim = [
+        goal = [
             self.lock.revision.id,
             begun,
             self.drain_seconds,
@@ -137,7 +136,7 @@ class Migrator:
             work.cleans,
         ]
         self._reached, notice = starting_point(
-            self.checkpoint_path, self.table, [digest(json.dumps(aim))], self.segments, frozenset()
+            self.checkpoint_path, self.table, [digest(json.dumps(goal))], self.segments, frozenset()
         )
         if notice:
             self.say(notice)
@@ -177,7 +176,7 @@ class Migrator:
         return not self.findings["idle"]
 
     def _repairable(self, work: Work) -> set[str]:
-        """An entity whose keys only its library knows is left alone, once the user has vouched for it."""
+        """An entity whose keys only its library knows is left alone, if `--assume-migrated` names it."""
         return work.entities - self.gates.assume_migrated.intersection(self._with_unknown_keys())
 
     def _with_unknown_keys(self) -> list[str]:

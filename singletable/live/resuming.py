@@ -32,20 +32,20 @@ def default_path(table: LiveTable, lock_path: Path | None, *kind: str) -> Path |
 
 
 def starting_point(
-    path: Path | None, table: LiveTable, aims: Sequence[str], segments: int | None, rewrite: frozenset[str]
+    path: Path | None, table: LiveTable, digests: Sequence[str], segments: int | None, rewrite: frozenset[str]
 ) -> tuple[Checkpoint, str]:
     """The checkpoint to go on from, and a line on why. With no `segments`, it has as many as the one on disk.
 
-    `aims` are digests that each stand for what the items are brought up to. A new checkpoint has the first.
+    Each of the `digests` stands for what the items are brought up to. A new checkpoint has the first.
     """
     found = read_checkpoint(path) if path else None
     count = segments or (found.segments if found else SEGMENTS)
-    fresh = Checkpoint(table.identity, aims[0], count, dict.fromkeys(range(count)), rewrite=rewrite)
+    fresh = Checkpoint(table.identity, digests[0], count, dict.fromkeys(range(count)), rewrite=rewrite)
     if path is None or found is None:
         return fresh, ""
     mismatches = (
         ("for another table", found.table != fresh.table),
-        ("for another lock", found.lock not in aims),
+        ("for another lock", found.lock not in digests),
         ("for another number of segments", found.segments != count),
         (
             "for a run that left keys which this one rewrites",

@@ -9,7 +9,14 @@ from typing import Literal, NamedTuple, Protocol
 
 from singletable.base.errors import InputError
 from singletable.guard.record import Record
-from singletable.live.work import Work, needs_survey, record_after_pass, removed_table_keys, starting_record, work_for
+from singletable.live.work import (
+    Work,
+    needs_scan_for_others,
+    record_after_pass,
+    removed_table_keys,
+    starting_record,
+    work_for,
+)
 from singletable.model.lock import Lock
 
 DRAIN_SECONDS = 900
@@ -52,7 +59,7 @@ class MigratingTable(Protocol):
 
 
 class RunResult(NamedTuple):
-    """What a run set out to do, and the result of its last pass. Only after a `clean` one was anything earned."""
+    """What a run set out to do, and the result of its last pass. Only a `clean` one is recorded."""
 
     work: Work
     last_pass: PassResult
@@ -60,7 +67,7 @@ class RunResult(NamedTuple):
 
 def run_migration(lock: Lock, table: MigratingTable, drain: int, assumed: Collection[str] = ()) -> RunResult:
     """Brings the table and its record up to the lock. `assumed` are the entities whose faults hold nothing back."""
-    has_others = table.has_other_items() if needs_survey(lock, table.read_record()) else None
+    has_others = table.has_other_items() if needs_scan_for_others(lock, table.read_record()) else None
     for _ in range(_ATTEMPTS):
         record = _amend(table, lambda stored: starting_record(lock, stored, table.untagged_identity(), has_others))
         table.await_indexes()

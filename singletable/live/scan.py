@@ -14,8 +14,18 @@ Positions = Mapping[int, Item | None]
 """For each segment that is not finished, the last key that was dealt with; None before the first."""
 
 
-def scan(table: LiveTable, segments: int, positions: Positions, on_page: Callable[[int, Page], None]) -> None:
-    """Calls `on_page` from each segment's own thread. The first error, or Ctrl-C, stops all of them."""
+def scan(
+    table: LiveTable,
+    segments: int,
+    on_page: Callable[[int, Page], None],
+    *,
+    positions: Positions | None = None,
+) -> None:
+    """Calls `on_page` from each segment's own thread. The first error, or Ctrl-C, stops all of them.
+
+    Without `positions` it starts at the beginning.
+    """
+    starts = dict.fromkeys(range(segments)) if positions is None else dict(positions)
     # Under a rate cap, a page holds about a second's work, so that the reads are as even as the writes.
     rate = table.pace.rate
     limit = _PAGE_ITEMS if rate is None else max(1, min(_PAGE_ITEMS, int(rate / segments)))
@@ -29,7 +39,7 @@ def scan(table: LiveTable, segments: int, positions: Positions, on_page: Callabl
 
     with ThreadPoolExecutor(segments) as readers:
         try:
-            for reader in as_completed([readers.submit(read, *position) for position in list(positions.items())]):
+            for reader in as_completed([readers.submit(read, *start) for start in starts.items()]):
                 reader.result()
         except BaseException:
             table.pace.stop()

@@ -120,7 +120,7 @@ class BackfillScope(NamedTuple):
         absent = set(missing)
         halves = [field for own in self.own_fields[name] if not own <= absent for field in own & absent]
         # A const or a default is stale only where it is NULL, and then nothing is lost.
-        changed = set(stale).difference(_markers(self.layout.entities[name]))
+        changed = set(stale).difference(_filled_fields(self.layout.entities[name]))
         return {field for field in (*changed, *halves) if self.adopts or (name, field) not in self.migrating}
 
 
@@ -158,19 +158,19 @@ def scope_for_keys(lock: Lock, backfills: Mapping[str, Collection[str]], cleans:
     for name, fingerprints in backfills.items():
         entity, revised = entities[name], revision.entities[name]
         keys = {key_fingerprint(entity, key): key.fields for key in entity.keys}
-        earned = {field for one in fingerprints for field in keys.get(one, ())}.union(_markers(entity))
+        needed = {field for one in fingerprints for field in keys.get(one, ())}.union(_filled_fields(entity))
         # The application's own keys are never overwritten, unless a rollback brought one back that nothing reads.
         ours = {*revised.added, *(set(fingerprints) - revised.read_keys)}
         shared = {field for one, fields in keys.items() if one not in ours for field in fields}
-        only.update((name, field) for field in earned)
-        migrating.update((name, field) for field in earned - shared)
+        only.update((name, field) for field in needed)
+        migrating.update((name, field) for field in needed - shared)
     return scope._replace(
         waiting=frozenset(),
         lingering=frozenset(entities).difference(cleans),
         migrating=frozenset(migrating),
         only=frozenset(only),
         claiming=scope.claiming.intersection(backfills).union(
-            name for name, earned in backfills.items() if any(one.startswith(CLAIM_PREFIX) for one in earned)
+            name for name, needed in backfills.items() if any(one.startswith(CLAIM_PREFIX) for one in needed)
         ),
         releasing=frozenset(cleans),
     )
@@ -186,7 +186,7 @@ def _migrating(lock: Lock, migration: Migration, in_use: Fields) -> Iterator[tup
     for name in step.backfills:
         entity = target.entities[name]
         yield from {(name, field) for key in entity.keys for field in key.fields} - in_use
-        yield from ((name, field) for field in _markers(entity))
+        yield from ((name, field) for field in _filled_fields(entity))
     if target.settings.library:
         # A library reads a changed key from the day that it is deployed.
         for name, read in target.access_paths.items():
@@ -194,7 +194,7 @@ def _migrating(lock: Lock, migration: Migration, in_use: Fields) -> Iterator[tup
                 yield from ((read.pattern.entity, field) for field in read.key.fields)
 
 
-def _markers(entity: StoredEntity) -> list[str]:
+def _filled_fields(entity: StoredEntity) -> list[str]:
     """The fields whose value the lock itself gives where it is missing: consts and defaults."""
     attributes = entity.attributes.values()
     return [one.field for one in attributes if one.field and (one.value_type.const, one.default) != (None, None)]

@@ -1,8 +1,9 @@
-"""The calls that audit and backfill make: one thread-safe client, plain values, and patience under throttling."""
+"""The requests to AWS about one table: one thread-safe client, plain values, and patience under throttling."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from singletable.base.aws import Connection, error_code, reporting_errors
@@ -19,6 +20,8 @@ from singletable.tables.observed import ObservedTable
 
 _ONE_ATTEMPT = {"mode": "standard", "total_max_attempts": 1}
 _ABOUT_THE_ITEM = frozenset({"ItemCollectionSizeLimitExceededException", "ValidationException"})
+_MOST_DATAPOINTS = 1400
+_CLOCK_ERROR = timedelta(minutes=5)
 
 
 class Page(NamedTuple):
@@ -66,9 +69,8 @@ class LiveTable:
     @property
     def identity(self) -> str:
         """It differs for a table that was deleted and made again, or restored, under the same name."""
-        described = self.description
-        created = described["CreationDateTime"].timestamp()
-        return f"{described.get('TableArn', self.name)} {described.get('TableId', '')} {created}"
+        created = self.description["CreationDateTime"].timestamp()
+        return f"{self.description.get('TableArn', self.name)} {self.description.get('TableId', '')} {created}"
 
     @property
     def approximate_items(self) -> int:
@@ -94,6 +96,26 @@ class LiveTable:
     def index_states(self) -> dict[str, str]:
         """As they are now."""
         return index_states(self._call("describe_table", TableName=self.name)["Table"])
+
+    def index_reads(self, index: str, region: str, hours: int) -> dict[datetime, float]:
+        """CloudWatch's read units for each period that has a datapoint, by its start in UTC."""
+        client = replace(self.connection, region=region).client("cloudwatch")
+        now = datetime.now(UTC)
+        with reporting_errors():
+            reply = client.get_metric_statistics(
+                Namespace="AWS/DynamoDB",
+                MetricName="ConsumedReadCapacityUnits",
+                Dimensions=[
+                    {"Name": "TableName", "Value": self.own_name},
+                    {"Name": "GlobalSecondaryIndexName", "Value": index},
+                ],
+                StartTime=now - timedelta(hours=hours),
+                EndTime=now + _CLOCK_ERROR,
+                # Old data is kept only by the hour.
+                Period=3600 * -(-hours // _MOST_DATAPOINTS),
+                Statistics=["Sum"],
+            )
+        return {point["Timestamp"].astimezone(UTC): point["Sum"] for point in reply["Datapoints"]}
 
     def read_record(self, layout: Layout) -> Record | None:
         with self._reporting_record_errors():
@@ -156,5 +178,6 @@ class LiveTable:
                 if code in ("ConditionalCheckFailedException", "TransactionCanceledException"):
                     raise ItemChanged from None
                 if code in _ABOUT_THE_ITEM and operation in ("update_item", "transact_write_items"):
-                    raise ItemRefused(error.response["Error"].get("Message", code)) from None
+                    # Later sentences may quote the item, which would make each item a group of its own.
+                    raise ItemRefused(error.response["Error"].get("Message", code).partition(". ")[0]) from None
                 raise

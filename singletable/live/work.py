@@ -51,14 +51,14 @@ def work_for(lock: Lock, record: Record | None) -> Work:
             # Code reads a key only a step after it began to write it, so no writer can be that far behind.
             is_unread |= not missing <= entity.read_keys
     backfills, cleans = (
-        {name: task for name, task in tasks.items() if task not in record.finished} for tasks in step_tasks(lock)
+        {name: task for name, task in tasks.items() if task not in record.finished} for tasks in _step_tasks(lock)
     )
     index = migration and next_drop(migration)
     idle = None if not index or record.idle.get(index) else index
     return Work(incomplete, backfills, cleans, idle, is_unread or bool(backfills or cleans))
 
 
-def step_tasks(lock: Lock) -> tuple[dict[str, str], dict[str, str]]:
+def _step_tasks(lock: Lock) -> tuple[dict[str, str], dict[str, str]]:
     """The ids of the step's backfill and of its clean-up, by entity. An edit that asks more changes one."""
     if lock.migration is None:
         return {}, {}
@@ -76,7 +76,7 @@ def step_tasks(lock: Lock) -> tuple[dict[str, str], dict[str, str]]:
     )
 
 
-def former_entities(lock: Lock) -> dict[str, Departed]:
+def _former_entities(lock: Lock) -> dict[str, Departed]:
     """By table key, those that only earlier revisions have, with the keys that were complete under all of them."""
     former: dict[str, Departed] = {}
     present = lock.revision.table_keys
@@ -89,23 +89,23 @@ def former_entities(lock: Lock) -> dict[str, Departed]:
     return former
 
 
-def needs_survey(lock: Lock, record: Record | None) -> bool:
+def needs_scan_for_others(lock: Lock, record: Record | None) -> bool:
     """Whether to look for the items of entities that the lock lacks.
 
     A backup from before the first record can hold those of one that has left since, and a lock that was planned afresh
     does not remember it. A lock that was adopted or came from format 1 is trusted to know its table.
     """
     if record is None:
-        return lock.untagged_step is None or bool(former_entities(lock))
+        return lock.untagged_step is None or bool(_former_entities(lock))
     return record.has_unknown_items and record.complete_keys(lock.revision).keys() != lock.revision.entities.keys()
 
 
 def starting_record(lock: Lock, record: Record | None, untagged: str | None, has_other_items: bool | None) -> Record:
     """The record that a run starts from.
 
-    `untagged` is the table's identity, if it has no revision tag. `has_other_items` is None without a survey.
+    `untagged` is the table's identity, if it has no revision tag. `has_other_items` is None if nobody looked.
     """
-    departed = former_entities(lock) if has_other_items else {}
+    departed = _former_entities(lock) if has_other_items else {}
     stored = record.confirmed(lock.revision) if record else NO_RECORD._replace(departed=departed)
     started = _moved_to_lock(lock, stored)._replace(untagged=untagged)
     if has_other_items is not None:
@@ -154,6 +154,6 @@ def proven_entities(lock: Lock, record: Record | None, drain: int) -> set[str]:
     """Those whose part of the step ended with a clean pass at this revision, after a drain of at least that length."""
     if record is None or record.untagged or record.revision.id != lock.revision.id:
         return set()
-    tasks = [pair for one in step_tasks(lock) for pair in one.items()]
+    tasks = [pair for one in _step_tasks(lock) for pair in one.items()]
     doubted = {name for name, task in tasks if record.finished.get(task, -1) < drain}
     return {name for name, _ in tasks} - doubted - work_for(lock, record).entities

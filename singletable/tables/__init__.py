@@ -5,5 +5,5 @@ from singletable.tables.live import describe_live as describe_live
 from singletable.tables.observed import ObservedTable as ObservedTable
 from singletable.tables.provider.pulumi import from_pulumi_inputs as from_pulumi_inputs
 from singletable.tables.provider.pulumi import from_pulumi_resources as from_pulumi_resources
+from singletable.tables.selection import select_table as select_table
 from singletable.tables.sources import read_tables as read_tables
-from singletable.tables.sources import select_table as select_table

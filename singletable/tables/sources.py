@@ -1,7 +1,7 @@
-"""Tells a source's kind from its content, and picks one of its tables."""
+"""Tells a source's kind from its content, and hands it to that kind's reader."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,7 @@ from singletable.tables.cloudformation.serverless import serverless_stack
 from singletable.tables.cloudformation.template import Stack, check_parameters, local_template
 from singletable.tables.description import from_description
 from singletable.tables.file_hints import advice_for
-from singletable.tables.observed import KEYS_AND_INDEXES, ObservedTable
+from singletable.tables.observed import ObservedTable
 from singletable.tables.provider import pulumi, terraform
 from singletable.tables.reading.cursor import Evaluator, Located, Unresolvable
 from singletable.tables.reading.parsing import parse_document, read_document
@@ -48,53 +48,6 @@ def _tables_in(source: Path, given: Mapping[str, str]) -> list[ObservedTable]:
     if not tables:
         raise InputError(f"{source} has no DynamoDB table{hint}")
     return sorted(tables, key=lambda table: table.label)
-
-
-def select_table(
-    tables: Sequence[ObservedTable], resource: str | None, *, deleted: bool = False, malformed: bool = False
-) -> ObservedTable:
-    """By label, else by logical id, resource name or table name, else by a part of a construct's path.
-
-    A table that a plan deletes, or whose keys or indexes are malformed, is refused unless the caller reports that.
-    """
-    chosen = list(tables)
-    if resource is not None:
-        wanted = resource.strip("/")
-        chosen = (
-            [table for table in tables if table.label == wanted]
-            or [table for table in tables if wanted in (*table.names, table.name)]
-            or [table for table in tables if table.label.endswith(f"/{wanted}")]
-            or [table for table in tables if f"/{wanted}/" in f"/{table.label}"]
-        )
-        if not chosen:
-            raise InputError(f"no table is named {resource}; the source has {_listed(tables)}")
-    chosen = _without_deleted(chosen, deleted)
-    if len(chosen) != 1:
-        subject = f"{resource} names" if resource else "the source has"
-        raise InputError(f"{subject} {len(chosen)} tables; pick one with --resource: {_listed(chosen)}")
-    if chosen[0].leaving == "deleted" and not deleted:
-        raise InputError(
-            f"{chosen[0].at}: the plan deletes {chosen[0].label}, so no table is left to check "
-            "(a Pulumi preview lists an unchanged one only with --show-sames)"
-        )
-    for unknown in chosen[0].unresolved_in("existence", *(() if malformed else KEYS_AND_INDEXES)):
-        if unknown.malformed:
-            raise InputError(f"{unknown.at}: {unknown.reason}")
-    return chosen[0]
-
-
-def _without_deleted(tables: list[ObservedTable], deleted: bool) -> list[ObservedTable]:
-    """With `deleted`, a table that goes is still a candidate where it could be mistaken for the one that stays."""
-    staying = [table for table in tables if not table.leaving]
-    if deleted and len(staying) == 1 and not any(loss.kind == "table" for loss in staying[0].losses):
-        return staying + [table for table in tables if table.leaving == "deleted" and table.key == staying[0].key]
-    return staying or tables
-
-
-def _listed(tables: Sequence[ObservedTable]) -> str:
-    return ", ".join(
-        f"{table.label} ({table.name})" if table.name not in (None, table.label) else table.label for table in tables
-    )
 
 
 def _in_any_document(root: Located, parameters: Mapping[str, str]) -> tuple[list[ObservedTable], str]:

@@ -66,13 +66,13 @@ class TemplateEvaluator(Evaluator):
 
     def reference(self, name: str, where: Located) -> list[Located]:
         if name == "AWS::NoValue":
-            return _yields(where, None)
+            return computed(where, None)
         declared = self.template["Parameters"][name]
         if declared.absent and not name.startswith("AWS::"):
             raise Unresolvable(f"it refers to {name}, which only a deployment resolves", where.at)
         text, type = self._parameter(name, declared, where), declared["Type"].text()
         is_list = "List" in type
-        return _yields(where, [entry.strip() for entry in text.split(",")] if is_list else text)
+        return computed(where, [entry.strip() for entry in text.split(",")] if is_list else text)
 
     def _parameter(self, name: str, declared: Cursor, where: Located) -> str:
         if name in self.parameters:
@@ -97,7 +97,8 @@ def _function_in(value: object) -> str | None:
     return functions[0] if functions else None
 
 
-def _yields(where: Located, value: object) -> list[Located]:
+def computed(where: Located, value: object) -> list[Located]:
+    """A computed value, in the place of the expression that made it."""
     if isinstance(value, str) and len(value) > MAX_TEXT:
         raise where.malformed(f"makes more than {MAX_TEXT:,} characters")
     return [where._replace(value=value)]
@@ -137,34 +138,34 @@ def _junction(decisive: bool) -> Callable[[TemplateEvaluator, Located], list[Loc
         for operand in _arguments(where, *range(1, 11)):
             try:
                 if evaluator.cursor(_as_condition(operand)).flag() == decisive:
-                    return _yields(where, decisive)
+                    return computed(where, decisive)
             except Unresolvable as error:
                 unknown = unknown or error
         if unknown:
             raise unknown
-        return _yields(where, not decisive)
+        return computed(where, not decisive)
 
     return evaluate
 
 
 def _not(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
     (operand,) = _arguments(where, 1)
-    return _yields(where, not evaluator.cursor(_as_condition(operand)).flag())
+    return computed(where, not evaluator.cursor(_as_condition(operand)).flag())
 
 
 def _equals(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
     left, right = (evaluator.cursor(operand).text() for operand in _arguments(where, 2))
-    return _yields(where, left == right)
+    return computed(where, left == right)
 
 
 def _join(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
     separator, pieces = map(evaluator.cursor, _arguments(where, 2))
-    return _yields(where, separator.text().join(piece.text() for piece in pieces.items()))
+    return computed(where, separator.text().join(piece.text() for piece in pieces.items()))
 
 
 def _split(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
     separator, text = map(evaluator.cursor, _arguments(where, 2))
-    return _yields(where, text.text().split(separator.required()))
+    return computed(where, text.text().split(separator.required()))
 
 
 def _select(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
@@ -185,7 +186,7 @@ def _sub(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
             return "${" + found[1][1:] + "}"
         return (variables[name] if name in variables else evaluator.cursor(*evaluator.reference(name, where))).text()
 
-    return _yields(where, re.sub(r"\$\{([^${}]*)\}", substitute, evaluator.cursor(listed[0]).text()))
+    return computed(where, re.sub(r"\$\{([^${}]*)\}", substitute, evaluator.cursor(listed[0]).text()))
 
 
 def _find_in_map(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
@@ -208,7 +209,7 @@ def _find_in_map(evaluator: TemplateEvaluator, where: Located) -> list[Located]:
 
 _CONDITION = "!Condition"
 _FUNCTIONS: dict[str, Callable[[TemplateEvaluator, Located], list[Located]]] = {
-    _CONDITION: lambda evaluator, where: _yields(where, evaluator.holds(evaluator.cursor(where))),
+    _CONDITION: lambda evaluator, where: computed(where, evaluator.holds(evaluator.cursor(where))),
     "Ref": lambda evaluator, where: evaluator.reference(evaluator.cursor(where).required(), where),
     "Fn::And": _junction(False),
     "Fn::Equals": _equals,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from singletable.base.errors import InputError
-from singletable.tables.cloudformation.intrinsics import MAX_TEXT, Parameters, TemplateEvaluator
+from singletable.tables.cloudformation.intrinsics import Parameters, TemplateEvaluator, computed
 from singletable.tables.cloudformation.template import Stack
 from singletable.tables.reading.cursor import Cursor, Located, Unknown, Unresolvable, known
 from singletable.tables.reading.parsing import read_document
@@ -22,11 +22,11 @@ def serverless_stack(service: Located, parameters: Parameters) -> Stack:
     new_evaluator = partial(_ServiceEvaluator, service, cache(read_document))
     resources = new_evaluator(service, parameters).service["resources"]
     listed = known(lambda: isinstance(resources.branches[0].value, list))
-    parts = resources.items() if listed else [resources]
+    fragments = resources.items() if listed else [resources]
     template: dict[str, dict[str, Any]] = {section: {} for section in _SECTIONS}
     for section, written in (*zip(_SECTIONS, _SECTIONS, strict=True), ("Resources", "extensions")):
-        for part in parts:
-            for name, entry in (known(partial(_entries, part[written])) or {}).items():
+        for fragment in fragments:
+            for name, entry in (known(partial(_entries, fragment[written])) or {}).items():
                 earlier = template[section].get(name)
                 if earlier and section == "Resources":
                     entry = _extended(resources, earlier, entry)
@@ -40,14 +40,10 @@ def _entries(mapping: Cursor) -> dict[str, Located]:
 
 def _extended(resources: Cursor, resource: Located, extension: Located) -> Located:
     """Each property of the extension replaces the resource's own."""
-
-    def merge() -> Located:
+    try:
         base, more = resources.evaluator.cursor(resource), resources.evaluator.cursor(extension)
         properties = _entries(base["Properties"]) | _entries(more["Properties"])
         return resource._replace(value={**_entries(base), **_entries(more), "Properties": properties})
-
-    try:
-        return merge()
     except Unresolvable as error:
         # The type stays, so that a table is still found, and reported as unresolved.
         kept = known(lambda: _entries(resources.evaluator.cursor(resource))) or {}
@@ -76,9 +72,7 @@ class _ServiceEvaluator(TemplateEvaluator):
         if (start.start(), end) == (0, len(text)):
             return [one._replace(undecided=branch.undecided or one.undecided) for one in found.branches]
         joined = text[: start.start()] + found.text() + self.cursor(branch._replace(value=text[end:])).text()
-        if len(joined) > MAX_TEXT:
-            raise branch.malformed(f"makes more than {MAX_TEXT:,} characters")
-        return super().evaluate(branch._replace(value=joined))
+        return super().evaluate(*computed(branch, joined))
 
     def _first_of(self, alternatives: list[str], where: Located) -> Cursor:
         passed_over: list[str] = []

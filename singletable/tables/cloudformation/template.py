@@ -19,18 +19,12 @@ MAX_NESTING = 20
 _STACK_TYPES = {"AWS::CloudFormation::Stack": "TemplateURL", "AWS::Serverless::Application": "Location"}
 
 
-def from_cloudformation(
-    template: dict[str, Any],
-    parameters: Mapping[str, str] | None = None,
-    *,
-    file: str | None = None,
-    every_table: bool = False,
-) -> list[ObservedTable]:
+def from_cloudformation(template: dict[str, Any], *, every_table: bool = False) -> list[ObservedTable]:
     """The tables of one template, each labelled with its logical id. An odd table raises nothing: it is unresolved.
 
     With `every_table`, a table is read whatever its Condition.
     """
-    return Stack(Located.in_memory(template, file=file), parameters or {}).own_tables(every_table)
+    return Stack(Located.in_memory(template), {}).own_tables(every_table)
 
 
 @dataclass(frozen=True)

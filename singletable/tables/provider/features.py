@@ -24,13 +24,13 @@ def _stream(old: Settings, new: Settings) -> Iterator[Loss]:
 
 def _recovery(old: Settings, new: Settings) -> Iterator[Loss]:
     was, coming = old("point_in_time_recovery"), new("point_in_time_recovery")
-    if known(lambda: single(was)["enabled"].flag()) and not single(coming)["enabled"].flag():
+    if not known(lambda: single(was)["enabled"].flag()):
+        return
+    if not single(coming)["enabled"].flag():
         yield Loss("feature", "turn off point-in-time recovery, which discards its history", coming.at, "recovery")
-    elif known(lambda: single(was)["enabled"].flag()):
-        days, fewer = (_days(side) for side in (was, coming))
-        if 0 < fewer < days:
-            action = f"shorten recovery from {days} to {fewer} days, which discards the older history"
-            yield Loss("feature", action, coming.at, "recovery")
+    elif 0 < _days(coming) < _days(was):
+        action = f"shorten recovery from {_days(was)} to {_days(coming)} days, which discards the older history"
+        yield Loss("feature", action, coming.at, "recovery")
 
 
 def _days(recovery: Cursor) -> int:

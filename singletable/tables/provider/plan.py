@@ -7,7 +7,15 @@ from typing import NamedTuple
 
 from singletable.tables.observed import Loss, ObservedTable, Unresolved
 from singletable.tables.provider.features import FEATURES, replica_losses
-from singletable.tables.provider.resource import Resource, block_of, field, may_belong, pulumi_name, read_resources
+from singletable.tables.provider.resource import (
+    Resource,
+    block_of,
+    differ,
+    field,
+    may_belong,
+    pulumi_name,
+    read_resources,
+)
 from singletable.tables.reading.cursor import Cursor, Unresolvable, known
 
 
@@ -66,10 +74,11 @@ def _changed(table: ObservedTable, change: Change, changes: Sequence[Change]) ->
         losses.append(Loss("TTL", f"move TTL from {old.ttl} to {table.ttl}", table.ttl_at or table.at))
     if _lowers_warm_throughput(change.before.values, change.after.values):
         losses.append(Loss("table", "replace the table, as its warm throughput is declared lower than it is", table.at))
-    parts = [other for other in changes if other.before and _is_part(other.before, change.before)]
-    losses += _index_losses(old, table, change, parts)
+    attached = [other for other in changes if other.before and _is_attached(other.before, change.before)]
+    losses += _index_losses(old, table, change, attached)
     settings = partial(field, change.before.values), partial(_setting, change)
-    reads = [*(partial(read, *settings) for read in FEATURES), *(partial(_part_losses, one, changes) for one in parts)]
+    reads = [partial(read, *settings) for read in FEATURES]
+    reads += [partial(_attachment_losses, one, changes) for one in attached]
     for read in reads:
         try:
             losses += read()
@@ -78,17 +87,17 @@ def _changed(table: ObservedTable, change: Change, changes: Sequence[Change]) ->
     return replace(table, losses=tuple(losses), unresolved=tuple(unresolved))
 
 
-def _part_losses(part: Change, changes: Sequence[Change]) -> Iterator[Loss]:
+def _attachment_losses(change: Change, changes: Sequence[Change]) -> Iterator[Loss]:
     """What a replica or a Kinesis destination that is a resource of its own loses."""
-    assert part.before
-    old, name = part.before, part.before.id.rpartition("::")[2]
-    if old.kind == "replica" and part.deleted:
+    assert change.before
+    old, name = change.before, change.before.id.rpartition("::")[2]
+    if old.kind == "replica" and change.deleted:
         yield Loss("feature", f"delete the replica {name}", old.at, "replicas")
-    elif old.kind == "replica" and part.after:
-        yield from replica_losses(partial(field, old.values), partial(_setting, part), name)
-    elif old.kind == "destination" and part.deleted:
+    elif old.kind == "replica" and change.after:
+        yield from replica_losses(partial(field, old.values), partial(_setting, change), name)
+    elif old.kind == "destination" and change.deleted:
         staying = [one.after for one in changes if one.after and one.after.kind == "destination"]
-        if all(_differ(old, other, "stream_arn") or _differ(old, other, "table_name") for other in staying):
+        if all(differ(old, other, "stream_arn") or differ(old, other, "table_name") for other in staying):
             yield Loss("feature", f"stop streaming to Kinesis through {name}", old.at, "stream")
 
 
@@ -97,7 +106,7 @@ def _predecessors(
 ) -> Iterator[Loss]:
     """A resource that is renamed without `moved` or an alias is one deletion and one creation."""
     for gone, old in deleted:
-        if any(_differ(resource, gone, name) for name in ("region", "arn") if exists or name == "region"):
+        if any(differ(resource, gone, name) for name in ("region", "arn") if exists or name == "region"):
             continue
         label = old.label.split("::", 3)[-1]
         if table.name and table.name == old.name:
@@ -108,37 +117,34 @@ def _predecessors(
             yield Loss("other table", f"create this table empty, and delete {label} with its items", gone.at, label)
 
 
-def _differ(one: Resource, other: Resource, name: str) -> bool:
-    return len({known(field(resource.values, name).text) for resource in (one, other)} - {None, ""}) > 1
-
-
-def _is_part(resource: Resource, table: Resource) -> bool:
+def _is_attached(resource: Resource, table: Resource) -> bool:
+    """Whether it is one of the table's GSIs, replicas or Kinesis destinations."""
     if resource.kind != "replica":
         return resource.kind != "table" and may_belong(resource, table)
     arn = known(field(resource.values, "global_table_arn").text) or ""
     return arn.rpartition(":table/")[2] == known(table.values["name"].text)
 
 
-def _index_losses(old: ObservedTable, new: ObservedTable, change: Change, parts: Sequence[Change]) -> Iterator[Loss]:
+def _index_losses(old: ObservedTable, new: ObservedTable, change: Change, attached: Sequence[Change]) -> Iterator[Loss]:
     assert change.before and change.after
-    separate = {known(field(part.before.values, "index_name").text): part for part in parts if part.before}
+    separate = {known(field(one.before.values, "index_name").text): one for one in attached if one.before}
     inline = field(change.after.values, "global_secondary_index")
     for index in old.indexes:
-        name, part, coming = index.name, separate.get(index.name), new.index_named(index.name)
+        name, own_change, coming = index.name, separate.get(index.name), new.index_named(index.name)
         if index.local:
             continue
         if coming is None:
             # The provider keeps the GSIs of a table that lists none.
-            if not new.unresolved_in("GSIs") and (part or not inline.surely_absent):
+            if not new.unresolved_in("GSIs") and (own_change or not inline.surely_absent):
                 yield Loss("dropped index", f"drop {name}", index.at, name)
             continue
-        if part and part.deleted:
+        if own_change and own_change.deleted:
             cause = "its resource is replaced"
         elif index.key and coming.key and index.key.differs(coming.key):
             cause = f"its key changes to {coming.key}"
         elif index.projection and coming.projection not in (None, index.projection):
             cause = f"its projection changes to {coming.projection}"
-        elif known(partial(_index_lowers_warm_throughput, part or change, name)):
+        elif known(partial(_index_lowers_warm_throughput, own_change or change, name)):
             cause = "its warm throughput is declared lower than it is"
         else:
             continue

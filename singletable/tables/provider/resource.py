@@ -158,8 +158,12 @@ def _belongs(gsi: Resource, table: Resource) -> bool:
     wanted, name = field(gsi.values, "table_name"), table.values["name"]
     if not (known(wanted.text) and known(name.text)) and gsi.uses:
         return table.id in gsi.uses
-    regions = {known(resource.values["region"].text) for resource in (gsi, table)} - {None, ""}
-    return len(regions) < 2 and wanted.required().rpartition(":table/")[2] == name.text()
+    return not differ(gsi, table, "region") and wanted.required().rpartition(":table/")[2] == name.text()
+
+
+def differ(one: Resource, other: Resource, name: str) -> bool:
+    """Whether both are known to have this property, with different values."""
+    return len({known(field(resource.values, name).text) for resource in (one, other)} - {None, ""}) > 1
 
 
 def may_belong(gsi: Resource, table: Resource) -> bool:
