@@ -87,11 +87,11 @@ class Migrator:
         keys, found = Keys(self.lock.layout), Event()
 
         def look(_: int, page: Page) -> None:
-            for one in () if found.is_set() else map(keys.inspect, page.items):
+            for one in map(keys.inspect, page.items):
                 if one.removed or not (one.entity or one.is_record or one.is_claim):
                     found.set()
 
-        scan(self.table, self.segments or SEGMENTS, look)
+        scan(self.table, self.segments or SEGMENTS, look, until=found.is_set)
         return found.is_set()
 
     def await_indexes(self) -> None:

@@ -20,10 +20,11 @@ def scan(
     on_page: Callable[[int, Page], None],
     *,
     positions: Positions | None = None,
+    until: Callable[[], bool] = lambda: False,
 ) -> None:
     """Calls `on_page` from each segment's own thread. The first error, or Ctrl-C, stops all of them.
 
-    Without `positions` it starts at the beginning.
+    Without `positions` it starts at the beginning. Once `until` holds, no further page is asked for.
     """
     starts = dict.fromkeys(range(segments)) if positions is None else dict(positions)
     # Under a rate cap, a page holds about a second's work, so that the reads are as even as the writes.
@@ -31,7 +32,7 @@ def scan(
     limit = _PAGE_ITEMS if rate is None else max(1, min(_PAGE_ITEMS, int(rate / segments)))
 
     def read(segment: int, start: Item | None) -> None:
-        while True:
+        while not until():
             page = table.page(segment, segments, start, limit)
             on_page(segment, page)
             if (start := page.last_key) is None:

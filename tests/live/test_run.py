@@ -104,6 +104,14 @@ def test_only_the_first_run_looks_for_unknown_items(shop, hook, has_unknown):
     assert (run(shop).status, scans, record_of(shop).has_unknown_items) == (0, [], has_unknown)
 
 
+def test_the_search_for_unknown_items_ends_with_the_first(shop, hook):
+    for number in range(5):
+        shop.table.put_item(Item={"pk": f"GONE#{number}", "sk": "GONE"})
+    scans = []
+    hook("provide-client-params.dynamodb.Scan", lambda params, **_: scans.append(params.update(Limit=1)))
+    assert (run(shop).status, record_of(shop).has_unknown_items, len(scans)) == (0, True, 1)
+
+
 def test_a_backfill_writes_only_the_new_key(expanded):
     expanded.table.put_item(Item=key_of(0) | order(0))
     expanded.table.put_item(Item=expanded.stored(1) | {"gsi1pk": "STORE#North"})
