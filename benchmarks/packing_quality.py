@@ -11,9 +11,9 @@ from typing import Any
 from benchmarks._tools import environment
 from singletable.loader import declare, from_document
 from singletable.model.table import ALL, Projection
-from singletable.planner import design
-from singletable.planner.packing import KeyNode
+from singletable.planner.packing.problem import KeyNode
 from singletable.planner.placement import KindPacking
+from singletable.planner.stages import design
 
 SIZES = (5, 10, 20, 30)
 SEEDS = range(100, 105)

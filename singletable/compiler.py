@@ -1,6 +1,7 @@
 """From a declaration and its lock to a plan with findings. Nothing here reads or writes a file.
 
-Most runs have no change to stage, and start-up is most of a small one, so migration/ is imported where it is used.
+Most runs have nothing to plan or stage, and start-up is most of a small one, so the planner's stages and migration/
+are imported where they are used.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -8,7 +9,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from singletable import planner
 from singletable.analysis.membership import index_members
 from singletable.base.findings import Finding, errors_in, in_order
 from singletable.migration.change import Change, is_current
@@ -28,6 +28,7 @@ from singletable.rules.waivers import apply_waivers
 if TYPE_CHECKING:
     from singletable.migration.staging import State
     from singletable.migration.transition import Transition
+    from singletable.planner.stages import Design
 
 Adoption = Callable[["Plan"], tuple[Table, Iterable[Finding]]]
 """Gives the table that exists, and its drift from the plan."""
@@ -44,7 +45,7 @@ class Plan:
     declaration: Declaration
     lock: Lock
     findings: tuple[Finding, ...]
-    start: "Lock | planner.Design"
+    start: "Lock | Design"
     changes: tuple[Change, ...] = ()
 
     @property
@@ -85,14 +86,16 @@ class Plan:
         return self.lock.migration if steps[0] != steps[1] else None
 
     @cached_property
-    def fresh(self) -> "planner.Design":
+    def fresh(self) -> "Design":
         """The design as it would be without a lock. Checking a locked schema does not need it."""
-        return planner.design(self.declaration) if isinstance(self.start, Lock) else self.start
+        from singletable.planner.stages import design
+
+        return design(self.declaration) if isinstance(self.start, Lock) else self.start
 
     @cached_property
     def why_minimal(self) -> str | None:
         """Why the lock cannot be bettered, where that shows without a `fresh` design."""
-        from singletable.planner.lower_bound import why_minimal
+        from singletable.planner.repack import why_minimal
 
         is_settled = self.locked and not self.changes and not self.lock.migration
         return why_minimal(self.declaration, self.layout) if is_settled else None
@@ -141,7 +144,9 @@ def compile_plan(
     declaration: Declaration, lock: Lock | None = None, *, repack: bool = False, allow_breaking: Collection[str] = ()
 ) -> Plan:
     if lock is None:
-        fresh = planner.design(declaration)
+        from singletable.planner.stages import design
+
+        fresh = design(declaration)
         findings = review(DesignContext(declaration, fresh.layout, fresh.refusals, fresh.reason))
         return Plan(declaration, Lock(declaration.name, fresh.layout), in_order(findings), fresh)
     if not repack and is_current(declaration, lock.target):
@@ -207,10 +212,8 @@ def _as_locked(declaration: Declaration, lock: Lock) -> Plan:
     """Nothing is planned, but everything is proved again: the waivers, or the rules, may have changed."""
     reason = index_reason(lock.layout, (), lock.layout)
     context = DesignContext(declaration, lock.target, index_reason=reason, settled=lock.target.entities)
-    findings = review(
-        context, review_step(DesignContext(declaration, lock.layout, in_transit=True)) if lock.migration else ()
-    )
-    return Plan(declaration, lock, in_order(findings), lock)
+    of_step = review_step(DesignContext(declaration, lock.layout, in_transit=True)) if lock.migration else ()
+    return Plan(declaration, lock, in_order(review(context, of_step)), lock)
 
 
 def _access_path_json(access: AccessPath) -> dict[str, Any]:

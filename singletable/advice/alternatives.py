@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from singletable.model.declaration import Declaration
 from singletable.model.table import Projection
-from singletable.planner import Design
 from singletable.planner.key_groups import KeyGroup, projection_for
-from singletable.planner.packing import Packing, pack_each
+from singletable.planner.packing.packer import pack_each
+from singletable.planner.packing.problem import Packing
 from singletable.planner.placement import KindPacking
+from singletable.planner.stages import Design
 from singletable.pricing.load import KeyLoad, Load, total
 from singletable.pricing.tariff import Tariff
 
@@ -38,11 +39,9 @@ def alternatives_for(
 
     A `brief` search takes fewer steps, and ends at as many GSIs as `fresh` has.
     """
-    count = len(fresh.layout.table.global_indexes)
-
     # Kinds of key share no GSI, so each changes the planned count and bill by itself.
-    best = {count: planned}
-    most = count
+    best = {fresh.gsi_count: planned}
+    most = fresh.gsi_count
     for packed in fresh.packed:
         if not brief or packed.packing.fewest < packed.packing.new_bins:
             best = _combined(best, _PackingPricer(declaration, packed, tariff).changes(brief))
@@ -97,8 +96,7 @@ class _PackingPricer:
         for group, number in zip(self._packed.groups, packing.bin_of, strict=True):
             members.setdefault(number, []).append(group)
         return sum(
-            self._billed(groups, bins[number].projection if number < len(bins) else None)
-            for number, groups in members.items()
+            self._billed(groups, bins[number] if number < len(bins) else None) for number, groups in members.items()
         )
 
     def _billed(self, groups: Sequence[KeyGroup], fixed: Projection | None) -> float:

@@ -12,7 +12,7 @@ from singletable.model.access_pattern import AccessPattern
 from singletable.model.declaration import Declaration, DeclaredEntity
 from singletable.model.layout import Layout
 from singletable.model.table import Index, Projection
-from singletable.planner import design
+from singletable.planner.stages import design
 
 
 @dataclass(frozen=True, slots=True)

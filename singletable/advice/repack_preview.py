@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from singletable.base.wording import counted, listed
 from singletable.compiler import Plan
 from singletable.migration.change import is_current
-from singletable.planner import design, repacked
-from singletable.planner.stages import is_best
+from singletable.planner.repack import is_best, repacked
+from singletable.planner.stages import design
+from singletable.pricing.tariff import money
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class RepackPreview:
         effects += [f"write {counted(self.keys_saved, 'key')} fewer"] if self.keys_saved > 0 else []
         effects += [f"widen what is projected for {listed(self.widened)}"] if self.widened else []
         if self.monthly_saving is not None and abs(self.monthly_saving) >= 0.005:
-            dollars = f"${abs(self.monthly_saving):,.2f}"
+            dollars = money(abs(self.monthly_saving))
             effects.append(f"save {dollars} a month" if self.monthly_saving > 0 else f"cost {dollars} a month more")
         return f"`singletable lock --repack` would {listed(effects)}."
 
@@ -37,7 +38,7 @@ def repack_preview(plan: Plan) -> RepackPreview | None:
     if plan.why_minimal or is_best(plan.lock.target, plan.fresh):
         return None
     now = design(plan.declaration, plan.lock.target)
-    after = repacked(now, plan.declaration, plan.lock.target, fresh=plan.fresh)
+    after = repacked(now, plan.fresh, plan.declaration, plan.lock.target)
     if after.layout == now.layout:
         return None
 
@@ -45,9 +46,6 @@ def repack_preview(plan: Plan) -> RepackPreview | None:
         old, new = (one.layout.table.index_named(one.layout.access_paths[name].index) for one in (now, after))
         return bool(old and new and not old.projection.covers(new.projection))
 
-    indexes = [len(one.layout.table.global_indexes) for one in (now, after)]
-    keys = [sum(len(entity.keys) for entity in one.layout.entities.values()) for one in (now, after)]
+    widened = tuple(filter(is_widened, now.layout.access_paths))
     saving = None if now.monthly_cost is None else now.monthly_cost - (after.monthly_cost or 0)
-    return RepackPreview(
-        indexes[0], indexes[1], keys[0] - keys[1], tuple(filter(is_widened, now.layout.access_paths)), saving
-    )
+    return RepackPreview(now.gsi_count, after.gsi_count, now.key_count - after.key_count, widened, saving)

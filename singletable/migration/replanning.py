@@ -16,7 +16,8 @@ from singletable.model.declaration import Declaration
 from singletable.model.fingerprints import key_fingerprint
 from singletable.model.layout import Key, Layout
 from singletable.model.lock import BACK_OUT, REPACK, Lock, Migration
-from singletable.planner import Design, design, repacked
+from singletable.planner.repack import repacked
+from singletable.planner.stages import Design, design
 
 
 class Edit(NamedTuple):
@@ -73,7 +74,7 @@ def _edit(
     old, moves = follow_moves(renames.applied(locked), declaration)
     planned = design(declaration, _with_leaving(old, renames.applied(beside)) if beside else old, dropped=dropped)
     if repack:
-        planned = repacked(planned, declaration, old, dropped=dropped)
+        planned = repacked(planned, design(declaration), declaration, old, dropped)
     layout = with_former_fields(planned.layout, old)
     transition = Transition(old, layout, {change.entity for change in moves if change.entity})
     return Edit(planned, transition, renames, *list_changes(transition, renamed, moves, allow_breaking))

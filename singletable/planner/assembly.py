@@ -13,7 +13,7 @@ from singletable.model.limits import INCLUDED_PER_TABLE
 from singletable.model.table import ALL, Index, KeyField, Projection, Table
 from singletable.planner.indexes import PlannedIndex
 from singletable.planner.key_groups import PlannedKey, with_markers
-from singletable.planner.packing import covering_projection
+from singletable.planner.packing.problem import covering_projection
 from singletable.planner.placement import PlacedGroups
 
 

@@ -14,7 +14,7 @@ from singletable.base.grouping import grouped
 from singletable.model.access_pattern import AccessPattern
 from singletable.model.layout import KeyPart, names_in
 from singletable.planner.indexes import PlannedIndex
-from singletable.planner.packing import fewest_colours
+from singletable.planner.packing.colouring import fewest_colours
 
 
 @dataclass(frozen=True, eq=False)

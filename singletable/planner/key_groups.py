@@ -12,7 +12,7 @@ from singletable.model.declaration import Declaration, DeclaredEntity
 from singletable.model.layout import Key
 from singletable.model.table import Projection
 from singletable.planner.indexes import KeyTypes, PlannedIndex, key_types
-from singletable.planner.packing import covering_projection
+from singletable.planner.packing.problem import covering_projection
 from singletable.pricing.tariff import key_pricer
 
 

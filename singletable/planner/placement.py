@@ -11,7 +11,8 @@ from singletable.model.limits import INCLUDED_PER_TABLE
 from singletable.planner.indexes import Indexes, PlannedIndex
 from singletable.planner.key_groups import KeyGroup, KeyKind
 from singletable.planner.locked_indexes import COST_TOLERANCE, KeptGroups, is_outgrown
-from singletable.planner.packing import Bin, KeyNode, Packing, Problem, covering_projection, pack
+from singletable.planner.packing.packer import pack
+from singletable.planner.packing.problem import KeyNode, Packing, Problem, covering_projection
 
 
 class KindPacking(NamedTuple):
@@ -101,7 +102,6 @@ def _problem(
             conflicts[neighbour].add(node)
     nodes = [
         KeyNode(
-            group.name,
             group.need,
             group.cost,
             group.excess,
@@ -112,7 +112,7 @@ def _problem(
         )
         for group, indexes in zip(groups, allowed, strict=True)
     ]
-    bins = [Bin(index.name, index.projection if index in shared else None) for index in bin_of]
+    bins = [index.projection if index in shared else None for index in bin_of]
     return Problem(nodes, [frozenset(others) for others in conflicts], bins, declaration.index_charge)
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from benchmarks.packing_quality import priced_schema
 from singletable.loader import declare, from_document
-from singletable.planner import design
 from singletable.planner.packing.packer import EXHAUSTIVE_NODES
+from singletable.planner.stages import design
 from tests.cli.running import singletable
 from tests.cost.schemas import MILLION, cost, entity, save
 from tests.docs.blocks import follow

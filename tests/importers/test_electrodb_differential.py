@@ -15,7 +15,7 @@ from singletable.keys import Keys
 from singletable.loader import declare
 from singletable.loader import read as read_schema
 from singletable.model.key_condition import collection_condition, key_condition
-from singletable.planner import design
+from singletable.planner.stages import design
 from tests.importers.random_models import random_model, random_values
 from tests.importers.support import node, sent, write_schema
 

@@ -7,7 +7,7 @@ from singletable.importers.models import javascript_text
 from singletable.loader import declare, read
 from singletable.model.key_condition import key_condition
 from singletable.model.table import KEYS_ONLY
-from singletable.planner import design
+from singletable.planner.stages import design
 from tests.importers.support import checked, found, node, rules, shape, write_schema
 
 WHEN, MILLISECONDS = "2025-01-10T12:00:00.000Z", "1736510400000"

@@ -3,7 +3,7 @@
 from itertools import combinations
 
 from singletable.model.table import ALL, KEYS_ONLY, Projection
-from singletable.planner.packing import Bin, KeyNode, Problem, covering_projection
+from singletable.planner.packing.problem import KeyNode, Problem, covering_projection
 
 
 def graph(size, edges):
@@ -27,9 +27,7 @@ def node(need=ALL, fields="abcd", rate=None, allowed=(), **rest):
 
     needed = projected(need)
     cost = None if rate is None else lambda projection: rate * projected(projection)
-    return KeyNode(
-        "key", need, cost, lambda projection: max(0, projected(projection) - needed), frozenset(allowed), **rest
-    )
+    return KeyNode(need, cost, lambda projection: max(0, projected(projection) - needed), frozenset(allowed), **rest)
 
 
 def random_need(rng, fields):
@@ -38,12 +36,12 @@ def random_need(rng, fields):
 
 def random_problem(rng, size, *, priced, existing=0, names=6):
     vocabulary = [f"f{number}" for number in range(names)]
-    bins = [Bin(f"old{n}", rng.choice([None, random_need(rng, vocabulary[:6])])) for n in range(existing)]
+    bins = [rng.choice([None, random_need(rng, vocabulary[:6])]) for _ in range(existing)]
     nodes = []
     for _ in range(size):
         fields = rng.sample(vocabulary, max(3, names // 3))
         need = random_need(rng, fields)
-        fitting = [n for n, old in enumerate(bins) if old.projection is None or old.projection.covers(need)]
+        fitting = [n for n, old in enumerate(bins) if old is None or old.covers(need)]
         allowed = [n for n in fitting if rng.random() < 0.7]
         nodes.append(
             node(
@@ -103,7 +101,7 @@ def projections(problem, bin_of):
     needs = {}
     for this, number in zip(problem.nodes, bin_of, strict=True):
         needs.setdefault(number, []).append(this.need)
-    fixed = {number: old.projection for number, old in enumerate(problem.bins) if old.projection is not None}
+    fixed = {number: old for number, old in enumerate(problem.bins) if old is not None}
     return {number: covering_projection(members) for number, members in needs.items()} | fixed
 
 

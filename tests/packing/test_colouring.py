@@ -1,8 +1,11 @@
 from itertools import combinations, product
 from random import Random
 
-from singletable.planner.packing import Bin, Problem, colouring, fewest_colours, pack
+from singletable.planner.packing import colouring
+from singletable.planner.packing.colouring import fewest_colours
 from singletable.planner.packing.graph import largest_matching
+from singletable.planner.packing.packer import pack
+from singletable.planner.packing.problem import Problem
 from tests.packing.problems import graph, is_valid, node, placements, random_graph
 
 
@@ -78,7 +81,7 @@ def test_a_cycle_longer_than_the_recursion_limit():
 
 def test_a_clique_with_too_few_existing_bins_is_proved_at_once():
     nodes = [node(allowed=range(17)) for _ in range(19)]
-    packing = pack(Problem(nodes, graph(19, combinations(range(19), 2)), [Bin("old", None)] * 20))
+    packing = pack(Problem(nodes, graph(19, combinations(range(19), 2)), [None] * 20))
     assert (packing.new_bins, packing.proven) == (2, True)
 
 

@@ -4,7 +4,9 @@ from random import Random
 import pytest
 
 from singletable.model.table import ALL, KEYS_ONLY, Projection
-from singletable.planner.packing import Bin, Problem, covering_projection, pack, pack_each, packer
+from singletable.planner.packing import packer
+from singletable.planner.packing.packer import pack, pack_each
+from singletable.planner.packing.problem import Problem, covering_projection
 from tests.packing.problems import (
     entities_problem,
     graph,
@@ -82,7 +84,7 @@ def test_nodes_stay_in_their_preferred_bin_when_nothing_is_gained():
     problem = entities_problem(Random(3), 30)
     bins = [(at + at // 3) % 3 for at in range(90)]
     nodes = [node(allowed={0, 1, 2}, preferred=number) for number in bins]
-    assert list(pack(problem._replace(nodes=nodes, bins=[Bin("old", ALL)] * 3)).bin_of) == bins
+    assert list(pack(problem._replace(nodes=nodes, bins=[ALL] * 3)).bin_of) == bins
 
 
 def test_merged_turns_to_all_past_twenty_names():

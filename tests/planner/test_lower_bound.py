@@ -25,6 +25,6 @@ def test_the_bound_says_what_a_fresh_design_says(tmp_path, monkeypatch, edits, i
     while Project.open(schema, None).lock.migration:
         assert singletable("migrate", "next", schema, "--unchecked").status == 0
     packed = [singletable(command, schema).out for command in ("plan", "diff")]
-    monkeypatch.setattr("singletable.planner.lower_bound.MANY_PATTERNS", 0)
+    monkeypatch.setattr("singletable.planner.repack.MANY_PATTERNS", 0)
     assert [singletable(command, schema).out for command in ("plan", "diff")] == packed
     assert (Project.open(schema, None).check().why_minimal is None) == is_packed

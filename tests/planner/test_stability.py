@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from singletable.lock import lock_text
-from singletable.planner import design
+from singletable.planner.stages import design
 from tests.support.planning import plan_of
 from tests.support.schemas import random_entity, random_schema
 from tests.support.sketch import sound
@@ -36,7 +36,7 @@ import json, random
 import pytest
 
 from singletable.lock import lock_text
-from singletable.planner import design
+from singletable.planner.stages import design
 from tests.migration.test_random_edits import random_change
 for seed in range(15):
     for plan in random_change(random.Random(seed))[2:]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from singletable.base.grouping import grouped
 from singletable.planner.packing.objective import BIN_TOO_FEW, NAME_TOO_MANY, Objective, joined, names_in, union
 from singletable.planner.packing.problem import Budget
 
@@ -89,9 +90,7 @@ class Placement:
         self.bin_of = list(bin_of)
         self.clock = 0
         self.bins = [BinContents(objective, objective.fixed.get(number)) for number in range(objective.existing + most)]
-        members: dict[int, list[int]] = {}
-        for node, number in enumerate(bin_of):
-            members.setdefault(number, []).append(node)
+        members = grouped(range(len(bin_of)), lambda node: bin_of[node])
         for number, nodes in members.items():
             self.bins[number].change((), nodes, budget)
         self.opened = {number for number in members if number >= objective.existing}

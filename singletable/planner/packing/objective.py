@@ -83,11 +83,7 @@ class Objective:
         nodes = problem.nodes
         self.masks = Masks()
         self.needs = [joined(self.masks.of(node.need), 0) for node in nodes]
-        self.fixed = {
-            number: self.masks.of(existing.projection)
-            for number, existing in enumerate(problem.bins)
-            if existing.projection is not None
-        }
+        self.fixed = {number: self.masks.of(fixed) for number, fixed in enumerate(problem.bins) if fixed is not None}
         self.weights = [Weights(node, self.masks) for node in nodes]
         self.choices = _choices(problem)
         self.conflicts, self.existing = self.choices.conflicts, self.choices.existing

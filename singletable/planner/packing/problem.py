@@ -21,7 +21,6 @@ class KeyNode(NamedTuple):
     in `preferred`.
     """
 
-    name: str
     need: Projection
     cost: Callable[[Projection], float] | None
     excess: Callable[[Projection], int]
@@ -31,22 +30,16 @@ class KeyNode(NamedTuple):
     fields: frozenset[str] | None = None
 
 
-class Bin(NamedTuple):
-    """A GSI that is there anyway. Without a fixed `projection`, it projects what its nodes need."""
-
-    name: str
-    projection: Projection | None
-
-
 class Problem(NamedTuple):
     """A graph of keys, to be put in bins. A conflict between nodes that are pinned to one bin is ignored.
 
+    `bins` are the GSIs that are there anyway: each one's fixed projection, or None if it projects what its nodes need.
     Cost alone never opens more than `max_new` bins, or makes all the bins INCLUDE more than `max_names` names.
     """
 
     nodes: Sequence[KeyNode]
     conflicts: Conflicts
-    bins: Sequence[Bin] = ()
+    bins: Sequence[Projection | None] = ()
     index_charge: float = 5
     max_new: int | None = None
     max_names: int = INCLUDED_PER_TABLE

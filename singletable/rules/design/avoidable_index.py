@@ -12,7 +12,7 @@ from singletable.model.access_pattern import TABLE, AccessPattern
 from singletable.model.key_condition import KeyCondition, collection_condition, key_condition
 from singletable.model.layout import AccessPath, Key
 from singletable.planner.indexes import key_types
-from singletable.planner.packing import fewest_colours
+from singletable.planner.packing.colouring import fewest_colours
 from singletable.rules.design.context import DESIGN, DesignContext
 from singletable.rules.design.counterexamples import part_text
 from singletable.rules.design.suggestions import easier_first, own_prefix, separation

@@ -2,7 +2,7 @@ from singletable.analysis.projections import markers, needed_projection
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model.table import Index, Projection
-from singletable.planner.packing import covering_projection
+from singletable.planner.packing.problem import covering_projection
 from singletable.rules.design.context import DESIGN, DesignContext
 
 RULE = Rule(
