@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 
 from singletable.client.names import class_attributes
-from singletable.client.patterns import row_attributes
-from singletable.generator.annotations import Annotations, pascal_case
-from singletable.generator.naming import Names
-from singletable.generator.source import Scope, block, bracketed, literal, mapping
+from singletable.generator.annotations import Annotations
+from singletable.generator.naming import Names, Namespace, pascal_case
+from singletable.generator.rows import row_attributes
+from singletable.generator.source import block, bracketed, literal, mapping
 from singletable.model.attribute import Attribute
 from singletable.model.key_condition import optional_names
 from singletable.model.layout import AccessPath, StoredEntity
@@ -16,12 +16,12 @@ class EntityClasses:
     """One entity's classes. `typed_dicts` are for type checkers, and `stand_ins` replace them when the module runs."""
 
     def __init__(
-        self, entity: StoredEntity, names: Names, scope: Scope, types: Annotations, runtime: str, ttl: str | None
+        self, entity: StoredEntity, names: Names, namespace: Namespace, types: Annotations, ttl: str | None
     ) -> None:
         self.entity, self.name = entity, names.classes[entity.name]
         self.stem = pascal_case(self.name) or self.name
         self.stem = self.stem if self.stem.isidentifier() else f"N{self.stem}"
-        self._names, self._scope, self._types, self._runtime, self._ttl = names, scope, types, runtime, ttl
+        self._names, self._namespace, self._types, self._ttl = names, namespace, types, ttl
         self._members = names.members[entity.name]
         self._rows: dict[str, str] = {}
         self.definitions: list[str] = []
@@ -53,7 +53,7 @@ class EntityClasses:
             return self.name
         if access.pattern.name not in self._rows:
             method = self._names.methods[self.entity.name][access.pattern.short_name]
-            name = self._rows[access.pattern.name] = self._scope.new(f"{self.stem}{pascal_case(method)}Row")
+            name = self._rows[access.pattern.name] = self._namespace.new(f"{self.stem}{pascal_case(method)}Row")
             present = {name for template in access.key.templates for name in template.required_names}
             self.definitions.append(self._dataclass(name, names, present))
         return self._rows[access.pattern.name]
@@ -81,11 +81,11 @@ class EntityClasses:
                 if may_lack and (attribute.optional or own in self.entity.unsettled):
                     annotation, default = f"{annotation} | None", "None" if attribute.optional else None
                 fields.append(f"{self._members[own]}: {annotation}" + (f" = {default}" if default else ""))
-        return block(f"@{self._runtime}.dataclass\nclass {name}:", "\n".join(fields))
+        return block(f"@{self._namespace.runtime}.dataclass\nclass {name}:", "\n".join(fields))
 
     def _typed_dict(self, role: str, fields: Mapping[str, str], total: bool = False) -> str:
-        name, base = self._scope.new(self.stem + role), self._scope.use("typing.TypedDict")
-        self.stand_ins.append(f"{name} = {self._scope.use('dict')}")
+        name, base = self._namespace.new(self.stem + role), self._namespace.use("typing.TypedDict")
+        self.stand_ins.append(f"{name} = {self._namespace.use('dict')}")
         options = [] if total else ["total=False"]
         spelled = {self._members.get(own, own): annotation for own, annotation in fields.items()}
         # An attribute that the class spells differently goes by either name, but a key needs just one.
@@ -100,9 +100,10 @@ class EntityClasses:
 
     def _removable(self, names: list[str]) -> str:
         if not names:
-            return self._scope.use("typing.Never")
-        alias, spellings = self._scope.new(f"{self.stem}Optional"), {*names, *(self._members.get(n, n) for n in names)}
-        self.stand_ins.append(f"{alias} = {self._scope.use('str')}")
-        head = f"{alias} = {self._scope.use('typing.Literal')}["
+            return self._namespace.use("typing.Never")
+        alias = self._namespace.new(f"{self.stem}Optional")
+        spellings = {*names, *(self._members.get(name, name) for name in names)}
+        self.stand_ins.append(f"{alias} = {self._namespace.use('str')}")
+        head = f"{alias} = {self._namespace.use('typing.Literal')}["
         self.typed_dicts.append(bracketed(head, [literal(name) for name in sorted(spellings)], "]", 1))
         return alias

@@ -6,8 +6,8 @@ from singletable.client.names import python_names
 from singletable.client.patterns import bounded_slot
 from singletable.generator.annotations import Annotations
 from singletable.generator.classes import EntityClasses
-from singletable.generator.naming import KEY_OPTIONS, QUERY_OPTIONS
-from singletable.generator.source import Scope, block, bracketed, docstring, literal, mapping
+from singletable.generator.naming import KEY_OPTIONS, QUERY_OPTIONS, Namespace
+from singletable.generator.source import block, bracketed, docstring, literal, mapping
 from singletable.model.attribute import Attribute
 from singletable.model.declaration import Usage
 from singletable.model.key_condition import bucketed, optional_names
@@ -22,27 +22,17 @@ _DOCSTRINGS = {
 
 
 class Methods:
-    """A speller of methods, blocking or asynchronous."""
+    """A writer of methods, blocking or asynchronous."""
 
-    def __init__(self, scope: Scope, types: Annotations, runtime: str, entities: Mapping[str, EntityClasses]) -> None:
-        self._scope, self._types, self._runtime, self._entities = scope, types, runtime, entities
+    def __init__(self, namespace: Namespace, types: Annotations, entities: Mapping[str, EntityClasses]) -> None:
+        self._namespace, self._types, self._runtime, self._entities = namespace, types, namespace.runtime, entities
 
     def of_table(self, own: EntityClasses, is_async: bool) -> list[str]:
-        keys, key = self._key(own)
-        define, wait = ("async def", "await ") if is_async else ("def", "")
-        consistent = f"consistent: {self._scope.use('bool')} = False"
-        get = bracketed(f"return {wait}self._get(", [key, "consistent"], ")", 2)
-        return [
-            _method(f"{define} get", [*keys, consistent], f"{own.name} | None", _documented("get", get)),
-            self._update(own, define, f"return {wait}", own.name),
-            self._conditional(own, "delete", define, wait),
-        ]
+        results = {"get": f"{own.name} | None", "update": own.name, "delete": None}
+        return [self._keyed(own, verb, result, is_async) for verb, result in results.items()]
 
     def of_transaction(self, own: EntityClasses) -> list[str]:
-        return [
-            self._update(own, "def", "", "None"),
-            *(self._conditional(own, verb, "def", "") for verb in ("delete", "check")),
-        ]
+        return [self._keyed(own, verb, None, is_async=False) for verb in ("update", "delete", "check")]
 
     def query(self, method: str, name: str, members: Sequence[AccessPath], usage: Usage, is_async: bool) -> str:
         """Of a pattern, or of a collection, which is asked in its first member's names."""
@@ -66,7 +56,7 @@ class Methods:
             elif (const := attribute.value_type.const) is not None:
                 annotation += f" = {self._types.default(attribute) or literal(const)}"
             parameters.append(f"{spelled[attribute.name]}: {annotation}")
-        parameters.append(f"**options: {self._scope.use('typing.Unpack')}[{self._options(members)}]")
+        parameters.append(f"**options: {self._namespace.use('typing.Unpack')}[{self._query_options(members)}]")
         arguments = [literal(name), mapping(rows.items(), 3), mapping(spelled.items(), 3), "options"]
         arguments += [str(usage.max_items)] if usage.max_items else []
         result = f"{self._runtime}.{'Async' * is_async}Query[{' | '.join(dict.fromkeys(rows.values()))}]"
@@ -75,10 +65,10 @@ class Methods:
 
     def _attribute(self, own: EntityClasses, access: AccessPath, name: str) -> Attribute:
         """One that a migration removes is still in the key that is being read."""
-        slots = (slot for template in access.key.templates for slot in template.slots if slot.name == name)
+        slots = (slot for slot in access.key.slots if slot.name == name)
         return own.entity.attributes.get(name) or Attribute(name, next(slots).value_type, None)
 
-    def _options(self, members: Sequence[AccessPath]) -> str:
+    def _query_options(self, members: Sequence[AccessPath]) -> str:
         found = [bounded_slot(one, self._entities[one.pattern.entity].entity) for one in members]
         slots = [one[0] for one in found if one]
         if len(slots) < len(members):
@@ -93,32 +83,28 @@ class Methods:
         )
         return f"{self._runtime}.{'Text' * (value_type.stored_type in ('S', 'B'))}Range[{bound}]"
 
-    def _key(self, own: EntityClasses) -> tuple[list[str], str]:
-        spelled = python_names(own.entity.key.names, KEY_OPTIONS)
-        optional = optional_names(own.entity.key)
+    def _keyed(self, own: EntityClasses, verb: str, result: str | None, is_async: bool) -> str:
+        """A method that takes the attributes of the table key, and passes them on with its options."""
+        spelled, optional = python_names(own.entity.key.names, KEY_OPTIONS), optional_names(own.entity.key)
         parameters = [f"{spelled[name]}: {own.key_argument(name)}{' = None' * (name in optional)}" for name in spelled]
-        return parameters, mapping(spelled.items(), 3)
+        options = self._keyed_options(own, verb)
+        parameters += [f"{name}: {annotation}" for name, annotation in options.items()]
+        arguments = [mapping(spelled.items(), 3), *options]
+        callee, arguments = ("_get", arguments) if verb == "get" else ("_write", [literal(verb), *arguments])
+        call = bracketed(f"{'return ' * bool(result)}{'await ' * is_async}self.{callee}(", arguments, ")", 2)
+        body = f'"""{_DOCSTRINGS[verb]}"""\n{call}'
+        return _method(f"{'async ' * is_async}def {verb}", parameters, result or "None", body)
 
-    def _update(self, own: EntityClasses, define: str, start: str, result: str) -> str:
-        keys, key = self._key(own)
-        options = [
-            f"set: {own.set} | None = None",
-            f"add: {own.add} | None = None",
-            f"remove: {self._scope.use('collections.abc.Iterable')}[{own.removable}] = ()",
-            f"expect: {own.expect} | None = None",
-        ]
-        call = bracketed(f"{start}self._write(", ['"update"', key, "set", "add", "remove", "expect"], ")", 2)
-        return _method(f"{define} update", keys + options, result, _documented("update", call))
-
-    def _conditional(self, own: EntityClasses, verb: str, define: str, wait: str) -> str:
-        keys, key = self._key(own)
-        call = bracketed(f"{wait}self._write(", [literal(verb), key, "expect"], ")", 2)
-        parameters = [*keys, f"expect: {own.expect} | None = None"]
-        return _method(f"{define} {verb}", parameters, "None", _documented(verb, call))
-
-
-def _documented(verb: str, call: str) -> str:
-    return f'"""{_DOCSTRINGS[verb]}"""\n{call}'
+    def _keyed_options(self, own: EntityClasses, verb: str) -> dict[str, str]:
+        """Each option's annotation and default."""
+        if verb == "get":
+            return {"consistent": f"{self._namespace.use('bool')} = False"}
+        changes = {
+            "set": f"{own.set} | None = None",
+            "add": f"{own.add} | None = None",
+            "remove": f"{self._namespace.use('collections.abc.Iterable')}[{own.removable}] = ()",
+        }
+        return (changes if verb == "update" else {}) | {"expect": f"{own.expect} | None = None"}
 
 
 def _method(head: str, parameters: list[str], result: str, body: str) -> str:

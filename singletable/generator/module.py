@@ -6,9 +6,9 @@ from collections.abc import Callable
 from singletable.generator.annotations import Annotations
 from singletable.generator.classes import EntityClasses
 from singletable.generator.methods import Methods
-from singletable.generator.naming import ERRORS, Names
+from singletable.generator.naming import ERRORS, Names, Namespace
 from singletable.generator.output import MARK
-from singletable.generator.source import WIDTH, Scope, block, bracketed, literal, lock_literal, mapping
+from singletable.generator.source import WIDTH, block, bracketed, literal, lock_literal, mapping
 from singletable.lock.lock_format import encode_lock
 from singletable.model.declaration import Declaration, Usage
 from singletable.model.lock import Lock
@@ -24,27 +24,27 @@ def python_module(declaration: Declaration, lock: Lock) -> str:
 
 
 class _Module:
-    """The parts of a module, in the order in which they stand."""
+    """A writer of one module."""
 
     def __init__(self, declaration: Declaration, lock: Lock) -> None:
         self._declaration, self._lock = declaration, lock
         self._names = names = Names(lock.layout)
-        self._scope = scope = Scope(names.every())
-        self._runtime = runtime = scope.new("_client")
-        self._types = Annotations(scope, runtime)
+        self._namespace = namespace = Namespace(names.every())
+        self._runtime = namespace.runtime
+        self._types = Annotations(namespace)
         self._entities = {
-            name: EntityClasses(entity, names, scope, self._types, runtime, lock.layout.table.ttl)
+            name: EntityClasses(entity, names, namespace, self._types, lock.layout.table.ttl)
             for name, entity in names.entities.items()
         }
-        self._methods = Methods(scope, self._types, runtime, self._entities)
+        self._methods = Methods(namespace, self._types, self._entities)
         self._models: set[str] = set()
         self._facades: list[str] = []
 
     def text(self) -> str:
-        scope, runtime, entities = self._scope, self._runtime, self._entities.values()
+        namespace, runtime, entities = self._namespace, self._runtime, self._entities.values()
         for own in entities:
             own.define(self._model(own.entity.name))
-        lock, schema, any_entity = scope.new("_LOCK"), scope.new("_SCHEMA"), scope.new("Entity")
+        lock, schema, any_entity = namespace.new("_LOCK"), namespace.new("_SCHEMA"), namespace.new("Entity")
         writes = self._parts(self._writes)
         clients = [self._client(prefix, writes, schema, any_entity) for prefix in ("", "Async")]
         members = [own.name for own in entities]
@@ -52,8 +52,8 @@ class _Module:
         if len(union) + 4 > WIDTH:
             union = block(f"{any_entity} = (", "\n| ".join(members)) + "\n)  # fmt: skip"
         checked = [*(typed for own in entities for typed in own.typed_dicts), union]
-        stand_ins = [*(line for own in entities for line in own.stand_ins), f"{any_entity} = {scope.use('object')}"]
-        for_checkers = block(f"if {scope.use('typing.TYPE_CHECKING')}:", *checked)
+        stand_ins = [*(line for own in entities for line in own.stand_ins), f"{any_entity} = {namespace.use('object')}"]
+        for_checkers = block(f"if {namespace.use('typing.TYPE_CHECKING')}:", *checked)
         at_run_time = block("else:  # The same names, which are quicker to import.", "\n".join(stand_ins))
         classes = mapping(((name, own.name) for name, own in self._entities.items()), 1)
         body = [
@@ -62,7 +62,7 @@ class _Module:
             *self._facades,
             bracketed(f"{schema} = {runtime}.Schema(", [lock, classes], ")"),
         ]
-        standard, own_modules = scope.imports(self._models)
+        standard, own_modules = namespace.imports(self._models)
         head = [
             "from __future__ import annotations",
             "\n".join(standard),
@@ -82,7 +82,7 @@ class _Module:
             return None
         module, _, cls = declared.model.partition(":")
         self._models.add(module)
-        return f"{self._scope.alias(module)}.{cls}"
+        return f"{self._namespace.alias(module)}.{cls}"
 
     def _parts(self, define: Callable[[EntityClasses], str]) -> str:
         tables = self._names.tables
@@ -92,7 +92,7 @@ class _Module:
         return f"{member} = {self._runtime}.Part({cls})"
 
     def _facade(self, name: str, base: str, *paragraphs: str) -> str:
-        name = self._scope.new(name)
+        name = self._namespace.new(name)
         self._facades.append(block(f"class {name}({self._runtime}.{base}):", *paragraphs))
         return name
 
@@ -122,7 +122,7 @@ class _Module:
         )
 
     def _client(self, prefix: str, writes: str, schema: str, any_entity: str) -> str:
-        runtime, use = self._runtime, self._scope.use
+        runtime, use = self._runtime, self._namespace.use
         parts = [f"_schema = {schema}", self._parts(lambda own: self._table(own, prefix))]
         queries = [
             self._methods.query(self._names.collection_methods[name], name, members, Usage(), bool(prefix))

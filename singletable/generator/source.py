@@ -1,7 +1,7 @@
-"""Lays out Python source as formatters do, and keeps its own names clear of the schema's."""
+"""Lays out Python source as formatters do."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 WIDTH = 88
 INDENT = "    "
@@ -62,47 +62,3 @@ def lock_literal(document: dict[str, object]) -> str:
         for name, value in document.items()
     )
     return 'r"""{\n' + ",\n".join(members) + '\n}"""'
-
-
-class Scope:
-    """A module's imports and its own names. `taken` has every name that the schema gave it, at any level."""
-
-    def __init__(self, taken: Collection[str]) -> None:
-        self._shadowed, self._taken = frozenset(taken), set(taken)
-        self._imported: dict[str, set[str]] = {}
-        self._aliases: dict[str, str] = {}
-
-    def new(self, name: str) -> str:
-        while name in self._taken:
-            name += "_"
-        self._taken.add(name)
-        return name
-
-    def alias(self, module: str) -> str:
-        if module not in self._aliases:
-            self._aliases[module] = self.new("_" + module.rpartition(".")[2].lstrip("_"))
-        return self._aliases[module]
-
-    def use(self, qualified: str) -> str:
-        """A name of the standard library, such as "datetime.date" or "str", as the module can spell it."""
-        module, _, name = qualified.rpartition(".")
-        if name in self._shadowed:
-            return f"{self.alias(module or 'builtins')}.{name}"
-        if module:
-            self._imported.setdefault(module, set()).add(name)
-        return name
-
-    def imports(self, own: Collection[str]) -> tuple[list[str], list[str]]:
-        """The lines for the standard library, and those for the application's `own` modules."""
-        whole = {module: f"import {module} as {alias}" for module, alias in sorted(self._aliases.items())}
-        named = [
-            bracketed(
-                f"from {module} import (",
-                sorted(names, key=lambda name: (not name.isupper(), name[0].islower(), name)),
-                ")",
-            )
-            for module, names in sorted(self._imported.items())
-        ]
-        named = [line if "\n" in line else line.replace("(", "").replace(")", "") for line in named]
-        standard = [line for module, line in whole.items() if module not in own]
-        return standard + named, [line for module, line in whole.items() if module in own]
