@@ -11,11 +11,12 @@ from functools import cache, partial
 from typing import Any
 
 from singletable.client.errors import DecodeError
-from singletable.client.models import instance_builder, is_pynamodb, key_members
+from singletable.client.models import instance_builder, is_generated, is_pynamodb, key_members
 from singletable.client.names import class_attributes, member_names
 from singletable.client.wire import PlainView, Wire, binary, from_wire, plain_item, plain_list, to_wire, wire_item
+from singletable.keys.codegen import define, falling_back
 from singletable.keys.item_reader import ItemReader
-from singletable.keys.values import default_of, text_of
+from singletable.keys.values import text_of, typed
 from singletable.model.attribute import Attribute, ValueType
 from singletable.model.modifiers import moment_of
 
@@ -32,7 +33,7 @@ _READS = {
     "list": "plain_list({}['L'])",
     "map": "plain_item({}['M'])",
 }
-_SCOPE = {
+_GLOBALS = {
     "instant": datetime.fromisoformat,
     "day": date.fromisoformat,
     "new": object.__new__,
@@ -45,39 +46,37 @@ def compile_decoder(reader: ItemReader, cls: type, *, is_row: bool = False) -> C
     entity = reader.entity
     if is_pynamodb(cls):
         return partial(_from_raw_data, cls, entity.name)
-    members, is_generated = member_names(entity.stored), hasattr(cls, "__singletable__")
+    members, is_ours = member_names(entity.stored), is_generated(cls)
     attributes = [
         attribute
         for name, attribute in class_attributes(entity.stored).items()
         if not is_row or members[name] in cls.__annotations__
     ]
     build = instance_builder(cls, entity.stored)
-    held = {} if is_generated else key_members(cls, entity.key_fields)
+    held = {} if is_ours else key_members(cls, entity.key_fields)
     attributes += [
         Attribute(name, ValueType("any"), field, True) for name, field in held.items() if name not in members
     ]
     checked = _CheckedDecoder(reader, attributes, build, is_row).decode
-    scope: dict[str, Any] = {**_SCOPE, "cls": cls, "build": build, "checked": checked, "FAULTS": _FAULTS}
-    lines = ["instance = new(cls)" if is_generated else "values = {}"]
+    namespace: dict[str, Any] = {**_GLOBALS, "cls": cls, "build": build, "checked": checked, "FAULTS": _FAULTS}
+    lines = ["instance = new(cls)" if is_ours else "values = {}"]
     in_keys = entity.key_inputs if is_row else ()
     for number, attribute in enumerate(attributes):
         name, field, value_type = (f"{what}{number}" for what in ("name", "field", "value_type"))
-        scope |= {name: attribute.name, field: attribute.field, value_type: attribute.value_type}
+        namespace |= {name: attribute.name, field: attribute.field, value_type: attribute.value_type}
         read = _read(attribute.value_type, value_type)
         if (const := attribute.value_type.const) is not None:
-            scope[f"const{number}"], value = _value_of(_typed(const, attribute.value_type), attribute), f"const{number}"
+            value = f"const{number}"
+            namespace[value] = _converter(attribute.value_type)(to_wire(typed(const, attribute.value_type)))
         elif attribute.field is None:
             return checked
         elif attribute.optional and attribute.name not in in_keys and attribute.name != entity.stored.version:
             value = f"{read.format(f'item[{field}]')} if {field} in item else None"
         else:
             value = read.format(f"item[{field}]")
-        lines.append(f"instance.{members[attribute.name]} = {value}" if is_generated else f"values[{name}] = {value}")
-    lines.append(f"return {'instance' if is_generated else 'build(values)'}")
-    body = "".join(f"        {line}\n" for line in lines)
-    exec(f"def decode(item):\n    try:\n{body}    except FAULTS:\n        pass\n    return checked(item)", scope)
-    decode: Callable[[Wire], Any] = scope["decode"]
-    return decode
+        lines.append(f"instance.{members[attribute.name]} = {value}" if is_ours else f"values[{name}] = {value}")
+    lines.append(f"return {'instance' if is_ours else 'build(values)'}")
+    return define("decode", "item", falling_back(lines, "FAULTS", "checked(item)"), namespace)
 
 
 def _from_raw_data(cls: Any, entity: str, item: Wire) -> Any:
@@ -93,19 +92,10 @@ def _read(value_type: ValueType, variable: str) -> str:
     return _READS.get(form, "from_wire({})").replace("{value_type}", variable)
 
 
-def _typed(text: str, value_type: ValueType) -> Wire:
-    return to_wire(default_of(Attribute("", value_type, None, default=text)))
-
-
-def _value_of(typed: Wire, attribute: Attribute) -> Any:
-    return _converter(attribute.value_type)(typed)
-
-
 @cache
-def _converter(value_type: ValueType) -> Any:
-    return eval(
-        f"lambda typed: {_read(value_type, 'value_type').format('typed')}", {**_SCOPE, "value_type": value_type}
-    )
+def _converter(value_type: ValueType) -> Callable[[Wire], Any]:
+    lines = [f"return {_read(value_type, 'value_type').format('wire')}"]
+    return define("convert", "wire", lines, {**_GLOBALS, "value_type": value_type})
 
 
 class _CheckedDecoder:
@@ -120,28 +110,28 @@ class _CheckedDecoder:
     def decode(self, item: Wire) -> Any:
         entity, values, inside = self._reader.entity, dict[str, Any](), None
         for attribute in self._attributes:
-            name, typed = attribute.name, item.get(attribute.field or "")
-            if typed is None and name in self._in_keys:
+            name, wire = attribute.name, item.get(attribute.field or "")
+            if wire is None and name in self._in_keys:
                 inside = self._reader.inside_keys(PlainView(item), only_exact=True) if inside is None else inside
-                typed = to_wire(inside.get(name))
+                wire = to_wire(inside.get(name))
             if (const := attribute.value_type.const) is not None:
-                typed = _typed(const, attribute.value_type)
-            elif typed is None or "NULL" in typed:
-                typed = to_wire(0 if name == entity.stored.version else default_of(attribute))
-            values[name] = self._value(attribute, typed)
+                wire = to_wire(typed(const, attribute.value_type))
+            elif wire is None or "NULL" in wire:
+                wire = to_wire(entity.value_if_absent(attribute))
+            values[name] = self._value(attribute, wire)
         return self._build(values)
 
-    def _value(self, attribute: Attribute, typed: Wire) -> Any:
+    def _value(self, attribute: Attribute, wire: Wire) -> Any:
         entity, name = self._reader.entity, attribute.name
-        if "NULL" in typed:
+        if "NULL" in wire:
             if name not in entity.always_stored or attribute.value_type.kind == "any":
                 return None
             reason = "is required, and a stored item lacks it"
         else:
-            if "N" in typed and attribute.value_type.definition.whole:
-                typed = {"N": text_of(Decimal(typed["N"]))}
+            if "N" in wire and attribute.value_type.definition.whole:
+                wire = {"N": text_of(Decimal(wire["N"]))}
             try:
-                return _value_of(typed, attribute)
+                return _converter(attribute.value_type)(wire)
             except _FAULTS:
                 reason = f"is declared as {attribute.value_type.type}, and a stored item has something else"
         raise DecodeError(f"{entity.name}.{name} {reason}: `singletable audit` lists such items", entity.name, (name,))

@@ -13,7 +13,6 @@ from singletable.client.models import values_reader
 from singletable.client.names import member_names
 from singletable.client.wire import PlainView, Wire, from_wire
 from singletable.keys import Keys
-from singletable.keys.catalogue import Catalogue
 from singletable.keys.claims import deciding_fields
 from singletable.keys.errors import unknown_name
 from singletable.keys.expression import Expression
@@ -31,7 +30,7 @@ class Entities:
     def __init__(self, lock: str, classes: Mapping[str, type]) -> None:
         self.layout = decode_layout(json.loads(lock), "in the generated module")
         self.keys = Keys(self.layout)
-        self.catalogue: Catalogue = self.keys.catalogue
+        self.catalogue = self.keys.catalogue
         self._classes, self._ttl = classes, self.layout.table.ttl or ""
         self._entities: dict[str, Entity] = {}
 
@@ -68,7 +67,7 @@ class Entity:
         self.version = self.prepared.field_of.get(self.prepared.stored.version or "")
         """The field of its version."""
         key_fields = self.prepared.stored.key.fields
-        self.deciding = deciding_fields(self.prepared) or (list(key_fields)[:1] if self.prepared.stored.claims else [])
+        self.deciding = deciding_fields(self.prepared) or ([key_fields[0]] if self.prepared.stored.claims else [])
         """The fields that decide which claims an item holds. A unique value may live only inside the table key."""
         self._attribute_of = {member: name for name, member in member_names(self.prepared.stored).items()}
         self._decoders: dict[type, Callable[[Wire], Any]] = {}
@@ -76,7 +75,7 @@ class Entity:
     @cached_property
     def encode(self) -> Callable[[Any], Wire]:
         self.entities.catalogue.writable(self.name)
-        return compile_encoder(self.prepared, self.entities.layout, self.cls)
+        return compile_encoder(self.prepared, self.cls)
 
     @cached_property
     def decode(self) -> Callable[[Wire], Any]:
@@ -125,14 +124,13 @@ class Entity:
             raise ValueError(f"an attribute of {self.name} is given under both of its names")
         return named
 
-    def has_markers(self, row: Row) -> bool:
-        markers = self.prepared.markers
-        return not markers or all(row.get(field) in (None, value) for field, value in markers.items())
+    def is_live(self, item: Wire) -> bool:
+        return not self.entities.is_expired(item) and self.owns(PlainView(item))
 
     def owns(self, row: Row) -> bool:
         """Whether a whole item at one of this entity's keys is not another's."""
         tests = self._identity_tests(row)
-        return self.has_markers(row) and all(
+        return self.prepared.fits_markers(row) and all(
             not test.is_failed_by(row) and (test.denied_type or test.clause.holds(row) == test.holds) for test in tests
         )
 

@@ -22,7 +22,7 @@ Values = Mapping[str, Any]
 
 
 class Part(Generic[T]):
-    """A member such as `db.user`, which is made from its parent on first use."""
+    """A descriptor for a member such as `db.user`, which it makes from the parent on first use."""
 
     def __init__(self, make: Callable[[Any], T]) -> None:
         self._make, self._name = make, ""
@@ -86,7 +86,7 @@ class _Erased:
 
 
 class _Member:
-    """A part of a client."""
+    """A member of a client, such as `db.user`, `db.user.query` or a transaction."""
 
     _entity: ClassVar[str]
 

@@ -7,15 +7,13 @@ from typing import Any
 
 from singletable.client.comparisons import Comparison
 from singletable.client.entities import Entity
-from singletable.client.patterns import bounded_slot
-from singletable.keys.bounds import Range
+from singletable.keys.bounds import ValueRange, bounded_slot
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Clause, Expression
 from singletable.keys.item_reader import Row
 from singletable.keys.ttl import epoch_seconds
 from singletable.keys.values import any_text, text_of, type_converter
 from singletable.model.layout import AccessPath
-from singletable.model.template import fold
 
 _TESTS: dict[str, Callable[..., bool]] = {
     "<": operator.lt,
@@ -77,17 +75,15 @@ class Filter:
             return f"{name} >= {values[0]} AND {name} <= {values[1]}"
         if self._operator == "<>":
             return f"NOT {name} = {values[0]}"
-        return (
-            f"begins_with({name}, {values[0]})"
-            if self._operator == "begins_with"
-            else f"{name} {self._operator} {values[0]}"
-        )
+        if self._operator == "begins_with":
+            return f"begins_with({name}, {values[0]})"
+        return f"{name} {self._operator} {values[0]}"
 
 
 def next_bound(entity: Entity, access: AccessPath, bound: object, step: int) -> object:
     """The inclusive bound to send for an exclusive one. It skips a day or an integer, which many items may share."""
     found = bounded_slot(access, entity.prepared.stored)
-    definition = found[0].value_type.definition if found else None
+    definition = found.slot.value_type.definition if found else None
     if definition and definition.time and type(bound) is date and date.min < bound < date.max:
         return bound + timedelta(days=step)
     if definition and definition.whole and not definition.time and type(bound) is int:
@@ -99,11 +95,10 @@ def off_bound(entity: Entity, access: AccessPath, bound: object) -> Callable[[Ro
     """A test that drops the rows at an exclusive bound, which is sent to DynamoDB as an inclusive one."""
     found = bounded_slot(access, entity.prepared.stored)
     assert found, "the key builder has refused the bound"
-    slot, template = found
-    value_type, case = slot.value_type, template.case if template else None
-    if value_type.is_number and not value_type.definition.time:
+    slot = found.slot
+    if slot.value_type.is_number and not slot.value_type.definition.time:
         bound = epoch_seconds(bound)
-    at_bound = Range(value_type, lambda text: fold(fold(text, value_type.case), case), bound, bound, None)
+    at_bound = ValueRange(found, bound, bound)
     return lambda row: (text := text_of(_value(entity, slot.name, row))) is None or not at_bound.admits(text)
 
 

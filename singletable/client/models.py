@@ -16,7 +16,7 @@ Values = dict[str, Any]
 
 def values_reader(cls: type, entity: StoredEntity) -> Callable[[Any], Values | None]:
     """Gives an instance's values by attribute, or None for what is no instance."""
-    if hasattr(cls, "__singletable__"):
+    if is_generated(cls):
         members = member_names(entity)
         return lambda one: {name: getattr(one, own) for name, own in members.items()} if isinstance(one, cls) else None
     names = list(class_attributes(entity))
@@ -29,7 +29,7 @@ def values_reader(cls: type, entity: StoredEntity) -> Callable[[Any], Values | N
 
 def instance_builder(cls: Any, entity: StoredEntity) -> Callable[[Values], Any]:
     """Takes values by attribute, with None for those that are absent."""
-    if hasattr(cls, "__singletable__"):
+    if is_generated(cls):
         members = member_names(entity)
 
         def generated(values: Values) -> Any:
@@ -51,6 +51,10 @@ def instance_builder(cls: Any, entity: StoredEntity) -> Callable[[Values], Any]:
         raise DecodeError(f"the class {cls.__name__} refuses a stored {entity.name}{which}", entity.name, names)
 
     return checked
+
+
+def is_generated(cls: type) -> bool:
+    return hasattr(cls, "__singletable__")
 
 
 def is_pynamodb(cls: type) -> bool:
@@ -87,9 +91,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {_plain(name): _plain(element) for name, element in value.items()}
     fields = getattr(type(value), "model_fields", None) or getattr(value, "__dataclass_fields__", None)
-    if fields:
-        return {name: _plain(getattr(value, name)) for name in fields}
-    return value
+    return {name: _plain(getattr(value, name)) for name in fields} if fields else value
 
 
 def _pydantic_builder(cls: Any) -> Callable[[Values], Any]:
@@ -97,12 +99,10 @@ def _pydantic_builder(cls: Any) -> Callable[[Values], Any]:
     names = {name: field.validation_alias or field.alias or name for name, field in fields.items()}
     names = {name: alias if isinstance(alias, str) else name for name, alias in names.items()}
     nullable = {name for name, field in fields.items() if NoneType in get_args(field.annotation)}
-
     empty: Values = {name: () for name, field in fields.items() if _is_set(field.annotation)}
 
     def build(values: Values) -> Any:
-        given = {name: value for name, value in values.items() if value is not None or name in nullable}
-        given = empty | given
+        given = empty | {name: value for name, value in values.items() if value is not None or name in nullable}
         return cls.model_validate({names[name]: given[name] for name in names if name in given}, strict=False)
 
     return build

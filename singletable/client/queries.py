@@ -48,13 +48,13 @@ class PlannedQuery:
         if (start is not None and after is not None) or (end is not None and before is not None):
             raise ValueError(f"{name} takes either start or after, and either end or before")
         _check_count("max_items", max_items)
-        self.table, self.entities, self.name, self.budget, self.descending = table, entities, name, budget, descending
+        self.table, self.entities, self.name, self.budget = table, entities, name, budget
         self._classes, self._cursor, self._max_items = classes, cursor, max_items
         compared = {own: value for own, value in values.items() if isinstance(value, Comparison)}
         paths = entities.layout.access_paths
         members = [paths[name]] if name in paths else [one for one in entities.catalogue.collections[name] if one.ready]
         first = entities[members[0].pattern.entity]
-        query = entities.keys.query(
+        self.query = query = entities.keys.query(
             name,
             {own: value for own, value in values.items() if own not in compared},
             start=start if after is None else next_bound(first, members[0], after, 1),
@@ -73,7 +73,7 @@ class PlannedQuery:
             filters += own_filters
             bounds = [off_bound(entity, access, bound) for bound in (after, before) if bound is not None]
             self._tests[entity.name] = [*(one.holds for one in own_filters), *bounds]
-        self.query = query.qualified([after is None, before is None, [one.fingerprint for one in filters]])
+        query.bind_cursors_to([after is None, before is None, [one.fingerprint for one in filters]])
         # DynamoDB refuses a filter on a key of the index that is read.
         sent = [one for one in filters if self._only and one.field and one.field not in members[0].key.fields]
         self.requests = [
@@ -86,17 +86,17 @@ class PlannedQuery:
         view, entity = PlainView(row), self._only or self.entities.of(row)
         if entity is None or not self.query.keeps(view, None if self._only else entity.name):
             return None
-        if self.entities.is_expired(row) or not entity.has_markers(view):
+        if self.entities.is_expired(row) or not entity.prepared.fits_markers(view):
             return None
         tests = self._tests[entity.name]
         return entity if not tests or all(test(view) for test in tests) else None
 
     def hides_ttl(self, entity: Entity, request: Mapping[str, Any]) -> bool:
         """Whether the entity can expire, and the index does not show when."""
-        index, ttl = self.query.source.index, entity.prepared.ttl
+        index, ttl = self.query.index, entity.prepared.ttl
         if index is None or index.projection.type == "ALL" or "Select" in request or ttl not in entity.prepared.name_of:
             return False
-        return ttl not in self.query.source.table.projected_fields(index)
+        return ttl not in self.entities.layout.table.projected_fields(index)
 
     def decode(self, entity: Entity, row: Wire) -> Any:
         """None for another entity's row, which only a waived leak lets in."""
@@ -182,7 +182,7 @@ class Pager:
         for shard in self._waiting():
             yield from self._fetch(shard, limit)
         items: list[Any] = []
-        live, first = [shard for shard in self._shards if shard.rows], max if self._planned.descending else min
+        live, first = [shard for shard in self._shards if shard.rows], max if self._planned.query.descending else min
         rank, is_blocked = self._planned.query.rank, bool(self._waiting())
         while live and not is_blocked and len(items) != limit:
             shard = live[0] if len(live) == 1 else first(live, key=lambda one: rank(PlainView(one.rows[0][1])))

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from singletable.client.names import python_names
-from singletable.client.patterns import bounded_slot
 from singletable.generator.annotations import Annotations
 from singletable.generator.classes import EntityClasses
 from singletable.generator.naming import KEY_OPTIONS, QUERY_OPTIONS, Namespace
 from singletable.generator.source import block, bracketed, docstring, literal, mapping
+from singletable.keys.bounds import bounded_slot
 from singletable.model.attribute import Attribute
 from singletable.model.declaration import Usage
 from singletable.model.key_condition import bucketed, optional_names
@@ -70,7 +70,7 @@ class Methods:
 
     def _query_options(self, members: Sequence[AccessPath]) -> str:
         found = [bounded_slot(one, self._entities[one.pattern.entity].entity) for one in members]
-        slots = [one[0] for one in found if one]
+        slots = [one.slot for one in found if one]
         if len(slots) < len(members):
             return f"{self._runtime}.Options"
         value_type, own = slots[0].value_type, self._entities[members[0].pattern.entity]

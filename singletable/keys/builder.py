@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from singletable.keys.catalogue import Catalogue
 from singletable.lock import read_layout
 from singletable.model.layout import Layout
-from singletable.model.table import Table
 
 if TYPE_CHECKING:
     from singletable.keys.entity import PreparedEntity
@@ -44,7 +43,7 @@ class Keys:
     def item(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The item with all its key attributes, for put_item. Undeclared attributes are stored as they are given."""
         prepared = self._writable.get(entity) or self._writable.setdefault(entity, self.catalogue.writable(entity))
-        if self._has_partial_rows and _is_partial(values, prepared, self.layout.table):
+        if self._has_partial_rows and prepared.is_partial(values):
             raise ValueError(
                 f"this {entity} came from an index that holds only part of it, so a put would erase the rest: "
                 "use `update`, or read the whole item first"
@@ -59,10 +58,9 @@ class Keys:
 
     def key(self, entity: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The table key, for get_item and delete_item. Other values are ignored."""
-        from singletable.keys.inputs import ItemInput, table_key_of
+        from singletable.keys.inputs import ItemInput
 
-        reader = self.catalogue.reader(entity)
-        return table_key_of(reader, ItemInput(reader, values))
+        return ItemInput(self.catalogue.reader(entity), values).table_key()
 
     def update(
         self,
@@ -91,8 +89,8 @@ class Keys:
         descending: bool = False,
     ) -> "Query":
         """The query of a pattern or a collection. `start` and `end` are inclusive bounds on its first `order`."""
+        from singletable.keys.bounds import Bounds
         from singletable.keys.query_builder import QueryBuilder
-        from singletable.keys.selection import Bounds
 
         return QueryBuilder(self.catalogue, Bounds(start, end, prefix), descending).query(name, values or {})
 
@@ -103,7 +101,7 @@ class Keys:
 
     def values(self, item: Mapping[str, Any]) -> dict[str, Any]:
         """An item by attribute name and without its keys, but with the values that only they hold."""
-        from singletable.keys.inputs import name_as_stored
+        from singletable.keys.undeclared import name_as_stored
         from singletable.model.bookkeeping import is_bookkeeping
 
         reader = self.catalogue.recognizer.require(item)
@@ -144,25 +142,8 @@ class Keys:
 
         others: list[str] = []
         while reader := self.catalogue.recognizer.recognize(item, loosely=True, ignoring=others):
-            inspector = Inspector(reader, self.layout, item)
+            inspector = Inspector(reader, item)
             if inspector.inspection.entity:
                 return inspector
             others.append(reader.entity.name)
         return None
-
-
-def _is_partial(row: Mapping[str, Any], entity: "PreparedEntity", table: Table) -> bool:
-    """Whether it lacks an attribute that every item stores, and fits a projection that a put would lose values by.
-
-    A row that lacks only optional attributes or index keys may be a whole item, so it is never taken for a partial one.
-    """
-    if table.partition.name not in row or table.partition.name in entity.attributes:
-        return False
-    if all(field in row or name in row for field, name in entity.name_of.items() if name in entity.always_stored):
-        return False
-    losable = entity.name_of.keys() - entity.markers.keys()
-    for index in table.indexes:
-        projected = table.projected_fields(index)
-        if index.projection.type != "ALL" and losable - projected and set(index.field_names) <= row.keys() <= projected:
-            return True
-    return False

@@ -12,6 +12,7 @@ from singletable.keys.rendering import Item, PreparedKey, Texts, byte_limits, ch
 from singletable.keys.sizes import SizeLimit, size_of
 from singletable.keys.ttl import ttl_converter
 from singletable.keys.values import converter, default_of, typed, unwrapped
+from singletable.model.attribute import Attribute
 from singletable.model.layout import Key, Layout, StoredEntity
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
 from singletable.model.table import KeyField, Table
@@ -24,6 +25,7 @@ class PreparedEntity:
 
     def __init__(self, entity: StoredEntity, layout: Layout) -> None:
         self.stored, self.name, self.attributes = entity, entity.name, entity.attributes
+        self.layout, self.delimiter = layout, layout.settings.delimiter
         self.limits = byte_limits(layout.table)
         self.table_key = PreparedKey(entity.key, entity, self.limits)
         self.keys = [PreparedKey(key, entity, self.limits) for key in entity.keys]
@@ -38,6 +40,7 @@ class PreparedEntity:
             for field, name in self.name_of.items()
             if field and name in self.consts
         }
+        """The stored value of each const, by field. They mark an item as this entity's."""
         self.required = frozenset(attribute.name for attribute in attributes if not attribute.optional)
         self.defaulted = [one for one in attributes if one.default is not None and not entity.removed]
         self.always_stored = self.required.difference(entity.unsettled)
@@ -64,7 +67,6 @@ class PreparedEntity:
         is_plain = not (self.key_only or self.clashing_names)
         self.direct_names = self.plain_names | self.key_fields if is_plain else self.plain_names
         """Names that item() accepts directly. Key fields are recomputed."""
-        self._layout = layout
         self.former = frozenset(attribute.name for attribute in entity.former)
 
         in_keys = self.table_key.names.union(*[key.names for key in self.keys])
@@ -72,16 +74,13 @@ class PreparedEntity:
         self.needed = (self.key_inputs | self.required).intersection(self.attributes).difference(self.consts)
         """The attributes whose absence is an error or changes a key."""
         self.converters = {
-            attribute.name: converter(attribute.value_type, layout.settings.delimiter, in_key=attribute.name in in_keys)
+            attribute.name: converter(attribute.value_type, self.delimiter, in_key=attribute.name in in_keys)
             for attribute in attributes
         }
         self.ttl = layout.table.ttl
         # An older lock may declare it as text, which its writers must still be able to store.
-        if self.ttl in self.name_of:
-            name = self.name_of[self.ttl]
-            value_type = self.attributes[name].value_type
-            if value_type.kind in ("number", "any"):
-                self.converters[name] = ttl_converter(self.converters[name])
+        if (name := self.name_of.get(self.ttl or "")) and self.attributes[name].value_type.kind in ("number", "any"):
+            self.converters[name] = ttl_converter(self.converters[name])
         self.size_limit = SizeLimit(self.name, layout.table)
         self._record_key = layout.record_key.items()
         self._roles = _roles(layout.table)
@@ -89,19 +88,49 @@ class PreparedEntity:
         self._checked_roles = [role for role in self._roles if len(role[0]) > 1 or role[0][0].name in self.name_of]
         self.in_table_key = frozenset(name for template in entity.key.templates for name in template.whole_names)
         """The attributes that the table key gives back."""
-        self._may_be_lost = [name for name in self.key_only if name not in self.in_table_key]
+        self.only_in_index_keys = [name for name in self.key_only if name not in self.in_table_key]
+        self.is_compilable = not self.only_in_index_keys and not any(key.blank for key in entity.keys)
+        """Whether generated code can build its items."""
 
     @cached_property
     def queried_keys(self) -> list[Key]:
-        paths = self._layout.access_paths.values()
+        paths = self.layout.access_paths.values()
         return [path.key for path in paths if path.ready and path.pattern.entity == self.name]
 
     def is_whole(self, row: Mapping[str, Any]) -> bool:
         """A best guess: an index may project all that is required, and leave out the rest."""
         return not self.count_missing(row)
 
+    def is_partial(self, row: Mapping[str, Any]) -> bool:
+        """Whether it lacks an attribute that every item stores, and fits a projection that a put would lose values by.
+
+        A row that lacks only optional attributes or index keys may be a whole item, so it is never taken as partial.
+        """
+        table = self.layout.table
+        if table.partition.name not in row or table.partition.name in self.attributes:
+            return False
+        if all(field in row or name in row for field, name in self.name_of.items() if name in self.always_stored):
+            return False
+        losable = self.name_of.keys() - self.markers.keys()
+        for index in table.indexes:
+            fields = table.projected_fields(index)
+            if index.projection.type != "ALL" and losable - fields and set(index.field_names) <= row.keys() <= fields:
+                return True
+        return False
+
     def count_missing(self, row: Mapping[str, Any]) -> int:
         return sum(1 for field, name in self.name_of.items() if name in self.required and field not in row)
+
+    def fits_markers(self, row: Mapping[str, Any]) -> bool:
+        """Whether each const that the row has is this entity's."""
+        return not self.markers or all(row.get(field) in (None, value) for field, value in self.markers.items())
+
+    def attribute_named(self, name: str) -> str | None:
+        """The attribute that has this name, or else is stored under it."""
+        return name if name in self.attributes else self.name_of.get(name)
+
+    def value_if_absent(self, attribute: Attribute) -> Any:
+        return 0 if attribute.name == self.stored.version else default_of(attribute)
 
     def stored_value(self, row: Mapping[str, Any], name: str) -> Any:
         """An attribute's value in a row, or None."""
@@ -124,10 +153,10 @@ class PreparedEntity:
 
         attribute = self.attributes[name]
         try:
-            stored = converter(attribute.value_type, self._layout.settings.delimiter, in_key=False)("")
+            stored = converter(attribute.value_type, self.delimiter, in_key=False)("")
         except ValueError:
             return False
-        return stored == ("", "") and attribute.field is not None and takes_empty_text(name, self.stored, self._layout)
+        return stored == ("", "") and attribute.field is not None and takes_empty_text(name, self.stored, self.layout)
 
     def item(self, values: Mapping[str, Any]) -> Item:
         if self.members:
@@ -145,8 +174,7 @@ class PreparedEntity:
 
     @cached_property
     def _compiled_item(self) -> CompiledItem:
-        is_usual = not self._may_be_lost and not any(key.key.blank for key in self.keys)
-        return compile_item(self) if is_usual else lambda _: None
+        return compile_item(self) if self.is_compilable else lambda _: None
 
     def checked_item(
         self, values: Mapping[str, Any], recovered: Texts, check_key: Callable[[PreparedKey, Texts], None] | None = None
@@ -162,7 +190,7 @@ class PreparedEntity:
                 if field := self.field_of[name]:
                     item[field] = stored
         if missing := self.required.difference(texts):
-            raise self.lacks(missing)
+            raise self._lacks(missing)
         for key in (self.table_key, *self.keys):
             if check_key and key is not self.table_key:
                 check_key(key, texts)
@@ -170,19 +198,21 @@ class PreparedEntity:
                 key.write(texts, item)
         self.check_index_values(item)
         self.size_limit.check(item)
-        self._check_nothing_is_lost(texts)
+        for name in self.only_in_index_keys:
+            if name in texts and not any(name in key.names and key.holds(texts) for key in self.keys):
+                raise self.would_lose(name)
         self._check_is_not_the_record(item)
         return item
 
     def key(self, texts: Texts) -> Item:
         if missing := self.table_key.required_names.difference(texts):
-            raise self.lacks(missing)
+            raise self._lacks(missing)
         key: Item = {}
         self.table_key.write(texts, key)
         self._check_is_not_the_record(key)
         return key
 
-    def lacks(self, names: Iterable[str]) -> ValueError:
+    def _lacks(self, names: Iterable[str]) -> ValueError:
         return ValueError(f"{self.name} lacks a value for {', '.join(sorted(names))}")
 
     def check_index_values(self, item: Mapping[str, Any], only: Container[str] | None = None) -> None:
@@ -210,11 +240,6 @@ class PreparedEntity:
     def _check_is_not_the_record(self, item: Item) -> None:
         if self._record_key <= item.items():
             raise ValueError(f"this {self.name} would have the table key that is reserved for the table's record")
-
-    def _check_nothing_is_lost(self, texts: Texts) -> None:
-        for name in self._may_be_lost:
-            if name in texts and not any(name in key.names and key.holds(texts) for key in self.keys):
-                raise self.would_lose(name)
 
     def would_lose(self, name: str) -> InvalidValueError:
         return InvalidValueError(self.name, name, "would be lost: it lives only in keys that this item is not to have")

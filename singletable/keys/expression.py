@@ -48,6 +48,11 @@ class Append(NamedTuple):
     start: list[Any]
 
 
+def update_expression(sets: list[str], removes: list[str]) -> str:
+    clauses = [f"{verb} {', '.join(targets)}" for verb, targets in (("SET", sets), ("REMOVE", removes)) if targets]
+    return " ".join(clauses)
+
+
 class Expression:
     """A builder of one request's expressions. Its placeholders differ from boto3's, so a caller can add an Attr."""
 
@@ -71,10 +76,16 @@ class Expression:
         self._values[placeholder] = value
         return placeholder
 
+    def exists(self, key: Mapping[str, Any]) -> str:
+        return f"attribute_exists({self.name(next(iter(key)))})"
+
+    def absent(self, key: Mapping[str, Any]) -> str:
+        return f"attribute_not_exists({self.name(next(iter(key)))})"
+
     def equals(self, field: str, value: object) -> str:
         """None stands for a field that is absent or NULL."""
         if value is None:
-            return f"(attribute_not_exists({self.name(field)}) OR {self._is_null(field)})"
+            return f"(attribute_not_exists({self.name(field)}) OR {self.has_type(field, 'NULL')})"
         return f"{self.name(field)} = {self.value(value)}"
 
     def clause(self, clause: Clause, holds: bool = True) -> str:
@@ -83,24 +94,19 @@ class Expression:
             among = self._among(field, values)
             return f"({among})" if holds else f"NOT ({among})"
         if exists == holds:
-            return f"attribute_exists({self.name(field)}) AND NOT {self._is_null(field)}"
+            return f"attribute_exists({self.name(field)}) AND NOT {self.has_type(field, 'NULL')}"
         return self.equals(field, None)
 
     def update(self, key: Mapping[str, Any], changes: Mapping[str, Any], conditions: Iterable[str]) -> dict[str, Any]:
         """update_item's arguments for an item that must exist. A change to None removes the field."""
-        exists = f"attribute_exists({self.name(next(iter(key)))})"
-        return self.request(
-            Key=dict(key),
-            UpdateExpression=self.actions(changes),
-            ConditionExpression=" AND ".join([exists, *conditions]),
-        )
+        condition = " AND ".join([self.exists(key), *conditions])
+        return self.request(Key=dict(key), UpdateExpression=self.actions(changes), ConditionExpression=condition)
 
     def actions(self, changes: Mapping[str, Any]) -> str:
         changes = changes or _NO_CHANGE
         sets = [self.assignment(field, value) for field, value in changes.items() if value is not None]
         removes = [self.name(field) for field, value in changes.items() if value is None]
-        actions = [f"{verb} {', '.join(targets)}" for verb, targets in (("SET", sets), ("REMOVE", removes)) if targets]
-        return " ".join(actions)
+        return update_expression(sets, removes)
 
     def assignment(self, field: str, value: object) -> str:
         name = self.name(field)
@@ -127,9 +133,6 @@ class Expression:
 
     def has_type(self, field: str, stored_type: str) -> str:
         return f"attribute_type({self.name(field)}, {self.value(stored_type)})"
-
-    def _is_null(self, field: str) -> str:
-        return self.has_type(field, "NULL")
 
     def _among(self, field: str, values: tuple[Any, ...]) -> str:
         if len(values) == 1:

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Clause, Expression
-from singletable.keys.inputs import undeclared_value
 from singletable.keys.item_reader import ItemReader, ParsedItem, Row
 from singletable.keys.rendering import Item, PreparedKey, Texts
+from singletable.keys.undeclared import undeclared_value
 from singletable.keys.values import converter, default_of, text_check, text_of, unwrapped
 from singletable.model.bookkeeping import is_bookkeeping
-from singletable.model.layout import Layout
 
 
 class Inspection(NamedTuple):
@@ -76,8 +75,8 @@ def _unchanged(expression: Expression, field: str, value: object) -> str:
 class Inspector:
     """A comparison of an item with an entity. `changes` has each wrong field's right value; None removes."""
 
-    def __init__(self, reader: ItemReader, layout: Layout, row: Row) -> None:
-        self._reader, self._entity, self._layout, self._row = reader, reader.entity, layout, row
+    def __init__(self, reader: ItemReader, row: Row) -> None:
+        self._reader, self._entity, self._row = reader, reader.entity, row
         self.changes: Item = {}
         self._defaults: Item = {
             one.field: default
@@ -169,7 +168,7 @@ class Inspector:
         if name not in entity.key_inputs:
             return name
         with suppress(ValueError):
-            convert = converter(entity.attributes[name].value_type, self._layout.settings.delimiter, in_key=True)
+            convert = converter(entity.attributes[name].value_type, entity.delimiter)
             parsed.texts[name] = convert(self._row.get(field))[1]
             return name
         return None
@@ -182,9 +181,8 @@ class Inspector:
                 if parsed.stored[name] != found.text:
                     broken[name] = "differs from its value in the table key"
             elif name in entity.key_only:
-                value_type = entity.attributes[name].value_type
-                constraints = value_type if found.lossless else value_type._replace(pattern=None, max_length=None)
-                if reason := text_check(constraints, self._layout.settings.delimiter)(found.text):
+                fault = text_check(entity.attributes[name].value_type, entity.delimiter, folded=not found.lossless)
+                if reason := fault(found.text):
                     broken[name] = reason
         return broken or self._misspelt_in_table_key(parsed)
 
@@ -237,7 +235,7 @@ class Inspector:
         parts = [part for part in key.parts if part.field in changes and part.field in self._entity.index_fields]
         if key.key.opaque:
             return [part.field for part in parts if part.field not in self._row or changes[part.field] is None]
-        if not self._layout.settings.library or texts.keys() >= key.names:
+        if not self._entity.layout.settings.library or texts.keys() >= key.names:
             return []
         # When a value is removed, the library removes only the field that held it, and later counts on the other.
         whole = [part for part in key.parts if texts.keys() >= set(part.names)]
@@ -254,7 +252,7 @@ class Inspector:
         entity = self._entity
         fields = [
             field.name
-            for index in self._layout.table.indexes
+            for index in entity.layout.table.indexes
             if all(field.name in self._row for field in index.key_fields)
             for field in index.key_fields
         ]

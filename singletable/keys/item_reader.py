@@ -8,8 +8,9 @@ from singletable.keys.entity import PreparedEntity
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.folding import Folding
 from singletable.keys.matching import Match, Matcher
-from singletable.keys.rendering import PreparedPart, Texts
+from singletable.keys.rendering import Texts
 from singletable.keys.values import text_of, typed
+from singletable.model.layout import KeyPart
 from singletable.model.template import SHARD
 
 Row = Mapping[str, Any]
@@ -47,23 +48,53 @@ class ParsedItem(NamedTuple):
         return {name: found.text for name, found in self.in_keys.items()}
 
 
+class _PartReader:
+    """A parser of one field of a key."""
+
+    def __init__(self, part: KeyPart) -> None:
+        self.field, self._type, self.template = part
+        self.names, self._matcher = part.template.names, Matcher(part.template)
+
+    def match(self, row: Row, hints: Texts, found: Mapping[str, ValueInKey], loose: bool = False) -> Match | None:
+        """The values agree with those that were `found` exactly, and with `hints` if they can."""
+        value = row.get(self.field)
+        key_type = "S" if isinstance(value, str) else "N" if isinstance(value, int | Decimal) else "B"
+        if key_type != self._type or (key := text_of(value)) is None:
+            return None
+        settled = {name: found[name].text for name in self.names if name in found and found[name].lossless}
+        if key_type == "N":
+            key = key.rjust(max([slot.value_type.width or 0 for slot in self.template.slots], default=0), "0")
+        hinted = self._matcher.match(key, {**hints, **settled}, loose) if hints else None
+        return hinted or self._matcher.match(key, settled, loose)
+
+    def record(self, match: Match, found: dict[str, ValueInKey]) -> bool:
+        """Keeps each value's first or fullest form. False if the match contradicts what was found before."""
+        agrees = True
+        for name, text in match.values.items():
+            earlier, value = found.get(name), ValueInKey(text, self.field, self._matcher.foldings.get(name))
+            if earlier and not _agree(earlier, value):
+                agrees = False
+            elif name != SHARD and (not earlier or (earlier.folding and not value.folding)):
+                found[name] = value
+        return agrees
+
+
 class ItemReader:
     """A parser of one entity's stored items."""
 
     def __init__(self, entity: PreparedEntity) -> None:
         self.entity = entity
-        self._table_parts = [(part, Matcher(part.template)) for part in entity.table_key.parts]
-        keys = entity.keys
+        stored, keys = entity.stored, list(entity.stored.keys)
+        self._table_parts = [_PartReader(part) for part in stored.key.parts]
         if entity.key_only and len(keys) > 1:
             # A key that is being brought in may be stale, so the ones that readers use take precedence.
-            keys = sorted(keys, key=lambda key: key.key not in entity.queried_keys)
-        parts: dict[str, PreparedPart] = {}
-        for part in [part for key in (*keys, *entity.retired) for part in key.parts]:
-            if part.field not in entity.stored.key.fields:
-                parts.setdefault(part.field, part)
-        self._index_parts = [(part, Matcher(part.template)) for part in parts.values()]
-        self._retired_parts = [(key, part, Matcher(part.template)) for key in entity.retired for part in key.parts]
-        self._blank_fields = {field for key in entity.stored.keys if key.blank for field in key.fields}
+            keys.sort(key=lambda key: key not in entity.queried_keys)
+        parts: dict[str, KeyPart] = {}
+        for part in [part for key in (*keys, *stored.retired) for part in key.parts]:
+            parts.setdefault(part.field, part)
+        self._index_parts = [_PartReader(part) for part in parts.values() if part.field not in stored.key.fields]
+        self._retired_parts = [(key, _PartReader(part)) for key in stored.retired for part in key.parts]
+        self._blank_fields = {field for key in keys if key.blank for field in key.fields}
 
     def read(self, row: Row, names: Iterable[str] | None = None) -> ParsedItem:
         """Reads the keys, and the stored attributes in `names` (by default, all)."""
@@ -103,17 +134,15 @@ class ItemReader:
     def could_have_retired(self, field: str, row: Row) -> bool:
         """Whether the field matches a retired key's template, up to date or not."""
         return row[field] is None or any(
-            key.key.blank or _match(part, matcher, row, [{}], {}, loose=True)
-            for key, part, matcher in self._retired_parts
-            if part.field == field
+            key.blank or part.match(row, {}, {}, loose=True) for key, part in self._retired_parts if part.field == field
         )
 
     def has_key_shape(self, field: str, row: Row) -> bool:
         """Whether the field matches its index key's template, up to date or not."""
-        return any(_match(part, matcher, row, [{}], {}) for part, matcher in self._index_parts if part.field == field)
+        return any(part.match(row, {}, {}) for part in self._index_parts if part.field == field)
 
     def fields_holding(self, name: str) -> list[str]:
-        return [part.field for part, _ in self._index_parts if name in part.template.whole_names]
+        return [part.field for part in self._index_parts if name in part.template.whole_names]
 
     def raw_texts(self, row: Row) -> dict[str, str]:
         """The table key's attributes as they are stored, whether or not they match their types."""
@@ -128,12 +157,12 @@ class ItemReader:
         pending = self._table_parts
         for _ in self._table_parts:  # One part's values may settle how the other is to be read.
             unsettled = []
-            for part, matcher in pending:
-                match = _match(part, matcher, row, [hints, {}], found, loose)
-                if match is None or not _record(match, part, matcher, found):
+            for part in pending:
+                match = part.match(row, hints, found, loose)
+                if match is None or not part.record(match, found):
                     return None
                 if not match.complete:
-                    unsettled.append((part, matcher))
+                    unsettled.append(part)
             pending = unsettled
         return found
 
@@ -149,56 +178,21 @@ class ItemReader:
 
     def _read_index_keys(self, row: Row, hints: Texts, found: dict[str, ValueInKey]) -> set[str]:
         """Adds to `found`, and gives the attributes of the keys that could not be read in full."""
-        pending = [(part, matcher) for part, matcher in self._index_parts if row.get(part.field) is not None]
+        pending = [part for part in self._index_parts if row.get(part.field) is not None]
         while True:
             unsettled = []
-            for part, matcher in pending:
-                match = _match(part, matcher, row, [hints, {}], found) or _match(part, matcher, row, [{}], {})
+            for part in pending:
+                match = part.match(row, hints, found) or part.match(row, {}, {})
                 if match:
-                    _record(match, part, matcher, found)
+                    part.record(match, found)
                 if not match or not match.complete:
-                    unsettled.append((part, matcher))
+                    unsettled.append(part)
             if len(unsettled) in (0, len(pending)):
-                return {name for part, _ in unsettled if part.field not in self._blank_fields for name in part.names}
+                return {name for part in unsettled if part.field not in self._blank_fields for name in part.names}
             pending = unsettled
-
-
-def _match(
-    part: PreparedPart,
-    matcher: Matcher,
-    row: Row,
-    attempts: list[Texts],
-    found: Mapping[str, ValueInKey],
-    loose: bool = False,
-) -> Match | None:
-    value = row.get(part.field)
-    key_type = "S" if isinstance(value, str) else "N" if isinstance(value, int | Decimal) else "B"
-    if key_type != part.type or (key := text_of(value)) is None:
-        return None
-    settled = {name: found[name].text for name in part.names if name in found and found[name].lossless}
-    if key_type == "N":
-        key = key.rjust(max([slot.value_type.width or 0 for slot in part.template.slots], default=0), "0")
-    for hints in attempts:
-        if match := matcher.match(key, {**hints, **settled}, loose):
-            return match
-        if not hints:
-            break
-    return None
 
 
 def _agree(one: ValueInKey, other: ValueInKey) -> bool:
     forms = [found.folding.form for found in (one, other) if found.folding]
     is_alike = one.text.upper().casefold() == other.text.upper().casefold()
     return is_alike or any(form(one.text) == form(other.text) for form in forms)
-
-
-def _record(match: Match, part: PreparedPart, matcher: Matcher, found: dict[str, ValueInKey]) -> bool:
-    """Keeps each value's first or fullest form. False if the part contradicts what was found before."""
-    agrees = True
-    for name, text in match.values.items():
-        earlier, folding = found.get(name), matcher.foldings.get(name)
-        if earlier and not _agree(earlier, ValueInKey(text, part.field, folding)):
-            agrees = False
-        elif name != SHARD and (not earlier or (earlier.folding and not folding)):
-            found[name] = ValueInKey(text, part.field, folding)
-    return agrees

@@ -26,14 +26,12 @@ class _SlotReader:
     """A parser for the text of one slot."""
 
     def __init__(self, slot: Slot, template: Template) -> None:
-        self.slot, self.template, self.lossless = slot, template, is_lossless(slot, template)
+        self.slot, self.template = slot, template
         value_type = slot.value_type
         self._members = value_type.enum and {
             _rendered(slot, template, text): text for text in reversed(value_type.enum)
         }
-        # A folded value need not look like the one that met the constraints.
-        checked = value_type if self.lossless else value_type._replace(pattern=None, max_length=None)
-        self._fault = text_check(checked, template.delimiter)
+        self._fault = text_check(value_type, template.delimiter, folded=not is_lossless(slot, template))
         self._may_hold_delimiter = value_type.definition.may_hold_delimiter and not (slot.escaped or slot.modifier)
 
     def value(self, piece: str, loose: bool) -> str | None:
@@ -51,8 +49,7 @@ class _SlotReader:
         return text if loose and (self._may_hold_delimiter or self.template.delimiter not in piece) else None
 
     def _renders_as(self, text: str, piece: str) -> bool:
-        rendered = fold(self.slot.render(text, self.template.delimiter), self.template.case)
-        return rendered == piece
+        return fold(self.slot.render(text, self.template.delimiter), self.template.case) == piece
 
     def _unwrapped(self, text: str) -> str | None:
         slot = self.slot
@@ -95,7 +92,7 @@ class Matcher:
 
     def match(self, key: str, known: Texts, loose: bool = False) -> Match | None:
         """None if no values that agree with `known` give the key, or none were found within the budget of steps."""
-        search = _Search(self, key, loose)
+        search = _Search(self.template, key, loose)
         search.run([_with_known(token, known) for token in self._tokens])
         if not search.parses:
             return None
@@ -119,9 +116,9 @@ def _with_known(token: str | _SlotReader, known: Texts) -> str | _SlotReader:
 class _Search:
     """Every way to cut a key into a template's pieces, depth first."""
 
-    def __init__(self, matcher: Matcher, key: str, loose: bool) -> None:
-        self._template, self._key, self._loose = matcher.template, key, loose
-        self._comparable = key.replace("ς", "σ") if matcher.template.case == "lower" else key
+    def __init__(self, template: Template, key: str, loose: bool) -> None:
+        self._key, self._loose = key, loose
+        self._comparable = key.replace("ς", "σ") if template.case == "lower" else key
         self._steps = 0
         self.parses: list[dict[str, str]] = []
         self.cut_short = False
@@ -145,8 +142,8 @@ class _Search:
                 for end in self._ends(start, tokens[position + 1 :]):
                     self._steps += 1
                     text = token.value(self._key[start:end], self._loose)
-                    if text is not None and (bound := _bound(values, token, text)) is not None:
-                        pending.append((position + 1, end, bound))
+                    if text is not None and (extended := _with_value(values, token, text)) is not None:
+                        pending.append((position + 1, end, extended))
 
     def _ends(self, start: int, rest: list[str | _SlotReader]) -> Iterable[int]:
         literals = [token for token in rest if isinstance(token, str)]
@@ -163,7 +160,7 @@ class _Search:
         return ends
 
 
-def _bound(values: dict[str, str], reader: _SlotReader, text: str) -> dict[str, str] | None:
+def _with_value(values: dict[str, str], reader: _SlotReader, text: str) -> dict[str, str] | None:
     """The values with one more, or None if the template has given that attribute another."""
     if reader.slot.is_partial:
         return values

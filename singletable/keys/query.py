@@ -10,9 +10,9 @@ from singletable.keys.item_reader import Row
 from singletable.keys.rendering import Item
 from singletable.keys.values import text_of, typed, unwrapped
 from singletable.model.attribute import ValueType
-from singletable.model.table import Index, KeyField, Table
+from singletable.model.attribute_types import WIDEST_TYPES
+from singletable.model.table import Index, Table
 
-_VALUE_TYPES = {"S": ValueType("string"), "N": ValueType("number"), "B": ValueType("binary")}
 MAX_LIMIT = 1_000_000
 
 Place = Row | Literal[False] | None
@@ -31,22 +31,6 @@ class Page(NamedTuple):
 
     items: list[Item]
     cursor: str | None
-
-
-class QuerySource(NamedTuple):
-    """The table or index that a query reads."""
-
-    table: Table
-    index: Index | None  # type: ignore[assignment]  # Hides tuple.index, which nothing calls.
-
-    @property
-    def sort_fields(self) -> tuple[KeyField, ...]:
-        return self.index.sort if self.index else self.table.key_fields[1:]
-
-    @property
-    def key_fields(self) -> tuple[KeyField, ...]:
-        """The fields of a LastEvaluatedKey."""
-        return tuple(dict.fromkeys(self.table.key_fields + (self.index.key_fields if self.index else ())))
 
 
 class _Shard:
@@ -80,7 +64,8 @@ class Query:
     def __init__(
         self,
         requests: list[dict[str, Any]],
-        source: QuerySource,
+        table: Table,
+        index: Index | None,
         descending: bool,
         keeps: Callable[[Row, str | None], bool],
         fingerprint: object,
@@ -89,8 +74,11 @@ class Query:
 
         `fingerprint` is plain data that stands for `keeps`, so that a cursor can be bound to the whole query.
         """
-        self.requests = requests
-        self.source, self._descending, self.keeps, self._fingerprint = source, descending, keeps, fingerprint
+        self.requests, self.index = requests, index
+        self.descending, self.keeps, self._fingerprint = descending, keeps, fingerprint
+        self._sort_fields = index.sort if index else table.key_fields[1:]
+        self._key_fields = tuple(dict.fromkeys(table.key_fields + (index.key_fields if index else ())))
+        """The fields of a LastEvaluatedKey."""
 
     def run(
         self, table: Queryable, *, limit: int | None = None, cursor: str | None = None, consistent: bool = False
@@ -114,23 +102,23 @@ class Query:
             items, self.cursor_at([shard.position if shard.rows or shard.has_more else False for shard in shards])
         )
 
-    def qualified(self, fingerprint: object) -> "Query":
-        """The same query for a caller that tests more of each row, so that its cursors are its own."""
-        return Query(self.requests, self.source, self._descending, self.keeps, [self._fingerprint, fingerprint])
+    def bind_cursors_to(self, fingerprint: object) -> None:
+        """For a caller that tests more of each row, so that its cursors are its own."""
+        self._fingerprint = [self._fingerprint, fingerprint]
 
     def read_options(self, consistent: bool) -> dict[str, Any]:
-        if consistent and (index := self.source.index) and not index.local:
+        if consistent and (index := self.index) and not index.local:
             raise ValueError(f"this query reads the GSI {index.name}, and DynamoDB has no consistent read of a GSI")
         return {"ConsistentRead": True} if consistent else {}
 
     def rank(self, row: Row) -> list[Any]:
         # Python orders text by code point, which is also the order of its UTF-8 bytes.
-        return [unwrapped(row[field.name]) for field in self.source.sort_fields]
+        return [unwrapped(row[field.name]) for field in self._sort_fields]
 
     def cursor_at(self, places: Sequence[Place]) -> str | None:
         if all(place is False for place in places):
             return None
-        fields = self.source.key_fields
+        fields = self._key_fields
         return self._encoded([place and [text_of(place[field.name]) for field in fields] for place in places])
 
     def places(self, cursor: str | None) -> list[Place]:
@@ -156,7 +144,7 @@ class Query:
         ]
 
     def _merged(self, shards: list[_Shard]) -> Iterator[Item]:
-        first = max if self._descending else min
+        first = max if self.descending else min
         while live := [shard for shard in shards if shard.has_row()]:
             shard = live[0] if len(live) == 1 else first(live, key=lambda one: self.rank(one.rows[0]))
             row = shard.rows.popleft()
@@ -176,8 +164,8 @@ class Query:
     def _start_key(self, texts: list[object]) -> Row:
         if not all(isinstance(text, str) and text for text in texts):
             raise ValueError
-        pairs = zip(self.source.key_fields, texts, strict=True)
-        return {field.name: typed(str(text), _VALUE_TYPES[field.type]) for field, text in pairs}
+        pairs = zip(self._key_fields, texts, strict=True)
+        return {field.name: typed(str(text), ValueType(WIDEST_TYPES[field.type])) for field, text in pairs}
 
 
 def _plain(value: object) -> object:

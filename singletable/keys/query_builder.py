@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from os.path import commonprefix
 from typing import Any
 
-from singletable.keys.bounds import KeyRange
+from singletable.keys.bounds import Bounds
 from singletable.keys.catalogue import Catalogue
 from singletable.keys.errors import unknown_name
 from singletable.keys.expression import Clause, Expression
 from singletable.keys.item_reader import Row
-from singletable.keys.query import Query, QuerySource
-from singletable.keys.selection import Bounds, Selection
+from singletable.keys.key_range import KeyRange
+from singletable.keys.query import Query
+from singletable.keys.selection import Selection
 from singletable.model.key_condition import KeyCondition, collection_condition, member_names, optional_names
 from singletable.model.layout import AccessPath
 from singletable.model.table import ALL, Projection
@@ -88,8 +89,7 @@ class QueryBuilder:
         return self._query(selections, condition, key_range, shared, keeps)
 
     def _select(self, access: AccessPath, values: Mapping[str, Any]) -> Selection:
-        reader = self._catalogue.reader(access.pattern.entity)
-        return Selection(access, reader, values, self._bounds, self._layout.settings.delimiter)
+        return Selection(access, self._catalogue.reader(access.pattern.entity), values, self._bounds)
 
     def _query(
         self,
@@ -116,14 +116,13 @@ class QueryBuilder:
                     ScanIndexForward=False if self._descending else None,
                 )
             )
-        source = QuerySource(table, table.index_named(first.access.index))
         layout, fingerprint = self._layout, [selection.fingerprint for selection in selections]
         field, value = next(iter(layout.record_key.items()))
 
         def is_wanted(row: Row, entity: str | None) -> bool:
             return (row.get(field) != value or not layout.is_record(row)) and keeps(row, entity)
 
-        return Query(requests, source, self._descending, is_wanted, fingerprint)
+        return Query(requests, table, table.index_named(first.access.index), self._descending, is_wanted, fingerprint)
 
     def _must_fetch(self, selection: Selection) -> bool:
         """Whether an LSI lacks something that the pattern reads, which DynamoDB then fetches from the table."""

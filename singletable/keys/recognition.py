@@ -67,16 +67,16 @@ class Recognizer:
         least = MatchQuality.LOOSE if loosely else MatchQuality.BY_ATTRIBUTES
         readers = [self._reader_of(name) for name in self._candidates(row) if name not in ignoring]
         # With no rival, it does not matter how well the key fits, and building it is far cheaper than parsing it.
-        if len(readers) == 1 and _attributes_give_key(readers[0], row) and _markers(readers[0], row) >= 0:
+        if len(readers) == 1 and _attributes_give_key(readers[0], row) and readers[0].entity.fits_markers(row):
             return readers[0]
         exact = [reader for reader in readers if reader.table_key(row, {}) is not None]
-        if len(exact) == 1 and _markers(exact[0], row) >= 0:
+        if len(exact) == 1 and exact[0].entity.fits_markers(row):
             return exact[0]
         fits = [(MatchQuality.EXACT if reader in exact else _inexact_match(reader, row), reader) for reader in readers]
         ranks = [
-            ((_markers(reader, row), fit, -reader.entity.count_missing(row)), reader)
+            ((_marker_score(reader, row), fit, -reader.entity.count_missing(row)), reader)
             for fit, reader in fits
-            if fit and fit >= least and (loosely or _markers(reader, row) >= 0)
+            if fit and fit >= least and (loosely or reader.entity.fits_markers(row))
         ]
         best = max([rank for rank, _ in ranks], default=None)
         winners = [reader for rank, reader in ranks if rank == best]
@@ -121,14 +121,13 @@ def _inexact_match(reader: ItemReader, row: Row) -> MatchQuality | None:
     key, raw = reader.entity.stored.key, reader.raw_texts(row)
     # A key of nothing but values would loosely fit every row.
     has_literals = any(isinstance(part, str) for template in key.templates for part in template.parts)
-    if (has_literals or _markers(reader, row) > 0) and reader.table_key(row, raw, loose=True) is not None:
+    if (has_literals or _marker_score(reader, row) > 0) and reader.table_key(row, raw, loose=True) is not None:
         return MatchQuality.LOOSE
     return None
 
 
-def _markers(reader: ItemReader, row: Row) -> int:
+def _marker_score(reader: ItemReader, row: Row) -> int:
     """1 if the row's const attributes are the entity's, -1 if one is not, and 0 if it has none."""
-    agree = [row[field] == value for field, value in reader.entity.markers.items() if row.get(field) is not None]
-    if not agree:
-        return 0
-    return 1 if all(agree) else -1
+    if not reader.entity.fits_markers(row):
+        return -1
+    return int(any(row.get(field) is not None for field in reader.entity.markers))

@@ -1,13 +1,14 @@
 """Splits one pattern's query into a key condition, filters, and the checks that are left to the client."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from singletable.keys.bounds import NOTHING, KeyRange, Range, bucket_text, is_exact, keeps_order, key_range_of
+from singletable.keys.bounds import Bounds, ValueRange, bounded_slot, bucket_text
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Clause
 from singletable.keys.folding import FoldedCondition, Folding, effective_condition, foldings_in
 from singletable.keys.item_reader import ItemReader, Row
+from singletable.keys.key_range import NOTHING, KeyRange, is_exact, key_range_of
 from singletable.keys.rendering import PreparedPart
 from singletable.keys.sizes import size_of
 from singletable.keys.ttl import epoch_seconds
@@ -16,19 +17,6 @@ from singletable.model.attribute import Condition
 from singletable.model.key_condition import bucketed, key_condition
 from singletable.model.layout import AccessPath, KeyPart, names_in
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
-from singletable.model.template import Slot, fold
-
-
-class Bounds(NamedTuple):
-    """The `start`, `end` and `prefix` of a query, as the caller passed them."""
-
-    start: object = None
-    end: object = None
-    prefix: object = None
-
-    @property
-    def given(self) -> bool:
-        return any(bound is not None for bound in self)
 
 
 class Selection:
@@ -37,12 +25,10 @@ class Selection:
     `key_range` bounds the first sort field that the values leave open. `filters` are for a FilterExpression.
     """
 
-    def __init__(
-        self, access: AccessPath, reader: ItemReader, values: Mapping[str, Any], bounds: Bounds, delimiter: str
-    ) -> None:
+    def __init__(self, access: AccessPath, reader: ItemReader, values: Mapping[str, Any], bounds: Bounds) -> None:
         self.access, self.entity, self._reader = access, reader.entity, reader
         self._buckets = bucketed(access.key, access.pattern.by)
-        converted = {name: self._convert(name, value, delimiter) for name, value in values.items() if value is not None}
+        converted = {name: self._convert(name, value) for name, value in values.items() if value is not None}
         self.texts = {name: text for name, (_, text) in converted.items()}
         self.condition = key_condition(access.key, [name for name in access.pattern.by if name in values])
         if missing := set(names_in(access.key.partition)) - values.keys():
@@ -55,8 +41,8 @@ class Selection:
             self._room_left(access.key.partition, PARTITION_KEY_BYTES)
         self.filters: list[Clause] = []
         self._checks: list[Condition | FoldedCondition] = []
-        self._range: tuple[str, Range] | None = None
-        self._needs_value = False
+        self._range: ValueRange | None = None
+        """The range, if each row must be tested against it."""
         self.key_range = self._key_range(bounds)
         self._add_filters({name: stored for name, (stored, _) in converted.items()})
 
@@ -64,7 +50,7 @@ class Selection:
     def fingerprint(self) -> list[object]:
         """What distinguishes it from another selection that sends the same requests."""
         texts = {name: text for name, text in self.texts.items() if name not in self.entity.consts}
-        wanted = self._range and self._range[1]
+        wanted = self._range
         return [self.access.pattern.name, texts, wanted and [wanted.start, wanted.end, wanted.prefix]]
 
     def value(self, part: KeyPart, texts: Mapping[str, str] | None = None) -> Any:
@@ -79,8 +65,8 @@ class Selection:
         parsed = self._reader.read(row, {*names, *self.entity.table_key.names})
         texts = parsed.key_texts | parsed.texts
         if self._range:
-            text = texts.get(self._range[0])
-            if self._needs_value if text is None else not self._range[1].admits(text):
+            text = texts.get(self._range.slot.name)
+            if self._range.slot.optional if text is None else not self._range.admits(text):
                 return False
         return all(check.holds(texts.get(check.attribute)) for check in self._checks)
 
@@ -102,21 +88,17 @@ class Selection:
             )
         return limit - size
 
-    def _convert(self, name: str, value: object, delimiter: str) -> tuple[Any, str]:
-        if name in self._buckets:
-            parts = key_condition(self.access.key, self.access.pattern.by).parts
-            slots = [slot for part in parts for slot in part.template.slots if slot.name == name]
-            try:
-                if slots:
-                    return value, bucket_text(value, slots)
-            except ValueError as error:
-                raise InvalidValueError(self.entity.name, name, str(error)) from None
-        if name in self.entity.attributes:
+    def _convert(self, name: str, value: object) -> tuple[Any, str]:
+        parts = key_condition(self.access.key, self.access.pattern.by).parts if name in self._buckets else ()
+        buckets = [slot for part in parts for slot in part.template.slots if slot.name == name]
+        if not buckets and name in self.entity.attributes:
             return self.entity.convert(name, value)
-        # An attribute that a migration removes is still in the key that is being read.
-        slot = next(slot for template in self.access.key.templates for slot in template.slots if slot.name == name)
         try:
-            return converter(slot.value_type, delimiter)(value)
+            if buckets:
+                return value, bucket_text(value, buckets)
+            # An attribute that a migration removes is still in the key that is being read.
+            slot = next(slot for slot in self.access.key.slots if slot.name == name)
+            return converter(slot.value_type, self.entity.delimiter)(value)
         except ValueError as error:
             raise InvalidValueError(self.entity.name, name, str(error)) from None
 
@@ -133,10 +115,8 @@ class Selection:
                 if self.access.index is not None and len(condition.values or ()) == 1:
                     settled.add(name)
             if self.access.index is None and (name not in stored or folding or name in self._buckets):
-                if field := self._filtered_field(condition.attribute):
-                    self.filters.append(
-                        Clause.of(condition, field, self.entity.attributes[condition.attribute].value_type)
-                    )
+                if field := self._filtered_field(name):
+                    self.filters.append(Clause.of(condition, field, self.entity.attributes[name].value_type))
                 else:
                     self._checks.append(effective_condition(condition, self.entity.stored))
         for name in sorted(stored.keys() - settled):
@@ -161,43 +141,21 @@ class Selection:
         whole = KeyRange(prefix=self.value(prefix) if prefix else None)
         if not bounds.given:
             return whole
-        part, position, slot = self._next_slot()
-        if pattern.order and (part is None or slot is None or slot.name != pattern.order[0]):
-            # The key fixes the attribute, so every row is in the range or none is.
-            if pattern.order[0] not in self.entity.attributes:
+        bounded = bounded_slot(self.access, self.entity.stored, self.condition, for_prefix=bounds.prefix is not None)
+        if bounded is None:
+            if pattern.order:
                 raise ValueError(f"{pattern.name} takes no bounds: {pattern.order[0]} is no longer an attribute")
-            value_type = self.entity.attributes[pattern.order[0]].value_type
-            self._range = pattern.order[0], self._wanted(Slot(pattern.order[0], value_type), None, bounds)
-            return whole
-        is_designed = pattern.key or pattern.index or self.access.index is None
-        is_quoted_prefix = slot is not None and slot.modifier == "quoted" and bounds.prefix is not None
-        if (
-            part is None
-            or slot is None
-            or not (pattern.order or (is_designed and (is_quoted_prefix or keeps_order(slot, part))))
-        ):
             raise ValueError(f"{pattern.name} has no `order`, so it takes no start, end or prefix")
-        wanted = self._wanted(slot, part, bounds)
-        if not is_exact(wanted, part, position):
-            self._range, self._needs_value = (slot.name, wanted), slot.optional
-        limit = min(self._room, self.entity.limits.get(part.field, SORT_KEY_BYTES))
-        try:
-            return key_range_of(wanted, part, position, self.texts, limit, ordered=bool(pattern.order))
-        except ValueError as error:
-            raise InvalidValueError(self.entity.name, slot.name, f"(as a bound) {error}") from None
-
-    def _next_slot(self) -> tuple[KeyPart | None, int, Slot | None]:
-        if self.condition.open is None:
-            return None, 0, None
-        part, position = self.access.key.parts[len(self.condition.equal)], len(self.condition.open.template.parts)
-        slot = part.template.parts[position]
-        return part, position, slot if isinstance(slot, Slot) else None
-
-    def _wanted(self, slot: Slot, part: KeyPart | None, bounds: Bounds) -> Range:
-        case = part.template.case if part else None
+        slot, part, position = bounded
         is_ttl = self.entity.ttl is not None and self.entity.field_of.get(slot.name) == self.entity.ttl
         try:
             given = map(epoch_seconds, bounds) if is_ttl and slot.value_type.is_number else bounds
-            return Range(slot.value_type, lambda text: fold(fold(text, slot.value_type.case), case), *given)
+            wanted = ValueRange(bounded, *given)
+            if part is None or not is_exact(wanted, part, position):
+                self._range = wanted
+            if part is None:  # The key fixes the attribute, so every row is in the range or none is.
+                return whole
+            limit = min(self._room, self.entity.limits.get(part.field, SORT_KEY_BYTES))
+            return key_range_of(wanted, part, position, self.texts, limit, ordered=bool(pattern.order))
         except ValueError as error:
             raise InvalidValueError(self.entity.name, slot.name, f"(as a bound) {error}") from None

@@ -9,7 +9,7 @@ from singletable.model.limits import ITEM_BYTES, MOST_CHARACTER_BYTES
 from singletable.model.table import Table
 
 _SCALARS = frozenset({int, Decimal, bool})
-_LARGEST_SCALAR = 21
+LARGEST_SCALAR = 21
 
 
 def size_of(value: object) -> int:
@@ -41,7 +41,7 @@ class SizeLimit:
             if type(value) is str:
                 rough += len(value)
             else:
-                rough += _LARGEST_SCALAR if type(value) in _SCALARS else size_of(value)
+                rough += LARGEST_SCALAR if type(value) in _SCALARS else size_of(value)
         if rough > self._surely_fits:
             self._check_exactly({field: size_of(field) + size_of(value) for field, value in item.items()})
 

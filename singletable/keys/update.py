@@ -10,10 +10,11 @@ from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Expression, Increment
 from singletable.keys.folding import foldings_in
 from singletable.keys.identity import check_identity, identity_tests
-from singletable.keys.inputs import ItemInput, check_name, check_storable_name, table_key_of, undeclared_value
+from singletable.keys.inputs import ItemInput
 from singletable.keys.members import member_changes
 from singletable.keys.numbers import exact_sum, integer, number
 from singletable.keys.rendering import Item, PreparedKey
+from singletable.keys.undeclared import check_name, check_storable_name, undeclared_value
 from singletable.keys.update_conditions import UpdateConditions
 from singletable.keys.values import default_of, text_of
 from singletable.model.attribute import ValueType
@@ -59,7 +60,7 @@ def plan_update(catalogue: Catalogue, name: str, item: Mapping[str, Any], edit: 
     # The condition vouches for what is expected, so a key may be made from it.
     known_names = {entity.name_of[field]: value for field, value in expected.items() if field in entity.name_of}
     given.named |= {own: value for own, value in known_names.items() if own not in entity.table_key.names}
-    key = table_key_of(reader, given)
+    key = given.table_key()
     if any(text_of(given.row.get(field, value)) != text_of(value) for field, value in key.items()):
         raise ValueError(f"the item's table key is not the one that its values give as {entity.name}")
     tests = identity_tests(catalogue, entity, key)
@@ -74,7 +75,7 @@ def plan_update(catalogue: Catalogue, name: str, item: Mapping[str, Any], edit: 
     assumed = UpdateConditions(reader, row, texts)
     assumed.require(edited_maps)
     _check_table_key_stays(entity, key, texts, assumed)
-    fields = stored | _Rewrite(entity, key, texts, assumed).fields()
+    fields = stored | _KeyChanges(entity, key, texts, assumed).fields()
     known = given.undeclared | row | fields
     after = {field: value for field, value in known.items() if value is not None and isinstance(field, str)}
     entity.check_index_values(after, {field for field, value in fields.items() if value is not None})
@@ -94,7 +95,7 @@ def expected_values(entity: PreparedEntity, expect: Mapping[str, Any]) -> Item:
     """By field, as they are stored. None expects an absence."""
     expected: Item = {}
     for passed, value in expect.items():
-        name = passed if passed in entity.attributes else entity.name_of.get(passed)
+        name = entity.attribute_named(passed)
         if name is None:
             check_storable_name(entity, passed)
             check_name(entity, passed, expect)
@@ -109,10 +110,10 @@ def expected_values(entity: PreparedEntity, expect: Mapping[str, Any]) -> Item:
 
 
 def _amounts(entity: PreparedEntity, adds: Mapping[str, Any], changed: Container[str]) -> Item:
-    """By field."""
+    """What is to be added to each field."""
     amounts: Item = {}
     for passed, amount in adds.items():
-        name = passed if passed in entity.attributes else entity.name_of.get(passed, passed)
+        name = entity.attribute_named(passed) or passed
         field, value_type = passed, ValueType("number")
         if name in entity.attributes:
             field, value_type = entity.field_of[name] or "", entity.attributes[name].value_type
@@ -168,7 +169,7 @@ def _changes(
     texts: dict[str, str | None] = {}
     changes = [*sets.items(), *((name, None) for name in dict.fromkeys(removes))]
     for passed, value in changes:
-        name = passed if passed in entity.attributes else entity.name_of.get(passed)
+        name = entity.attribute_named(passed)
         if name in texts or (name is None and passed in stored):
             raise InvalidValueError(entity.name, name or passed, "is changed twice in one update")
         if name is None:
@@ -212,7 +213,7 @@ def _check_table_key_stays(
             raise InvalidValueError(entity.name, name, reason)
 
 
-class _Rewrite:
+class _KeyChanges:
     """The key fields that an update sets and removes."""
 
     def __init__(
@@ -228,9 +229,8 @@ class _Rewrite:
         for key in self._entity.keys:
             if key not in touched:
                 self._spare_fields_of(key)
-        for name in self._entity.key_only:
-            if name not in self._entity.in_table_key:
-                self._keep(name)
+        for name in self._entity.only_in_index_keys:
+            self._keep(name)
         return self._fields
 
     def _holds(self, key: PreparedKey) -> bool:

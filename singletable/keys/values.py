@@ -46,9 +46,10 @@ def converter(value_type: ValueType, delimiter: str, *, in_key: bool = True) -> 
     return lambda value: (type(value) is str and members.get(value)) or checked(value)
 
 
-def text_check(value_type: ValueType, delimiter: str) -> Callable[[str], str | None]:
+def text_check(value_type: ValueType, delimiter: str, *, folded: bool = False) -> Callable[[str], str | None]:
     """Gives the reason why a text is not the canonical text of a value of the type, or None."""
-    convert = converter(value_type, delimiter)
+    # A folded value need not look like the one that met the constraints.
+    convert = converter(value_type._replace(pattern=None, max_length=None) if folded else value_type, delimiter)
 
     def fault(text: str) -> str | None:
         try:

@@ -4,10 +4,11 @@ from datetime import UTC, date, datetime
 import pytest
 
 from singletable.keys import Keys
-from singletable.keys.bounds import Range, key_range_of
+from singletable.keys.bounds import BoundedSlot, ValueRange
+from singletable.keys.key_range import key_range_of
 from singletable.model.attribute import ValueType
 from singletable.model.layout import KeyPart
-from singletable.model.template import Slot, Template, fold
+from singletable.model.template import Slot, Template
 from tests.keys.building import NOON, entity, keys_for, with_entity, with_read, written
 from tests.support.items import TEXTS
 from tests.support.tables import create_table, dynalite
@@ -56,10 +57,11 @@ def test_ranges_stay_among_the_entitys_own_keys(dynamodb):
 def test_bounds_lose_no_value_even_where_the_key_is_out_of_order(escaped, after, case):
     rng, slot = random.Random(0), Slot("v", ValueType("string"), escaped)
     template = Template.of(["P#", slot, after, *([Slot("w", ValueType("id"))] if after else [])], case)
+    part = KeyPart("sk", "S", template)
     for _ in range(60):
         bounds = rng.choice([(rng.choice([*TEXTS, None]), rng.choice(TEXTS), None), (None, None, rng.choice(TEXTS))])
-        wanted = Range(slot.value_type, lambda text: fold(text, case), *bounds)
-        span = key_range_of(wanted, KeyPart("sk", "S", template), 1, {}, 32)
+        wanted = ValueRange(BoundedSlot(slot, part, 1), *bounds)
+        span = key_range_of(wanted, part, 1, {}, 32)
         assert span.is_empty or all(len(bound.encode()) <= 32 for bound in span if bound)
         for text in TEXTS:
             key = template.render({"v": text, "w": "\U0010ffff\U0010ffff"})
@@ -75,14 +77,9 @@ def test_bounds_lose_no_value_even_where_the_key_is_out_of_order(escaped, after,
 def test_a_start_that_is_too_long_for_a_key_lets_no_lower_key_in(before):
     slot, letters = Slot("v", ValueType("string")), ["", "a", "b", "\x7f", "é", "\ud7ff", "\ue000", "\U0010ffff"]
     texts = sorted({a + b + c for a in letters[1:] for b in letters for c in letters})
+    part = KeyPart("sk", "S", Template.of([before, slot]))
     for start in texts:
-        span = key_range_of(
-            Range(slot.value_type, str, start, None, None),
-            KeyPart("sk", "S", Template.of([before, slot])),
-            len(before),
-            {},
-            4,
-        )
+        span = key_range_of(ValueRange(BoundedSlot(slot, part, len(before)), start, None), part, len(before), {}, 4)
         assert span.is_empty or len(span.low.encode()) <= 4
         for text in (text for text in texts if len((before + text).encode()) <= 4):
             assert (not span.is_empty and span.holds(before + text)) == (text >= start)
