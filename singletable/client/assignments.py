@@ -1,27 +1,14 @@
 """The update expression of a `put`, which takes typed values as they are."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from singletable.client.wire import Wire
-from singletable.keys.expression import Expression
+from singletable.keys.expression import Expression, update_expression
 from singletable.keys.rendering import Item
 
 # DynamoDB's 4 KB of expression would hold twice as many, but moto, on which applications test, does not.
 _MOST_FIELDS = 120
-
-
-class Actions(NamedTuple):
-    """An update expression, and those of its placeholders that are no `Expression`'s."""
-
-    text: str
-    names: dict[str, str]
-    values: Wire
-
-    def add_placeholders(self, request: dict[str, Any]) -> None:
-        for argument, own in (("ExpressionAttributeNames", self.names), ("ExpressionAttributeValues", self.values)):
-            if own:
-                request[argument] = request.get(argument, {}) | own
 
 
 class Assignments:
@@ -36,14 +23,19 @@ class Assignments:
     def __contains__(self, field: str) -> bool:
         return field in self._texts
 
-    def of(self, item: Wire, expression: Expression, more: Item) -> Actions:
-        """`more` are further changes, which set fields."""
-        sets, removes, values = [expression.assignment(*change) for change in more.items()], [], {}
-        for field, (name, value, assignment) in self._texts.items():
+    def actions(self, item: Wire, expression: Expression, more: Item) -> str:
+        """The update expression. `more` are further changes, which set fields."""
+        sets, removes = [expression.assignment(*change) for change in more.items()], []
+        for field, (name, _, assignment) in self._texts.items():
             if field in item:
-                values[value] = item[field]
                 sets.append(assignment)
             else:
                 removes.append(name)
-        actions = [f"{verb} {', '.join(targets)}" for verb, targets in (("SET", sets), ("REMOVE", removes)) if targets]
-        return Actions(" ".join(actions) or expression.actions({}), self._names, values)
+        return update_expression(sets, removes) or expression.actions({})
+
+    def add_placeholders(self, item: Wire, request: dict[str, Any]) -> None:
+        """Those in `actions` that are no `Expression`'s."""
+        values = {value: item[field] for field, (_, value, _) in self._texts.items() if field in item}
+        for argument, own in (("ExpressionAttributeNames", self._names), ("ExpressionAttributeValues", values)):
+            if own:
+                request[argument] = request.get(argument, {}) | own

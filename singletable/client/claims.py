@@ -7,8 +7,8 @@ from singletable.client.entities import Entities
 from singletable.client.errors import UniqueError
 from singletable.client.reads import read_item
 from singletable.client.steps import Steps
-from singletable.client.wire import PlainView, Wire, plain_item, wire_item, wire_request
-from singletable.client.writes import Action, Planned, Write
+from singletable.client.wire import PlainView, Wire, plain_item, wire_item
+from singletable.client.writes import Action, PlannedWrite, Write
 from singletable.keys.claims import claim_item, claim_keys, deciding_fields
 from singletable.keys.expression import Expression
 from singletable.keys.rendering import Item
@@ -36,7 +36,7 @@ class _ChangedClaim(NamedTuple):
     writes: list[Write]
 
 
-class Taken(Exception):
+class ValueTaken(Exception):
     """A unique value is another item's. The arguments are the write that wanted it, and the error to raise."""
 
 
@@ -49,7 +49,7 @@ class Claims:
         """Each claim's owner that no longer has the value, and the check that this stays so."""
         self._not_ours: set[KeyId] = set()
 
-    def actions(self, plans: Sequence[Planned]) -> Iterator[ClaimAction]:
+    def actions(self, plans: Sequence[PlannedWrite]) -> Iterator[ClaimAction]:
         """One for each claim, since a transaction may not touch an item twice."""
         key_of = self._entities.key_of
         releases: dict[KeyId, _ChangedClaim] = {}
@@ -80,7 +80,7 @@ class Claims:
             action = _if_owned("Delete", key, owners, Key=key) if is_ours else _unless_owned(key, owners)
             yield ClaimAction(action, released.name, key, None)
 
-    def _still_has(self, owner: Item, key: Item, plans: Sequence[Planned]) -> bool:
+    def _still_has(self, owner: Item, key: Item, plans: Sequence[PlannedWrite]) -> bool:
         """Of an owner that this commit writes too. It may have been read again, and have got the value back."""
         write, plan = next(pair for pair in zip(self._writes, plans, strict=True) if pair[0].key == owner)
         if write.seen is None or write.is_expired or key in plan.releases.values():
@@ -88,7 +88,7 @@ class Claims:
         return write.is_foreign or key in claim_keys(write.entity.reader, write.seen).values()
 
     def learn(self, failed: ClaimAction, item: Wire | None) -> Steps[None]:
-        """Raises Taken if the value is another item's. `item` is the one that failed the condition, if it came back."""
+        """Raises ValueTaken if another item has the value. `item` failed the condition, if it came back."""
         claim = self._entities.key_of(failed.key)
         if failed.taker is None:
             self._not_ours ^= {claim}
@@ -135,33 +135,29 @@ def _may_spell(claim: Claim, key: Item) -> bool:
     return str(key[part.field]).startswith(part.template.leading_literal)
 
 
-def _taken(write: Write, name: str) -> Taken:
+def _taken(write: Write, name: str) -> ValueTaken:
     entity = write.entity
     attributes = next(claim.attributes for claim in entity.prepared.stored.claims if claim.name == name)
     message = f"{entity.name}.{' with '.join(attributes)} must be unique, and another item has that value"
-    return Taken(write, UniqueError(message, entity.name, attributes))
+    return ValueTaken(write, UniqueError(message, entity.name, attributes))
 
 
 def _if_owned(kind: str, key: Item, owners: list[Item], **arguments: Any) -> Action:
     expression = Expression()
-    free = f"attribute_not_exists({expression.name(next(iter(key)))})"
-    condition = " OR ".join([free, *(expression.equals(OWNER, owner) for owner in owners)])
-    return Action(kind, wire_request(expression.request(ConditionExpression=condition, **arguments)))
+    condition = " OR ".join([expression.absent(key), *(expression.equals(OWNER, owner) for owner in owners)])
+    return Action.of(kind, expression, [condition], **arguments)
 
 
 def _unless_owned(key: Item, owners: list[Item]) -> Action:
     expression = Expression()
-    return _check(key, expression, [f"NOT {expression.equals(OWNER, owner)}" for owner in owners])
+    conditions = [f"NOT {expression.equals(OWNER, owner)}" for owner in owners]
+    return Action.of("ConditionCheck", expression, conditions, Key=key)
 
 
 def _unchanged(key: Item, item: Wire | None, fields: list[str]) -> Action:
     expression = Expression()
-    exists = f"attribute_exists({expression.name(next(iter(key)))})"
     if item is None:
-        return _check(key, expression, [f"NOT {exists}"])
-    return _check(key, expression, [exists, *(expression.equals(f, PlainView(item).get(f)) for f in fields)])
-
-
-def _check(key: Item, expression: Expression, conditions: list[str]) -> Action:
-    request = expression.request(Key=key, ConditionExpression=" AND ".join(conditions))
-    return Action("ConditionCheck", wire_request(request))
+        conditions = [f"NOT {expression.exists(key)}"]
+    else:
+        conditions = [expression.exists(key), *(expression.equals(f, PlainView(item).get(f)) for f in fields)]
+    return Action.of("ConditionCheck", expression, conditions, Key=key)

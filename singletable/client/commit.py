@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from singletable.client.claims import Claims, Taken
+from singletable.client.claims import Claims, ValueTaken
 from singletable.client.errors import ConflictError, Error, UnknownOutcomeError
 from singletable.client.reads import read_item
 from singletable.client.receipts import Receipt
 from singletable.client.steps import ATTEMPTS, Call, Pause, Steps
 from singletable.client.wire import Wire
-from singletable.client.writes import Action, Planned, Update, Write
+from singletable.client.writes import Action, PlannedWrite, Write
 
 _MAX_ACTIONS = 100
 _METHODS = {"Put": "put_item", "Update": "update_item", "Delete": "delete_item"}
@@ -57,7 +57,7 @@ class _Commit:
             try:
                 if (response := (yield from self._attempt(attempt))) is not None:
                     return response
-            except Taken as taken:
+            except ValueTaken as taken:
                 raise self._located(*taken.args) from None
         if self._was_resent:
             raise self._unknown(self._writes[0])
@@ -110,7 +110,7 @@ class _Commit:
         message = f"{name}.{one.verb} may or may not have been applied: a response was lost, and other writes followed"
         return self._located(one, UnknownOutcomeError(message, name))
 
-    def _plans(self) -> Steps[list[Planned]]:
+    def _plans(self) -> Steps[list[PlannedWrite]]:
         plans = []
         for one in self._writes:
             try:
@@ -139,7 +139,7 @@ class _Commit:
         if len(actions) > 1 or self._is_transaction:
             call = Call("transact_write_items", {"TransactItems": [{kind: own | common} for kind, own in actions]})
         else:
-            returns = {"ReturnValues": "ALL_NEW"} if isinstance(self._writes[0], Update) else {}
+            returns = {"ReturnValues": "ALL_NEW"} if self._writes[0].verb == "update" else {}
             call = Call(_METHODS[actions[0].kind], actions[0].arguments | common | returns)
         try:
             response: Mapping[str, Any] = yield call

@@ -67,7 +67,7 @@ class Entity:
         self.version = self.prepared.field_of.get(self.prepared.stored.version or "")
         """The field of its version."""
         key_fields = self.prepared.stored.key.fields
-        self.deciding = deciding_fields(self.prepared) or ([key_fields[0]] if self.prepared.stored.claims else [])
+        self.claim_fields = deciding_fields(self.prepared) or ([key_fields[0]] if self.prepared.stored.claims else [])
         """The fields that decide which claims an item holds. A unique value may live only inside the table key."""
         self._attribute_of = {member: name for name, member in member_names(self.prepared.stored).items()}
         self._decoders: dict[type, Callable[[Wire], Any]] = {}

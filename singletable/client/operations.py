@@ -3,14 +3,18 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from singletable.client import commit, reads, writes
+from singletable.client import commit
 from singletable.client.entities import Entities
+from singletable.client.keyed_writes import Check, Delete, Update
+from singletable.client.puts import Create, Put
 from singletable.client.queries import PlannedQuery
+from singletable.client.reads import read_item, read_items
 from singletable.client.records import Change
 from singletable.client.steps import Steps
 from singletable.client.streams import decode_record
+from singletable.client.writes import Write
 
-_WRITES = {kind.verb: kind for kind in (writes.Create, writes.Put, writes.Update, writes.Delete, writes.Check)}
+_WRITES = {kind.verb: kind for kind in (Create, Put, Update, Delete, Check)}
 
 
 class Operations:
@@ -19,19 +23,24 @@ class Operations:
     def __init__(self, entities: Entities, table: str) -> None:
         self._entities, self._table = entities, table
 
-    def get(self, entity: str, key: Mapping[str, Any], consistent: bool) -> Steps[Any]:
-        return reads.get(self._table, self._entities[entity], key, consistent)
+    def get(self, name: str, key: Mapping[str, Any], consistent: bool) -> Steps[Any]:
+        entity = self._entities[name]
+        item = yield from read_item(self._table, entity.key(key), consistent)
+        return entity.decode(item) if item and entity.is_live(item) else None
 
-    def get_many(self, entity: str, keys: Iterable[Any], consistent: bool) -> Steps[list[Any]]:
-        return reads.get_many(self._table, self._entities[entity], keys, consistent)
+    def get_many(self, name: str, keys: Iterable[Any], consistent: bool) -> Steps[list[Any]]:
+        entity = self._entities[name]
+        distinct = {self._entities.key_of(key): key for key in map(entity.key, keys)}
+        found = yield from read_items(self._table, self._entities, list(distinct.values()), ConsistentRead=consistent)
+        return [entity.decode(found[key]) for key in distinct if key in found and entity.is_live(found[key])]
 
-    def prepare(self, entity: str, verb: str, *arguments: Any) -> writes.Write:
+    def prepare(self, entity: str, verb: str, *arguments: Any) -> Write:
         return _WRITES[verb](self._entities[entity], *arguments)
 
     def write(self, entity: str, verb: str, *arguments: Any) -> Steps[Any]:
         return commit.write(self._table, self.prepare(entity, verb, *arguments))
 
-    def transact(self, operations: Sequence[writes.Write]) -> Steps[None]:
+    def transact(self, operations: Sequence[Write]) -> Steps[None]:
         return commit.transact(self._table, operations)
 
     def query(

@@ -1,9 +1,9 @@
 """Reads items by their keys."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from singletable.client.entities import Entities, Entity
+from singletable.client.entities import Entities
 from singletable.client.errors import ConflictError
 from singletable.client.steps import ATTEMPTS, Call, Pause, Steps
 from singletable.client.wire import PlainView, Wire, wire_item
@@ -36,18 +36,3 @@ def read_items(
             if pending:
                 yield Pause(fruitless)
     return found
-
-
-def get(table: str, entity: Entity, key: Mapping[str, Any], consistent: bool) -> Steps[Any]:
-    item = yield from read_item(table, entity.key(key), consistent)
-    return entity.decode(item) if item and _is_visible(entity, item) else None
-
-
-def get_many(table: str, entity: Entity, keys: Iterable[Mapping[str, Any]], consistent: bool) -> Steps[list[Any]]:
-    distinct = {entity.entities.key_of(key): key for key in map(entity.key, keys)}
-    found = yield from read_items(table, entity.entities, list(distinct.values()), ConsistentRead=consistent)
-    return [entity.decode(found[key]) for key in distinct if key in found and _is_visible(entity, found[key])]
-
-
-def _is_visible(entity: Entity, item: Wire) -> bool:
-    return not entity.entities.is_expired(item) and entity.owns(PlainView(item))
