@@ -11,7 +11,7 @@ from constructs_singletable.rendering import is_table, observe, tables_of
 from constructs_singletable.validation import PACK, rule_id, validations_of
 from singletable.base.findings import Finding, in_order
 from singletable.rules.table_checks import drift, policy
-from singletable.tables import ObservedTable
+from singletable.tables.observed import ObservedTable
 
 
 class SingleTableChecks(NagPack):

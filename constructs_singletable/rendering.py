@@ -15,8 +15,8 @@ import jsii
 from aws_cdk import CfnResource, ISynthesisSession, NestedStackSynthesizer, Stack, cx_api
 from constructs import IConstruct
 
-from singletable.tables import ObservedTable, from_cloudformation
-from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE
+from singletable.tables.cloudformation.template import from_cloudformation
+from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE, ObservedTable
 
 
 @jsii.implements(ISynthesisSession)

@@ -11,7 +11,7 @@ from constructs_singletable.rendering import observe, tables_of
 from singletable.base.findings import Finding, errors_in
 from singletable.base.wording import listed
 from singletable.compiler import Plan
-from singletable.tables import ObservedTable
+from singletable.tables.observed import ObservedTable
 
 PACK = "SingleTable"
 

@@ -23,7 +23,7 @@ from singletable.client.facades import TABLE_VARIABLE
 from singletable.compiler import Plan
 from singletable.project import LockChoice, SchemaSource
 from singletable.synthesis import check_index_options, differences, plan_for_synthesis, refuse_planned, room_for_items
-from singletable.tables import ObservedTable
+from singletable.tables.observed import ObservedTable
 
 if TYPE_CHECKING:
     from boto3 import Session

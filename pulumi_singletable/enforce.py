@@ -11,7 +11,7 @@ from singletable.compiler import Plan
 from singletable.project import LockChoice, SchemaSource
 from singletable.rules.table_checks import drift
 from singletable.synthesis import plan_for_enforcement
-from singletable.tables import ObservedTable
+from singletable.tables.observed import ObservedTable
 
 
 def enforce_schema(

@@ -9,7 +9,7 @@ from pulumi.runtime.rpc import UNKNOWN
 from pulumi_aws import dynamodb
 
 from singletable.base.findings import Finding, SchemaError, errors_in
-from singletable.tables import ObservedTable
+from singletable.tables.observed import ObservedTable
 from singletable.tables.provider.pulumi import INDEX, TABLE, from_pulumi_resources
 from singletable.tables.provider.resource import pulumi_name
 

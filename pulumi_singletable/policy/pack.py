@@ -22,7 +22,7 @@ from singletable.compiler import Plan
 from singletable.project import SchemaSource
 from singletable.rules.catalogue import Check
 from singletable.rules.table_context import POLICY
-from singletable.tables import ObservedTable
+from singletable.tables.observed import ObservedTable
 from singletable.tables.provider.pulumi import TABLE
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from pulumi_policy import PolicyResource, ResourceValidationArgs
 from pulumi_policy.proxy import UnknownValueError
 
-from singletable.tables import ObservedTable, from_pulumi_inputs, from_pulumi_resources
-from singletable.tables.provider.pulumi import INDEX, TABLE
+from singletable.tables.observed import ObservedTable
+from singletable.tables.provider.pulumi import INDEX, TABLE, from_pulumi_inputs, from_pulumi_resources
 
 Resource = PolicyResource | ResourceValidationArgs
 

@@ -20,7 +20,7 @@ from singletable.loader import declare, read
 from singletable.model.libraries import LIBRARIES
 from singletable.project import Project
 from singletable.rules.input import stale_import
-from singletable.tables import ObservedTable
+from singletable.tables.observed import ObservedTable
 
 FilesArgument = Annotated[
     list[Path],

@@ -13,7 +13,7 @@ from singletable.cli.options import OptionGroup
 from singletable.cli.outcome import Outcome
 
 if TYPE_CHECKING:
-    from singletable.tables import ObservedTable
+    from singletable.tables.observed import ObservedTable
 
 SourceArgument = Annotated[
     Path | None,
@@ -60,7 +60,9 @@ def observe(
     malformed: bool = False,
 ) -> "ObservedTable":
     """The one table that the options name. `deleted` and `malformed` are `select_table`'s."""
-    from singletable.tables import describe_live, read_tables, select_table
+    from singletable.tables.live import describe_live
+    from singletable.tables.selection import select_table
+    from singletable.tables.sources import read_tables
 
     if source is not None and table is not None:
         raise InputError("give a source or --table, not both; --resource picks a table within a source")

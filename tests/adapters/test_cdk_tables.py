@@ -13,7 +13,7 @@ import singletable
 from constructs_singletable import SingleTable, SingleTableV1
 from constructs_singletable.props import TableV1Props, TableV2Props
 from constructs_singletable.translate import PLANNED_PROPS
-from singletable.tables import from_cloudformation
+from singletable.tables.cloudformation.template import from_cloudformation
 from tests.adapters import schemas
 from tests.adapters.cdk_apps import (
     IS_RECENT,

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import singletable
-from singletable.tables import from_cloudformation, from_pulumi_inputs
+from singletable.tables.cloudformation.template import from_cloudformation
+from singletable.tables.provider.pulumi import from_pulumi_inputs
 from tests.adapters.policy_packs import analyze, analyzer_in
 from tests.adapters.pulumi_programs import run
 from tests.docs.blocks import follow

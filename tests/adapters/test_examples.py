@@ -11,7 +11,9 @@ import pytest
 import constructs_singletable as constructs
 import pulumi_singletable
 import singletable
-from singletable.tables import from_cloudformation, from_pulumi_inputs, read_tables
+from singletable.tables.cloudformation.template import from_cloudformation
+from singletable.tables.provider.pulumi import from_pulumi_inputs
+from singletable.tables.sources import read_tables
 from tests.adapters import schemas
 from tests.adapters.cdk_apps import cdk_synth, new_stack, table_in, template_of
 from tests.adapters.pulumi_programs import run

@@ -10,7 +10,7 @@ import singletable
 from pulumi_singletable import SingleTable
 from pulumi_singletable.args import TableArgs
 from pulumi_singletable.translate import PLANNED_ARGS
-from singletable.tables import from_pulumi_inputs
+from singletable.tables.provider.pulumi import from_pulumi_inputs
 from tests.adapters import schemas
 from tests.adapters.pulumi_programs import UNKNOWN, inputs_of, run
 

@@ -3,7 +3,8 @@
 import json
 import textwrap
 
-from singletable.tables import read_tables, select_table
+from singletable.tables.selection import select_table
+from singletable.tables.sources import read_tables
 
 
 def key_schema(partition, sort=""):

@@ -3,7 +3,8 @@
 import pytest
 
 from singletable.base.errors import InputError
-from singletable.tables import read_tables, select_table
+from singletable.tables.selection import select_table
+from singletable.tables.sources import read_tables
 from tests.tables.sources import description, saved, template
 
 

@@ -9,7 +9,8 @@ import yaml
 
 from singletable.base.errors import InputError
 from singletable.rules.table_checks import policy
-from singletable.tables import read_tables, select_table
+from singletable.tables.selection import select_table
+from singletable.tables.sources import read_tables
 from tests.tables import test_cloudformation as cfn
 from tests.tables import test_provider as provider
 from tests.tables.sources import description, index, saved, template

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from singletable.base.errors import InputError
-from singletable.tables import from_cloudformation, read_tables
+from singletable.tables.cloudformation.template import from_cloudformation
+from singletable.tables.sources import read_tables
 from tests.tables.sources import description, index, indexes, read, saved, template, unresolved_parts
 
 HEAD = """

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from singletable.tables import read_tables, select_table
+from singletable.tables.selection import select_table
+from singletable.tables.sources import read_tables
 from tests.tables.sources import indexes, unresolved_parts
 
 MUSIC = "Artist (S) / SongTitle (S)"

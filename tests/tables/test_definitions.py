@@ -8,7 +8,9 @@ import yaml
 from singletable.rules.drift.invalid_definition import defects_in
 from singletable.rules.drift.limit_exceeded import breaches_in
 from singletable.rules.table_checks import policy
-from singletable.tables import from_cloudformation, from_pulumi_inputs, read_tables
+from singletable.tables.cloudformation.template import from_cloudformation
+from singletable.tables.provider.pulumi import from_pulumi_inputs
+from singletable.tables.sources import read_tables
 from tests.cli.running import singletable
 from tests.tables import test_provider as provider
 from tests.tables.shop import GSI, NEAR, SPARE, found, run, schema_in, stack, table

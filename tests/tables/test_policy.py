@@ -1,7 +1,8 @@
 import pytest
 
 from singletable.rules.table_checks import policy
-from singletable.tables import from_cloudformation, from_pulumi_inputs
+from singletable.tables.cloudformation.template import from_cloudformation
+from singletable.tables.provider.pulumi import from_pulumi_inputs
 from tests.tables.sources import description, index, template
 from tests.tables.test_provider import PROPS
 

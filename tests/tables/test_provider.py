@@ -5,8 +5,8 @@ import json
 import pytest
 
 from singletable.base.errors import InputError
-from singletable.tables import from_pulumi_inputs, from_pulumi_resources, read_tables
-from singletable.tables.provider.pulumi import INDEX, TABLE
+from singletable.tables.provider.pulumi import INDEX, TABLE, from_pulumi_inputs, from_pulumi_resources
+from singletable.tables.sources import read_tables
 from tests.tables.sources import indexes, read, saved, unresolved_parts
 
 UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"

@@ -14,7 +14,7 @@ from singletable.model.table import Table
 from singletable.project import Project
 
 if TYPE_CHECKING:
-    from singletable.tables import ObservedTable
+    from singletable.tables.observed import ObservedTable
 
 
 def run(
