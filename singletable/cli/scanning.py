@@ -11,9 +11,8 @@ from typing import Annotated
 import typer
 
 from singletable.base.wording import counted
-from singletable.live.audit import Progress
 from singletable.live.table import LiveTable
-from singletable.live.tally import Tally
+from singletable.live.tally import Progress, Tally
 
 MOST_THREADS = 256
 _LOG_SECONDS = 60

@@ -12,11 +12,8 @@ from singletable.live.faults import example_of, faults_of, split_by_purpose
 from singletable.live.scan import sample, scan
 from singletable.live.scope import BackfillScope
 from singletable.live.table import LiveTable, Page
-from singletable.live.tally import Tally
+from singletable.live.tally import Progress, Tally
 from singletable.rules.data import duplicate_value
-
-Progress = Callable[[Tally], None]
-"""Is given the running tally after each page."""
 
 
 class Audit(NamedTuple):

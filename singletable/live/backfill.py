@@ -3,21 +3,21 @@
 import math
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+from singletable.base.errors import InputError
 from singletable.keys import Inspection, Keys
 from singletable.keys.rendering import Item
-from singletable.live.checkpoint import Checkpoint
+from singletable.live.checkpoint import Checkpoint, write_checkpoint
 from singletable.live.claims import ClaimCheck, ClaimFault
 from singletable.live.faults import comparison, example_of, faults_of, split_by_purpose
 from singletable.live.scan import scan
 from singletable.live.scope import BackfillScope
 from singletable.live.table import ItemChanged, ItemRefused, LiveTable, Page
-from singletable.live.tally import Fault, Tally
+from singletable.live.tally import Fault, Progress, Tally
 from singletable.live.write_units import write_units
 from singletable.model.claims import OWNER
 from singletable.rules.data import failed_repair, missing_claim
@@ -28,7 +28,6 @@ _KEPT_CHANGING = f"the item changed before each of {_ATTEMPTS} attempts"
 _BATCH = 50
 
 
-@dataclass(frozen=True)
 class Backfill:
     """One run of a backfill.
 
@@ -38,24 +37,39 @@ class Backfill:
     A dry run counts as "written" what it would write, adds "write_units", and counts those writes in `planned`.
     """
 
-    table: LiveTable
-    keys: Keys
-    scope: BackfillScope
-    dry_run: bool = False
-    planned: Tally = field(default_factory=Tally)
-    _mutex: threading.Lock = field(default_factory=threading.Lock)
+    def __init__(self, table: LiveTable, scope: BackfillScope, *, dry_run: bool = False) -> None:
+        self.table, self.scope, self.dry_run = table, scope, dry_run
+        self.keys = Keys(scope.layout)
+        self.planned = Tally()
+        self._claims = ClaimCheck(self.keys, table.get, remembers=dry_run)
+        self._mutex = threading.Lock()
 
-    def run(self, checkpoint: Checkpoint, on_advance: Callable[[Checkpoint], None], workers: int = WORKERS) -> None:
-        """Goes on from the checkpoint, which moves past an item only when the writes up to it have been answered."""
+    def run(self, checkpoint: Checkpoint, path: Path | None, workers: int, progress: Progress) -> None:
+        """Goes on from the checkpoint, which moves past an item only when the writes up to it have been answered.
+
+        With a `path`, the checkpoint is saved there each time that it moves.
+        """
+
+        def save() -> None:
+            if path:
+                write_checkpoint(path, checkpoint)
+            progress(checkpoint.tally)
 
         def repair_page(segment: int, page: Page) -> None:
             for last_key, found in self._repair_in_batches(page, writers, max(_BATCH, 2 * workers)):
                 with self._mutex:
                     checkpoint.advance(segment, last_key, found)
-                    on_advance(checkpoint)
+                    save()
 
-        with ThreadPoolExecutor(workers) as writers:
-            scan(self.table, checkpoint.segments, repair_page, positions=checkpoint.positions)
+        # A checkpoint that cannot be written should stop the run before its first write.
+        save()
+        try:
+            with ThreadPoolExecutor(workers) as writers:
+                scan(self.table, checkpoint.segments, repair_page, positions=checkpoint.positions)
+        except (KeyboardInterrupt, InputError) as stop:
+            if path is None:
+                raise
+            raise type(stop)(f"{str(stop) or 'interrupted'}; the same command goes on from {path}") from None
 
     def _repair_in_batches(self, page: Page, writers: Executor, size: int) -> Iterator[tuple[Item | None, Tally]]:
         """After each `size` writes, and at the page's end: the key that a Scan goes on from, and what was found."""
@@ -76,13 +90,9 @@ class Backfill:
             else:
                 writes.append(writers.submit(self._repair_with_claims, item, faults, update))
             if len(writes) == size:
-                yield self._key_of(item), _with_results(found, writes)
+                yield self._claims.key_of(item), _with_results(found, writes)
                 found, writes = Tally(), []
         yield page.last_key, _with_results(found, writes)
-
-    @cached_property
-    def _claims(self) -> ClaimCheck:
-        return ClaimCheck(self.keys, self.table.get, remembers=self.dry_run)
 
     def _has_claims_in_scope(self, item: Item) -> bool:
         scope = self.scope
@@ -126,7 +136,7 @@ class Backfill:
     def _repair_with_claims(self, item: Item, faults: list[Fault], update: dict[str, Any]) -> Tally:
         """The claims come second, since a default that the repair writes may be a part of a unique value."""
         found = self._repair(item, faults, update)
-        if self._has_claims_in_scope(item) and (current := self.table.get(self._key_of(item))):
+        if self._has_claims_in_scope(item) and (current := self.table.get(self._claims.key_of(item))):
             found.merge(self._repair_claims(current))
         return found
 
@@ -152,7 +162,7 @@ class Backfill:
 
     def _read_again(self, item: Item, attempt: int) -> Item | None:
         self.table.pace.back_off(min(attempt, 4))
-        return self.table.get(self._key_of(item))
+        return self.table.get(self._claims.key_of(item))
 
     def _examine(self, item: Item) -> tuple[list[Fault], dict[str, Any] | None]:
         """The faults that a repair leaves, and the repair."""
@@ -177,9 +187,6 @@ class Backfill:
         for fault in faults if self.scope.only is None else split_by_purpose(faults, self.scope):
             found.record(fault, example_of(fault, item, self.keys, self.scope))
         return found
-
-    def _key_of(self, item: Item) -> Item:
-        return {name: item[name] for name in self.keys.layout.table.field_names}
 
 
 def _only(inspection: Inspection, fields: set[str]) -> Inspection:

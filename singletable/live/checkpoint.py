@@ -1,20 +1,29 @@
-"""How far a backfill has come, in a file that is replaced in one step and checked before it is believed."""
+"""How far a backfill has come, in a file that is replaced in one step and checked before a run goes on from it."""
 
 import base64
 import hashlib
 import json
+import os
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryFile
+from time import time
 from typing import Any
 
 from singletable.base.errors import InputError
 from singletable.base.files import write_atomically
+from singletable.base.wording import counted
 from singletable.client.wire import from_wire, to_wire
 from singletable.keys.rendering import Item
+from singletable.live.scan import SEGMENTS
+from singletable.live.table import LiveTable
 from singletable.live.tally import Fault, Tally
 
 FORMAT_VERSION = 1
+_WEEK = 7 * 24 * 3600
 
 
 @dataclass
@@ -49,6 +58,49 @@ class Checkpoint:
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
+
+
+def default_path(table: LiveTable, lock_path: Path | None, *kind: str) -> Path | None:
+    """Beside the lock, or else in the user's state folder. None where neither can be written."""
+    # Environments often give their tables one name, so the name alone would not keep their checkpoints apart.
+    name = "-".join([".singletable-backfill", *kind, table.own_name[:100], digest(table.identity)[:8]]) + ".json"
+    state = Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"), "singletable")
+    for folder in (lock_path.parent, state) if lock_path else (state,):
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            with TemporaryFile(dir=folder):
+                return folder / name
+    return None
+
+
+def starting_point(
+    path: Path | None, table: LiveTable, digests: Sequence[str], segments: int | None, rewrite: frozenset[str]
+) -> tuple[Checkpoint, str]:
+    """The checkpoint to go on from, and a line on why. With no `segments`, it has as many as the one on disk.
+
+    Each of the `digests` stands for what the items are brought up to. A new checkpoint has the first.
+    """
+    found = read_checkpoint(path) if path else None
+    count = segments or (found.segments if found else SEGMENTS)
+    fresh = Checkpoint(table.identity, digests[0], count, dict.fromkeys(range(count)), rewrite=rewrite)
+    if path is None or found is None:
+        return fresh, ""
+    mismatches = (
+        ("for another table", found.table != fresh.table),
+        ("for another lock", found.lock not in digests),
+        ("for another number of segments", found.segments != count),
+        (
+            "for a run that left keys which this one rewrites",
+            found.rewrite is not None and not rewrite <= found.rewrite,
+        ),
+        # Whoever runs a backfill that much later has forgotten the first, and expects every item to be read.
+        ("over a week old", time() - path.stat().st_mtime > _WEEK),
+    )
+    for mismatch, holds in mismatches:
+        if holds:
+            return fresh, f"Started from the beginning: {path} was {mismatch}."
+    found.rewrite = rewrite
+    return found, f"Resumed from {path}, after {counted(found.tally.totals['read'], 'item')}. Those are not read again."
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:

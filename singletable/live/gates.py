@@ -7,14 +7,14 @@ from singletable.base.errors import InputError
 from singletable.base.findings import Finding, errors_in
 from singletable.base.wording import counted, listed
 from singletable.compiler import Plan
-from singletable.live.audit import Progress, audit
+from singletable.live.audit import audit
 from singletable.live.faults import findings_of
 from singletable.live.preconditions import decided_by_library
 from singletable.live.run import DRAIN_SECONDS
 from singletable.live.scan import SEGMENTS
 from singletable.live.scope import KEY_FAULTS, BackfillScope, next_drop, scope_of
 from singletable.live.table import LiveTable
-from singletable.live.tally import Fault, Tally
+from singletable.live.tally import Fault, Progress, Tally
 from singletable.live.work import proven_entities, work_for
 from singletable.model.lock import Lock
 from singletable.rules.data import (

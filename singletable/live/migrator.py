@@ -13,9 +13,8 @@ from singletable.base.findings import Finding, SchemaError, errors_in
 from singletable.base.wording import counted, listed
 from singletable.guard.record import Record, table_identity
 from singletable.keys import Keys
-from singletable.live.audit import Progress
 from singletable.live.backfill import Backfill
-from singletable.live.checkpoint import Checkpoint, digest
+from singletable.live.checkpoint import Checkpoint, digest, starting_point
 from singletable.live.claims import claims_summary
 from singletable.live.gates import Gates
 from singletable.live.preconditions import (
@@ -25,12 +24,11 @@ from singletable.live.preconditions import (
     require_one_writer_region,
     require_same_key,
 )
-from singletable.live.resuming import run_checkpointed, starting_point
 from singletable.live.run import PassResult
 from singletable.live.scan import SEGMENTS, scan
 from singletable.live.scope import scope_for_keys
 from singletable.live.table import LiveTable, Page
-from singletable.live.tally import Tally
+from singletable.live.tally import Progress, Tally
 from singletable.live.work import Work
 from singletable.model.lock import Lock
 from singletable.model.revision import REVISION_TAG
@@ -151,9 +149,8 @@ class Migrator:
         cleans = entities.intersection(work.cleans if number else ())
         scope = scope_for_keys(self.lock, backfills, cleans)
         self.say(f"Reading {self.table.own_name}, for the items of {listed(sorted(entities))}.")
-        backfill = Backfill(self.table, Keys(self.lock.layout), scope)
         with self.scanning(self.table) as progress:
-            run_checkpointed(backfill, self._reached, self.checkpoint_path, self.workers, progress)
+            Backfill(self.table, scope).run(self._reached, self.checkpoint_path, self.workers, progress)
         tally = self._reached.tally
         self.totals.totals.update(tally.totals + Counter(passes=1))
         read = counted(tally.totals["read"], "item")

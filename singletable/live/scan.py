@@ -10,21 +10,19 @@ SEGMENTS = 8
 _PAGE_ITEMS = 1000
 _SAMPLE_SEGMENTS = 32
 
-Positions = Mapping[int, Item | None]
-"""For each segment that is not finished, the last key that was dealt with; None before the first."""
-
 
 def scan(
     table: LiveTable,
     segments: int,
     on_page: Callable[[int, Page], None],
     *,
-    positions: Positions | None = None,
+    positions: Mapping[int, Item | None] | None = None,
     until: Callable[[], bool] = lambda: False,
 ) -> None:
     """Calls `on_page` from each segment's own thread. The first error, or Ctrl-C, stops all of them.
 
-    Without `positions` it starts at the beginning. Once `until` holds, no further page is asked for.
+    `positions` has the key to go on from for each segment that is not finished, or None for its start. Without it,
+    the whole table is read. Once `until` holds, no further page is asked for.
     """
     starts = dict.fromkeys(range(segments)) if positions is None else dict(positions)
     # Under a rate cap, a page holds about a second's work, so that the reads are as even as the writes.

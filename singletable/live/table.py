@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from singletable.base.aws import Connection, error_code, reporting_errors
 from singletable.base.errors import InputError
 from singletable.client.wire import plain_item, wire_item
-from singletable.guard.record import Record, RecordError, read_record, write_record
+from singletable.guard.record import Record, RecordError, read_record, table_identity, write_record
 from singletable.guard.table_changes import index_states
 from singletable.keys.rendering import Item
 from singletable.live.pace import Pace
@@ -69,8 +69,7 @@ class LiveTable:
     @property
     def identity(self) -> str:
         """It differs for a table that was deleted and made again, or restored, under the same name."""
-        created = self.description["CreationDateTime"].timestamp()
-        return f"{self.description.get('TableArn', self.name)} {self.description.get('TableId', '')} {created}"
+        return f"{self.description.get('TableArn', self.name)} {table_identity(self.description)}"
 
     @property
     def approximate_items(self) -> int:

@@ -1,6 +1,7 @@
 """Counts faults by entity and cause. Its size depends on the schema, never on the table."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -41,3 +42,7 @@ class Tally:
         # The least keys, so that the report does not depend on which thread came first.
         most = _MORE_EXAMPLES.get(fault.rule, _EXAMPLES)
         self.examples[fault] = sorted([*self.examples.get(fault, ()), *keys])[:most]
+
+
+Progress = Callable[[Tally], None]
+"""Is given the running tally after each page."""

@@ -11,7 +11,6 @@ from types import SimpleNamespace
 from botocore.exceptions import ClientError
 
 from singletable.client.wire import plain_item
-from singletable.keys import Keys
 from singletable.live.backfill import Backfill
 from singletable.live.checkpoint import Checkpoint
 from singletable.live.pace import Pace
@@ -238,7 +237,7 @@ class Migration:
             work.cleans if number else (),
         )
         reached = Checkpoint("", "", 1, {0: None})
-        Backfill(self.table, Keys(self.lock.layout), scope).run(reached, lambda _: None, workers=1)
+        Backfill(self.table, scope).run(reached, None, workers=1, progress=lambda _: None)
         tally = reached.tally
         self.scheduler.events.update({name: tally.totals[name] for name in ("claimed", "released")})
         self.duplicates = [

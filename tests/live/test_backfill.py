@@ -16,7 +16,7 @@ from botocore.awsrequest import AWSResponse
 from botocore.exceptions import ReadTimeoutError
 
 from singletable.cli import scanning
-from singletable.live import backfill, pace, resuming
+from singletable.live import backfill, checkpoint, pace
 from singletable.live.checkpoint import read_checkpoint
 from singletable.live.retries import Retries
 from singletable.live.scope import next_drop
@@ -210,7 +210,7 @@ def test_a_read_only_project_is_no_obstacle(shop, hook, monkeypatch, has_state_f
             raise PermissionError
         return io.BytesIO()
 
-    monkeypatch.setattr(resuming, "TemporaryFile", temporary_file)
+    monkeypatch.setattr(checkpoint, "TemporaryFile", temporary_file)
     shop.put_orders(1, without=UNINDEXED)
     hook(BEFORE_UPDATE, lambda **_: seen.extend(path.parent for path in shop.path.parent.rglob("*backfill*.json")))
     result = shop.run("backfill")

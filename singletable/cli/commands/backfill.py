@@ -23,13 +23,11 @@ from singletable.cli.scanning import (
 )
 from singletable.cli.table_options import ConnectionOptions
 from singletable.compiler import Plan
-from singletable.keys import Keys
 from singletable.live.backfill import WORKERS, Backfill
-from singletable.live.checkpoint import digest
+from singletable.live.checkpoint import default_path, digest, starting_point
 from singletable.live.claims import claims_summary
 from singletable.live.faults import findings_of, groups_json
 from singletable.live.preconditions import current_lock, require_known_keys, require_one_writer_region, require_same_key
-from singletable.live.resuming import default_path, run_checkpointed, starting_point
 from singletable.live.scope import KEY_FAULTS, BackfillScope, left_for_later, scope_of
 from singletable.live.table import LiveTable
 from singletable.live.tally import Tally
@@ -81,9 +79,9 @@ def run(
     # Before the Scan, which may take hours that the user would rather not spend.
     for line in filter(None, [notice, *left_for_later(scope), "" if path or dry_run else _NO_CHECKPOINT]):
         print(visible(line), file=sys.stderr)
-    backfill = Backfill(live, Keys(in_force.layout), scope, dry_run)
+    backfill = Backfill(live, scope, dry_run=dry_run)
     with scanning(live) as progress:
-        run_checkpointed(backfill, start, path, workers, progress)
+        backfill.run(start, path, workers, progress)
     if path:
         path.unlink(missing_ok=True)
     tally, data = start.tally, _data(live, start.tally)

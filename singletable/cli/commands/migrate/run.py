@@ -23,11 +23,11 @@ from singletable.cli.scanning import (
 )
 from singletable.cli.table_options import ConnectionOptions
 from singletable.live.backfill import WORKERS
+from singletable.live.checkpoint import default_path
 from singletable.live.claims import claims_summary
 from singletable.live.gates import IDLE_HOURS, Gates
 from singletable.live.migrator import Migrator
 from singletable.live.preconditions import current_lock
-from singletable.live.resuming import default_path
 from singletable.live.run import DRAIN_SECONDS, MOST_PASSES, RunResult, run_migration
 from singletable.live.table import LiveTable
 from singletable.output.terminal import visible
