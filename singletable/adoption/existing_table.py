@@ -28,19 +28,20 @@ def table_options(table: Table) -> dict[str, Any]:
     return options
 
 
-def adopt(schema: Path, table: Table) -> bool:
+def adopt_table(path: Path, table: Table) -> bool:
     """Whether the file changed. Another table key than the entities' is left for drift to report."""
-    text, stated, options = SchemaText(schema), declare(read(schema)).settings, table_options(table)
+    text, schema, options = SchemaText(path), read(path), table_options(table)
+    stated, sort_name = declare(schema).settings, table.sort.name if table.sort else None
     for role, real, own in (
         ("partition_key", table.partition, stated.partition_key),
         ("sort_key", table.sort, stated.sort_key),
     ):
         if real and own and real.name == own.name and own.type != real.type:
             text.set(("table", role), options[role])
-    if stated.sort_key and stated.library and _sort_name(table) != stated.sort_key.name:
+    if stated.sort_key and stated.library and sort_name != stated.sort_key.name:
         # Where the entities differ among themselves, the table says which of them are right.
-        models = SourceFile.of(read(schema)).models().entities.values()
-        if any(model.sort_field == _sort_name(table) for model in models):
+        models = SourceFile.of(schema).models().entities.values()
+        if any(model.sort_field == sort_name for model in models):
             text.set(("table", "sort_key"), options["sort_key"])
     if table.ttl and table.ttl != stated.ttl:
         text.set(("table", "ttl"), table.ttl)
@@ -92,10 +93,6 @@ def construct_for(observed: ObservedTable) -> str:
     if observed.resource_type.startswith("aws:"):
         return "It is a Pulumi resource. Use enforce_schema, or SingleTable with an alias for its table."
     return "It is a Terraform resource. Keep it there, and run `singletable drift` on each plan."
-
-
-def _sort_name(table: Table) -> str | None:
-    return table.sort.name if table.sort else None
 
 
 def _field(field: KeyField) -> dict[str, str]:

@@ -19,8 +19,8 @@ from singletable.model.libraries import LIBRARIES
 _NOTICE = "by `singletable import`: change the models, not this file"
 
 
-class Import:
-    """One import. It reads everything first, so that nothing is written for input that cannot be used.
+class LibraryImport:
+    """One import of a library's models. It reads everything first, so that nothing is written for unusable input.
 
     JSON is used where it lies. What comes from modules, or is picked out of several tables, is written to `json_path`.
     """

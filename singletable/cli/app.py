@@ -5,7 +5,7 @@ import inspect
 import io
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any, get_args
@@ -54,24 +54,34 @@ def _group(package: ModuleType, arguments: Sequence[str]) -> typer.Typer:
 
 
 def _add(app: typer.Typer, name: str, command: Callable[..., Outcome]) -> None:
-    own = inspect.signature(command).parameters
-    marks = ((each, mark) for each in own for mark in get_args(own[each].annotation))
-    groups = {each: mark.build for each, mark in marks if isinstance(mark, OptionGroup)}
-    members = {each: inspect.signature(build).parameters for each, build in groups.items()}
-
-    def call(options: dict[str, Any]) -> Outcome:
-        built = {each: build(*(options[member] for member in members[each])) for each, build in groups.items()}
-        return command(**{each: options[each] for each in own if each not in groups}, **built)
-
     def reported(**options: Any) -> None:
-        raise typer.Exit(emit(attempt(lambda: call(options)), options.get("format"), options.get("schema")))
+        outcome = attempt(lambda: _call(command, options))
+        raise typer.Exit(emit(outcome, options.get("format"), options.get("schema")))
 
-    # typer reads the options from the signature, so that has each group's members in its place.
-    flat = [one.replace(kind=one.KEYWORD_ONLY) for each in own for one in members.get(each, {each: own[each]}).values()]
-    vars(reported)["__signature__"] = inspect.Signature(flat)
+    # typer reads the options from the signature.
+    vars(reported)["__signature__"] = inspect.Signature(list(_options(command)))
     # Left to itself, the list of commands cuts each description short.
     summary = str(command.__doc__).partition(". ")[0].rstrip(".") + "."
     app.command(name, cls=_Command, help=inspect.getdoc(command), short_help=summary)(reported)
+
+
+def _options(function: Callable[..., object]) -> Iterator[inspect.Parameter]:
+    """Its parameters, with the options of each group in the group's place."""
+    for parameter, group in _parameters(function):
+        yield from _options(group.build) if group else [parameter.replace(kind=parameter.KEYWORD_ONLY)]
+
+
+def _call(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    arguments = {
+        parameter.name: _call(group.build, options) if group else options[parameter.name]
+        for parameter, group in _parameters(function)
+    }
+    return function(**arguments)
+
+
+def _parameters(function: Callable[..., object]) -> Iterator[tuple[inspect.Parameter, OptionGroup | None]]:
+    for parameter in inspect.signature(function).parameters.values():
+        yield parameter, next((mark for mark in get_args(parameter.annotation) if isinstance(mark, OptionGroup)), None)
 
 
 class _Command(TyperCommand):

@@ -7,7 +7,7 @@ from singletable.advice.estimate import ON_OVERLOADING, WITHOUT_NUMBERS, Estimat
 from singletable.advice.figures import Figures, by_count, by_entity, by_index
 from singletable.advice.repack_preview import repack_preview
 from singletable.cli.console import grid, rendered, styled
-from singletable.cli.wording import headline
+from singletable.cli.summaries import headline
 from singletable.compiler import Plan
 from singletable.pricing.tariff import money
 

@@ -1,4 +1,4 @@
-"""What the commands that write a first schema say about it."""
+"""What `init`, `import mcp` and `import workbench` share: each writes a first schema, and describes it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,10 +7,11 @@ from typing import Annotated
 
 import typer
 
+from singletable.adoption.existing_table import adopt_table
 from singletable.adoption.first_schema import FirstSchema
 from singletable.base.wording import counted, listed
-from singletable.cli.importing import AdoptOption, ModelsOfOption, OutputOption, finish, table_to_adopt
-from singletable.cli.options import Format, FormatOption
+from singletable.cli.importing import AdoptOption, ModelsOfOption, finish, table_to_adopt
+from singletable.cli.options import Format, FormatOption, OutputOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.table_options import ParameterOption, ResourceOption
 from singletable.live.item_text import key_text
@@ -74,6 +75,8 @@ def converter_command(
         result = convert(file, models_of)
         result.draft.write(output)
         notes = [f"Found {listed(sorted(result.draft.entities))}.", *str(described(result, output).text).splitlines()]
+        if observed:
+            adopt_table(output, observed.table)
         return finish(output, observed, [output], notes)
 
     run.__doc__ = help

@@ -1,7 +1,7 @@
 """What a team has to do at a migration's current step."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from singletable.base.wording import listed
@@ -9,12 +9,9 @@ from singletable.live.scope import next_drop
 from singletable.model.lock import Lock, Migration
 
 
-def command_tail(schema: str, lock: Path | None) -> str:
-    return shlex.join([schema, *(["--lock", str(lock)] if lock else []), "--table", "NAME"])
-
-
-def instructions(lock: Lock, migration: Migration, tail: str) -> Iterator[str]:
-    """`tail` is what follows a command's name."""
+def instructions(lock: Lock, migration: Migration, schema: str, lock_option: Path | None) -> Iterator[str]:
+    """The commands in them repeat the `schema` and `--lock` of this one."""
+    tail = shlex.join([schema, *(["--lock", str(lock_option)] if lock_option else []), "--table", "NAME"])
     step = migration.current
     effect = f" It creates {step.creates}." if step.creates else f" It drops {step.drops}." if step.drops else ""
     yield f"Commit the lock. Deploy it to every environment: the table, and all code that uses it.{effect}"
@@ -35,6 +32,6 @@ def instructions(lock: Lock, migration: Migration, tail: str) -> Iterator[str]:
     yield f"Check the step and go on, with one --table for each environment: singletable migrate next {tail}"
 
 
-def to_do_text(lock: Lock, migration: Migration, tail: str) -> str:
-    lines = (f"  {number}. {line}" for number, line in enumerate(instructions(lock, migration, tail), 1))
+def to_do_text(to_do: Iterable[str]) -> str:
+    lines = (f"  {number}. {line}" for number, line in enumerate(to_do, 1))
     return "\n".join(["To do now:", *(line.replace(": singletable ", ":\n       singletable ") for line in lines)])

@@ -50,6 +50,10 @@ LockOption = Annotated[
     # A mistyped path must not pass for a schema that has no lock.
     typer.Option("--lock", metavar="PATH", exists=True, dir_okay=False, help=LOCK_HELP),
 ]
+OutputOption = Annotated[
+    Path,
+    typer.Option("--output", "-o", metavar="SCHEMA", help="The schema to write, in YAML or JSON.", show_default=False),
+]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
 CheckFormatOption = Annotated[CheckFormat, typer.Option("--format", help="How to print the result.")]
 ExportTableOption = Annotated[

@@ -1,7 +1,6 @@
 """What a command returns, and the one place where that becomes output and an exit status."""
 
 import json
-import os
 import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -78,8 +77,6 @@ def emit(outcome: Outcome, format: str | None, schema: str | None = None) -> int
             sys.stdout.write(_for_machines(outcome._replace(data=data), format, schema))
         sys.stdout.flush()
     except OSError as error:
-        # Python would flush the rest at exit, and fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
             print(f"error: cannot write the output: {error.strerror}", file=sys.stderr)
             return 2

@@ -1,8 +1,8 @@
-"""Options that name a physical table, in a file or on AWS, for every command that reads one."""
+"""Options that name a physical table or its items, in files or on AWS."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
@@ -34,6 +34,14 @@ ParameterOption = Annotated[
     list[str] | None,
     typer.Option("--parameter", metavar="KEY=VALUE", help="The value of a template's parameter. Repeatable."),
 ]
+ItemsOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--items",
+        metavar="PATH",
+        help="The output of `aws dynamodb scan`, JSON Lines, or the folder of an export to S3.",
+    ),
+]
 
 
 def _connection(
@@ -49,32 +57,34 @@ def _connection(
 ConnectionOptions = Annotated[Connection, OptionGroup(_connection)]
 
 
-def observe(
-    source: Path | None,
-    table: str | None = None,
-    resource: str | None = None,
-    parameters: Sequence[str] | None = None,
-    connection: Connection | None = None,
-    *,
-    deleted: bool = False,
-    malformed: bool = False,
-) -> "ObservedTable":
-    """The one table that the options name. `deleted` and `malformed` are `select_table`'s."""
-    from singletable.tables.live import describe_live
-    from singletable.tables.selection import select_table
-    from singletable.tables.sources import read_tables
+class TableChoice(NamedTuple):
+    """The options that name one table."""
 
-    if source is not None and table is not None:
-        raise InputError("give a source or --table, not both; --resource picks a table within a source")
-    if source is not None:
-        return select_table(
-            read_tables(source, _pairs(parameters or ())), resource, deleted=deleted, malformed=malformed
-        )
-    if not table:
-        raise InputError("name the table: give a template, a state file or cdk.out, or --table NAME for a live one")
-    if resource or parameters:
-        raise InputError("--resource and --parameter apply to a source file, not to --table")
-    return describe_live(table, connection)
+    source: SourceArgument = None
+    table: TableOption = None
+    resource: ResourceOption = None
+    parameter: ParameterOption = None
+    connection: ConnectionOptions = Connection()
+
+    def observe(self, *, deleted: bool = False, malformed: bool = False) -> "ObservedTable":
+        """`deleted` and `malformed` are `select_table`'s."""
+        from singletable.tables.live import describe_live
+        from singletable.tables.selection import select_table
+        from singletable.tables.sources import read_tables
+
+        if self.source is not None and self.table is not None:
+            raise InputError("give a source or --table, not both; --resource picks a table within a source")
+        if self.source is not None:
+            tables = read_tables(self.source, _pairs(self.parameter or ()))
+            return select_table(tables, self.resource, deleted=deleted, malformed=malformed)
+        if not self.table:
+            raise InputError("name the table: give a template, a state file or cdk.out, or --table NAME for a live one")
+        if self.resource or self.parameter:
+            raise InputError("--resource and --parameter apply to a source file, not to --table")
+        return describe_live(self.table, self.connection)
+
+
+TableOptions = Annotated[TableChoice, OptionGroup(TableChoice)]
 
 
 def title(observed: "ObservedTable") -> str:
@@ -82,8 +92,8 @@ def title(observed: "ObservedTable") -> str:
     return "table" if observed.label == "the table" else f"table {observed.label}"
 
 
-def verdict(observed: "ObservedTable", findings: Sequence[Finding], success: str, strict: bool) -> Outcome:
-    """It names the defaults that it rests on."""
+def table_outcome(observed: "ObservedTable", findings: Sequence[Finding], success: str, strict: bool) -> Outcome:
+    """The result of checking a table. It names the template's defaults that it rests on."""
     taken = ", ".join(f'{name}="{value}"' for name, value in observed.assumed.items())
     text = taken and f"Defaults were taken for {taken}. Pass --parameter where a deployment sets another value."
     return Outcome(findings, text, success, {"resource": observed.label, "defaults": observed.assumed}, strict=strict)

@@ -7,11 +7,11 @@ import typer
 
 from singletable.base.errors import InputError
 from singletable.base.wording import counted, listed
-from singletable.cli.item_sources import ItemsOption
+from singletable.cli.live_options import RateOption, SegmentsOption
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
-from singletable.cli.scanning import RateOption, SegmentsOption, scanning
-from singletable.cli.table_options import ConnectionOptions, TableOption
+from singletable.cli.scanning import scanning
+from singletable.cli.table_options import ConnectionOptions, ItemsOption, TableOption
 from singletable.documents.item_files import ItemFiles
 from singletable.live.audit import audit, audit_items
 from singletable.live.faults import findings_of, groups_json

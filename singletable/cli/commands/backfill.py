@@ -1,4 +1,3 @@
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,22 +7,13 @@ import typer
 
 from singletable.base.findings import Finding, SchemaError
 from singletable.base.wording import counted, listed
+from singletable.cli.live_options import AssumeOneRegionOption, BackfillOptions, LiveTableOption, RewriteOption
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.scanning import (
-    MOST_THREADS,
-    AssumeOneRegionOption,
-    CheckpointOption,
-    LiveTableOption,
-    RateOption,
-    ResumedSegmentsOption,
-    RewriteOption,
-    WorkersOption,
-    scanning,
-)
+from singletable.cli.scanning import say, scanning
 from singletable.cli.table_options import ConnectionOptions
 from singletable.compiler import Plan
-from singletable.live.backfill import WORKERS, Backfill
+from singletable.live.backfill import Backfill
 from singletable.live.checkpoint import default_path, digest, starting_point
 from singletable.live.claims import claims_summary
 from singletable.live.faults import findings_of, groups_json
@@ -33,7 +23,6 @@ from singletable.live.table import LiveTable
 from singletable.live.tally import Tally
 from singletable.lock import lock_text
 from singletable.model.lock import Lock
-from singletable.output.terminal import visible
 from singletable.pricing.prices import Prices, list_prices, read_prices
 from singletable.project import Project
 from singletable.rules.data import missing_claim, missing_key, retired_key, stale_key
@@ -54,13 +43,10 @@ def run(
     table: LiveTableOption,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing; count the writes and price them.")] = False,
     rewrite: RewriteOption = None,
-    rate: RateOption = None,
-    segments: ResumedSegmentsOption = None,
-    workers: WorkersOption = WORKERS,
-    checkpoint: CheckpointOption = None,
+    *,
+    settings: BackfillOptions,
     prices: Annotated[Path | None, typer.Option(metavar="PATH", help="A JSON file of prices for --dry-run.")] = None,
     assume_one_region: AssumeOneRegionOption = False,
-    *,
     connection: ConnectionOptions,
     lock: LockOption = None,
     format: FormatOption = Format.text,
@@ -71,17 +57,17 @@ def run(
     require_known_keys(plan, in_force.layout, in_force.layout.entities)
     scope = scope_of(in_force, rewrite or ())
     price_list = read_prices(prices) if prices else list_prices()
-    live = LiveTable(table, connection, rate=rate, connections=workers + (segments or MOST_THREADS))
+    live = settings.connect(table, connection)
     warnings = _admitted(live, in_force)
     require_one_writer_region(live, assume_one_region or dry_run)
-    path = None if dry_run else checkpoint or default_path(live, project.lock_path)
-    start, notice = starting_point(path, live, _digests(in_force), segments, scope.rewrite)
+    path = None if dry_run else settings.checkpoint or default_path(live, project.lock_path)
+    start, notice = starting_point(path, live, _digests(in_force), settings.segments, scope.rewrite)
     # Before the Scan, which may take hours that the user would rather not spend.
     for line in filter(None, [notice, *left_for_later(scope), "" if path or dry_run else _NO_CHECKPOINT]):
-        print(visible(line), file=sys.stderr)
+        say(line)
     backfill = Backfill(live, scope, dry_run=dry_run)
     with scanning(live) as progress:
-        backfill.run(start, path, workers, progress)
+        backfill.run(start, path, settings.workers, progress)
     if path:
         path.unlink(missing_ok=True)
     tally, data = start.tally, _data(live, start.tally)

@@ -6,7 +6,7 @@ from singletable.base.errors import InputError
 from singletable.base.wording import counted
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
-from singletable.cli.wording import headline
+from singletable.cli.summaries import headline
 from singletable.project import Project
 
 

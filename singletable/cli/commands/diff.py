@@ -2,7 +2,7 @@ from singletable.advice.repack_preview import repack_preview
 from singletable.base.errors import InputError
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.wording import change_list, migration_json, step_list
+from singletable.cli.summaries import change_list, migration_json, step_list
 from singletable.compiler import compile_plan
 from singletable.project import Project
 

@@ -1,33 +1,19 @@
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
-from singletable.cli.table_options import (
-    ConnectionOptions,
-    ParameterOption,
-    ResourceOption,
-    SourceArgument,
-    TableOption,
-    observe,
-    title,
-    verdict,
-)
+from singletable.cli.table_options import TableOptions, table_outcome, title
 from singletable.project import Project
 from singletable.rules.table_checks import drift, stale_waivers
 
 
 def run(
     schema: SchemaArgument,
-    source: SourceArgument = None,
-    table: TableOption = None,
-    resource: ResourceOption = None,
-    parameter: ParameterOption = None,
-    *,
-    connection: ConnectionOptions,
+    chosen: TableOptions,
     strict: StrictOption = False,
     lock: LockOption = None,
     format: CheckFormatOption = CheckFormat.text,
 ) -> Outcome:
     """Check that a table is what the schema's entities need."""
     plan = Project.open(schema, lock).check()
-    observed = observe(source, table, resource, parameter, connection, malformed=True)
+    observed = chosen.observe(malformed=True)
     findings = (*plan.findings, *drift(plan, observed), *stale_waivers(plan, observed))
-    return verdict(observed, findings, f"The {title(observed)} is what {plan.name} needs.", strict)
+    return table_outcome(observed, findings, f"The {title(observed)} is what {plan.name} needs.", strict)

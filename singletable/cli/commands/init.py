@@ -1,7 +1,9 @@
 import gc
-from collections.abc import Iterable
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Annotated
+from typing import IO, Annotated
 
 import typer
 
@@ -9,17 +11,16 @@ from singletable.adoption.draft import require_new
 from singletable.adoption.first_schema import first_schema
 from singletable.base.errors import InputError
 from singletable.cli.drafting import described
-from singletable.cli.importing import OutputOption
-from singletable.cli.item_sources import ItemsOption, spool
-from singletable.cli.options import Format, FormatOption
+from singletable.cli.options import Format, FormatOption, OutputOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.table_options import (
     ConnectionOptions,
+    ItemsOption,
     ParameterOption,
     ResourceOption,
     SourceArgument,
+    TableChoice,
     TableOption,
-    observe,
 )
 from singletable.documents.item_files import Item, ItemFiles
 from singletable.live import scan
@@ -46,10 +47,11 @@ def run(
     require_new(output)
     if sample and not (items or table):
         raise InputError("--sample needs items to read: give --items PATH or --table NAME")
-    definition = observe(source, table, resource, parameter, connection).table
+    definition = TableChoice(source, table, resource, parameter, connection).observe().table
     gc.enable()
     is_sample = False
-    with spool() as kept:
+    with tempfile.TemporaryFile() as file:
+        kept = _Spool(file)
         rows: Iterable[Item] = kept
         files = ItemFiles(items, definition) if items else None
         if files and items and not sample and (items.is_file() or items.is_dir()):
@@ -74,3 +76,19 @@ def run(
     if outcome.findings:
         success = f"Next: `singletable check {output}`."
     return outcome._replace(text="\n".join(lines), success=success)
+
+
+class _Spool:
+    """Items from a source that can be read only once, kept in a private temporary file to be read again."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._count = file, 0
+
+    def extend(self, items: Iterable[Item]) -> None:
+        for item in items:
+            pickle.dump(item, self._file)
+            self._count += 1
+
+    def __iter__(self) -> Iterator[Item]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._count))

@@ -7,8 +7,8 @@ import typer
 from singletable.base.findings import Finding
 from singletable.cli.options import LOCK_HELP, Format, FormatOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.table_options import ConnectionOptions, ParameterOption, ResourceOption, observe
-from singletable.cli.wording import change_list, headline, migration_json, step_list
+from singletable.cli.summaries import change_list, headline, migration_json, step_list
+from singletable.cli.table_options import ConnectionOptions, ParameterOption, ResourceOption, TableChoice
 from singletable.compiler import Plan
 from singletable.model.table import Table
 from singletable.project import Project
@@ -45,7 +45,7 @@ def run(
     module_before = _content(module)
     observed = None
     if adopt or table or resource or parameter:
-        observed = observe(adopt, table, resource, parameter, connection)
+        observed = TableChoice(adopt, table, resource, parameter, connection).observe()
     adopter = partial(_adopted, observed) if observed else None
     step = observed.step if observed else None
     plan = project.accept(

@@ -7,16 +7,7 @@ from singletable.base.aws import reporting_errors
 from singletable.base.findings import Finding, Location
 from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
-from singletable.cli.table_options import (
-    ConnectionOptions,
-    ParameterOption,
-    ResourceOption,
-    SourceArgument,
-    TableOption,
-    observe,
-    title,
-    verdict,
-)
+from singletable.cli.table_options import TableOptions, table_outcome, title
 from singletable.guard.verdict import Verdict
 from singletable.project import Project
 from singletable.rules.change.missing_lock import RULE as MISSING_LOCK
@@ -36,12 +27,7 @@ _RESOURCE_TYPES = {Construct.SingleTable: CFN_GLOBAL_TABLE, Construct.SingleTabl
 
 def run(
     schema: SchemaArgument,
-    source: SourceArgument = None,
-    table: TableOption = None,
-    resource: ResourceOption = None,
-    parameter: ParameterOption = None,
-    *,
-    connection: ConnectionOptions,
+    chosen: TableOptions,
     construct: Annotated[
         Construct | None, typer.Option(help="The CDK construct that will be deployed, to check its resource type.")
     ] = None,
@@ -55,19 +41,19 @@ def run(
     """Check that the plan can be deployed over what one environment has now."""
     project = Project.open(schema, lock)
     plan = project.check()
-    observed = observe(source, table, resource, parameter, connection, deleted=True)
+    observed = chosen.observe(deleted=True)
     findings = list(plan.findings)
     if project.lock is None:
         findings.append(_missing_lock(project))
-        answer = Verdict()
-    elif table:
-        client = connection.for_table(table).client("dynamodb")
+        verdict = Verdict()
+    elif table := chosen.table:
+        client = chosen.connection.for_table(table).client("dynamodb")
         with reporting_errors(client, table):
-            answer = judge_live(plan, observed, client, table, force_revision)
+            verdict = judge_live(plan, observed, client, table, force_revision)
     else:
-        answer = judge_file(plan, observed)
-    findings += preflight(plan, observed, answer, _RESOURCE_TYPES[construct] if construct else None, force_revision)
-    return verdict(observed, findings, f"{plan.name} can be deployed over the {title(observed)}.", strict)
+        verdict = judge_file(plan, observed)
+    findings += preflight(plan, observed, verdict, _RESOURCE_TYPES[construct] if construct else None, force_revision)
+    return table_outcome(observed, findings, f"{plan.name} can be deployed over the {title(observed)}.", strict)
 
 
 def _missing_lock(project: Project) -> Finding:

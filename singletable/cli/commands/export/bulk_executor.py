@@ -1,6 +1,6 @@
+from singletable.cli.live_options import RewriteOption
 from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.scanning import RewriteOption
 from singletable.exporters.bulk_executor import generator_module
 from singletable.live.preconditions import current_lock, require_known_keys
 from singletable.live.scope import left_for_later, scope_of

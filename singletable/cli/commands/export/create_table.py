@@ -1,11 +1,11 @@
 import re
 
+from singletable import project
 from singletable.base.errors import InputError
 from singletable.cli.options import ExportFormat, ExportFormatOption, ExportTableOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome, json_text
 from singletable.model.limits import INDEX_NAME
 from singletable.model.lock_summary import table_tags
-from singletable.project import Project
 
 
 def run(
@@ -15,9 +15,7 @@ def run(
     format: ExportFormatOption = ExportFormat.raw,
 ) -> Outcome:
     """The input for `aws dynamodb create-table --cli-input-json` and boto3's `create_table`."""
-    plan = Project.open(schema, lock).check()
-    if plan.errors:
-        return Outcome(plan.findings)
+    plan = project.plan(schema, lock=lock)
     if table is not None and not re.fullmatch(INDEX_NAME, table):
         raise InputError(f'"{table}" cannot name a table: DynamoDB wants 3 to 255 of a-z, A-Z, 0-9, "_", "." and "-"')
     name = table or _table_name(plan.name)

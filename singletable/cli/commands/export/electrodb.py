@@ -1,6 +1,6 @@
+from singletable import project
 from singletable.cli.options import ExportFormat, ExportFormatOption, ExportTableOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.project import Project
 
 
 def run(
@@ -12,7 +12,5 @@ def run(
     """Typed ElectroDB entities, in TypeScript, that write the planned keys."""
     from singletable.exporters.electrodb import typescript
 
-    plan = Project.open(schema, lock).check()
-    if plan.errors:
-        return Outcome(plan.findings)
+    plan = project.plan(schema, lock=lock)
     return Outcome(plan.findings, document=typescript(plan, table or plan.name))

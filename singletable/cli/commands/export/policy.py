@@ -1,16 +1,14 @@
-"""`singletable export policy`."""
-
 import re
 from typing import Annotated
 
 import typer
 
+from singletable import project
 from singletable.access import INLINE_POLICY_LIMIT, policy
 from singletable.base.errors import InputError
 from singletable.base.wording import quoted
 from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome, json_text
-from singletable.project import Project
 
 _TABLE_ARN = r"arn:[a-z-]+:dynamodb:[a-z0-9*-]+:[0-9*]+:table/[a-zA-Z0-9_.-]{1,255}"
 
@@ -34,8 +32,6 @@ def run(
     """The IAM policy that allows just these reads and writes."""
     if not re.fullmatch(_TABLE_ARN, arn):
         raise InputError(f"{quoted(arn)} is no table's ARN, such as arn:aws:dynamodb:us-east-1:111122223333:table/shop")
-    plan = Project.open(schema, lock).check()
-    if plan.errors:
-        return Outcome(plan.findings)
+    plan = project.plan(schema, lock=lock)
     made = policy(plan, read=read or (), write=write or (), tenant_tag=tenant_tag, limit=limit, arn_length=len(arn))
     return Outcome([*plan.findings, *made.findings], document=json_text(made.document(arn)))

@@ -1,13 +1,11 @@
+from singletable import project
 from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.project import Project
 
 
 def run(schema: SchemaArgument, lock: LockOption = None, format: ExportFormatOption = ExportFormat.raw) -> Outcome:
     """The module of the typed client, which `generate` in the schema keeps up to date."""
     from singletable.generator.module import python_module
 
-    plan = Project.open(schema, lock).check()
-    if plan.errors:
-        return Outcome(plan.findings)
+    plan = project.plan(schema, lock=lock)
     return Outcome(plan.findings, document=python_module(plan.declaration, plan.lock))

@@ -1,13 +1,11 @@
-"""`singletable export stream-filters`."""
-
 from typing import Annotated
 
 import typer
 
+from singletable import project
 from singletable.access import stream_filters
 from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome, json_text
-from singletable.project import Project
 
 
 def run(
@@ -17,8 +15,6 @@ def run(
     format: ExportFormatOption = ExportFormat.raw,
 ) -> Outcome:
     """Lambda's `FilterCriteria` for the changes to these entities."""
-    plan = Project.open(schema, lock).check()
-    if plan.errors:
-        return Outcome(plan.findings)
+    plan = project.plan(schema, lock=lock)
     made = stream_filters(plan, entities)
     return Outcome([*plan.findings, *made.findings], document=json_text(made.criteria()))

@@ -5,20 +5,20 @@ import typer
 
 from singletable.base.errors import InputError
 from singletable.base.findings import errors_in
-from singletable.cli.instructions import command_tail, to_do_text
-from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
-from singletable.cli.outcome import Outcome
-from singletable.cli.scanning import (
+from singletable.cli.instructions import instructions, to_do_text
+from singletable.cli.live_options import (
     AssumeIdleOption,
     AssumeMigratedOption,
     EnvironmentsOption,
     IdleHoursOption,
     RateOption,
     SegmentsOption,
-    scanning,
 )
+from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
+from singletable.cli.outcome import Outcome
+from singletable.cli.scanning import scanning
+from singletable.cli.summaries import migration_json
 from singletable.cli.table_options import ConnectionOptions
-from singletable.cli.wording import migration_json
 from singletable.live.gates import IDLE_HOURS, Gates
 from singletable.live.preconditions import current_lock
 from singletable.live.scan import SEGMENTS
@@ -85,4 +85,4 @@ def _what_follows(after: Lock, schema: str, lock: Path | None) -> str:
     if (migration := after.migration) is None:
         return "The migration is finished. Commit the lock."
     heading = f"The lock is now at step {migration.position} of {len(migration.steps)}: {migration.current.description}"
-    return f"{heading}\n\n{to_do_text(after, migration, command_tail(schema, lock))}"
+    return f"{heading}\n\n{to_do_text(instructions(after, migration, schema, lock))}"

@@ -1,4 +1,3 @@
-import sys
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -6,31 +5,24 @@ import typer
 
 from singletable.base.findings import errors_in
 from singletable.base.wording import counted, listed
-from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
-from singletable.cli.outcome import Outcome
-from singletable.cli.scanning import (
-    MOST_THREADS,
+from singletable.cli.live_options import (
     AssumeIdleOption,
     AssumeMigratedOption,
     AssumeOneRegionOption,
-    CheckpointOption,
+    BackfillOptions,
     IdleHoursOption,
     LiveTableOption,
-    RateOption,
-    ResumedSegmentsOption,
-    WorkersOption,
-    scanning,
 )
+from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
+from singletable.cli.outcome import Outcome
+from singletable.cli.scanning import say, scanning
 from singletable.cli.table_options import ConnectionOptions
-from singletable.live.backfill import WORKERS
 from singletable.live.checkpoint import default_path
 from singletable.live.claims import claims_summary
 from singletable.live.gates import IDLE_HOURS, Gates
 from singletable.live.migrator import Migrator
 from singletable.live.preconditions import current_lock
 from singletable.live.run import DRAIN_SECONDS, MOST_PASSES, RunResult, run_migration
-from singletable.live.table import LiveTable
-from singletable.output.terminal import visible
 from singletable.project import Project
 from singletable.rules.gate import step_not_deployed
 
@@ -47,11 +39,8 @@ def run(
     assume_idle: AssumeIdleOption = None,
     assume_one_region: AssumeOneRegionOption = False,
     idle_hours: IdleHoursOption = IDLE_HOURS,
-    rate: RateOption = None,
-    segments: ResumedSegmentsOption = None,
-    workers: WorkersOption = WORKERS,
-    checkpoint: CheckpointOption = None,
     *,
+    settings: BackfillOptions,
     connection: ConnectionOptions,
     lock: LockOption = None,
     format: FormatOption = Format.text,
@@ -60,9 +49,9 @@ def run(
     project = Project.open(schema, lock)
     plan, in_force = current_lock(project)
     gates = Gates(plan, in_force, frozenset(assume_migrated or ()), frozenset(assume_idle or ()), idle_hours)
-    live = LiveTable(table, connection, rate=rate, connections=workers + (segments or MOST_THREADS))
-    path = checkpoint or default_path(live, project.lock_path, "run")
-    migrator = Migrator(gates, live, path, segments, workers, drain, assume_one_region, _say, scanning)
+    live = settings.connect(table, connection)
+    path = settings.checkpoint or default_path(live, project.lock_path, "run")
+    migrator = Migrator(gates, live, path, settings.segments, settings.workers, drain, assume_one_region, say, scanning)
     result = run_migration(in_force, migrator, drain, gates.assume_migrated)
     work, totals = result.work, migrator.totals.totals
     if path and work.entities:
@@ -80,10 +69,6 @@ def run(
     }
     success = f"{live.own_name} is up to date with the lock."
     return Outcome(findings, "\n".join(_summary(result, migrator)), success, data)
-
-
-def _say(line: str) -> None:
-    print(visible(line), file=sys.stderr, flush=True)
 
 
 def _summary(result: RunResult, migrator: Migrator) -> Iterator[str]:

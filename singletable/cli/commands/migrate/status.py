@@ -1,10 +1,10 @@
 from singletable.base.wording import counted
-from singletable.cli.instructions import command_tail, instructions, to_do_text
+from singletable.cli.instructions import instructions, to_do_text
+from singletable.cli.live_options import EnvironmentsOption
 from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
-from singletable.cli.scanning import EnvironmentsOption
+from singletable.cli.summaries import migration_json, step_list
 from singletable.cli.table_options import ConnectionOptions
-from singletable.cli.wording import migration_json, step_list
 from singletable.live.gates import Gates
 from singletable.live.table import LiveTable
 from singletable.live.work import work_for
@@ -22,29 +22,25 @@ def run(
     """Say what to do now, and how many deployments remain. With --table, also whether that table has the step."""
     project = Project.open(schema, lock)
     plan, in_force = project.check(), project.lock
-    errors = plan.errors
     if in_force is None or in_force.migration is None:
         text = (
             "No migration is under way." if in_force else f"There is no lock at {project.lock_path}, so no migration."
         )
-        return Outcome(errors, text, data={"migration": None, "deployments_left": 0, "to_do": []})
-    migration, tail = in_force.migration, command_tail(schema, lock)
+        return Outcome(plan.errors, text, data={"migration": None, "deployments_left": 0, "to_do": []})
+    migration = in_force.migration
     left = len(migration.steps) - migration.position + 1
     heading = (
         f"{in_force.name} is at step {migration.position} of {len(migration.steps)}: "
         f"{counted(left, 'deployment')} to go, this one included."
     )
-    data = {
-        "migration": migration_json(migration),
-        "deployments_left": left,
-        "to_do": list(instructions(in_force, migration, tail)),
-    }
+    to_do = list(instructions(in_force, migration, schema, lock))
     gates = Gates(plan, in_force)
     # A plan with errors is not the lock's, so no table can be held against it.
-    tables = {name: _standing(gates, LiveTable(name, connection)) for name in (() if errors else table or ())}
+    tables = {name: _standing(gates, LiveTable(name, connection)) for name in (() if plan.errors else table or ())}
     standings = "\n".join(f"{name}: {line}." for name, lines in tables.items() for line in lines)
-    sections = [heading, step_list(migration), standings, to_do_text(in_force, migration, tail)]
-    return Outcome(errors, "\n\n".join(filter(None, sections)), data={**data, "tables": tables})
+    sections = [heading, step_list(migration), standings, to_do_text(to_do)]
+    data = {"migration": migration_json(migration), "deployments_left": left, "to_do": to_do, "tables": tables}
+    return Outcome(plan.errors, "\n\n".join(filter(None, sections)), data=data)
 
 
 def _standing(gates: Gates, table: LiveTable) -> list[str]:

@@ -1,4 +1,4 @@
-"""Phrases that several commands print."""
+"""A plan, its changes and its migration in brief, as several commands print them."""
 
 from collections.abc import Sequence
 from typing import Any
