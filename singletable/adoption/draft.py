@@ -1,19 +1,17 @@
-"""A first schema while it is being made: plain data, the guesses in it, and its file."""
+"""A first schema while it is being made: plain data, the guesses in it, its names, and its file."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from singletable.adoption.existing_table import table_options
-from singletable.adoption.inference.segments import identifier
 from singletable.base.errors import InputError
 from singletable.base.files import exclusively, write_atomically
 from singletable.documents.document import read_text
 from singletable.documents.editing import inline_yaml
 from singletable.model.table import Index, Table
-
-Place = tuple[str, ...]
 
 _LINE = 110
 
@@ -25,22 +23,19 @@ class Draft:
     `excluded` has the other entities' literals that it must not start with.
     """
 
-    def __init__(self, table: Table, delimiter: str = "#") -> None:
-        self.table = table
+    def __init__(self, table: Table, delimiter: str) -> None:
+        self.table, self.delimiter = table, delimiter
         self.options = table_options(table) | ({} if delimiter == "#" else {"delimiter": delimiter})
         self.entities: dict[str, dict[str, Any]] = {}
         self.narrowings: dict[str, dict[str, list[str]]] = {}
         self.excluded: dict[tuple[str, str], set[str]] = {}
-        self.guesses: dict[Place, str] = {}
-        self.remarks: dict[Place, str] = {}
+        self.guesses: dict[tuple[str, ...], str] = {}
+        self.remarks: dict[tuple[str, ...], str] = {}
 
     @property
     def document(self) -> dict[str, Any]:
         entities = {"entities": dict(sorted(self.entities.items()))} if self.entities else {}
         return {"table": self.options, **entities}
-
-    def guess(self, place: Place, reason: str) -> None:
-        self.guesses[place] = reason
 
     def write(self, path: Path) -> None:
         """Never over another text, since the schema is its owner's from then on."""
@@ -54,7 +49,7 @@ class Draft:
                 require_new(path)
                 write_atomically(path, text)
 
-    def _lines(self, mapping: dict[str, Any], parent: Place) -> Iterator[str]:
+    def _lines(self, mapping: dict[str, Any], parent: tuple[str, ...]) -> Iterator[str]:
         indent = "  " * len(parent)
         for name, value in mapping.items():
             place = (*parent, name)
@@ -76,8 +71,23 @@ def require_new(path: Path) -> None:
         raise InputError(f"{path} would hold YAML: give -o a name that ends in .yaml or .json")
 
 
+def identifier(text: str) -> str:
+    return re.sub(r"\W+", "_", text).strip("_")
+
+
+def unused(wanted: str, taken: Iterable[str]) -> str:
+    names = set(taken)
+    numbered = (f"{wanted}_{number}" for number in range(2, len(names) + 3))
+    return next(name for name in (wanted, *numbered) if name not in names)
+
+
 def pattern_name(by: Sequence[str]) -> str:
     return "by_" + "_and_".join(map(identifier, by)) if by else "all"
+
+
+def key_spec(templates: Iterable[object]) -> dict[str, Any]:
+    """A `key` of one template, or of two."""
+    return dict(zip(("partition", "sort"), templates, strict=False))
 
 
 def returns_of(index: Index, attributes: Mapping[str, str]) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from singletable.adoption.draft import Draft
+from singletable.adoption.draft_repair import repair
 from singletable.adoption.inference.columns import MAP_DEPTH
 from singletable.adoption.inference.schema import infer
-from singletable.adoption.settling import settle
 from singletable.base.wording import counted
 from singletable.compiler import Plan
 from singletable.documents.item_files import Item
@@ -19,7 +19,7 @@ from singletable.model.table import Table
 
 _SAMPLE_ITEMS = 4000
 _RARE_ITEMS = 2000
-_OF_EACH_KIND = 8
+_EXAMPLES = 8
 _ROUNDS = 3
 _KEY_CHARS = 2048
 _MAP_MEMBERS = 40
@@ -64,7 +64,7 @@ def measured(draft: Draft, items: Iterable[Item]) -> FirstSchema:
     coverage = Coverage()
     if not draft.entities:
         return FirstSchema(draft, None, coverage)
-    plan = settle(draft)
+    plan = repair(draft)
     keys = Keys(plan.layout)
     for item in _own(items):
         coverage.total += 1
@@ -74,7 +74,7 @@ def measured(draft: Draft, items: Iterable[Item]) -> FirstSchema:
         for problem in problems:
             coverage.problems[problem] += 1
             examples = coverage.examples.setdefault(problem, [])
-            if len(examples) < (_OF_EACH_KIND if inspection.entity else _RARE_ITEMS // 4):
+            if len(examples) < (_EXAMPLES if inspection.entity else _RARE_ITEMS // 4):
                 examples.append(_outline(item))
     for name, count in coverage.explained.items():
         draft.remarks["entities", name] = f"explains {counted(count, 'item')}"
@@ -90,11 +90,11 @@ def _sample(items: Iterable[Item]) -> tuple[list[Item], int]:
     chance = random.Random(0)
     even: list[Item] = []
     rare: list[Item] = []
-    kinds: Counter[int] = Counter()
+    seen: Counter[int] = Counter()
     total = 0
     for total, item in enumerate(items, 1):
-        if len(rare) < _RARE_ITEMS and kinds[kind := hash(frozenset(item))] < _OF_EACH_KIND:
-            kinds[kind] += 1
+        if len(rare) < _RARE_ITEMS and seen[fields := hash(frozenset(item))] < _EXAMPLES:
+            seen[fields] += 1
             rare.append(_outline(item))
         elif len(even) < _SAMPLE_ITEMS:
             even.append(_outline(item))

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from singletable.adoption.draft import Draft, pattern_name, returns_of
+from singletable.adoption.draft import Draft, identifier, key_spec, pattern_name, returns_of, unused
 from singletable.adoption.first_schema import FirstSchema, measured
-from singletable.adoption.inference.segments import find_delimiter, identifier, unused
+from singletable.adoption.inference.segments import find_delimiter
 from singletable.base.errors import InputError
 from singletable.importers.models import validated
 from singletable.importers.source import json_data, json_document
@@ -18,7 +18,6 @@ from singletable.model.table import ALL, Index, KeyField, Projection, Table
 _Texts = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given or [])]
 _TYPES = {"decimal": "number", "array": "list", "object": "map"}
 _SLOT = re.compile(r"\{(\w+)(?::0(\d+)d?)?\}")
-_ROLES = ("partition", "sort")
 
 
 class _Field(BaseModel):
@@ -77,7 +76,7 @@ class _Model(BaseModel):
     tables: list[_Table] = Field(min_length=1)
 
 
-def convert(model: Path, table_name: str | None = None) -> FirstSchema:
+def convert(model: Path, table_name: str | None) -> FirstSchema:
     data = json_data(json_document(model))
     try:
         tables = validated(_Model, data, "the MCP server's schema").tables
@@ -150,7 +149,7 @@ def _entity(entity: _Entity, templates: dict[str, str], table: Table) -> dict[st
         attributes[one.name] = {"type": type, **more} if more else type
 
     def key(fields: tuple[str, ...]) -> dict[str, str]:
-        return {role: _SLOT.sub(r"{\1}", templates[field]) for role, field in zip(_ROLES, fields, strict=False)}
+        return key_spec(_SLOT.sub(r"{\1}", templates[field]) for field in fields)
 
     patterns: dict[str, Any] = {}
     mapped = {mapping.name for mapping in entity.gsi_mappings or ()}

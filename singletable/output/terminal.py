@@ -9,7 +9,6 @@ from functools import cache
 from pathlib import Path
 from typing import TextIO
 
-from singletable.base.errors import InputError
 from singletable.base.findings import Finding, Location
 from singletable.base.wording import counted
 
@@ -140,5 +139,5 @@ def _source_lines(file: str) -> list[str]:
 
     try:
         return read_text(Path(file)).split("\n") if Path(file).is_file() else []
-    except (OSError, ValueError, InputError):
+    except (OSError, ValueError):
         return []

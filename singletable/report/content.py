@@ -11,10 +11,8 @@ from singletable.advice.repack_preview import repack_preview
 from singletable.analysis.key_notes import all_of, key_notes
 from singletable.base.wording import counted
 from singletable.compiler import Plan
-from singletable.migration.change import Change
 from singletable.model.key_condition import collection_condition, key_condition
 from singletable.model.layout import AccessPath, Key, KeyPart, Layout
-from singletable.model.lock import Migration
 from singletable.model.table import ALL, Index, KeyField
 from singletable.output.terminal import tally
 from singletable.pricing.load import has_numbers
@@ -23,7 +21,7 @@ from singletable.report.attributes import AttributeRow, attribute_rows
 from singletable.report.chart import Bar, bars_of
 from singletable.report.marks import Mark, Marks, Waived, marks_by_place, standing, waived
 from singletable.report.partitions import IndexSample, Partition, SampleQuery
-from singletable.report.samples import Item, sample_items
+from singletable.report.samples import SampleItem, sample_items
 
 AFTER_EACH_STEP = "After each deployment, run `singletable migrate run` on each table, and then `migrate next`."
 SEARCHED_BRIEFLY = (
@@ -89,22 +87,16 @@ class Costs(NamedTuple):
 
 
 class Report(NamedTuple):
-    """The content of a page. `migration` is under way, and `proposed` is what locking the `changes` would start."""
+    """What a page shows besides the plan's own members."""
 
-    name: str
+    plan: Plan
     entities: dict[str, Entity]
-    patterns: int
-    indexes: int
     tally: str
     findings: list[Mark]
     waivers: list[Waived]
     sections: list[Section]
-    index_reason: str
     repacking: str
     costs: Costs | None
-    migration: Migration | None
-    proposed: Migration | None
-    changes: Sequence[Change]
     keys_as_of: str
     without_numbers: str = WITHOUT_NUMBERS
     after_each_step: str = AFTER_EACH_STEP
@@ -115,20 +107,14 @@ def report_of(plan: Plan, tariff: Tariff) -> Report:
     marks, items = marks_by_place(findings, waivers, layout), sample_items(plan)
     tallies = [tally(plan.findings), counted(len(waivers), "waiver") if waivers else ""]
     return Report(
-        name=plan.name,
+        plan=plan,
         entities=_entities(layout),
-        patterns=len(layout.access_paths),
-        indexes=len(plan.table.global_indexes),
         tally=", ".join(filter(None, tallies)),
         findings=findings,
         waivers=waivers,
         sections=[_section(plan, index, items, marks) for index in (None, *plan.table.indexes)],
-        index_reason=plan.index_reason,
         repacking=str(repack_preview(plan) or ""),
         costs=_costs(plan, tariff),
-        migration=plan.migration_under_way,
-        proposed=plan.proposed_migration,
-        changes=plan.changes,
         keys_as_of=_keys_as_of(plan),
     )
 
@@ -151,7 +137,7 @@ def _keys_as_of(plan: Plan) -> str:
     return " ".join(filter(None, ["as they would be once the changes are locked" if plan.changes else "", step]))
 
 
-def _section(plan: Plan, index: Index | None, items: dict[str, list[Item]], marks: Marks) -> Section:
+def _section(plan: Plan, index: Index | None, items: dict[str, list[SampleItem]], marks: Marks) -> Section:
     layout, name = plan.layout, index.name if index else None
     on_table = [(entity.name, entity.key) for entity in layout.entities.values()]
     members: Sequence[tuple[str, Key]] = plan.members.get(index.name, ()) if index else on_table
@@ -206,7 +192,7 @@ def _pattern(plan: Plan, access: AccessPath, sample: IndexSample, marks: Marks) 
         (usage and usage.description) or "",
         str(condition) if pattern.query else "",
         [note for note in notes if note],
-        partial(sample.trial, pattern.entity, access.key, condition, when) if pattern.query and access.ready else None,
+        partial(sample.query, pattern.entity, access.key, condition, when) if pattern.query and access.ready else None,
         marks.get(pattern.name, ()),
     )
 
@@ -219,7 +205,7 @@ def _collections(layout: Layout, index: str | None, sample: IndexSample, marks: 
             condition = collection_condition(name, members)
             entities = [member.pattern.entity for member in members]
             note = f"a collection of {', '.join(member.pattern.name for member in members)}"
-            trial = partial(sample.trial, entities[0], first.key, condition) if first.ready else None
+            trial = partial(sample.query, entities[0], first.key, condition) if first.ready else None
             yield Query(name, entities, "", str(condition), [note], trial, marks.get(name, ()))
 
 

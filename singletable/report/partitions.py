@@ -9,14 +9,14 @@ from singletable.model.key_condition import KeyCondition
 from singletable.model.layout import Key, KeyPart
 from singletable.model.table import ALL, Projection
 from singletable.model.template import SHARD, Template
-from singletable.report.samples import Item
+from singletable.report.samples import SampleItem
 
 
 class Row(NamedTuple):
     """A sample item in an index, where `number` counts. `fields` are those projected that the keys do not show."""
 
     number: int
-    item: Item
+    item: SampleItem
     sort: tuple[str, ...]
     fields: tuple[tuple[str, str], ...]
 
@@ -36,7 +36,7 @@ class SampleQuery(NamedTuple):
     """A query with the values of `item`: each shard's key condition, the rows that they read in the order that they
     come, and those of them that the pattern's `when` then filters out."""
 
-    item: Item
+    item: SampleItem
     conditions: tuple[str, ...]
     rows: tuple[int, ...]
     dropped: tuple[int, ...]
@@ -46,7 +46,7 @@ class IndexSample:
     """The sample items of one index, by partition."""
 
     def __init__(
-        self, members: Iterable[tuple[str, Key]], items: Mapping[str, Sequence[Item]], projection: Projection
+        self, members: Iterable[tuple[str, Key]], items: Mapping[str, Sequence[SampleItem]], projection: Projection
     ) -> None:
         self._items = items
         held = [(item, key, item.rendered(key)) for name, key in members for item in items[name] if item.has(key)]
@@ -60,7 +60,7 @@ class IndexSample:
     def partitions(self) -> list[Partition]:
         return list(self._partitions.values())
 
-    def trial(
+    def query(
         self, entity: str, key: Key, condition: KeyCondition, when: Sequence[Condition] = ()
     ) -> SampleQuery | None:
         held = [item for item in self._items[entity] if item.has(key)]
@@ -110,7 +110,7 @@ def _is_number(text: str) -> bool:
     return text.removeprefix("-").replace(".", "", 1).isdecimal()
 
 
-def _fields(item: Item, key: Key, projection: Projection) -> tuple[tuple[str, str], ...]:
+def _fields(item: SampleItem, key: Key, projection: Projection) -> tuple[tuple[str, str], ...]:
     table_key = item.entity.key
     always = dict(zip(table_key.fields, item.table_key, strict=True))
     shown = {*key.names, *table_key.names}

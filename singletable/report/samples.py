@@ -14,7 +14,7 @@ from singletable.proof import sample
 
 
 @dataclass(frozen=True)
-class Item:
+class SampleItem:
     """A sample item. `values` are canonical texts, by attribute."""
 
     entity: StoredEntity
@@ -32,18 +32,12 @@ class Item:
     def meets(self, when: Iterable[Condition]) -> bool:
         return not when or all(clause.holds(self.values.get(clause.attribute)) for clause in when)
 
-    def texts(self, key: Key) -> dict[str, str]:
-        """What the key's slots hold."""
-        if key.shards == 1:
-            return self.values
-        return self.values | {SHARD: str(shard_of(self.table_key, key.shards))}
-
     def rendered(self, key: Key) -> tuple[str, ...]:
-        texts = self.texts(key)
+        texts = self.values | {SHARD: str(shard_of(self.table_key, key.shards))} if key.shards > 1 else self.values
         return tuple(template.render(texts) for template in key.templates)
 
 
-def sample_items(plan: Plan) -> dict[str, list[Item]]:
+def sample_items(plan: Plan) -> dict[str, list[SampleItem]]:
     keys: dict[str, list[Key]] = {name: [entity.key] for name, entity in plan.layout.entities.items()}
     for members in plan.members.values():
         for name, key in members:
@@ -89,9 +83,9 @@ class _Values:
         return self._alias.get((entity, attribute), attribute)
 
 
-def _items(entity: StoredEntity, keys: list[Key], values: _Values) -> list[Item]:
+def _items(entity: StoredEntity, keys: list[Key], values: _Values) -> list[SampleItem]:
     """Items with the same table key are one item, so an entity with a constant key has only one."""
-    items: dict[tuple[str, ...], Item] = {}
+    items: dict[tuple[str, ...], SampleItem] = {}
     lacking = keys
     for item in _candidates(entity, keys, values):
         if item.table_key not in items and (len(items) < 2 or any(map(item.has, lacking))):
@@ -102,7 +96,7 @@ def _items(entity: StoredEntity, keys: list[Key], values: _Values) -> list[Item]
     return list(items.values())
 
 
-def _candidates(entity: StoredEntity, keys: list[Key], values: _Values) -> Iterator[Item]:
+def _candidates(entity: StoredEntity, keys: list[Key], values: _Values) -> Iterator[SampleItem]:
     """A full item, one without optional attributes, and then one made to be in each key.
 
     They share a partition wherever a sort key would tell them apart.
@@ -112,7 +106,7 @@ def _candidates(entity: StoredEntity, keys: list[Key], values: _Values) -> Itera
     identity = entity.key.names
     own = [name for name in identity if name not in shared] or identity[-1:]
 
-    def item(variant: int, key: Key | None) -> Item:
+    def item(variant: int, key: Key | None) -> SampleItem:
         texts = {
             name: values.of(entity, name, variant if name in own or name not in shared else 0)
             for name, attribute in entity.attributes.items()
@@ -123,7 +117,7 @@ def _candidates(entity: StoredEntity, keys: list[Key], values: _Values) -> Itera
                 texts.pop(clause.attribute, None)
             elif clause.values:
                 texts[clause.attribute] = clause.values[0]
-        return Item(entity, texts)
+        return SampleItem(entity, texts)
 
     yield item(0, entity.key)
     yield item(1, None)

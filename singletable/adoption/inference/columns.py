@@ -3,20 +3,29 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
 from singletable.keys.values import text_of
-from singletable.model.attribute import Case
-from singletable.model.attribute_types import TIME_FORMATS, TYPES
+from singletable.model.attribute import Case, ValueType
+from singletable.model.attribute_types import TIME_FORMATS, TYPES, Kind
+from singletable.model.modifiers import moment_of
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MAP_DEPTH = 3
 
-_TIME_TYPES = {**TIME_FORMATS, "date": TYPES["date"]}
-_KINDS = {str: "string", Decimal: "number", int: "number", bool: "boolean", bytes: "binary", list: "list", dict: "map"}
+_TIME_TYPES = [ValueType("timestamp", format=None if name == "millis" else name) for name in TIME_FORMATS]
+_TIME_TYPES.append(ValueType("date"))
+_KINDS: dict[type, Kind] = {
+    str: "text",
+    Decimal: "number",
+    int: "number",
+    bool: "boolean",
+    bytes: "binary",
+    list: "list",
+    dict: "map",
+}
 _NAME = re.compile(r"[^\W\d]\w*")
 
 
@@ -57,14 +66,14 @@ class Column:
         return any(value is None for value in self.values)
 
     @cached_property
-    def kind(self) -> str:
-        """The widest type of its kind, or `any` for values of several kinds."""
+    def kind(self) -> Kind:
+        """It is "any" for values of several kinds."""
         kinds = {_KINDS.get(type(value), "set") for value in self.values if value is not None}
         return kinds.pop() if len(kinds) == 1 else "any"
 
     @cached_property
     def fits_template(self) -> bool:
-        return self.kind in ("string", "number", "boolean") and bool(self.distinct)
+        return self.kind in ("text", "number", "boolean") and bool(self.distinct)
 
     @cached_property
     def digits(self) -> int | None:
@@ -73,37 +82,21 @@ class Column:
         return max(map(len, self.distinct), default=None) if is_natural else None
 
     @cached_property
-    def time_format(self) -> str | None:
-        """A timestamp's `format`, or "date"."""
-        for name, definition in _TIME_TYPES.items():
-            if (definition.kind == "number") == (self.kind == "number") and self.all_match(definition.pattern):
-                return name
-        return None
+    def time_type(self) -> ValueType | None:
+        fitting = (one for one in _TIME_TYPES if one.kind == self.kind and self.all_match(one.definition.pattern))
+        return next(fitting, None)
 
     @cached_property
     def times(self) -> dict[str, datetime]:
-        format = self.time_format
-        return {text: _time(text, format) for text in self.distinct} if format else {}
+        return {text: moment_of(text, self.time_type) for text in self.distinct} if self.time_type else {}
 
     @cached_property
     def fixed_type(self) -> dict[str, str] | None:
-        """The type of text that has a form of its own."""
-        if self.kind != "string":
-            return None
-        if self.time_format in ("millis", "date"):
-            return {"type": "date" if self.time_format == "date" else "timestamp"}
-        if self.time_format:
-            return {"type": "timestamp", "format": self.time_format}
-        names = (
-            name for name, one in TYPES.items() if one.kind == "text" and one.serial and self.all_match(one.pattern)
-        )
-        return next(({"type": name} for name in names), None)
+        """The type of values that have a form of their own, as a schema spells it."""
+        if time := self.time_type:
+            return {"type": time.type, "format": time.format} if time.format else {"type": time.type}
+        serial = (name for name, one in TYPES.items() if one.kind == "text" and one.serial)
+        return next(({"type": name} for name in serial if self.all_match(TYPES[name].pattern)), None)
 
     def all_match(self, pattern: str) -> bool:
         return bool(self.distinct) and all(map(re.compile(pattern, re.ASCII).fullmatch, self.distinct))
-
-
-def _time(text: str, format: str) -> datetime:
-    if ticks := _TIME_TYPES[format].ticks:
-        return EPOCH + timedelta(milliseconds=int(text) * 1000 // ticks)
-    return datetime.fromisoformat(text).replace(tzinfo=UTC)

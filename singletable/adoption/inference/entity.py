@@ -2,21 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-from singletable.adoption.draft import Draft, pattern_name, returns_of
+from singletable.adoption.draft import Draft, identifier, key_spec, pattern_name, returns_of, unused
+from singletable.adoption.inference.clustering import Cluster
 from singletable.adoption.inference.columns import Column, scalars
-from singletable.adoption.inference.grouping import Group
-from singletable.adoption.inference.segments import GENERIC_FIELD, form_of, identifier, literal_pattern, none_of, unused
+from singletable.adoption.inference.segments import GENERIC_FIELD, form_of, literal_pattern, none_of
 from singletable.adoption.inference.sparseness import find_when, is_in_one_state
-from singletable.adoption.inference.templates import Fit, KeyValues, Use, fit
+from singletable.adoption.inference.templates import FittedSlot, FittedTemplate, KeyValues, fit
 from singletable.base.wording import counted, listed
 from singletable.keys.values import text_of
 from singletable.model.table import Index, Table
 
-_ROLES = ("partition", "sort")
 _MOST_ATTRIBUTES = 300
 # Fewer items do not show that an attribute outside the keys is always there, or always a whole number.
 _ENOUGH_ITEMS = 20
@@ -31,8 +30,8 @@ class EntityInference:
     `names` has what the source calls the values in each field of the table key, if anything.
     """
 
-    def __init__(self, group: Group, table: Table, delimiter: str, names: Mapping[str, Sequence[str]]) -> None:
-        self._group, self._items = group, group.items
+    def __init__(self, cluster: Cluster, table: Table, delimiter: str, names: Mapping[str, Sequence[str]]) -> None:
+        self._cluster, self._items = cluster, cluster.items
         self._table, self._delimiter, self._names = table, delimiter, names
         self._types = {field.name: field.type for field in table.attribute_definitions}
         self._holders = {field: self._rows_with([field]) for field in self._types}
@@ -40,43 +39,42 @@ class EntityInference:
         self._composed = [field for field in self._types if self._may_be_composed(field)]
         # The fields that more items have come first: they show best how an attribute is spelt.
         self._composed.sort(key=lambda field: -len(self._holders[field]))
-        self._unexplained: dict[str, Fit] = {}
+        self._unexplained: dict[str, FittedTemplate] = {}
         self._columns: dict[str, Column] = {}
-        self._fits: dict[str, Fit] = {}
+        self._templates: dict[str, FittedTemplate] = {}
         self._when: dict[Index, dict[str, Any]] = {}
-        while field := self._first_misfit():
+        while field := self._fit_templates():
             self._composed.remove(field)
 
     def add_to(self, draft: Draft, name: str) -> None:
-        key = dict(zip(_ROLES, map(self._part, self._table.field_names), strict=False))
+        key = key_spec(map(self._part, self._table.field_names))
         patterns: dict[str, Any] = {}
         for index in (None, *self._members):
             pattern = self._pattern(index)
             title = unused(pattern_name(pattern["by"]), patterns)
             patterns[title] = pattern
             fields = (index or self._table).field_names
-            if any(self._fits[field].has_doubtful_literal for field in fields if field in self._fits):
+            if any(self._templates[field].has_doubtful_literal for field in fields if field in self._templates):
                 place = ("entities", name, "patterns", title, "key") if index else ("entities", name, "key")
-                draft.guess(place, "a word that every item has there is taken for a literal")
+                draft.guesses[place] = "a word that every item has there is taken for a literal"
             if "when" in pattern:
-                draft.guess(("entities", name, "patterns", title, "when"), "it tells the items that have the key")
+                draft.guesses["entities", name, "patterns", title, "when"] = "it tells the items that have the key"
             elif index and (doubt := self._doubt_of_density(index)):
                 reason = f"every item is taken to have this key, but {doubt}; if it is sparse, add `when`"
-                draft.guess(("entities", name, "patterns", title), reason)
-        used = {use.column for found in self._fits.values() for use in found.uses}
-        needed = {column.name for column in used}.union(*self._when.values())
+                draft.guesses["entities", name, "patterns", title] = reason
+        needed = {slot.column.name for slot in self._slots(self._templates)}.union(*self._when.values())
         needed |= {".".join(each.split(".")[:end]) for each in needed for end in range(1, each.count(".") + 1)}
         attributes = {}
         for column in self._columns.values():
             if len(column.path) < 2 or column.name in needed:
                 attributes[column.name] = self._attribute(column, column.name in needed)
                 if guess := self._guess(column):
-                    draft.guess(("entities", name, "attributes", column.name), guess)
+                    draft.guesses["entities", name, "attributes", column.name] = guess
         draft.entities[name] = {"attributes": attributes, "key": key, "patterns": patterns}
+        draft.narrowings[name] = self._narrowings()
         if len(self._items) < 3:
-            draft.guess(
-                ("entities", name, "key"), f"from {counted(len(self._items), 'item')}, a literal may be a value"
-            )
+            reason = f"from {counted(len(self._items), 'item')}, a literal may be a value"
+            draft.guesses["entities", name, "key"] = reason
 
     def _rows_with(self, fields: Sequence[str]) -> set[int]:
         return {row for row, item in enumerate(self._items) if all(item.get(field) is not None for field in fields)}
@@ -84,29 +82,29 @@ class EntityInference:
     def _may_be_composed(self, field: str) -> bool:
         indexes = [index for index in self._members if field in index.field_names]
         texts = [text_of(self._items[row][field]) for row in self._holders[field]]
-        if self._types[field] == "B" or field in self._group.markers or not all(texts):
+        if self._types[field] == "B" or field in self._cluster.markers or not all(texts):
             return False
         if field not in self._table.field_names:
             covered = set().union(*(self._members[index] for index in indexes))
             if not indexes or covered != self._holders[field] or any(map(_is_multi_attribute, indexes)):
                 return False
-        if GENERIC_FIELD.fullmatch(field) or self._group.labels.get(field):
+        if GENERIC_FIELD.fullmatch(field) or self._cluster.labels.get(field):
             return True
         is_parted = all(self._delimiter in str(text) and form_of(str(text)) not in ("time", "uuid") for text in texts)
         return self._types[field] == "S" and is_parted
 
-    def _first_misfit(self) -> str | None:
-        """Fits every composed field, and gives one that has to be a plain attribute instead."""
-        self._columns, self._fits, self._when = self._stored_columns(), {}, {}
+    def _fit_templates(self) -> str | None:
+        """Stops at a composed field that has to be a plain attribute instead, and returns it."""
+        self._columns, self._templates, self._when = self._stored_columns(), {}, {}
         for field in self._composed:
-            self._fits[field] = self._fit(field)
-            parts = [part for part in self._fits[field].parts if part]
-            is_bare = len(parts) == 1 and isinstance(parts[0], Use) and (parts[0].is_new or parts[0].blank)
+            self._templates[field] = self._fit(field)
+            parts = [part for part in self._templates[field].parts if part]
+            is_bare = len(parts) == 1 and isinstance(parts[0], FittedSlot) and (parts[0].is_new or parts[0].blank)
             if is_bare and field not in self._table.field_names:
                 return field
         for index, members in self._members.items():
             if misfit := self._explain_sparseness(index, members):
-                self._unexplained[misfit] = self._fits[misfit]
+                self._unexplained[misfit] = self._templates[misfit]
                 return misfit
         return None
 
@@ -130,23 +128,23 @@ class EntityInference:
                 columns[".".join(path)] = Column(".".join(path), path, values)
         return columns
 
-    def _fit(self, field: str) -> Fit:
+    def _fit(self, field: str) -> FittedTemplate:
         keys = {row: text_of(self._items[row][field]) or "" for row in sorted(self._holders[field])}
-        labels = self._group.labels.get(field)
-        values = KeyValues(keys, len(self._items), self._types[field] == "N", labels, self._group.id_labels)
+        labels = self._cluster.labels.get(field)
+        values = KeyValues(keys, len(self._items), self._types[field] == "N", labels, self._cluster.id_labels)
         found = fit(values, self._variables(), self._delimiter)
         given = self._names.get(field, ())
-        for position, use in enumerate(found.uses):
-            column, styles = use.column, {spelling.style for spelling in use.spellings}
+        for position, slot in enumerate(found.slots):
+            column, styles = slot.column, {spelling.style for spelling in slot.spellings}
             column.styles = styles & (column.styles or styles) or column.styles
-            if use.is_new:
-                wanted = given[position] if len(given) == len(found.uses) else self._new_name(column, field)
+            if slot.is_new:
+                wanted = given[position] if len(given) == len(found.slots) else self._new_name(column, field)
                 column.name = unused(wanted, [*self._columns, *self._types])
                 self._columns[column.name] = column
         return found
 
     def _variables(self) -> list[Column]:
-        return [column for column in self._columns.values() if column.name not in self._group.markers]
+        return [column for column in self._columns.values() if column.name not in self._cluster.markers]
 
     def _new_name(self, column: Column, field: str) -> str:
         label = column.label.lower()
@@ -159,19 +157,26 @@ class EntityInference:
             return "shard"
         return label if label.endswith("id") else f"{label}_id".lstrip("_")
 
+    def _own_fields(self, index: Index) -> list[str]:
+        """Those of its key fields that have a template, and are not the table's."""
+        return [name for name in index.field_names if name in self._templates and name not in self._table.field_names]
+
+    def _slots(self, fields: Iterable[str]) -> list[FittedSlot]:
+        return [slot for field in fields for slot in self._templates[field].slots]
+
     def _explain_sparseness(self, index: Index, members: set[int]) -> str | None:
         """Finds the key's `when`. Gives a field that no template can have, given the items that are in the index."""
-        own = [field for field in index.field_names if field in self._fits and field not in self._table.field_names]
+        own = self._own_fields(index)
         if not own:
             return None
-        uses = [use for field in own for use in self._fits[field].uses]
+        slots = self._slots(own)
         plain = [column for column in self._columns.values() if column.path in [(f,) for f in index.field_names]]
-        optional = {use.column for use in uses if use.column.is_optional} | {c for c in plain if c.is_optional}
+        optional = {slot.column for slot in slots if slot.column.is_optional} | {c for c in plain if c.is_optional}
         # A value that only this key holds can be read back only if nothing else makes the key sparse.
         for field in own:
-            if any(use.is_new and optional - {use.column} for use in self._fits[field].uses):
+            if any(slot.is_new and optional - {slot.column} for slot in self._templates[field].slots):
                 return field
-        needed = optional - {use.column for use in uses if use.blank}
+        needed = optional - {slot.column for slot in slots if slot.blank}
         others = {row for row in range(len(self._items)) if all(each.values[row] is not None for each in needed)}
         if not (others := others - members):
             return None
@@ -185,7 +190,7 @@ class EntityInference:
 
     def _doubt_of_density(self, index: Index) -> str | None:
         """Why a sample in which all items have the key does not show that all others do."""
-        own = [field for field in index.field_names if field in self._fits and field not in self._table.field_names]
+        own = self._own_fields(index)
         if not own or len(self._members[index]) < len(self._items):
             return None
         if len(self._items) < _ENOUGH_ITEMS:
@@ -194,13 +199,13 @@ class EntityInference:
         return f"all in the sample have the same {listed(states[:3])}" if states else None
 
     def _part(self, field: str) -> str | dict[str, str]:
-        if found := self._fits.get(field):
+        if found := self._templates.get(field):
             return {"template": found.text, "case": found.case} if found.case else found.text
         return f"{{{self._names_in(field)[0]}}}"
 
     def _names_in(self, field: str) -> list[str]:
-        if found := self._fits.get(field):
-            return [use.column.name for use in found.uses]
+        if found := self._templates.get(field):
+            return [slot.column.name for slot in found.slots]
         return [column.name for column in self._columns.values() if column.path == (field,)]
 
     def _pattern(self, index: Index | None) -> dict[str, Any]:
@@ -212,8 +217,8 @@ class EntityInference:
         if order:
             pattern["order"] = list(dict.fromkeys(order))
         if index:
-            if not _is_multi_attribute(index) and not self._fits.keys().isdisjoint(fields):
-                pattern["key"] = dict(zip(_ROLES, map(self._part, fields), strict=False))
+            if not _is_multi_attribute(index) and not self._templates.keys().isdisjoint(fields):
+                pattern["key"] = key_spec(map(self._part, fields))
             if index in self._when:
                 pattern["when"] = self._when[index]
             stored = {column.path[0]: column.name for column in self._columns.values() if len(column.path) == 1}
@@ -223,8 +228,8 @@ class EntityInference:
     def _attribute(self, column: Column, in_key: bool) -> str | dict[str, Any]:
         field = column.path[0] if len(column.path) == 1 else None
         spec: dict[str, Any]
-        if field in self._group.markers:
-            spec = {"const": self._group.markers[field]}
+        if field in self._cluster.markers:
+            spec = {"const": self._cluster.markers[field]}
         else:
             in_key = (
                 in_key or field in self._table.field_names or any(field in each.field_names for each in self._members)
@@ -239,22 +244,22 @@ class EntityInference:
         return spec
 
     def _type(self, column: Column, in_key: bool) -> dict[str, Any]:
-        spellings = [use.spelling for found in self._fits.values() for use in found.uses if use.column is column]
+        spellings = [slot.spelling for slot in self._slots(self._templates) if slot.column is column]
         case, width = spellings[0].style if spellings else (None, None)
         if column.kind == "number":
-            if any(spelling.is_time for spelling in spellings):
-                return {"type": "timestamp", "format": column.time_format}
+            if any(spelling.is_time for spelling in spellings) and column.fixed_type:
+                return dict(column.fixed_type)
             if width:
                 return {"type": "integer", "width": width}
             is_whole = column.all_match(r"-?\d+") and len(column.distinct) >= _ENOUGH_ITEMS
             return {"type": "integer" if is_whole and not _FRACTIONAL.search(column.name) else "number"}
-        if column.kind != "string":
+        if column.kind != "text":
             return {"type": column.kind}
         folding = {"case": case} if case else {}
         if column.fixed_type:
             return {**column.fixed_type, **folding}
-        if column.path and (shape := self._shape(column)):
-            return {"type": "string", "pattern": shape}
+        if column.path and (pattern := self._literal_start(column)):
+            return {"type": "string", "pattern": pattern}
         is_raw = any(not spelling.modifier for spelling in spellings) or (in_key and not spellings)
         if is_raw and all(text and self._delimiter not in text for text in column.distinct):
             return {"type": "id", **folding, **self._ending(column)}
@@ -265,41 +270,41 @@ class EntityInference:
         """Where a character other than the delimiter ends an id in a key, the id is taken never to hold it."""
         ends = {
             after[0]
-            for found in self._fits.values()
-            for use, after in pairwise(found.parts)
-            if isinstance(use, Use) and use.column is column and isinstance(after, str) and after
+            for found in self._templates.values()
+            for slot, after in pairwise(found.parts)
+            if isinstance(slot, FittedSlot) and slot.column is column and isinstance(after, str) and after
         }
         absent = "".join(sorted(end for end in ends - {self._delimiter} if all(end not in t for t in column.distinct)))
         return {"pattern": f"{none_of(absent)}+"} if absent else {}
 
-    def _shape(self, column: Column) -> str | None:
+    def _literal_start(self, column: Column) -> str | None:
         """Keeps the literals at the start of a key that has no template, since they set it apart from other keys."""
-        if column.name in self._types and (marker := self._group.partial_markers.get(column.name)):
+        if column.name in self._types and (marker := self._cluster.partial_markers.get(column.name)):
             return literal_pattern(marker)
         found = self._unexplained.get(column.path[0])
         if not found:
             return None
-        end = next((n for n, part in enumerate(found.parts) if isinstance(part, Use)), len(found.parts))
+        end = next((n for n, part in enumerate(found.parts) if isinstance(part, FittedSlot)), len(found.parts))
         prefix = "".join(map(str, found.parts[:end]))
         if not prefix or not all(text.startswith(prefix) for text in column.distinct):
             return None
-        return literal_pattern(prefix) + (r"[\s\S]+" if found.uses else "")
+        return literal_pattern(prefix) + (r"[\s\S]+" if found.slots else "")
 
     def _guess(self, column: Column) -> str | None:
         if not column.path:
             return "only keys hold this value, so its name is made up"
-        if found := self._unexplained.get(column.path[0]) if len(column.path) == 1 else None:
+        if len(column.path) == 1 and (found := self._unexplained.get(column.path[0])):
             shape = "".join(part if isinstance(part, str) else "..." for part in found.parts)
             indexes = listed([index.name for index in self._members if column.path[0] in index.field_names])
             return f'no template and `when` explain "{shape}" in {indexes}, so it is a plain attribute'
         return None
 
-    def narrowings(self) -> dict[str, list[str]]:
+    def _narrowings(self) -> dict[str, list[str]]:
         """For each text in the table key, the patterns of how all its values start."""
         found = {}
         for name in (name for field in self._table.field_names for name in self._names_in(field)):
             column = self._columns[name]
-            if column.kind == "string" and not column.fixed_type and not self._ending(column):
+            if column.kind == "text" and not column.fixed_type and not self._ending(column):
                 found[name] = [start for start in (r"\d.*", "[^A-Z].*") if column.all_match(start)]
         return found
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from singletable.adoption.draft import Draft
+from singletable.adoption.draft import Draft, identifier, unused
+from singletable.adoption.inference.clustering import find_clusters
 from singletable.adoption.inference.entity import EntityInference
-from singletable.adoption.inference.grouping import find_groups
-from singletable.adoption.inference.segments import GENERIC_FIELD, find_delimiter, identifier, unused
+from singletable.adoption.inference.segments import GENERIC_FIELD, find_delimiter
 from singletable.base.errors import InputError
 from singletable.documents.item_files import Item
 from singletable.model.table import Table
@@ -30,10 +30,8 @@ def infer(
     fields = {*table.field_names, *(f.name for f in table.attribute_definitions if GENERIC_FIELD.fullmatch(f.name))}
     delimiter = find_delimiter(key for item in items for field in fields if isinstance(key := item.get(field), str))
     draft = Draft(table, delimiter)
-    groups = find_groups(items, table, delimiter, entity_names)
-    for group in sorted(groups, key=lambda group: -len(group.items))[:_MOST_ENTITIES]:
-        name = unused(identifier(group.name) or default_name, [*draft.entities, "table"])
-        entity = EntityInference(group, table, delimiter, (value_names or {}).get(group.name, {}))
-        entity.add_to(draft, name)
-        draft.narrowings[name] = entity.narrowings()
+    clusters = find_clusters(items, table, delimiter, entity_names)
+    for cluster in sorted(clusters, key=lambda cluster: -len(cluster.items))[:_MOST_ENTITIES]:
+        name = unused(identifier(cluster.name) or default_name, [*draft.entities, "table"])
+        EntityInference(cluster, table, delimiter, (value_names or {}).get(cluster.name, {})).add_to(draft, name)
     return draft

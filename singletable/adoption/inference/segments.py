@@ -69,16 +69,6 @@ def form_of(text: str) -> str:
     return found[0] if (found := STEM.match(text)) else ""
 
 
-def identifier(text: str) -> str:
-    return re.sub(r"\W+", "_", text).strip("_")
-
-
-def unused(wanted: str, taken: Iterable[str]) -> str:
-    names = set(taken)
-    numbered = (f"{wanted}_{number}" for number in range(2, len(names) + 3))
-    return next(name for name in (wanted, *numbered) if name not in names)
-
-
 def literal_pattern(text: str) -> str:
     return re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", text)
 

@@ -35,12 +35,10 @@ def find_when(columns: Sequence[Column], members: Set[int], others: Set[int]) ->
     for clause in list(chosen):
         own = clause.excluded.difference(*(other.excluded for other in chosen if other is not clause))
         texts = clause.column.texts
+        left_to_others = {texts[row] for row in clause.excluded} - {texts[row] for row in own} - {None}
         if not own:
             chosen.remove(clause)
-        elif isinstance(clause.wanted, list) and {texts[row] for row in clause.excluded} - {
-            None,
-            *(texts[n] for n in own),
-        }:
+        elif isinstance(clause.wanted, list) and left_to_others:
             # A value that only another clause was seen to exclude may belong in the list.
             return None
     is_plain = len(chosen) == 1 and all(clause.excluded == others for clause in candidates)
@@ -73,7 +71,7 @@ def _is_state(column: Column) -> bool:
     count = sum(text is not None for text in column.texts)
     if not column.fits_template or len(column.distinct) > min(_MOST_STATES, max(2, count // 3)):
         return False
-    if column.kind == "string":
+    if column.kind == "text":
         is_wordy = all(is_word(text.replace("#", "")) for text in column.distinct)
         return is_wordy and _PERSONAL.isdisjoint(words(column.name)[-1:])
     return column.kind == "boolean" or (column.digits or 3) < 3

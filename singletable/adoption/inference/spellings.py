@@ -1,19 +1,20 @@
 """The ways in which a key can spell an attribute's value."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 from typing import NamedTuple
 from urllib.parse import quote
 
-from singletable.adoption.inference.columns import EPOCH, Column
-from singletable.model.attribute import Case
+from singletable.adoption.inference.columns import Column
+from singletable.model.attribute import Case, ValueType
 from singletable.model.limits import NUMBER_DIGITS
+from singletable.model.modifiers import text_at
 from singletable.model.template import escape, fold
 
 _DAYS = ("%Y-%m-%d", "%Y-%m", "%Y", "%Y%m%d", "%Y%m", "%Y/%m/%d", "%Y/%m", "%G-W%V", "%Y-W%W", "%Y-W%U", "%m", "%d")
 _HOURS = ("%Y-%m-%dT%H", "%Y-%m-%d-%H", "%Y-%m-%d %H", "%Y%m%d%H", "%Y-%m-%dT%H:%M", "%Y%m%d%H%M", "%H")
 _SECONDS = ("%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S", "%Y%m%d%H%M%S", "%Y%m%dT%H%M%S", "epoch")
 _CASES: tuple[Case | None, ...] = (None, "lower", "upper")
+_EPOCH = ValueType("timestamp", format="epoch")
 
 
 class Spelling(NamedTuple):
@@ -33,7 +34,7 @@ class Spelling(NamedTuple):
 
     def render(self, column: Column, text: str, delimiter: str) -> str:
         if self.modifier == "epoch":
-            return str((column.times[text] - EPOCH) // timedelta(seconds=1))
+            return text_at(column.times[text], _EPOCH)
         if self.is_time:
             return column.times[text].strftime(self.modifier)
         if self.width:
@@ -51,10 +52,11 @@ def spellings(column: Column, digits: int) -> list[Spelling]:
 
 def _all(column: Column, digits: int) -> Iterator[Spelling]:
     yield Spelling()
-    if column.kind == "string":
+    if column.kind == "text":
         for case in _CASES:
             yield from (Spelling(modifier, case) for modifier in ("", "escaped", "quoted") if modifier or case)
     if column.digits and column.digits <= digits <= NUMBER_DIGITS:
         yield from (Spelling(modifier, None, digits) for modifier in ("", "reversed"))
-    if column.time_format:
-        yield from map(Spelling, (*_DAYS, "epoch") if column.time_format == "date" else _DAYS + _HOURS + _SECONDS)
+    if column.time_type:
+        is_day = column.time_type.definition.time == "day"
+        yield from map(Spelling, (*_DAYS, "epoch") if is_day else _DAYS + _HOURS + _SECONDS)

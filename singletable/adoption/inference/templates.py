@@ -10,8 +10,9 @@ from os.path import commonprefix
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from singletable.adoption.draft import identifier
 from singletable.adoption.inference.columns import Column
-from singletable.adoption.inference.segments import STEM, identifier, is_conspicuous, is_word, segment_at
+from singletable.adoption.inference.segments import STEM, is_conspicuous, is_word, segment_at
 from singletable.adoption.inference.spellings import Spelling, spellings
 from singletable.model.attribute import Case
 from singletable.model.limits import NUMBER_DIGITS
@@ -28,7 +29,7 @@ Offsets = dict[int, int]
 """How far the key of each item has been read."""
 
 
-class Use(NamedTuple):
+class FittedSlot(NamedTuple):
     """A slot, with each spelling that fits as well as any. With `blank`, an absent value is written as nothing."""
 
     column: Column
@@ -43,16 +44,16 @@ class Use(NamedTuple):
         return min(fitting or self.spellings, key=lambda each: (each.case or "", each.width or 0))
 
 
-class Fit(NamedTuple):
+class FittedTemplate(NamedTuple):
     """A template, and the number of items whose keys it does not give."""
 
-    parts: list[str | Use]
+    parts: list[str | FittedSlot]
     case: Case | None = None
     misses: int = 0
 
     @property
-    def uses(self) -> list[Use]:
-        return [part for part in self.parts if isinstance(part, Use)]
+    def slots(self) -> list[FittedSlot]:
+        return [part for part in self.parts if isinstance(part, FittedSlot)]
 
     @property
     def has_doubtful_literal(self) -> bool:
@@ -68,7 +69,7 @@ class Fit(NamedTuple):
         return "".join(map(_spelt, self.parts))
 
 
-def _spelt(part: str | Use) -> str:
+def _spelt(part: str | FittedSlot) -> str:
     if isinstance(part, str):
         return part.replace("{", "{{").replace("}", "}}")
     modifier = part.spelling.modifier
@@ -88,12 +89,12 @@ class KeyValues(NamedTuple):
     id_labels: frozenset[str]
 
 
-def fit(field: KeyValues, columns: Sequence[Column], delimiter: str) -> Fit:
+def fit(field: KeyValues, columns: Sequence[Column], delimiter: str) -> FittedTemplate:
     """Folds the whole key where that explains as much, since it leaves the attributes free for other keys."""
     best = _Fitter(field, columns, delimiter, None).fit()
     cases: tuple[Case, ...] = () if field.is_number else ("lower", "upper")
     for case in cases:
-        is_folded = any(use.spelling.case for use in best.uses)
+        is_folded = any(slot.spelling.case for slot in best.slots)
         if (is_folded or any(_cost(best))) and all(key == fold(key, case) for key in field.keys.values()):
             folded = _Fitter(field, columns, delimiter, case).fit()
             if _cost(folded) < _cost(best) or (is_folded and _cost(folded) == _cost(best)):
@@ -101,40 +102,40 @@ def fit(field: KeyValues, columns: Sequence[Column], delimiter: str) -> Fit:
     return best
 
 
-def _cost(found: Fit) -> tuple[int, int]:
-    return sum(use.is_new for use in found.uses), found.misses
+def _cost(found: FittedTemplate) -> tuple[int, int]:
+    return sum(slot.is_new for slot in found.slots), found.misses
 
 
 class _Fitter:
     def __init__(self, field: KeyValues, columns: Sequence[Column], delimiter: str, case: Case | None) -> None:
         self._field, self._keys, self._delimiter, self._case = field, field.keys, delimiter, case
         self._columns = [column for column in columns if column.fits_template]
-        self._parts: list[str | Use] = []
+        self._parts: list[str | FittedSlot] = []
         self._offsets = dict.fromkeys(field.keys, 0)
         self._label = ""
 
-    def fit(self) -> Fit:
+    def fit(self) -> FittedTemplate:
         prefix = ""
         while not all(offset == len(self._keys[row]) for row, offset in self._offsets.items()):
             if len(self._parts) > _MOST_PARTS or not self._step():
                 return self._opaque(prefix)
             if len(self._offsets) == len(self._keys) and all(isinstance(part, str) for part in self._parts):
                 prefix = "".join(map(str, self._parts))
-        return Fit(self._parts, self._case, len(self._keys) - len(self._offsets))
+        return FittedTemplate(self._parts, self._case, len(self._keys) - len(self._offsets))
 
-    def _opaque(self, prefix: str) -> Fit:
+    def _opaque(self, prefix: str) -> FittedTemplate:
         """All that follows the first literals is one value."""
         while any(key == prefix for key in self._keys.values()):
             prefix = prefix[:-1]
         self._label = identifier(prefix)
-        return Fit([prefix, self._new({row: key[len(prefix) :] for row, key in self._keys.items()})])
+        return FittedTemplate([prefix, self._new({row: key[len(prefix) :] for row, key in self._keys.items()})])
 
     def _step(self) -> bool:
         if self._field.is_number:
             return self._attribute("") or self._value(dict(self._keys))
-        if not self._parts or isinstance(self._parts[-1], Use) or not self._parts[-1].strip(self._delimiter):
+        if not self._parts or isinstance(self._parts[-1], FittedSlot) or not self._parts[-1].strip(self._delimiter):
             ahead = {row: at for row, at in self._offsets.items() if self._keys[row].startswith(self._delimiter, at)}
-            is_due = bool(self._parts) and isinstance(self._parts[-1], Use)
+            is_due = bool(self._parts) and isinstance(self._parts[-1], FittedSlot)
             if len(ahead) == len(self._offsets) or (is_due and self._is_most(len(ahead))):
                 self._offsets = ahead
                 return self._literal(self._delimiter)
@@ -164,7 +165,7 @@ class _Fitter:
                 return True
         if is_literal:
             return self._literal(text)
-        if self._parts and isinstance(self._parts[-1], Use) and shared and not shared[0].isalnum():
+        if self._parts and isinstance(self._parts[-1], FittedSlot) and shared and not shared[0].isalnum():
             return self._literal(shared[0])
         stem = STEM.match(shared + "?")
         if stem and not self._label and not is_constant and all(len(each) > stem.end() for each in segments.values()):
@@ -175,7 +176,7 @@ class _Fitter:
         return count >= len(self._offsets) * (1 - _TOLERANCE) and count >= len(self._keys) * (1 - 2 * _TOLERANCE)
 
     def _is_literal(self, text: str, is_followed: bool) -> bool:
-        follows_value = bool(self._parts) and isinstance(self._parts[-1], Use)
+        follows_value = bool(self._parts) and isinstance(self._parts[-1], FittedSlot)
         if not any(map(str.isalnum, text)) or (follows_value and _may_be_literal(text)):
             return True
         if self._field.labels is not None:
@@ -218,12 +219,12 @@ class _Fitter:
             tied.sort(key=lambda spelling: spelling.modifier != "escaped")
         if prefix:
             self._literal(prefix)
-        return self._use(Use(column, tied, blank=any(column.texts[row] is None for row in ends)), ends)
+        return self._add_slot(FittedSlot(column, tied, blank=any(column.texts[row] is None for row in ends)), ends)
 
     def _agrees(self, column: Column, spelling: Spelling) -> bool:
         """An attribute has one `case` and one `width`, however often a key holds it."""
-        earlier = (part for part in self._parts if isinstance(part, Use) and part.column is column)
-        return all(any(each.style == spelling.style for each in use.spellings) for use in earlier)
+        earlier = (part for part in self._parts if isinstance(part, FittedSlot) and part.column is column)
+        return all(any(each.style == spelling.style for each in slot.spellings) for slot in earlier)
 
     def _ends(self, column: Column, spelling: Spelling, offsets: Offsets) -> Offsets | None:
         ends, spare = {}, len(offsets) * _TOLERANCE
@@ -261,34 +262,34 @@ class _Fitter:
         """Reads a value that no attribute has."""
         if len({self._offsets[row] + len(text) == len(self._keys[row]) for row, text in segments.items()}) > 1:
             segments = {row: self._keys[row][offset:] for row, offset in self._offsets.items()}
-        if not all(segments.values()) or (self._parts and isinstance(self._parts[-1], Use)):
+        if not all(segments.values()) or (self._parts and isinstance(self._parts[-1], FittedSlot)):
             return False
         # The items that an earlier part did not fit have the value too.
-        use = self._new({row: segments.get(row) or min(segments.values()) for row in self._keys})
-        self._columns.append(use.column)
-        return self._use(use, {row: self._offsets[row] + len(text) for row, text in segments.items()})
+        slot = self._new({row: segments.get(row) or min(segments.values()) for row in self._keys})
+        self._columns.append(slot.column)
+        return self._add_slot(slot, {row: self._offsets[row] + len(text) for row, text in segments.items()})
 
-    def _new(self, texts: Mapping[int, str]) -> Use:
+    def _new(self, texts: Mapping[int, str]) -> FittedSlot:
         def column_of(read: Callable[[str], object]) -> Column:
             values = [read(texts[row]) if row in texts else None for row in range(self._field.items)]
             return Column("", (), values, self._label)
 
         distinct = set(texts.values())
         if self._field.is_number:
-            return Use(column_of(Decimal), [Spelling()], is_new=True)
+            return FittedSlot(column_of(Decimal), [Spelling()], is_new=True)
         width = len(min(distinct))
         is_padded = 1 < width <= NUMBER_DIGITS and min(distinct)[0] == "0" and len(distinct) >= _FEWEST_PADDED
         if is_padded and all(re.fullmatch(f"[0-9]{{{width}}}", text) for text in distinct):
-            return Use(column_of(Decimal), [Spelling(width=width)], is_new=True)
+            return FittedSlot(column_of(Decimal), [Spelling(width=width)], is_new=True)
         if any("%" in text for text in distinct):
             decoded = column_of(unquote)
             for spelling in (Spelling("escaped"), Spelling("quoted")):
                 if all(spelling.render(decoded, unquote(text), self._delimiter) == text for text in distinct):
-                    return Use(decoded, [spelling], is_new=True)
-        return Use(column_of(str), [Spelling()], is_new=True)
+                    return FittedSlot(decoded, [spelling], is_new=True)
+        return FittedSlot(column_of(str), [Spelling()], is_new=True)
 
-    def _use(self, use: Use, ends: Offsets) -> bool:
-        self._parts.append(use)
+    def _add_slot(self, slot: FittedSlot, ends: Offsets) -> bool:
+        self._parts.append(slot)
         self._offsets, self._label = ends, ""
         return True
 

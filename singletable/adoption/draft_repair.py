@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from itertools import permutations
 from typing import Any
 
-from singletable.adoption.draft import Draft
-from singletable.adoption.inference.segments import identifier, literal_pattern, none_of, unused
+from singletable.adoption.draft import Draft, identifier, unused
+from singletable.adoption.inference.segments import literal_pattern, none_of
 from singletable.base.findings import Finding, SchemaError
 from singletable.compiler import Plan, compile_plan
 from singletable.loader import declare, from_document
@@ -19,13 +19,13 @@ from singletable.loader import declare, from_document
 _ROUNDS = 8
 
 
-def settle(draft: Draft) -> Plan:
+def repair(draft: Draft) -> Plan:
     """Raises SchemaError if the draft is no valid schema."""
     plan = _plan(draft)
     try:
-        plan = _plan(draft) if _collect(draft, plan) else plan
+        plan = _plan(draft) if _add_collections(draft, plan) else plan
     except SchemaError:
-        # The members name their values at cross purposes.
+        # A collection's members use the same names for different values.
         for _, _, pattern in _patterns(draft):
             pattern.pop("collection", None)
     for _round in range(_ROUNDS):
@@ -47,7 +47,7 @@ def _patterns(draft: Draft) -> Iterator[tuple[str, str, dict[str, Any]]]:
         yield from ((entity, name, pattern) for name, pattern in spec["patterns"].items())
 
 
-def _collect(draft: Draft, plan: Plan) -> bool:
+def _add_collections(draft: Draft, plan: Plan) -> bool:
     """Entities whose partitions are spelt alike share them on purpose."""
     alike: dict[tuple[object, ...], dict[str, dict[str, Any]]] = defaultdict(dict)
     for entity, name, pattern in _patterns(draft):
@@ -73,44 +73,46 @@ def _collect(draft: Draft, plan: Plan) -> bool:
 
 def _mend(draft: Draft, error: Finding, mended: set[str]) -> None:
     """Makes one change for the error, unless this round has made one to its subject already."""
-    subjects = [party[0] for party in error.parties if party]
-    places = [at.path for at in error.locations]
-    if not mended.isdisjoint(subjects[:1]):
+    subject = next((party[0] for party in error.parties if party), None)
+    if subject in mended:
         return
-    if error.rule == "partition-collision" and "isolation" not in draft.options:
-        draft.options["isolation"] = "prefix"
-        draft.guess(("table", "isolation"), "entities share the partitions of a GSI, so readers send the sort prefix")
-        mended.add("table")
-    if error.rule == "key-collision":
-        for one, other in permutations(
-            sorted({name for party in error.parties for name in party} & draft.entities.keys()), 2
-        ):
+    if error.rule == "partition-collision":
+        if "isolation" not in draft.options:
+            draft.options["isolation"] = "prefix"
+            reason = "entities share the partitions of a GSI, so readers send the sort prefix"
+            draft.guesses["table", "isolation"] = reason
+            mended.add("table")
+    elif error.rule == "key-collision":
+        entities = sorted({name for party in error.parties for name in party} & draft.entities.keys())
+        for one, other in permutations(entities, 2):
             if _narrow(draft, one, other):
                 mended.add("table")
-    if error.rule in ("key-collision", "partition-collision"):
-        return
-    patterns = list(_patterns(draft))
-    if subjects and (members := [pattern for _, _, pattern in patterns if pattern.get("collection") == subjects[0]]):
-        mended.add(subjects[0])
+    elif subject and (members := [one for _, _, one in _patterns(draft) if one.get("collection") == subject]):
+        mended.add(subject)
         for pattern in members:
             del pattern["collection"]
-        return
-    for entity, name, pattern in patterns:
-        subject, path = f"{entity}.{name}", f"entities.{entity}.patterns.{name}."
-        if subject in subjects[:1] or (not subjects and any(f"{each}.".startswith(path) for each in places)):
-            if subject not in mended and _weaken(pattern, error):
-                mended.add(subject)
+    else:
+        _mend_pattern(draft, error, subject, mended)
+
+
+def _mend_pattern(draft: Draft, error: Finding, subject: str | None, mended: set[str]) -> None:
+    """An error without a subject is about the first pattern that it points into."""
+    for entity, name, pattern in _patterns(draft):
+        qualified, path = f"{entity}.{name}", f"entities.{entity}.patterns.{name}."
+        if qualified == subject or (not subject and any(f"{at.path}.".startswith(path) for at in error.locations)):
+            if qualified not in mended and _weaken(pattern, error):
+                mended.add(qualified)
                 if "query" in pattern:
                     reason = f"a query for {entity} alone would be the error {error.rule}"
-                    draft.guess(("entities", entity, "patterns", name, "query"), reason)
+                    draft.guesses["entities", entity, "patterns", name, "query"] = reason
             return
 
 
 def _narrow(draft: Draft, entity: str, other: str) -> bool:
     """Keeps a value of the entity from being the literal that the other has in its place."""
-    attributes, delimiter = draft.entities[entity]["attributes"], draft.options.get("delimiter", "#")
+    attributes = draft.entities[entity]["attributes"]
     for keys in zip(draft.entities[entity]["key"].values(), draft.entities[other]["key"].values(), strict=True):
-        segments = [(key if isinstance(key, str) else key["template"]).split(delimiter) for key in keys]
+        segments = [(key if isinstance(key, str) else key["template"]).split(draft.delimiter) for key in keys]
         for own, literal in zip(*segments, strict=False):
             name, start = own[1:-1], literal.partition("{")[0]
             if own != f"{{{name}}}" or name not in draft.narrowings.get(entity, {}) or not start:
@@ -121,7 +123,7 @@ def _narrow(draft: Draft, entity: str, other: str) -> bool:
             fitting = [one for one in draft.narrowings[entity][name] if not any(re.match(one, e) for e in excluded)]
             pattern = fitting[0] if fitting else _not_starting(excluded)
             attributes[name] = spec | {"pattern": pattern}
-            draft.guess(("entities", entity, "attributes", name), "its pattern tells its keys from another entity's")
+            draft.guesses["entities", entity, "attributes", name] = "its pattern tells its keys from another entity's"
             return pattern != spec.get("pattern")
     return False
 

@@ -1,14 +1,16 @@
-"""Drafts a schema from one table of a model: from its sample rows, and from the aliases of facets that have none."""
+"""Drafts a schema from a NoSQL Workbench model: from its sample rows, and the aliases of facets that have none."""
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from singletable.adoption.draft import Draft, pattern_name, returns_of
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.alias_generators import to_pascal
+
+from singletable.adoption.draft import Draft, identifier, key_spec, pattern_name, returns_of, unused
 from singletable.adoption.first_schema import FirstSchema, measured
 from singletable.adoption.inference.schema import infer
-from singletable.adoption.inference.segments import USUAL_LABELS, identifier, unused
-from singletable.adoption.workbench.shapes import Facet, IndexShape, ModelShape, NamedType, TableShape
+from singletable.adoption.inference.segments import USUAL_LABELS
 from singletable.base.errors import InputError
 from singletable.documents.item_files import Item, from_typed_json
 from singletable.importers.models import validated
@@ -21,41 +23,113 @@ from singletable.model.table import ALL, Index, KeyField, Projection, Table
 
 _KEY_TYPES: dict[str, KeyType] = {"S": "S", "N": "N", "B": "B"}
 _PLACEHOLDER = re.compile(r"\$?[<{\[]+([^<>{}\[\]]+)[>}\]]+")
+_Row = dict[str, Annotated[dict[str, Any], Field(min_length=1, max_length=1)]]
+"""An item in DynamoDB's own JSON: {"PK": {"S": "USER#1"}}."""
 
 
-def convert(model: Path, table_name: str | None = None) -> FirstSchema:
+class _PascalCase(BaseModel):
+    model_config = ConfigDict(alias_generator=to_pascal)
+
+
+class _Attribute(_PascalCase):
+    """An attribute's name and DynamoDB type."""
+
+    attribute_name: str = Field(min_length=1)
+    attribute_type: str = "S"
+
+
+def _as_list(given: Any) -> Any:
+    return given if isinstance(given, list) else [given] if given else []
+
+
+class _Keys(_PascalCase):
+    """The key of a table or a GSI. Each half is one attribute, or a list of them."""
+
+    partition_key: Annotated[list[_Attribute], BeforeValidator(_as_list), Field(min_length=1)]
+    sort_key: Annotated[list[_Attribute], BeforeValidator(_as_list)] = []
+
+
+class _Projection(_PascalCase):
+    """A GSI's projection."""
+
+    projection_type: str = "ALL"
+    non_key_attributes: list[str] = []
+
+
+class _Gsi(_PascalCase):
+    """A GSI."""
+
+    index_name: str
+    key_attributes: _Keys
+    projection: _Projection = _Projection()
+
+
+class _Aliases(_PascalCase):
+    """A facet's names for the table key's fields, such as `USER#<id>`."""
+
+    partition_key_alias: str = ""
+    sort_key_alias: str = ""
+
+
+class _Facet(_PascalCase):
+    """Workbench's word for an entity."""
+
+    facet_name: str = Field(min_length=1)
+    key_attribute_alias: _Aliases = _Aliases()
+    non_key_attributes: list[str] = []
+    table_data: list[_Row] = []
+
+
+class _Table(_PascalCase):
+    """A table, with the sample rows that belong to no facet."""
+
+    table_name: str = Field(min_length=1)
+    key_attributes: _Keys
+    non_key_attributes: list[_Attribute] = []
+    global_secondary_indexes: list[_Gsi] = []
+    table_facets: list[_Facet] = []
+    table_data: list[_Row] = []
+
+
+class _Model(_PascalCase):
+    """A model's file."""
+
+    data_model: list[_Table] = Field(min_length=1)
+
+
+def convert(model: Path, table_name: str | None) -> FirstSchema:
     data = json_data(json_document(model))
     try:
-        tables = validated(ModelShape, data, "the NoSQL Workbench model").data_model
+        tables = validated(_Model, data, "the NoSQL Workbench model").data_model
         chosen = one_table([table.table_name for table in tables], table_name)
         return _converted(next(table for table in tables if table.table_name == chosen))
     except InputError as error:
         raise InputError(f"{model}: {error}") from None
 
 
-def _converted(shape: TableShape) -> FirstSchema:
-    table, facets = _table(shape), shape.table_facets
+def _converted(source: _Table) -> FirstSchema:
+    table, facets = _table(source), source.table_facets
     if any(field.type == "B" for field in table.key_fields):
-        raise InputError(f"{shape.table_name} has a binary table key, which no template can describe")
+        raise InputError(f"{source.table_name} has a binary table key, which no template can describe")
     typed = [(facet.facet_name, row) for facet in facets for row in facet.table_data]
     in_facets = [row for _, row in typed]
-    loose = [row for row in shape.table_data if row not in in_facets]
+    loose = [row for row in source.table_data if row not in in_facets]
     items = [_item(row, table) for row in (*in_facets, *loose)]
     draft = infer(
         table,
         items,
-        default_name=identifier(shape.table_name),
+        default_name=identifier(source.table_name),
         entity_names=[*(name for name, _ in typed), *[None] * len(loose)],
         value_names={
             facet.facet_name: {field: parts[1::2] for field, parts in _aliases(facet, table, "#").items() if parts}
             for facet in facets
         },
     )
-    declared = [each.attribute_name for each in shape.non_key_attributes]
-    whole = Facet.model_construct(facet_name=shape.table_name, non_key_attributes=declared)
+    declared = [each.attribute_name for each in source.non_key_attributes]
+    whole = _Facet.model_construct(facet_name=source.table_name, non_key_attributes=declared)
     for facet in facets or ([] if items else [whole]):
         if not facet.table_data and (name := identifier(facet.facet_name) or "Item") not in draft.entities:
-            draft.entities[unused(name, ["table"])] = _without_rows(facet, shape, draft)
+            draft.entities[unused(name, ["table"])] = _without_rows(facet, source, draft)
     return measured(draft, items)
 
 
@@ -67,14 +141,14 @@ def _item(row: dict[str, Any], table: Table) -> Item:
     return item
 
 
-def _without_rows(facet: Facet, shape: TableShape, draft: Draft) -> dict[str, Any]:
+def _without_rows(facet: _Facet, source: _Table, draft: Draft) -> dict[str, Any]:
     """An alias such as `USER#<id>` is all that there is to go by."""
     table = draft.table
-    types = {each.attribute_name: WIDEST_TYPES.get(each.attribute_type, "any") for each in shape.non_key_attributes}
+    types = {each.attribute_name: WIDEST_TYPES.get(each.attribute_type, "any") for each in source.non_key_attributes}
     types |= {field.name: WIDEST_TYPES[field.type] for field in table.attribute_definitions}
     attributes: dict[str, Any] = {}
     templates, names = [], []
-    for field, parts in _aliases(facet, table, draft.options.get("delimiter", "#")).items():
+    for field, parts in _aliases(facet, table, draft.delimiter).items():
         pieces = parts or ["", identifier(field), ""]
         for name in pieces[1::2]:
             stored = field if not parts else name if name in facet.non_key_attributes else None
@@ -92,11 +166,10 @@ def _without_rows(facet: Facet, shape: TableShape, draft: Draft) -> dict[str, An
             by, order = ([by_field[field.name] for field in fields] for fields in (index.partition, index.sort))
             pattern = {"index": index.name, "by": by, "order": order, **returns_of(index, by_field)}
             patterns[unused(pattern_name(by), patterns)] = pattern
-    key = dict(zip(("partition", "sort"), templates, strict=False))
-    return {"attributes": attributes, "key": key, "patterns": patterns}
+    return {"attributes": attributes, "key": key_spec(templates), "patterns": patterns}
 
 
-def _aliases(facet: Facet, table: Table, delimiter: str) -> dict[str, list[str]]:
+def _aliases(facet: _Facet, table: Table, delimiter: str) -> dict[str, list[str]]:
     """For each table key field, literal text and names in turn; nothing where the alias says no more than the field."""
     given = (facet.key_attribute_alias.partition_key_alias, facet.key_attribute_alias.sort_key_alias)
     return {
@@ -119,16 +192,16 @@ def _alias_parts(alias: str, delimiter: str) -> list[str]:
     return [(identifier(part) or "id") if position % 2 else part for position, part in enumerate(parts)]
 
 
-def _table(table: TableShape) -> Table:
-    partition, *sort = _fields(table.key_attributes.all)
+def _table(table: _Table) -> Table:
+    partition, *sort = _fields(table.key_attributes.partition_key + table.key_attributes.sort_key)
     return Table(partition, sort[0] if sort else None, tuple(map(_index, table.global_secondary_indexes)))
 
 
-def _index(index: IndexShape) -> Index:
+def _index(index: _Gsi) -> Index:
     keys, shown = index.key_attributes, index.projection
     projection = ALL if shown.projection_type == "ALL" else Projection.of(shown.non_key_attributes)
     return Index(index.index_name, _fields(keys.partition_key), _fields(keys.sort_key), projection)
 
 
-def _fields(keys: list[NamedType]) -> tuple[KeyField, ...]:
+def _fields(keys: list[_Attribute]) -> tuple[KeyField, ...]:
     return tuple(KeyField(key.attribute_name, _KEY_TYPES.get(key.attribute_type, "S")) for key in keys)

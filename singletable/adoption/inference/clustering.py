@@ -34,7 +34,7 @@ _VERSION = re.compile(r"[vV]\d+")
 _MOST_SEGMENTS = 24
 
 
-class Group(NamedTuple):
+class Cluster(NamedTuple):
     """One entity's items. `labels` has the literals of each table key field, and `markers` its const attributes."""
 
     name: str
@@ -78,7 +78,9 @@ class _Place(NamedTuple):
 _Labels = tuple[tuple[int, str], ...]
 
 
-def find_groups(items: Sequence[Item], table: Table, delimiter: str, names: Sequence[str | None] = ()) -> list[Group]:
+def find_clusters(
+    items: Sequence[Item], table: Table, delimiter: str, names: Sequence[str | None] = ()
+) -> list[Cluster]:
     """`names` has the entity of each item, where the source says."""
     markers = [name for name in sorted({name for item in items for name in item}) if _is_marker(name, items, table)]
     rows = [
@@ -90,7 +92,7 @@ def find_groups(items: Sequence[Item], table: Table, delimiter: str, names: Sequ
     is_trusted = any(names) or any(map(_MARKER.fullmatch, markers))
     is_trusted = is_trusted or any(len({row.marker for row in alike}) == 1 for alike, _ in shapes)
     id_labels = frozenset(label for alike, labels in shapes for label in _id_labels(alike[0], labels))
-    groups = []
+    clusters = []
     for alike, labels in shapes:
         kinds = _by(alike, lambda row: row.marker)
         for own in kinds.values() if is_trusted and None not in kinds else [alike]:
@@ -98,20 +100,22 @@ def find_groups(items: Sequence[Item], table: Table, delimiter: str, names: Sequ
             consts = {name: str(each.pop()) for name, each in values.items() if len(each) == 1 and None not in each}
             partial = {name: str(*each - {None}) for name, each in values.items() if len(each) == 2 and None in each}
             by_field = {field: [text for at, text in labels if at == n] for n, field in enumerate(table.field_names)}
-            groups.append(Group(_name(own, labels), [row.item for row in own], by_field, consts, id_labels, partial))
+            clusters.append(
+                Cluster(_name(own, labels), [row.item for row in own], by_field, consts, id_labels, partial)
+            )
     if any(names):
-        return groups
-    namesakes = Counter(group.name for group in groups)
-    return [_qualified(group) if namesakes[group.name] > 1 else group for group in groups]
+        return clusters
+    namesakes = Counter(cluster.name for cluster in clusters)
+    return [_qualified(cluster) if namesakes[cluster.name] > 1 else cluster for cluster in clusters]
 
 
-def _qualified(group: Group) -> Group:
+def _qualified(cluster: Cluster) -> Cluster:
     """Named for its partition too, as `CartProduct` beside `UserProduct`."""
-    partition = "".join(next(iter(group.labels.values()))[:1])
-    if partition.lower() in group.name.lower():
-        return group
-    prefix = f"{partition.upper()}_" if group.name.isupper() and len(group.name) > 1 else _titled(partition)
-    return group._replace(name=prefix + group.name)
+    partition = "".join(next(iter(cluster.labels.values()))[:1])
+    if partition.lower() in cluster.name.lower():
+        return cluster
+    prefix = f"{partition.upper()}_" if cluster.name.isupper() and len(cluster.name) > 1 else _titled(partition)
+    return cluster._replace(name=prefix + cluster.name)
 
 
 def _id_labels(row: _Row, labels: _Labels) -> Iterator[str]:
