@@ -11,7 +11,7 @@ from singletable.adoption.existing_table import adopt_table
 from singletable.adoption.first_schema import FirstSchema
 from singletable.base.wording import counted, listed
 from singletable.cli.importing import AdoptOption, ModelsOfOption, finish, table_to_adopt
-from singletable.cli.options import Format, FormatOption, OutputOption
+from singletable.cli.options import FormatOption, OutputOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.table_options import ParameterOption, ResourceOption
 from singletable.live.item_text import key_text
@@ -69,7 +69,7 @@ def converter_command(
         models_of: ModelsOfOption = None,
         resource: ResourceOption = None,
         parameter: ParameterOption = None,
-        format: FormatOption = Format.text,
+        format: FormatOption = "text",
     ) -> Outcome:
         observed = table_to_adopt(adopt, resource, parameter)
         result = convert(file, models_of)

@@ -1,9 +1,8 @@
 """Arguments and options that several commands share. The format's parameter must be named `format`."""
 
 from collections.abc import Callable
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import typer
 
@@ -15,29 +14,6 @@ class OptionGroup(NamedTuple):
     """The mark of a parameter that stands for several options: those of `build`, which makes its value."""
 
     build: Callable[..., object]
-
-
-class Format(StrEnum):
-    """How a result is printed."""
-
-    text = "text"
-    json = "json"
-
-
-class CheckFormat(StrEnum):
-    """How findings are printed: also for code scanning, and as GitHub annotations."""
-
-    text = "text"
-    json = "json"
-    sarif = "sarif"
-    github = "github"
-
-
-class ExportFormat(StrEnum):
-    """Whether an export is printed alone, or in a JSON object with the findings."""
-
-    raw = "raw"
-    json = "json"
 
 
 LOCK_HELP = "The lock file, if it is not `NAME.lock.json` beside the schema."
@@ -54,26 +30,24 @@ OutputOption = Annotated[
     Path,
     typer.Option("--output", "-o", metavar="SCHEMA", help="The schema to write, in YAML or JSON.", show_default=False),
 ]
-FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
-CheckFormatOption = Annotated[CheckFormat, typer.Option("--format", help="How to print the result.")]
+FormatOption = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the result.")]
+CheckFormatOption = Annotated[
+    Literal["text", "json", "sarif", "github"], typer.Option("--format", help="How to print the result.")
+]
 ExportTableOption = Annotated[
     str | None, typer.Option("--table", metavar="NAME", help="The table's name, if it is not the schema's.")
 ]
 ExportFormatOption = Annotated[
-    ExportFormat, typer.Option("--format", help="The export alone, or an object of `document` and `findings`.")
+    Literal["raw", "json"],
+    typer.Option("--format", help="The export alone, or an object of `document` and `findings`."),
 ]
 StrictOption = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]
 
 
-class Billing(StrEnum):
-    """How a table's capacity is paid for."""
-
-    on_demand = "on-demand"
-    provisioned = "provisioned"
-
-
 def _tariff(
-    billing: Annotated[Billing, typer.Option(help="How the table's capacity is paid for.")] = Billing.on_demand,
+    billing: Annotated[
+        Literal["on-demand", "provisioned"], typer.Option(help="How the table's capacity is paid for.")
+    ] = "on-demand",
     replicas: Annotated[
         int, typer.Option(metavar="N", min=0, max=50, help="Regions beyond the first that hold the table.")
     ] = 0,
@@ -84,7 +58,7 @@ def _tariff(
         Path | None, typer.Option(metavar="FILE", help="A JSON object of prices to use for the list prices.")
     ] = None,
 ) -> Tariff:
-    return Tariff(read_prices(prices) if prices else list_prices(), billing.value, replicas, utilization / 100)
+    return Tariff(read_prices(prices) if prices else list_prices(), billing, replicas, utilization / 100)
 
 
 TariffOptions = Annotated[Tariff, OptionGroup(_tariff)]

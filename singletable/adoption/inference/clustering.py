@@ -48,6 +48,8 @@ class Cluster(NamedTuple):
 
 
 class _Row(NamedTuple):
+    """An item, with what clustering compares of it."""
+
     item: Item
     keys: list[list[str]]
     """The segments of each table key field."""
@@ -78,9 +80,7 @@ class _Place(NamedTuple):
 _Labels = tuple[tuple[int, str], ...]
 
 
-def find_clusters(
-    items: Sequence[Item], table: Table, delimiter: str, names: Sequence[str | None] = ()
-) -> list[Cluster]:
+def find_clusters(items: Sequence[Item], table: Table, delimiter: str, names: Sequence[str | None]) -> list[Cluster]:
     """`names` has the entity of each item, where the source says."""
     markers = [name for name in sorted({name for item in items for name in item}) if _is_marker(name, items, table)]
     rows = [
@@ -100,9 +100,8 @@ def find_clusters(
             consts = {name: str(each.pop()) for name, each in values.items() if len(each) == 1 and None not in each}
             partial = {name: str(*each - {None}) for name, each in values.items() if len(each) == 2 and None in each}
             by_field = {field: [text for at, text in labels if at == n] for n, field in enumerate(table.field_names)}
-            clusters.append(
-                Cluster(_name(own, labels), [row.item for row in own], by_field, consts, id_labels, partial)
-            )
+            own_items = [row.item for row in own]
+            clusters.append(Cluster(_name(own, labels), own_items, by_field, consts, id_labels, partial))
     if any(names):
         return clusters
     namesakes = Counter(cluster.name for cluster in clusters)

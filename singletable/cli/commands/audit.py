@@ -8,7 +8,7 @@ import typer
 from singletable.base.errors import InputError
 from singletable.base.wording import counted, listed
 from singletable.cli.live_options import RateOption, SegmentsOption
-from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
+from singletable.cli.options import CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import scanning
 from singletable.cli.table_options import ConnectionOptions, ItemsOption, TableOption
@@ -34,7 +34,7 @@ def run(
     connection: ConnectionOptions,
     strict: StrictOption = False,
     lock: LockOption = None,
-    format: CheckFormatOption = CheckFormat.text,
+    format: CheckFormatOption = "text",
 ) -> Outcome:
     """Compare a table's items, live or in files, with the schema. It writes nothing."""
     if (table is None) == (items is None):

@@ -8,7 +8,7 @@ import typer
 from singletable.base.findings import Finding, SchemaError
 from singletable.base.wording import counted, listed
 from singletable.cli.live_options import AssumeOneRegionOption, BackfillOptions, LiveTableOption, RewriteOption
-from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
+from singletable.cli.options import FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import say, scanning
 from singletable.cli.table_options import ConnectionOptions
@@ -49,7 +49,7 @@ def run(
     assume_one_region: AssumeOneRegionOption = False,
     connection: ConnectionOptions,
     lock: LockOption = None,
-    format: FormatOption = Format.text,
+    format: FormatOption = "text",
 ) -> Outcome:
     """Add missing keys to a live table's items, or price that. It records nothing: a migration needs `migrate run`."""
     project = Project.open(schema, lock)
@@ -115,9 +115,10 @@ def _data(live: LiveTable, tally: Tally) -> dict[str, Any]:
 def _price(tally: Tally, prices: Prices, regions: int) -> dict[str, Any]:
     reads, writes = tally.totals["read_units"], tally.totals["write_units"] * regions
     usd = (reads * prices.million_reads + writes * prices.million_writes) / 1e6
+    repairs = [name for name in ("written", "claimed", "released") if tally.totals[name]]
     return {
-        **{name: 0 for name in ("written", "claimed", "released") if name == "written" or tally.totals[name]},
-        "would_write": sum(tally.totals[name] for name in ("written", "claimed", "released")),
+        **dict.fromkeys(repairs, 0),
+        "would_write": sum(tally.totals[name] for name in repairs),
         "read_units": reads,
         "write_units": writes,
         "usd": usd,

@@ -4,7 +4,7 @@ import typer
 
 from singletable.base.errors import InputError
 from singletable.base.wording import counted
-from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
+from singletable.cli.options import CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.summaries import headline
 from singletable.project import Project
@@ -17,7 +17,7 @@ def run(
         bool, typer.Option("--baseline", help="Write waivers for today's findings, so that only new ones fail.")
     ] = False,
     lock: LockOption = None,
-    format: CheckFormatOption = CheckFormat.text,
+    format: CheckFormatOption = "text",
 ) -> Outcome:
     """Prove a schema's keys safe, and check it against its lock."""
     project = Project.open(schema, lock)

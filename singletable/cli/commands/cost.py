@@ -1,5 +1,5 @@
 from singletable.advice.estimate import Estimate, estimate
-from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument, TariffOptions
+from singletable.cli.options import FormatOption, LockOption, SchemaArgument, TariffOptions
 from singletable.cli.outcome import Outcome
 from singletable.compiler import Plan
 from singletable.project import Project
@@ -9,7 +9,7 @@ def run(
     schema: SchemaArgument,
     tariff: TariffOptions,
     lock: LockOption = None,
-    format: FormatOption = Format.text,
+    format: FormatOption = "text",
 ) -> Outcome:
     """Estimate a month's bill for each index and entity, and for each number of GSIs."""
     plan = Project.open(schema, lock).check()

@@ -1,13 +1,13 @@
 from singletable.advice.repack_preview import repack_preview
 from singletable.base.errors import InputError
-from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
+from singletable.cli.options import FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.summaries import change_list, migration_json, step_list
 from singletable.compiler import compile_plan
 from singletable.project import Project
 
 
-def run(schema: SchemaArgument, lock: LockOption = None, format: FormatOption = Format.text) -> Outcome:
+def run(schema: SchemaArgument, lock: LockOption = None, format: FormatOption = "text") -> Outcome:
     """Show how the schema differs from its lock, each change's risk, and the steps that `lock` would make."""
     project = Project.open(schema, lock)
     if project.lock is None:

@@ -1,4 +1,4 @@
-from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
+from singletable.cli.options import CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.table_options import TableOptions, table_outcome, title
 from singletable.project import Project
@@ -10,7 +10,7 @@ def run(
     chosen: TableOptions,
     strict: StrictOption = False,
     lock: LockOption = None,
-    format: CheckFormatOption = CheckFormat.text,
+    format: CheckFormatOption = "text",
 ) -> Outcome:
     """Check that a table is what the schema's entities need."""
     plan = Project.open(schema, lock).check()

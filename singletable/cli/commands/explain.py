@@ -6,7 +6,7 @@ import typer
 
 from singletable.base.errors import InputError
 from singletable.base.rule import Rule
-from singletable.cli.options import Format, FormatOption
+from singletable.cli.options import FormatOption
 from singletable.cli.outcome import Outcome
 from singletable.output.reference import rule_page
 from singletable.rules.catalogue import all_rules
@@ -14,7 +14,7 @@ from singletable.rules.catalogue import all_rules
 
 def run(
     rule: Annotated[str | None, typer.Argument(help="A rule's id, such as `key-collision`.")] = None,
-    format: FormatOption = Format.text,
+    format: FormatOption = "text",
 ) -> Outcome:
     """Say why a rule exists and how to satisfy it. With no rule, list them all."""
     rules = all_rules()

@@ -11,7 +11,7 @@ from singletable.adoption.draft import require_new
 from singletable.adoption.first_schema import first_schema
 from singletable.base.errors import InputError
 from singletable.cli.drafting import described
-from singletable.cli.options import Format, FormatOption, OutputOption
+from singletable.cli.options import FormatOption, OutputOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.table_options import (
     ConnectionOptions,
@@ -41,7 +41,7 @@ def run(
     resource: ResourceOption = None,
     parameter: ParameterOption = None,
     connection: ConnectionOptions,
-    format: FormatOption = Format.text,
+    format: FormatOption = "text",
 ) -> Outcome:
     """Write a first schema from a table's definition and its items."""
     require_new(output)

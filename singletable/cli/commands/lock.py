@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from singletable.base.findings import Finding
-from singletable.cli.options import LOCK_HELP, Format, FormatOption, SchemaArgument
+from singletable.cli.options import LOCK_HELP, FormatOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.summaries import change_list, headline, migration_json, step_list
 from singletable.cli.table_options import ConnectionOptions, ParameterOption, ResourceOption, TableChoice
@@ -37,7 +37,7 @@ def run(
     *,
     connection: ConnectionOptions,
     lock: Annotated[Path | None, typer.Option("--lock", metavar="PATH", help=LOCK_HELP)] = None,
-    format: FormatOption = Format.text,
+    format: FormatOption = "text",
 ) -> Outcome:
     """Accept the schema's changes: write its lock, with a migration if stored items or the table need one."""
     project = Project.open(schema, lock, verify=not reset)

@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument, StrictOption
+from singletable.cli.options import FormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.compiler import Plan
 from singletable.project import Project
@@ -10,12 +10,12 @@ if TYPE_CHECKING:
 
 
 def run(
-    schema: SchemaArgument, strict: StrictOption = False, lock: LockOption = None, format: FormatOption = Format.text
+    schema: SchemaArgument, strict: StrictOption = False, lock: LockOption = None, format: FormatOption = "text"
 ) -> Outcome:
     """Show the table and its GSIs, who is on each and why, and each pattern's key condition."""
     plan = Project.open(schema, lock).check()
     advice = _overloading(plan)
-    if format is Format.json:
+    if format == "json":
         extra = {"overloading": advice.to_json()} if advice else {}
         return Outcome(plan.findings, data=plan.to_json() | extra, strict=strict)
     from singletable.cli.plan_view import plan_text

@@ -1,11 +1,10 @@
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from singletable.base.aws import reporting_errors
 from singletable.base.findings import Finding, Location
-from singletable.cli.options import CheckFormat, CheckFormatOption, LockOption, SchemaArgument, StrictOption
+from singletable.cli.options import CheckFormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.table_options import TableOptions, table_outcome, title
 from singletable.guard.verdict import Verdict
@@ -14,29 +13,22 @@ from singletable.rules.change.missing_lock import RULE as MISSING_LOCK
 from singletable.rules.preflight.checks import judge_file, judge_live, preflight
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE
 
-
-class Construct(StrEnum):
-    """A CDK construct, which decides the resource type of the table."""
-
-    SingleTable = "SingleTable"
-    SingleTableV1 = "SingleTableV1"
-
-
-_RESOURCE_TYPES = {Construct.SingleTable: CFN_GLOBAL_TABLE, Construct.SingleTableV1: CFN_TABLE}
+_RESOURCE_TYPES = {"SingleTable": CFN_GLOBAL_TABLE, "SingleTableV1": CFN_TABLE}
 
 
 def run(
     schema: SchemaArgument,
     chosen: TableOptions,
     construct: Annotated[
-        Construct | None, typer.Option(help="The CDK construct that will be deployed, to check its resource type.")
+        Literal["SingleTable", "SingleTableV1"] | None,
+        typer.Option(help="The CDK construct that will be deployed, to check its resource type."),
     ] = None,
     force_revision: Annotated[
         str | None, typer.Option(metavar="ID", help="Go past the guard, if this is the lock's revision.")
     ] = None,
     strict: StrictOption = False,
     lock: LockOption = None,
-    format: CheckFormatOption = CheckFormat.text,
+    format: CheckFormatOption = "text",
 ) -> Outcome:
     """Check that the plan can be deployed over what one environment has now."""
     project = Project.open(schema, lock)

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from singletable.base.errors import InputError
-from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument, TariffOptions
+from singletable.cli.options import FormatOption, LockOption, SchemaArgument, TariffOptions
 from singletable.cli.outcome import Outcome
 from singletable.project import Project
 from singletable.report.content import report_of
@@ -18,7 +18,7 @@ def run(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="An .html or .md file to write.")],
     tariff: TariffOptions,
     lock: LockOption = None,
-    format: FormatOption = Format.text,
+    format: FormatOption = "text",
 ) -> Outcome:
     """Write one page that a team can review the design on: keys, sample items, patterns, findings and cost."""
     page = PAGES.get(output.suffix.lower())

@@ -1,5 +1,5 @@
 from singletable.cli.live_options import RewriteOption
-from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
+from singletable.cli.options import ExportFormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.exporters.bulk_executor import generator_module
 from singletable.live.preconditions import current_lock, require_known_keys
@@ -11,7 +11,7 @@ def run(
     schema: SchemaArgument,
     rewrite: RewriteOption = None,
     lock: LockOption = None,
-    format: ExportFormatOption = ExportFormat.raw,
+    format: ExportFormatOption = "raw",
 ) -> Outcome:
     """The backfill of the lock's current step, as a module for AWS's Bulk Executor on Glue."""
     plan, in_force = current_lock(Project.open(schema, lock))

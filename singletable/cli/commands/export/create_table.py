@@ -2,7 +2,7 @@ import re
 
 from singletable import project
 from singletable.base.errors import InputError
-from singletable.cli.options import ExportFormat, ExportFormatOption, ExportTableOption, LockOption, SchemaArgument
+from singletable.cli.options import ExportFormatOption, ExportTableOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome, json_text
 from singletable.model.limits import INDEX_NAME
 from singletable.model.lock_summary import table_tags
@@ -12,7 +12,7 @@ def run(
     schema: SchemaArgument,
     table: ExportTableOption = None,
     lock: LockOption = None,
-    format: ExportFormatOption = ExportFormat.raw,
+    format: ExportFormatOption = "raw",
 ) -> Outcome:
     """The input for `aws dynamodb create-table --cli-input-json` and boto3's `create_table`."""
     plan = project.plan(schema, lock=lock)

@@ -1,5 +1,5 @@
 from singletable import project
-from singletable.cli.options import ExportFormat, ExportFormatOption, ExportTableOption, LockOption, SchemaArgument
+from singletable.cli.options import ExportFormatOption, ExportTableOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 
 
@@ -7,7 +7,7 @@ def run(
     schema: SchemaArgument,
     table: ExportTableOption = None,
     lock: LockOption = None,
-    format: ExportFormatOption = ExportFormat.raw,
+    format: ExportFormatOption = "raw",
 ) -> Outcome:
     """Typed ElectroDB entities, in TypeScript, that write the planned keys."""
     from singletable.exporters.electrodb import typescript

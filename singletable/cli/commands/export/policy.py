@@ -7,7 +7,7 @@ from singletable import project
 from singletable.access import INLINE_POLICY_LIMIT, policy
 from singletable.base.errors import InputError
 from singletable.base.wording import quoted
-from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
+from singletable.cli.options import ExportFormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome, json_text
 
 _TABLE_ARN = r"arn:[a-z-]+:dynamodb:[a-z0-9*-]+:[0-9*]+:table/[a-zA-Z0-9_.-]{1,255}"
@@ -27,7 +27,7 @@ def run(
         int, typer.Option("--limit", metavar="N", min=1, help="The characters that it may have, without white space.")
     ] = INLINE_POLICY_LIMIT,
     lock: LockOption = None,
-    format: ExportFormatOption = ExportFormat.raw,
+    format: ExportFormatOption = "raw",
 ) -> Outcome:
     """The IAM policy that allows just these reads and writes."""
     if not re.fullmatch(_TABLE_ARN, arn):

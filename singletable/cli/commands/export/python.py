@@ -1,9 +1,9 @@
 from singletable import project
-from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
+from singletable.cli.options import ExportFormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 
 
-def run(schema: SchemaArgument, lock: LockOption = None, format: ExportFormatOption = ExportFormat.raw) -> Outcome:
+def run(schema: SchemaArgument, lock: LockOption = None, format: ExportFormatOption = "raw") -> Outcome:
     """The module of the typed client, which `generate` in the schema keeps up to date."""
     from singletable.generator.module import python_module
 

@@ -4,7 +4,7 @@ import typer
 
 from singletable import project
 from singletable.access import stream_filters
-from singletable.cli.options import ExportFormat, ExportFormatOption, LockOption, SchemaArgument
+from singletable.cli.options import ExportFormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome, json_text
 
 
@@ -12,7 +12,7 @@ def run(
     schema: SchemaArgument,
     entities: Annotated[list[str], typer.Argument(metavar="ENTITY...", help="Whose changes.", show_default=False)],
     lock: LockOption = None,
-    format: ExportFormatOption = ExportFormat.raw,
+    format: ExportFormatOption = "raw",
 ) -> Outcome:
     """Lambda's `FilterCriteria` for the changes to these entities."""
     plan = project.plan(schema, lock=lock)

@@ -14,7 +14,7 @@ from singletable.base.findings import Finding, Location
 from singletable.base.shared_rules import UNPROVEN
 from singletable.base.wording import listed
 from singletable.cli.importing import AdoptOption, ModelsOfOption, finish, table_to_adopt
-from singletable.cli.options import Format, FormatOption, OutputOption
+from singletable.cli.options import FormatOption, OutputOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.table_options import ParameterOption, ResourceOption
 from singletable.loader import declare, read
@@ -40,7 +40,7 @@ def _command(library: str) -> Callable[..., Outcome]:
         models_of: ModelsOfOption = None,
         resource: ResourceOption = None,
         parameter: ParameterOption = None,
-        format: FormatOption = Format.text,
+        format: FormatOption = "text",
     ) -> Outcome:
         if check and adopt:
             raise InputError("--check writes nothing, so it cannot --adopt; `singletable drift` checks a table")

@@ -14,7 +14,7 @@ from singletable.cli.live_options import (
     RateOption,
     SegmentsOption,
 )
-from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
+from singletable.cli.options import FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import scanning
 from singletable.cli.summaries import migration_json
@@ -42,7 +42,7 @@ def run(
     *,
     connection: ConnectionOptions,
     lock: LockOption = None,
-    format: FormatOption = Format.text,
+    format: FormatOption = "text",
 ) -> Outcome:
     """Check the current step on each environment's table, and then move the lock to the next step."""
     project = Project.open(schema, lock)

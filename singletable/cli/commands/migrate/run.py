@@ -13,7 +13,7 @@ from singletable.cli.live_options import (
     IdleHoursOption,
     LiveTableOption,
 )
-from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
+from singletable.cli.options import FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.scanning import say, scanning
 from singletable.cli.table_options import ConnectionOptions
@@ -43,7 +43,7 @@ def run(
     settings: BackfillOptions,
     connection: ConnectionOptions,
     lock: LockOption = None,
-    format: FormatOption = Format.text,
+    format: FormatOption = "text",
 ) -> Outcome:
     """Bring a table and its record up to the lock. Run it after every deployment; it resumes if stopped."""
     project = Project.open(schema, lock)

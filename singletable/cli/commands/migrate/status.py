@@ -1,7 +1,7 @@
 from singletable.base.wording import counted
 from singletable.cli.instructions import instructions, to_do_text
 from singletable.cli.live_options import EnvironmentsOption
-from singletable.cli.options import Format, FormatOption, LockOption, SchemaArgument
+from singletable.cli.options import FormatOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
 from singletable.cli.summaries import migration_json, step_list
 from singletable.cli.table_options import ConnectionOptions
@@ -17,7 +17,7 @@ def run(
     *,
     connection: ConnectionOptions,
     lock: LockOption = None,
-    format: FormatOption = Format.text,
+    format: FormatOption = "text",
 ) -> Outcome:
     """Say what to do now, and how many deployments remain. With --table, also whether that table has the step."""
     project = Project.open(schema, lock)
