@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from singletable.adoption.existing_table import adopt_table
 from singletable.adoption.first_schema import FirstSchema
 from singletable.base.wording import counted, listed
 from singletable.cli.importing import AdoptOption, ModelsOfOption, finish, table_to_adopt
@@ -75,8 +74,6 @@ def converter_command(
         result = convert(file, models_of)
         result.draft.write(output)
         notes = [f"Found {listed(sorted(result.draft.entities))}.", *str(described(result, output).text).splitlines()]
-        if observed:
-            adopt_table(output, observed.table)
         return finish(output, observed, [output], notes)
 
     run.__doc__ = help

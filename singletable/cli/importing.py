@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from singletable.adoption.existing_table import construct_for, disagreements, unread_memberships
+from singletable.adoption.existing_table import adopt_table, construct_for, disagreements, unread_memberships
 from singletable.base.errors import InputError
 from singletable.base.wording import listed
 from singletable.cli.outcome import Outcome
@@ -34,9 +34,10 @@ def table_to_adopt(source: Path | None, resource: str | None, parameters: list[s
 
 
 def finish(schema: Path, observed: ObservedTable | None, written: list[Path], lines: list[str]) -> Outcome:
-    """Says what was done and what comes next. `observed` is the table that was adopted."""
+    """Adopts the table, if there is one, and says what was done and what comes next."""
     findings = []
     if observed:
+        written = [*written, schema] if adopt_table(schema, observed.table) else written
         plan = Project.open(schema, False).check()
         findings = disagreements(plan, observed)
         lines = [*lines, f"Adopted {observed.label}. {construct_for(observed)}", *unread_memberships(plan)]
