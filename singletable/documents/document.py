@@ -14,24 +14,13 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from yaml._yaml import CParser
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from singletable.base.errors import InputError
 from singletable.base.findings import Location
 from singletable.documents.json_nodes import compose_json, scan_json
-from singletable.documents.nodes import (
-    FILE_BYTES,
-    PLAIN,
-    TOO_MANY_VALUES,
-    UNTAGGED,
-    VALUES,
-    NodeError,
-    check_limits,
-    children_of,
-    entries,
-    function_of,
-)
+from singletable.documents.nodes import FILE_BYTES, NodeError, entries, function_of
+from singletable.documents.yaml_nodes import compose_yaml
 
 
 class DocumentError(InputError):
@@ -70,7 +59,7 @@ class Document:
         self.file = file
         self._lazy = lazy
         self._members: dict[Node, Mapping[Any, tuple[Node | None, Node]]] = {}
-        compose = partial(scan_json, shallow=True) if lazy else compose_json if json else _compose_yaml
+        compose = partial(scan_json, shallow=True) if lazy else compose_json if json else compose_yaml
         try:
             with collector_paused():
                 self.root = compose(text)
@@ -185,48 +174,3 @@ def _is_short_value(node: Node) -> bool:
     if isinstance(node, ScalarNode):
         return bool(node.value or node.style)
     return isinstance(node, SequenceNode) and node.start_mark.line == node.end_mark.line
-
-
-class _Composer(CParser):
-    """libyaml's composer, with limits. It recurses on the C stack, so its hooks for each node stop it in time."""
-
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
-        self.depth = 0
-        self.count = 0
-
-    def descend_resolver(self, parent: Node | None, index: object) -> None:
-        self.depth += 1
-        self.count += 1
-        check_limits(self.depth, self.count, parent and parent.start_mark)
-
-    def ascend_resolver(self) -> None:
-        self.depth -= 1
-
-    def resolve(self, kind: type[Node], value: str | None, implicit: Any) -> str:
-        return PLAIN if kind is ScalarNode and implicit[0] else UNTAGGED[kind]
-
-
-def _compose_yaml(text: str) -> Node | None:
-    root = _Composer(text).get_single_node()
-    if root is not None and "&" in text and "*" in text:
-        _measure(root, 1, {})
-    return root
-
-
-def _measure(node: Node, depth: int, known: dict[Node, tuple[int, int] | None]) -> tuple[int, int]:
-    """The size and height of a node with its aliases expanded, without expanding them."""
-    if isinstance(node, ScalarNode):
-        return 1, 1
-    if node not in known:
-        known[node] = None
-        measures = [_measure(child, depth + 1, known) for child in children_of(node)]
-        known[node] = 1 + sum(size for size, _ in measures), 1 + max((height for _, height in measures), default=0)
-    measure = known[node]
-    if measure is None:
-        raise NodeError("an alias refers to the value that holds it", node.start_mark)
-    size, height = measure
-    if size > VALUES:
-        raise NodeError(f"with its aliases expanded, {TOO_MANY_VALUES}", node.start_mark)
-    check_limits(depth + height - 1, size, node.start_mark)
-    return measure

@@ -126,7 +126,10 @@ class ItemFiles:
 
 
 def from_typed_json(item: dict[str, Any], place: str) -> Item:
-    """Plain values for DynamoDB's own JSON, as in {"PK": {"S": "USER#1"}}."""
+    """Plain values for DynamoDB's own JSON, as in {"PK": {"S": "USER#1"}}.
+
+    The client trusts what DynamoDB sends. A file may hold anything, so this checks each value.
+    """
     plain = {}
     for name, value in item.items():
         try:

@@ -63,8 +63,10 @@ def children_of(node: Node) -> list[Node]:
     return [child for pair in node.value for child in pair] if isinstance(node, MappingNode) else list(node.value)
 
 
-def entries(node: MappingNode) -> dict[str, tuple[Node, Node]]:
-    """A mapping's keys and values by name, with merge keys applied. Keys that are not scalars are left out."""
+def entries(node: Node | None) -> dict[str, tuple[Node, Node]]:
+    """A mapping's scalar keys and their values by name, with merge keys applied. Any other node has none."""
+    if not isinstance(node, MappingNode):
+        return {}
     own: dict[str, tuple[Node, Node]] = {}
     sources: list[Node] = []
     for key, value in node.value:
@@ -73,6 +75,6 @@ def entries(node: MappingNode) -> dict[str, tuple[Node, Node]]:
         elif isinstance(key, ScalarNode):
             own[key.value] = key, value
     for source in sources:
-        for name, entry in entries(source).items() if isinstance(source, MappingNode) else ():
+        for name, entry in entries(source).items():
             own.setdefault(name, entry)
     return own
