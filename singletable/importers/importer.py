@@ -37,3 +37,7 @@ class Importer(NamedTuple):
 def importer_for(library: str) -> Importer:
     importer: Importer = importlib.import_module(f"singletable.importers.{library}").IMPORTER
     return importer
+
+
+def unread_help(library: str) -> str:
+    return f"add a module to `import {library}` that calls the factory, with any client and table name"

@@ -10,12 +10,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel
-from pydantic import Field as Described
+from pydantic import BaseModel, Field
 
 from singletable.base.errors import InputError
 from singletable.base.wording import listed
-from singletable.importers.importer import importer_for
+from singletable.importers.importer import importer_for, unread_help
 from singletable.model.libraries import LIBRARIES
 
 _TYPESCRIPT = (".ts", ".mts", ".cts", ".tsx")
@@ -64,10 +63,10 @@ class _Run(BaseModel):
     empty: list[Path] = []
     unread: list[Path] = []
     error: str | None = None
-    factory_error: str | None = Described(default=None, alias="factoryError")
+    factory_error: str | None = Field(default=None, alias="factoryError")
     stack: list[Path] = []
     unset: list[str] = []
-    unset_anywhere: list[str] = Described(default=[], alias="unsetAnywhere")
+    unset_anywhere: list[str] = Field(default=[], alias="unsetAnywhere")
     status: int
     log: str
 
@@ -107,10 +106,6 @@ def _texts(data: Any) -> Iterator[str]:
     elif isinstance(data, list):
         for each in data:
             yield from _texts(each)
-
-
-def unread_help(library: str) -> str:
-    return f"add a module to `import {library}` that calls the factory, with any client and table name"
 
 
 class _Loader:

@@ -8,15 +8,14 @@ from singletable.base.errors import InputError
 
 def one_table(names: Iterable[str], wanted: str | None) -> str:
     tables = sorted(set(names))
-    if wanted is None and len(tables) == 1:
-        return tables[0]
-    if wanted is not None and wanted in tables:
-        return wanted
     if wanted is None:
-        raise InputError(f"the models are for several tables: pick one of {', '.join(tables)} with --models-of")
-    raise InputError(
-        f'no model is for the table "{wanted}"; ' + (f"use {', '.join(tables)}" if tables else "none names one")
-    )
+        if len(tables) != 1:
+            raise InputError(f"the models are for several tables: pick one of {', '.join(tables)} with --models-of")
+        return tables[0]
+    if wanted not in tables:
+        help = f"use {', '.join(tables)}" if tables else "none names one"
+        raise InputError(f'no model is for the table "{wanted}"; {help}')
+    return wanted
 
 
 def without_a_table(found: list[dict[str, Any]]) -> list[str]:

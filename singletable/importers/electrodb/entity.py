@@ -174,11 +174,9 @@ def _sample_uncertainties(entity: str, spec: ModelJson, keys: Mapping[str, Writt
 def _places(spec: ModelJson, primary: str, path: SchemaPath) -> dict[SchemaPath, SchemaPath]:
     places: dict[SchemaPath, SchemaPath] = {(): path}
     places |= {("attributes", name): (*path, "attributes", name) for name in spec.attributes}
-    homes: list[tuple[SchemaPath, str]] = [(("patterns", pattern, "key"), pattern) for pattern in spec.indexes]
-    for key, pattern in [(("key",), primary), *homes]:
-        index = (*path, "indexes", pattern)
-        places |= {key: index, (*key, "partition"): (*index, "pk"), (*key, "sort"): (*index, "sk")}
     for pattern in spec.indexes:
         index = (*path, "indexes", pattern)
         places |= {("patterns", pattern): index, ("patterns", pattern, "index"): (*index, "index")}
+        for key in [("patterns", pattern, "key"), *([("key",)] if pattern == primary else [])]:
+            places |= {key: index, (*key, "partition"): (*index, "pk"), (*key, "sort"): (*index, "sk")}
     return places

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, field_validator, model_validator
-from pydantic import Field as Described
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from singletable.base.errors import InputError
 from singletable.importers.models import validated
@@ -14,7 +13,7 @@ from singletable.model.limits import PARTITION_KEY_BYTES
 class Padding(BaseModel):
     """An attribute's padding in keys."""
 
-    length: int = Described(default=0, le=PARTITION_KEY_BYTES)
+    length: int = Field(default=0, le=PARTITION_KEY_BYTES)
     char: str = ""
 
 
@@ -25,11 +24,11 @@ class AttributeJson(BaseModel):
     field: str | None = None
     label: str | None = None
     required: bool = False
-    read_only: bool = Described(default=False, alias="readOnly")
+    read_only: bool = Field(default=False, alias="readOnly")
     default: Any = None
     generated: bool = False
     set: Any = None
-    check: Any = Described(default=None, alias="validate")
+    check: Any = Field(default=None, alias="validate")
     padding: Padding | None = None
 
     @model_validator(mode="before")
@@ -64,7 +63,7 @@ class IndexJson(BaseModel):
     scope: str | None = None
     collection: list[str] = []
     condition: Any = None
-    condition_reads: list[str] = Described(default=[], alias="conditionReads")
+    condition_reads: list[str] = Field(default=[], alias="conditionReads")
     projection: str | list[str] | None = None
 
     @field_validator("collection", mode="before")
@@ -80,7 +79,7 @@ class IndexJson(BaseModel):
 class Names(BaseModel, coerce_numbers_to_str=True):
     """The service, entity and version of a model."""
 
-    entity: str = Described(min_length=1)
+    entity: str = Field(min_length=1)
     service: str
     version: str = "1"
 

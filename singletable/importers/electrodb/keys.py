@@ -15,7 +15,9 @@ _CASES: Mapping[str | None, Case | None] = {"none": None, "upper": "upper"}
 _BIT = ValueType("integer", enum=("0", "1"))
 
 
-class _Fixings(NamedTuple):
+class _Affixes(NamedTuple):
+    """The text around a default key's attributes, and whether its field is a Number."""
+
     prefix: str
     postfix: str
     numeric: bool
@@ -27,25 +29,25 @@ class KeyWriter:
     def __init__(self, spec: ModelJson, value_types: Mapping[str, ValueType]) -> None:
         self._spec = spec
         self._value_types = value_types
-        self._fixings: dict[str, _Fixings] = {}
+        self._affixes: dict[str, _Affixes] = {}
 
     def parts(self, index: IndexJson) -> tuple[WrittenPart, WrittenPart | None]:
-        prefix, postfix = self._sort_fixings(index)
+        prefix, postfix = self._sort_affixes(index)
         partition = self._part(index.pk, self._partition_prefix(index), "", in_sort=False)
         return partition, self._part(index.sk, prefix, postfix, in_sort=True) if index.sk else None
 
     def collection_prefixes(self, index: IndexJson) -> dict[str, str]:
         """What the query of each of the index's collections sends to begins_with. It ends in no delimiter."""
-        fixings = self._fixings.get(index.sk.field or "") if index.sk else None
-        if index.sk is None or fixings is None:
+        affixes = self._affixes.get(index.sk.field or "") if index.sk else None
+        if index.sk is None or affixes is None:
             return {}
-        if fixings.numeric or template_of(self._spec, index.sk):
+        if affixes.numeric or template_of(self._spec, index.sk):
             return dict.fromkeys(index.collection, "")
         paths = {name: _collection_path(index.collection[: at + 1]) for at, name in enumerate(index.collection)}
         is_clustered = index.type == "clustered"
-        return {name: fold(fixings.prefix if is_clustered else path, case_of(index.sk)) for name, path in paths.items()}
+        return {name: fold(affixes.prefix if is_clustered else path, case_of(index.sk)) for name, path in paths.items()}
 
-    def _sort_fixings(self, index: IndexJson) -> tuple[str, str]:
+    def _sort_affixes(self, index: IndexJson) -> tuple[str, str]:
         names = self._spec.model
         collection = _collection_path(index.collection)
         versioned = names.entity if self._spec.beta else f"{names.entity}_{names.version}"
@@ -56,7 +58,7 @@ class KeyWriter:
         names = self._spec.model
         prefix = f"${names.service}_{names.version}" if self._spec.beta else f"${names.service}"
         if index.sk is None:
-            prefix += "".join(self._sort_fixings(index))
+            prefix += "".join(self._sort_affixes(index))
         return f"{prefix}_{index.scope}" if index.scope else prefix
 
     def _part(self, key: KeyJson, prefix: str, postfix: str, *, in_sort: bool) -> WrittenPart:
@@ -64,8 +66,8 @@ class KeyWriter:
             raise InputError("a key has no field")
         template = template_of(self._spec, key)
         names = composites(self._spec, key)
-        fixings = self._fixings.setdefault(key.field, _Fixings(prefix, postfix, self._is_numeric(key)))
-        if fixings.numeric and names:
+        affixes = self._affixes.setdefault(key.field, _Affixes(prefix, postfix, self._is_numeric(key)))
+        if affixes.numeric and names:
             value_type = self._value_types[names[0]]
             slot = Slot(names[0], _BIT if value_type.kind == "boolean" else value_type)
             return WrittenPart(Template.of([slot]), "N", key.field)
@@ -74,7 +76,7 @@ class KeyWriter:
             pieces += [self._slot(text) if odd % 2 else text for odd, text in enumerate(_PLACEHOLDER.split(template))]
         else:
             labelled = [piece for name in names for piece in (f"#{self._label(name, in_sort)}_", self._slot(name))]
-            pieces += [fixings.prefix, *labelled, fixings.postfix]
+            pieces += [affixes.prefix, *labelled, affixes.postfix]
         # Literals are folded here as well, so that plans and findings show them as they are stored.
         case = case_of(key)
         folded = [fold(piece, case) if isinstance(piece, str) and piece.isascii() else piece for piece in pieces]

@@ -39,17 +39,15 @@ def read_electrodb(document: Any) -> Models:
 def _entity_names(specs: Sequence[ModelJson]) -> list[str]:
     """The models' own names. Those that share one get their service or version added, whichever differs."""
     names = []
+    seen: Counter[str] = Counter()
     for own in (spec.model for spec in specs):
         namesakes = [spec.model for spec in specs if spec.model.entity == own.entity]
         service = f"{own.service}_" if any(other.service != own.service for other in namesakes) else ""
         version = f"_v{own.version}" if any(other.version != own.version for other in namesakes) else ""
-        names.append(f"{service}{own.entity}{version}")
-    seen: Counter[str] = Counter()
-    numbered = []
-    for name in names:
+        name = f"{service}{own.entity}{version}"
         seen[name] += 1
-        numbered.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
-    return numbered
+        names.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
+    return names
 
 
 def _collections(spec: ModelJson) -> list[_Collection]:

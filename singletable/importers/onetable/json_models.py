@@ -2,8 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
-from pydantic import Field as Described
+from pydantic import BaseModel, Field
 
 
 class FieldJson(BaseModel):
@@ -17,12 +16,12 @@ class FieldJson(BaseModel):
     generate: Any = None
     uuid: Any = None
     enum: list[str | bool | int | float] | None = None
-    check: Any = Described(default=None, alias="validate")
+    check: Any = Field(default=None, alias="validate")
     crypt: bool = False
     encode: Any = None
     ttl: bool = False
-    iso_dates: bool | None = Described(default=None, alias="isoDates")
-    nested: dict[str, "FieldJson"] | None = Described(default=None, alias="schema")
+    iso_dates: bool | None = Field(default=None, alias="isoDates")
+    nested: dict[str, "FieldJson"] | None = Field(default=None, alias="schema")
 
     @property
     def kind(self) -> str:
@@ -42,10 +41,10 @@ class IndexJson(BaseModel):
 class Params(BaseModel):
     """The schema's settings."""
 
-    type_field: str = Described(default="_type", alias="typeField")
-    created_field: str = Described(default="created", alias="createdField")
-    updated_field: str = Described(default="updated", alias="updatedField")
-    iso_dates: bool = Described(default=False, alias="isoDates")
+    type_field: str = Field(default="_type", alias="typeField")
+    created_field: str = Field(default="created", alias="createdField")
+    updated_field: str = Field(default="updated", alias="updatedField")
+    iso_dates: bool = Field(default=False, alias="isoDates")
     timestamps: bool | Literal["create", "update"] = False
     separator: str | None = None
 
