@@ -14,9 +14,9 @@ from singletable.documents.document import Document, DocumentError, collector_pa
 from singletable.model.declaration import Declaration
 from singletable.rules import catalogue
 from singletable.schema.declaring import check_importing, resolve, validate
-from singletable.schema.errors import ErrorCollector, nowhere, quoted
+from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.models import IGNORED_SECTIONS, Schema
-from singletable.schema.plain import plain_data
+from singletable.schema.plain_data import plain_data
 from singletable.schema.unquoted_templates import blank_unquoted_templates, report_unquoted_templates
 
 
@@ -49,13 +49,16 @@ def read(path: str | os.PathLike[str]) -> Schema:
             f"{os.fspath(path)} is Terraform's, not a schema: give what `terraform show -json` prints as the SOURCE of"
             " `singletable drift SCHEMA SOURCE`"
         )
-    with collector_paused():
-        return _read_file(Path(path))
+    try:
+        with collector_paused():
+            return _read_file(Path(path))
+    except DocumentError as error:
+        raise SchemaError([INVALID_SCHEMA.finding(error.reason, at=[error.location])]) from None
 
 
 def from_document(data: Mapping[str, Any], name: str = "schema") -> Schema:
     """The schema in plain data, of the shape that a file has. `name` is for one that names itself nothing."""
-    schema = _validated(data, name, ErrorCollector(nowhere))
+    schema = _validated(data, name, ErrorCollector())
     declare(schema)
     return schema
 
@@ -97,31 +100,24 @@ def _read_file(path: Path) -> Schema:
     if unparsed and not errors.findings:
         raise unparsed
     schema = _validated(plain_data(document, errors), path.stem, errors)
-    schema._path, schema._document = path, document
+    schema._document = document
     return schema
 
 
-def _parse(text: str, file: str, is_json: bool) -> tuple[Document, SchemaError | None]:
+def _parse(text: str, file: str, is_json: bool) -> tuple[Document, DocumentError | None]:
     """Where YAML parses only without its unquoted templates: that document, and the parser's own error."""
     try:
         return Document(text, file, json=is_json), None
     except DocumentError as error:
-        unparsed = _as_schema_error(error)
+        unparsed = error
     if marker := re.search("^<<<<<<< ", text, re.MULTILINE):
         at = Location(file, text.count("\n", 0, marker.start()) + 1, "", 1, 7)
-        raise _as_schema_error(DocumentError("the file has merge conflict markers", at))
+        raise DocumentError("the file has merge conflict markers", at)
     if is_json or (blanked := blank_unquoted_templates(text)) == text:
         raise unparsed
-    try:
-        document = Document(blanked, file)
-    except DocumentError as error:
-        raise _as_schema_error(error) from None
+    document = Document(blanked, file)
     document.text = text
     return document, unparsed
-
-
-def _as_schema_error(error: DocumentError) -> SchemaError:
-    return SchemaError([INVALID_SCHEMA.finding(error.reason, at=[error.location])])
 
 
 def _validated(data: object, default_name: str, errors: ErrorCollector) -> Schema:

@@ -1,25 +1,21 @@
 """Joins a library's models and the schema that refines them into the planner's input, with the models' own findings."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from singletable.base.findings import Finding, Location
-from singletable.base.shared_rules import AMBIGUOUS_KEY, TABLE_KEY_MISMATCH, TTL_MISMATCH, UNPROVEN
-from singletable.importers.importer import importer_for
-from singletable.importers.models import ImportedKey, Model, Models
-from singletable.importers.node import unread_help
+from singletable.base.findings import Location
+from singletable.importers.checks import check_models
+from singletable.importers.models import Models
 from singletable.importers.refining import Refiner
 from singletable.importers.source import SourceFile
-from singletable.model.access_pattern import TABLE, DeclaredField, DeclaredIndex, Settings
+from singletable.model.access_pattern import DeclaredField, DeclaredIndex, Settings
 from singletable.model.declaration import Declaration, DeclaredEntity, SchemaPath
 from singletable.model.libraries import LIBRARIES
-from singletable.model.template import fold
 from singletable.schema import Entity, Schema, TableOptions
-from singletable.schema.declaring import check_names, declare_name, declare_waivers
+from singletable.schema.declaring import assemble
 from singletable.schema.errors import ErrorCollector, dotted, quoted
-from singletable.schema.settings import declare_settings, with_tenancy
-from singletable.schema.written_keys import names_in
+from singletable.schema.settings import declare_settings
 
 
 def declare_imported(schema: Schema) -> Declaration:
@@ -30,35 +26,18 @@ def declare_imported(schema: Schema) -> Declaration:
     settings = _settings(schema.table, models, errors)
     for name in sorted(schema.entities.keys() - models.entities.keys()):
         message = f"{source.path.name} defines no entity {quoted(name)} to refine"
-        errors.add_at([errors.locate_name(("entities", name))], message, errors.suggest(name, models.entities))
+        errors.add(("entities", name), message, errors.suggest(name, models.entities), in_name=True)
     sort_field = settings.sort_key.name if settings.sort_key else None
-    mismatched = [model for model in models.entities.values() if model.sort_field != sort_field]
     refiners = {
         name: Refiner(models, model, schema.entities.get(name) or Entity(), settings, errors)
         for name, model in models.entities.items()
         if model.sort_field == sort_field
     }
     entities = {name: refiner.entity() for name, refiner in refiners.items()}
-    settings = with_tenancy(settings, schema.entities, entities, errors)
-    check_names(entities, errors)
-    locate = partial(_locate, schema, models, source, errors)
-    declaration = Declaration(
-        name=declare_name(schema, errors),
-        settings=settings._replace(ttl=_ttl_field(settings.ttl, entities)),
-        entities=entities,
-        locate=locate,
-        waivers=declare_waivers(schema.waivers, errors),
-        max_indexes=schema.table.max_indexes,
-        index_charge=schema.table.index_charge,
-    )
+    declaration = assemble(schema, settings._replace(ttl=_ttl_field(settings.ttl, entities)), entities, errors)
     errors.raise_any()
-    found = (
-        finding
-        for name, refiner in refiners.items()
-        for finding in _check_model(declaration, models.entities[name], refiner.typed)
-    )
-    mismatches = (_sort_key_mismatch(declaration, model) for model in mismatched)
-    return replace(declaration, findings=(*mismatches, *_unread_files(models, source), *found))
+    declaration = replace(declaration, locate=partial(_locate, schema, models, source, errors))
+    return replace(declaration, findings=tuple(check_models(declaration, schema, models, source)))
 
 
 def _settings(table: TableOptions, models: Models, errors: ErrorCollector) -> Settings:
@@ -123,71 +102,3 @@ def _is_refined(entity: Entity | None, path: SchemaPath) -> bool:
         case ("owner" | "workload", *_):
             return entity is not None
     return False
-
-
-def _check_model(declaration: Declaration, model: Model, typed: Collection[str]) -> Iterator[Finding]:
-    """`typed` names the attributes whose values the schema describes."""
-    for uncertainty in model.uncertainties:
-        if not (uncertainty.settled_by_type and uncertainty.subject in typed):
-            yield UNPROVEN.finding(
-                uncertainty.message,
-                at=[declaration.locate(("entities", model.name, uncertainty.kind, uncertainty.subject))],
-                help=uncertainty.help,
-                parties=[(f"{model.name}.{uncertainty.subject}", model.name)],
-            )
-    yield from _missing_dollars(declaration, model)
-    yield from _ttl_mismatches(declaration, model)
-    check = importer_for(str(declaration.settings.library)).check
-    for name, pattern in model.patterns.items():
-        if pattern.key and pattern.index != TABLE:
-            yield from check(ImportedKey(declaration, model, name, pattern.key))
-
-
-def _sort_key_mismatch(declaration: Declaration, model: Model) -> Finding:
-    sort_key = declaration.settings.sort_key
-    has = f"the sort key {model.sort_field}" if model.sort_field else "no sort key"
-    return TABLE_KEY_MISMATCH.finding(
-        f"{model.name} has {has}, but the table has {sort_key.name if sort_key else 'none'},"
-        " so DynamoDB refuses its requests; it is left out of the other checks",
-        at=[declaration.locate(("entities", model.name, "key"))],
-        help=(f'give its table index `sk: {{field: "{sort_key.name}", ...}}`' if sort_key else "remove its `sk`")
-        + ", or import it into the schema of its own table",
-        parties=[(model.name,)],
-    )
-
-
-def _unread_files(models: Models, source: SourceFile) -> Iterator[Finding]:
-    for position, file in enumerate(models.unread):
-        yield UNPROVEN.finding(
-            f"{file} defines an entity in code that did not run on import, so its keys are not checked",
-            at=[source.locate(("unread", position))],
-            help=unread_help(models.library),
-            parties=[(file,)],
-        )
-
-
-def _ttl_mismatches(declaration: Declaration, model: Model) -> Iterator[Finding]:
-    for name, attribute in model.attributes.items():
-        is_ttl = declaration.settings.ttl is not None and attribute.field == declaration.settings.ttl
-        if is_ttl and attribute.value_type.kind != "any" and not attribute.value_type.is_number:
-            yield TTL_MISMATCH.finding(
-                f"{model.name}.{name} is the table's ttl, but is no number, so DynamoDB never expires these items",
-                at=[declaration.locate(("entities", model.name, "attributes", name))],
-                help="make it a number in the model, and store the moment of expiry in seconds since 1970",
-                parties=[(f"{model.name}.{name}", model.name)],
-                severity="error",
-            )
-
-
-def _missing_dollars(declaration: Declaration, model: Model) -> Iterator[Finding]:
-    """A library takes `{id}` for text. In the table key, that slip makes items overwrite each other."""
-    for role, part in zip(("partition", "sort"), model.key.parts, strict=False):
-        texts = [piece for piece in part.template.parts if isinstance(piece, str)]
-        for name in sorted(model.attributes.keys() - set(names_in(model.key))):
-            if any(fold(f"{{{name}}}", part.template.case) in text for text in texts):
-                yield AMBIGUOUS_KEY.finding(
-                    f"{model.name} items that differ only in {name} overwrite each other: {{{name}}} is plain text",
-                    at=[declaration.locate(("entities", model.name, "key", role))],
-                    help=f"write ${{{name}}} in the template",
-                    parties=[(model.name,)],
-                )

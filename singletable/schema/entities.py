@@ -1,81 +1,129 @@
-"""Resolves one entity."""
+"""Resolves one entity, with its `version` and `unique`, which the client enforces."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from singletable.model.access_pattern import TABLE, AccessPattern, Settings, WrittenKey
+from singletable.model.attribute import Attribute, ValueType
 from singletable.model.declaration import DeclaredEntity, Update, Usage, Workload
 from singletable.schema import limits, models
-from singletable.schema.attributes import Scope
-from singletable.schema.errors import ErrorCollector
-from singletable.schema.guarantees import check_version, declare_unique
+from singletable.schema.attributes import declare_attributes
+from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.patterns import PatternResolver
 from singletable.schema.scalars import as_tuple
+from singletable.schema.symbols import SymbolTable
 from singletable.schema.written_keys import names_in, table_key
 
 
 def declare_entity(name: str, given: models.Entity, settings: Settings, errors: ErrorCollector) -> DeclaredEntity:
-    scope = Scope(name, given.attributes, settings.delimiter, errors)
-    key = table_key(given.key, scope, settings)
+    symbols = declare_attributes(name, given.attributes, settings, errors)
+    key = table_key(given.key, symbols)
     if len(given.patterns) > limits.PATTERNS_PER_ENTITY:
-        errors.add(
-            (*scope.path, "patterns"), f"{name} has more than the limit of {limits.PATTERNS_PER_ENTITY} patterns"
-        )
-    resolver = PatternResolver(scope, key, settings)
+        message = f"{name} has more than the limit of {limits.PATTERNS_PER_ENTITY} patterns"
+        errors.add((*symbols.path, "patterns"), message)
     patterns = sorted(given.patterns.items())
-    resolved = tuple(resolver.pattern(*entry) for entry in patterns)
-    _check_unstored(scope, key, resolved)
-    unique = declare_unique(given.unique, scope, key, settings, settings.tenant if given.tenant else None)
+    resolved = tuple(PatternResolver(own, stated, symbols, key).resolve() for own, stated in patterns)
+    _check_unstored(symbols, key, resolved)
+    unique = _unique_values(given, symbols, key)
     if given.version is not None:
-        check_version(given.version, scope, key, resolved, unique)
+        keyed = set(names_in(key)).union(*unique.values())
+        for each in resolved:
+            keyed.update(each.by, each.order, names_in(each.key), (clause.attribute for clause in each.when))
+        _check_version(given.version, symbols, keyed)
     return DeclaredEntity(
         name=name,
-        attributes=scope.attributes,
+        attributes=symbols.attributes,
         key=key,
         patterns=resolved,
         owner=given.owner,
         version=given.version,
         unique=unique,
         model=given.model,
-        usage={f"{name}.{pattern}": _usage(stated) for pattern, stated in patterns},
-        sizes={
-            attribute: stated.size
-            for attribute, stated in given.attributes.items()
-            if not isinstance(stated, str) and stated.size is not None
-        },
-        workload=declare_workload(given.workload, scope) if given.workload else None,
+        usage={f"{name}.{own}": usage_of(stated) for own, stated in patterns},
+        sizes=sizes_of(given),
+        workload=declare_workload(given.workload, symbols),
     )
 
 
-def declare_workload(given: models.Workload, scope: Scope) -> Workload:
-    updates = []
-    for position, update in enumerate(given.updates):
-        at = (*scope.path, "workload", "updates", position, "attributes")
-        changed = {attribute.name for attribute in scope.find_all(as_tuple(update.attributes), at)}
-        updates.append(Update(tuple(sorted(changed)), update.count))
-    return Workload(given.items, given.item_size, given.creates, given.deletes, tuple(updates), given.peak_writes)
+def declare_workload(given: models.Workload | None, symbols: SymbolTable) -> Workload | None:
+    if given is None:
+        return None
+    at = (*symbols.path, "workload", "updates")
+    updates = tuple(
+        Update(symbols.sorted_names(update.attributes, (*at, position, "attributes")), update.count)
+        for position, update in enumerate(given.updates)
+    )
+    return Workload(given.items, given.item_size, given.creates, given.deletes, updates, given.peak_writes)
 
 
-def _usage(given: models.Pattern) -> Usage:
+def usage_of(given: models.Pattern) -> Usage:
     return Usage(given.description, given.max_items, given.reads, given.page, given.share)
 
 
-def _check_unstored(scope: Scope, key: WrittenKey, patterns: Sequence[AccessPattern]) -> None:
+def sizes_of(given: models.Entity) -> dict[str, float]:
+    attributes = given.attributes.items()
+    return {name: stated.size for name, stated in attributes if not isinstance(stated, str) and stated.size is not None}
+
+
+def _check_unstored(symbols: SymbolTable, key: WrittenKey, patterns: Sequence[AccessPattern]) -> None:
     """A value without a field is read back out of a key, so every item that has the value must have that key."""
-    for name, attribute in scope.attributes.items():
+    for name, attribute in symbols.attributes.items():
         if attribute.holding_field or attribute.value_type.const is not None or name in names_in(key):
             continue
-        if any(_always_holds(name, pattern, scope) for pattern in patterns):
+        if any(_always_holds(name, pattern, symbols) for pattern in patterns):
             continue
-        if not any(scope.errors.touches_invalid((*scope.path, part)) for part in ("key", "patterns")):
-            scope.errors.add(
-                (*scope.path_of(name), "field"),
-                f"{scope.entity}.{name} has no field and is in no key that every item has, so its value would be lost",
-                "remove `field: null`, or put it in the table key",
-            )
+        if not any(symbols.errors.touches_invalid((*symbols.path, part)) for part in ("key", "patterns")):
+            problem = "has no field and is in no key that every item has, so its value would be lost"
+            help = "remove `field: null`, or put it in the table key"
+            symbols.report(name, problem, help, (*symbols.path_of(name), "field"))
 
 
-def _always_holds(name: str, pattern: AccessPattern, scope: Scope) -> bool:
-    if name not in names_in(pattern.key) or pattern.index == TABLE:
+def _always_holds(name: str, pattern: AccessPattern, symbols: SymbolTable) -> bool:
+    if name not in names_in(pattern.key) or pattern.index == TABLE or pattern.when:
         return False
     needed = {*pattern.by, *pattern.order, *names_in(pattern.key)} - {name}
-    return not pattern.when and not any(other in needed and found.optional for other, found in scope.attributes.items())
+    return not any(other in needed and found.optional for other, found in symbols.attributes.items())
+
+
+def _unique_values(given: models.Entity, symbols: SymbolTable, key: WrittenKey) -> dict[str, tuple[str, ...]]:
+    """A value is unique within its tenant, which therefore leads its attributes."""
+    settings = symbols.settings
+    tenant = settings.tenant if given.tenant else None
+    if given.unique and (settings.partition_key.type or (key.partition.type if key.partition else "S")) != "S":
+        message = f"{symbols.entity} has `unique`, whose claims need a table with a String partition key"
+        symbols.errors.add((*symbols.path, "unique"), message, "put a literal into the partition key's template")
+    unique = {}
+    for name in sorted(given.unique):
+        at, names = (*symbols.path, "unique", name), as_tuple(given.unique[name])
+        if not names or len(set(names)) < len(names):
+            symbols.errors.add(at, f"the unique value {quoted(name)} must list one attribute or more, each once")
+        for attribute in symbols.find_all(names, at):
+            if reason := _why_not_unique(attribute, key):
+                symbols.report(attribute.name, f"cannot be unique: {reason}", at=at)
+        if tenant and tenant in symbols.attributes:
+            names = (tenant, *(one for one in names if one != tenant))
+        unique[name] = names
+    return unique
+
+
+def _why_not_unique(attribute: Attribute, key: WrittenKey) -> str | None:
+    if not attribute.value_type.fits_template:
+        return f"a claim's key cannot hold a {attribute.value_type.type}"
+    if attribute.value_type.const is not None:
+        return "it is a const, which every item has"
+    if attribute.field is None and attribute.name not in names_in(key):
+        return "it has no field of its own, and is not in the table key"
+    return None
+
+
+def _check_version(name: str, symbols: SymbolTable, keyed: Collection[str]) -> None:
+    """`keyed` holds the attributes that the entity's keys and claims depend on."""
+    at = (*symbols.path, "version")
+    if (attribute := symbols.find(name, at)) is None:
+        return
+    subject = f"{symbols.entity}.{name} cannot be the version"
+    if attribute.value_type != ValueType("integer") or attribute.field is None:
+        symbols.errors.add(at, f"{subject}: it must be a stored integer without constraints", f"write {name}: integer")
+    if name in keyed:
+        symbols.errors.add(at, f"{subject}: a key is made from it, and it changes with every write", "add another")
+    if attribute.default not in (None, "0"):
+        symbols.errors.add(at, f"{subject}: the client sets it, so its default can only be 0", "remove `default`")

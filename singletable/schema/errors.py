@@ -15,12 +15,17 @@ _LISTED_CHOICES = 20
 _QUOTED_CHARACTERS = 80
 
 
+def _nowhere(path: SchemaPath) -> Location:
+    """The location of a path in data that came from no file."""
+    return Location(None, None, dotted(path))
+
+
 class ErrorCollector:
     """The errors of one schema. `locate_name` finds a path's key where `locate` finds its value."""
 
-    def __init__(self, locate: Locate, locate_name: Locate | None = None) -> None:
+    def __init__(self, locate: Locate = _nowhere, locate_name: Locate | None = None) -> None:
         self.locate = locate
-        self.locate_name = locate_name or locate
+        self._locate_name = locate_name or locate
         self.findings: list[Finding] = []
         self._invalid: set[SchemaPath] = set()
         self._above_invalid: set[SchemaPath] = set()
@@ -36,7 +41,7 @@ class ErrorCollector:
     ) -> None:
         """Silent inside an invalid part. `also` is the other party to a contradiction; `in_name` blames the key."""
         if not self.is_invalid(path):
-            here = self.locate_name(path) if in_name else self.locate(path)
+            here = self._locate_name(path) if in_name else self.locate(path)
             self.add_at([here, self.locate(also)] if also else [here], message, help)
 
     def add_at(self, locations: Iterable[Location], message: str, help: str | None = None) -> None:
@@ -130,8 +135,3 @@ def spoken(path: SchemaPath) -> str:
 
 def _ordinal(number: int) -> str:
     return f"{number}{'th' if 10 < number % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
-
-
-def nowhere(path: SchemaPath) -> Location:
-    """The location of a path in data that came from no file."""
-    return Location(None, None, dotted(path))

@@ -67,6 +67,11 @@ class Attribute(SchemaModel):
     """The stored name, where it differs. Null for a value that lives only inside keys."""
 
 
+def stated_fields(attribute: str | Attribute) -> dict[str, Any]:
+    """What the schema says of an attribute, without the defaults."""
+    return {"type": attribute} if isinstance(attribute, str) else attribute.model_dump(exclude_unset=True)
+
+
 class KeyPart(SchemaModel):
     """A partition or sort key that needs more than a template."""
 
@@ -329,7 +334,6 @@ class Schema(SchemaModel):
     waivers: Annotated[Sequence[Waiver], BeforeValidator(lambda value: () if value is None else value)] = ()
     """Findings that the team accepts, each with a reason."""
 
-    _path: Path | None = PrivateAttr(None)
     _document: Any = PrivateAttr(None)
 
     if TYPE_CHECKING:
@@ -348,7 +352,7 @@ class Schema(SchemaModel):
     @property
     def path(self) -> Path | None:
         """The YAML or JSON file that it came from."""
-        return self._path
+        return None if self._document is None else Path(self._document.file)
 
     @property
     def defined_in(self) -> Path | None:

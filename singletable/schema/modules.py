@@ -7,7 +7,7 @@ from pathlib import Path
 from singletable.base.application import fresh_imports
 from singletable.base.errors import InputError
 from singletable.base.findings import SchemaError
-from singletable.schema.errors import ErrorCollector, nowhere, quoted
+from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.models import Schema
 
 
@@ -18,7 +18,7 @@ def schema_in_module(path: Path, name: str) -> Schema:
         return found
     if name in names:
         raise InputError(f"{path}:{name} is a {type(found).__name__}, not a singletable.Schema")
-    help = ErrorCollector(nowhere).suggest(name, [other for other, value in names.items() if isinstance(value, Schema)])
+    help = ErrorCollector().suggest(name, [other for other, value in names.items() if isinstance(value, Schema)])
     raise InputError(f"{path} defines no {quoted(name)}" + (f"; {help}" if help else ""))
 
 

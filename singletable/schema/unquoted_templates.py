@@ -59,9 +59,7 @@ def report_unquoted_templates(document: Document, errors: ErrorCollector) -> Non
 def _is_misread(node: Node, document: Document) -> bool:
     if isinstance(node, MappingNode):
         return _is_slot(node)
-    if not isinstance(node, ScalarNode) or node.tag != PLAIN:
-        return True
-    if node.value in ("", "~"):
+    if not isinstance(node, ScalarNode) or node.tag != PLAIN or node.value in ("", "~"):
         return True
     end = node.end_mark
     return bool(_CUT_OFF.match(document.lines[end.line], end.column, end.column + limits.TEMPLATE_CHARACTERS))
@@ -74,25 +72,19 @@ def _is_slot(node: Node) -> bool:
 
 
 def _templates(root: Node | None) -> Iterator[tuple[SchemaPath, Node, Node]]:
-    for entity, (_, body) in _entries(_child(root, "entities")).items():
-        fields = _entries(body)
-        if "key" in fields:
-            yield from _parts(fields["key"][1], ("entities", entity, "key"))
-        if "patterns" in fields:
-            for pattern, (_, stated) in _entries(fields["patterns"][1]).items():
-                yield from _parts(_child(stated, "key"), ("entities", entity, "patterns", pattern, "key"))
+    for entity, (_, body) in entries(_child(root, "entities")).items():
+        fields = {name: value for name, (_, value) in entries(body).items()}
+        yield from _parts(fields.get("key"), ("entities", entity, "key"))
+        for pattern, (_, stated) in entries(fields.get("patterns")).items():
+            yield from _parts(_child(stated, "key"), ("entities", entity, "patterns", pattern, "key"))
 
 
 def _parts(key: Node | None, path: SchemaPath) -> Iterator[tuple[SchemaPath, Node, Node]]:
-    for role, (name, part) in _entries(key).items():
+    for role, (name, part) in entries(key).items():
         if role in ("partition", "sort"):
-            inner = None if _is_slot(part) else _entries(part).get("template")
+            inner = None if _is_slot(part) else entries(part).get("template")
             yield ((*path, role, "template"), *inner) if inner else ((*path, role), name, part)
 
 
-def _entries(node: Node | None) -> dict[str, tuple[Node, Node]]:
-    return entries(node) if isinstance(node, MappingNode) else {}
-
-
 def _child(node: Node | None, name: str) -> Node | None:
-    return _entries(node).get(name, (None, None))[1]
+    return entries(node).get(name, (None, None))[1]

@@ -57,16 +57,16 @@ def salvage(model: type[_Model], data: object, errors: ErrorCollector) -> _Model
         try:
             return model.model_validate(data)
         except ValidationError as error:
-            mismatchs = _mismatchs(model, data, error)
-        for path, group in mismatchs.items():
+            mismatches = _mismatches(model, data, error)
+        for path, group in mismatches.items():
             _report(group, errors)
             errors.mark_invalid(path)
-        if () in mismatchs:
+        if () in mismatches:
             return None
-        data = _patched(data, [(path, _stand_in(group[0])) for path, group in mismatchs.items()])
+        data = _patched(data, [(path, _stand_in(group[0])) for path, group in mismatches.items()])
 
 
-def _mismatchs(model: type[BaseModel], data: object, error: ValidationError) -> dict[SchemaPath, list[_Mismatch]]:
+def _mismatches(model: type[BaseModel], data: object, error: ValidationError) -> dict[SchemaPath, list[_Mismatch]]:
     """By path, unknown fields first. Where one member of a union nearly fitted, the others' complaints are dropped."""
     found = [_follow(model, data, details) for details in error.errors(include_url=False)]
     nearly = {mismatch.path[:length] for mismatch in found for length in range(len(mismatch.path))}
@@ -81,15 +81,15 @@ def _mismatchs(model: type[BaseModel], data: object, error: ValidationError) -> 
 def _follow(model: type[BaseModel], data: Any, error: ErrorDetails) -> _Mismatch:
     """Pydantic's location also names the members of unions, so it is read beside the types to find the data's path."""
     path: list[str | int] = []
-    kind: Any = model
+    hint: Any = model
     steps = list(error["loc"])
     while steps:
-        members = _members(kind)
+        members = _members(hint)
         if len(members) > 1:
             del steps[0]
         if not steps:
             break
-        kind = next((member for member in members if _holds(member, data)), None)
+        hint = next((member for member in members if _holds(member, data)), None)
         step = steps.pop(0)
         if isinstance(data, Mapping) and step not in data and error["type"] != "missing":
             # Pydantic respells a name that is not text. The whole mapping is given up.
@@ -97,31 +97,31 @@ def _follow(model: type[BaseModel], data: Any, error: ErrorDetails) -> _Mismatch
         path.append(step)
         if steps == ["[key]"] and error["input"] == step:
             return _Mismatch(tuple(path), None, True, error)
-        if _is_model(kind) and step not in kind.model_fields:
-            return _Mismatch(tuple(path), kind, True, error | {"input": data})
-        kind = kind.model_fields[step].annotation if _is_model(kind) else get_args(kind)[-1]
+        if _is_model(hint) and step not in hint.model_fields:
+            return _Mismatch(tuple(path), hint, True, error | {"input": data})
+        hint = hint.model_fields[step].annotation if _is_model(hint) else get_args(hint)[-1]
         data = data.get(step) if isinstance(data, Mapping) else data[step]
-    return _Mismatch(tuple(path), kind, False, error)
+    return _Mismatch(tuple(path), hint, False, error)
 
 
-def _members(kind: Any) -> list[Any]:
-    if get_origin(kind) is Annotated:
-        inner = _members(get_args(kind)[0])
+def _members(hint: Any) -> list[Any]:
+    if get_origin(hint) is Annotated:
+        inner = _members(get_args(hint)[0])
         # A union with a validator of its own, as a single value is, has no members in pydantic's location.
         return inner[:1]
-    if get_origin(kind) in (Union, UnionType):
-        return [member for option in get_args(kind) if option is not NoneType for member in _members(option)]
-    return [kind]
+    if get_origin(hint) in (Union, UnionType):
+        return [member for option in get_args(hint) if option is not NoneType for member in _members(option)]
+    return [hint]
 
 
-def _is_model(kind: Any) -> bool:
-    return get_origin(kind) is None and isinstance(kind, type) and issubclass(kind, BaseModel)
+def _is_model(hint: Any) -> bool:
+    return get_origin(hint) is None and isinstance(hint, type) and issubclass(hint, BaseModel)
 
 
-def _holds(kind: Any, data: object) -> bool:
+def _holds(hint: Any, data: object) -> bool:
     if isinstance(data, Mapping):
-        return _is_model(kind) or get_origin(kind) is Mapping
-    return get_origin(kind) is Sequence
+        return _is_model(hint) or get_origin(hint) is Mapping
+    return get_origin(hint) is Sequence
 
 
 def _report(group: list[_Mismatch], errors: ErrorCollector) -> None:
@@ -130,32 +130,32 @@ def _report(group: list[_Mismatch], errors: ErrorCollector) -> None:
     problem, given = error["type"], error["input"]
     subject = spoken(path) or "the schema"
     if problem == "extra_forbidden":
-        _report_unknown_field(path, within, error["input"], errors)
+        _report_unknown_field(path, within, given, errors)
     elif problem == "missing":
         errors.add(path, f"{spoken(path[:-1]) or 'this'} has no {path[-1]}", f"add `{path[-1]}`")
     elif problem == "literal_error":
         choices = [word for member in _members(within) if get_origin(member) is Literal for word in get_args(member)]
         help = errors.suggest(given, choices) if isinstance(given, str) else None
         errors.add(path, f"{subject} must be {either(choices)}, but it is {_described(given)}", help)
-    elif first.in_name and problem != "invalid_key":
-        wording = _PROBLEMS.get(problem, "is not text").format_map(error.get("ctx", {}))
-        errors.add(path, f"a name in {spoken(path[:-1])} {wording}", in_name=True)
     elif problem == "invalid_key":
         errors.add(path, f"{subject} has a name that is not text")
+    elif first.in_name:
+        wording = _PROBLEMS.get(problem, "is not text").format_map(error.get("ctx", {}))
+        errors.add(path, f"a name in {spoken(path[:-1])} {wording}", in_name=True)
     elif problem in _PROBLEMS:
         errors.add(path, f"{subject} {_PROBLEMS[problem].format_map(error.get('ctx', {}))}")
     else:
         expected = dict.fromkeys(_EXPECTED.get(mismatch.error["type"], "something else") for mismatch in group)
-        help = _hint(path, within, given)
+        help = _help(path, within, given)
         errors.add(path, f"{subject} must be {either(expected)}, but it is {_described(given)}", help)
 
 
-def _hint(path: SchemaPath, kind: Any, given: object) -> str | None:
+def _help(path: SchemaPath, hint: Any, given: object) -> str | None:
     if path[-2:-1] == ("when",) and given is None:
         return "for items that lack it, write {exists: false}; for the word null, quote it"
     if path[-2:-1] == ("attributes",) and isinstance(given, list):
         return "for a list of its values, write {enum: [...]}"
-    members = _members(kind)
+    members = _members(hint)
     if len(members) == 1 and _is_model(members[0]):
         return f"its fields are {', '.join(members[0].model_fields)}"
     if members == [str] and isinstance(given, list | dict):

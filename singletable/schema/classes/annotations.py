@@ -16,6 +16,8 @@ from singletable.regex import check_pattern
 Spec = dict[str, Any]
 """Arguments for `models.Attribute`."""
 
+SCALAR_TYPES = ("string", "integer", "number", "boolean")
+
 # A bool is an int, a datetime is a date, and text is a Sequence, so the order counts.
 _BY_BASE: tuple[tuple[Any, str], ...] = (
     (bool, "boolean"),
@@ -53,11 +55,11 @@ def spec_of(hint: Any, constraints: Iterable[object] = ()) -> Spec:
         return _either([spec_of(one, constraints) for one in arguments if one is not NoneType], NoneType in arguments)
     if origin is Literal:
         values = [one for one in arguments if one is not None]
-        spec = _either([_listing([one]) for one in values], None in arguments)
+        spec = _either([_of_value(one) for one in values], None in arguments)
         is_marker = len(arguments) == 1 and "enum" in spec
         return {"type": spec["type"], "const": spec["enum"][0]} if is_marker else spec
     if isinstance(hint, type) and issubclass(hint, Enum) and not issubclass(hint, Flag):
-        return _either([_listing([member]) for member in hint], False)
+        return _either([_of_value(member) for member in hint], False)
     name = type_name(origin or hint)
     # DynamoDB has no empty set, so an item may lack any.
     spec = {"type": name, "optional": True} if name == "set" else {"type": name}
@@ -73,10 +75,10 @@ def type_name(cls: object) -> str:
     return _BY_NAME.get(cls.__name__) or next(by_base, "integer" if issubclass(cls, Flag) else "any")
 
 
-def _listing(members: Sequence[object]) -> Spec:
-    values = [member.value if isinstance(member, Enum) else member for member in members]
-    name = type_name(type(values[0]))
-    return {"type": name, "enum": values} if name in ("string", "integer", "number", "boolean") else {"type": "any"}
+def _of_value(member: object) -> Spec:
+    value = member.value if isinstance(member, Enum) else member
+    name = type_name(type(value))
+    return {"type": name, "enum": [value]} if name in SCALAR_TYPES else {"type": "any"}
 
 
 def _either(specs: Sequence[Spec], optional: bool) -> Spec:

@@ -11,8 +11,8 @@ from singletable.model.attribute_types import TIME_FORMATS, TYPES
 from singletable.schema import models
 from singletable.schema.attributes import canonical
 from singletable.schema.classes.annotations import Spec
-from singletable.schema.classes.finding import Reference, module_name, reference_to
 from singletable.schema.classes.reading import ClassShape, shape_of
+from singletable.schema.classes.references import Reference, module_name, reference_to
 from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.scalars import as_tuple
 from singletable.schema.settings import declare_settings
@@ -119,9 +119,7 @@ def _refined(
     attributes: dict[str, str | models.Attribute] = {}
     for attribute in {**own, **entity.attributes}:
         at, given = ("entities", name, "attributes", attribute), entity.attributes.get(attribute)
-        stated: Spec = (
-            {"type": given} if isinstance(given, str) else given.model_dump(exclude_unset=True) if given else {}
-        )
+        stated = {} if given is None else models.stated_fields(given)
         if given and attribute not in own:
             attributes[attribute] = given
             if not _may_be_added(attribute, stated, own):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hi
 from weakref import WeakKeyDictionary
 
 from singletable.model.attribute_types import WIDEST_TYPES
-from singletable.schema.classes.annotations import Spec, spec_of, type_name
+from singletable.schema.classes.annotations import SCALAR_TYPES, Spec, spec_of, type_name
 
 
 class ClassShape(NamedTuple):
@@ -88,9 +88,7 @@ def _with_default(spec: Spec, default: Any, factory: object = None) -> Spec:
         is_empty = factory in (list, tuple, dict) or default in ([], (), {})
         return spec | {"default": [] if spec["type"] == "list" else {}} if is_empty else spec
     default = getattr(default, "value", default)
-    return (
-        spec | {"default": default} if type_name(type(default)) in ("string", "integer", "number", "boolean") else spec
-    )
+    return spec | {"default": default} if type_name(type(default)) in SCALAR_TYPES else spec
 
 
 def _of_pynamodb(cls: Any) -> ClassShape:
