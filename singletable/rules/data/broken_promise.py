@@ -1,7 +1,6 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.keys import Inspection
-from singletable.rules.data.faulty_items import Cause, FaultyItems, register
+from singletable.rules.data.faulty_items import FaultyItems, register
 
 RULE = Rule(
     "broken-promise",
@@ -14,11 +13,7 @@ RULE = Rule(
 )
 
 
-def causes(inspection: Inspection) -> list[Cause]:
-    return list(inspection.broken)
-
-
-@register(RULE, causes)
+@register(RULE, causes=lambda item: list(item.broken))
 def describe(items: FaultyItems) -> Finding:
     attribute, reason = items.cause
     advice = f"correct the items, or give {attribute} a type that fits them"

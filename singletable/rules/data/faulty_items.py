@@ -55,7 +55,8 @@ class ItemCheck(NamedTuple):
 _CHECKS: dict[str, ItemCheck] = {}
 
 
-def register(rule: Rule, causes: Causes = lambda _: []) -> Callable[[Describe], Describe]:
+def register(rule: Rule, *, causes: Causes = lambda _: []) -> Callable[[Describe], Describe]:
+    """`causes` reads one item's inspection. A rule has none if its faults do not show in a single item."""
     return lambda describe: _CHECKS.setdefault(rule.id, ItemCheck(causes, describe)).describe
 
 

@@ -1,7 +1,6 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.keys import Inspection
-from singletable.rules.data.faulty_items import Cause, FaultyItems, register
+from singletable.rules.data.faulty_items import FaultyItems, register
 
 RULE = Rule(
     "leftover-item",
@@ -15,11 +14,7 @@ RULE = Rule(
 )
 
 
-def causes(inspection: Inspection) -> list[Cause]:
-    return [()] if inspection.removed else []
-
-
-@register(RULE, causes)
+@register(RULE, causes=lambda item: [()] if item.removed else [])
 def describe(items: FaultyItems) -> Finding:
     advice = "delete them: Scan the table, and delete each item for which `keys.inspect(item).removed` is true"
     return items.finding(RULE, f"{items.entity} was removed from the schema", advice)

@@ -1,7 +1,6 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.keys import Inspection
-from singletable.rules.data.faulty_items import Cause, FaultyItems, register
+from singletable.rules.data.faulty_items import FaultyItems, register
 
 RULE = Rule(
     "missing-attribute",
@@ -14,11 +13,7 @@ RULE = Rule(
 )
 
 
-def causes(inspection: Inspection) -> list[Cause]:
-    return [(name,) for name in inspection.missing_attributes]
-
-
-@register(RULE, causes)
+@register(RULE, causes=lambda item: [(name,) for name in item.missing_attributes])
 def describe(items: FaultyItems) -> Finding:
     (attribute,) = items.cause
     advice = f"write {attribute} to them and run `{items.command}`, or declare it optional"

@@ -1,8 +1,7 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
-from singletable.keys import Inspection
-from singletable.rules.data.faulty_items import Cause, FaultyItems, register
+from singletable.rules.data.faulty_items import FaultyItems, register
 
 RULE = Rule(
     "missing-key",
@@ -15,11 +14,7 @@ RULE = Rule(
 )
 
 
-def causes(inspection: Inspection) -> list[Cause]:
-    return [inspection.missing_keys] if inspection.missing_keys else []
-
-
-@register(RULE, causes)
+@register(RULE, causes=lambda item: [item.missing_keys] if item.missing_keys else [])
 def describe(items: FaultyItems) -> Finding:
     advice = (
         "either the items or the schema may be wrong. If they are kept out of an index on purpose, give the pattern a "

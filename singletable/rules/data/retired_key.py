@@ -1,8 +1,7 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
-from singletable.keys import Inspection
-from singletable.rules.data.faulty_items import Cause, FaultyItems, register
+from singletable.rules.data.faulty_items import FaultyItems, register
 
 RULE = Rule(
     "retired-key",
@@ -14,10 +13,6 @@ RULE = Rule(
 )
 
 
-def causes(inspection: Inspection) -> list[Cause]:
-    return [inspection.retired_keys] if inspection.retired_keys else []
-
-
-@register(RULE, causes)
+@register(RULE, causes=lambda item: [item.retired_keys] if item.retired_keys else [])
 def describe(items: FaultyItems) -> Finding:
     return items.finding(RULE, f"still the retired {listed(items.cause)}", f"run `{items.command}`")

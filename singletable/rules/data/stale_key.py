@@ -5,17 +5,12 @@ import shlex
 from singletable.base.findings import Finding
 from singletable.base.shared_rules import STALE_KEY
 from singletable.base.wording import listed
-from singletable.keys import Inspection
-from singletable.rules.data.faulty_items import Cause, FaultyItems, register
+from singletable.rules.data.faulty_items import FaultyItems, register
 
 RULE = STALE_KEY
 
 
-def causes(inspection: Inspection) -> list[Cause]:
-    return [inspection.stale_keys] if inspection.stale_keys else []
-
-
-@register(RULE, causes)
+@register(RULE, causes=lambda item: [item.stale_keys] if item.stale_keys else [])
 def describe(items: FaultyItems) -> Finding:
     fault = f"stored and expected {listed(items.cause)} differ, so queries can miss them or find them wrongly"
     return items.finding(RULE, fault, f"run `{items.command}`")

@@ -1,8 +1,7 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
 from singletable.base.wording import listed
-from singletable.keys import Inspection
-from singletable.rules.data.faulty_items import Cause, FaultyItems, register
+from singletable.rules.data.faulty_items import FaultyItems, register
 
 RULE = Rule(
     "stray-key",
@@ -14,11 +13,7 @@ RULE = Rule(
 )
 
 
-def causes(inspection: Inspection) -> list[Cause]:
-    return [inspection.stray_keys] if inspection.stray_keys else []
-
-
-@register(RULE, causes)
+@register(RULE, causes=lambda item: [item.stray_keys] if item.stray_keys else [])
 def describe(items: FaultyItems) -> Finding:
     fault = f"undeclared {listed(items.cause)}, so they may turn up in other entities' queries"
     return items.finding(RULE, fault, "declare the pattern that the fields serve, or remove them from the items")

@@ -1,7 +1,6 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Rule
-from singletable.keys import Inspection
-from singletable.rules.data.faulty_items import Cause, FaultyItems, register
+from singletable.rules.data.faulty_items import FaultyItems, register
 
 RULE = Rule(
     "unknown-item",
@@ -15,10 +14,6 @@ RULE = Rule(
 )
 
 
-def causes(inspection: Inspection) -> list[Cause]:
-    return [()] if inspection.entity is None else []
-
-
-@register(RULE, causes)
+@register(RULE, causes=lambda item: [()] if item.entity is None else [])
 def describe(items: FaultyItems) -> Finding:
     return items.finding(RULE, "the table key matches no entity, or several", "declare what they are, or delete them")
