@@ -78,7 +78,7 @@ class TableContext:
         return [access for access in self.plan.layout.access_paths.values() if access.index == index]
 
     def at_pattern(self, access: AccessPath, label: str, *within: str) -> Location:
-        return labelled(self.plan.declaration.locate((*pattern_path(access.pattern), *within)), label)
+        return self.in_schema(label, *pattern_path(access.pattern), *within)
 
     def at_index(self, name: str, label: str) -> list[Location]:
         """Where the schema asks for an index. One that only the lock holds has no such place."""
@@ -90,7 +90,7 @@ class TableContext:
         """The first entity's key stands for the table's, which a schema seldom spells out."""
         return self.in_schema(label, "entities", next(iter(self.plan.declaration.entities), ""), "key")
 
-    def in_schema(self, label: str, *path: str) -> Location:
+    def in_schema(self, label: str, *path: str | int) -> Location:
         return labelled(self.plan.declaration.locate(path), label)
 
 

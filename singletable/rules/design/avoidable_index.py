@@ -13,7 +13,7 @@ from singletable.model.key_condition import KeyCondition, collection_condition, 
 from singletable.model.layout import AccessPath, Key
 from singletable.planner.indexes import key_types
 from singletable.planner.packing.colouring import fewest_colours
-from singletable.rules.design.context import DESIGN, DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext, place_name
 from singletable.rules.design.counterexamples import part_text
 from singletable.rules.design.suggestions import easier_first, own_prefix, separation
 
@@ -45,7 +45,7 @@ def check(context: DesignContext) -> Findings:
     layout = context.layout
     alike: dict[object, list[Readers]] = {}
     for index in layout.table.global_indexes:
-        for entity in dict.fromkeys(member.entity for member in context.members[index.name]):
+        for entity in context.entities_in(index.name):
             reads = context.reads_of(entity, index.name)
             if reads and not any(access.pattern.dedicated for access in reads):
                 yield from _avoidable_key(context, reads)
@@ -112,7 +112,7 @@ def _members_fit(context: DesignContext, pattern: AccessPattern, place: str) -> 
 
 def _blocker(context: DesignContext, pattern: AccessPattern, place: str, key: Key) -> _Blocker | None:
     entity = context.layout.entities[pattern.entity]
-    where = "the table" if place == TABLE else place
+    where = place_name(place)
     condition = key_condition(key, pattern.by)
     if found := _matched_non_member(context, place, condition, {entity.name}):
         other, other_key = found

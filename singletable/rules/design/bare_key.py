@@ -27,7 +27,7 @@ RULE = Rule(
 @DESIGN.register(RULE)
 def check(context: DesignContext) -> Findings:
     for index in context.layout.table.global_indexes:
-        entities = dict.fromkeys(member.entity for member in context.members[index.name])
+        entities = context.entities_in(index.name)
         if len(entities) < 2:
             continue
         for entity in entities:

@@ -1,6 +1,6 @@
 """What the design rules look at: a layout, the schema that it came from, and the members of each index."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -20,6 +20,7 @@ from singletable.rules.catalogue import RuleSet
 from singletable.rules.design.reserved_items import EntityClaim, claims_in, key_in, record_key
 
 Role = Literal["partition", "sort"]
+ROLES: tuple[Role, Role] = ("partition", "sort")
 
 
 class SchemaKeyPart(NamedTuple):
@@ -89,13 +90,17 @@ class DesignContext:
                 (one.name, one.key, pattern_path(one)) for one in entity.patterns if one.key and one.index != TABLE
             ]
             for owner, key, path in keys:
-                for role, part in _parts(key):
-                    written = SchemaKeyPart(entity.name, owner, role, part, (*path, "key", role))
-                    found.setdefault((entity.name, role, part.template), written)
+                for role, part in zip(ROLES, (key.partition, key.sort), strict=True):
+                    if part:
+                        written = SchemaKeyPart(entity.name, owner, role, part, (*path, "key", role))
+                        found.setdefault((entity.name, role, part.template), written)
         return list(found.values())
 
     def attributes(self, entity: str) -> Attributes:
         return self.layout.entities[entity].attributes
+
+    def entities_in(self, index: str) -> list[str]:
+        return list(dict.fromkeys(member.entity for member in self.members[index]))
 
     def reads_of(self, entity: str, index: str) -> Sequence[AccessPath]:
         """The entity's access paths on an index, or on TABLE."""
@@ -163,8 +168,6 @@ class DesignContext:
 DESIGN: RuleSet[[DesignContext]] = RuleSet("design")
 
 
-def _parts(key: WrittenKey) -> Iterator[tuple[Role, WrittenPart]]:
-    if key.partition:
-        yield "partition", key.partition
-    if key.sort:
-        yield "sort", key.sort
+def place_name(index: str | None) -> str:
+    """An index as a message names it. TABLE and None stand for the table."""
+    return "the table" if index is None or index == TABLE else index

@@ -1,9 +1,8 @@
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import NamedTuple
 
-from singletable.analysis.membership import IndexMember
 from singletable.analysis.overlaps import current_partition, narrowed, partition_shape, partition_templates
 from singletable.analysis.times import is_current_period, is_surely_current
 from singletable.base.findings import Location, Party
@@ -16,7 +15,7 @@ from singletable.model.table import Index
 from singletable.model.template import Slot, Template
 from singletable.pricing.load import Load, has_numbers, states_writes, total
 from singletable.proof import count_keys
-from singletable.rules.design.context import DESIGN, DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext, place_name
 from singletable.schema.limits import SHARDS
 
 FEW_VALUES = 10
@@ -49,6 +48,7 @@ RULE = Rule(
 class KeyUse:
     """An entity's key in an index, or on the table where `index` is None."""
 
+    context: DesignContext = field(compare=False)
     entity: str
     index: Index | None
     key: Key
@@ -58,8 +58,30 @@ class KeyUse:
         return self.index.name if self.index else TABLE
 
     @property
-    def partition(self) -> list[Template]:
-        return partition_templates(self.key)
+    def party(self) -> Party:
+        """A waiver at the entity or the index would also hide their later keys."""
+        entity, *patterns = self.context.party(self.entity, self.place)
+        return tuple(patterns) if self.index and patterns else (entity, *patterns)
+
+    @property
+    def at(self) -> Location:
+        return self.context.at_key(self.entity, self.place, "partition")
+
+    @property
+    def takes_shards(self) -> bool:
+        return self.index is not None and not self.index.local and self.context.is_derived(self.entity, self.place)
+
+    @property
+    def stated_items(self) -> float:
+        workload = self.context.declaration.entities[self.entity].workload
+        return (workload.items if workload else None) or 0
+
+    def load(self) -> Load:
+        source = self.context.load_of(self.entity, self.place, self.key)
+        return source.on_index(self.index.projection, local=self.index.local) if self.index else source.on_table()
+
+    def spread(self, values: int) -> str:
+        return f"{counted(values, 'partition')} of {place_name(self.place)}"
 
 
 class Throughput(NamedTuple):
@@ -88,44 +110,38 @@ def check(context: DesignContext) -> Findings:
     sharing: dict[tuple[object, ...], list[KeyUse]] = {}
     for index in (None, *context.layout.table.indexes):
         for member in context.members[index.name if index else TABLE]:
-            if use := _use(context, index, member):
-                entity = context.declaration.entities[use.entity]
-                if not states_writes(entity) and not (index and index.local):
-                    yield from _few_values(context, use)
-                if has_numbers(entity):
-                    sharing.setdefault(_partitions(use), []).append(use)
+            entity = context.declaration.entities.get(member.entity)
+            if entity is None or member.retired:
+                continue
+            use = KeyUse(context, member.entity, index, narrowed(member.key))
+            is_local = index is not None and index.local
+            if not states_writes(entity) and not is_local:
+                yield from _few_values(context, use)
+            if has_numbers(entity):
+                # An LSI lies in the table's partitions.
+                sharing.setdefault((TABLE if is_local else use.place, partition_shape(use.key)), []).append(use)
     for uses in sharing.values():
         yield from _over_limit(context, uses)
 
 
-def _use(context: DesignContext, index: Index | None, member: IndexMember) -> KeyUse | None:
-    known = not member.retired and member.entity in context.declaration.entities
-    return KeyUse(member.entity, index, narrowed(member.key)) if known else None
-
-
-def _partitions(use: KeyUse) -> tuple[object, ...]:
-    """Equal for keys that fill the same partitions. An LSI lies in the table's."""
-    return TABLE if use.index and use.index.local else use.place, *partition_shape(use.key)
-
-
 def _few_values(context: DesignContext, use: KeyUse) -> Findings:
-    values = count_keys(use.partition, FEW_VALUES) if use.key.shards == 1 else None
+    values = count_keys(partition_templates(use.key), FEW_VALUES) if use.key.shards == 1 else None
     if values and count_keys(context.layout.entities[use.entity].key.templates, 1) != 1:
         yield RULE.finding(
-            f"{_named(context, use)} puts its items in {_spread(use, values)}, which limits {use.entity} to"
+            f"{use.party[0]} puts its items in {use.spread(values)}, which limits {use.entity} to"
             f" {values * PARTITION_WRITE_UNITS:,} write units a second",
-            at=[_at(context, use)],
+            at=[use.at],
             help=f"state `peak_writes` in {use.entity}'s `workload` to have its real rate checked, or "
-            + ("give the pattern `shards`" if _takes_shards(context, use) else "put more values in the partition"),
-            parties=[_party(context, use)],
+            + ("give the pattern `shards`" if use.takes_shards else "put more values in the partition"),
+            parties=[use.party],
         )
 
 
 def _over_limit(context: DesignContext, uses: list[KeyUse]) -> Findings:
-    loads = {use: _load(context, use) for use in uses}
+    loads = {use: use.load() for use in uses}
     load, periods = total(loads.values()), current_periods(uses[0].key)
     busy = [use for use in uses if loads[use].write_rate or loads[use].read_units]
-    cases = [_LoadCase(_demand, uses[0].partition)]
+    cases = [_LoadCase(_demand, partition_templates(uses[0].key))]
     if periods:
         names = listed([slot.name for slot in periods])
         current = _LoadCase(_writes, current_partition(uses[0].key), f" (the current {names})")
@@ -133,7 +149,7 @@ def _over_limit(context: DesignContext, uses: list[KeyUse]) -> Findings:
             cases.insert(0, current)
         else:
             cases.append(current._replace(assumption=f"{names} is a period of time and writes go to the current one"))
-    items = [_items(context, use) for use in busy]
+    items = [use.stated_items for use in busy]
     if all(items):
         cases.append(_LoadCase(_demand, None, " (one for each item)", "the same items are used again and again"))
     for demand_of, partition, which, assumption in cases:
@@ -144,18 +160,18 @@ def _over_limit(context: DesignContext, uses: list[KeyUse]) -> Findings:
         if values and values <= most:
             yield RULE.finding(
                 (f"if {assumption}, " if assumption else "")
-                + f"{listed(list(dict.fromkeys(_named(context, use) for use in busy)))} would be throttled:"
-                f" {demand.rate:,.0f} {demand.kind} units a second fall on {_spread(busy[0], values)}{which},"
+                + f"{listed(list(dict.fromkeys(use.party[0] for use in busy)))} would be throttled:"
+                f" {demand.rate:,.0f} {demand.kind} units a second fall on {busy[0].spread(values)}{which},"
                 f" and a partition takes {demand.limit:,}",
                 severity="warning" if assumption else "error",
-                at=[_at(context, use) for use in busy],
+                at=[use.at for use in busy],
                 help=(
                     _remedy(context, busy, values, needed, demand_of)
                     if partition
                     else f"spread the load over at least {needed} items"
                 )
                 + ("; or waive this, if that assumption is wrong" if assumption else ""),
-                parties=[_party(context, use) for use in busy],
+                parties=[use.party for use in busy],
             )
             return
 
@@ -165,21 +181,16 @@ def current_periods(key: Key) -> list[Slot]:
     return [slot for part in key.partition for slot in part.template.slots if is_current_period(slot)]
 
 
-def _items(context: DesignContext, use: KeyUse) -> float:
-    workload = context.declaration.entities[use.entity].workload
-    return (workload.items if workload else None) or 0
-
-
 def _remedy(
     context: DesignContext, uses: list[KeyUse], values: int, needed: int, demand_of: Callable[[Load], Throughput]
 ) -> str:
     parts = ceil(needed / values)
-    if not all(_takes_shards(context, use) for use in uses):
+    if not all(use.takes_shards for use in uses):
         return f"it needs at least {parts} shards: put an attribute with that many evenly used values in the partition"
     now = uses[0].key.shards
     # Every query goes to every shard, so the load grows with their number.
     for shards in range(ceil(needed * now / values), SHARDS + 1):
-        load = total(_load(context, replace(use, key=use.key._replace(shards=shards))) for use in uses)
+        load = total(replace(use, key=use.key._replace(shards=shards)).load() for use in uses)
         if demand_of(load).partitions <= values // now * shards:
             return f"it needs at least {shards} shards: set `shards: {shards}` on {listed(_readers(context, uses))}"
     return (
@@ -198,19 +209,6 @@ def _demand(load: Load) -> Throughput:
     return reads if reads.partitions > writes.partitions else writes
 
 
-def _load(context: DesignContext, use: KeyUse) -> Load:
-    source = context.load_of(use.entity, use.place, use.key)
-    return source.on_index(use.index.projection, local=use.index.local) if use.index else source.on_table()
-
-
-def _spread(use: KeyUse, values: int) -> str:
-    return f"{counted(values, 'partition')} of {use.index.name if use.index else 'the table'}"
-
-
-def _takes_shards(context: DesignContext, use: KeyUse) -> bool:
-    return use.index is not None and not use.index.local and context.is_derived(use.entity, use.place)
-
-
 def _readers(context: DesignContext, uses: list[KeyUse]) -> list[str]:
     """Patterns keep sharing a key or a collection only while they agree on `shards`."""
     reads = [access for use in uses for access in context.reads_of(use.entity, use.place)]
@@ -218,17 +216,3 @@ def _readers(context: DesignContext, uses: list[KeyUse]) -> list[str]:
         member for access in reads for name in access.pattern.collections for member in context.collections[name]
     ]
     return sorted({access.pattern.name for access in (*reads, *members)})
-
-
-def _party(context: DesignContext, use: KeyUse) -> Party:
-    """A waiver at the entity or the index would also hide their later keys."""
-    entity, *patterns = context.party(use.entity, use.place)
-    return tuple(patterns) if use.index and patterns else (entity, *patterns)
-
-
-def _named(context: DesignContext, use: KeyUse) -> str:
-    return _party(context, use)[0]
-
-
-def _at(context: DesignContext, use: KeyUse) -> Location:
-    return context.at_key(use.entity, use.place, "partition")

@@ -48,8 +48,7 @@ def _with_claims(context: DesignContext, record: Key) -> Findings:
     """Claims of different names differ in a literal, so only other items can meet them."""
     for claim, claim_key in context.claim_sets[TABLE].members:
         declared = context.at("entities", claim.entity, "unique", label="has claims")
-        near = context.key_sets[TABLE].near(KeyCondition(claim_key.parts, None))
-        for member, key in near:
+        for member, key in context.key_sets[TABLE].near(KeyCondition(claim_key.parts, None)):
             message, parties = f"{an(member.entity)} can overwrite a {claim}", [(member.entity,), (claim.entity,)]
             at = [context.at_key(member.entity, TABLE, "partition"), declared]
             if (verdict := key_overlap(key, claim_key)).unsafe:

@@ -1,13 +1,15 @@
+from itertools import product
+
+from singletable.analysis.membership import IndexMember
 from singletable.analysis.table_limits import table_breaches
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model import limits
-from singletable.model.access_pattern import TABLE
 from singletable.model.declaration import DeclaredEntity
 from singletable.model.layout import names_in
 from singletable.model.template import Slot, Template
 from singletable.proof import shortest_bytes
-from singletable.rules.design.context import DESIGN, DesignContext, Role
+from singletable.rules.design.context import DESIGN, ROLES, DesignContext, Role, place_name
 
 RULE = Rule(
     id="limit-exceeded",
@@ -42,42 +44,35 @@ def check(context: DesignContext) -> Findings:
         )
     for index, message, help in table_breaches(table):
         yield RULE.finding(message, at=[context.at_index(index) if index else context.at("table")], help=help)
-    yield from _long_keys(context)
+    for place, members in context.members.items():
+        for member, role in product(members, ROLES):
+            yield from _long_key(context, place, member, role)
 
 
-def _long_keys(context: DesignContext) -> Findings:
-    for index, members in context.members.items():
-        for member in members:
-            entity, key = member.entity, member.key
-            # A step may still hold the key that is being replaced for its size.
-            declared = None if member.retired or context.in_transit else context.declaration.entities.get(entity)
-            place = "the table" if index == TABLE else index
-            for role, limit in _KEY_BYTES.items():
-                parts = key.partition if role == "partition" else key.sort
-                shortest = sum(shortest_bytes(part.template) for part in parts if part.type != "N")
-                if shortest > limit:
-                    yield RULE.finding(
-                        f"no {entity} can be stored: its {role} key in {place} "
-                        f"has at least {shortest:,} bytes, and the limit is {limit:,}",
-                        at=[context.at_key(entity, index, role)],
-                        help="shorten the template or its values",
-                    )
-                elif (
-                    declared
-                    and declared.sizes
-                    and (sized := [name for name in names_in(parts) if name in declared.sizes])
-                ):
-                    stated = sum(_stated_bytes(p.template, declared) for p in parts if p.type != "N")
-                    if stated > limit:
-                        yield RULE.finding(
-                            f"DynamoDB would refuse {entity} items: by the `size` of {listed(sized)}, their {role} key "
-                            f"in {place} has {stated:,.0f} bytes, and the limit is {limit:,}",
-                            at=[
-                                context.at_key(entity, index, role),
-                                context.at("entities", entity, "attributes", sized[0], "size"),
-                            ],
-                            help=f"key on a shorter attribute, such as a hash or the first part of {listed(sized)}",
-                        )
+def _long_key(context: DesignContext, index: str, member: IndexMember, role: Role) -> Findings:
+    entity, place, limit = member.entity, place_name(index), _KEY_BYTES[role]
+    parts = member.key.partition if role == "partition" else member.key.sort
+    templates = [part.template for part in parts if part.type != "N"]
+    if (shortest := sum(map(shortest_bytes, templates))) > limit:
+        yield RULE.finding(
+            f"no {entity} can be stored: its {role} key in {place} "
+            f"has at least {shortest:,} bytes, and the limit is {limit:,}",
+            at=[context.at_key(entity, index, role)],
+            help="shorten the template or its values",
+        )
+        return
+    # A step may still hold the key that is being replaced for its size.
+    declared = None if member.retired or context.in_transit else context.declaration.entities.get(entity)
+    if not declared or not declared.sizes:
+        return
+    sized = [name for name in names_in(parts) if name in declared.sizes]
+    if sized and (stated := sum(_stated_bytes(template, declared) for template in templates)) > limit:
+        yield RULE.finding(
+            f"DynamoDB would refuse {entity} items: by the `size` of {listed(sized)}, their {role} key "
+            f"in {place} has {stated:,.0f} bytes, and the limit is {limit:,}",
+            at=[context.at_key(entity, index, role), context.at("entities", entity, "attributes", sized[0], "size")],
+            help=f"key on a shorter attribute, such as a hash or the first part of {listed(sized)}",
+        )
 
 
 def _stated_bytes(template: Template, entity: DeclaredEntity) -> float:

@@ -63,14 +63,12 @@ def check(context: DesignContext) -> Findings:
     owners = partition_owners(context.layout, retired=False)
     seen = set()
     for use in _granted_keys(context):
-        if (use.entity, use.index, use.key.partition) not in seen:
-            seen.add((use.entity, use.index, use.key.partition))
-            if (
-                finding := _missing(context, use, tenant)
-                or _folded(context, use, tenant)
-                or _crossing(context, use, tenant, owners[use.index])
-            ):
-                yield finding
+        if (partition := (use.entity, use.index, use.key.partition)) in seen:
+            continue
+        seen.add(partition)
+        finding = _missing(context, use, tenant) or _folded(context, use, tenant)
+        if finding := finding or _crossing(context, use, tenant, owners[use.index]):
+            yield finding
 
 
 def _granted_keys(context: DesignContext) -> Iterator[_GrantedKey]:
@@ -100,7 +98,8 @@ def _missing(context: DesignContext, use: _GrantedKey, tenant: str) -> Finding |
         remedy = f"put {{{tenant}}} in the partition"
     example = None
     if attribute and attribute.value_type.fits_template and (pair := _two_values(attribute.value_type)):
-        example = f"{tenant}={pair[0]} and {tenant}={pair[1]} both use {_shown(use.key)}"
+        partition = ", ".join(quoted(part.template.text) for part in use.key.partition)
+        example = f"{tenant}={pair[0]} and {tenant}={pair[1]} both use {partition}"
     return RULE.finding(
         f"IAM cannot part the tenants of {use.subject}: its partition lacks {tenant}",
         at=[use.at],
@@ -164,22 +163,13 @@ def _crossing(context: DesignContext, use: _GrantedKey, tenant: str, owners: Key
 
 
 def _example(condition: Partition, owner: PartitionOwner, verdict: Verdict, tenant: str) -> str:
-    allowed = [
-        "".join(
-            part
-            if isinstance(part, str)
-            else part.render(verdict.left[TENANT], one.delimiter)
-            if part.name == TENANT
-            else "*"
-            for part in one.parts
-        )
-        for one in condition
-    ]
+    def in_policy(part: str | Slot, delimiter: str) -> str:
+        if isinstance(part, str):
+            return part
+        return part.render(verdict.left[TENANT], delimiter) if part.name == TENANT else "*"
+
+    allowed = ["".join(in_policy(part, one.delimiter) for part in one.parts) for one in condition]
     stored = ", ".join(quoted(one.render(verdict.right)) for one in owner.partition)
     theirs = f" of {tenant}={quoted(verdict.right[TENANT])}" if owner.tenant else ""
     ours = f"{tenant}={quoted(verdict.left[TENANT])}"
     return f"{ours} is allowed {', '.join(map(quoted, allowed))}, which matches the partition {stored}{theirs}"
-
-
-def _shown(key: Key) -> str:
-    return ", ".join(quoted(part.template.text) for part in key.partition)

@@ -8,7 +8,7 @@ from singletable.base.shared_rules import UNSERVED_PATTERN as RULE
 from singletable.base.wording import listed
 from singletable.model.attribute import Condition
 from singletable.model.layout import AccessPath
-from singletable.rules.design.context import DESIGN, DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext, place_name
 
 _OR_DERIVE = "or leave out `key` and `index`, so that the planner derives a key"
 
@@ -19,12 +19,12 @@ def check(context: DesignContext) -> Findings:
         if refusal.rule == RULE.id:
             yield RULE.finding(refusal.message, at=[context.at_pattern(refusal.pattern)], help=refusal.help)
     for access in context.layout.access_paths.values():
-        pattern = access.pattern
+        pattern, place = access.pattern, place_name(access.index)
         if not pattern.query and not pattern.collections:
             continue
         if ungiven := context.misfits[pattern.name].ungiven:
             yield RULE.finding(
-                f"{pattern.name} cannot be queried: the partition of {_place(access)} needs {listed(ungiven)}",
+                f"{pattern.name} cannot be queried: the partition of {place} needs {listed(ungiven)}",
                 at=[context.at_pattern(pattern, "by")],
                 help=f"add {listed(ungiven)} to `by`, {_OR_DERIVE}",
             )
@@ -38,30 +38,29 @@ def check(context: DesignContext) -> Findings:
 
 def _shortfalls(context: DesignContext, access: AccessPath) -> Iterator[tuple[str, str]]:
     pattern, misfit = access.pattern, context.misfits[access.pattern.name]
-    entity = context.layout.entities[pattern.entity]
+    entity, place = context.layout.entities[pattern.entity], place_name(access.index)
     if misfit.absent:
         names = listed(misfit.absent)
         yield (
-            f"cannot select or sort by {names}, which its key in {_place(access)} lacks",
+            f"cannot select or sort by {names}, which its key in {place} lacks",
             f"put {names} in the key or in `filter`, {_OR_DERIVE}",
         )
         return
     if misfit.unfolded:
         yield (
-            f"would miss items: {_place(access)} is keyed on {listed(misfit.unfolded)} as stored, "
-            "which `case` does not fold",
+            f"would miss items: {place} is keyed on {listed(misfit.unfolded)} as stored, which `case` does not fold",
             f"remove `case` and store the value folded, {_OR_DERIVE}",
         )
     if misfit.missed:
         clauses = listed([describe(clause) for clause in misfit.missed])
         yield (
-            f"would miss items: {_place(access)} holds only those whose {clauses}",
+            f"would miss items: {place} holds only those whose {clauses}",
             f"say so with `when`, or make the attribute required, {_OR_DERIVE}",
         )
     if unasked := _unenforced_when(context, access) or misfit.unasked:
         clauses = listed([describe(clause) for clause in unasked])
         yield (
-            f"would return items that it does not ask for: {_place(access)} holds more than those whose {clauses}",
+            f"would return items that it does not ask for: {place} holds more than those whose {clauses}",
             f"use `filter` instead of `when`, {_OR_DERIVE}",
         )
     if access.key.shards != pattern.shards:
@@ -82,7 +81,8 @@ def _scattered(context: DesignContext, name: str, reads: Sequence[AccessPath]) -
     first = reads[0]
     for access in reads[1:]:
         if access.index != first.index:
-            cause, help = f"is in {_place(access)}, and {first.pattern.name} in {_place(first)}", "pin them alike"
+            cause = f"is in {place_name(access.index)}, and {first.pattern.name} in {place_name(first.index)}"
+            help = "pin them alike"
         elif not share_partition(first, access):
             cause, help = f"has another partition than {first.pattern.name}", "give them one partition template"
         else:
@@ -93,7 +93,3 @@ def _scattered(context: DesignContext, name: str, reads: Sequence[AccessPath]) -
             help=f"{help}, {_OR_DERIVE}",
             parties=[(first.pattern.name,), (access.pattern.name,)],
         )
-
-
-def _place(access: AccessPath) -> str:
-    return access.index or "the table"

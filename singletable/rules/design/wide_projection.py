@@ -30,7 +30,7 @@ RULE = Rule(
 @DESIGN.register(RULE)
 def check(context: DesignContext) -> Findings:
     for index in context.layout.table.global_indexes:
-        readers = {one.entity for one in context.members[index.name] if context.reads_of(one.entity, index.name)}
+        readers = [entity for entity in context.entities_in(index.name) if context.reads_of(entity, index.name)]
         needs = {entity: _need(context, entity, index.name) for entity in sorted(readers)}
         shared = covering_projection(needs.values())
         widened = {
