@@ -12,7 +12,7 @@ from singletable.planner.packing.packer import pack_each
 from singletable.planner.packing.problem import Packing
 from singletable.planner.placement import KindPacking
 from singletable.planner.stages import Design
-from singletable.pricing.load import KeyLoad, Load, total
+from singletable.pricing.load import Load, total
 from singletable.pricing.tariff import Tariff
 
 LARGE_KEYS = 500
@@ -70,10 +70,7 @@ class _PackingPricer:
 
     def __init__(self, declaration: Declaration, packed: KindPacking, tariff: Tariff) -> None:
         self._packed, self._tariff = packed, tariff
-        self._sources = {
-            group: [KeyLoad(declaration, one.entity.name, one.key, one.patterns) for one in group.keys]
-            for group in packed.groups
-        }
+        self._sources = {group: [key.load(declaration) for key in group.keys] for group in packed.groups}
         self._load = cache(self._load_of)
 
     def changes(self, brief: bool) -> dict[int, float]:

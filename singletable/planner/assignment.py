@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from singletable.analysis.serving import fits_exactly
 from singletable.model.access_pattern import AccessPattern
 from singletable.model.declaration import Declaration
 from singletable.model.layout import KeyPart, Layout
@@ -12,9 +11,10 @@ from singletable.planner.chains import KeyConstraints
 from singletable.planner.collections import CollectionPlanner
 from singletable.planner.derive import derive_keys
 from singletable.planner.entity_keys import CandidateKey, EntityKeys, Refusal
-from singletable.planner.existing_keys import existing_keys, locked_reads
+from singletable.planner.existing_keys import existing_keys
 from singletable.planner.indexes import Indexes, PlannedIndex
 from singletable.planner.key_groups import PlannedKey, linked_collections
+from singletable.planner.locked_paths import locked_paths
 from singletable.planner.reuse import KeyFinder
 from singletable.planner.templates import TemplateBuilder
 
@@ -31,12 +31,12 @@ class AssignedKeys(NamedTuple):
 def assign_keys(
     declaration: Declaration, indexes: Indexes, locked: Layout | None, rederive: Collection[str]
 ) -> AssignedKeys:
-    before = locked_reads(locked, declaration)
+    before = locked_paths(locked, declaration)
     entities, indexes = existing_keys(declaration, indexes, before)
     finder = KeyFinder(entities, before, declaration.settings)
     taken = [candidate.key for keys in entities.values() for candidate in keys.secondary]
     taken += [key for entity in locked.entities.values() for key in entity.keys] if locked else []
-    templates = TemplateBuilder(declaration.settings.delimiter, entities, taken, declaration.settings.tenant)
+    templates = TemplateBuilder(declaration.settings, entities, taken)
 
     collections = CollectionPlanner(entities, indexes, finder, templates)
     members: dict[str, KeyConstraints] = {}
@@ -106,9 +106,8 @@ def _reuse_keys(
 def _pinned_key(keys: EntityKeys, pattern: AccessPattern, index: PlannedIndex) -> CandidateKey | None:
     """The entity's key on the index, served or not: the rules say what it lacks. A locked one may be replaced."""
     found = keys.on(index)
-    if found and not found.index and not found.patterns:
-        serves = fits_exactly(found.key, pattern, keys.attributes) and keys.parts_tenants(found.key, pattern)
-        return found if serves else None
+    if found and not found.index and not found.patterns and not keys.suits(found.key, pattern):
+        return None
     return found
 
 

@@ -7,9 +7,9 @@ pairs, which makes the minimum chain cover a minimum colouring.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from singletable.analysis.item_sets import ItemSet
+from singletable.base.caching import cached
 from singletable.base.grouping import grouped
 from singletable.model.access_pattern import AccessPattern
 from singletable.model.layout import KeyPart, names_in
@@ -45,11 +45,11 @@ class KeyRequirement:
     barred: frozenset[PlannedIndex]
     tenant: str | None = None
 
-    @cached_property
+    @cached
     def prefixes(self) -> list[frozenset[str]]:
         return [self.by.union(self.order[:length]) for length in range(len(self.order) + 1)]
 
-    @cached_property
+    @cached
     def partition(self) -> frozenset[str] | None:
         """The attributes that the partition must have, where that is not left to the chain."""
         if self.constraints and self.constraints.partition:

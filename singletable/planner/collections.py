@@ -8,8 +8,8 @@ from singletable.analysis.clashes import QueriedKey, clashes
 from singletable.analysis.overlaps import narrowed
 from singletable.analysis.serving import fits, given, share_partition
 from singletable.model.access_pattern import AccessPattern
-from singletable.model.key_condition import collection_condition, member_names
-from singletable.model.layout import AccessPath, Key, KeyPart, names_in
+from singletable.model.key_condition import collection_condition, matched_names
+from singletable.model.layout import AccessPath, KeyPart, names_in
 from singletable.model.template import SHARD, Slot
 from singletable.planner.chains import KeyConstraints
 from singletable.planner.entity_keys import CandidateKey, EntityKeys, Refusal
@@ -37,7 +37,7 @@ class CollectionPlanner:
             shared = self._index_that_serves(members)
             if shared is None and self._use_written_keys(members):
                 return {}
-        served = [key.read_for(member) for member, key in written]
+        served = [key.path_for(member) for member, key in written]
         keyless = {member: self.indexes.named(member.index) or shared for member in members if member.key is None}
         # Twice, since a later member's locked key may be the anchor that an earlier one can join.
         for member, index in [*keyless.items()] * 2:
@@ -48,7 +48,7 @@ class CollectionPlanner:
             if found and (found.index or found.patterns or self._joins(found, member, served)):
                 found.index = index or found.index
                 keys.assign(member, found)
-                served.append(found.read_for(member))
+                served.append(found.path_for(member))
         unserved = {q: index for q, index in keyless.items() if q.name not in self.entities[q.entity].assigned}
         return self._constraints(unserved, members, served) if unserved else {}
 
@@ -69,7 +69,7 @@ class CollectionPlanner:
         if any(self.finder.locked_key(member) for member in members):
             return False
         for first in self.entities[members[0].entity].secondary:
-            found = {member: self._unplaced_key(member, [first.read_for(members[0])]) for member in members}
+            found = {member: self._unplaced_key(member, [first.path_for(members[0])]) for member in members}
             chosen = {member: key for member, key in found.items() if key and key.patterns and not key.locked_index}
             if len(chosen) == len(members) and self._can_share_partition(chosen):
                 for member, key in chosen.items():
@@ -91,7 +91,7 @@ class CollectionPlanner:
     def _index_that_serves(self, members: Sequence[AccessPattern]) -> PlannedIndex | None:
         locked = [self.finder.locked_key(member) for member in members]
         indexes = {key.index if key else None for key in locked}
-        reads = [key.read_for(member) for member, key in zip(members, locked, strict=True) if key]
+        reads = [key.path_for(member) for member, key in zip(members, locked, strict=True) if key]
         if len(indexes) == 1 and None not in indexes and all(share_partition(reads[0], access) for access in reads):
             return indexes.pop()
         if any(key and not key.index for key in locked):
@@ -134,7 +134,7 @@ class CollectionPlanner:
             suits_a_member
             and fits(key, member, attributes)
             and self.entities[member.entity].parts_tenants(key, member)
-            and (not served or share_partition(served[0], candidate.read_for(member)))
+            and (not served or share_partition(served[0], candidate.path_for(member)))
         )
 
     def _constraints(
@@ -149,7 +149,9 @@ class CollectionPlanner:
                 for member in unserved:
                     self.entities[member.entity].refusals.append(_not_nested(member, one, other))
                 return {}
-        anchor = served[0] if served else self._new_anchor(members, next(iter(collections)))
+        anchor = served[0].pattern if served else members[0]
+        shared = served[0].key.partition if served else self._new_partition(members, next(iter(collections)))
+        sort = () if served and not served[0].key.sort else None
         distinct: dict[tuple[object, ...], KeyConstraints] = {}
         constraints = {}
         for member, index in unserved.items():
@@ -157,40 +159,41 @@ class CollectionPlanner:
             nest = [name for name in collections if member.entity in collections[name]] if len(collections) > 1 else []
             taken = [p.template for access in served if access.pattern.entity != member.entity for p in access.key.sort]
             prefix = self.templates.member_prefix(member.entity, nest, taken) if len(members) > 1 else None
-            partition = self._partition_like(anchor, member, index or UNPLACED)
-            own = KeyConstraints(index, partition, None if anchor.key.sort else (), prefix)
+            partition = self._in_own_names(shared, anchor, member, index or UNPLACED)
+            own = KeyConstraints(index, partition, sort, prefix)
             constraints[member.name] = distinct.setdefault((member.entity, index, partition), own)
         return constraints
 
-    def _new_anchor(self, members: Sequence[AccessPattern], name: str) -> AccessPath:
+    def _new_partition(self, members: Sequence[AccessPattern], name: str) -> tuple[KeyPart, ...]:
         first, keys = members[0], self.entities[members[0].entity]
-        names = keys.tenant_first(given(first, keys.attributes))
-        template = self.templates.partition(name, names, keys.attributes, first.shards)
-        anchor = AccessPath(first, None, Key(()))
+        template = self.templates.partition(name, given(first, keys.attributes), keys.attributes, first.shards)
         followed = [slot.name for slot in template.slots[:-1]]
         # One spelling must suit every member, so a value is escaped where any member's could hold the delimiter.
         escaped = {
             ours
             for member in members
-            for theirs, ours in member_names(anchor, AccessPath(member, None, Key(()))).items()
+            for theirs, ours in matched_names(first.by, member.by)
             if ours in followed
             and needs_escaping(self.entities[member.entity].attributes[theirs].value_type, keys.delimiter)
         }
-        part = KeyPart(UNPLACED.partition[0], "S", template.map_slots(lambda s: s._replace(escaped=s.name in escaped)))
-        return anchor._replace(key=Key((part,), (part,)))
+        template = template.map_slots(lambda slot: slot._replace(escaped=slot.name in escaped))
+        return (KeyPart(UNPLACED.partition[0], "S", template),)
 
-    def _partition_like(self, anchor: AccessPath, member: AccessPattern, index: PlannedIndex) -> tuple[KeyPart, ...]:
+    def _in_own_names(
+        self, partition: Sequence[KeyPart], anchor: AccessPattern, member: AccessPattern, index: PlannedIndex
+    ) -> tuple[KeyPart, ...]:
+        """The anchor's partition in the member's attributes and the index's fields."""
         attributes = self.entities[member.entity].attributes
-        own = {ours: theirs for theirs, ours in member_names(anchor, AccessPath(member, None, Key(()))).items()}
+        own = {ours: theirs for theirs, ours in matched_names(anchor.by, member.by)}
 
-        def in_own_names(slot: Slot) -> Slot:
+        def renamed(slot: Slot) -> Slot:
             if slot.name == SHARD or slot.name not in own:
                 return slot
             return slot._replace(name=own[slot.name], value_type=attributes[own[slot.name]].value_type)
 
         return tuple(
-            KeyPart(field, part.type, part.template.map_slots(in_own_names))
-            for part, field in zip(anchor.key.partition, index.partition, strict=False)
+            KeyPart(field, part.type, part.template.map_slots(renamed))
+            for part, field in zip(partition, index.partition, strict=False)
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from singletable.analysis.item_sets import asked_by
 from singletable.analysis.projections import unprojected
-from singletable.analysis.serving import fits_exactly, given, ordering
+from singletable.analysis.serving import given, ordering
 from singletable.model.access_pattern import AccessPattern
 from singletable.model.layout import Key, KeyPart, names_in
 from singletable.model.template import Slot, Template
@@ -67,8 +67,7 @@ def _spare_locked_key(chain: Sequence[KeyRequirement], keys: EntityKeys) -> Cand
     """When an entity's keys are derived afresh, a locked one that serves a whole chain spares a backfill."""
     for candidate in keys.secondary:
         is_spare = candidate.locked_index and not candidate.locked_index.named and not candidate.patterns
-        is_spare = is_spare and all(keys.parts_tenants(candidate.key, one.pattern) for one in chain)
-        if is_spare and all(fits_exactly(candidate.key, one.pattern, keys.attributes) for one in chain):
+        if is_spare and all(keys.suits(candidate.key, one.pattern) for one in chain):
             return candidate
     return None
 
@@ -82,7 +81,7 @@ def _key(chain: Sequence[KeyRequirement], fixed: KeyConstraints, keys: EntityKey
 
     partition, sort = fixed.partition, fixed.sort
     if partition is None:
-        template = templates.partition(entity.name, keys.tenant_first(in_partition), entity.attributes, pattern.shards)
+        template = templates.partition(entity.name, in_partition, entity.attributes, pattern.shards)
         partition = (KeyPart(index.partition[0], "S", template),)
     if sort is None and any(one.number_key for one in chain):
         number = Slot(in_sort[0], entity.attributes[in_sort[0]].value_type)

@@ -1,11 +1,11 @@
 """One entity's keys while patterns are assigned to them. Only `assign_keys` makes these, and none outlives it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from singletable.analysis.membership import StoredFields
-from singletable.analysis.serving import given, stored_form
+from singletable.analysis.serving import fits_exactly, given, stored_form
 from singletable.analysis.stored_keys import table_key
 from singletable.analysis.wildcards import partition_of, parts_tenants
 from singletable.model.access_pattern import AccessPattern, Settings
@@ -41,7 +41,7 @@ class CandidateKey:
     def dedicated(self) -> bool:
         return any(pattern.dedicated for pattern in self.patterns)
 
-    def read_for(self, pattern: AccessPattern) -> AccessPath:
+    def path_for(self, pattern: AccessPattern) -> AccessPath:
         return AccessPath(pattern, self.index.name if self.index else None, self.key)
 
 
@@ -79,9 +79,9 @@ class EntityKeys:
         tenant = self._settings.tenant and self.tenant_of(pattern)
         return not tenant or parts_tenants(partition_of(key, tenant))
 
-    def tenant_first(self, names: Iterable[str]) -> list[str]:
-        """The order of a derived partition. No wildcard of a policy then stands before the tenant."""
-        return sorted(names, key=lambda name: (name != self._settings.tenant, name))
+    def suits(self, key: Key, pattern: AccessPattern) -> bool:
+        """Whether the key serves the pattern, leaving other entities and the index's projection aside."""
+        return self.parts_tenants(key, pattern) and fits_exactly(key, pattern, self.attributes)
 
     def only_repeats_table_key(self, candidate: CandidateKey) -> bool:
         """Whether it is the table key again, and on no index yet. It then needs no GSI."""

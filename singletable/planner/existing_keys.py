@@ -3,77 +3,20 @@
 The planner never alters a hand-written key; it only finds its fields.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
 
 from singletable.analysis.serving import stored_form
-from singletable.analysis.stored_keys import key_parts, retyped_key
-from singletable.base.grouping import grouped
+from singletable.analysis.stored_keys import key_parts
 from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey, WrittenPart
 from singletable.model.declaration import Declaration
-from singletable.model.layout import AccessPath, Key, KeyPart, Layout
+from singletable.model.layout import Key, KeyPart
 from singletable.planner.entity_keys import CandidateKey, EntityKeys, Refusal
 from singletable.planner.indexes import UNPLACED, Indexes, PlannedIndex
-from singletable.planner.key_groups import linked_collections
-
-
-class LockedRead(NamedTuple):
-    """A pattern's read in the lock. `key` is `read.key` under the present types."""
-
-    read: AccessPath
-    key: Key
-
-
-LockedReads = Mapping[str, LockedRead]
-
-
-def locked_reads(locked: Layout | None, declaration: Declaration) -> Mapping[str, LockedReads]:
-    """By entity and pattern: the reads whose keys would still be written as they are stored, and may stay."""
-    entities = declaration.entities
-    found: dict[str, dict[str, LockedRead]] = {name: {} for name in entities}
-    if locked is None:
-        return found
-    leaving = set(_leavers(locked, declaration))
-    for name, access in locked.access_paths.items():
-        entity = entities.get(access.pattern.entity)
-        if entity is None or (entity.name, access.index) in leaving:
-            continue
-        if key := retyped_key(access.key, entity.attributes, locked.settings.delimiter):
-            found[entity.name][name] = LockedRead(access, key)
-    return found
-
-
-def _leavers(locked: Layout, declaration: Declaration) -> Iterator[tuple[str, str | None]]:
-    """Where a collection on a GSI falls apart, its largest piece keeps the partition, and the other entities leave."""
-    collected = linked_collections(declaration.patterns)
-    first_member = {one.name: members[0].name for members in collected for one in members}
-    for members in linked_collections(access.pattern for access in locked.access_paths.values()):
-        index = locked.access_paths[members[0].name].index
-        pieces = _pieces(members, declaration, first_member)
-        still_collected = any(piece in first_member for piece in pieces)
-        if index and pieces and (still_collected or declaration.settings.isolation == "partition"):
-            del pieces[max(pieces, key=lambda piece: (piece in first_member, len(pieces[piece])))]
-            yield from ((entity, index) for entities in pieces.values() for entity in entities)
-
-
-def _pieces(
-    members: Sequence[AccessPattern], declaration: Declaration, first_member: Mapping[str, str]
-) -> dict[str, list[str]]:
-    """A locked collection's entities, by the first member of the one that each is in now, or else by its own name."""
-    names = {member.name for member in members}
-    collections = {name for member in members for name in member.collections}
-
-    def piece_of(entity: str) -> str:
-        for pattern in declaration.entities[entity].patterns:
-            if pattern.collections and (pattern.name in names or collections.intersection(pattern.collections)):
-                return first_member[pattern.name]
-        return entity
-
-    return grouped(dict.fromkeys(one.entity for one in members if one.entity in declaration.entities), piece_of)
+from singletable.planner.locked_paths import LockedPaths
 
 
 def existing_keys(
-    declaration: Declaration, indexes: Indexes, locked: Mapping[str, LockedReads]
+    declaration: Declaration, indexes: Indexes, locked: Mapping[str, LockedPaths]
 ) -> tuple[dict[str, EntityKeys], Indexes]:
     """Each entity's keys, and `indexes` with those that hand-written keys and pins call for."""
     settings = declaration.settings
@@ -87,7 +30,7 @@ def existing_keys(
     for name, keys in entities.items():
         _add_incidental_keys(keys, indexes)
         for before in locked[name].values():
-            index = indexes.named(before.read.index)
+            index = indexes.named(before.access.index)
             if index and not keys.on(index) and index.fields == before.key.fields:
                 keys.add(before.key, locked=index)
         if locked[name]:
@@ -103,7 +46,7 @@ def _add_incidental_keys(keys: EntityKeys, indexes: Indexes) -> None:
             keys.add(key, index)
 
 
-def _add_written_keys(keys: EntityKeys, indexes: Indexes, locked: LockedReads) -> Indexes:
+def _add_written_keys(keys: EntityKeys, indexes: Indexes, locked: LockedPaths) -> Indexes:
     written = [(pattern, pattern.key) for pattern in keys.entity.patterns if pattern.key]
     # Pinned keys come first, so that others can share them; a part that is left out may be another key's.
     written.sort(key=lambda pair: (pair[0].index is None, not (pair[1].partition and pair[1].sort)))
@@ -128,7 +71,7 @@ def _add_written_keys(keys: EntityKeys, indexes: Indexes, locked: LockedReads) -
 
 
 def _index_of(
-    pattern: AccessPattern, key: WrittenKey, keys: EntityKeys, indexes: Indexes, locked: LockedReads
+    pattern: AccessPattern, key: WrittenKey, keys: EntityKeys, indexes: Indexes, locked: LockedPaths
 ) -> PlannedIndex | None:
     """The index, perhaps a new one, that the key's pin or its field names decide."""
     partition, sort = (part.field if part else None for part in (key.partition, key.sort))
@@ -146,7 +89,7 @@ def _index_of(
             return False
         return partition in (None, *index.partition[:1]) and sort in (None, *index.sort[:1])
 
-    before = locked[pattern.name].read.index if pattern.name in locked else None
+    before = locked[pattern.name].access.index if pattern.name in locked else None
     found = min(filter(has_those_fields, indexes), key=lambda index: index.name != before, default=None)
     return found or (indexes.new_gsi(None, partition, sort, has_sort=bool(key.sort)) if key.partition else None)
 
@@ -169,12 +112,12 @@ def _same_key(pattern: AccessPattern, key: Key, index: PlannedIndex | None, keys
 
 
 def _locked_index(
-    pattern: AccessPattern, key: Key, keys: EntityKeys, indexes: Indexes, locked: LockedReads
+    pattern: AccessPattern, key: Key, keys: EntityKeys, indexes: Indexes, locked: LockedPaths
 ) -> PlannedIndex | None:
     """Where the lock has this key: for the pattern itself if it can, else for one that is gone, else for any."""
     present = {other.name for other in keys.entity.patterns}
     for name in sorted(locked, key=lambda name: (name != pattern.name, name in present)):
-        index, old = indexes.named(locked[name].read.index), locked[name].key
+        index, old = indexes.named(locked[name].access.index), locked[name].key
         is_free = index and not keys.on(index) and index.fields == old.fields
         if is_free and stored_form(old, keys.attributes) == stored_form(key, keys.attributes):
             return index

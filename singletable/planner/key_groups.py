@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 from singletable.analysis.projections import markers, needed_projection, unprojected
+from singletable.base.caching import cached
 from singletable.base.grouping import grouped
 from singletable.model.access_pattern import AccessPattern
 from singletable.model.declaration import Declaration, DeclaredEntity
@@ -13,7 +13,9 @@ from singletable.model.layout import Key
 from singletable.model.table import Projection
 from singletable.planner.indexes import KeyTypes, PlannedIndex, key_types
 from singletable.planner.packing.problem import covering_projection
-from singletable.pricing.tariff import key_pricer
+from singletable.pricing.load import KeyLoad, has_numbers
+from singletable.pricing.prices import list_prices
+from singletable.pricing.tariff import Tariff
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,7 @@ class PlannedKey:
     locked_index: PlannedIndex | None
     patterns: tuple[AccessPattern, ...]
 
-    @cached_property
+    @cached
     def need(self) -> Projection:
         keys = (self.table_key, self.key)
         return covering_projection(
@@ -41,6 +43,9 @@ class PlannedKey:
     def is_covered_by(self, projection: Projection) -> bool:
         keys = (self.table_key, self.key)
         return not any(unprojected(pattern, self.entity.attributes, keys, projection) for pattern in self.patterns)
+
+    def load(self, declaration: Declaration) -> KeyLoad:
+        return KeyLoad(declaration, self.entity.name, self.key, self.patterns)
 
 
 class KeyKind(NamedTuple):
@@ -59,43 +64,44 @@ class KeyGroup:
     declaration: Declaration
     _moved: dict[PlannedIndex, "KeyGroup"] = field(default_factory=dict, init=False, repr=False)
 
-    @cached_property
+    @cached
     def name(self) -> str:
         return min(pattern.name for key in self.keys for pattern in key.patterns)
 
-    @cached_property
+    @cached
     def kind(self) -> KeyKind:
         dedicated = any(pattern.dedicated for key in self.keys for pattern in key.patterns)
         alone = self.name if dedicated or not self.declaration.settings.overload else None
         return KeyKind(key_types(self.keys[0].key), self.keys[0].entity.owner, alone)
 
-    @cached_property
+    @cached
     def index(self) -> PlannedIndex | None:
         return next((key.index for key in self.keys if key.index), None)
 
-    @cached_property
+    @cached
     def locked_index(self) -> PlannedIndex | None:
         return next((key.locked_index for key in self.keys if key.locked_index), None)
 
-    @cached_property
+    @cached
     def need(self) -> Projection:
         return with_markers(covering_projection(key.need for key in self.keys), self.markers)
 
-    @cached_property
+    @cached
     def markers(self) -> set[str]:
         return {field for key in self.keys for field in markers(key.entity.attributes)}
 
-    @cached_property
+    @cached
     def stored_fields(self) -> frozenset[str]:
         return frozenset(one.field for key in self.keys for one in key.entity.attributes.values() if one.field)
 
-    @cached_property
+    @cached
     def cost(self) -> Callable[[Projection], float] | None:
-        pricers = [key_pricer(self.declaration, key.entity.name, key.key, key.patterns) for key in self.keys]
-        priced = [pricer for pricer in pricers if pricer]
-        if len(priced) > 1:
-            return lambda projection: sum(pricer(projection) for pricer in priced)
-        return priced[0] if priced else None
+        """Its dollars a month on a GSI with a given projection, on demand at list prices. None without numbers."""
+        loads = [key.load(self.declaration) for key in self.keys if has_numbers(key.entity)]
+        if not loads:
+            return None
+        tariff = Tariff(list_prices())
+        return lambda projection: sum([tariff.dollars(load.on_index(projection)) for load in loads])
 
     def excess(self, projection: Projection) -> int:
         """How many of its attributes it would project without need. ALL counts one more: it takes future ones too."""
@@ -125,7 +131,7 @@ class KeyGroup:
             self._moved[index] = self.with_keys(move)
         return self._moved[index]
 
-    @cached_property
+    @cached
     def _unneeded(self) -> list[set[str]]:
         return [
             {one.field for one in key.entity.attributes.values() if one.field}.difference(key.need.fields)

@@ -68,11 +68,9 @@ def is_outgrown(index: PlannedIndex, groups: Sequence[KeyGroup], *, or_dearer: b
 
 def _stored_keys(locked: Layout, indexes: Indexes) -> dict[PlannedIndex, list[QueriedKey]]:
     stored: dict[PlannedIndex, list[QueriedKey]] = {}
-    for (name, entity), reads in grouped(locked.access_paths.values(), lambda r: (r.index, r.pattern.entity)).items():
+    for (name, entity), paths in grouped(locked.access_paths.values(), lambda p: (p.index, p.pattern.entity)).items():
         if index := indexes.named(name):
-            key = QueriedKey(
-                entity, locked.entities[entity].attributes, reads[0].key, [access.pattern for access in reads]
-            )
+            key = QueriedKey(entity, locked.entities[entity].attributes, paths[0].key, [one.pattern for one in paths])
             stored.setdefault(index, []).append(key)
     return stored
 

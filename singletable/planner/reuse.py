@@ -9,15 +9,15 @@ from singletable.model.access_pattern import AccessPattern, Settings
 from singletable.model.key_condition import KeyCondition, key_condition
 from singletable.model.layout import Key
 from singletable.planner.entity_keys import CandidateKey, EntityKeys
-from singletable.planner.existing_keys import LockedReads
 from singletable.planner.indexes import PlannedIndex
+from singletable.planner.locked_paths import LockedPaths
 
 
 class KeyFinder:
     """A search of the candidate keys. It takes the keys in an index, or a collection, as they are when first needed."""
 
     def __init__(
-        self, entities: Mapping[str, EntityKeys], locked: Mapping[str, LockedReads], settings: Settings
+        self, entities: Mapping[str, EntityKeys], locked: Mapping[str, LockedPaths], settings: Settings
     ) -> None:
         self._entities, self._locked, self._settings = entities, locked, settings
         self._key_sets: dict[PlannedIndex | str, KeySet[str]] = {}
@@ -34,7 +34,7 @@ class KeyFinder:
         before = self._locked[pattern.entity].get(pattern.name)
         if before is None:
             return None
-        keys, access = self._entities[pattern.entity], before.read
+        keys, access = self._entities[pattern.entity], before.access
         on_index = (one for one in keys if one.current_index and one.current_index.name == access.index)
         found = keys.table if access.index is None else next(on_index, None)
         if found is None or not self._is_open(found, pattern) or not fits(found.key, pattern, keys.attributes):
@@ -46,7 +46,7 @@ class KeyFinder:
     def was_member_on(self, candidate: CandidateKey, pattern: AccessPattern) -> bool:
         """Whether the lock has the pattern in a collection on this very key."""
         before = self._locked[pattern.entity].get(pattern.name)
-        return before is not None and bool(before.read.pattern.collections) and before.key == candidate.key
+        return before is not None and bool(before.access.pattern.collections) and before.key == candidate.key
 
     def serves(self, candidate: CandidateKey, pattern: AccessPattern, members: Collection[str] = ()) -> bool:
         """`members` are the entities with which the pattern shares a partition on purpose."""

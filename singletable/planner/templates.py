@@ -5,6 +5,7 @@ from functools import cache
 from itertools import count
 
 from singletable.analysis.item_sets import Attributes
+from singletable.model.access_pattern import Settings
 from singletable.model.attribute import ValueType
 from singletable.model.layout import Key
 from singletable.model.template import Slot, Template, shard_slot
@@ -16,10 +17,8 @@ _FOLLOWER = Slot("follower", ValueType("id"))
 class TemplateBuilder:
     """A builder of derived templates. Each partition gets a token of its own, with which no `taken` key can start."""
 
-    def __init__(
-        self, delimiter: str, entities: Iterable[str], taken: Iterable[Key], tenant: str | None = None
-    ) -> None:
-        self._delimiter, self._tenant = delimiter, tenant
+    def __init__(self, settings: Settings, entities: Iterable[str], taken: Iterable[Key]) -> None:
+        self._delimiter, self._tenant = settings.delimiter, settings.tenant
         self._tokens: set[str] = set()
         self._open_heads: KeyTrie[Template] = KeyTrie()
         partitions = dict.fromkeys(part.template for key in taken for part in key.partition[:1])
@@ -47,7 +46,9 @@ class TemplateBuilder:
         prefixes = (self._delimiter.join([*words, word, ""]) for word in _numbered(self._entity_tokens[entity]))
         return next(prefix for prefix in prefixes if not any(one.leading_literal.startswith(prefix) for one in taken))
 
-    def partition(self, owner: str, names: Sequence[str], attributes: Attributes, shards: int) -> Template:
+    def partition(self, owner: str, given: Iterable[str], attributes: Attributes, shards: int) -> Template:
+        # The tenant comes first, so that no wildcard of a policy stands before it.
+        names = sorted(given, key=lambda name: (name != self._tenant, name))
         token = self._new_token(self._word(f"{owner}_BY_{'_'.join(names)}" if names else f"{owner}_LIST"))
         parts: list[str | Slot] = [token]
         if shards > 1 and self._tenant in names[:1]:

@@ -1,15 +1,10 @@
 """Turns a load into dollars a month."""
 
-from collections.abc import Callable, Sequence
 from math import ceil
 from typing import Literal, NamedTuple
 
-from singletable.model.access_pattern import AccessPattern
-from singletable.model.declaration import Declaration
-from singletable.model.layout import Key
-from singletable.model.table import Projection
-from singletable.pricing.load import HOURS_A_MONTH, KeyLoad, Load, has_numbers
-from singletable.pricing.prices import Prices, list_prices
+from singletable.pricing.load import HOURS_A_MONTH, Load
+from singletable.pricing.prices import Prices
 
 GIGABYTE = 1 << 30
 
@@ -54,13 +49,3 @@ class Tariff(NamedTuple):
 
 def money(dollars: float) -> str:
     return f"${dollars:,.2f}"
-
-
-def key_pricer(
-    declaration: Declaration, entity: str, key: Key, patterns: Sequence[AccessPattern]
-) -> Callable[[Projection], float] | None:
-    """The key's dollars a month on a GSI with a given projection, on demand at list prices. None without numbers."""
-    if not has_numbers(declaration.entities[entity]):
-        return None
-    load, tariff = KeyLoad(declaration, entity, key, patterns), Tariff(list_prices())
-    return lambda projection: tariff.dollars(load.on_index(projection))
