@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from singletable.base.grouping import grouped
 from singletable.base.wording import counted, listed
 from singletable.compiler import Plan
 from singletable.importers.importer import importer_for
@@ -17,14 +18,13 @@ from singletable.planner.stages import design
 
 @dataclass(frozen=True, slots=True)
 class Move:
-    """The move of a pattern to another index. `adds_sort` where it has no sort key and that index does."""
+    """The move of a pattern to another index."""
 
     library: str
     entity: str
     pattern: str
     source: Index
     target: Index
-    adds_sort: bool
 
     def __str__(self) -> str:
         return importer_for(self.library).describe_move(self.entity, self.pattern, self.source, self.target)
@@ -35,7 +35,7 @@ class Move:
             "from": self.source.name,
             "index": self.target.name,
             "fields": list(self.target.field_names),
-            "adds_sort": self.adds_sort,
+            "adds_sort": len(self.source.sort) < len(self.target.sort),
         }
 
 
@@ -109,10 +109,11 @@ def _advice(declaration: Declaration, current: Layout, movable: Mapping[str, Ind
         for name, entity in declaration.entities.items()
     }
     packed = design(replace(declaration, settings=settings._replace(indexes=kept, overload=True), entities=entities))
-    members: dict[str | None, list[AccessPattern]] = {}
-    for access in current.access_paths.values():
-        if access.index in movable and access.pattern.name in packed.layout.access_paths:
-            members.setdefault(packed.layout.access_paths[access.pattern.name].index, []).append(access.pattern)
+    paths = packed.layout.access_paths
+    placed = [
+        one.pattern for one in current.access_paths.values() if one.index in movable and one.pattern.name in paths
+    ]
+    members = grouped(placed, lambda pattern: paths[pattern.name].index)
     free = dict(movable)
     moves: list[Move] = []
     widened: dict[str, Projection] = {}
@@ -126,17 +127,11 @@ def _advice(declaration: Declaration, current: Layout, movable: Mapping[str, Ind
         free = {each: index for each, index in free.items() if not set(index.key_fields) & set(target.key_fields)}
         if not target.projection.covers(planned.projection):
             widened[target.name] = target.projection.union(planned.projection)
-        moves += _moves(str(settings.library), patterns, movable, target)
+        leaving = (pattern for pattern in patterns if pattern.index != target.name)
+        moves += [Move(str(settings.library), q.entity, q.short_name, movable[str(q.index)], target) for q in leaving]
     now, dropped = len(current.table.global_indexes), tuple(sorted(movable.keys() - used))
     moves.sort(key=lambda move: (move.entity, move.pattern))
     return Advice(now, now - len(dropped), tuple(moves), widened, dropped)
-
-
-def _moves(library: str, patterns: list[AccessPattern], indexes: Mapping[str, Index], target: Index) -> Iterator[Move]:
-    for pattern in patterns:
-        if pattern.index != target.name:
-            source = indexes[str(pattern.index)]
-            yield Move(library, pattern.entity, pattern.short_name, source, target, len(source.sort) < len(target.sort))
 
 
 def _closest(planned: Index, patterns: list[AccessPattern], free: Mapping[str, Index]) -> Index | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from singletable.model.access_pattern import AccessPattern
+from singletable.base.grouping import grouped
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Key, Layout
 from singletable.model.table import Index
@@ -73,36 +73,35 @@ class Bill(NamedTuple):
         return total(index.load for index in self.indexes)
 
 
-def lines_of(declaration: Declaration, layout: Layout, members: IndexMembers) -> Iterator[Line]:
+def _lines(declaration: Declaration, layout: Layout, members: IndexMembers) -> Iterator[Line]:
     """Incidental members of an index are billed like any other. Entities that the schema has dropped are not."""
-    patterns: dict[tuple[str, str | None], list[AccessPattern]] = {}
-    for access in layout.access_paths.values():
-        patterns.setdefault((access.pattern.entity, access.index), []).append(access.pattern)
+    paths = grouped(layout.access_paths.values(), lambda access: (access.pattern.entity, access.index))
+
+    def key_load(entity: str, key: Key, index: str | None) -> KeyLoad:
+        return KeyLoad(declaration, entity, key, [access.pattern for access in paths.get((entity, index), ())])
+
     for name, entity in layout.entities.items():
         if name in declaration.entities:
-            source = KeyLoad(declaration, name, entity.key, patterns.get((name, None), ()))
+            source = key_load(name, entity.key, None)
             yield Line(None, source, total([source.on_table(), claims_load(source, layout, None)]))
     for index in layout.table.indexes:
         # An item is in an index once, even where a migration leaves it two forms of its key.
         for name, key in dict(reversed(members.get(index.name, ()))).items():
             if name in declaration.entities:
-                source = KeyLoad(declaration, name, key, patterns.get((name, index.name), ()))
+                source = key_load(name, key, index.name)
                 own = source.on_index(index.projection, local=index.local)
                 yield Line(index, source, total([own, claims_load(source, layout, index)]))
 
 
 def bill_for(declaration: Declaration, layout: Layout, members: IndexMembers, tariff: Tariff) -> Bill:
-    by_index: dict[Index | None, list[Line]] = {index: [] for index in (None, *layout.table.indexes)}
-    by_entity: dict[str, list[Line]] = {}
-    for line in sorted(lines_of(declaration, layout, members), key=lambda line: line.entity):
-        by_index[line.index].append(line)
-        by_entity.setdefault(line.entity, []).append(line)
-    local = _sum(line for index, lines in by_index.items() if index and index.local for line in lines)
-    loads = {name: _sum(lines) for name, lines in by_entity.items()}
+    lines = sorted(_lines(declaration, layout, members), key=lambda line: line.entity)
+    on_index, of_entity = grouped(lines, lambda line: line.index), grouped(lines, lambda line: line.entity)
+    local = _sum(line for index in layout.table.local_indexes for line in on_index.get(index, ()))
+    loads = {name: _sum(own) for name, own in of_entity.items()}
     return Bill(
         tariff,
-        tuple(_index_bill(index, lines, local, tariff) for index, lines in by_index.items()),
-        tuple(EntityBill(name, by_entity[name][0].load, load, tariff.dollars(load)) for name, load in loads.items()),
+        tuple(_index_bill(index, on_index.get(index, []), local, tariff) for index in (None, *layout.table.indexes)),
+        tuple(EntityBill(name, of_entity[name][0].load, load, tariff.dollars(load)) for name, load in loads.items()),
     )
 
 

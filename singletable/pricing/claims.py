@@ -31,9 +31,9 @@ def claims_load(source: KeyLoad, layout: Layout, index: Index | None) -> Load:
 
 
 def _of_claim(source: KeyLoad, claim: Claim, index: Index | None) -> Load:
-    workload, size = source.workload, source.sizes.key_bytes(claim.key)
+    workload, size = source.workload, sum(source.sizes.parts_of(claim.key).values())
     if index is None or index.projection.type == "ALL":
-        size += len(OWNER) + source.sizes.table_key_bytes
+        size += len(OWNER) + sum(source.sizes.table_key.values())
     writes = (workload.creates or 0) + (workload.deletes or 0) + 2 * _updates(source, claim.attributes)
     units = ceil(size / WRITE_UNIT_BYTES) * (1 if index else _TRANSACTIONAL)
     return Load(writes * units, stored_bytes=(workload.items or 0) * (size + STORAGE_OVERHEAD_BYTES))

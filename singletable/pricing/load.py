@@ -71,23 +71,23 @@ class KeyLoad:
 
     def __init__(self, declaration: Declaration, entity: str, key: Key, patterns: Sequence[AccessPattern]) -> None:
         self.entity = declaration.entities[entity]
-        self.key = key
+        self.key, usage = key, self.entity.usage
         self.workload = self.entity.workload or Workload()
-        self.patterns = [pattern for pattern in patterns if pattern.name in self.entity.usage]
+        self.patterns = [pattern for pattern in patterns if pattern.name in usage]
         self.sizes = sizes_of(declaration, entity)
         held = held_by(key, self.entity.attributes)
         # A key that nothing reads here, as in a migration, is as sparse as a pattern that asks for the same items.
         alike = self.patterns or [
             each for each in self.entity.patterns if held and asked_by(each, self.entity.attributes) == held
         ]
-        shares = (self.entity.usage[pattern.name].share for pattern in alike)
+        shares = (usage[pattern.name].share for pattern in alike)
         self.stated_share = max((share for share in shares if share is not None), default=None)
         self.is_sparse = key.opaque or bool(held)
         self.share = self.stated_share if self.is_sparse and self.stated_share is not None else 1
         self._keys = self.sizes.keys_of(key)
         self._identity = table_key_names(self.entity)
         self._requests = writes_a_month(self.workload)
-        self._queries = [(self._reads(one), items_a_read(self.entity, one)) for one in self.patterns]
+        self._queries = [(usage[one.name].reads or 0, items_a_read(self.entity, one)) for one in self.patterns]
 
     def on_table(self) -> Load:
         # A table key cannot be updated: the item is deleted, and put again.
@@ -142,6 +142,3 @@ class KeyLoad:
     def _fields_of(self, names: Iterable[str]) -> set[str]:
         attributes = self.entity.attributes
         return {field for name in names if name in attributes and (field := attributes[name].field)}
-
-    def _reads(self, pattern: AccessPattern) -> float:
-        return self.entity.usage[pattern.name].reads or 0

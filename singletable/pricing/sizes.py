@@ -25,14 +25,14 @@ class Sizes:
             if attribute.field is not None
         }
         settings = declaration.settings
-        self._table_key = {
+        self.table_key = {
             field.name: _length(field.name) + self._text(part.template)
             for field, part in ((settings.partition_key, entity.key.partition), (settings.sort_key, entity.key.sort))
             if field and part
         }
         stated = entity.workload.item_size if entity.workload else None
         self.item = stated or (
-            sum((self._fields | self._table_key).values()) + KEY_BYTES_A_PATTERN * len(entity.patterns)
+            sum((self._fields | self.table_key).values()) + KEY_BYTES_A_PATTERN * len(entity.patterns)
         )
 
     def is_known(self, name: str) -> bool:
@@ -42,14 +42,10 @@ class Sizes:
 
     def keys_of(self, key: Key) -> dict[str, float]:
         """The fields that an index on this key always projects."""
-        return {part.field: _length(part.field) + self._text(part.template) for part in key.parts} | self._table_key
+        return self.parts_of(key) | self.table_key
 
-    def key_bytes(self, key: Key) -> float:
-        return sum(_length(part.field) + self._text(part.template) for part in key.parts)
-
-    @property
-    def table_key_bytes(self) -> float:
-        return sum(self._table_key.values())
+    def parts_of(self, key: Key) -> dict[str, float]:
+        return {part.field: _length(part.field) + self._text(part.template) for part in key.parts}
 
     def entry(self, keys: dict[str, float], projection: Projection) -> float:
         if projection.type == "ALL":
