@@ -1,8 +1,9 @@
 """The first lock of a table that exists, whose items were written without the keys that the planner derives."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from singletable.analysis.membership import stored_fields
+from singletable.base.grouping import grouped
 from singletable.migration.transition import Transition
 from singletable.model.layout import AccessPath, Key, Layout
 from singletable.model.table import Table
@@ -26,14 +27,15 @@ def servable(planned: Layout, existing: Table) -> Layout:
 
 def _as_found(planned: Layout, existing: Table) -> Layout:
     """The plan without its derived keys, their patterns, and the GSIs that the table lacks and only they need."""
-    derived = [access for access in planned.access_paths.values() if _lacks_key(planned, access)]
-    reads = {name: access for name, access in planned.access_paths.items() if access not in derived}
-    unwritten = _keys_of(derived) - _keys_of(reads.values())
+    sharing = grouped(planned.access_paths.values(), lambda access: (access.pattern.entity, access.index))
+    derived = {one.pattern.name: one for paths in sharing.values() for one in _with_derived_key(planned, paths)}
+    reads = {name: access for name, access in planned.access_paths.items() if name not in derived}
+    unwritten = _keys_of(derived.values()) - _keys_of(reads.values())
     entities = {
         name: entity._replace(keys=tuple(key for key in entity.keys if (name, key) not in unwritten))
         for name, entity in planned.entities.items()
     }
-    unneeded = {access.index for access in derived} - {access.index for access in reads.values()}
+    unneeded = {access.index for access in derived.values()} - {access.index for access in reads.values()}
     indexes = tuple(
         index
         for index in planned.table.indexes
@@ -49,19 +51,14 @@ def _on_table(planned: Layout, existing: Table) -> Layout:
     return planned._replace(table=planned.table._replace(indexes=tuple(indexes)))
 
 
-def _lacks_key(layout: Layout, access: AccessPath) -> bool:
-    """Whether the planner derived the entity's key in this index, in fields that its items do not have anyway."""
-    entity = layout.entities[access.pattern.entity]
-    paths = [
-        one for one in layout.access_paths.values() if (one.pattern.entity, one.index) == (entity.name, access.index)
-    ]
-    if (
-        access.index is None
-        or any(one.pattern.key for one in paths)
-        or not any(one.key in entity.keys for one in paths)
-    ):
-        return False
-    return not all(map(stored_fields(entity, layout.settings.delimiter).outlives_keys, access.key.fields))
+def _with_derived_key(layout: Layout, paths: Sequence[AccessPath]) -> list[AccessPath]:
+    """Of one entity's paths on one index, those whose key the planner derived, in fields that items lack otherwise."""
+    entity = layout.entities[paths[0].pattern.entity]
+    is_written_by_hand = any(one.pattern.key for one in paths)
+    if paths[0].index is None or is_written_by_hand or not any(one.key in entity.keys for one in paths):
+        return []
+    stored = stored_fields(entity, layout.settings.delimiter)
+    return [one for one in paths if not all(map(stored.outlives_keys, one.key.fields))]
 
 
 def _keys_of(reads: Collection[AccessPath]) -> set[tuple[str, Key]]:

@@ -59,8 +59,8 @@ def _replaced_entity(old: StoredEntity, name: str) -> Change:
 
 
 def _replaced_attributes(locked: Layout, declared: DeclaredEntity) -> Iterator[Change]:
-    stored = locked.entities[declared.name].attributes
-    gone, arrived = _only_in(stored, declared.attributes), _only_in(declared.attributes, stored)
+    entity = locked.entities[declared.name]
+    gone, arrived = _only_in(entity.attributes, declared.attributes), _only_in(declared.attributes, entity.attributes)
     if not (gone and arrived):
         return
     substitutions = {
@@ -69,7 +69,6 @@ def _replaced_attributes(locked: Layout, declared: DeclaredEntity) -> Iterator[C
         if pattern.name in locked.access_paths
         for pair in _substitutions(locked.access_paths[pattern.name].pattern, pattern)
     }
-    entity = locked.entities[declared.name]
     were_used = {name for key in entity.keys for name in key.depends_on}.union(
         *(_used_by(one.pattern) for one in locked.access_paths.values() if one.pattern.entity == entity.name)
     )
@@ -95,10 +94,10 @@ def _replaced_attributes(locked: Layout, declared: DeclaredEntity) -> Iterator[C
 
 def _used_by(pattern: AccessPattern) -> set[str]:
     returned = () if isinstance(pattern.returns, str) else pattern.returns
-    return {*returned, *(name for part in _parts(pattern) for name in part)}
+    return {*returned, *(name for part in _names_by_role(pattern) for name in part)}
 
 
-def _parts(pattern: AccessPattern) -> tuple[Iterable[str], ...]:
+def _names_by_role(pattern: AccessPattern) -> tuple[Iterable[str], ...]:
     written = [name for part in (pattern.key.parts if pattern.key else ()) for name in part.template.names]
     return pattern.by, pattern.order, pattern.filter, [clause.attribute for clause in pattern.when], written
 
@@ -110,8 +109,8 @@ def _only_in(these: Mapping[str, Attribute], others: Mapping[str, Attribute]) ->
 
 
 def _substitutions(old: AccessPattern, new: AccessPattern) -> Iterator[tuple[str, str]]:
-    """The attributes that play the same part in two versions of a pattern."""
-    for before, after in zip(map(set, _parts(old)), map(set, _parts(new)), strict=True):
+    """The attributes that play the same role in two versions of a pattern."""
+    for before, after in zip(map(set, _names_by_role(old)), map(set, _names_by_role(new)), strict=True):
         yield from ((one, other) for one in before - after for other in after - before)
 
 

@@ -81,9 +81,8 @@ def _indexes(transition: Transition) -> Iterator[Change]:
         twin = next((other for other in dropped.values() if other.key_fields == index.key_fields), None)
         what = f"replaces {twin.name} on the same fields" if twin else "new GSI"
         limits = "".join(f"; {one}" for one in index_limits(transition, index))
-        yield Change(
-            name, f"{what}, projecting {index.projection}{limits}", "several-deployments", ("table", "indexes", name)
-        )
+        description = f"{what}, projecting {index.projection}{limits}"
+        yield Change(name, description, "several-deployments", ("table", "indexes", name))
     for name in dropped:
         yield Change(name, "no longer needed, so it is dropped", "several-deployments", ("table", "indexes"))
     redeclared = set(transition.old.settings.indexes).symmetric_difference(transition.new.settings.indexes)

@@ -45,17 +45,16 @@ class EntityChange:
     @cached_property
     def added(self) -> list[Key]:
         """The new keys that stored items may lack."""
-        complete = [key for key in self.old.keys if key not in self.incomplete]
-        return [key for key in self.new.keys if not any(self.same(key, other) for other in complete)]
+        return self._without(self.new.keys, [key for key in self.old.keys if key not in self.incomplete])
 
     @property
     def unwritten(self) -> list[Key]:
         """The new keys that the old layout's code does not write."""
-        return [key for key in self.added if not any(self.same(key, other) for other in self.incomplete)]
+        return self._without(self.added, self.incomplete)
 
     @cached_property
     def dropped(self) -> list[Key]:
-        return [key for key in self.old.keys if not any(self.same(key, other) for other in self.new.keys)]
+        return self._without(self.old.keys, self.new.keys)
 
     @cached_property
     def added_claims(self) -> list[Claim]:
@@ -79,9 +78,8 @@ class EntityChange:
 
     @property
     def needs_backfill(self) -> bool:
-        return bool(self.added or self.added_claims or self.tightened or self.unchecked) or any(
-            map(self._is_reshuffled, self.new.keys)
-        )
+        is_reshuffled = any(map(self._is_reshuffled, self.new.keys))
+        return bool(self.added or self.added_claims or self.tightened or self.unchecked or is_reshuffled)
 
     def same(self, one: Key, other: Key) -> bool:
         return one == other or (
@@ -110,7 +108,7 @@ class EntityChange:
 
     def in_transit(self, key: Key) -> Key:
         """An old key as writers keep it until readers have left it: under the new types, where those suit it."""
-        return key if self._broken_by_new_types else retyped_key(key, self.attributes, self.delimiter) or key
+        return key if self._broken_by_new_types else self._retyped(key)
 
     def old_typed_keys(self) -> list[Key]:
         """Old keys under their old types: what the proofs must cover until the items have been checked."""
@@ -128,17 +126,21 @@ class EntityChange:
         if self.old.attributes == self.new.attributes:
             return []
 
-        def is_right(key: Key, access: AccessPath, attributes: Attributes) -> bool:
+        def is_right(access: AccessPath, key: Key, attributes: Attributes) -> bool:
             return not misfit(key, access.pattern, attributes) and is_exact(key, access.pattern, attributes)
 
         return [
             access
             for access in self.old_reads
-            if not is_right(
-                retyped_key(access.key, self.attributes, self.delimiter) or access.key, access, self.attributes
-            )
-            and is_right(access.key, access, self.old.attributes)
+            if not is_right(access, self._retyped(access.key), self.attributes)
+            and is_right(access, access.key, self.old.attributes)
         ]
+
+    def _retyped(self, key: Key) -> Key:
+        return retyped_key(key, self.attributes, self.delimiter) or key
+
+    def _without(self, keys: Sequence[Key], others: Sequence[Key]) -> list[Key]:
+        return [key for key in keys if not any(self.same(key, other) for other in others)]
 
     def _common(self, new: Attribute, old: Attribute) -> Attribute:
         value_type = new.value_type

@@ -4,9 +4,10 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-from singletable.migration.breaking import breaking_changes, follow_moves, moved_keys
+from singletable.migration.breaking import breaking_changes
 from singletable.migration.change import Change, Risk
 from singletable.migration.differences import list_changes
+from singletable.migration.moves import follow_moves, moved_keys
 from singletable.migration.rebasing import rebased
 from singletable.migration.renames import Renames, follow_renames
 from singletable.migration.staging import State, stage, states_of, with_brought_keys
@@ -171,9 +172,8 @@ def _joined(lock: Lock, migration: Migration, origin: Layout, declaration: Decla
     if after.migration:
         steps = (*migration.steps[: migration.position - 1], *after.migration.steps)
         after = after._replace(migration=after.migration._replace(position=migration.position, steps=steps))
-    return Successor(
-        after.following(lock), edit._replace(transition=replace(edit.transition, new=transition.new)), states
-    )
+    edit = edit._replace(transition=replace(edit.transition, new=transition.new))
+    return Successor(after.following(lock), edit, states)
 
 
 def _is_at_expand(migration: Migration) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from singletable.analysis.item_sets import Attributes
 from singletable.base.wording import natural_order
 from singletable.migration.entity_change import EntityChange
-from singletable.migration.timeline import Timeline, describe_steps
+from singletable.migration.timeline import Timeline, describe_step
 from singletable.migration.transition import Transition
 from singletable.model.fingerprints import claim_fingerprint, key_fingerprint, value_fingerprint
 from singletable.model.layout import AccessPath, Claim, Layout, StoredEntity
@@ -23,7 +23,7 @@ def stage(
     layouts = [_layout_at(transition, timeline, step) for step in range(1, max(timeline.length, 1) + 1)]
     lock = with_brought_keys(unstaged, transition)
     if timeline.length:
-        steps = describe_steps(transition, timeline, causes)
+        steps = tuple(describe_step(transition, timeline, step, causes) for step in range(1, timeline.length + 1))
         migration = Migration(1, steps, (*layouts[1:], transition.new), origin or transition.old)
         dropped = (*lock.dropped, steps[0].drops) if steps[0].drops else lock.dropped
         lock = lock._replace(layout=layouts[0], step=lock.step + 1, migration=migration, dropped=dropped)
@@ -31,14 +31,15 @@ def stage(
 
 
 def with_brought_keys(lock: Lock, transition: Transition) -> Lock:
-    brought = {key_fingerprint(change.new, key) for change in transition.entities.values() for key in change.added}
+    """Adds to the lock's `added` the fingerprints of the keys, defaults and claims that the transition brings."""
+    brought = set(lock.added)
     for change in transition.entities.values():
-        filled = (change.new.attributes[name] for name in change.tightened)
-        brought.update(
-            value_fingerprint(change.new, one.field) for one in filled if one.field and one.default is not None
-        )
-        brought.update(claim_fingerprint(change.new, claim) for claim in change.added_claims)
-    return lock._replace(added=tuple(sorted({*lock.added, *brought})))
+        new = change.new
+        filled = (new.attributes[name] for name in change.tightened)
+        brought.update(key_fingerprint(new, key) for key in change.added)
+        brought.update(value_fingerprint(new, one.field) for one in filled if one.field and one.default is not None)
+        brought.update(claim_fingerprint(new, claim) for claim in change.added_claims)
+    return lock._replace(added=tuple(sorted(brought)))
 
 
 def _layout_at(transition: Transition, timeline: Timeline, step: int) -> Layout:
@@ -80,11 +81,6 @@ def with_passing(layout: Layout, transition: Transition) -> Layout:
 def _memberships(layout: Layout) -> set[tuple[str, str, str | None]]:
     reads = [access for access in layout.access_paths.values() if access.ready]
     return {(access.pattern.entity, name, access.index) for access in reads for name in access.pattern.collections}
-
-
-def _reads_before(transition: Transition) -> dict[str, AccessPath]:
-    """The locked reads, as code that is one deployment behind the first step sends them."""
-    return {name: _lingering(transition, access) for name, access in transition.old.access_paths.items()}
 
 
 def _read_at(transition: Transition, access: AccessPath, *, switched: bool) -> AccessPath:
@@ -156,7 +152,9 @@ def states_of(transition: Transition, layouts: Sequence[Layout], position: int =
     A step's layout holds all that the step before it writes, so its own proof covers the other direction.
     """
     states = []
-    behind = _reads_before(transition) if transition.stages_items else {}
+    # The locked paths, as code that is one deployment behind the first step reads them.
+    locked = transition.old.access_paths if transition.stages_items else {}
+    behind = {name: _lingering(transition, access) for name, access in locked.items()}
     for number, layout in enumerate(layouts, position):
         if layout != transition.new:
             states.append((f"at step {number} of the migration", layout))

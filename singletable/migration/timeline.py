@@ -4,6 +4,7 @@ A deployment is not atomic, so each phase waits until the code one step behind h
 and a cleaning need no deployment of their own, because `migrate run` lets that code drain first.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from singletable.base.wording import listed
@@ -38,51 +39,49 @@ class Timeline(NamedTuple):
         return max(0, step - self.contract + 1) if self.contract else 0
 
 
-def describe_steps(transition: Transition, timeline: Timeline, causes: tuple[str, ...]) -> tuple[Step, ...]:
-    return tuple(_step(transition, timeline, number, causes) for number in range(1, timeline.length + 1))
-
-
-def _step(transition: Transition, timeline: Timeline, number: int, causes: tuple[str, ...]) -> Step:
-    creates = transition.creates[number - 1].name if number <= len(transition.creates) else None
-    dropping = transition.drops[timeline.drops_by(number - 1) : timeline.drops_by(number)]
-    drops = dropping[0].name if dropping else None
+def describe_step(transition: Transition, timeline: Timeline, number: int, causes: tuple[str, ...]) -> Step:
+    switches, contracts = number == timeline.switch, number == timeline.contract
+    creates = [index.name for index in transition.creates[number - 1 : number]]
+    drops = [index.name for index in transition.drops[timeline.drops_by(number - 1) : timeline.drops_by(number)]]
     backfills = transition.backfills if number == timeline.backfill else ()
-    cleans = tuple(sorted(transition.retiring + transition.removed)) if number == timeline.contract else ()
-    actions = [
-        f"create {creates}" if creates else "",
-        *(_first_actions(transition) if number == 1 != timeline.contract else ()),
-        f"backfill {listed(backfills)}" if backfills else "",
-        f"switch on {listed(sorted(transition.waiting))}" if number == timeline.switch and transition.waiting else "",
-        f"rely on the unique values of {listed(transition.claiming)}"
-        if number == timeline.switch and transition.claiming
-        else "",
-        f"stop writing the old keys of {listed(transition.retiring)}" if cleans and transition.retiring else "",
-        f"drop {drops}" if drops else "",
-        "remove the old keys from the items" if cleans and transition.retiring else "",
-        f"delete the remaining {listed(transition.removed)} items" if cleans and transition.removed else "",
-    ]
-    unread = listed([one.name for one in transition.drops]) if transition.drops else "the old keys"
-    description = "; ".join(filter(None, actions)) or f"stop reading {unread}"
-    return Step(description, creates, drops, backfills, cleans, causes)
+    retiring, removed = (transition.retiring, transition.removed) if contracts else ((), ())
+    actions: dict[str, Sequence[str]] = {
+        "create {}": creates,
+        **(_first_actions(transition) if number == 1 and not contracts and transition.stages_items else {}),
+        "backfill {}": backfills,
+        "switch on {}": sorted(transition.waiting) if switches else (),
+        "rely on the unique values of {}": transition.claiming if switches else (),
+        "stop writing the old keys of {}": retiring,
+        "drop {}": drops,
+        "remove the old keys from the items": retiring,
+        "delete the remaining {} items": removed,
+    }
+    description = "; ".join(action.format(listed(names)) for action, names in actions.items() if names)
+    unread = listed([index.name for index in transition.drops]) or "the old keys"
+    return Step(
+        description or f"stop reading {unread}",
+        creates[0] if creates else None,
+        drops[0] if drops else None,
+        backfills,
+        tuple(sorted(retiring + removed)),
+        causes,
+    )
 
 
-def _first_actions(transition: Transition) -> list[str]:
-    if not transition.stages_items:
-        return []
+def _first_actions(transition: Transition) -> dict[str, Sequence[str]]:
     entities, reads = transition.entities, transition.new.access_paths
     left = [
         name
         for name, access in transition.old.access_paths.items()
         if access.index and name not in transition.waiting and (name not in reads or reads[name].index != access.index)
     ]
-    actions = {
-        "write the new keys of": [name for name, change in entities.items() if change.added],
-        "claim the unique values of": list(transition.claiming),
-        "stop relying on the old unique values of": [
+    return {
+        "write the new keys of {}": [name for name, change in entities.items() if change.added],
+        "claim the unique values of {}": transition.claiming,
+        "stop relying on the old unique values of {}": [
             name for name, change in entities.items() if change.dropped_claims and not change.added_claims
         ],
-        "enforce the new types of": [name for name, change in entities.items() if change.tightened],
-        "stop reading the old keys of": left,
-        "stop writing": list(transition.removed),
+        "enforce the new types of {}": [name for name, change in entities.items() if change.tightened],
+        "stop reading the old keys of {}": left,
+        "stop writing {}": transition.removed,
     }
-    return [f"{action} {listed(names)}" for action, names in actions.items() if names]

@@ -99,8 +99,8 @@ class Transition:
         """The patterns that cannot be read as the schema now has them until the switch."""
         waiting = {name for name, access in self.new.access_paths.items() if self._must_wait(access)}
         # A collection is one query, so its changed members switch together.
-        collections = [{access.pattern.name for access in reads} for reads in self.new.collections().values()]
-        collections += [{access.pattern.name for access in reads} for reads in self.old.collections().values()]
+        members = (*self.new.collections().values(), *self.old.collections().values())
+        collections = [{access.pattern.name for access in paths} for paths in members]
         while joined := self._changed_members(waiting, collections):
             waiting |= joined
         return waiting
