@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from singletable.client.entities import Entities
+from singletable.client.entities import KeyId
 from singletable.client.errors import UniqueError
 from singletable.client.reads import read_item
 from singletable.client.steps import Steps
@@ -14,8 +14,6 @@ from singletable.keys.expression import Expression
 from singletable.keys.rendering import Item
 from singletable.model.claims import OWNER
 from singletable.model.layout import Claim
-
-KeyId = tuple[Any, ...]
 
 
 class ClaimAction(NamedTuple):
@@ -36,15 +34,11 @@ class _ChangedClaim(NamedTuple):
     writes: list[Write]
 
 
-class ValueTaken(Exception):
-    """A unique value is another item's. The arguments are the write that wanted it, and the error to raise."""
-
-
 class Claims:
     """What one commit has learned about claims, over its attempts."""
 
-    def __init__(self, table: str, entities: Entities, writes: Sequence[Write]) -> None:
-        self._table, self._entities, self._writes = table, entities, writes
+    def __init__(self, table: str, writes: Sequence[Write]) -> None:
+        self._table, self._entities, self._writes = table, writes[0].entity.entities, writes
         self._lapsed: dict[KeyId, tuple[Item, Action | None]] = {}
         """Each claim's owner that no longer has the value, and the check that this stays so."""
         self._not_ours: set[KeyId] = set()
@@ -88,7 +82,7 @@ class Claims:
         return write.is_foreign or key in claim_keys(write.entity.reader, write.seen).values()
 
     def learn(self, failed: ClaimAction, item: Wire | None) -> Steps[None]:
-        """Raises ValueTaken if another item has the value. `item` failed the condition, if it came back."""
+        """Raises UniqueError if another item has the value. `item` failed the condition, if it came back."""
         claim = self._entities.key_of(failed.key)
         if failed.taker is None:
             self._not_ours ^= {claim}
@@ -135,11 +129,11 @@ def _may_spell(claim: Claim, key: Item) -> bool:
     return str(key[part.field]).startswith(part.template.leading_literal)
 
 
-def _taken(write: Write, name: str) -> ValueTaken:
+def _taken(write: Write, name: str) -> Exception:
     entity = write.entity
     attributes = next(claim.attributes for claim in entity.prepared.stored.claims if claim.name == name)
     message = f"{entity.name}.{' with '.join(attributes)} must be unique, and another item has that value"
-    return ValueTaken(write, UniqueError(message, entity.name, attributes))
+    return write.located(UniqueError(message, entity.name, attributes))
 
 
 def _if_owned(kind: str, key: Item, owners: list[Item], **arguments: Any) -> Action:

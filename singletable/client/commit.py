@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from singletable.client.claims import Claims, ValueTaken
+from singletable.client.claims import Claims
+from singletable.client.entities import KeyId
 from singletable.client.errors import ConflictError, Error, UnknownOutcomeError
 from singletable.client.reads import read_item
 from singletable.client.receipts import Receipt
@@ -25,42 +26,41 @@ class Refusal(NamedTuple):
 
 
 def write(table: str, operation: Write) -> Steps[Any]:
-    return operation.result((yield from _Commit(table, [operation], is_transaction=False).steps()))
+    return operation.result((yield from _Commit(table, [operation]).steps()))
 
 
 def transact(table: str, operations: Sequence[Write]) -> Steps[None]:
-    positions: dict[tuple[Any, ...], int] = {}
+    positions: dict[KeyId, int] = {}
     for position, one in enumerate(operations):
         if (first := positions.setdefault(one.entity.entities.key_of(one.key), position)) != position:
             raise ValueError(
                 f"operations {first + 1} and {position + 1} are on the same {one.entity.name}, "
                 "and a transaction may touch an item only once"
             )
+        one.position = position, len(operations)
     _check_size(len(operations))
     if operations:
-        yield from _Commit(table, operations, is_transaction=True).steps()
+        yield from _Commit(table, operations).steps()
 
 
 class _Commit:
     """The attempts to apply some writes together."""
 
-    def __init__(self, table: str, writes: Sequence[Write], is_transaction: bool) -> None:
-        self._table, self._writes, self._is_transaction = table, writes, is_transaction
+    def __init__(self, table: str, writes: Sequence[Write]) -> None:
+        self._table, self._writes = table, writes
+        self._is_transaction = writes[0].position is not None
         self._was_resent = False
         """Whether the SDK has sent a request twice, and nothing has yet shown what the first one did."""
         self._may_be_in_flight = False
         """Whether the first of such a pair may still arrive, so that the writes must keep their receipts."""
-        self._claims = Claims(table, writes[0].entity.entities, writes)
+        self._claims = Claims(table, writes)
 
     def steps(self) -> Steps[Mapping[str, Any]]:
         for attempt in range(ATTEMPTS):
-            try:
-                if (response := (yield from self._attempt(attempt))) is not None:
-                    return response
-            except ValueTaken as taken:
-                raise self._located(*taken.args) from None
+            if (response := (yield from self._attempt(attempt))) is not None:
+                return response
         if self._was_resent:
-            raise self._unknown(self._writes[0])
+            raise _unknown_outcome(self._writes[0])
         name = self._writes[0].entity.name
         what = "the transaction" if self._is_transaction else f"{name}.{self._writes[0].verb}"
         raise ConflictError(f"{what} met other writers or throttling in all of {ATTEMPTS} attempts", name)
@@ -98,17 +98,12 @@ class _Commit:
         if self._was_resent:
             receipts = {one: one.receipt.may_be_forgotten(one.seen or {}) for one in items if one.receipt}
             if receipts and all(receipts.values()):
-                raise self._unknown(next(iter(receipts)))
+                raise _unknown_outcome(next(iter(receipts)))
             self._was_resent = not items
         for one in items:
             if one.receipt and not one.receipt.is_on(one.seen or {}) and not self._may_be_in_flight:
                 one.receipt = Receipt()  # A busy item would soon refuse the old one.
         return False
-
-    def _unknown(self, one: Write) -> Exception:
-        name = one.entity.name
-        message = f"{name}.{one.verb} may or may not have been applied: a response was lost, and other writes followed"
-        return self._located(one, UnknownOutcomeError(message, name))
 
     def _plans(self) -> Steps[list[PlannedWrite]]:
         plans = []
@@ -117,18 +112,9 @@ class _Commit:
                 while (plan := one.plan()) is None:
                     one.see((yield from read_item(self._table, one.key)))
             except (Error, ValueError) as error:
-                raise self._located(one, error) from None
+                raise one.located(error) from None
             plans.append(plan)
         return plans
-
-    def _located(self, one: Write, error: Exception) -> Exception:
-        if self._is_transaction:
-            position = self._writes.index(one)
-            where = f"operation {position + 1} of {len(self._writes)}, {one.entity.name}.{one.verb}, failed: {error}"
-            if not isinstance(error, Error):
-                return ValueError(where)
-            error.args, error.operation = (where,), position
-        return error
 
     def _send(self, actions: list[Action]) -> Steps[Mapping[str, Any] | Refusal]:
         if not actions:
@@ -148,6 +134,12 @@ class _Commit:
                 raise
             return refusal
         return response
+
+
+def _unknown_outcome(one: Write) -> Exception:
+    name = one.entity.name
+    message = f"{name}.{one.verb} may or may not have been applied: a response was lost, and other writes followed"
+    return one.located(UnknownOutcomeError(message, name))
 
 
 def _refusal(error: Exception) -> Refusal | None:

@@ -23,6 +23,9 @@ from singletable.keys.ttl import EARLIEST, has_expired
 from singletable.lock.lock_format import decode_layout
 from singletable.model.claims import OWNER
 
+KeyId = tuple[Any, ...]
+"""An item's table key, as a value that can be hashed."""
+
 
 class Entities:
     """A generated module's entities, each prepared on first use."""
@@ -52,8 +55,7 @@ class Entities:
         earliest, now = expression.value(EARLIEST), expression.value(int(time.time()))
         return [f"NOT ({expression.has_type(ttl, 'N')} AND {expression.name(ttl)} BETWEEN {earliest} AND {now})"]
 
-    def key_of(self, row: Row) -> tuple[Any, ...]:
-        """An item's table key, as a value that can be hashed."""
+    def key_of(self, row: Row) -> KeyId:
         return tuple([row[field] for field in self.layout.table.field_names])
 
 

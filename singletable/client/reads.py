@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from singletable.client.entities import Entities
+from singletable.client.entities import Entities, KeyId
 from singletable.client.errors import ConflictError
 from singletable.client.steps import ATTEMPTS, Call, Pause, Steps
 from singletable.client.wire import PlainView, Wire, wire_item
@@ -17,11 +17,9 @@ def read_item(table: str, key: Item, consistent: bool = True) -> Steps[Wire | No
     return response.get("Item") or None
 
 
-def read_items(
-    table: str, entities: Entities, keys: Sequence[Item], **options: Any
-) -> Steps[dict[tuple[Any, ...], Wire]]:
+def read_items(table: str, entities: Entities, keys: Sequence[Item], **options: Any) -> Steps[dict[KeyId, Wire]]:
     """The items that exist, by `Entities.key_of`. The keys must differ."""
-    found: dict[tuple[Any, ...], Wire] = {}
+    found: dict[KeyId, Wire] = {}
     for start in range(0, len(keys), _BATCH):
         pending, fruitless = [wire_item(key) for key in keys[start : start + _BATCH]], 0
         while pending:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from singletable.client.entities import Entity
-from singletable.client.errors import VersionError
+from singletable.client.errors import Error, VersionError
 from singletable.client.receipts import Receipt
 from singletable.client.wire import Wire, plain_item, wire_request
 from singletable.keys.claims import claim_keys
@@ -47,6 +47,8 @@ class Write:
         self.guards_claims = False
         """Whether another write takes a claim that this item has lost, so that it must not get the value back."""
         self.receipt: Receipt | None = None
+        self.position: tuple[int, int] | None = None
+        """In a transaction, its index and the number of writes."""
         self._claim_fields = entity.claim_fields
 
     def see(self, item: Wire | None) -> None:
@@ -68,6 +70,17 @@ class Write:
     def was_applied(self) -> bool:
         """Whether the item is as this write left it. That is proof only if it `leaves_proof`."""
         return self.receipt is not None and self.receipt.is_on(self.seen or {})
+
+    def located(self, error: Exception) -> Exception:
+        """The error, saying which of a transaction's writes it is about."""
+        if self.position is None:
+            return error
+        index, count = self.position
+        message = f"operation {index + 1} of {count}, {self.entity.name}.{self.verb}, failed: {error}"
+        if not isinstance(error, Error):
+            return ValueError(message)
+        error.args, error.operation = (message,), index
+        return error
 
     @property
     def _live(self) -> Item | None:
