@@ -29,7 +29,6 @@ class PreparedEntity:
         self.limits = byte_limits(layout.table)
         self.table_key = PreparedKey(entity.key, entity, self.limits)
         self.keys = [PreparedKey(key, entity, self.limits) for key in entity.keys]
-        self.retired = [PreparedKey(key, entity, self.limits) for key in entity.retired]
 
         attributes = entity.attributes.values()
         self.field_of = {attribute.name: attribute.field for attribute in attributes}
@@ -51,8 +50,8 @@ class PreparedEntity:
 
         # Only the fields that exist solely for an index key are removed with that key.
         lasting = {*self.name_of, *entity.key.fields}
-        self.index_fields = [f for f in _fields(self.keys) if f not in lasting]
-        self.retired_fields = [f for f in _fields(self.retired) if f not in lasting and f not in self.index_fields]
+        self.index_fields = _fields(entity.keys, but=lasting)
+        self.retired_fields = _fields(entity.retired, but=lasting.union(self.index_fields))
         self.key_fields = frozenset([*entity.key.fields, *self.index_fields, *self.retired_fields])
 
         self.clashing_names = frozenset(
@@ -70,7 +69,7 @@ class PreparedEntity:
         self.former = frozenset(attribute.name for attribute in entity.former)
 
         in_keys = self.table_key.names.union(*[key.names for key in self.keys])
-        self.key_inputs = in_keys.union(*[key.needs for key in (*self.keys, *self.retired)])
+        self.key_inputs = in_keys.union(*[key.depends_on for key in (*entity.keys, *entity.retired)])
         self.needed = (self.key_inputs | self.required).intersection(self.attributes).difference(self.consts)
         """The attributes whose absence is an error or changes a key."""
         self.converters = {
@@ -245,8 +244,8 @@ class PreparedEntity:
         return InvalidValueError(self.name, name, "would be lost: it lives only in keys that this item is not to have")
 
 
-def _fields(keys: list[PreparedKey]) -> Iterable[str]:
-    return dict.fromkeys(part.field for key in keys for part in key.parts)
+def _fields(keys: Iterable[Key], but: Container[str]) -> list[str]:
+    return list(dict.fromkeys(field for key in keys for field in key.fields if field not in but))
 
 
 def _roles(table: Table) -> list[tuple[tuple[KeyField, ...], int]]:

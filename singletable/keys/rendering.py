@@ -124,7 +124,7 @@ class PreparedKey:
         ]
         self.names = frozenset(key.names)
         self.required_names = self.names - optional_names(key)
-        self.needs = self.names.union(condition.attribute for condition in key.when)
+        self.needs = frozenset(key.depends_on)
         self.when = [effective_condition(condition, entity) for condition in key.when]
         self._entity, self._table_fields = entity.name, entity.key.fields
 

@@ -272,11 +272,12 @@ class _KeyChanges:
         if any(self._fields.get(part.field) is not None for key in holders for part in key.parts if name in part.names):
             return
         found = self._assumed.parsed.in_keys.get(name)
-        parts = [part for key in (*holders, *entity.retired) for part in key.parts if name in part.names]
         if found:
             at_risk = self._is_removed(found.field)
         else:
             # A retired key that the row does not show was copied by the backfill that came before it retired.
+            keys = (*entity.stored.keys, *entity.stored.retired)
+            parts = [part for key in keys for part in key.parts if name in part.template.names]
             at_risk = any(self._is_removed(part.field) and part.field in entity.index_fields for part in parts)
         if (at_risk or name in self._changes) and self._assumed.value(name) is not None:
             holder = next((key for key in holders if self._holds(key)), None)
