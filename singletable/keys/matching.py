@@ -71,6 +71,9 @@ class _SlotReader:
         return text
 
 
+_Token = str | _SlotReader
+
+
 class Match(NamedTuple):
     """The values in a key. They are those that all its parses share. It is not `complete` if those differ."""
 
@@ -92,19 +95,42 @@ class Matcher:
 
     def match(self, key: str, known: Texts, loose: bool = False) -> Match | None:
         """None if no values that agree with `known` give the key, or none were found within the budget of steps."""
-        search = _Search(self.template, key, loose)
-        search.run([_with_known(token, known) for token in self._tokens])
-        if not search.parses:
+        parses, is_cut_short = self._parses(key, [_with_known(token, known) for token in self._tokens], loose)
+        if not parses:
             return None
-        first, *others = search.parses
+        first, *others = parses
         given = {name: known[name] for name in self._names if name in known}
-        if search.cut_short:
+        if is_cut_short:
             return Match(given, False)
         values = {name: text for name, text in first.items() if all(other[name] == text for other in others)}
         return Match(given | {name: text for name, text in values.items() if text}, len(values) == len(first))
 
+    def _parses(self, key: str, tokens: list[_Token], loose: bool) -> tuple[list[dict[str, str]], bool]:
+        """Every way to cut the key into the tokens, depth first, and whether the budget ran out before the last."""
+        comparable = key.replace("ς", "σ") if self.template.case == "lower" else key
+        if tokens and isinstance(tokens[-1], str) and not comparable.endswith(tokens[-1]):
+            return [], False
+        parses: list[dict[str, str]] = []
+        pending: list[tuple[int, int, dict[str, str]]] = [(0, 0, {})]
+        steps = 0
+        while pending and steps <= _MAX_STEPS and len(parses) <= _MAX_PARSES:
+            position, start, values = pending.pop()
+            if position == len(tokens):
+                if start == len(key):
+                    parses.append(values)
+            elif isinstance(token := tokens[position], str):
+                if comparable.startswith(token, start):
+                    pending.append((position + 1, start + len(token), values))
+            else:
+                for end in _ends(comparable, start, tokens[position + 1 :]):
+                    steps += 1
+                    text = token.value(key[start:end], loose)
+                    if text is not None and (extended := _with_value(values, token, text)) is not None:
+                        pending.append((position + 1, end, extended))
+        return parses, bool(pending)
 
-def _with_known(token: str | _SlotReader, known: Texts) -> str | _SlotReader:
+
+def _with_known(token: _Token, known: Texts) -> _Token:
     if isinstance(token, str) or token.slot.name not in known:
         return token
     try:
@@ -113,51 +139,20 @@ def _with_known(token: str | _SlotReader, known: Texts) -> str | _SlotReader:
         return token
 
 
-class _Search:
-    """Every way to cut a key into a template's pieces, depth first."""
-
-    def __init__(self, template: Template, key: str, loose: bool) -> None:
-        self._key, self._loose = key, loose
-        self._comparable = key.replace("ς", "σ") if template.case == "lower" else key
-        self._steps = 0
-        self.parses: list[dict[str, str]] = []
-        self.cut_short = False
-
-    def run(self, tokens: list[str | _SlotReader]) -> None:
-        if tokens and isinstance(tokens[-1], str) and not self._comparable.endswith(tokens[-1]):
-            return
-        pending: list[tuple[int, int, dict[str, str]]] = [(0, 0, {})]
-        while pending:
-            if self._steps > _MAX_STEPS or len(self.parses) > _MAX_PARSES:
-                self.cut_short = True
-                return
-            position, start, values = pending.pop()
-            if position == len(tokens):
-                if start == len(self._key):
-                    self.parses.append(values)
-            elif isinstance(token := tokens[position], str):
-                if self._comparable.startswith(token, start):
-                    pending.append((position + 1, start + len(token), values))
-            else:
-                for end in self._ends(start, tokens[position + 1 :]):
-                    self._steps += 1
-                    text = token.value(self._key[start:end], self._loose)
-                    if text is not None and (extended := _with_value(values, token, text)) is not None:
-                        pending.append((position + 1, end, extended))
-
-    def _ends(self, start: int, rest: list[str | _SlotReader]) -> Iterable[int]:
-        literals = [token for token in rest if isinstance(token, str)]
-        if len(literals) == len(rest):
-            end = len(self._key) - sum(map(len, literals))
-            return [end] if end >= start else []
-        if not isinstance(rest[0], str):
-            return range(start, len(self._key) + 1)
-        ends = []
-        end = self._comparable.find(rest[0], start)
-        while end >= 0:
-            ends.append(end)
-            end = self._comparable.find(rest[0], end + 1)
-        return ends
+def _ends(key: str, start: int, rest: list[_Token]) -> Iterable[int]:
+    """Where a slot that begins at `start` may end, given the tokens after it."""
+    literals = [token for token in rest if isinstance(token, str)]
+    if len(literals) == len(rest):
+        end = len(key) - sum(map(len, literals))
+        return [end] if end >= start else []
+    if not isinstance(rest[0], str):
+        return range(start, len(key) + 1)
+    ends = []
+    end = key.find(rest[0], start)
+    while end >= 0:
+        ends.append(end)
+        end = key.find(rest[0], end + 1)
+    return ends
 
 
 def _with_value(values: dict[str, str], reader: _SlotReader, text: str) -> dict[str, str] | None:
