@@ -8,7 +8,6 @@ from singletable.client.errors import ConditionError, NotFoundError, UnknownOutc
 from singletable.client.receipts import Receipt
 from singletable.client.wire import wire_item
 from singletable.client.writes import PlannedWrite, Write
-from singletable.keys.errors import InvalidValueError
 from singletable.keys.expression import Expression, Increment
 from singletable.keys.numbers import exact_sum
 from singletable.keys.rendering import Item
@@ -71,8 +70,6 @@ class Update(_KeyedWrite):
         super().__init__(entity, key, expect)
         removed = [entity.attribute(name) for name in ([remove] if isinstance(remove, str) else remove)]
         self._edit = Edit(entity.by_attribute(set), removed, entity.by_attribute(add), self._expect)
-        if (version := entity.prepared.stored.version) in (*self._edit.set, *self._edit.add, *removed):
-            raise InvalidValueError(entity.name, version, "is the version, which every update raises")
         check_edit(entity.prepared, self._edit)
         self._changes: Item = {}
         if add or expect or entity.assignments.are_too_many:

@@ -1,6 +1,6 @@
 """Builds the Query of a pattern or a collection."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from os.path import commonprefix
 from typing import Any
 
@@ -42,9 +42,7 @@ class QueryBuilder:
             instead = f"query its collection {pattern.collections[0]}" if pattern.collections else "scan its index"
             raise ValueError(f"{pattern.name} has `query: false`, so no query of it was proved: {instead}")
         consts = self._catalogue.entity(pattern.entity).consts
-        _check_names(
-            pattern.name, _with_absences(access, values), set(pattern.by).difference(consts), [*pattern.filter, *consts]
-        )
+        _check_names(pattern.name, access, values, set(pattern.by).difference(consts), [*pattern.filter, *consts])
         selection = self._select(access, values)
 
         def keeps(row: Row, entity: str | None) -> bool:
@@ -64,7 +62,7 @@ class QueryBuilder:
             needed.update(common for own, common in names.items() if own not in consts)
         values = _in_common_names(name, values, renamings)
         filters = set(first.pattern.filter).intersection(*[member.pattern.filter for member in members])
-        _check_names(name, _with_absences(first, values), needed, [*first.pattern.by, *filters])
+        _check_names(name, first, values, needed, [*first.pattern.by, *filters])
         selections = []
         for member, names in zip(members, renamings, strict=True):
             own = {attribute: values[common] for attribute, common in names.items() if common in values}
@@ -76,14 +74,11 @@ class QueryBuilder:
             entity = entity or self._catalogue.recognizer.entity_of(row)
             return any(selection.entity.name == entity and selection.takes(row) for selection in wanted)
 
+        have_one_open_field = condition.open and all(len(one.condition.equal) == len(condition.equal) for one in wanted)
         if not wanted:
             key_range = selections[0].key_range
-        elif (
-            self._bounds.given
-            and condition.open
-            and all(len(s.condition.equal) == len(condition.equal) for s in wanted)
-        ):
-            key_range = _around([selection.key_range for selection in wanted])
+        elif self._bounds.given and have_one_open_field:
+            key_range = _covering([selection.key_range for selection in wanted])
         else:
             key_range = KeyRange(prefix=selections[0].value(condition.prefix) if condition.prefix else None)
         return self._query(selections, condition, key_range, shared, keeps)
@@ -158,26 +153,21 @@ def _in_common_names(name: str, values: Mapping[str, Any], renamings: list[dict[
     return renamed
 
 
-def _with_absences(access: AccessPath, values: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Where the key writes an absent value as nothing, None is a value: it asks for the items without one."""
-    if all(value is not None for value in values.values()):
-        return values
-    names = optional_names(access.key).intersection(access.pattern.by, values)
-    return {**values, **dict.fromkeys(names, "")}
-
-
-def _check_names(name: str, values: Mapping[str, Any], needed: set[str], optional: Sequence[str]) -> None:
+def _check_names(name: str, access: AccessPath, values: Mapping[str, Any], needed: set[str], others: list[str]) -> None:
     for attribute in values:
-        if attribute not in needed and attribute not in optional:
-            raise unknown_name(f"{name} has no parameter", attribute, [*needed, *optional])
+        if attribute not in needed and attribute not in others:
+            raise unknown_name(f"{name} has no parameter", attribute, [*needed, *others])
     unset = {attribute for attribute, value in values.items() if value is None}
+    if unset:
+        # Where the key writes an absent value as nothing, None is a value: it asks for the items without one.
+        unset -= optional_names(access.key).intersection(access.pattern.by)
     if missing := needed.difference(values.keys() - unset):
         raise ValueError(f"{name} lacks a value for {', '.join(sorted(missing))}")
     if unset:
         raise ValueError(f"{name} is given None for {', '.join(sorted(unset))}: give a value, or leave the name out")
 
 
-def _around(key_ranges: list[KeyRange]) -> KeyRange:
+def _covering(key_ranges: list[KeyRange]) -> KeyRange:
     """The least key range that covers them all."""
     lows, highs, prefixes = zip(*key_ranges, strict=True)
     if None not in prefixes:

@@ -47,6 +47,8 @@ def update_arguments(catalogue: Catalogue, name: str, item: Mapping[str, Any], e
 
 def check_edit(entity: PreparedEntity, edit: Edit) -> None:
     """Raises what is wrong with the edit whatever the item holds."""
+    if entity.stored.version in (*edit.set, *edit.add, *edit.remove):
+        raise _edits_the_version(entity)
     sets = {name: value for name, value in edit.set.items() if name not in entity.members}
     stored = _changes(entity, sets, [name for name in edit.remove if name not in entity.members], ())[0]
     _amounts(entity, edit.add, stored)
@@ -86,9 +88,13 @@ def plan_update(catalogue: Catalogue, name: str, item: Mapping[str, Any], edit: 
     changes = {field: value for field, value in fields.items() if field not in key} | increments
     if version := entity.field_of.get(entity.stored.version or ""):
         if version in changes:
-            raise InvalidValueError(entity.name, entity.stored.version, "is the version, which every update raises")
+            raise _edits_the_version(entity)
         changes[version] = Increment(1)
     return PlannedUpdate(key, changes, conditions, expression)
+
+
+def _edits_the_version(entity: PreparedEntity) -> InvalidValueError:
+    return InvalidValueError(entity.name, entity.stored.version, "is the version, which every update raises")
 
 
 def expected_values(entity: PreparedEntity, expect: Mapping[str, Any]) -> Item:
