@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from singletable import client
 from singletable.client.names import member_names, python_names
-from singletable.generator.source import bracketed
+from singletable.generator.source import from_import
 from singletable.model.layout import AccessPath, Layout
 
 ERRORS = sorted(name for name in client.__all__ if name.endswith("Error"))
@@ -78,15 +78,7 @@ class Namespace:
     def imports(self, own: Collection[str]) -> tuple[list[str], list[str]]:
         """The lines for the standard library, and those for the application's `own` modules."""
         whole = {module: f"import {module} as {alias}" for module, alias in sorted(self._aliases.items())}
-        named = [
-            bracketed(
-                f"from {module} import (",
-                sorted(names, key=lambda name: (not name.isupper(), name[0].islower(), name)),
-                ")",
-            )
-            for module, names in sorted(self._imported.items())
-        ]
-        named = [line if "\n" in line else line.replace("(", "").replace(")", "") for line in named]
+        named = [from_import(module, names) for module, names in sorted(self._imported.items())]
         standard = [line for module, line in whole.items() if module not in own]
         return standard + named, [line for module, line in whole.items() if module in own]
 

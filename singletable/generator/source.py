@@ -24,6 +24,13 @@ def bracketed(head: str, elements: Sequence[str], tail: str, depth: int = 0) -> 
     return "\n".join([head, *(indented(f"{element},") for element in elements), tail])
 
 
+def from_import(module: str, names: Iterable[str]) -> str:
+    """In isort's order: constants, classes, and then the rest."""
+    ordered = sorted(names, key=lambda name: (not name.isupper(), name[0].islower(), name))
+    wrapped = bracketed(f"from {module} import (", ordered, ")")
+    return wrapped if "\n" in wrapped else f"from {module} import {', '.join(ordered)}"
+
+
 def mapping(pairs: Iterable[tuple[str, str]], depth: int) -> str:
     return bracketed("{", [f"{literal(name)}: {value}" for name, value in pairs], "}", depth)
 
