@@ -34,7 +34,7 @@ class Assignments:
         return update_expression(sets, removes) or expression.actions({})
 
     def add_placeholders(self, item: Wire, request: dict[str, Any]) -> None:
-        """Those in `actions` that are no `Expression`'s."""
+        """Adds the placeholders of the entity's own fields, which the `Expression` does not know of."""
         values = {value: item[field] for field, (_, value, _) in self._texts.items() if field in item}
         for argument, own in (("ExpressionAttributeNames", self._names), ("ExpressionAttributeValues", values)):
             if own:

@@ -35,7 +35,7 @@ class _ChangedClaim(NamedTuple):
 
 
 class Claims:
-    """What one commit has learned about claims, over its attempts."""
+    """A planner of one commit's actions on claims. It remembers what each failed attempt has shown."""
 
     def __init__(self, table: str, writes: Sequence[Write]) -> None:
         self._table, self._entities, self._writes = table, writes[0].entity.entities, writes
@@ -44,7 +44,7 @@ class Claims:
         self._not_ours: set[KeyId] = set()
 
     def actions(self, plans: Sequence[PlannedWrite]) -> Iterator[ClaimAction]:
-        """One for each claim, since a transaction may not touch an item twice."""
+        """One action for each claim, since a transaction may not touch an item twice."""
         key_of = self._entities.key_of
         releases: dict[KeyId, _ChangedClaim] = {}
         takes: dict[KeyId, _ChangedClaim] = {}
@@ -75,7 +75,7 @@ class Claims:
             yield ClaimAction(action, released.name, key, None)
 
     def _still_has(self, owner: Item, key: Item, plans: Sequence[PlannedWrite]) -> bool:
-        """Of an owner that this commit writes too. It may have been read again, and have got the value back."""
+        """Whether an owner that this commit also writes has the value. A later read may show that it got it back."""
         write, plan = next(pair for pair in zip(self._writes, plans, strict=True) if pair[0].key == owner)
         if write.seen is None or write.is_expired or key in plan.releases.values():
             return False

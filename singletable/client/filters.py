@@ -40,7 +40,7 @@ class Filter:
             raise InvalidValueError(entity.name, name, f"(in a comparison) {error}") from None
 
     def _stored(self, operand: object) -> Any:
-        """An operand of an order is only compared, so it need not be a value of the attribute's type."""
+        """The operand as it is stored. That of an inequality need not be a value of the attribute's type."""
         prepared = self._entity.prepared
         value_type = prepared.attributes[self._name].value_type
         definition, is_prefix = value_type.definition, self._operator == "begins_with"
@@ -80,7 +80,7 @@ class Filter:
         return f"{name} {self._operator} {values[0]}"
 
 
-def next_bound(entity: Entity, access: AccessPath, bound: object, step: int) -> object:
+def inclusive_bound(entity: Entity, access: AccessPath, bound: object, step: int) -> object:
     """The inclusive bound to send for an exclusive one. It skips a day or an integer, which many items may share."""
     found = bounded_slot(access, entity.prepared.stored)
     definition = found.slot.value_type.definition if found else None
@@ -91,7 +91,7 @@ def next_bound(entity: Entity, access: AccessPath, bound: object, step: int) -> 
     return bound
 
 
-def off_bound(entity: Entity, access: AccessPath, bound: object) -> Callable[[Row], bool]:
+def excluding_bound(entity: Entity, access: AccessPath, bound: object) -> Callable[[Row], bool]:
     """A test that drops the rows at an exclusive bound, which is sent to DynamoDB as an inclusive one."""
     found = bounded_slot(access, entity.prepared.stored)
     assert found, "the key builder has refused the bound"

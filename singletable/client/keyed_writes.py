@@ -23,7 +23,7 @@ class _KeyedWrite(Write):
         self._expected = expected_values(entity.prepared, self._expect)
 
     def _expectations(self) -> dict[str, Any]:
-        """By attribute, in terms of the stored item: one that lacks a value is read as having its default."""
+        """`expect`, checked against the item if that was read. An absent value counts as the attribute's default."""
         if not self.has_read:
             return self._expect
         entity, prepared, expect = self.entity, self.entity.prepared, dict(self._expect)
@@ -112,7 +112,7 @@ class Update(_KeyedWrite):
         )
 
     def _as_left(self, seen: Item) -> Item:
-        """After a lost response: the item that was seen later, with this write's own values."""
+        """The item as this write left it, rebuilt from a later read because the response was lost."""
         assert self.receipt
         entity, version = self.entity, self.entity.version
         totals = {field: self.receipt.total(seen, field) for field in self._counters(self._changes)}

@@ -42,7 +42,7 @@ class _OnFirstUse:
 
 
 def _complete(cls: type) -> dict[str, Any]:
-    """The members come from a twin, so that other threads never see the class without them."""
+    """Adds the members, made on a twin of the class so that other threads never see it without them."""
     import dataclasses
 
     own, annotations = vars(cls), dict(cls.__annotations__)

@@ -69,7 +69,7 @@ def key_members(cls: Any, key_fields: Container[str]) -> dict[str, str]:
 
 
 def _pynamodb_values(instance: Any, names: list[str]) -> Values:
-    """As its own attributes serialize them, since it reads back no other form."""
+    """The values as the model's attributes serialize them, since it reads back no other form."""
     values = {}
     for name, attribute in instance.get_attributes().items():
         if name in names and (value := getattr(instance, name)) is not None:
@@ -79,7 +79,7 @@ def _pynamodb_values(instance: Any, names: list[str]) -> Values:
 
 
 def _plain(value: Any) -> Any:
-    """Without the application's enums and nested classes."""
+    """The value without the application's enums and nested classes."""
     if value is None or type(value) in (str, int, bool, Decimal):
         return value
     if isinstance(value, Enum):
@@ -136,7 +136,7 @@ def _builder(cls: Any) -> Callable[[Values], Any]:
 
 
 def _is_set(hint: Any) -> bool:
-    """An empty one is stored as no value."""
+    """Whether it declares a set, which is stored as no value when it is empty."""
     return (get_origin(hint) or hint) in (set, frozenset)
 
 

@@ -117,7 +117,7 @@ class Put(Create):
         return {field: value for field, value in (self.seen or {}).items() if field not in own} | plain_item(self._item)
 
     def _whole(self) -> PlannedWrite:
-        """For an entity too wide for an update. All its writes leave receipts, which show that none came between."""
+        """A PutItem, for an entity too wide for an update. Its receipts show that no write came since the read."""
         assert self.receipt and self.seen
         expression, item = Expression(), self._merged() | self.receipt.after(self.seen)
         conditions = self._conditions(expression) + self._as_seen(expression, self._claim_fields)

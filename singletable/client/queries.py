@@ -7,7 +7,7 @@ from typing import Any
 from singletable.client.comparisons import Comparison
 from singletable.client.entities import Entities, Entity
 from singletable.client.errors import DecodeError, MaxItemsError
-from singletable.client.filters import Filter, next_bound, off_bound
+from singletable.client.filters import Filter, excluding_bound, inclusive_bound
 from singletable.client.reads import read_items
 from singletable.client.records import Page
 from singletable.client.steps import Call, Steps
@@ -57,8 +57,8 @@ class PlannedQuery:
         self.query = query = entities.keys.query(
             name,
             {own: value for own, value in values.items() if own not in compared},
-            start=start if after is None else next_bound(first, members[0], after, 1),
-            end=end if before is None else next_bound(first, members[0], before, -1),
+            start=start if after is None else inclusive_bound(first, members[0], after, 1),
+            end=end if before is None else inclusive_bound(first, members[0], before, -1),
             prefix=prefix,
             descending=descending,
         )
@@ -71,7 +71,7 @@ class PlannedQuery:
                 raise ValueError(f"{name} takes a value for {refused[0]}, and comparisons only on `filter` attributes")
             own_filters = [Filter(entity, own, one) for own, one in compared.items() if one.operator]
             filters += own_filters
-            bounds = [off_bound(entity, access, bound) for bound in (after, before) if bound is not None]
+            bounds = [excluding_bound(entity, access, bound) for bound in (after, before) if bound is not None]
             self._tests[entity.name] = [*(one.holds for one in own_filters), *bounds]
         query.bind_cursors_to([after is None, before is None, [one.fingerprint for one in filters]])
         # DynamoDB refuses a filter on a key of the index that is read.

@@ -72,7 +72,7 @@ class Receipt:
         return changes | {RECEIPTS: Append([own], [_NOTHING_FORGOTTEN])}, conditions
 
     def after(self, item: Item) -> Item:
-        """The same change, for a write that replaces the item on the condition that it has not changed."""
+        """The item's receipts with this one, for a write that replaces an item which has not changed."""
         self._renew(item)
         return {RECEIPTS: [*_trimmed(_receipts(item)), self._id]}
 

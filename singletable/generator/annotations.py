@@ -18,7 +18,7 @@ class Annotations:
         self.aliases: list[str] = []
 
     def stored(self, owner: str, name: str, value_type: ValueType) -> str:
-        """As an instance holds it. `owner` and `name` are for naming an enum."""
+        """The type that an instance holds. `owner` and `name` are for naming an enum."""
         if not value_type.listed or not _has_literals(value_type):
             return self.plain(value_type)
         members = [literal(typed(text, value_type)) for text in value_type.listed]
@@ -30,13 +30,13 @@ class Annotations:
         return self._names[key]
 
     def given(self, owner: str, name: str, value_type: ValueType, is_ttl: bool = False) -> str:
-        """As an argument takes it."""
+        """The type that an argument takes."""
         if is_ttl and value_type.is_number and not value_type.definition.time:
             return f"{self.plain(value_type)} | {self._namespace.use('datetime.datetime')}"
         return self.compared(value_type) if value_type.definition.has_fraction else self.stored(owner, name, value_type)
 
     def compared(self, value_type: ValueType) -> str:
-        """As a bound or an amount, which need not keep the attribute's constraints."""
+        """The type of a bound or an amount, which need not keep the attribute's constraints."""
         if value_type.definition.time == "instant":
             return f"{self.plain(value_type)} | {self._namespace.use('datetime.date')}"
         plain = self.plain(value_type)

@@ -35,7 +35,7 @@ class Methods:
         return [self._keyed(own, verb, None, is_async=False) for verb in ("update", "delete", "check")]
 
     def query(self, method: str, name: str, members: Sequence[AccessPath], usage: Usage, is_async: bool) -> str:
-        """Of a pattern, or of a collection, which is asked in its first member's names."""
+        """The method of a pattern, or of a collection, which takes its first member's attribute names."""
         first = members[0]
         own, pattern = self._entities[first.pattern.entity], first.pattern
         rows = {one.pattern.entity: self._entities[one.pattern.entity].row(one) for one in members}
@@ -64,7 +64,7 @@ class Methods:
         return _method(f"def {method}", parameters, result, "\n".join(filter(None, body)))
 
     def _attribute(self, own: EntityClasses, access: AccessPath, name: str) -> Attribute:
-        """One that a migration removes is still in the key that is being read."""
+        """The attribute, even if a migration removes it: it is still in the key that is being read."""
         slots = (slot for slot in access.key.slots if slot.name == name)
         return own.entity.attributes.get(name) or Attribute(name, next(slots).value_type, None)
 

@@ -143,7 +143,7 @@ class _Module:
 
 
 def _exemptions(code: str) -> str:
-    """For what a schema's names force on the code."""
+    """The comments that exempt the module from the lint rules which a schema's names make it break."""
     is_wide = any(len(line) > WIDTH for line in code.split("\n"))
     ambiguous = {"E741": r"\b[lIO](:| =)", "E742": r"class [lIO]:", "E743": r"def [lIO]\("}
     rules = ["E501"] * is_wide + [rule for rule, pattern in ambiguous.items() if re.search(pattern, code)]

@@ -37,7 +37,10 @@ class BoundedSlot(NamedTuple):
 def bounded_slot(
     access: AccessPath, entity: StoredEntity, condition: KeyCondition | None = None, *, for_prefix: bool = True
 ) -> BoundedSlot | None:
-    """None if the pattern takes no bounds. By default, `condition` is that of a query which gives all of `by`."""
+    """The slot that a query's bounds apply to, or None if the pattern takes none.
+
+    By default, `condition` is that of a query which gives all of `by`.
+    """
     pattern, condition = access.pattern, condition or key_condition(access.key, access.pattern.by)
     if condition.open:
         part, position = access.key.parts[len(condition.equal)], len(condition.open.template.parts)

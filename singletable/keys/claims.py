@@ -39,7 +39,7 @@ def refuse_claimed(entity: PreparedEntity, fields: Iterable[str]) -> None:
     """Refuses a change of these fields outside a transaction with the claims."""
     for field in sorted(set(fields).intersection(deciding_fields(entity))):
         role = "decides how long its unique values are held" if field == entity.ttl else "is unique"
-        raise _around_a_claim(entity, entity.name_of.get(field, field), role)
+        raise _bypasses_claims(entity, entity.name_of.get(field, field), role)
 
 
 def refuse_item(reader: ItemReader, item: Row) -> None:
@@ -47,8 +47,8 @@ def refuse_item(reader: ItemReader, item: Row) -> None:
     needed = claim_keys(reader, item)
     for claim in reader.entity.stored.claims:
         if claim.name in needed:
-            raise _around_a_claim(reader.entity, claim.attributes[-1], "is unique")
+            raise _bypasses_claims(reader.entity, claim.attributes[-1], "is unique")
 
 
-def _around_a_claim(entity: PreparedEntity, name: str, role: str) -> ValueError:
+def _bypasses_claims(entity: PreparedEntity, name: str, role: str) -> ValueError:
     return ValueError(f"{entity.name}.{name} {role}, and only the generated client writes the claims for that")

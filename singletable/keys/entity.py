@@ -97,11 +97,11 @@ class PreparedEntity:
         return [path.key for path in paths if path.ready and path.pattern.entity == self.name]
 
     def is_whole(self, row: Mapping[str, Any]) -> bool:
-        """A best guess: an index may project all that is required, and leave out the rest."""
+        """Whether it has every required field. That is only a guess at a whole item: an index may project as much."""
         return not self.count_missing(row)
 
     def is_partial(self, row: Mapping[str, Any]) -> bool:
-        """Whether it lacks an attribute that every item stores, and fits a projection that a put would lose values by.
+        """Whether it lacks an attribute that every item stores, and looks like a row of an index that omits some.
 
         A row that lacks only optional attributes or index keys may be a whole item, so it is never taken as partial.
         """
@@ -178,7 +178,7 @@ class PreparedEntity:
     def checked_item(
         self, values: Mapping[str, Any], recovered: Texts, check_key: Callable[[PreparedKey, Texts], None] | None = None
     ) -> Item:
-        """`values` are by attribute name. `recovered` was read out of an item's keys: `check_key` may reject it."""
+        """The slow path of `item`. `recovered` was read out of a stored item's keys, and `check_key` may reject it."""
         if self.members:
             values = with_members(self, values)
         item, texts = self.markers.copy(), {**self.consts, **recovered}

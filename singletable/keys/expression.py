@@ -77,6 +77,7 @@ class Expression:
         return placeholder
 
     def exists(self, key: Mapping[str, Any]) -> str:
+        """The condition that there is an item with this table key."""
         return f"attribute_exists({self.name(next(iter(key)))})"
 
     def absent(self, key: Mapping[str, Any]) -> str:

@@ -16,14 +16,14 @@ _PYTHON_TYPES = {str: "S", int: "N", Decimal: "N", bool: "BOOL", bytes: "B", lis
 
 
 class IdentityTest(NamedTuple):
-    """A clause that must hold or fail, or with `denied_type`, a DynamoDB type that its field must not have."""
+    """A test of one field: `clause` must come out as `holds`, or else the field must not be of `denied_type`."""
 
     clause: Clause
     holds: bool
     denied_type: str | None = None
 
     def is_failed_by(self, row: Row) -> bool:
-        """An absence proves nothing, since the row may be partial."""
+        """Whether a value in the row fails it. An absence proves nothing, since the row may be partial."""
         if (value := row.get(self.clause.field)) is None:
             return False
         if self.denied_type:

@@ -118,13 +118,13 @@ def item_of(catalogue: Catalogue, name: str, values: Mapping[str, Any]) -> Item:
 
 
 def _may_stay_indexed(catalogue: Catalogue, given: ItemInput, field: str) -> bool:
-    """Another entity's attribute would put the item among that entity's, in an index that is keyed on it."""
+    """Whether a stored item may keep an undeclared index field. Another entity's would put it among that one's rows."""
     was_stored = isinstance(field, StoredName) or given.has_table_key
     return was_stored and field not in catalogue.attribute_fields
 
 
 def _is_row(reader: ItemReader, values: Mapping[str, Any]) -> bool:
-    """Decides the names that are one attribute's and also the stored name of something else."""
+    """Whether the values came from the table. It matters where an attribute's name is another's stored name."""
     entity = reader.entity
     if not entity.clashing_names or reader.table_key(values, {}) is None:
         return False

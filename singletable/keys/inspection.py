@@ -66,7 +66,7 @@ class Inspection(NamedTuple):
 
 
 def _unchanged(expression: Expression, field: str, value: object) -> str:
-    """A key can depend on whether a list, map or set is there, but only through a member on what it holds."""
+    """The condition that a field is as it was. A document need only exist: its members are tested separately."""
     if isinstance(value, list | dict | set):
         return expression.clause(Clause(field))
     return expression.equals(field, value)
@@ -111,7 +111,7 @@ class Inspector:
         return expression.update(key, changes, conditions)
 
     def _could_have_been_written(self) -> bool:
-        """It may lack keys that are newer than it is, but nothing in it may contradict the entity."""
+        """Whether a removed entity could have written it: it may lack newer keys, but may contradict nothing."""
         entity, found = self._entity, self.inspection
         lacks = entity.always_stored.intersection(found.missing_attributes) or any(
             self._row.get(field) is None for field in entity.markers if entity.name_of[field] in entity.always_stored
@@ -124,7 +124,7 @@ class Inspector:
         if not has_key or lacks or broken or set(found.stray_keys) - entity.former:
             return False
         if self._shows_its_entity():
-            return all(self._reader.has_key_shape(field, self._row) for field in found.stale_keys)
+            return all(self._reader.matches_index_key(field, self._row) for field in found.stale_keys)
         known = {*entity.name_of, *entity.key_fields, *entity.former, ttl}
         return not found.stale_keys and all(field in known or is_bookkeeping(field) for field in self._row)
 
@@ -244,7 +244,7 @@ class Inspector:
         return [part.field for part in parts if (part.field in self._row) == (part in whole)]
 
     def _foreign_in_retired_fields(self) -> list[str]:
-        """What no retired key could have put there belongs to other code, so it is reported and left."""
+        """The retired fields whose values no retired key gives. Other code wrote those, so a repair leaves them."""
         fields = [field for field in self._entity.retired_fields if field in self._row]
         return [field for field in fields if not self._reader.could_have_retired(field, self._row)]
 

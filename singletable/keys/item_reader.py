@@ -137,7 +137,7 @@ class ItemReader:
             key.blank or part.match(row, {}, {}, loose=True) for key, part in self._retired_parts if part.field == field
         )
 
-    def has_key_shape(self, field: str, row: Row) -> bool:
+    def matches_index_key(self, field: str, row: Row) -> bool:
         """Whether the field matches its index key's template, up to date or not."""
         return any(part.match(row, {}, {}) for part in self._index_parts if part.field == field)
 

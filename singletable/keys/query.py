@@ -103,7 +103,7 @@ class Query:
         )
 
     def bind_cursors_to(self, fingerprint: object) -> None:
-        """For a caller that tests more of each row, so that its cursors are its own."""
+        """Adds a caller's own tests of rows to the fingerprint, so that no other query takes its cursors."""
         self._fingerprint = [self._fingerprint, fingerprint]
 
     def read_options(self, consistent: bool) -> dict[str, Any]:

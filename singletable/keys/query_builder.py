@@ -141,7 +141,7 @@ def _ready(name: str, paths: list[AccessPath]) -> list[AccessPath]:
 
 
 def _in_common_names(name: str, values: Mapping[str, Any], renamings: list[dict[str, str]]) -> dict[str, Any]:
-    """Where members name their `by` differently, any member's names will do."""
+    """The values under the first member's names. A caller may use any member's names for its `by`."""
     mixed = {own: common for names in reversed(renamings) for own, common in names.items()}
     aliases = mixed | next((names for names in renamings if names.keys() <= values.keys()), {})
     renamed: dict[str, Any] = {}

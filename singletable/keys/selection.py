@@ -58,7 +58,7 @@ class Selection:
         return PreparedPart(part, self.entity.stored, limit).value(self.texts if texts is None else texts)
 
     def passes_checks(self, row: Row) -> bool:
-        """What neither a key condition nor a filter can test."""
+        """Whether a row passes the tests that neither a key condition nor a filter can make."""
         if not self._checks and not self._range:
             return True
         names = [*(check.attribute for check in self._checks), *self.access.key.names, *self.access.pattern.order]
@@ -79,7 +79,7 @@ class Selection:
         return all(clause.holds(row) for clause in self.filters) and self.passes_checks(row)
 
     def _room_left(self, parts: Sequence[KeyPart], limit: int) -> int:
-        """The fields of a multi-attribute key share one limit."""
+        """The bytes that these parts leave of the limit, which the fields of a multi-attribute key share."""
         size = sum(size_of(self.value(part)) for part in parts)
         if size > limit:
             raise ValueError(
@@ -132,7 +132,7 @@ class Selection:
         return next(filter(None, (foldings_in(part.template).get(name) for part in self.condition.parts)), None)
 
     def _filtered_field(self, name: str) -> str | None:
-        """DynamoDB refuses a filter on a key of the index that is read."""
+        """The field to filter on, if any. DynamoDB refuses a filter on a key of the index that is read."""
         field = self.entity.field_of.get(name)
         return None if field in self.access.key.fields else field
 

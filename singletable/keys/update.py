@@ -140,12 +140,15 @@ def _amounts(entity: PreparedEntity, adds: Mapping[str, Any], changed: Container
 def _additions(
     entity: PreparedEntity, amounts: Item, given: ItemInput, stored: Item, texts: dict[str, str | None]
 ) -> tuple[dict[str, Increment], Item]:
-    """What DynamoDB can add by itself, and the values that the other sums, put into `stored` and `texts`, rest on."""
+    """The increments that DynamoDB can do itself, and the old values that the other sums are conditional on.
+
+    Those other sums are worked out here, and written into `stored` and `texts`.
+    """
     increments, added_to = {}, {}
     for field, amount in amounts.items():
         attribute = entity.attributes.get(entity.name_of.get(field, ""))
         start = (attribute and default_of(attribute)) or 0
-        if field != entity.ttl and (attribute is None or _is_free(entity, attribute.name)):
+        if field != entity.ttl and (attribute is None or _is_unconstrained(entity, attribute.name)):
             increments[field] = Increment(amount, start)
             continue
         name, old = entity.name_of.get(field, field), (given.row | given.undeclared).get(field)
@@ -161,7 +164,7 @@ def _additions(
     return increments, added_to
 
 
-def _is_free(entity: PreparedEntity, name: str) -> bool:
+def _is_unconstrained(entity: PreparedEntity, name: str) -> bool:
     """Whether the attribute may be any number, and no key depends on it."""
     value_type = entity.attributes[name].value_type
     return value_type == ValueType(value_type.type) and name not in entity.key_inputs | claimed_names(entity)
@@ -194,7 +197,7 @@ def _changes(
 
 
 def _keys_implied(entity: PreparedEntity, given: ItemInput, key: Item) -> Item:
-    """Where the caller names a value that lives only inside keys, the keys that the item must then have."""
+    """The keys that the item must have, if the caller names a value that lives only inside keys."""
     row = dict(key)
     exact = {name for part in entity.table_key.parts for name, lost in foldings_in(part.template).items() if not lost}
     if any(given.named.get(name) is not None for name in entity.key_only if name not in exact):
@@ -234,7 +237,7 @@ class _KeyChanges:
             self._rewrite(key)
         for key in self._entity.keys:
             if key not in touched:
-                self._spare_fields_of(key)
+                self._keep_shared_fields(key)
         for name in self._entity.only_in_index_keys:
             self._keep(name)
         return self._fields
@@ -248,7 +251,7 @@ class _KeyChanges:
         return {name: text for name in sorted(names) if (text := self._assumed.value(name, template)) is not None}
 
     def _rewrite(self, key: PreparedKey) -> None:
-        """All of its fields, changed or not, since the item may be older than the key."""
+        """Sets or removes all of the key's fields, changed or not, since the item may be older than the key."""
         entity = self._entity
         own = [part for part in key.parts if part.field in entity.index_fields]
         # A library folds an attribute that is itself a key where it is stored.
@@ -262,7 +265,7 @@ class _KeyChanges:
             if value is not None or part.field not in self._fields:
                 self._fields[part.field] = value
 
-    def _spare_fields_of(self, key: PreparedKey) -> None:
+    def _keep_shared_fields(self, key: PreparedKey) -> None:
         shared = [field for field in key.key.fields if self._is_removed(field)]
         if shared and self._holds(key):
             for field in shared:

@@ -70,7 +70,7 @@ class UpdateConditions:
         self._equal.update(fields)
 
     def all_hold(self, conditions: list[Condition | FoldedCondition]) -> bool:
-        """One clause that fails is reason enough, and best one that no other writer can change."""
+        """Whether all hold. If not, the update relies on one that fails: if possible, one that no writer can change."""
         assumptions, unreadable = [], None
         for condition in conditions:
             if condition != Condition(condition.attribute) or condition.attribute not in self._entity.always_stored:
@@ -107,7 +107,7 @@ class UpdateConditions:
             self._equal.update(assumed.depends_on)
 
     def _assume(self, name: str, suffices: Callable[[Folding, str], bool]) -> AssumedValue:
-        """A text out of a folded key is not the stored value, and stands in for it only where it `suffices`."""
+        """The attribute's text after the update. A folded one from a key stands in for it only where it `suffices`."""
         entity, parsed = self._entity, self.parsed
         if name in self._changes:
             return AssumedValue(self._changes[name], {})
