@@ -3,7 +3,7 @@
 Of a schema's text, only identifiers are part of its source.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
@@ -11,10 +11,11 @@ from functools import cache, partial
 from typing import Any
 
 from singletable.client.errors import DecodeError
-from singletable.client.models import instance_builder, is_generated, is_pynamodb, key_members
+from singletable.client.models import Values, instance_builder, is_generated, is_pynamodb, key_members
 from singletable.client.names import class_attributes, member_names
 from singletable.client.wire import PlainView, Wire, binary, from_wire, plain_item, plain_list, to_wire, wire_item
 from singletable.keys.codegen import define, falling_back
+from singletable.keys.entity import PreparedEntity
 from singletable.keys.item_reader import ItemReader
 from singletable.keys.values import text_of, typed
 from singletable.model.attribute import Attribute, ValueType
@@ -57,7 +58,7 @@ def compile_decoder(reader: ItemReader, cls: type, *, is_row: bool = False) -> C
     attributes += [
         Attribute(name, ValueType("any"), field, True) for name, field in held.items() if name not in members
     ]
-    checked = _CheckedDecoder(reader, attributes, build, is_row).decode
+    checked = partial(_decode_checked, reader, attributes, build, entity.key_inputs if is_row else {*entity.key_only})
     namespace: dict[str, Any] = {**_GLOBALS, "cls": cls, "build": build, "checked": checked, "FAULTS": _FAULTS}
     lines = ["instance = new(cls)" if is_ours else "values = {}"]
     in_keys = entity.key_inputs if is_row else ()
@@ -98,40 +99,35 @@ def _converter(value_type: ValueType) -> Callable[[Wire], Any]:
     return define("convert", "wire", lines, {**_GLOBALS, "value_type": value_type})
 
 
-class _CheckedDecoder:
-    """The decoder of items that lack a value, or hold it only inside a key, or are not as declared."""
+def _decode_checked(
+    reader: ItemReader, attributes: list[Attribute], build: Callable[[Values], Any], in_keys: Container[str], item: Wire
+) -> Any:
+    """The slow path, for an item that lacks a value, or holds it only inside a key, or is not as declared."""
+    entity, values, inside = reader.entity, Values(), None
+    for attribute in attributes:
+        name, wire = attribute.name, item.get(attribute.field or "")
+        if wire is None and name in in_keys:
+            inside = reader.inside_keys(PlainView(item), only_exact=True) if inside is None else inside
+            wire = to_wire(inside.get(name))
+        if (const := attribute.value_type.const) is not None:
+            wire = to_wire(typed(const, attribute.value_type))
+        elif wire is None or "NULL" in wire:
+            wire = to_wire(entity.value_if_absent(attribute))
+        values[name] = _checked_value(entity, attribute, wire)
+    return build(values)
 
-    def __init__(
-        self, reader: ItemReader, attributes: list[Attribute], build: Callable[[dict[str, Any]], Any], is_row: bool
-    ) -> None:
-        self._reader, self._attributes, self._build = reader, attributes, build
-        self._in_keys = reader.entity.key_inputs if is_row else set(reader.entity.key_only)
 
-    def decode(self, item: Wire) -> Any:
-        entity, values, inside = self._reader.entity, dict[str, Any](), None
-        for attribute in self._attributes:
-            name, wire = attribute.name, item.get(attribute.field or "")
-            if wire is None and name in self._in_keys:
-                inside = self._reader.inside_keys(PlainView(item), only_exact=True) if inside is None else inside
-                wire = to_wire(inside.get(name))
-            if (const := attribute.value_type.const) is not None:
-                wire = to_wire(typed(const, attribute.value_type))
-            elif wire is None or "NULL" in wire:
-                wire = to_wire(entity.value_if_absent(attribute))
-            values[name] = self._value(attribute, wire)
-        return self._build(values)
-
-    def _value(self, attribute: Attribute, wire: Wire) -> Any:
-        entity, name = self._reader.entity, attribute.name
-        if "NULL" in wire:
-            if name not in entity.always_stored or attribute.value_type.kind == "any":
-                return None
-            reason = "is required, and a stored item lacks it"
-        else:
-            if "N" in wire and attribute.value_type.definition.whole:
-                wire = {"N": text_of(Decimal(wire["N"]))}
-            try:
-                return _converter(attribute.value_type)(wire)
-            except _FAULTS:
-                reason = f"is declared as {attribute.value_type.type}, and a stored item has something else"
-        raise DecodeError(f"{entity.name}.{name} {reason}: `singletable audit` lists such items", entity.name, (name,))
+def _checked_value(entity: PreparedEntity, attribute: Attribute, wire: Wire) -> Any:
+    name, value_type = attribute.name, attribute.value_type
+    if "NULL" in wire:
+        if name not in entity.always_stored or value_type.kind == "any":
+            return None
+        reason = "is required, and a stored item lacks it"
+    else:
+        if "N" in wire and value_type.definition.whole:
+            wire = {"N": text_of(Decimal(wire["N"]))}
+        try:
+            return _converter(value_type)(wire)
+        except _FAULTS:
+            reason = f"is declared as {value_type.type}, and a stored item has something else"
+    raise DecodeError(f"{entity.name}.{name} {reason}: `singletable audit` lists such items", entity.name, (name,))
