@@ -46,8 +46,5 @@ def _names(finding: Finding) -> list[tuple[str, ...]]:
 
 
 def _entry(waiver: Waiver) -> dict[str, object]:
-    return {
-        "rule": waiver.rule,
-        "at": waiver.at[0] if len(waiver.at) == 1 else list(waiver.at),
-        "reason": waiver.reason,
-    }
+    at = waiver.at[0] if len(waiver.at) == 1 else list(waiver.at)
+    return {"rule": waiver.rule, "at": at, "reason": waiver.reason}

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +83,13 @@ def unused(wanted: str, taken: Iterable[str]) -> str:
 
 def pattern_name(by: Sequence[str]) -> str:
     return "by_" + "_and_".join(map(identifier, by)) if by else "all"
+
+
+def by_and_order(keyed: Table | Index, names_in: Callable[[str], Iterable[str]]) -> tuple[list[str], list[str]]:
+    """The attributes in the partition key, and the others in the sort key. `names_in` gives those of a key field."""
+    fields, split = keyed.field_names, len(keyed.partition) if isinstance(keyed, Index) else 1
+    by = list(dict.fromkeys(name for field in fields[:split] for name in names_in(field)))
+    return by, list(dict.fromkeys(name for field in fields[split:] for name in names_in(field) if name not in by))
 
 
 def key_spec(templates: Iterable[object]) -> dict[str, Any]:

@@ -60,11 +60,9 @@ def disagreements(plan: Plan, observed: ObservedTable) -> list[Finding]:
     asked = {each.index for each in plan.layout.access_paths.values()}
     for index in observed.indexes:
         if index.name not in asked:
-            advice = (
-                "an LSI cannot be removed" if index.local else "remove it from the schema later if nothing reads it"
-            )
+            help = "an LSI cannot be removed" if index.local else "remove it from the schema later if nothing reads it"
             message = f"no entity uses the {index.kind} {index.name}; it is adopted, so that the table stays as it is"
-            found.append(unused_index.RULE.finding(message, at=[index.at], help=advice, severity="warning"))
+            found.append(unused_index.RULE.finding(message, at=[index.at], help=help, severity="warning"))
     return found
 
 

@@ -2,15 +2,18 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
-from singletable.adoption.draft import Draft
+from singletable.adoption.draft import Draft, identifier, unused
 from singletable.adoption.draft_repair import repair
+from singletable.adoption.inference.clustering import find_clusters
 from singletable.adoption.inference.columns import MAP_DEPTH
-from singletable.adoption.inference.schema import infer
+from singletable.adoption.inference.entity import EntityInference
+from singletable.adoption.inference.segments import GENERIC_FIELD, find_delimiter
+from singletable.base.errors import InputError
 from singletable.base.wording import counted
 from singletable.compiler import Plan
 from singletable.documents.item_files import Item
@@ -23,6 +26,7 @@ _EXAMPLES = 8
 _ROUNDS = 3
 _KEY_CHARS = 2048
 _MAP_MEMBERS = 40
+_MOST_ENTITIES = 200
 # What marks the record, and the claim of a unique value.
 _RESERVED = frozenset({"singletable:record", "singletable:owner"})
 
@@ -60,7 +64,33 @@ def first_schema(table: Table, items: Iterable[Item]) -> FirstSchema:
     return result
 
 
+def infer(
+    table: Table,
+    items: Sequence[Item],
+    *,
+    default_name: str = "Item",
+    entity_names: Sequence[str | None] = (),
+    value_names: Mapping[str, Mapping[str, Sequence[str]]] | None = None,
+) -> Draft:
+    """A draft that explains the items.
+
+    Where the source says so, `entity_names` has the entity of each item, and `value_names` has, by entity and table key
+    field, what it calls the values in that field.
+    """
+    if items and any(field.type == "B" for field in table.key_fields):
+        raise InputError("the table has a binary table key, which no template can describe")
+    fields = {*table.field_names, *(f.name for f in table.attribute_definitions if GENERIC_FIELD.fullmatch(f.name))}
+    delimiter = find_delimiter(key for item in items for field in fields if isinstance(key := item.get(field), str))
+    draft = Draft(table, delimiter)
+    clusters = find_clusters(items, table, delimiter, entity_names)
+    for cluster in sorted(clusters, key=lambda cluster: -len(cluster.items))[:_MOST_ENTITIES]:
+        name = unused(identifier(cluster.name) or default_name, [*draft.entities, "table"])
+        EntityInference(cluster, table, delimiter, (value_names or {}).get(cluster.name, {})).add_to(draft, name)
+    return draft
+
+
 def measured(draft: Draft, items: Iterable[Item]) -> FirstSchema:
+    """Repairs the draft, and counts the items that it then explains."""
     coverage = Coverage()
     if not draft.entities:
         return FirstSchema(draft, None, coverage)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from singletable.adoption.draft import Draft, identifier, key_spec, pattern_name, returns_of, unused
+from singletable.adoption.draft import Draft, by_and_order, identifier, key_spec, pattern_name, returns_of, unused
 from singletable.adoption.first_schema import FirstSchema, measured
 from singletable.adoption.inference.segments import find_delimiter
 from singletable.base.errors import InputError
@@ -152,22 +152,18 @@ def _entity(entity: _Entity, templates: dict[str, str], table: Table) -> dict[st
         return key_spec(_SLOT.sub(r"{\1}", templates[field]) for field in fields)
 
     patterns: dict[str, Any] = {}
+    queries = [one for one in entity.access_patterns if one.operation == "Query"]
     mapped = {mapping.name for mapping in entity.gsi_mappings or ()}
     for index in (None, *(index for index in table.indexes if index.name in mapped)):
-        fields, split = (index.field_names, len(index.partition)) if index else (table.field_names, 1)
-        by = list(dict.fromkeys(name for field in fields[:split] for name in names[field]))
-        rest = list(dict.fromkeys(name for field in fields[split:] for name in names[field] if name not in by))
+        by, rest = by_and_order(index or table, names.__getitem__)
         pinned: dict[str, Any] = {"index": index.name if index else "table"}
         if index:
-            is_composed = any(templates[field] != f"{{{field}}}" for field in fields)
-            pinned |= {"key": key(fields)} if is_composed and split == 1 and len(fields) <= 2 else {}
+            is_composed = any(templates[field] != f"{{{field}}}" for field in index.field_names)
+            if is_composed and len(index.partition) == 1 and len(index.sort) <= 1:
+                pinned["key"] = key(index.field_names)
             pinned |= returns_of(index, {name: name for name in attributes})
-        queries = [
-            one
-            for one in entity.access_patterns
-            if one.operation == "Query" and one.index_name == (index and index.name)
-        ]
-        for query in queries or [_AccessPattern(name=pattern_name(by), operation="Query")]:
+        own = [query for query in queries if query.index_name == (index and index.name)]
+        for query in own or [_AccessPattern(name=pattern_name(by), operation="Query")]:
             patterns[unused(identifier(query.name), patterns)] = _pattern(query, by, rest) | pinned
     return {"attributes": attributes, "key": key(table.field_names), "patterns": patterns}
 

@@ -8,8 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_pascal
 
 from singletable.adoption.draft import Draft, identifier, key_spec, pattern_name, returns_of, unused
-from singletable.adoption.first_schema import FirstSchema, measured
-from singletable.adoption.inference.schema import infer
+from singletable.adoption.first_schema import FirstSchema, infer, measured
 from singletable.adoption.inference.segments import USUAL_LABELS
 from singletable.base.errors import InputError
 from singletable.documents.item_files import Item, from_typed_json
@@ -32,8 +31,6 @@ class _PascalCase(BaseModel):
 
 
 class _Attribute(_PascalCase):
-    """An attribute's name and DynamoDB type."""
-
     attribute_name: str = Field(min_length=1)
     attribute_type: str = "S"
 
@@ -50,15 +47,11 @@ class _Keys(_PascalCase):
 
 
 class _Projection(_PascalCase):
-    """A GSI's projection."""
-
     projection_type: str = "ALL"
     non_key_attributes: list[str] = []
 
 
 class _Gsi(_PascalCase):
-    """A GSI."""
-
     index_name: str
     key_attributes: _Keys
     projection: _Projection = _Projection()
@@ -92,8 +85,6 @@ class _Table(_PascalCase):
 
 
 class _Model(_PascalCase):
-    """A model's file."""
-
     data_model: list[_Table] = Field(min_length=1)
 
 

@@ -5,7 +5,7 @@ A segment is a value if an attribute holds it, or if items that are otherwise al
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 from string import digits
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from singletable.adoption.inference.segments import (
     is_word,
     segment_at,
 )
+from singletable.base.grouping import grouped
 from singletable.documents.item_files import Item
 from singletable.model.table import Table
 
@@ -59,7 +60,7 @@ class _Row(NamedTuple):
     marker: str | None
 
 
-class _Place(NamedTuple):
+class _Position(NamedTuple):
     """A segment's position: in the partition key (0) or the sort key (1)."""
 
     key: int
@@ -87,14 +88,14 @@ def find_clusters(items: Sequence[Item], table: Table, delimiter: str, names: Se
         _row(item, table, delimiter, markers, name)
         for item, name in zip(items, names or [None] * len(items), strict=True)
     ]
-    shapes = list(_split(rows, _Place(0, 0, False), ())) if rows else []
-    # A `type` that only varies among items of one shape is an ordinary attribute.
+    by_labels = list(_split(rows, _Position(0, 0, False), ())) if rows else []
+    # A `type` that only varies among items with the same labels is an ordinary attribute.
     is_trusted = any(names) or any(map(_MARKER.fullmatch, markers))
-    is_trusted = is_trusted or any(len({row.marker for row in alike}) == 1 for alike, _ in shapes)
-    id_labels = frozenset(label for alike, labels in shapes for label in _id_labels(alike[0], labels))
+    is_trusted = is_trusted or any(len({row.marker for row in alike}) == 1 for alike, _ in by_labels)
+    id_labels = frozenset(label for alike, labels in by_labels for label in _id_labels(alike[0], labels))
     clusters = []
-    for alike, labels in shapes:
-        kinds = _by(alike, lambda row: row.marker)
+    for alike, labels in by_labels:
+        kinds = grouped(alike, lambda row: row.marker)
         for own in kinds.values() if is_trusted and None not in kinds else [alike]:
             values = {name: {row.item.get(name) for row in own} for name in markers}
             consts = {name: str(each.pop()) for name, each in values.items() if len(each) == 1 and None not in each}
@@ -172,24 +173,24 @@ def _segments(key: str, delimiter: str, spanning: list[str]) -> Iterator[str]:
         offset += len(text) + 1
 
 
-def _split(rows: list[_Row], place: _Place, labels: _Labels) -> Iterator[tuple[list[_Row], _Labels]]:
-    texts = _by(rows, place.text)
+def _split(rows: list[_Row], place: _Position, labels: _Labels) -> Iterator[tuple[list[_Row], _Labels]]:
+    texts = grouped(rows, place.text)
     ended = texts.pop(None, [])
     if not texts or place.position == _MOST_SEGMENTS:
         if place.key + 1 < len(rows[0].keys):
-            yield from _split(rows, _Place(place.key + 1, 0, False), labels)
+            yield from _split(rows, _Position(place.key + 1, 0, False), labels)
         else:
             yield rows, labels
         return
     column = {str(text): own for text, own in texts.items()}
     literals = _literals(column, place, labels)
     for text in sorted(literals):
-        following = _Place(place.key, place.position + 1, bool(text))
+        following = _Position(place.key, place.position + 1, bool(text))
         yield from _split(column.pop(text), following, (*labels, (place.key, text)))
     values = [row for own in column.values() for row in own]
     parts = [values]
     if not place.after_label:
-        forms = list(_by(values, lambda row: form_of(place.text(row) or "")).values())
+        forms = list(grouped(values, lambda row: form_of(place.text(row) or "")).values())
         if len(forms) <= 12 and all(
             len(one) > 1 and _differ(one, other) for one in forms for other in forms if one is not other
         ):
@@ -199,10 +200,10 @@ def _split(rows: list[_Row], place: _Place, labels: _Labels) -> Iterator[tuple[l
     elif ended:
         yield from _split(ended, place, labels)
     for part in filter(None, parts):
-        yield from _split(part, _Place(place.key, place.position + 1, False), labels)
+        yield from _split(part, _Position(place.key, place.position + 1, False), labels)
 
 
-def _literals(column: dict[str, list[_Row]], place: _Place, earlier: _Labels) -> set[str]:
+def _literals(column: dict[str, list[_Row]], place: _Position, earlier: _Labels) -> set[str]:
     marked = {(row.marker, text) for text, rows in column.items() for row in rows}
     if place.key and len(marked) == len(column) == len(dict(marked)) > 1 and all(map(str.isalpha, column)):
         # Each marker has a word of its own here.
@@ -255,7 +256,9 @@ def _has_kinds(column: dict[str, list[_Row]], everything: list[_Row]) -> bool:
     return any(len(users[field]) == 1 for rows in column.values() for field in _common(rows))
 
 
-def _is_literal(text: str, rows: list[_Row], place: _Place, rivals: set[str], is_followed: bool, is_only: bool) -> bool:
+def _is_literal(
+    text: str, rows: list[_Row], place: _Position, rivals: set[str], is_followed: bool, is_only: bool
+) -> bool:
     is_alone = len(rivals) == 1
     partitions = len({tuple(row.keys[0]) for row in rows})
     if not is_word(text):
@@ -301,13 +304,6 @@ def _common(rows: list[_Row]) -> frozenset[str]:
 
 def _seen(rows: list[_Row]) -> frozenset[str]:
     return frozenset().union(*{row.fields for row in rows})
-
-
-def _by(rows: list[_Row], key: Callable[[_Row], str | None]) -> dict[str | None, list[_Row]]:
-    found = defaultdict(list)
-    for row in rows:
-        found[key(row)].append(row)
-    return dict(found)
 
 
 def _name(rows: list[_Row], labels: _Labels) -> str:

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
-from singletable.adoption.draft import Draft, identifier, key_spec, pattern_name, returns_of, unused
+from singletable.adoption.draft import Draft, by_and_order, identifier, key_spec, pattern_name, returns_of, unused
 from singletable.adoption.inference.clustering import Cluster
 from singletable.adoption.inference.columns import Column, scalars
 from singletable.adoption.inference.segments import GENERIC_FIELD, form_of, literal_pattern, none_of
@@ -47,7 +47,7 @@ class EntityInference:
             self._composed.remove(field)
 
     def add_to(self, draft: Draft, name: str) -> None:
-        key = key_spec(map(self._part, self._table.field_names))
+        key = key_spec(map(self._template_spec, self._table.field_names))
         patterns: dict[str, Any] = {}
         for index in (None, *self._members):
             pattern = self._pattern(index)
@@ -180,9 +180,8 @@ class EntityInference:
         others = {row for row in range(len(self._items)) if all(each.values[row] is not None for each in needed)}
         if not (others := others - members):
             return None
-        if when := find_when(
-            [each for each in self._variables() if each.path or not each.is_optional], members, others
-        ):
+        candidates = [column for column in self._variables() if column.path or not column.is_optional]
+        if when := find_when(candidates, members, others):
             self._when[index] = when
         elif len(others) > _MISSING_SHARE * len(members):
             return own[-1]
@@ -198,7 +197,7 @@ class EntityInference:
         states = [column.name for column in self._variables() if is_in_one_state(column)]
         return f"all in the sample have the same {listed(states[:3])}" if states else None
 
-    def _part(self, field: str) -> str | dict[str, str]:
+    def _template_spec(self, field: str) -> str | dict[str, str]:
         if found := self._templates.get(field):
             return {"template": found.text, "case": found.case} if found.case else found.text
         return f"{{{self._names_in(field)[0]}}}"
@@ -209,16 +208,13 @@ class EntityInference:
         return [column.name for column in self._columns.values() if column.path == (field,)]
 
     def _pattern(self, index: Index | None) -> dict[str, Any]:
-        fields = index.field_names if index else self._table.field_names
-        split = len(index.partition) if index else 1
-        by = list(dict.fromkeys(name for field in fields[:split] for name in self._names_in(field)))
-        order = [name for field in fields[split:] for name in self._names_in(field) if name not in by]
+        by, order = by_and_order(index or self._table, self._names_in)
         pattern: dict[str, Any] = {"index": index.name if index else "table", "by": by}
         if order:
-            pattern["order"] = list(dict.fromkeys(order))
+            pattern["order"] = order
         if index:
-            if not _is_multi_attribute(index) and not self._templates.keys().isdisjoint(fields):
-                pattern["key"] = key_spec(map(self._part, fields))
+            if not _is_multi_attribute(index) and not self._templates.keys().isdisjoint(index.field_names):
+                pattern["key"] = key_spec(map(self._template_spec, index.field_names))
             if index in self._when:
                 pattern["when"] = self._when[index]
             stored = {column.path[0]: column.name for column in self._columns.values() if len(column.path) == 1}
@@ -231,9 +227,7 @@ class EntityInference:
         if field in self._cluster.markers:
             spec = {"const": self._cluster.markers[field]}
         else:
-            in_key = (
-                in_key or field in self._table.field_names or any(field in each.field_names for each in self._members)
-            )
+            in_key = in_key or any(field in keyed.field_names for keyed in (self._table, *self._members))
             spec = self._type(column, in_key)
             if column.is_optional or (not in_key and len(self._items) < _ENOUGH_ITEMS):
                 spec["optional"] = True
@@ -284,8 +278,7 @@ class EntityInference:
         found = self._unexplained.get(column.path[0])
         if not found:
             return None
-        end = next((n for n, part in enumerate(found.parts) if isinstance(part, FittedSlot)), len(found.parts))
-        prefix = "".join(map(str, found.parts[:end]))
+        prefix = "".join(map(str, takewhile(lambda part: isinstance(part, str), found.parts)))
         if not prefix or not all(text.startswith(prefix) for text in column.distinct):
             return None
         return literal_pattern(prefix) + (r"[\s\S]+" if found.slots else "")
@@ -294,9 +287,9 @@ class EntityInference:
         if not column.path:
             return "only keys hold this value, so its name is made up"
         if len(column.path) == 1 and (found := self._unexplained.get(column.path[0])):
-            shape = "".join(part if isinstance(part, str) else "..." for part in found.parts)
+            outline = "".join(part if isinstance(part, str) else "..." for part in found.parts)
             indexes = listed([index.name for index in self._members if column.path[0] in index.field_names])
-            return f'no template and `when` explain "{shape}" in {indexes}, so it is a plain attribute'
+            return f'no template and `when` explain "{outline}" in {indexes}, so it is a plain attribute'
         return None
 
     def _narrowings(self) -> dict[str, list[str]]:

@@ -131,15 +131,12 @@ class _Fitter:
         return FittedTemplate([prefix, self._new({row: key[len(prefix) :] for row, key in self._keys.items()})])
 
     def _step(self) -> bool:
+        """Reads the next literal or slot, and says whether any fits."""
         if self._field.is_number:
             return self._attribute("") or self._value(dict(self._keys))
-        if not self._parts or isinstance(self._parts[-1], FittedSlot) or not self._parts[-1].strip(self._delimiter):
-            ahead = {row: at for row, at in self._offsets.items() if self._keys[row].startswith(self._delimiter, at)}
-            is_due = bool(self._parts) and isinstance(self._parts[-1], FittedSlot)
-            if len(ahead) == len(self._offsets) or (is_due and self._is_most(len(ahead))):
-                self._offsets = ahead
-                return self._literal(self._delimiter)
-        elif all(self._keys[row].startswith(self._delimiter, at) for row, at in self._offsets.items()):
+        ahead = {row: at for row, at in self._offsets.items() if self._keys[row].startswith(self._delimiter, at)}
+        if len(ahead) == len(self._offsets) or (self._follows_slot and self._is_most(len(ahead))):
+            self._offsets = ahead
             return self._literal(self._delimiter)
         segments = {row: segment_at(self._keys[row], at, self._delimiter) for row, at in self._offsets.items()}
         text, count = Counter(segments.values()).most_common(1)[0]
@@ -165,19 +162,22 @@ class _Fitter:
                 return True
         if is_literal:
             return self._literal(text)
-        if self._parts and isinstance(self._parts[-1], FittedSlot) and shared and not shared[0].isalnum():
+        if self._follows_slot and shared and not shared[0].isalnum():
             return self._literal(shared[0])
         stem = STEM.match(shared + "?")
         if stem and not self._label and not is_constant and all(len(each) > stem.end() for each in segments.values()):
             return self._literal(stem[0])
         return self._value(segments)
 
+    @property
+    def _follows_slot(self) -> bool:
+        return bool(self._parts) and isinstance(self._parts[-1], FittedSlot)
+
     def _is_most(self, count: int) -> bool:
         return count >= len(self._offsets) * (1 - _TOLERANCE) and count >= len(self._keys) * (1 - 2 * _TOLERANCE)
 
     def _is_literal(self, text: str, is_followed: bool) -> bool:
-        follows_value = bool(self._parts) and isinstance(self._parts[-1], FittedSlot)
-        if not any(map(str.isalnum, text)) or (follows_value and _may_be_literal(text)):
+        if not any(map(str.isalnum, text)) or (self._follows_slot and _may_be_literal(text)):
             return True
         if self._field.labels is not None:
             return text in self._field.labels
@@ -262,7 +262,7 @@ class _Fitter:
         """Reads a value that no attribute has."""
         if len({self._offsets[row] + len(text) == len(self._keys[row]) for row, text in segments.items()}) > 1:
             segments = {row: self._keys[row][offset:] for row, offset in self._offsets.items()}
-        if not all(segments.values()) or (self._parts and isinstance(self._parts[-1], FittedSlot)):
+        if not all(segments.values()) or self._follows_slot:
             return False
         # The items that an earlier part did not fit have the value too.
         slot = self._new({row: segments.get(row) or min(segments.values()) for row in self._keys})
