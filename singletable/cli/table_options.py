@@ -26,9 +26,7 @@ SourceArgument = Annotated[
 TableOption = Annotated[str | None, typer.Option("--table", metavar="NAME", help="A live table's name or ARN.")]
 ResourceOption = Annotated[
     str | None,
-    typer.Option(
-        "--resource", metavar="NAME", help="Picks one of several tables: a logical id, path, address or table name."
-    ),
+    typer.Option(metavar="NAME", help="Picks one of several tables: a logical id, path, address or table name."),
 ]
 ParameterOption = Annotated[
     list[str] | None,

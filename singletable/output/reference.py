@@ -19,10 +19,10 @@ differs. Each design rule has an example, which fails with the line marked `-` a
 `explain` prints it as two whole schemas."""
 
 
-def rule_page(rule: Rule, level: int = 1) -> str:
+def rule_page(rule: Rule) -> str:
     summary = f"**{rule.severity.capitalize()}** when {rule.when.rstrip('.')}."
     paragraphs = (summary, rule.why, f"**What to do.** {rule.remedy}")
-    return "\n\n".join([f"{'#' * level} {rule.id}", *map(_wrapped, paragraphs)])
+    return "\n\n".join([f"### {rule.id}", *map(_wrapped, paragraphs)])
 
 
 def reference() -> str:
@@ -40,7 +40,7 @@ def reference() -> str:
 
 
 def _entry(rule: Rule) -> str:
-    return rule_page(rule, level=3) + (f"\n\n```diff\n{rule.diff}```" if rule.example else "")
+    return rule_page(rule) + (f"\n\n```diff\n{rule.diff}```" if rule.example else "")
 
 
 def _cell(text: str) -> str:

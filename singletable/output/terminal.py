@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from singletable.base.findings import Finding, Location
+from singletable.base.grouping import grouped
 from singletable.base.wording import counted
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "margin": "1;34", "strong": "1"}
@@ -72,10 +73,7 @@ def _finding_lines(finding: Finding, source: Callable[[str], list[str]], paint: 
     margin = " " * max([2, *(len(str(at.line)) for at in finding.locations if at.line)])
     heading = paint(f"{finding.severity}[{finding.rule}]", finding.severity)
     yield heading + paint(": " + visible(finding.message, lines=True).replace("\n", "\n  "), "strong")
-    by_file: dict[str | None, list[Location]] = {}
-    for at in dict.fromkeys(finding.locations):
-        by_file.setdefault(at.file, []).append(at)
-    for file, places in by_file.items():
+    for file, places in grouped(dict.fromkeys(finding.locations), lambda at: at.file).items():
         lines = source(file) if file and any(at.line for at in places) else []
         quoted = [at for at in places if at.line and at.line <= len(lines)]
         if quoted:

@@ -32,14 +32,13 @@ def bars_of(estimate: Estimate) -> list[Bar]:
     plans = [(one.indexes, False, one.dollars, one.allowed) for one in others]
     plans = sorted([*plans, (estimate.indexes, True, estimate.bill.dollars, True)])
     longest = max(dollars + estimate.index_charge * indexes for indexes, _, dollars, _ in plans) or 1
-
-    def bar(indexes: int, is_bill: bool, dollars: float, allowed: bool) -> Bar:
+    bars = []
+    for indexes, is_bill, dollars, allowed in plans:
         charged = dollars + estimate.index_charge * indexes
         if is_bill:
             remark = ", this design"
         else:
             remark = ", past max_indexes" if not allowed else ", planned afresh" * (indexes == estimate.indexes)
         label, shares = counted(indexes, "GSI") + remark, (dollars / longest, charged / longest)
-        return Bar(indexes, label, money(dollars), money(charged), *shares, is_bill, allowed)
-
-    return [bar(*plan) for plan in plans]
+        bars.append(Bar(indexes, label, money(dollars), money(charged), *shares, is_bill, allowed))
+    return bars

@@ -23,7 +23,6 @@ from singletable.report.marks import Mark, Marks, Waived, marks_by_place, standi
 from singletable.report.partitions import IndexSample, Partition, SampleQuery
 from singletable.report.samples import SampleItem, sample_items
 
-AFTER_EACH_STEP = "After each deployment, run `singletable migrate run` on each table, and then `migrate next`."
 SEARCHED_BRIEFLY = (
     "This design has so many keys that plans with fewer GSIs than the planner would choose were searched only briefly,"
     " and those with more are left out. The cost command searches them all."
@@ -33,8 +32,7 @@ SEARCHED_BRIEFLY = (
 class Cell(NamedTuple):
     """An entity's key in one index."""
 
-    partition: Sequence[KeyPart]
-    sort: Sequence[KeyPart]
+    key: Key
     notes: list[str]
     marks: Sequence[Mark]
 
@@ -99,7 +97,6 @@ class Report(NamedTuple):
     costs: Costs | None
     keys_as_of: str
     without_numbers: str = WITHOUT_NUMBERS
-    after_each_step: str = AFTER_EACH_STEP
 
 
 def report_of(plan: Plan, tariff: Tariff) -> Report:
@@ -149,7 +146,7 @@ def _section(plan: Plan, index: Index | None, items: dict[str, list[SampleItem]]
         notes = list(key_notes(key, layout.entities[entity].attributes))
         notes += ["no pattern reads it here"] if index and entity not in readers else []
         notes += ["the migration removes it"] if layout.entities[entity].removed else []
-        cells.setdefault(entity, []).append(Cell(key.partition, key.sort, notes, marks.get((entity, name), ())))
+        cells.setdefault(entity, []).append(Cell(key, notes, marks.get((entity, name), ())))
     return Section(
         name=name or "Table",
         kind="" if index is None else "LSI" if index.local else "GSI",

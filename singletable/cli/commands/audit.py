@@ -60,13 +60,11 @@ def run(
     found = (finding for _, finding in findings_of(tally, name, plan.declaration, scope))
     findings, _ = apply_waivers(found, plan.declaration.waivers)
     read = counted(tally.totals["read"], "item")
-    lines = [
-        f"Read all of {name}: {read}."
-        if complete
-        else f"Read a sample of {name}: {read}. It proves nothing of the rest."
-    ]
+    if complete:
+        text, success = f"Read all of {name}: {read}.", "No errors."
+    else:
+        text, success = f"Read a sample of {name}: {read}. It proves nothing of the rest.", "No errors in the sample."
     if opaque := decided_by_library(in_force.layout):
-        lines.append(f"Not checked: whether items of {listed(opaque)} are in the indexes that a callback decides on.")
+        text += f"\nNot checked: whether items of {listed(opaque)} are in the indexes that a callback decides on."
     data = {"table": name, "read": tally.totals["read"], "complete": complete, "faults": groups_json(tally)}
-    success = "No errors." if complete else "No errors in the sample."
-    return Outcome([*plan.errors, *findings], "\n".join(lines), success, data, strict=strict)
+    return Outcome([*plan.errors, *findings], text, success, data, strict=strict)

@@ -49,4 +49,4 @@ def _page(rule: Rule) -> str:
 
     examples = [f"# Fails\n{rule.failing}", f"# Passes\n{rule.passing}"] if rule.example else []
     # The examples stay out of the Markdown, which would wrap their lines.
-    return "\n\n".join(part.rstrip() for part in [rendered(Markdown(rule_page(rule, level=3))), *examples])
+    return "\n\n".join(part.rstrip() for part in [rendered(Markdown(rule_page(rule))), *examples])

@@ -10,7 +10,7 @@ import typer
 from singletable.adoption.draft import require_new
 from singletable.adoption.first_schema import first_schema
 from singletable.base.errors import InputError
-from singletable.cli.drafting import described
+from singletable.cli.importing import described
 from singletable.cli.options import FormatOption, OutputOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.table_options import (

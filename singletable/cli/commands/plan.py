@@ -1,12 +1,6 @@
-from typing import TYPE_CHECKING
-
 from singletable.cli.options import FormatOption, LockOption, SchemaArgument, StrictOption
 from singletable.cli.outcome import Outcome
-from singletable.compiler import Plan
 from singletable.project import Project
-
-if TYPE_CHECKING:
-    from singletable.advice.overloading import Advice
 
 
 def run(
@@ -14,18 +8,14 @@ def run(
 ) -> Outcome:
     """Show the table and its GSIs, who is on each and why, and each pattern's key condition."""
     plan = Project.open(schema, lock).check()
-    advice = _overloading(plan)
+    advice = None
+    if plan.layout.settings.library:
+        from singletable.advice.overloading import advise
+
+        advice = advise(plan)
     if format == "json":
         extra = {"overloading": advice.to_json()} if advice else {}
         return Outcome(plan.findings, data=plan.to_json() | extra, strict=strict)
     from singletable.cli.plan_view import plan_text
 
     return Outcome(plan.findings, lambda: plan_text(plan, advice), strict=strict)
-
-
-def _overloading(plan: Plan) -> "Advice | None":
-    if plan.layout.settings.library is None:
-        return None
-    from singletable.advice.overloading import advise
-
-    return advise(plan)

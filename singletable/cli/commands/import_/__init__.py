@@ -55,13 +55,11 @@ def _command(library: str) -> Callable[..., Outcome]:
 def _checked(imported: LibraryImport) -> Outcome:
     stale = imported.stale_file()
     if stale is None:
-        success = f"The models that {imported.schema_path} imports are up to date."
-        return Outcome(_skipped(imported), success=success)
+        return Outcome(_skipped(imported), success=f"The models that {imported.schema_path} imports are up to date.")
     message = f"{stale} does not hold the models as they are now, so the checks do not see the keys that are written"
     help = "run this command without --check, and commit the file"
-    return Outcome(
-        [stale_import.RULE.finding(message, at=[Location(str(stale), None, "")], help=help), *_skipped(imported)]
-    )
+    finding = stale_import.RULE.finding(message, at=[Location(str(stale), None, "")], help=help)
+    return Outcome([finding, *_skipped(imported)])
 
 
 def _skipped(imported: LibraryImport) -> list[Finding]:

@@ -1,5 +1,5 @@
 from singletable.adoption.mcp_model import convert
-from singletable.cli.drafting import converter_command
+from singletable.cli.importing import converter_command
 
 run = converter_command(
     convert, "The modeller's schema.json.", "Convert the schema.json of AWS's DynamoDB MCP server into a schema, once."

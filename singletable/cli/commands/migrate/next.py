@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,7 +23,6 @@ from singletable.live.preconditions import current_lock
 from singletable.live.scan import SEGMENTS
 from singletable.live.scope import next_drop
 from singletable.live.table import LiveTable
-from singletable.model.lock import Lock
 from singletable.project import Project
 from singletable.rules.gate import unchecked_gate
 
@@ -78,11 +76,8 @@ def run(
         raise InputError(f"{project.lock_path} changed while the step was being checked; run the command again")
     after = project.advance()
     data = {"advanced": True, "migration": migration_json(after.migration)}
-    return Outcome(findings, "\n".join(lines), _what_follows(after, schema, lock), data)
-
-
-def _what_follows(after: Lock, schema: str, lock: Path | None) -> str:
-    if (migration := after.migration) is None:
-        return "The migration is finished. Commit the lock."
-    heading = f"The lock is now at step {migration.position} of {len(migration.steps)}: {migration.current.description}"
-    return f"{heading}\n\n{to_do_text(instructions(after, migration, schema, lock))}"
+    success = "The migration is finished. Commit the lock."
+    if rest := after.migration:
+        heading = f"The lock is now at step {rest.position} of {len(rest.steps)}: {rest.current.description}"
+        success = f"{heading}\n\n{to_do_text(instructions(after, rest, schema, lock))}"
+    return Outcome(findings, "\n".join(lines), success, data)
