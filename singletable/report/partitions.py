@@ -55,10 +55,7 @@ class IndexSample:
             value, sort = texts[: len(key.partition)], texts[len(key.partition) :]
             row = Row(number, item, sort, _fields(item, key, projection))
             self._partitions.setdefault(value, Partition(value, [])).rows.append(row)
-
-    @property
-    def partitions(self) -> list[Partition]:
-        return list(self._partitions.values())
+        self.partitions = list(self._partitions.values())
 
     def query(
         self, entity: str, key: Key, condition: KeyCondition, when: Sequence[Condition] = ()

@@ -60,7 +60,7 @@ class _Row(NamedTuple):
     marker: str | None
 
 
-class _Position(NamedTuple):
+class _Place(NamedTuple):
     """A segment's position: in the partition key (0) or the sort key (1)."""
 
     key: int
@@ -88,7 +88,7 @@ def find_clusters(items: Sequence[Item], table: Table, delimiter: str, names: Se
         _row(item, table, delimiter, markers, name)
         for item, name in zip(items, names or [None] * len(items), strict=True)
     ]
-    by_labels = list(_split(rows, _Position(0, 0, False), ())) if rows else []
+    by_labels = list(_split(rows, _Place(0, 0, False), ())) if rows else []
     # A `type` that only varies among items with the same labels is an ordinary attribute.
     is_trusted = any(names) or any(map(_MARKER.fullmatch, markers))
     is_trusted = is_trusted or any(len({row.marker for row in alike}) == 1 for alike, _ in by_labels)
@@ -173,19 +173,19 @@ def _segments(key: str, delimiter: str, spanning: list[str]) -> Iterator[str]:
         offset += len(text) + 1
 
 
-def _split(rows: list[_Row], place: _Position, labels: _Labels) -> Iterator[tuple[list[_Row], _Labels]]:
+def _split(rows: list[_Row], place: _Place, labels: _Labels) -> Iterator[tuple[list[_Row], _Labels]]:
     texts = grouped(rows, place.text)
     ended = texts.pop(None, [])
     if not texts or place.position == _MOST_SEGMENTS:
         if place.key + 1 < len(rows[0].keys):
-            yield from _split(rows, _Position(place.key + 1, 0, False), labels)
+            yield from _split(rows, _Place(place.key + 1, 0, False), labels)
         else:
             yield rows, labels
         return
     column = {str(text): own for text, own in texts.items()}
     literals = _literals(column, place, labels)
     for text in sorted(literals):
-        following = _Position(place.key, place.position + 1, bool(text))
+        following = _Place(place.key, place.position + 1, bool(text))
         yield from _split(column.pop(text), following, (*labels, (place.key, text)))
     values = [row for own in column.values() for row in own]
     parts = [values]
@@ -200,10 +200,10 @@ def _split(rows: list[_Row], place: _Position, labels: _Labels) -> Iterator[tupl
     elif ended:
         yield from _split(ended, place, labels)
     for part in filter(None, parts):
-        yield from _split(part, _Position(place.key, place.position + 1, False), labels)
+        yield from _split(part, _Place(place.key, place.position + 1, False), labels)
 
 
-def _literals(column: dict[str, list[_Row]], place: _Position, earlier: _Labels) -> set[str]:
+def _literals(column: dict[str, list[_Row]], place: _Place, earlier: _Labels) -> set[str]:
     marked = {(row.marker, text) for text, rows in column.items() for row in rows}
     if place.key and len(marked) == len(column) == len(dict(marked)) > 1 and all(map(str.isalpha, column)):
         # Each marker has a word of its own here.
@@ -256,9 +256,7 @@ def _has_kinds(column: dict[str, list[_Row]], everything: list[_Row]) -> bool:
     return any(len(users[field]) == 1 for rows in column.values() for field in _common(rows))
 
 
-def _is_literal(
-    text: str, rows: list[_Row], place: _Position, rivals: set[str], is_followed: bool, is_only: bool
-) -> bool:
+def _is_literal(text: str, rows: list[_Row], place: _Place, rivals: set[str], is_followed: bool, is_only: bool) -> bool:
     is_alone = len(rivals) == 1
     partitions = len({tuple(row.keys[0]) for row in rows})
     if not is_word(text):

@@ -79,8 +79,11 @@ class EntityInference:
     def _rows_with(self, fields: Sequence[str]) -> set[int]:
         return {row for row, item in enumerate(self._items) if all(item.get(field) is not None for field in fields)}
 
+    def _indexes_on(self, field: str | None) -> list[Index]:
+        return [index for index in self._members if field in index.field_names]
+
     def _may_be_composed(self, field: str) -> bool:
-        indexes = [index for index in self._members if field in index.field_names]
+        indexes = self._indexes_on(field)
         texts = [text_of(self._items[row][field]) for row in self._holders[field]]
         if self._types[field] == "B" or field in self._cluster.markers or not all(texts):
             return False
@@ -227,7 +230,7 @@ class EntityInference:
         if field in self._cluster.markers:
             spec = {"const": self._cluster.markers[field]}
         else:
-            in_key = in_key or any(field in keyed.field_names for keyed in (self._table, *self._members))
+            in_key = in_key or field in self._table.field_names or bool(self._indexes_on(field))
             spec = self._type(column, in_key)
             if column.is_optional or (not in_key and len(self._items) < _ENOUGH_ITEMS):
                 spec["optional"] = True
@@ -288,7 +291,7 @@ class EntityInference:
             return "only keys hold this value, so its name is made up"
         if len(column.path) == 1 and (found := self._unexplained.get(column.path[0])):
             outline = "".join(part if isinstance(part, str) else "..." for part in found.parts)
-            indexes = listed([index.name for index in self._members if column.path[0] in index.field_names])
+            indexes = listed([index.name for index in self._indexes_on(column.path[0])])
             return f'no template and `when` explain "{outline}" in {indexes}, so it is a plain attribute'
         return None
 
