@@ -1,16 +1,21 @@
-"""What `SingleTable` and `SingleTableV1` both do before CDK's constructor, and after it."""
+"""A schema as the props of either of CDK's tables, and what both constructs do once the table is made."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple, cast
 
+from aws_cdk import aws_dynamodb as dynamodb
 from constructs import Construct
 
 from constructs_singletable.guard.construct import CfnTable, add_guard
-from constructs_singletable.translate import PLANNED_PROPS, given, table_props
 from constructs_singletable.validation import SchemaValidation, annotate
-from constructs_singletable.versions import require_props
+from constructs_singletable.versions import recovery_props, require_multi_attribute_keys, require_props
+from singletable.model.table import Index, KeyField, Table
 from singletable.project import LockChoice, SchemaSource
 from singletable.synthesis import check_index_options, differences, plan_for_synthesis, refuse_planned
+
+PLANNED_PROPS = ("partition_key", "sort_key", "global_secondary_indexes", "local_secondary_indexes")
+
+_TYPES = {"S": dynamodb.AttributeType.STRING, "N": dynamodb.AttributeType.NUMBER, "B": dynamodb.AttributeType.BINARY}
 
 
 class TableKind(NamedTuple):
@@ -23,7 +28,7 @@ class TableKind(NamedTuple):
 
 
 class TableSetup:
-    """A construct's checked arguments: `plan` is the schema's, and `props` are those for CDK's constructor."""
+    """A construct's checked arguments: the schema's `plan`, and the props of the table and of each of its indexes."""
 
     def __init__(
         self,
@@ -34,13 +39,19 @@ class TableSetup:
         props: Mapping[str, Any],
     ) -> None:
         refuse_planned(props, PLANNED_PROPS)
-        require_props(kind.table, given(props).keys() & kind.props.__optional_keys__)
+        given = {name: value for name, value in props.items() if value is not None}
+        require_props(kind.table, given.keys() & kind.props.__optional_keys__)
         self.plan, self._notice = plan_for_synthesis(schema, lock)
         check_index_options(self.plan, index_options, kind.index_options.__optional_keys__)
         require_props(kind.index, {name for options in index_options.values() for name in options})
-        self.props = table_props(self.plan.table, props)
+        table = self.plan.table
+        self.props = _table_props(table, given)
+        self.global_indexes = [
+            {**_global_index_props(index), **index_options.get(index.name, {})} for index in table.global_indexes
+        ]
+        self.local_indexes = [_local_index_props(index) for index in table.local_indexes]
         self._locked = lock is not False
-        self._own_ttl = props.get("time_to_live_attribute") is not None
+        self._own_ttl = "time_to_live_attribute" in given
 
     def finish(self, table: Construct, guard: bool, force_revision: str | None) -> None:
         """Turns off a former TTL, adds the guard, and has synthesis hold the table to its plan."""
@@ -52,3 +63,45 @@ class TableSetup:
             add_guard(resource, plan, locked=self._locked, force_revision=force_revision)
         annotate(table, plan.findings, self._notice)
         SchemaValidation(resource, plan, lambda observed: differences(plan, observed, own_ttl=self._own_ttl))
+
+
+def _table_props(table: Table, props: Mapping[str, Any]) -> dict[str, Any]:
+    """The user's props, with the table's key, its TTL, and point-in-time recovery unless they chose otherwise."""
+    merged = dict(props)
+    merged["partition_key"] = _attribute(table.partition)
+    if table.sort:
+        merged["sort_key"] = _attribute(table.sort)
+    if table.ttl or table.former_ttl:
+        refuse_planned(props, ["time_to_live_attribute"])
+    if table.ttl:
+        merged["time_to_live_attribute"] = table.ttl
+    if merged.keys().isdisjoint({"point_in_time_recovery", "point_in_time_recovery_specification"}):
+        merged |= recovery_props()
+    return merged
+
+
+def _global_index_props(index: Index) -> dict[str, Any]:
+    props = _name_and_projection(index)
+    for name, fields in (("partition_key", index.partition), ("sort_key", index.sort)):
+        if len(fields) == 1:
+            props[name] = _attribute(fields[0])
+        elif fields:
+            require_multi_attribute_keys(index.name)
+            props[f"{name}s"] = [_attribute(field) for field in fields]
+    return props
+
+
+def _local_index_props(index: Index) -> dict[str, Any]:
+    return {**_name_and_projection(index), "sort_key": _attribute(index.sort[0])}
+
+
+def _name_and_projection(index: Index) -> dict[str, Any]:
+    return {
+        "index_name": index.name,
+        "projection_type": dynamodb.ProjectionType[index.projection.type],
+        "non_key_attributes": list(index.projection.fields) or None,
+    }
+
+
+def _attribute(field: KeyField) -> dynamodb.Attribute:
+    return dynamodb.Attribute(name=field.name, type=_TYPES[field.type])

@@ -1,7 +1,7 @@
 """A `Table` whose keys and indexes come from a schema."""
 
 from collections.abc import Mapping
-from typing import Any, Unpack, cast
+from typing import Unpack, cast
 
 from aws_cdk import aws_dynamodb as dynamodb
 from constructs import Construct
@@ -10,7 +10,6 @@ from constructs_singletable.access import ApplicationAccess
 from constructs_singletable.lazy import is_retained, lazy
 from constructs_singletable.props import IndexOptionsV1, TableV1Props
 from constructs_singletable.table_setup import TableKind, TableSetup
-from constructs_singletable.translate import global_index_props, local_index_props
 from singletable.compiler import Plan
 from singletable.model.lock_summary import table_tags
 from singletable.project import LockChoice, SchemaSource
@@ -39,26 +38,21 @@ class SingleTableV1(ApplicationAccess, dynamodb.Table):
         index_options: Mapping[str, IndexOptionsV1] | None = None,
         **props: Unpack[TableV1Props],
     ) -> None:
-        options = index_options or {}
-        setup = TableSetup(_KIND, schema, lock, options, props)
-        plan, merged = setup.plan, setup.props
-        capacity: dict[str, Any] = {
-            name: merged[name] for name in ("read_capacity", "write_capacity") if name in merged
-        }
+        setup = TableSetup(_KIND, schema, lock, index_options or {}, props)
+        capacity = {name: setup.props[name] for name in ("read_capacity", "write_capacity") if name in setup.props}
         billing = dynamodb.BillingMode.PROVISIONED if capacity else dynamodb.BillingMode.PAY_PER_REQUEST
-        merged.setdefault("billing_mode", billing)
-        super().__init__(scope, id, **merged)
-        self.plan = plan
-        self._regions = list(merged.get("replication_regions", ()))
-        for index in plan.table.global_indexes:
-            settings: dict[str, Any] = {**capacity, **options.get(index.name, {})}
-            self.add_global_secondary_index(**global_index_props(index), **settings)
-        for index in plan.table.local_indexes:
-            self.add_local_secondary_index(**local_index_props(index))
+        setup.props.setdefault("billing_mode", billing)
+        super().__init__(scope, id, **setup.props)
+        self.plan = setup.plan
+        self._regions = list(setup.props.get("replication_regions", ()))
+        for index in setup.global_indexes:
+            self.add_global_secondary_index(**(capacity | index))
+        for index in setup.local_indexes:
+            self.add_local_secondary_index(**index)
         resource = cast(dynamodb.CfnTable, self.node.default_child)
-        if "deletion_protection" not in merged:
+        if "deletion_protection" not in setup.props:
             resource.deletion_protection_enabled = lazy(lambda _: is_retained(resource))
-        for name, value in table_tags(plan.lock).items():
+        for name, value in table_tags(self.plan.lock).items():
             resource.tags.set_tag(name, value)
         setup.finish(self, guard, force_revision)
 

@@ -13,7 +13,6 @@ from constructs_singletable.lazy import is_retained, lazy
 from constructs_singletable.many_indexes import ACCEPTED_BY_CDK, add_indexes
 from constructs_singletable.props import IndexOptionsV2, TableV2Props
 from constructs_singletable.table_setup import TableKind, TableSetup
-from constructs_singletable.translate import global_index_props, local_index_props
 from singletable.compiler import Plan
 from singletable.model.lock_summary import table_tags
 from singletable.project import LockChoice, SchemaSource
@@ -48,26 +47,16 @@ class SingleTable(ApplicationAccess, dynamodb.TableV2):
         index_options: Mapping[str, IndexOptionsV2] | None = None,
         **props: Unpack[TableV2Props],
     ) -> None:
-        options = index_options or {}
-        setup = TableSetup(_KIND, schema, lock, options, props)
-        plan, merged = setup.plan, setup.props
-        indexes = [
-            dynamodb.GlobalSecondaryIndexPropsV2(**global_index_props(index), **options.get(index.name, {}))
-            for index in plan.table.global_indexes
-        ]
+        setup = TableSetup(_KIND, schema, lock, index_options or {}, props)
+        gsis = [dynamodb.GlobalSecondaryIndexPropsV2(**index) for index in setup.global_indexes]
+        lsis = [dynamodb.LocalSecondaryIndexProps(**index) for index in setup.local_indexes]
         super().__init__(
-            scope,
-            id,
-            global_secondary_indexes=indexes[:ACCEPTED_BY_CDK],
-            local_secondary_indexes=[
-                dynamodb.LocalSecondaryIndexProps(**local_index_props(index)) for index in plan.table.local_indexes
-            ],
-            **merged,
+            scope, id, global_secondary_indexes=gsis[:ACCEPTED_BY_CDK], local_secondary_indexes=lsis, **setup.props
         )
-        self.plan = plan
+        self.plan = setup.plan
         resource = cast(dynamodb.CfnGlobalTable, self.node.default_child)
-        add_indexes(resource, merged, indexes[ACCEPTED_BY_CDK:])
-        _protect_and_tag(resource, table_tags(plan.lock))
+        add_indexes(resource, setup.props, gsis[ACCEPTED_BY_CDK:])
+        _protect_and_tag(resource, table_tags(self.plan.lock))
         setup.finish(self, guard, force_revision)
 
     def _replica_key(self, region: str) -> kms.IKey | None:

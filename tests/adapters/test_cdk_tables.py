@@ -12,7 +12,7 @@ from aws_cdk import aws_kms as kms
 import singletable
 from constructs_singletable import SingleTable, SingleTableV1
 from constructs_singletable.props import TableV1Props, TableV2Props
-from constructs_singletable.translate import PLANNED_PROPS
+from constructs_singletable.table_setup import PLANNED_PROPS
 from singletable.tables.cloudformation.template import from_cloudformation
 from tests.adapters import schemas
 from tests.adapters.cdk_apps import (
