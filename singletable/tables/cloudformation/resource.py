@@ -6,14 +6,8 @@ from functools import partial
 
 from singletable.model.revision import REVISION_TAG, STEP_TAG
 from singletable.tables.cloudformation.intrinsics import TemplateEvaluator
-from singletable.tables.description import (
-    builder_for,
-    defects_of,
-    listed_tags,
-    omissions_of,
-    read_keys_and_indexes,
-    specified_ttl,
-)
+from singletable.tables.defects import defects_of, omissions_of
+from singletable.tables.description import builder_for, listed_tags, read_keys_and_indexes, specified_ttl
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE, ObservedTable
 from singletable.tables.reading.cursor import Cursor, Located, Unresolvable, known
 from singletable.tables.reading.table_builder import TableBuilder, mapped_tags

@@ -6,9 +6,10 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from singletable.base.findings import Location
+from singletable.tables.defects import ON_DEMAND, Capacity, check_billing, check_table_name
 from singletable.tables.observed import Defect, ObservedIndex, ObservedTable
 from singletable.tables.reading.cursor import Cursor, Unresolvable, known
-from singletable.tables.reading.table_builder import ON_DEMAND, ROLES, Capacity, KeyElements, TableBuilder, mapped_tags
+from singletable.tables.reading.table_builder import ROLES, KeyElements, TableBuilder, mapped_tags
 
 # Pulumi writes these in the plural, and everything in camelCase.
 _LISTS = ("attribute", "global_secondary_index", "local_secondary_index", "key_schema", "replica", "vector_index")
@@ -106,10 +107,10 @@ def _defects(builder: TableBuilder, table: Resource) -> tuple[Defect, ...]:
     keeps_indexes = table.updated and field(values, "global_secondary_index").surely_absent
     if known(field(values, "vector_index").items) == [] and not keeps_indexes:
         builder.check_unused_definitions()
-    builder.check_table_name(values["name"])
+    check_table_name(builder, values["name"])
     # While the mode changes, a plan still shows the capacities of the old one.
     if not table.updated:
-        builder.check_billing(mode, capacity("the table", values), of_indexes)
+        check_billing(builder, mode, capacity("the table", values), of_indexes)
     return tuple(builder.defects)
 
 

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
-from singletable.model import limits
 from singletable.model.attribute import KeyType
 from singletable.model.revision import REVISION_TAG, STEP_TAG
 from singletable.model.table import ALL, KEYS_ONLY, Projection
@@ -27,16 +25,7 @@ KeyElements = Sequence[tuple[Cursor, Role]]
 """Each key attribute's name, in order."""
 
 ROLES: tuple[Role, ...] = ("HASH", "RANGE")
-PROVISIONED, ON_DEMAND = "PROVISIONED", "PAY_PER_REQUEST"
 _KEY_TYPES: tuple[KeyType, ...] = ("S", "N", "B")
-
-
-class Capacity(NamedTuple):
-    """The capacity units that the table or one GSI states. `where` is their place, or would be."""
-
-    owner: str
-    where: Cursor
-    units: Sequence[Cursor]
 
 
 class TableBuilder:
@@ -85,31 +74,6 @@ class TableBuilder:
             for name in sorted(self._types.keys() - self._used):
                 reason = f"{name} has an attribute definition, but is in no key"
                 self.refuse(reason, self._types[name], "remove it: only key attributes are defined")
-
-    def check_table_name(self, written: Cursor) -> None:
-        name = known(written.text)
-        if name and not name.startswith("arn:") and not re.fullmatch(limits.INDEX_NAME, name):
-            self.refuse(f'no table can be named "{name}"', written, "use 3 to 255 of a-z, A-Z, 0-9, `_`, `.` and `-`")
-
-    def check_billing(self, mode: Cursor, table: Capacity, indexes: Callable[[], Iterable[Capacity]]) -> None:
-        """Skips an unknown mode or capacity, and a definition that states neither: it shows only keys."""
-        with suppress(Unresolvable):
-            if not mode.text() and not any(map(_is_stated, table.units)):
-                return
-            billed = mode.text() or PROVISIONED
-            if billed not in (PROVISIONED, ON_DEMAND):
-                self.refuse(f'there is no billing mode "{billed}"', mode, f"use {ON_DEMAND} or {PROVISIONED}")
-                return
-            for capacity in (table, *(known(lambda: list(indexes())) or ())):
-                stated = [known(lambda: _is_stated(one)) for one in capacity.units]  # noqa: B023
-                if any((known(one.text) or "").startswith("-") for one in capacity.units):
-                    self.refuse(f"{capacity.owner} has a negative capacity", capacity.where, "give it at least 1 unit")
-                elif billed == PROVISIONED and False in stated:
-                    reason = f"billing is {PROVISIONED}, but {capacity.owner} lacks read or write capacity"
-                    self.refuse(reason, capacity.where, f"give it at least 1 unit of each, or bill {ON_DEMAND}")
-                elif billed == ON_DEMAND and True in stated:
-                    reason = f"billing is {ON_DEMAND}, but {capacity.owner} has provisioned capacity"
-                    self.refuse(reason, capacity.where, "remove it")
 
     def key(self, where: Cursor, elements: Callable[[], KeyElements], index: str | None = None) -> ObservedKey | None:
         part: TablePart = "key" if index is None else "index key"
@@ -168,11 +132,6 @@ class TableBuilder:
         reason, help = f"{name.text()} has no attribute definition", "define its type, as every key attribute needs"
         self.refuse(reason, name, help)
         raise Unresolvable(reason, name.at, help)
-
-
-def _is_stated(units: Cursor) -> bool:
-    """CloudFormation and the provider take 0 for none."""
-    return units.text() not in ("", "0", "0.0")
 
 
 def known_tags(pairs: Iterable[tuple[Cursor | str, Cursor]]) -> Mapping[str, str]:
