@@ -18,12 +18,10 @@ TABLE_TYPES = (CFN_TABLE, CFN_GLOBAL_TABLE, SIMPLE_TABLE)
 _SIMPLE_TYPES = {"String": "S", "Number": "N", "Binary": "B"}
 
 
-def read_resource(
-    evaluator: TemplateEvaluator, logical_id: str, resource: Cursor, conditions: list[Cursor]
-) -> ObservedTable | None:
+def read_resource(logical_id: str, resource: Cursor, conditions: list[Cursor]) -> ObservedTable | None:
     """None where one of `conditions`, its own and its parent stacks', is false."""
     type, properties = resource["Type"].text(), resource["Properties"]
-    described = _as_described(evaluator, properties) if type == SIMPLE_TABLE else properties
+    described = _as_described(properties) if type == SIMPLE_TABLE else properties
     builder = builder_for(described)
     if any(builder.attempt("existence", partial(_holds, condition)) is False for condition in conditions):
         return None
@@ -33,11 +31,10 @@ def read_resource(
         builder.unresolved = [replace(one, reason=reason, malformed=False) for one in builder.unresolved]
     specification = properties["TimeToLiveSpecification"]
     ttl = builder.attempt("TTL", lambda: specified_ttl(specification))
-    evaluators = [*(_evaluator_of(condition) for condition in conditions), evaluator]
-    assumed = _assumed(evaluators)
+    assumed = _assumed(*conditions, resource)
     # The defaults of a name or a capacity bear on the verdict only where they are refused.
     if defects := defects_of(builder, described, global_table=type == CFN_GLOBAL_TABLE):
-        assumed = _assumed(evaluators)
+        assumed = _assumed(*conditions, resource)
     return replace(
         keyed,
         at=resource.at,
@@ -58,8 +55,9 @@ def read_resource(
     )
 
 
-def _assumed(evaluators: list[TemplateEvaluator]) -> dict[str, str]:
-    return dict(sorted(pair for one in evaluators for pair in one.assumed.items()))
+def _assumed(*cursors: Cursor) -> dict[str, str]:
+    """The parameters' defaults that their evaluators have taken so far."""
+    return dict(sorted(pair for cursor in cursors for pair in _evaluator_of(cursor).assumed.items()))
 
 
 def _holds(condition: Cursor) -> bool:
@@ -71,7 +69,7 @@ def _evaluator_of(cursor: Cursor) -> TemplateEvaluator:
     return cursor.evaluator
 
 
-def _as_described(evaluator: TemplateEvaluator, properties: Cursor) -> Cursor:
+def _as_described(properties: Cursor) -> Cursor:
     """A SimpleTable's key, in the properties of the table that SAM makes of it."""
 
     def written() -> list[Located]:
@@ -84,7 +82,7 @@ def _as_described(evaluator: TemplateEvaluator, properties: Cursor) -> Cursor:
         }
         return [primary.branches[0]._replace(value=described)]
 
-    return Cursor(evaluator, written)
+    return Cursor(properties.evaluator, written)
 
 
 def _regions(type: str, properties: Cursor) -> list[Cursor]:

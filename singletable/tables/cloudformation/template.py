@@ -39,10 +39,9 @@ class Stack:
 
     def own_tables(self, every_table: bool = False) -> list[ObservedTable]:
         tables = []
-        for logical_id, evaluator, resource in self._resources(TABLE_TYPES):
+        for logical_id, resource in self._resources(TABLE_TYPES):
             conditions = [] if every_table else [*self.conditions, resource["Condition"]]
-            table = read_resource(evaluator, logical_id, resource, conditions)
-            if table:
+            if table := read_resource(logical_id, resource, conditions):
                 tables.append(replace(table, label="/".join((*self.trail, logical_id))))
         return tables
 
@@ -50,7 +49,7 @@ class Stack:
         """`find` gives the file of a nested stack's template, where there is one."""
         stacks, read = [self], cache(read_document)
         for stack in stacks:
-            for logical_id, _, resource in stack._resources(tuple(_STACK_TYPES)):
+            for logical_id, resource in stack._resources(tuple(_STACK_TYPES)):
                 if path := find(stack, resource):
                     stacks.append(stack._nested(logical_id, resource, read(path)))
             if len(stacks) > MAX_STACKS or len(stack.trail) > MAX_NESTING:
@@ -68,14 +67,14 @@ class Stack:
         conditions = [*self.conditions, resource["Condition"]]
         return replace(nested, parameters=parameters, trail=(*self.trail, logical_id), conditions=conditions)
 
-    def _resources(self, types: Sequence[str]) -> Iterator[tuple[str, TemplateEvaluator, Cursor]]:
+    def _resources(self, types: Sequence[str]) -> Iterator[tuple[str, Cursor]]:
         """Each with an evaluator of its own, which then knows the defaults that this resource relies on."""
         written = Evaluator().cursor(self.template)["Resources"]
         for logical_id in sorted(known(written.members) or ()):
             evaluator = self.new_evaluator(self.template, self.parameters)
             resource = evaluator.cursor(written.branches[0].child(logical_id))
             if known(resource["Type"].text) in types:
-                yield logical_id, evaluator, resource
+                yield logical_id, resource
 
 
 def local_template(stack: Stack, resource: Cursor) -> Path | None:

@@ -55,7 +55,7 @@ class PulumiEvaluator(Evaluator):
 
 def from_pulumi_inputs(props: Mapping[str, Any], *, name: str = "the table", protect: bool = False) -> ObservedTable:
     """`props` are as the engine has them: camelCase, with its stand-ins for unknown values."""
-    return replace(from_pulumi_resources([(TABLE, name, props, protect)])[0], label=name)
+    return from_pulumi_resources([(TABLE, name, props, protect)])[0]
 
 
 def from_pulumi_resources(
