@@ -11,7 +11,7 @@ from pulumi_singletable.translate import fields_of
 from singletable.access import Policy
 from singletable.runtime_layer import DESCRIPTION, layer_files
 from singletable.synthesis import no_replica, statements_of
-from singletable.tables.provider.resource import pulumi_name
+from singletable.tables.provider.properties import pulumi_name
 
 _LAYER = "singletable-runtime"
 _LAYERS_BY_STACK: "WeakKeyDictionary[pulumi.Resource, dict[str, lambda_.LayerVersion]]" = WeakKeyDictionary()

@@ -10,8 +10,8 @@ from pulumi_aws import dynamodb
 
 from singletable.base.findings import Finding, SchemaError, errors_in
 from singletable.tables.observed import ObservedTable
+from singletable.tables.provider.properties import pulumi_name
 from singletable.tables.provider.pulumi import INDEX, TABLE, from_pulumi_resources
-from singletable.tables.provider.resource import pulumi_name
 
 _OF_TABLE = ("hash_key", "range_key", "attributes", "global_secondary_indexes", "local_secondary_indexes", "ttl")
 _OF_INDEX = ("index_name", "key_schemas", "projection")

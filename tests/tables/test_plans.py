@@ -2,7 +2,7 @@
 
 import pytest
 
-from singletable.tables.provider.resource import pulumi_name
+from singletable.tables.provider.properties import pulumi_name
 from tests.cli.running import singletable
 from tests.tables.shop import found, run, schema_in
 from tests.tables.sources import saved

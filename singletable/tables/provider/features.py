@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from singletable.tables.observed import Loss
-from singletable.tables.provider.resource import field, single
+from singletable.tables.provider.properties import field, single
 from singletable.tables.reading.cursor import Cursor, known
 
 Settings = Callable[[str], Cursor]

@@ -7,15 +7,8 @@ from typing import NamedTuple
 
 from singletable.tables.observed import Loss, ObservedTable, Unresolved
 from singletable.tables.provider.features import FEATURES, replica_losses
-from singletable.tables.provider.resource import (
-    Resource,
-    block_of,
-    differ,
-    field,
-    may_belong,
-    pulumi_name,
-    read_resources,
-)
+from singletable.tables.provider.properties import block_of, field, pulumi_name
+from singletable.tables.provider.resource import Resource, differ, may_belong, read_resources
 from singletable.tables.reading.cursor import Cursor, Unresolvable, known
 
 

@@ -1,6 +1,5 @@
-"""`aws_dynamodb_table` and its separate GSIs, in Terraform's spelling or Pulumi's."""
+"""`aws_dynamodb_table` and its separate GSIs, as one table."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
@@ -8,11 +7,9 @@ from typing import Literal, NamedTuple
 from singletable.base.findings import Location
 from singletable.tables.defects import ON_DEMAND, Capacity, check_billing, check_table_name
 from singletable.tables.observed import Defect, ObservedIndex, ObservedTable
+from singletable.tables.provider.properties import block_of, field
 from singletable.tables.reading.cursor import Cursor, Unresolvable, known
 from singletable.tables.reading.table_builder import ROLES, KeyElements, TableBuilder, mapped_tags
-
-# Pulumi writes these in the plural, and everything in camelCase.
-_LISTS = ("attribute", "global_secondary_index", "local_secondary_index", "key_schema", "replica", "vector_index")
 
 Kind = Literal["table", "index", "replica", "destination"]
 
@@ -41,16 +38,6 @@ def read_resources(resources: Sequence[Resource], removed: Sequence[Resource] = 
     tables = [resource for resource in resources if resource.kind == "table"]
     indexes = [resource for resource in resources if resource.kind == "index"]
     return [_table(table, indexes, [gone for gone in removed if gone.kind == "index"]) for table in tables]
-
-
-def pulumi_name(name: str) -> str:
-    plural = name + ("es" if name.endswith("x") else "s") if name in _LISTS else name
-    return re.sub(r"_([a-z])", lambda found: found[1].upper(), plural)
-
-
-def field(values: Cursor, name: str) -> Cursor:
-    in_pulumi = values[pulumi_name(name)]
-    return in_pulumi if values[name].surely_absent and not in_pulumi.surely_absent else values[name]
 
 
 def _table(table: Resource, separate: Sequence[Resource], removed: Sequence[Resource]) -> ObservedTable:
@@ -180,17 +167,6 @@ def _hash_and_range(hashed: Cursor, ranged: Cursor) -> KeyElements:
 
 def _elements(schema: Cursor) -> KeyElements:
     return [(field(one, "attribute_name"), field(one, "key_type").one_of(ROLES)) for one in schema.items()]
-
-
-def block_of(values: Cursor, name: str) -> Cursor:
-    return single(field(values, name))
-
-
-def single(block: Cursor) -> Cursor:
-    """Terraform writes a single block as a list of one."""
-    if isinstance(block.branches[0].value, list):
-        return next(iter(block.items()), block.evaluator.cursor(block.branches[0]._replace(value=None)))
-    return block
 
 
 def _ttl(block: Cursor) -> str:
