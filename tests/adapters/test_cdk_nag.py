@@ -70,6 +70,7 @@ def test_only_a_table_with_gsis_needs_a_schema(kind, locked_shop):
         (NO_GSI, {**RECOVERY, "removal_policy": cdk.RemovalPolicy.DESTROY}, {"missing-retention"}),
         (schemas.OVER_THE_INCLUDE_LIMIT, RECOVERY, {"limit-exceeded", "ungoverned-table"}),
     ],
+    ids=["sound", "no recovery", "destroyed on removal", "over the INCLUDE limit"],
 )
 def test_table_rules(kind, shape, props, expected):
     stack = new_stack()

@@ -99,6 +99,7 @@ def test_a_schemas_own_errors_are_mandatory(pack, name, rule):
         (inputs_of(NO_GSI), ["missing-recovery", "missing-retention"]),
         (inputs_of(schemas.OVER_THE_INCLUDE_LIMIT, **SAFE), ["limit-exceeded", "ungoverned-table"]),
     ],
+    ids=["sound", "GSIs", "replica without recovery", "replica with recovery", "defaults", "over the INCLUDE limit"],
 )
 def test_rules_for_every_table(pack, inputs, rules):
     assert analyze(pack, "other", inputs) == mandatory(*rules)

@@ -22,6 +22,7 @@ from tests.keys.building import NOON, ULID, entity, keys_for, with_entity, writt
 from tests.support.items import TEXTS
 
 A_UUID = "123e4567-e89b-42d3-a456-426614174000"
+LONGEST = "-0." + "1" * 38
 PADDED = {"type": "integer", "width": 3}
 
 
@@ -41,18 +42,18 @@ def keyed_on(spec):
 @pytest.mark.parametrize(
     ("spec", "value", "stored", "text"),
     [
-        ("id", UUID(A_UUID), A_UUID, A_UUID),
+        pytest.param("id", UUID(A_UUID), A_UUID, A_UUID, id="id-a UUID"),
         ("string", "a#b 😀", "a#b 😀", "a#b 😀"),
         ({"enum": ["red"]}, Colour.RED, "red", "red"),
         ({"type": "email", "case": "lower"}, "Ann#1@X", "Ann#1@X", "ann#1@x"),
-        ("uuid", UUID(A_UUID.upper()), A_UUID, A_UUID),
+        pytest.param("uuid", UUID(A_UUID.upper()), A_UUID, A_UUID, id="uuid-upper case"),
         ("timestamp", datetime(2025, 1, 10, 13, tzinfo=timezone(timedelta(hours=1))), NOON, NOON),
         ("timestamp", datetime(2025, 1, 10, 12, 0, 0, 999, UTC), NOON, NOON),
         ("timestamp", datetime(99, 1, 1, tzinfo=UTC), "0099-01-01T00:00:00.000Z", "0099-01-01T00:00:00.000Z"),
         ("date", date(2024, 2, 29), "2024-02-29", "2024-02-29"),
         (PADDED, Decimal("7.0"), 7, "007"),
         ("integer", -12, -12, "-12"),
-        ("integer", 10**40, Decimal("1E+40"), "1" + "0" * 40),
+        pytest.param("integer", 10**40, Decimal("1E+40"), "1" + "0" * 40, id="integer-41 digits"),
         ("number", 0.1, Decimal("0.1"), "0.1"),
         ("number", 1e-7, Decimal("1E-7"), "0.0000001"),
         ("number", Decimal("1.50"), Decimal("1.5"), "1.5"),
@@ -60,7 +61,7 @@ def keyed_on(spec):
         ("number", Decimal("1E+2"), 100, "100"),
         ("number", Decimal("0.00"), 0, "0"),
         ("number", -0.0, 0, "0"),
-        ("number", Decimal("-0." + "1" * 38), Decimal("-0." + "1" * 38), "-0." + "1" * 38),
+        pytest.param("number", Decimal(LONGEST), Decimal(LONGEST), LONGEST, id="number-38 digits"),
         ("boolean", False, False, "false"),
     ],
 )
@@ -81,7 +82,7 @@ def test_values_are_stored_and_keyed_in_canonical_form(spec, value, stored, text
         ("id", 7, "must be text, not int"),
         ("string", "", "is empty"),
         ("string", "a\ud800", "holds a lone surrogate"),
-        ("string", "é" * 512, "is too long: the key in sk would be 1,026 bytes"),
+        pytest.param("string", "é" * 512, "is too long: the key in sk would be 1,026 bytes", id="string-too long"),
         ("email", "@x", "is not an email"),
         ("email", "x@", "is not an email"),
         ("ulid", ULID.lower(), "is not a ULID"),
@@ -110,8 +111,8 @@ def test_values_are_stored_and_keyed_in_canonical_form(spec, value, stored, text
         ({"enum": ["a", "b"]}, ["a"], "must be text, not list"),
         ({"const": "a"}, "b", "is not its const"),
         ({"pattern": "a+"}, "aa\n", "does not match its pattern"),
-        ({"pattern": "(a+)+b"}, "a" * 200, "does not match its pattern"),
-        ({"type": "string", "max_length": 2}, "😀😀😀", "is longer than its max_length"),
+        pytest.param({"pattern": "(a+)+b"}, "a" * 200, "does not match its pattern", id="pattern that backtracks"),
+        pytest.param({"type": "string", "max_length": 2}, "😀😀😀", "is longer than its max_length", id="three emoji"),
     ],
 )
 def test_a_broken_promise_names_the_attribute(spec, value, reason):

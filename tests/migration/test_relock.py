@@ -201,6 +201,7 @@ DECLARED = SHOP.replace("table: {}", "table: {indexes: {main: {projection: all}}
         (DECLARED, DECLARED.replace("[store]", "[buyer]"), "remove the pin"),
         (DECLARED, DECLARED.replace("index: main", "index: main, when: {status: open}"), "remove the pin"),
     ],
+    ids=["stored field", "table key", "delimiter", "new LSI", "declared projection", "pinned by", "pinned when"],
 )
 def test_what_cannot_be_staged_is_refused_with_a_way_on(before, after, words):
     plan = edit(before, after)

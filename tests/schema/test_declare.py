@@ -131,7 +131,7 @@ def test_a_pin_may_name_a_new_index(tmp_path, pin):
         ("{sort_key: null}", (fields("abcpk"), ())),
         ("{local: true}", (fields("pk"), fields("abcsk"), None, True)),
         ("{partition_key: [a, {field: b, type: number}]}", ((DeclaredField("a"), DeclaredField("b", "N")), ())),
-        ("{partition_key: [a, b, c, d, e], projection: all}", (fields(*"abcde"), (), ALL)),
+        pytest.param("{partition_key: [a, b, c, d, e], projection: all}", (fields(*"abcde"), (), ALL), id="five parts"),
         ("{partition_key: a, projection: []}", (fields("a"), (), KEYS_ONLY)),
         ("{partition_key: a, projection: keys}", (fields("a"), (), KEYS_ONLY)),
         ("{partition_key: a, projection: [title, user, old]}", (fields("a"), (), Projection.of(["t", "user", "old"]))),

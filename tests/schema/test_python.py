@@ -136,6 +136,7 @@ def test_what_a_module_prints_stays_out_of_standard_output(tmp_path, capsys):
         ("def", ":shop", "SyntaxError"),
         ("raise SystemExit(0)", ":shop", "SystemExit"),
     ],
+    ids=["misspelt name", "no name", "not a schema", "raises", "syntax error", "exits"],
 )
 def test_a_module_that_gives_no_schema(tmp_path, text, name, cause):
     with pytest.raises(InputError, match=cause):
