@@ -26,14 +26,11 @@ def declaration(attribute: Attribute, delimiter: str, *, in_key: bool, in_text: 
     checks = _text_checks(value_type, delimiter, in_key) if is_text else _other_checks(value_type, in_text is not None)
     if checks:
         kind = _JAVASCRIPT_TYPES[value_type.kind]
-        test = " && ".join(checks)
-        # ElectroDB also calls it for an optional attribute that is missing.
-        check = (
-            f"(value?: {kind}) => value === undefined || ({test})"
-            if attribute.optional
-            else f"(value: {kind}) => {test}"
-        )
-        declared["validate"] = Code(check)
+        parameter, test = "value", " && ".join(checks)
+        if attribute.optional:
+            # ElectroDB also calls it for an optional attribute that is missing.
+            parameter, test = "value?", f"value === undefined || ({test})"
+        declared["validate"] = Code(f"({parameter}: {kind}) => {test}")
     return declared
 
 

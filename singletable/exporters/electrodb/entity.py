@@ -57,12 +57,13 @@ class EntityModel:
             wanted = f'`__edb_e__: {{const: {quoted(self.name)}}}` and `__edb_v__: {{const: "1"}}`'
             message = f"{self.name} lacks ElectroDB's identifiers, __edb_e__ and __edb_v__, so it would hide its items"
             yield self._finding(message, (*path, "attributes"), f"add the attributes {wanted}")
-        for name in (name for name, attribute in self._entity.attributes.items() if attribute.path):
-            message = f"{self.name}.{name} is a member of a map, which ElectroDB can neither key on nor check"
-            yield self._finding(message, (*path, "attributes", name), "store it as an attribute of its own")
-        for name in (name for name, attribute in self._entity.attributes.items() if not attribute.holding_field):
-            message = f"{self.name}.{name} lives only inside keys, and ElectroDB reads no value out of a key"
-            yield self._finding(message, (*path, "attributes", name), "remove `field: null`")
+        for name, attribute in self._entity.attributes.items():
+            if attribute.path:
+                message = f"{self.name}.{name} is a member of a map, which ElectroDB can neither key on nor check"
+                yield self._finding(message, (*path, "attributes", name), "store it as an attribute of its own")
+            if not attribute.holding_field:
+                message = f"{self.name}.{name} lives only inside keys, and ElectroDB reads no value out of a key"
+                yield self._finding(message, (*path, "attributes", name), "remove `field: null`")
         for access in self.accesses:
             names = [read.pattern.name for read in access.reads]
             subject = (
@@ -125,9 +126,8 @@ class EntityModel:
             if len({(value_type.case, value_type.width) for value_type in self._in_text.get(name, ())}) > 1:
                 yield f"its keys differ in how they pad or fold {name}", "write it alike in every key"
         for attribute in (self._by_field[field] for field in key.fields if field in self._by_field):
-            if attribute.value_type.const is not None or any(
-                each.width for each in self._in_text.get(attribute.name, ())
-            ):
+            is_padded = any(each.width for each in self._in_text.get(attribute.name, ()))
+            if attribute.value_type.const is not None or is_padded:
                 yield f"{attribute.name} is its key field, and is constant or padded", "give the key a field of its own"
             elif attribute.value_type.kind == "binary":
                 yield f"{attribute.name} is binary", "key the index on text or a number"
@@ -165,10 +165,8 @@ class EntityModel:
 
     def _test(self, clause: Condition) -> str:
         value_type = self._entity.attributes[clause.attribute].value_type
-        tests = [
-            f"{member('item', clause.attribute)} === {spell(value_of(value_type, each))}"
-            for each in clause.values or ()
-        ]
+        subject = member("item", clause.attribute)
+        tests = [f"{subject} === {spell(value_of(value_type, each))}" for each in clause.values or ()]
         return tests[0] if len(tests) == 1 else f"({' || '.join(tests)})"
 
     def _index(self, access: IndexKey, collections: Mapping[str, str]) -> object:
@@ -180,12 +178,9 @@ class EntityModel:
             entry["projection"] = self._projection(index)
         if access.is_composite:
             entry["type"] = "composite"
-            halves = {"pk": key.partition, "sk": key.sort}
-            entry |= {
-                half: {"composite": [self._by_field[p.field].name for p in parts]}
-                for half, parts in halves.items()
-                if parts
-            }
+            for half, parts in (("pk", key.partition), ("sk", key.sort)):
+                if parts:
+                    entry[half] = {"composite": [self._by_field[part.field].name for part in parts]}
         else:
             if condition := self._condition(access):
                 entry["condition"] = Code(f"(item: Record<string, unknown>) => {condition}")
@@ -230,10 +225,8 @@ def unsupported_in(key: Key) -> Iterator[Reason]:
         if escaped := [slot.name for slot in template.slots if slot.escaped]:
             yield f"it escapes {listed(escaped)}", "give that a type that needs no escaping, such as an enum or a uuid"
         if modified := [f"{{{slot.name}{slot.suffix}}}" for slot in template.slots if slot.suffix]:
-            yield (
-                f"it has {listed(modified)}, which ElectroDB cannot write",
-                "store that text as an attribute of its own",
-            )
+            cause = f"it has {listed(modified)}, which ElectroDB cannot write"
+            yield cause, "store that text as an attribute of its own"
         if unchecked := [slot.name for slot in template.slots if has_unchecked_pattern(slot.value_type)]:
             cause = f"its proof rests on the `pattern` of {listed(unchecked)}, which JavaScript could not enforce"
             yield cause, "put it on a text type, in syntax that JavaScript shares: no flags, `\\A`, `\\Z` or `a++`"

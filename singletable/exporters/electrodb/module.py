@@ -11,17 +11,14 @@ from singletable.exporters.electrodb.syntax import Code, comment, identifiers, s
 from singletable.model.template import Template
 from singletable.rules.input.not_exportable import RULE
 
-_OWN_NAMES = (
-    "CustomAttributeType",
-    "Entity",
-    "Service",
-    "checkKeys",
-    "foldCase",
-    "keepKeys",
-    "service",
-    "table",
-    "withAliases",
-)
+_HELPERS = {
+    "checkKeys": EntityModel.samples,
+    "foldCase": EntityModel.folded,
+    "keepKeys": EntityModel.has_secondary_keys,
+    "withAliases": EntityModel.aliases,
+}
+"""The functions in helpers/, each with what makes an entity need it."""
+_OWN_NAMES = ("CustomAttributeType", "Entity", "Service", "service", "table", *_HELPERS)
 
 
 def typescript(plan: Plan, table: str) -> str:
@@ -40,7 +37,7 @@ def typescript(plan: Plan, table: str) -> str:
         comment(f"Written by `singletable export electrodb` from {plan.name}. Change the schema, and export again.")
         + f'\nimport {{ {custom}Entity, Service }} from "electrodb";',
         f"const table = {text(table)};",
-        *_helpers(models),
+        *(_helper(name) for name, is_needed in _HELPERS.items() if any(map(is_needed, models))),
         *(_entity(names[model.name], model, collections) for model in models),
         "// `service.setClient(...)` and `service.setTableName(...)` configure every entity.\n"
         f"export const service = new Service({members}, {{ table }});",
@@ -48,16 +45,8 @@ def typescript(plan: Plan, table: str) -> str:
     return "\n\n".join(sections) + "\n"
 
 
-def _helpers(models: Sequence[EntityModel]) -> Iterator[str]:
-    users = {
-        "checkKeys": EntityModel.samples,
-        "foldCase": EntityModel.folded,
-        "keepKeys": EntityModel.has_secondary_keys,
-        "withAliases": EntityModel.aliases,
-    }
-    for name, is_needed in users.items():
-        if any(map(is_needed, models)):
-            yield (files(__package__) / "helpers" / f"{name}.ts").read_text(encoding="utf-8").rstrip()
+def _helper(name: str) -> str:
+    return (files(__package__) / "helpers" / f"{name}.ts").read_text(encoding="utf-8").rstrip()
 
 
 def _entity(variable: str, model: EntityModel, collections: dict[str, str]) -> str:

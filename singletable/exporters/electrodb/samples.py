@@ -14,28 +14,24 @@ def samples(attributes: Mapping[str, Attribute], keys: Sequence[Key]) -> list[di
     changing = [name for name in names if name not in keys[0].names]
     items = [usual, usual | {name: _texts(attributes[name].value_type)[-1] for name in changing}]
     for key in keys[1:]:
-        inside = usual | {
-            each.attribute: each.values[0] for each in key.when if each.values and each.attribute in changing
-        }
+        clauses = [clause for clause in key.when if clause.attribute in changing]
+        inside = usual | {clause.attribute: clause.values[0] for clause in clauses if clause.values}
         items.append(inside)
         items += [_without(inside, name) for name in key.names if attributes[name].optional][:1]
-        for clause in (clause for clause in key.when if clause.attribute in changing):
+        for clause in clauses:
             others = [text for text in _texts(attributes[clause.attribute].value_type) if not clause.holds(text)]
             items += [inside | {clause.attribute: text} for text in others[:1]]
+    distinct = {tuple(item.items()): item for item in items}.values()
+    return [_sample(item, attributes, keys) for item in distinct]
+
+
+def _sample(item: Mapping[str, str], attributes: Mapping[str, Attribute], keys: Sequence[Key]) -> dict[str, object]:
     stored = {attribute.field for attribute in attributes.values()}
-    return [
-        {
-            "item": {name: value_of(attributes[name].value_type, text) for name, text in item.items()},
-            "keys": {
-                part.field: _value(part, item)
-                for key in keys
-                if _has(item, key)
-                for part in key.parts
-                if part.field not in stored
-            },
-        }
-        for item in {tuple(item.items()): item for item in items}.values()
-    ]
+    parts = [part for key in keys if _has(item, key) for part in key.parts]
+    return {
+        "item": {name: value_of(attributes[name].value_type, text) for name, text in item.items()},
+        "keys": {part.field: _value(part, item) for part in parts if part.field not in stored},
+    }
 
 
 def _texts(value_type: ValueType) -> tuple[str, ...]:

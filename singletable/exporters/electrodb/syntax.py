@@ -77,10 +77,9 @@ def _object(entries: Mapping[str, object], indent: int, used: int) -> str:
     for name, value in entries.items():
         if isinstance(value, Commented):
             lines.append(margin + comment(value.comment))
+            value = value.value
         start = f"{margin}{_key(name)}: "
-        lines.append(
-            start + spell(value.value if isinstance(value, Commented) else value, indent + 2, len(start)) + ","
-        )
+        lines.append(f"{start}{spell(value, indent + 2, len(start))},")
     return "\n".join([*lines, " " * indent + "}"])
 
 

@@ -10,7 +10,7 @@ def run(
     format: ExportFormatOption = "raw",
 ) -> Outcome:
     """Typed ElectroDB entities, in TypeScript, that write the planned keys."""
-    from singletable.exporters.electrodb import typescript
+    from singletable.exporters.electrodb.module import typescript
 
     plan = project.plan(schema, lock=lock)
     return Outcome(plan.findings, document=typescript(plan, table or plan.name))
