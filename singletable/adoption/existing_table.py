@@ -8,7 +8,7 @@ from singletable.base.findings import Finding
 from singletable.base.wording import listed
 from singletable.compiler import Plan
 from singletable.documents.editing import SchemaText
-from singletable.importers.source import SourceFile
+from singletable.importers.source import read_source
 from singletable.loader import declare, read
 from singletable.model.table import Index, KeyField, Table
 from singletable.rules.drift import unused_index
@@ -40,7 +40,7 @@ def adopt_table(path: Path, table: Table) -> bool:
             text.set(("table", role), options[role])
     if stated.sort_key and stated.library and sort_name != stated.sort_key.name:
         # Where the entities differ among themselves, the table says which of them are right.
-        models = SourceFile.of(schema).models().entities.values()
+        models = read_source(schema)[0].entities.values()
         if any(model.sort_field == sort_name for model in models):
             text.set(("table", "sort_key"), options["sort_key"])
     if table.ttl and table.ttl != stated.ttl:

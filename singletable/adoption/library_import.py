@@ -11,7 +11,7 @@ from singletable.base.files import write_atomically
 from singletable.documents.editing import SchemaText
 from singletable.importers.importer import importer_for
 from singletable.importers.node import extract
-from singletable.importers.source import MODULE_SUFFIXES, json_data, json_document, read_models, source_of
+from singletable.importers.source import MODULE_SUFFIXES, read_json, read_models, source_of
 from singletable.importers.table_choice import of_one_table, without_a_table
 from singletable.loader import read
 from singletable.model.libraries import LIBRARIES
@@ -46,7 +46,7 @@ class LibraryImport:
         """The JSON that the schema names, if it is missing or does not hold these models."""
         if self._named is None:
             raise InputError(f"there is no {self.schema_path} to check: run the import without --check first")
-        is_current = self._named.is_file() and json_data(json_document(self._named)) == self._data
+        is_current = self._named.is_file() and read_json(self._named) == self._data
         return None if is_current else self._named
 
     def write(self) -> list[Path]:
@@ -97,7 +97,7 @@ class LibraryImport:
         return Path(os.path.relpath(file.resolve(), self.schema_path.resolve().parent)).as_posix()
 
     def _from_json(self, file: Path, table: str | None) -> Any:
-        data = json_data(json_document(file))
+        data = read_json(file)
         if table is None:
             return data
         if not isinstance(data, list) or not all(isinstance(model, dict) for model in data):

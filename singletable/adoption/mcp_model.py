@@ -11,7 +11,7 @@ from singletable.adoption.first_schema import FirstSchema, measured
 from singletable.adoption.inference.segments import find_delimiter
 from singletable.base.errors import InputError
 from singletable.importers.models import validated
-from singletable.importers.source import json_data, json_document
+from singletable.importers.source import read_json
 from singletable.importers.table_choice import one_table
 from singletable.model.table import ALL, Index, KeyField, Projection, Table
 
@@ -77,7 +77,7 @@ class _Model(BaseModel):
 
 
 def convert(model: Path, table_name: str | None) -> FirstSchema:
-    data = json_data(json_document(model))
+    data = read_json(model)
     try:
         tables = validated(_Model, data, "the MCP server's schema").tables
         chosen = one_table([each.table_config.table_name for each in tables], table_name)

@@ -13,7 +13,7 @@ from singletable.adoption.inference.segments import USUAL_LABELS
 from singletable.base.errors import InputError
 from singletable.documents.item_files import Item, from_typed_json
 from singletable.importers.models import validated
-from singletable.importers.source import json_data, json_document
+from singletable.importers.source import read_json
 from singletable.importers.table_choice import one_table
 from singletable.keys.values import text_of
 from singletable.model.attribute import KeyType
@@ -89,7 +89,7 @@ class _Model(_PascalCase):
 
 
 def convert(model: Path, table_name: str | None) -> FirstSchema:
-    data = json_data(json_document(model))
+    data = read_json(model)
     try:
         tables = validated(_Model, data, "the NoSQL Workbench model").data_model
         chosen = one_table([table.table_name for table in tables], table_name)

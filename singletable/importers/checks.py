@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from singletable.base.findings import Finding
 from singletable.base.shared_rules import AMBIGUOUS_KEY, TABLE_KEY_MISMATCH, TTL_MISMATCH, UNPROVEN
+from singletable.documents.document import Document
 from singletable.importers.importer import importer_for, unread_help
 from singletable.importers.models import ImportedKey, Model, Models
 from singletable.importers.refining import states_type
-from singletable.importers.source import SourceFile
 from singletable.model.access_pattern import TABLE
 from singletable.model.declaration import Declaration
 from singletable.model.template import fold
@@ -15,7 +15,7 @@ from singletable.schema import Entity, Schema
 from singletable.schema.written_keys import names_in
 
 
-def check_models(declaration: Declaration, schema: Schema, models: Models, source: SourceFile) -> Iterator[Finding]:
+def check_models(declaration: Declaration, schema: Schema, models: Models, source: Document) -> Iterator[Finding]:
     for model in models.entities.values():
         if model.name not in declaration.entities:
             yield _sort_key_mismatch(declaration, model)
@@ -55,7 +55,7 @@ def _sort_key_mismatch(declaration: Declaration, model: Model) -> Finding:
     )
 
 
-def _unread_files(models: Models, source: SourceFile) -> Iterator[Finding]:
+def _unread_files(models: Models, source: Document) -> Iterator[Finding]:
     for position, file in enumerate(models.unread):
         yield UNPROVEN.finding(
             f"{file} defines an entity in code that did not run on import, so its keys are not checked",

@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from singletable.base.findings import Location
+from singletable.documents.document import Document
 from singletable.importers.checks import check_models
 from singletable.importers.models import Models
 from singletable.importers.refining import Refiner
-from singletable.importers.source import SourceFile
+from singletable.importers.source import read_source, source_of
 from singletable.model.access_pattern import DeclaredField, DeclaredIndex, Settings
 from singletable.model.declaration import Declaration, DeclaredEntity, SchemaPath
 from singletable.model.libraries import LIBRARIES
@@ -20,12 +21,11 @@ from singletable.schema.settings import declare_settings
 
 def declare_imported(schema: Schema) -> Declaration:
     """Raises SchemaError for refinements that do not fit the models, and InputError where those cannot be read."""
-    source = SourceFile.of(schema)
-    models = source.models()
+    models, source = read_source(schema)
     errors = schema.new_errors()
     settings = _settings(schema.table, models, errors)
     for name in sorted(schema.entities.keys() - models.entities.keys()):
-        message = f"{source.path.name} defines no entity {quoted(name)} to refine"
+        message = f"{source_of(schema)[1].name} defines no entity {quoted(name)} to refine"
         errors.add(("entities", name), message, errors.suggest(name, models.entities), in_name=True)
     sort_field = settings.sort_key.name if settings.sort_key else None
     refiners = {
@@ -84,21 +84,21 @@ def _ttl_field(ttl: str | None, entities: Mapping[str, DeclaredEntity]) -> str |
     return next((attribute.field for attribute in attributes if attribute.name == ttl and attribute.field), ttl)
 
 
-def _locate(schema: Schema, models: Models, source: SourceFile, errors: ErrorCollector, path: SchemaPath) -> Location:
+def _locate(schema: Schema, models: Models, source: Document, errors: ErrorCollector, path: SchemaPath) -> Location:
     """In the schema for what it spells out, else in the models."""
     model = models.entities.get(str(path[1])) if path[:1] == ("entities",) and len(path) > 1 else None
-    if model is None or _is_refined(schema.entities.get(model.name), path[2:]):
+    if model is None or (model.name in schema.entities and _is_refined(schema.entities[model.name], path[2:])):
         return errors.locate(path)
     place = next(model.places[path[2:end]] for end in range(len(path), 1, -1) if path[2:end] in model.places)
     return replace(source.locate(place), path=dotted(path))
 
 
-def _is_refined(entity: Entity | None, path: SchemaPath) -> bool:
+def _is_refined(entity: Entity, path: SchemaPath) -> bool:
     match path:
         case ("attributes", name, *_):
-            return entity is not None and name in entity.attributes
+            return name in entity.attributes
         case ("patterns", str(name), field, *_):
-            return entity is not None and name in entity.patterns and field in entity.patterns[name].model_fields_set
+            return name in entity.patterns and field in entity.patterns[name].model_fields_set
         case ("owner" | "workload", *_):
-            return entity is not None
+            return True
     return False

@@ -1,7 +1,7 @@
 """A library's entities in the core's own terms, before a schema refines them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -11,7 +11,7 @@ from singletable.base.errors import InputError
 from singletable.base.findings import Finding, Severity
 from singletable.base.rule import Rule
 from singletable.model.access_pattern import AccessPattern, DeclaredField, DeclaredIndex, WrittenKey, WrittenPart
-from singletable.model.attribute import Attribute, ValueType
+from singletable.model.attribute import Attribute
 from singletable.model.declaration import Declaration, SchemaPath
 from singletable.schema.written_keys import names_in
 
@@ -116,20 +116,6 @@ class ImportedKey:
         at = self._locate(("entities", self.model.name, "patterns", self.name, *below))
         parties = [(self.pattern.name, self.pattern.entity)]
         return rule.finding(message, at=[at], help=help, parties=parties, severity=severity)
-
-
-def enum_type(values: Iterable[object]) -> ValueType:
-    listed = list(values)
-    texts = tuple(sorted({javascript_text(value) for value in listed}))
-    numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in listed)
-    return ValueType("number" if numeric else "string", enum=texts) if texts else ValueType("string")
-
-
-def javascript_text(value: object) -> str:
-    """`String(value)`, for what JSON can hold in a key."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
 def validated(kind: type[_Json], data: Any, what: str) -> _Json:

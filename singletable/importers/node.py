@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -118,7 +118,9 @@ class _Loader:
         self._first: list[Path] = []
         start = next(iter(self.given))
         tsx = _nearest(start, "node_modules/tsx/dist/cli.mjs")
-        node, global_tsx = _node(), shutil.which("tsx")
+        node, global_tsx = shutil.which("node"), shutil.which("tsx")
+        if node is None:
+            raise InputError("`node` is not on PATH, and is needed to load a module; JSON models need no Node")
         self._command = [node, str(tsx)] if tsx else [global_tsx or node]
         self._has_tsx = bool(tsx or global_tsx)
         # tsx looks for tsconfig.json, and so for path aliases, only in the working directory.
@@ -127,7 +129,7 @@ class _Loader:
 
     def load(self) -> _Run:
         for _ in range(_ATTEMPTS):
-            run = self._run(_variables(self.placeholders, _placeholder))
+            run = self._run(_placeholder)
             if (run.found is not None and not run.factory_error) or not self._try_another_way(run):
                 break
         if run.found is None:
@@ -139,10 +141,8 @@ class _Loader:
         text = run.models_text
         if whole := [name for name in self.placeholders if _placeholder(name).lower() in text.lower()]:
             return whole
-        if self.placeholders:
-            other = self._run(_variables(self.placeholders, _other_placeholder))
-            if other.models_text != text:
-                return self.placeholders
+        if self.placeholders and self._run(_other_placeholder).models_text != text:
+            return self.placeholders
         return []
 
     def _try_another_way(self, run: _Run) -> bool:
@@ -173,8 +173,9 @@ class _Loader:
             message += "; to load TypeScript, run `npm install --save-dev tsx`"
         return message + tried
 
-    def _run(self, placeholders: Mapping[str, str]) -> _Run:
+    def _run(self, placeholder: Callable[[str], str]) -> _Run:
         modules = list(self.given)
+        placeholders = {name: _variable_value(name, placeholder(name)) for name in self.placeholders}
         asked = {"library": self._library, "modules": modules, "first": self._first, "offline": bool(placeholders)}
         with tempfile.TemporaryDirectory() as folder:
             request, output, log = Path(folder, "request.json"), Path(folder, "models.json"), Path(folder, "log")
@@ -195,13 +196,6 @@ class _Loader:
                 process.terminate()
             result = json.loads(output.read_bytes()) if output.exists() else {"module": modules[0]}
             return _Run(**result, status=status, log=log.read_text(encoding="utf-8", errors="replace"))
-
-
-def _node() -> str:
-    node = shutil.which("node")
-    if node is None:
-        raise InputError("`node` is not on PATH, and is needed to load a module; JSON models need no Node")
-    return node
 
 
 def _nearest(module: Path, name: str) -> Path | None:
@@ -229,8 +223,5 @@ def _other_placeholder(name: str) -> str:
     return "7"
 
 
-def _variables(names: Iterable[str], text: Callable[[str], str]) -> dict[str, str]:
-    return {
-        name: json.dumps(dict.fromkeys(_SST_PROPERTIES, text(name))) if name.startswith(_SST_RESOURCE) else text(name)
-        for name in names
-    }
+def _variable_value(name: str, text: str) -> str:
+    return json.dumps(dict.fromkeys(_SST_PROPERTIES, text)) if name.startswith(_SST_RESOURCE) else text

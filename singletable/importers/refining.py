@@ -132,9 +132,8 @@ class Refiner:
             return pattern._replace(key=key)
         has_condition = key.opaque or bool(pattern.when)
         if pattern.when and not key.opaque and self._models.shows_callbacks:
-            message = (
-                f"{pattern.name} has no condition in its model, so {self._library} indexes items whatever `when` says"
-            )
+            cause = f"{pattern.name} has no condition in its model"
+            message = f"{cause}, so {self._library} indexes items whatever `when` says"
             self._errors.add((*path, "when"), message, "use `filter`, or make the index sparse in the model")
         blank = not has_condition and importer_for(self._models.library).blank_parts(key, self._symbols.attributes)
         return pattern._replace(key=key._replace(opaque=key.opaque and not pattern.when, blank=bool(blank)))
@@ -150,12 +149,11 @@ class Refiner:
 
     def _rebound(self, key: WrittenKey) -> WrittenKey:
         """With the schema's delimiter, and the refined types in its slots."""
+        partition, sort = (part and self._rebound_part(part) for part in (key.partition, key.sort))
+        return key._replace(partition=partition, sort=sort)
 
-        def rebound(part: WrittenPart | None) -> WrittenPart | None:
-            template = part and part.template._replace(delimiter=self._settings.delimiter).map_slots(self._slot)
-            return part._replace(template=template) if part and template else None
-
-        return key._replace(partition=rebound(key.partition), sort=rebound(key.sort))
+    def _rebound_part(self, part: WrittenPart) -> WrittenPart:
+        return part._replace(template=part.template._replace(delimiter=self._settings.delimiter).map_slots(self._slot))
 
     def _slot(self, slot: Slot) -> Slot:
         if slot.value_type != self._model.attributes[slot.name].value_type:

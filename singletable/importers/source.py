@@ -8,11 +8,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from singletable.base.errors import InputError
-from singletable.base.findings import Location
 from singletable.documents.document import Document, read_text
 from singletable.importers.importer import importer_for
 from singletable.importers.models import Models, validated
-from singletable.model.declaration import SchemaPath
 from singletable.model.libraries import LIBRARIES
 from singletable.schema import Schema, limits
 
@@ -25,27 +23,13 @@ class _Notes(BaseModel):
     unread: list[str] = []
 
 
-class SourceFile:
-    """A library's models in a JSON file, with their positions."""
-
-    def __init__(self, library: str, path: Path) -> None:
-        if path.suffix in MODULE_SUFFIXES:
-            raise InputError(
-                f"{path} is a module, but `source` takes JSON: write that with `singletable import {library}`"
-            )
-        self.library = library
-        self.path = path
-        self._document = json_document(path)
-
-    @staticmethod
-    def of(schema: Schema) -> "SourceFile":
-        return SourceFile(*source_of(schema))
-
-    def models(self) -> Models:
-        return read_models(self.library, json_data(self._document), str(self.path))
-
-    def locate(self, path: SchemaPath) -> Location:
-        return self._document.locate(path)
+def read_source(schema: Schema) -> tuple[Models, Document]:
+    """The models, and the document that has their positions."""
+    library, path = source_of(schema)
+    if path.suffix in MODULE_SUFFIXES:
+        raise InputError(f"{path} is a module, but `source` takes JSON: write that with `singletable import {library}`")
+    data, document = _data_and_document(path)
+    return read_models(library, data, str(path)), document
 
 
 def source_of(schema: Schema) -> tuple[str, Path]:
@@ -66,12 +50,14 @@ def read_models(library: str, data: Any, origin: str) -> Models:
     return replace(models, unread=tuple(validated(_Notes, data, origin).unread)) if isinstance(data, dict) else models
 
 
-def json_document(path: Path) -> Document:
-    return Document(read_text(path), str(path), json=True)
+def read_json(path: Path) -> Any:
+    return _data_and_document(path)[0]
 
 
-def json_data(document: Document) -> Any:
+def _data_and_document(path: Path) -> tuple[Any, Document]:
+    """The document comes first: it checks the limits, and says where the syntax is wrong."""
+    document = Document(read_text(path), str(path), json=True)
     try:
-        return json.loads(document.text)
+        return json.loads(document.text), document
     except ValueError as error:
-        raise InputError(f"{document.file} cannot be used: {error}") from None
+        raise InputError(f"{path} cannot be used: {error}") from None

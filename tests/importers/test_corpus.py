@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 from boto3.dynamodb.types import TypeDeserializer
 
-from singletable.importers.models import javascript_text
+from singletable.importers.javascript import javascript_text
 from singletable.keys import Keys
 from singletable.model.key_condition import key_condition
 from singletable.project import Project

@@ -10,7 +10,7 @@ import pytest
 
 from singletable.analysis.overlaps import forms
 from singletable.importers.electrodb.checks import blank_parts
-from singletable.importers.models import javascript_text
+from singletable.importers.javascript import javascript_text
 from singletable.keys import Keys
 from singletable.loader import declare
 from singletable.loader import read as read_schema

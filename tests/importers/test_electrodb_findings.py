@@ -4,7 +4,7 @@ import pytest
 
 from singletable.base.errors import InputError
 from singletable.base.findings import SchemaError
-from singletable.importers.regexp import whole_value_pattern
+from singletable.importers.javascript import whole_value_pattern
 from singletable.model.table import KEYS_ONLY
 from tests.importers.support import REQUIRED, checked, found, gsi, key, model, rules
 

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from singletable.base.errors import InputError
-from singletable.importers.models import javascript_text
+from singletable.importers.javascript import javascript_text
 from singletable.loader import declare, read
 from singletable.model.key_condition import key_condition
 from singletable.model.table import KEYS_ONLY

@@ -6,8 +6,8 @@ from typing import Literal
 from singletable.base.errors import InputError
 from singletable.importers.electrodb.json_models import AttributeJson, IndexJson, ModelJson
 from singletable.importers.electrodb.keys import KeyWriter, composites, template_of
-from singletable.importers.models import Model, Uncertainty, enum_type, javascript_text
-from singletable.importers.regexp import whole_value_pattern
+from singletable.importers.javascript import enum_type, javascript_text, whole_value_pattern
+from singletable.importers.models import Model, Uncertainty
 from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey, WrittenPart
 from singletable.model.attribute import Attribute, ValueType
 from singletable.model.declaration import SchemaPath

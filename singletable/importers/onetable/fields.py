@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Mapping
 
 from singletable.base.errors import InputError
-from singletable.importers.models import Uncertainty, enum_type
+from singletable.importers.javascript import enum_type, whole_value_pattern
+from singletable.importers.models import Uncertainty
 from singletable.importers.onetable.json_models import FieldJson, Params
-from singletable.importers.regexp import whole_value_pattern
 from singletable.model.access_pattern import WrittenPart
 from singletable.model.attribute import Attribute, ValueType
 from singletable.model.limits import PARTITION_KEY_BYTES
@@ -28,11 +28,8 @@ class Fields:
         self.nesting: set[str] = set()
         self._params = params
         self._fields = {params.type_field: FieldJson(type="string"), **fields}
-        for name, mode in ((params.created_field, "create"), (params.updated_field, "update")):
-            if params.timestamps in (True, mode):
-                self._fields[name] = self._fields.get(name, FieldJson(type="date")).model_copy(
-                    update={"required": True}
-                )
+        for name in (*params.stamped("create"), *params.stamped("update")):
+            self._fields[name] = self._fields.get(name, FieldJson(type="date")).model_copy(update={"required": True})
         self._in_keys: dict[str, ValueType] = {}
         self._key_fields: set[str] = set()
 
@@ -72,15 +69,6 @@ class Fields:
 
     def generated(self) -> frozenset[str]:
         return frozenset(name for name, field in self._fields.items() if field.generate or field.uuid)
-
-    def set_once(self) -> frozenset[str]:
-        """The fields that OneTable fills in as it creates an item."""
-        is_stamped = self._params.timestamps in (True, "create")
-        return self.generated() | ({self._params.created_field} if is_stamped else set())
-
-    def in_every_update(self) -> frozenset[str]:
-        is_stamped = self._params.timestamps in (True, "update")
-        return frozenset({self._params.type_field} | ({self._params.updated_field} if is_stamped else set()))
 
     def carriers(self) -> dict[str, str]:
         """Fields that are packed into a map, and nested values that a key uses, each with that map."""

@@ -48,6 +48,11 @@ class Params(BaseModel):
     timestamps: bool | Literal["create", "update"] = False
     separator: str | None = None
 
+    def stamped(self, write: Literal["create", "update"]) -> set[str]:
+        """The field in which OneTable records the time of such a write, if it does."""
+        field = self.created_field if write == "create" else self.updated_field
+        return {field} if self.timestamps in (True, write) else set()
+
 
 class SchemaJson(BaseModel):
     """A whole OneTable schema."""

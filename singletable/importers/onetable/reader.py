@@ -84,8 +84,8 @@ def _model(fields: Fields, spec: SchemaJson, indexes: Mapping[str, DeclaredIndex
         carriers=fields.carriers(),
         uncertainties=(*uncertainties.values(), *_short_prefixes(fields, patterns)),
         generated=fields.generated(),
-        read_only=fields.set_once(),
-        in_every_update=fields.in_every_update(),
+        read_only=fields.generated() | spec.params.stamped("create"),
+        in_every_update=frozenset({spec.params.type_field} | spec.params.stamped("update")),
     )
 
 
