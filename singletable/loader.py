@@ -81,14 +81,10 @@ def declare(schema: Schema) -> Declaration:
 
 def _check_waived_rules(schema: Schema, errors: ErrorCollector) -> None:
     for position, waiver in enumerate(schema.waivers):
-        if not _is_rule(waiver.rule):
+        # Most waivers are of design rules, which a check loads anyway. The other groups are slow to import.
+        if waiver.rule not in catalogue.rules_of("design") and waiver.rule not in catalogue.all_rules():
             help = errors.suggest(waiver.rule, catalogue.all_rules())
             errors.add(("waivers", position, "rule"), f"there is no rule {quoted(waiver.rule)} to waive", help)
-
-
-def _is_rule(id: str) -> bool:
-    # Most waivers are of design rules, which a check loads anyway. The other groups are slow to import.
-    return id in catalogue.rules_of("design") or id in catalogue.all_rules()
 
 
 def _read_file(path: Path) -> Schema:

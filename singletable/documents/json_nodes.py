@@ -45,10 +45,8 @@ def scan_json(text: str, within: Node | None = None, *, shallow: bool = False) -
         if word == "\n":
             line, line_start = line + 1, position
             continue
-        start, end = (
-            _Mark(token.start(), line, token.start() - line_start),
-            _Mark(position, line, position - line_start),
-        )
+        start = _Mark(token.start(), line, token.start() - line_start)
+        end = _Mark(position, line, position - line_start)
         if word in "]}":
             node = open_nodes.pop()
             node.end_mark = end

@@ -65,13 +65,9 @@ class ErrorCollector:
 
     def may_hide_attribute(self, name: str) -> bool:
         """Some entity may have an attribute of this name that could not be read."""
-        return any(
-            all(
-                wanted in (None, step)
-                for wanted, step in zip(("entities", None, "attributes", name), path, strict=False)
-            )
-            for path in self._invalid
-        )
+        wanted = ("entities", "attributes", name)
+        without_entity = (path[:1] + path[2:4] for path in self._invalid)
+        return any(steps == wanted[: len(steps)] for steps in without_entity)
 
     def nearest(self, word: str, choices: Collection[str], cutoff: float = 0.6) -> str | None:
         if len(self.findings) >= limits.FINDINGS_WITH_SUGGESTIONS:

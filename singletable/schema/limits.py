@@ -1,14 +1,11 @@
 """What a schema may hold. Each limit is far above real use, and keeps a mistake from taking minutes or gigabytes."""
 
-from singletable.model.limits import NUMBER_DIGITS
-
 ENTITIES = 10_000
 PATTERNS_PER_ENTITY = 200
 NAME_CHARACTERS = 1024
 TEXT_CHARACTERS = 16 * 1024 * 1024
 TEMPLATE_CHARACTERS = 4096
 SHARDS = 1000
-WIDTH = NUMBER_DIGITS
 
 FINDINGS = 5000
 FINDINGS_WITH_SUGGESTIONS = 200

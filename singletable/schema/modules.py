@@ -4,7 +4,7 @@ import runpy
 import traceback
 from pathlib import Path
 
-from singletable.base.application import fresh_imports
+from singletable.base.application import failure_text, fresh_imports
 from singletable.base.errors import InputError
 from singletable.base.findings import SchemaError
 from singletable.schema.errors import ErrorCollector, quoted
@@ -34,6 +34,4 @@ def _run(path: Path) -> dict[str, object]:
     except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         where = f"{path}:{lines[-1]}" if lines else path
-        raise InputError(
-            f"{where}: running it raised {type(error).__name__}: {' '.join(str(error).split())}"
-        ) from error
+        raise InputError(f"{where}: running it raised {failure_text(error)[1]}") from error

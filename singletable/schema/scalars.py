@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
 from pydantic_core import PydanticCustomError
 
 from singletable.model.attribute_types import TYPES
+from singletable.model.limits import NUMBER_DIGITS
 from singletable.schema import limits
 
 _T = TypeVar("_T")
@@ -37,11 +38,11 @@ def _as_default(value: object) -> str:
 def _as_model(value: object) -> str | type:
     if not isinstance(value, type):
         return _as_text(value)
-    from singletable.schema.classes.reading import shape_of
+    from singletable.schema.classes.reading import read_class
 
     # Postponed annotations can be evaluated only while their module is loaded. Declaring reports a failure.
     with suppress(Exception):
-        shape_of(value)
+        read_class(value)
     return value
 
 
@@ -77,7 +78,7 @@ ModelClass = Annotated[Any, PlainValidator(_as_model), WithJsonSchema({"type": "
 
 Count = Annotated[int, Field(ge=1), BeforeValidator(_no_boolean)]
 Shards = Annotated[int, Field(ge=1, le=limits.SHARDS), BeforeValidator(_no_boolean)]
-Width = Annotated[int, Field(ge=1, le=limits.WIDTH), BeforeValidator(_no_boolean)]
+Width = Annotated[int, Field(ge=1, le=NUMBER_DIGITS), BeforeValidator(_no_boolean)]
 Quota = Annotated[int, Field(ge=0), BeforeValidator(_no_boolean)]
 Amount = Annotated[float, Field(ge=0, le=1e18), BeforeValidator(_no_boolean)]
 Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_no_boolean)]

@@ -18,6 +18,7 @@ _PROJECTIONS = {"all": ALL, "ALL": ALL, "keys": KEYS_ONLY, "KEYS_ONLY": KEYS_ONL
 _Attributes = Sequence[tuple[str, Attribute]]
 """Each with its entity's name."""
 
+_PLAIN_NUMBER = r"0|-?(?:[1-9][0-9]{0,18}|(?:0|[1-9][0-9]{0,18})\.[0-9]{0,18}[1-9])"
 _TTL_PATH = ("table", "ttl")
 _EPOCH_DIGITS = 10
 
@@ -71,7 +72,7 @@ def with_tenancy(
     attributes = {name for entity in entities.values() for name in entity.attributes}
     if settings.tenant not in attributes and not errors.touches_invalid(("entities",)):
         message = f"the tenant is {quoted(settings.tenant)}, but no entity has that attribute"
-        errors.add(("table", "tenant"), message, errors.suggest(settings.tenant, sorted(attributes)))
+        errors.add(("table", "tenant"), message, errors.suggest(settings.tenant, attributes))
     across = [name for name, entity in given.items() if not entity.tenant]
     for name, entity in given.items():
         across += [f"{name}.{own}" for own, pattern in entity.patterns.items() if not pattern.tenant]
@@ -94,9 +95,7 @@ def _record(given: str | RecordKey | None, has_sort: bool, errors: ErrorCollecto
 
 def _check_record_numbers(settings: Settings, types: Sequence[KeyType | None], errors: ErrorCollector) -> None:
     for text, key_type in zip(settings.record, types, strict=False):
-        if key_type == "N" and not re.fullmatch(
-            r"0|-?(?:[1-9][0-9]{0,18}|(?:0|[1-9][0-9]{0,18})\.[0-9]{0,18}[1-9])", text
-        ):
+        if key_type == "N" and not re.fullmatch(_PLAIN_NUMBER, text):
             message = f"the record's key has {quoted(text)} where the table's key is a number"
             errors.add(("table", "record"), message, "write a plain number that no item has, such as -1")
 

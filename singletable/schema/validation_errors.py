@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from singletable.base.grouping import grouped
 from singletable.model.declaration import SchemaPath
 from singletable.schema.errors import ErrorCollector, either, quoted, spoken
 
@@ -16,21 +17,12 @@ _FITS_ANY_SCALAR = "1"
 _EXPECTED = {
     "string_type": "text",
     "scalar_type": "a single value",
-    "model_type": "a mapping",
-    "dict_type": "a mapping",
-    "mapping_type": "a mapping",
-    "list_type": "a list",
-    "is_instance_of": "a list",
-    "sequence_str": "a list",
-    "bool_type": "true or false",
-    "bool_parsing": "true or false",
-    "int_type": "a whole number",
-    "int_parsing": "a whole number",
     "int_parsing_size": "a smaller number",
-    "int_from_float": "a whole number",
-    "float_type": "a number",
-    "float_parsing": "a number",
-    "finite_number": "a number",
+    **dict.fromkeys(("model_type", "dict_type", "mapping_type"), "a mapping"),
+    **dict.fromkeys(("list_type", "is_instance_of", "sequence_str"), "a list"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "true or false"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing", "finite_number"), "a number"),
 }
 _PROBLEMS = {
     "greater_than_equal": "must be at least {ge:,.0f}",
@@ -71,11 +63,9 @@ def _mismatches(model: type[BaseModel], data: object, error: ValidationError) ->
     found = [_follow(model, data, details) for details in error.errors(include_url=False)]
     nearly = {mismatch.path[:length] for mismatch in found for length in range(len(mismatch.path))}
     nearly |= {mismatch.path for mismatch in found if mismatch.error["type"] not in _EXPECTED}
-    groups: dict[SchemaPath, list[_Mismatch]] = {}
-    for mismatch in sorted(found, key=lambda mismatch: mismatch.error["type"] != "extra_forbidden"):
-        if mismatch.in_name or mismatch.error["type"] not in _EXPECTED or mismatch.path not in nearly:
-            groups.setdefault(mismatch.path, []).append(mismatch)
-    return groups
+    found.sort(key=lambda mismatch: mismatch.error["type"] != "extra_forbidden")
+    kept = (each for each in found if each.in_name or each.error["type"] not in _EXPECTED or each.path not in nearly)
+    return grouped(kept, lambda mismatch: mismatch.path)
 
 
 def _follow(model: type[BaseModel], data: Any, error: ErrorDetails) -> _Mismatch:

@@ -11,7 +11,7 @@ from singletable.model.attribute_types import TIME_FORMATS, TYPES
 from singletable.schema import models
 from singletable.schema.attributes import canonical
 from singletable.schema.classes.annotations import Spec
-from singletable.schema.classes.reading import ClassShape, shape_of
+from singletable.schema.classes.reading import ClassInfo, read_class
 from singletable.schema.classes.references import Reference, module_name, reference_to
 from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.scalars import as_tuple
@@ -22,16 +22,16 @@ def with_classes(schema: models.Schema, errors: ErrorCollector) -> models.Schema
     """The schema as if every attribute were written out, with each `model` as "package.module:Class"."""
     found = _read_classes(schema, errors)
     table = schema.table
-    for name, (_, shape) in found.items():
-        table = _with_table_of(name, shape, table, errors)
-    key_fields = {*_key_fields(schema, table), *(field for _, shape in found.values() for field in shape.index_fields)}
+    for name, (_, info) in found.items():
+        table = _with_table_of(name, info, table, errors)
+    key_fields = {*_key_fields(schema, table), *(field for _, info in found.values() for field in info.index_fields)}
     used = {name for entity in schema.entities.values() for name in _names_in(entity)}
     entities = dict(schema.entities)
-    for name, (model, shape) in found.items():
+    for name, (model, info) in found.items():
         # A class may hold its keys, as PynamoDB's must. Those are no attributes, unless the schema uses them as such.
-        own = {n: spec for n, spec in shape.attributes.items() if n in used or spec.get("field", n) not in key_fields}
+        own = {n: spec for n, spec in info.attributes.items() if n in used or spec.get("field", n) not in key_fields}
         entity = entities[name]
-        version = entity.version or shape.version
+        version = entity.version or info.version
         if version and version in own:
             own[version] = {field: value for field, value in own[version].items() if field != "default"}
         attributes = _refined(name, entity, own, table.delimiter, errors)
@@ -39,7 +39,7 @@ def with_classes(schema: models.Schema, errors: ErrorCollector) -> models.Schema
     return schema.model_copy(update={"entities": entities, "table": table})
 
 
-def _read_classes(schema: models.Schema, errors: ErrorCollector) -> dict[str, tuple[str, ClassShape]]:
+def _read_classes(schema: models.Schema, errors: ErrorCollector) -> dict[str, tuple[str, ClassInfo]]:
     file = schema.path or schema.defined_in
     folder = file.parent if file else Path.cwd()
     found, references = {}, dict[str, Reference]()
@@ -50,7 +50,7 @@ def _read_classes(schema: models.Schema, errors: ErrorCollector) -> dict[str, tu
 
     def read(name: str, reference: Reference, cls: type | None = None) -> None:
         try:
-            found[name] = str(reference), shape_of(cls or reference.load())
+            found[name] = str(reference), read_class(cls or reference.load())
         except (Exception, SystemExit) as error:
             where, text = failure_text(error)
             help = "its module runs wherever the schema is read, so keep it free of settings and connections"
@@ -75,15 +75,15 @@ def _read_classes(schema: models.Schema, errors: ErrorCollector) -> dict[str, tu
 
 
 def _with_table_of(
-    entity: str, shape: ClassShape, table: models.TableOptions, errors: ErrorCollector
+    entity: str, info: ClassInfo, table: models.TableOptions, errors: ErrorCollector
 ) -> models.TableOptions:
     """A PynamoDB model names the table's key fields and TTL. The schema need not, but may not name others."""
-    for option, field in shape.table.items():
+    for option, field in info.table.items():
         stated = getattr(table, option)
         stated = getattr(stated, "field", stated)
         if option not in table.model_fields_set:
             table = table.model_copy(update={option: field})
-        elif field != (shape.attributes.get(stated, {}).get("field", stated) if option == "ttl" else stated):
+        elif field != (info.attributes.get(stated, {}).get("field", stated) if option == "ttl" else stated):
             theirs, ours = (quoted(one) if one else "none" for one in (field, stated))
             message = f"the {option} of {entity}'s model is {theirs}, but the table's is {ours}"
             errors.add(("entities", entity, "model"), message, also=("table", option))

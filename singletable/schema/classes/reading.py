@@ -9,8 +9,8 @@ from singletable.model.attribute_types import WIDEST_TYPES
 from singletable.schema.classes.annotations import SCALAR_TYPES, Spec, spec_of, type_name
 
 
-class ClassShape(NamedTuple):
-    """What a class says of its items. Only PynamoDB's say more than `attributes`.
+class ClassInfo(NamedTuple):
+    """A summary of what a class says of its items. Only PynamoDB's say more than `attributes`.
 
     `table` has arguments for `TableOptions`. `index_fields` are the stored fields that its indexes are keyed on.
     """
@@ -26,32 +26,32 @@ _PYNAMODB_CLASSES: dict[str, Spec] = {
     "UTCDateTimeAttribute": {"type": "timestamp", "format": "pynamodb"},
     "VersionAttribute": {"type": "integer"},
 }
-_shapes: WeakKeyDictionary[type, ClassShape] = WeakKeyDictionary()
+_cache: WeakKeyDictionary[type, ClassInfo] = WeakKeyDictionary()
 
 
-def shape_of(cls: Any) -> ClassShape:
+def read_class(cls: Any) -> ClassInfo:
     """Raises TypeError for another kind of class, and whatever evaluating its annotations raises."""
     if not isinstance(cls, type):
         raise TypeError(f"it is a {type(cls).__name__}, not a class")
-    if cls not in _shapes:
-        _shapes[cls] = _read(cls)
-    return _shapes[cls]
+    if cls not in _cache:
+        _cache[cls] = _read(cls)
+    return _cache[cls]
 
 
-def _read(cls: Any) -> ClassShape:
+def _read(cls: Any) -> ClassInfo:
     if hasattr(cls, "model_fields"):
         cls.model_rebuild()
-        return ClassShape({name: _of_pydantic(info) for name, info in cls.model_fields.items() if not info.exclude})
+        return ClassInfo({name: _of_pydantic(info) for name, info in cls.model_fields.items() if not info.exclude})
     if hasattr(cls, "get_attributes"):
         return _of_pynamodb(cls)
     if dataclasses.is_dataclass(cls):
         hints, fields = get_type_hints(cls, include_extras=True), dataclasses.fields(cls)
-        return ClassShape({_as_written(one.name, cls): _of_dataclass(one, hints[one.name]) for one in fields})
+        return ClassInfo({_as_written(one.name, cls): _of_dataclass(one, hints[one.name]) for one in fields})
     if hasattr(cls, "__optional_keys__"):
         # With postponed annotations, `__optional_keys__` knows only of `total`.
         hints = get_type_hints(cls, include_extras=True)
         absent = {name for name in cls.__optional_keys__ if not _says_required(hints[name])}
-        return ClassShape({n: spec_of(hint | None if n in absent else hint) for n, hint in hints.items()})
+        return ClassInfo({n: spec_of(hint | None if n in absent else hint) for n, hint in hints.items()})
     raise TypeError("it is no pydantic model, dataclass, TypedDict or PynamoDB model")
 
 
@@ -91,7 +91,7 @@ def _with_default(spec: Spec, default: Any, factory: object = None) -> Spec:
     return spec | {"default": default} if type_name(type(default)) in SCALAR_TYPES else spec
 
 
-def _of_pynamodb(cls: Any) -> ClassShape:
+def _of_pynamodb(cls: Any) -> ClassInfo:
     attributes, table, version = {}, dict[str, str | None](), None
     for name, attribute in cls.get_attributes().items():
         kinds = [kind.__name__ for kind in type(attribute).__mro__]
@@ -116,4 +116,4 @@ def _of_pynamodb(cls: Any) -> ClassShape:
             table["ttl"] = attribute.attr_name
     indexes = getattr(cls, "_indexes", {}).values()
     index_fields = frozenset(one.attr_name for index in indexes for one in index.Meta.attributes.values())
-    return ClassShape(attributes, table, index_fields, version)
+    return ClassInfo(attributes, table, index_fields, version)
