@@ -7,7 +7,7 @@ from singletable.client.entities import KeyId
 from singletable.client.errors import UniqueError
 from singletable.client.reads import read_item
 from singletable.client.steps import Steps
-from singletable.client.wire import PlainView, Wire, plain_item, wire_item
+from singletable.client.wire import PlainView, Wire, plain_item, wire_item, wire_request
 from singletable.client.writes import Action, PlannedWrite, Write
 from singletable.keys.claims import claim_item, claim_keys, deciding_fields
 from singletable.keys.expression import Expression
@@ -144,14 +144,17 @@ def _if_owned(kind: str, key: Item, owners: list[Item], **arguments: Any) -> Act
 
 def _unless_owned(key: Item, owners: list[Item]) -> Action:
     expression = Expression()
-    conditions = [f"NOT {expression.equals(OWNER, owner)}" for owner in owners]
-    return Action.of("ConditionCheck", expression, conditions, Key=key)
+    return _check(key, expression, [f"NOT {expression.equals(OWNER, owner)}" for owner in owners])
 
 
 def _unchanged(key: Item, item: Wire | None, fields: list[str]) -> Action:
     expression = Expression()
+    exists = expression.exists(key)
     if item is None:
-        conditions = [f"NOT {expression.exists(key)}"]
-    else:
-        conditions = [expression.exists(key), *(expression.equals(f, PlainView(item).get(f)) for f in fields)]
-    return Action.of("ConditionCheck", expression, conditions, Key=key)
+        return _check(key, expression, [f"NOT {exists}"])
+    return _check(key, expression, [exists, *(expression.equals(f, PlainView(item).get(f)) for f in fields)])
+
+
+def _check(key: Item, expression: Expression, conditions: list[str]) -> Action:
+    request = expression.request(Key=key, ConditionExpression=" AND ".join(conditions))
+    return Action("ConditionCheck", wire_request(request))
