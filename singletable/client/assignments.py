@@ -23,19 +23,19 @@ class Assignments:
     def __contains__(self, field: str) -> bool:
         return field in self._texts
 
-    def actions(self, item: Wire, expression: Expression, more: Item) -> str:
-        """The update expression. `more` are further changes, which set fields."""
-        sets, removes = [expression.assignment(*change) for change in more.items()], []
-        for field, (name, _, assignment) in self._texts.items():
+    def actions(self, item: Wire, expression: Expression, more: Item) -> tuple[str, Wire]:
+        """The update expression, and the values of the item's placeholders. `more` are further fields to set."""
+        sets, removes, values = [expression.assignment(*change) for change in more.items()], [], {}
+        for field, (name, value, assignment) in self._texts.items():
             if field in item:
+                values[value] = item[field]
                 sets.append(assignment)
             else:
                 removes.append(name)
-        return update_expression(sets, removes) or expression.actions({})
+        return update_expression(sets, removes) or expression.actions({}), values
 
-    def add_placeholders(self, item: Wire, request: dict[str, Any]) -> None:
+    def add_placeholders(self, values: Wire, request: dict[str, Any]) -> None:
         """Adds the placeholders of the entity's own fields, which the `Expression` does not know of."""
-        values = {value: item[field] for field, (_, value, _) in self._texts.items() if field in item}
         for argument, own in (("ExpressionAttributeNames", self._names), ("ExpressionAttributeValues", values)):
             if own:
                 request[argument] = request.get(argument, {}) | own

@@ -96,11 +96,11 @@ class Put(Create):
         conditions = self._conditions(expression) + self._once(expression, receipt)
         if self._claim_fields or is_bare:
             conditions += self._as_seen(expression, self._claim_fields)
-        actions = entity.assignments.actions(self._item, expression, receipt)
+        actions, values = entity.assignments.actions(self._item, expression, receipt)
         after = self._merged() if self._claim_fields else None
         planned = self._planned("Update", expression, conditions, after, Key=self.key, UpdateExpression=actions)
         assert planned.action
-        entity.assignments.add_placeholders(self._item, planned.action.arguments)
+        entity.assignments.add_placeholders(values, planned.action.arguments)
         return planned
 
     def _conditions(self, expression: Expression) -> list[str]:
