@@ -67,10 +67,6 @@ def declaration_of(design):
     return declare(from_document({"entities": entities}))
 
 
-class _CachingLock(Lock):
-    revision = cached_property(Lock.revision.fget)
-
-
 class _CachingKeys(Keys):
     def __init__(self, layout):
         super().__init__(layout)
@@ -98,7 +94,7 @@ class Commit:
 
     def __init__(self, design, lock, label, follows=None):
         self.design, self.label, self.follows = design, label, follows
-        self.lock = _CachingLock(*parse_lock(lock_text(lock)))
+        self.lock = parse_lock(lock_text(lock))
         self.keys = _CachingKeys(self.lock.layout)
         self.summary, self.tags = summarize(lock), table_tags(lock)
         self.query = lru_cache(None)(lambda pattern, name, value: self.keys.query(pattern, {name: value}))
