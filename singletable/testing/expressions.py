@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from singletable.client.wire import from_wire
@@ -63,6 +64,7 @@ class Expressions:
             tokens = tokens[length + 1 :]
         return found
 
+    @cached_property
     def changes(self) -> dict[Path, Any]:
         """The new value at each path that an update changes: None where it is removed, or COMPUTED."""
         found: dict[Path, Any] = {}
@@ -79,6 +81,11 @@ class Expressions:
             else:
                 found[self._path(tokens[:-1])] = COMPUTED
         return found
+
+    @property
+    def changed_fields(self) -> dict[str, Any]:
+        """The changes to whole fields."""
+        return {path[0]: value for path, value in self.changes.items() if len(path) == 1}
 
     @property
     def is_conditional(self) -> bool:

@@ -1,8 +1,8 @@
-"""Takes a call apart into requests on one table each, and has each checked."""
+"""Takes a call apart into requests on one table each, and checks those on the schema's table."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -11,10 +11,10 @@ from singletable.base.rule import Findings
 from singletable.client.wire import plain_item
 from singletable.model.claims import OWNER
 from singletable.model.layout import Layout
+from singletable.model.table import Table
 from singletable.rules.request import UNPROVEN
 from singletable.rules.request.unplanned_query import UNPLANNED_QUERY
 from singletable.testing.expressions import Expressions
-from singletable.testing.other_tables import OtherTables
 from singletable.testing.queries import QueryChecker
 from singletable.testing.writes import WriteChecker
 
@@ -78,10 +78,44 @@ class CallChecker:
         elif kind == "Delete":
             yield writes.unknown("deletes", key)
         else:
-            message = "a request reads an item whose table key matches no entity"
-            yield UNPLANNED_QUERY.finding(
-                message, example=writes.shown(key), help=writes.help(key), parties=[("table",)]
-            )
+            yield writes.unknown("reads", key, UNPLANNED_QUERY)
+
+
+class OtherTables:
+    """An application's tables that have another key. One that differs only in case is the schema's, misspelt."""
+
+    def __init__(self, table: Table) -> None:
+        self._key = _folded(table.field_names)
+        self._is_other: dict[str, bool] = {}
+        self.skipped: set[str] = set()
+
+    def created(self, name: str, request: Mapping[str, Any]) -> None:
+        self._is_other[name] = _folded(part["AttributeName"] for part in request.get("KeySchema", ())) != self._key
+
+    def skips(self, name: str, kind: str, request: Mapping[str, Any]) -> bool:
+        """The first request that shows a table's key decides, so that a later mistake in one is still checked."""
+        if name not in self._is_other and (verdict := self._shows_other(kind, request)) is not None:
+            self._is_other[name] = verdict
+        if self._is_other.get(name):
+            self.skipped.add(name)
+        return self._is_other.get(name, False)
+
+    def _shows_other(self, kind: str, request: Mapping[str, Any]) -> bool | None:
+        if "Key" in request:
+            fields = _folded(request["Key"])
+        elif kind == "Put":
+            fields = _folded(request["Item"])
+        elif kind == "Query" and "IndexName" not in request:
+            fields = _folded(Expressions(request).key_condition())
+        else:
+            return None
+        if self._key[0] not in fields:
+            return True
+        return False if set(self._key) <= set(fields) else None
+
+
+def _folded(fields: Iterable[str]) -> list[str]:
+    return [field.lower() for field in fields]
 
 
 def _requests(operation: str, call: dict[str, Any]) -> Iterator[tuple[str, str | None, dict[str, Any]]]:
@@ -93,9 +127,8 @@ def _requests(operation: str, call: dict[str, Any]) -> Iterator[tuple[str, str |
             yield from ((kind, request.get("TableName"), request) for kind, request in action.items())
     elif operation == "BatchWriteItem":
         for table, actions in call.get("RequestItems", {}).items():
-            yield from (
-                (kind.removesuffix("Request"), table, one) for action in actions for kind, one in action.items()
-            )
+            for action in actions:
+                yield from ((kind.removesuffix("Request"), table, request) for kind, request in action.items())
     elif operation == "BatchGetItem":
         for table, request in call.get("RequestItems", {}).items():
             yield from (("Get", table, {"Key": key}) for key in request.get("Keys", ()))

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from singletable.base.findings import Finding
-from singletable.base.rule import Findings
+from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.keys import Keys
-from singletable.keys.catalogue import Catalogue
 from singletable.keys.claims import claim_keys
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.item_reader import ItemReader, Row
@@ -24,7 +23,8 @@ class WriteChecker:
     """A checker of one layout's writes. `claims` are the claim items that the same transaction puts."""
 
     def __init__(self, layout: Layout) -> None:
-        self._layout, self._keys, self._catalogue = layout, Keys(layout), Catalogue(layout)
+        self._layout, self._keys = layout, Keys(layout)
+        self._catalogue = self._keys.catalogue
 
     def put(self, item: Row, expressions: Expressions, claims: Sequence[Row]) -> Findings:
         if self._layout.is_record(item) or (OWNER in item and self._is_claim(item)):
@@ -37,7 +37,7 @@ class WriteChecker:
             faults = "; ".join(problem.removeprefix(f"{inspection.entity}: ") for problem in inspection.problems)
             yield UNPLANNED_WRITE.finding(
                 f"a put of {inspection.entity} differs from the schema: {faults}",
-                example=contrast_text(dict(item), wanted, wanted) or self.shown(item),
+                example=contrast_text(dict(item), wanted, wanted) or self._shown(item),
                 parties=[(inspection.entity,)],
             )
         else:
@@ -56,14 +56,14 @@ class WriteChecker:
             name = min(faults, key=lambda name: len(faults[name]))
             yield UNPLANNED_WRITE.finding(
                 f"an update of {name} {'; it '.join(dict.fromkeys(faults[name]))}",
-                example=self.shown(key),
+                example=self._shown(key),
                 help="write those keys in the same update, as `Keys.update` does",
                 parties=[(name,)],
             )
         else:
-            written = {path[0]: value for path, value in expressions.changes().items() if len(path) == 1}
+            written = {**expressions.changed_fields, **key}
             unclaimed = [
-                list(self._unclaimed(self._catalogue.reader(name), "an update", written | {**key}, expressions, claims))
+                list(self._unclaimed(self._catalogue.reader(name), "an update", written, expressions, claims))
                 for name in faults
                 if not faults[name]
             ]
@@ -77,16 +77,14 @@ class WriteChecker:
             self._catalogue.reader(name).table_key(key, {}, loose=True) is not None for name in self._layout.entities
         )
 
-    def unknown(self, verb: str, key: Row) -> Finding:
+    def unknown(self, verb: str, key: Row, rule: Rule = UNPLANNED_WRITE) -> Finding:
         message = f"a request {verb} an item whose table key matches no entity"
-        return UNPLANNED_WRITE.finding(message, example=self.shown(key), help=self.help(key), parties=[("table",)])
-
-    def help(self, key: Row) -> str:
+        help = "correct the key, or declare its entity"
         if missing := [field for field in self._layout.table.field_names if field not in key]:
-            return f"it lacks {listed(missing)}; if this is another table, name the schema's: --singletable-table NAME"
-        return "correct the key, or declare its entity"
+            help = f"it lacks {listed(missing)}; if this is another table, name the schema's: --singletable-table NAME"
+        return rule.finding(message, example=self._shown(key), help=help, parties=[("table",)])
 
-    def shown(self, key: Row) -> str:
+    def _shown(self, key: Row) -> str:
         return key_text(dict(key), [field for field in self._layout.table.field_names if field in key])
 
     def _unclaimed(
@@ -112,7 +110,7 @@ class WriteChecker:
             if is_around:
                 yield UNPLANNED_WRITE.finding(
                     f"{request} of {entity.name} writes the unique {listed(claim.attributes)} without the claim",
-                    example=self.shown(key),
+                    example=self._shown(key),
                     help="write it with the generated client, which takes the claim in the same transaction",
                     parties=[(entity.name,)],
                 )
@@ -127,9 +125,8 @@ class _Update:
 
     def __init__(self, reader: ItemReader, layout: Layout, key: Row, expressions: Expressions) -> None:
         self._entity, self._layout, self._key, self._expected = reader.entity, layout, key, expressions.expected()
-        self._changes = changes = expressions.changes()
         self._expressions = expressions
-        self._fields = {path[0]: value for path, value in changes.items() if len(path) == 1}
+        self._changes, self._fields = expressions.changes, expressions.changed_fields
         self._in_key = reader.table_key(key, {}) or {}
         self._texts = {name: found.text for name, found in self._in_key.items() if found.lossless}
         self._changed: dict[str, Any] = {}
