@@ -28,7 +28,7 @@ class TagValues(NamedTuple):
         refused = {form.delimiter for form in forms if not form.may_hold(form.delimiter)}
         # A tag with a percent sign would be one tenant where the key is escaped, and another where it is not.
         refused.update("%" for form in forms if form.slot.escaped or form.slot.modifier == "quoted")
-        widths, texts = {form.outline.width for form in forms}, list(map(_listed_texts, forms))
+        widths, texts = {form.bounds.width for form in forms}, list(map(_listed_texts, forms))
         listed = tuple(sorted({text for own in texts for text in own})) if all(texts) else None
         return TagValues(frozenset(refused), widths.pop() if len(widths) == 1 else None, listed)
 
@@ -68,25 +68,16 @@ class TagValues(NamedTuple):
     def _crosses(self, condition: Partition, stored: Partition) -> Verdict:
         """Compares the tenants as the texts that they have in keys, since a tag is one."""
 
-        def stored_type(form: SlotForm) -> ValueType:
+        def as_stored(part: str | Slot, template: Template) -> str | Slot:
+            if isinstance(part, str) or part.name != TENANT:
+                return part
+            form = form_of(part, template)
             refused = [char for char in self.refused if not form.may_hold(char)]
-            return _text_type(refused, form.outline.width, _listed_texts(form) or None)
+            return Slot(TENANT, _text_type(refused, form.bounds.width, _listed_texts(form)))
 
         tag = _text_type(self.refused, self.width, self.listed)
         left = [one.map_slots(lambda slot: Slot(TENANT, tag) if slot.name == TENANT else slot) for one in condition]
-        right = [
-            Template(
-                tuple(
-                    Slot(TENANT, stored_type(form_of(part, one)))
-                    if isinstance(part, Slot) and part.name == TENANT
-                    else part
-                    for part in one.parts
-                ),
-                one.case,
-                one.delimiter,
-            )
-            for one in stored
-        ]
+        right = [one._replace(parts=tuple(as_stored(part, one) for part in one.parts)) for one in stored]
         return crosses_tenants(tuple(left), tuple(right))
 
 

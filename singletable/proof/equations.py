@@ -135,9 +135,8 @@ class EquationSystem:
             yield Equation((sibling,), (sibling.form.render(value),))
 
     def _decided_by(self, unknown: Unknown) -> list[Unknown]:
-        return [
-            other for other in self.unknowns_of[unknown.owner] if other != unknown and unknown.form.decides(other.form)
-        ]
+        siblings = self.unknowns_of[unknown.owner]
+        return [other for other in siblings if other != unknown and unknown.form.decides(other.form)]
 
     def _halves(self, equation: Equation) -> list[Equation] | None:
         if halves := self._cut_near_start(equation):
@@ -179,7 +178,7 @@ class EquationSystem:
         return ((first[:length],), joined((first[length:], *terms[1:]))) if len(first) >= length else None
 
     def _width(self, unknown: Unknown) -> int | None:
-        return next(filter(None, (member.form.outline.width for member in self.groups[unknown])), None)
+        return next(filter(None, (member.form.bounds.width for member in self.groups[unknown])), None)
 
 
 def joined(terms: Iterable[str | Unknown]) -> Terms:
@@ -222,7 +221,7 @@ def _start_equally_long(left: Terms, right: Terms) -> bool:
     lengths = Counter[Unknown | None]()
     for sign, side in ((1, left), (-1, right)):
         for term in side:
-            width = len(term) if isinstance(term, str) else term.form.outline.width
+            width = len(term) if isinstance(term, str) else term.form.bounds.width
             lengths[term if width is None and isinstance(term, Unknown) else None] += sign * (width or 1)
     uneven = {term: times for term, times in lengths.items() if times}
     return bool(right) and set(uneven) == {left[0], right[0]} and not sum(uneven.values())
@@ -249,4 +248,4 @@ def _tally(terms: Sequence[str | Unknown]) -> Counter[str | Unknown]:
 
 
 def _least_length(tally: Counter[str | Unknown]) -> int:
-    return sum(times * (1 if isinstance(term, str) else term.form.outline.shortest) for term, times in tally.items())
+    return sum(times * (1 if isinstance(term, str) else term.form.bounds.shortest) for term, times in tally.items())

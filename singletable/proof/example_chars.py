@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from singletable.regex.chars import Chars, chars_of, common, members, without
 
-LOWER = "abcdefghijklmnopqrstuvwxyz"
-_PLAIN = LOWER + "1234567890" + LOWER.upper()
+_LOWER = "abcdefghijklmnopqrstuvwxyz"
+_PLAIN = _LOWER + "1234567890" + _LOWER.upper()
 _PUNCTUATION = "-_. !#$%&'()*+,/:;<=>?@[]^`{|}~\"\\"
 _ASCII = chars_of(_PLAIN + _PUNCTUATION)
 _LETTERS_AND_SIGNS: Chars = (0xC0, 0xD800)

@@ -16,8 +16,8 @@ Values = dict[ItemAttribute, str]
 _COMBINATIONS = 32
 
 
-class Claim:
-    """What an example must show. `shows` is given both items, and renders them through the real templates."""
+class ExampleChooser:
+    """A chooser of two items' values. `shows` says whether they are an example, by rendering the real templates."""
 
     def __init__(
         self,

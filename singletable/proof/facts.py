@@ -77,8 +77,8 @@ def may_split(slot: Slot, template: Template) -> bool:
 def fixed_width(value_type: ValueType) -> bool:
     """Whether all values are proved to have the same number of characters in a key."""
     # No delimiter is given; a surrogate is in no value, so it rules none out.
-    outline = _bare(value_type, "\ud800").outline
-    return outline.width is not None or (value_type.case is None and outline.shortest == value_type.max_length)
+    bounds = _bare(value_type, "\ud800").bounds
+    return bounds.width is not None or (value_type.case is None and bounds.shortest == value_type.max_length)
 
 
 def _bare(value_type: ValueType, delimiter: str) -> SlotForm:
@@ -97,7 +97,7 @@ def shortest_bytes(template: Template) -> int:
 def _fewest_bytes(form: SlotForm) -> int:
     with suppress(OutOfSteps):
         return fewest_bytes(form.language)
-    return form.outline.shortest
+    return form.bounds.shortest
 
 
 def count_keys(templates: Sequence[Template], limit: int) -> int | None:

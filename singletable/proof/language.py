@@ -9,7 +9,7 @@ from singletable.regex.chars import ENCODABLE, Chars, chars_of, common, without
 from singletable.regex.program import Closure, Program
 
 Counts = tuple[int, ...]
-
+"""A value for each of a language's counters."""
 
 STEPS = 300_000
 

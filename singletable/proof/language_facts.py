@@ -1,4 +1,4 @@
-"""Facts about one language: its outline, its first texts, its complement, and whether another holds it."""
+"""Facts about one language: its bounds, its first texts, its complement, and whether another holds it."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
@@ -11,7 +11,7 @@ from singletable.proof.example_chars import awkwardness, by_preference, pick
 from singletable.proof.language import Budget, Counts, Language, Move, OutOfSteps
 from singletable.regex.chars import ENCODABLE, Chars, common, union, without
 
-_Places = tuple[tuple[Hashable, Counts], ...]
+_StateSet = tuple[tuple[Hashable, Counts], ...]
 """Everywhere that one text can have led, with the counters."""
 
 
@@ -24,7 +24,7 @@ class TextBounds(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def outline(language: Language) -> TextBounds:
+def bounds_of(language: Language) -> TextBounds:
     useful = _useful(language)
     if useful is None:
         return TextBounds(ENCODABLE, 0, None)
@@ -83,10 +83,10 @@ class Complement(Language):
         self._inner = inner
         self._budget = Budget()
 
-    def accepts(self, state: _Places) -> bool:
-        return not any(self._inner.accepts(place) for place, _ in state)
+    def accepts(self, state: _StateSet) -> bool:
+        return not any(self._inner.accepts(one) for one, _ in state)
 
-    def _moves(self, state: _Places) -> Iterator[Move]:
+    def _moves(self, state: _StateSet) -> Iterator[Move]:
         return (Move(chars, after) for chars, after in _all_branches(self._inner, state, self._budget))
 
 
@@ -113,16 +113,16 @@ def first_texts(language: Language, wanted: int) -> list[str]:
     """The shortest texts; fewer than wanted only if there are no more. Raises OutOfSteps."""
     budget = Budget()
     found: list[str] = []
-    level: dict[_Places, list[str]] = {((language.start, language.unspent),): [""]}
+    level: dict[_StateSet, list[str]] = {((language.start, language.unspent),): [""]}
     while level:
-        following: dict[_Places, list[str]] = {}
-        for places, texts in level.items():
+        following: dict[_StateSet, list[str]] = {}
+        for state_set, texts in level.items():
             budget.spend(10 + len(texts) * len(texts[0]) // 256)
-            if any(language.accepts(state) for state, _ in places):
+            if any(language.accepts(state) for state, _ in state_set):
                 found += texts
                 if len(found) >= wanted:
                     return found[:wanted]
-            for chars, after in _branches(language, places, budget):
+            for chars, after in _branches(language, state_set, budget):
                 longer = following.setdefault(after, [])
                 options = list(islice(by_preference(chars), wanted - len(longer)))
                 longer += islice((text + char for text in texts for char in options), wanted - len(longer))
@@ -133,39 +133,39 @@ def first_texts(language: Language, wanted: int) -> list[str]:
 def lies_within(narrow: Language, wide: Language) -> bool:
     """Raises OutOfSteps."""
     budget = Budget()
-    pending: list[tuple[Hashable, Counts, _Places]] = [(narrow.start, narrow.unspent, ((wide.start, wide.unspent),))]
+    pending: list[tuple[Hashable, Counts, _StateSet]] = [(narrow.start, narrow.unspent, ((wide.start, wide.unspent),))]
     reached: dict[Hashable, list[Counts]] = {}
-    for state, counts, places in pending:
-        earlier = reached.setdefault((state, frozenset(places)), [])
+    for state, counts, state_set in pending:
+        earlier = reached.setdefault((state, frozenset(state_set)), [])
         if any(all(map(le, other, counts)) for other in earlier):
             continue
         earlier.append(counts)
-        if narrow.accepts(state) and not any(wide.accepts(place) for place, _ in places):
+        if narrow.accepts(state) and not any(wide.accepts(one) for one, _ in state_set):
             return False
-        branches = _all_branches(wide, places, budget)
+        branches = _all_branches(wide, state_set, budget)
         for move, after in narrow.affordable(state, counts):
             budget.spend(10 + len(branches))
             pending += [(move.target, after, there) for chars, there in branches if common(chars, move.chars)]
     return True
 
 
-def _all_branches(language: Language, places: _Places, budget: Budget) -> list[tuple[Chars, _Places]]:
+def _all_branches(language: Language, state_set: _StateSet, budget: Budget) -> list[tuple[Chars, _StateSet]]:
     """With a last one for the characters that lead nowhere."""
-    branches = list(_branches(language, places, budget))
+    branches = list(_branches(language, state_set, budget))
     return [*branches, (without(ENCODABLE, union(chars for chars, _ in branches)), ())]
 
 
-def _branches(language: Language, places: _Places, budget: Budget) -> Iterator[tuple[Chars, _Places]]:
+def _branches(language: Language, state_set: _StateSet, budget: Budget) -> Iterator[tuple[Chars, _StateSet]]:
     """Disjoint sets of characters, the most readable first, and where each leads."""
     targets: dict[Chars, list[tuple[Hashable, Counts]]] = {}
     useful = _useful(language)
-    for state, counts in places:
+    for state, counts in state_set:
         for move, after in language.affordable(state, counts):
             budget.spend(1)
             if useful is None or move.target in useful:
                 targets.setdefault(move.chars, []).append((move.target, after))
     for chars, holders in sorted(_disjoint(list(targets), budget), key=lambda b: (awkwardness(b[0]), pick(b[0]))):
-        yield chars, tuple(dict.fromkeys(place for holder in holders for place in targets[holder]))
+        yield chars, tuple(dict.fromkeys(one for holder in holders for one in targets[holder]))
 
 
 def _disjoint(sets: Sequence[Chars], budget: Budget) -> list[tuple[Chars, list[Chars]]]:

@@ -20,7 +20,7 @@ _SKIPPED_BY_SIGMA = union([chars_of("'.:^`"), between("\x80", "\U0010ffff")])
 @lru_cache(maxsize=4096)
 def is_monotone(form: SlotForm) -> bool:
     """True only if it is proved that a lesser value has a lesser text or, if it is reversed, a greater one."""
-    plain = form.changed(pad=form.slot.pad, escaped=False)
+    plain = form.unescaped()
     try:
         if form.slot.units or (form.slot.modifier == "quoted" and plain.may_hold("%")):
             return False
@@ -33,14 +33,13 @@ def is_monotone(form: SlotForm) -> bool:
 
 def _escape_inversion(form: SlotForm) -> tuple[str, str] | None:
     """Two values that escaping turns round. Raises OutOfSteps."""
-    plain = form.changed(pad=form.slot.pad, escaped=False)
+    plain = form.unescaped()
     # A delimiter above `%` is written with one, and so drops below the characters between them.
     if not form.slot.escaped or plain.delimiter <= "&" or not plain.may_hold(plain.delimiter):
         return None
     overtaken = between("&", chr(ord(plain.delimiter) - 1))
-    witness = search(
-        [plain.language], [plain.language], FirstDifference(overtaken, chars_of(plain.delimiter)), Budget()
-    )
+    goal = FirstDifference(overtaken, chars_of(plain.delimiter))
+    witness = search([plain.language], [plain.language], goal, Budget())
     return witness and (witness.value(0), witness.value(1))
 
 
@@ -48,7 +47,7 @@ def _digits_line_up(plain: SlotForm) -> bool:
     """No number is negative, and all have their point in one place."""
     filler = "0"
     if plain.slot.pad is None or plain.pads_evenly:
-        plain = plain.changed(pad=None, escaped=False)
+        plain = plain.unescaped(padded=False)
     else:
         filler = plain.slot.pad[1]
         if len(filler) > 1 or filler > "0" or filler in "-.":
@@ -97,14 +96,14 @@ def sigma_hazard(head: Template, form: SlotForm) -> bool:
     last = head.parts[-1] if head.parts else None
     if last is None or (isinstance(last, str) and last.isascii() and not holds(_SKIPPED_BY_SIGMA, last[-1])):
         return False
-    if not form.value_type.definition.free or not without(form.outline.alphabet, _BELOW_OR_CASED):
+    if not form.value_type.definition.free or not without(form.bounds.alphabet, _BELOW_OR_CASED):
         return False
     text = "".join(part if isinstance(part, str) else _worst_ending(part, head) for part in head.parts)
     return (f"a{text}a").lower()[:-1] != (f"a{text}1").lower()[:-1]
 
 
 def _worst_ending(slot: Slot, head: Template) -> str:
-    alphabet = form_of(slot, head._replace(case=None)).outline.alphabet
+    alphabet = form_of(slot, head._replace(case=None)).bounds.alphabet
     if holds(alphabet, "Σ"):
         return "aΣ"
     return "" if slot.value_type.definition.free and common(alphabet, _SKIPPED_BY_SIGMA) else "a"

@@ -72,7 +72,7 @@ class _OrderReduction:
     def _is_absent_first(self, position: int, slot: Slot) -> bool:
         """Whether the key ends after the slot, or goes on with a character that is below all of the slot's."""
         template, following = self._template, self._template.parts[position + 1 : position + 2]
-        alphabet = form_of(slot, template).outline.alphabet
+        alphabet = form_of(slot, template).bounds.alphabet
         return not following or (
             isinstance(following[0], str) and all(ord(greatest_start(following[0], template)) < c for c in alphabet[:1])
         )

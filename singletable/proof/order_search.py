@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from singletable.model.template import Slot, Template, fold
-from singletable.proof.examples import LEFT, RIGHT, Claim, ItemAttribute, Values, items_of
+from singletable.proof.examples import LEFT, RIGHT, ExampleChooser, ItemAttribute, Values, items_of
 from singletable.proof.language import Budget, Language, OutOfSteps, Words
 from singletable.proof.monotonicity import is_monotone, is_single, probes, sigma_hazard
 from singletable.proof.search import NotBelow, search
@@ -31,8 +31,8 @@ class OrderProblem(NamedTuple):
         return slot and form_of(slot, self.template)
 
     @property
-    def claim(self) -> Claim:
-        return Claim([self.template], [self.template], self.is_shown_by)
+    def chooser(self) -> ExampleChooser:
+        return ExampleChooser([self.template], [self.template], self.is_shown_by)
 
     def is_shown_by(self, left: dict[str, str], right: dict[str, str]) -> bool:
         form = self.form
@@ -61,19 +61,15 @@ def misorder_by(problem: OrderProblem) -> Verdict:
         return SAFE
     aliases = Aliases()
     anonymous = aliases.anonymized(rest)
-    verdict = _decide(
-        OrderProblem(anonymous, frozenset(aliases.of(n) for n in known if n in aliases), aliases.of(name))
-    )
+    still_known = frozenset(aliases.of(other) for other in known if other in aliases)
+    verdict = _decide(OrderProblem(anonymous, still_known, aliases.of(name)))
     if verdict.unsafe:
         verdict = aliases.restored(verdict)
-        found = {
-            (side, n): [text] for side, item in enumerate((verdict.left, verdict.right)) for n, text in item.items()
-        }
-        return _example(problem, found)
+        items = enumerate((verdict.left, verdict.right))
+        return _example(problem, {(side, other): [text] for side, item in items for other, text in item.items()})
     if hazard:
-        sigmas = {
-            (side, slot.name): ["aΣ", sample(slot.value_type, head.delimiter)] for slot in head.slots for side in (0, 1)
-        }
+        texts = {slot.name: ["aΣ", sample(slot.value_type, head.delimiter)] for slot in head.slots}
+        sigmas = {(side, other): texts[other] for other in texts for side in (LEFT, RIGHT)}
         return _example(problem, sigmas | {(LEFT, name): ["a"], (RIGHT, name): ["~"]})
     return verdict
 
@@ -83,9 +79,9 @@ def is_plain(rest: Template, name: str, form: SlotForm) -> bool:
     first, *others = rest.parts
     if not (isinstance(first, Slot) and first.name == name and is_monotone(form)):
         return False
-    if not others or form.outline.width is not None:
+    if not others or form.bounds.width is not None:
         return True
-    following, alphabet = others[0], form.outline.alphabet
+    following, alphabet = others[0], form.bounds.alphabet
     return isinstance(following, str) and bool(alphabet) and ord(greatest_start(following, rest)) < alphabet[0]
 
 
@@ -95,21 +91,21 @@ def greatest_start(literal: str, template: Template) -> str:
 
 
 def _example(problem: OrderProblem, candidates: dict[ItemAttribute, list[str]]) -> Verdict:
-    values = problem.claim.choose(candidates)
+    values = problem.chooser.choose(candidates)
     return UNPROVEN if values is None else Verdict("unsafe", *items_of(values))
 
 
 @lru_cache(maxsize=4096)
 def _decide(problem: OrderProblem) -> Verdict:
     """The template starts with the first slot in which the items can differ."""
-    form, first = problem.form, problem.template.slots[0]
+    form = problem.form
     assert form is not None
     every = all_if_few(form.value_type, form.delimiter)
     attempt = _OrderSearch(problem, form)
     with suppress(OutOfSteps):
         if every is not None and not (form.case == "lower" and "Σ" in "".join(every)):
             return attempt.try_neighbours(every)
-        if first.name == problem.name and is_monotone(form):
+        if attempt.is_first and is_monotone(form):
             verdict = attempt.compare({}, NotBelow(shorter=True))
             if verdict != UNPROVEN:
                 return verdict
@@ -124,8 +120,8 @@ class _OrderSearch:
 
     def __init__(self, problem: OrderProblem, form: SlotForm) -> None:
         self._problem, self._form = problem, form
-        self._claim = problem.claim
-        self._leads = problem.template.slots[0].name == problem.name
+        self._chooser = problem.chooser
+        self.is_first = problem.template.slots[0].name == problem.name
         self._budget = Budget()
 
     def try_neighbours(self, values: Sequence[str]) -> Verdict:
@@ -136,7 +132,7 @@ class _OrderSearch:
 
     def _try_pair(self, lesser: str, greater: str) -> Verdict:
         name, one, other = self._problem.name, self._form.render(lesser), self._form.render(greater)
-        if self._leads and one < other and not other.startswith(one):
+        if self.is_first and one < other and not other.startswith(one):
             return SAFE
         return self.compare({(LEFT, name): lesser, (RIGHT, name): greater}, NotBelow())
 
@@ -156,18 +152,18 @@ class _OrderSearch:
                         for owner in (LEFT, RIGHT) if part.name in known else (side,):
                             found = candidates.setdefault((owner, part.name), [])
                             found += [value] if value and value not in found else []
-            if values := self._claim.choose(candidates):
-                return self._claim.verdict(values, keep=[(LEFT, name), (RIGHT, name)] if fixed else [])
+            if values := self._chooser.choose(candidates):
+                return self._chooser.verdict(values, keep=[(LEFT, name), (RIGHT, name)] if fixed else [])
         return self._by_cases(fixed, goal)
 
     def _by_cases(self, fixed: Values, goal: NotBelow) -> Verdict:
         """Fixes an attribute that the search took for several."""
         template, known, name = self._problem.template, self._problem.known, self._problem.name
         names = [slot.name for slot in template.slots]
-        for side, other in self._claim.value_types:
+        for side, other in self._chooser.value_types:
             if other != name and (side, other) not in fixed and (other in known or names.count(other) > 1):
                 owners = [(LEFT, other), (RIGHT, other)] if other in known else [(side, other)]
-                every = all_values(*self._claim.value_types[side, other], FEW)
+                every = all_values(*self._chooser.value_types[side, other], FEW)
                 slot = template.slots[names.index(other)]
                 guesses = sorted(value for values in probes(form_of(slot, template)) for value in values)
                 values = guesses[-1:] + guesses[:1] if every is None else every

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from singletable.model.template import Slot, Template, fold
 from singletable.proof.equations import Equation, Terms, Unknown
-from singletable.proof.examples import LEFT, RIGHT, Claim
+from singletable.proof.examples import LEFT, RIGHT, ExampleChooser
 from singletable.proof.slot_form import form_of
 from singletable.proof.spelling import blurred
 from singletable.proof.verdict import Aliases
@@ -64,14 +64,14 @@ class OverlapProblem(NamedTuple):
             for form in forms
         )
 
-    def claim(self) -> Claim:
-        claim = Claim(self.left, self.right, self.is_shown_by)
+    def chooser(self) -> ExampleChooser:
+        chooser = ExampleChooser(self.left, self.right, self.is_shown_by)
         for name in self.differ:
             # An attribute that only one key holds is still an attribute of both items.
             slot, template = self.uses(name)[0]
             for side in (LEFT, RIGHT):
-                claim.value_types.setdefault((side, name), (slot.value_type, template.delimiter))
-        return claim
+                chooser.value_types.setdefault((side, name), (slot.value_type, template.delimiter))
+        return chooser
 
     def equations(self) -> tuple[list[Equation], list[Unknown]]:
         """One equation for each pair of templates, and all unknowns, of which some may be in no equation."""

@@ -75,7 +75,7 @@ def _in_step(template: Template, ours: _Parts, theirs: _Parts, edge: int, prefix
             return
         if isinstance(part, Slot):
             form = form_of(part, template, blur=template.case == "lower")
-            if form.outline.width is None:
+            if form.bounds.width is None:
                 stop, other_stop = (_stop(template, parts[position : position + 1], edge) for parts in (ours, theirs))
                 if stop is None or stop != other_stop or (form.may_hold(stop) if stop else prefix):
                     return

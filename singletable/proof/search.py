@@ -10,7 +10,7 @@ from singletable.model.attribute import Case
 from singletable.model.template import fold
 from singletable.proof.example_chars import awkwardness, by_preference, pick
 from singletable.proof.language import ANYTHING, Budget, Counts, Language, Move
-from singletable.regex.chars import ENCODABLE, Chars, cased_letters, chars_of, common, holds
+from singletable.regex.chars import ENCODABLE, Chars, cased_chars, chars_of, common, holds
 
 SETTLED = -1
 """The phase in which the goal is met, and each key only has to be completed. A search starts in phase 0."""
@@ -86,18 +86,16 @@ class CaseVariants(NamedTuple):
     def pairs(self, phase: int, terms: tuple[int, int], left: Chars, right: Chars) -> _Pairs:
         if both := common(left, right):
             yield both, both, phase
-        letters = left if left[-1] <= 128 else common(left, chars_of(cased_letters()))
+        letters = left if left[-1] <= 128 else common(left, cased_chars())
         for letter in by_preference(letters):
             twin = letter.swapcase()
-            if len(twin) == 1 and twin != letter and holds(right, twin) and self._merges(letter, twin):
+            is_offered = len(twin) == 1 and twin != letter and holds(right, twin)
+            if is_offered and fold(letter, self.case) == fold(twin, self.case):
                 yield chars_of(letter), chars_of(twin), 1
                 return
 
     def is_met(self, phase: int, left_ended: bool, right_ended: bool) -> bool:
         return phase == 1 and left_ended and right_ended
-
-    def _merges(self, letter: str, twin: str) -> bool:
-        return fold(letter, self.case) == fold(twin, self.case)
 
 
 class TermRead(NamedTuple):

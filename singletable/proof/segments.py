@@ -79,12 +79,12 @@ class Segments:
     def other_places(self) -> Iterator[Place]:
         yield Place("count")
         for number in (*range(-1, -len(self._cut) - 1, -1), *range(len(self._cut))):
-            if segment := self._segment(number):
+            segment = self._segment(number)
+            if segment is not None:
                 yield Place("length", number)
+            if segment:
                 yield from (Place("start", number, offset) for offset in _offsets(segment) if offset or number < 0)
                 yield from (Place("end", number, offset) for offset in _offsets(segment[::-1]))
-            elif segment is not None:
-                yield Place("length", number)
 
     def at(self, place: Place) -> LengthRange | list[Hint] | None:
         """None where nothing is sure."""
@@ -135,7 +135,7 @@ def _hints(parts: _Segment, backwards: bool) -> list[Hint]:
     for part in parts:
         texts = (part,) if isinstance(part, str) else _spelt_out(part) if part else None
         if texts is None or len(literals) * len(texts) > _ALTERNATIVES:
-            then = part.outline.alphabet if isinstance(part, SlotForm) else EVERY
+            then = part.bounds.alphabet if isinstance(part, SlotForm) else EVERY
             return [Hint(literal, then) for literal in literals]
         literals = [literal + (text[::-1] if backwards else text) for literal in literals for text in texts]
     return [Hint(literal, None) for literal in literals]
@@ -159,8 +159,8 @@ def _offsets(parts: _Segment) -> Iterator[int]:
 
 
 def _width(part: str | SlotForm | None) -> int | None:
-    return len(part) if isinstance(part, str) else part.outline.width if part else None
+    return len(part) if isinstance(part, str) else part.bounds.width if part else None
 
 
 def _shortest(part: str | SlotForm | None) -> int:
-    return len(part) if isinstance(part, str) else part.outline.shortest if part else 0
+    return len(part) if isinstance(part, str) else part.bounds.shortest if part else 0

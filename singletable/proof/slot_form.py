@@ -7,7 +7,7 @@ from singletable.model.attribute import Case, ValueType
 from singletable.model.modifiers import modifier_named, unquote
 from singletable.model.template import Slot, Template, fold
 from singletable.proof.language import Budget, Language, Words
-from singletable.proof.language_facts import TextBounds, outline
+from singletable.proof.language_facts import TextBounds, bounds_of
 from singletable.proof.search import Equal, search
 from singletable.proof.spelling import Modified, OrEmpty, Padded, Respelling, Respelt, blurred
 from singletable.proof.values import admits, longest_value, values_of
@@ -50,8 +50,8 @@ class SlotForm:
         return language if last == Respelling(None) else Respelt(language, last)
 
     @cached_property
-    def outline(self) -> TextBounds:
-        return outline(self.language)
+    def bounds(self) -> TextBounds:
+        return bounds_of(self.language)
 
     @cached_property
     def is_faithful(self) -> bool:
@@ -61,7 +61,7 @@ class SlotForm:
         filler = self.slot.pad[1]
         if self.value_type.is_number and filler == "0":
             return True
-        return not any(map(self.changed(pad=None, escaped=False).may_hold, blurred(fold(filler, self.case))))
+        return not any(map(self.unescaped(padded=False).may_hold, blurred(fold(filler, self.case))))
 
     @cached_property
     def pads_evenly(self) -> bool:
@@ -69,11 +69,12 @@ class SlotForm:
         if self.slot.pad is None:
             return True
         # Before the template's case, which can change a length.
-        bare = _form(self.slot._replace(escaped=False, pad=None), None, self.delimiter, False).outline
+        bare = _form(self.slot._replace(escaped=False, pad=None), None, self.delimiter, False).bounds
         return bare.shortest >= self.slot.pad[0] or (bare.width is not None and bare.alphabet[-1] <= 0x10000)
 
-    def changed(self, *, pad: tuple[int, str] | None, escaped: bool) -> "SlotForm":
-        return _form(self.slot._replace(escaped=escaped, pad=pad), self.case, self.delimiter, self.blur)
+    def unescaped(self, *, padded: bool = True) -> "SlotForm":
+        slot = self.slot._replace(escaped=False, pad=self.slot.pad if padded else None)
+        return _form(slot, self.case, self.delimiter, self.blur)
 
     def may_hold(self, char: str) -> bool:
         if char not in self._held:
@@ -85,7 +86,7 @@ class SlotForm:
         if any(self._folding) and char.isascii() and not char.isalnum() and not self.slot.pad:
             unfolded = self.slot._replace(value_type=self.value_type._replace(case=None))
             return _form(unfolded, None, self.delimiter, False).may_hold(char)
-        return holds(self.outline.alphabet, char)
+        return holds(self.bounds.alphabet, char)
 
     def render(self, value: str) -> str:
         text = fold(self.slot.render(value, self.delimiter), self.case)

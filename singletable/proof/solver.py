@@ -33,7 +33,7 @@ class _Solver:
     def __init__(self, problem: OverlapProblem, name: str | None) -> None:
         self._equations, self._unknowns = problem.equations()
         self._distinct = None if name is None else ((LEFT, name), (RIGHT, name))
-        self._claim = problem.claim()
+        self._chooser = problem.chooser()
         self._budget = Budget()
 
     def decide(self) -> Verdict:
@@ -56,7 +56,7 @@ class _Solver:
         except Contradiction:
             return SAFE
         if example is not None:
-            return self._claim.verdict(example)
+            return self._chooser.verdict(example)
         leaders = [t for equation in system.remaining for t in equation.terms if isinstance(t, Unknown)]
         return self._by_cases(candidates, [u.owner for leader in leaders for u in system.groups[leader]], fixed)
 
@@ -81,7 +81,7 @@ class _Solver:
         # Varied letters read better, but the same letter throughout is likelier to suit an unknown's other uses.
         for stride in (1, 0):
             candidates = self._candidates(system, witnesses, stride) | {owner: [fixed[owner]] for owner in fixed}
-            if (example := self._claim.choose(candidates)) is not None:
+            if (example := self._chooser.choose(candidates)) is not None:
                 break
         return example, candidates
 
@@ -126,13 +126,13 @@ class _Solver:
 
     def _by_cases(self, candidates: _Candidates, entangled: list[ItemAttribute], fixed: Values) -> Verdict:
         """Fixes one attribute that spoilt the example. Only trying all its values can prove anything."""
-        spoilt = [o for o, found in candidates.items() if len(found) != 1 or not self._claim.admits(o, found[0])]
+        spoilt = [o for o, found in candidates.items() if len(found) != 1 or not self._chooser.admits(o, found[0])]
         suspects = [owner for owner in [*spoilt, *(self._distinct or ())] if owner not in fixed]
         suspects = suspects or [owner for owner in candidates if owner not in fixed and self._is_small(owner)]
         if not suspects:
-            return SAFE if len(fixed) == len(self._claim.value_types) else UNPROVEN
+            return SAFE if len(fixed) == len(self._chooser.value_types) else UNPROVEN
         owner = next((o for o in suspects + entangled if o not in fixed and self._is_small(o)), suspects[0])
-        every = all_values(*self._claim.value_types[owner], _CASES)
+        every = all_values(*self._chooser.value_types[owner], _CASES)
         if every is not None:
             return worst(self._solve(fixed | {owner: value}) for value in every)
         # At first, the others are worth a guess too.
@@ -141,18 +141,18 @@ class _Solver:
         return worst((self._solve(fixed | guess) for guess in guesses), at_best=UNPROVEN)
 
     def _is_small(self, owner: ItemAttribute) -> bool:
-        return all_values(*self._claim.value_types[owner], _CASES) is not None
+        return all_values(*self._chooser.value_types[owner], _CASES) is not None
 
     def _guesses(self, owner: ItemAttribute, candidates: _Candidates, fixed: Values) -> list[str]:
         found = candidates[owner]
         terms = [term for equation in self._equations for term in equation.terms]
-        literals = [term.strip(self._claim.value_types[owner][1]) for term in terms if isinstance(term, str)]
+        literals = [term.strip(self._chooser.value_types[owner][1]) for term in terms if isinstance(term, str)]
         joined = [one + other for one in found for other in found]
-        guesses = [*found, *joined, *literals, *samples(*self._claim.value_types[owner], 2)]
+        guesses = [*found, *joined, *literals, *samples(*self._chooser.value_types[owner], 2)]
         for pad in [unknown.form.slot.pad for unknown in self._unknowns if unknown.owner == owner]:
             if pad:
                 guesses += [pad[1][0] + value for value in fixed.values()] + [value[-1] for value in found]
-        return [value for value in dict.fromkeys(guesses) if self._claim.admits(owner, value)]
+        return [value for value in dict.fromkeys(guesses) if self._chooser.admits(owner, value)]
 
 
 def _languages(system: EquationSystem, unequal: list[tuple[Unknown, Unknown]]) -> dict[Unknown, Language]:

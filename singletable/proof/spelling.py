@@ -10,11 +10,9 @@ from singletable.model.template import escape, fold
 from singletable.proof.example_chars import awkwardness
 from singletable.proof.language import Language, Move
 from singletable.proof.patterns import matching
-from singletable.regex.chars import Chars, between, cased_letters, chars_of, common, holds, members, without
+from singletable.regex.chars import ASCII, Chars, cased_letters, chars_of, common, holds, members, without
 
 _ONE_UNIT: Chars = (0, 0x10000)
-
-_ASCII: Chars = (0, 128)
 _TAIL = "%[89AB][0-9A-F]"
 _QUOTED_LETTER = (
     f"(%C[2-9A-F]|%D[0-9A-F]|%E0%[AB][0-9A-F]|%E[1-9A-CEF]{_TAIL}|%ED%[89][0-9A-F]"
@@ -99,7 +97,7 @@ def _sort_out(chars: Chars, respelling: Respelling, repeats: bool) -> tuple[Char
 
 @lru_cache(maxsize=64)
 def _changed_by(respelling: Respelling, ascii_only: bool) -> Chars:
-    suspects = "".join(members(between("\0", "\x7f"))) + "ς" + (respelling.escaped_delimiter or "")
+    suspects = "".join(members(ASCII)) + "ς" + (respelling.escaped_delimiter or "")
     changed = [char for char in suspects if respelling.spellings(char) != [char]]
     if respelling.case and not ascii_only:
         changed += [char for char in cased_letters() if fold(char, respelling.case) != char]
@@ -122,7 +120,7 @@ class Modified(Language):
         letter = matching(_QUOTED_LETTER)
         assert letter is not None
         self._inner, self._letter = inner, letter
-        self._spellings = {char: MODIFIERS[modifier].write(char, value_type) for char in members(_ASCII)}
+        self._spellings = {char: MODIFIERS[modifier].write(char, value_type) for char in members(ASCII)}
 
     def accepts(self, state: tuple[Hashable, _Endings, Hashable]) -> bool:
         return not state[1] and state[2] is None and self._inner.accepts(state[0])
@@ -135,11 +133,9 @@ class Modified(Language):
             yield from self._spell_letter(inner, within, self.unspent)
         else:
             for move in self._inner.moves(inner):
-                spelt = tuple(
-                    [(self._spellings[char], move.source(char)) for char in members(common(move.chars, _ASCII))]
-                )
-                yield from self._spell(move.target, spelt, move.spent)
-                if without(move.chars, _ASCII):
+                spelt = [(self._spellings[char], move.source(char)) for char in members(common(move.chars, ASCII))]
+                yield from self._spell(move.target, tuple(spelt), move.spent)
+                if without(move.chars, ASCII):
                     yield from self._spell_letter(move.target, self._letter.start, move.spent)
 
     def _spell(self, target: Hashable, endings: _Endings, spent: tuple[int, ...]) -> Iterator[Move]:

@@ -6,7 +6,9 @@ text, then a placeholder or the segment's end. A set of stored keys is the bits 
 those that fit in every place. So a placeholder that all keys share costs no more than a literal that they share.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from os.path import commonprefix
 from typing import Generic, TypeVar
 
 from singletable.model.template import Template
@@ -45,11 +47,8 @@ class _TrieNode:
 
     def _split(self, text: str) -> "_TrieNode":
         """A new parent, for as much of the label as the text shares."""
-        shared = 1
-        while text[shared : shared + 1] == self.label[shared]:
-            shared += 1
-        parent = _TrieNode(self.label[:shared], self.below)
-        self.label = self.label[shared:]
+        parent = _TrieNode(commonprefix([text, self.label]), self.below)  # noqa: RUF071
+        self.label = self.label.removeprefix(parent.label)
         parent.children[self.label[0]] = self
         return parent
 
@@ -114,7 +113,7 @@ class KeyTrie(Generic[T]):
     def __init__(self, entries: Iterable[tuple[Sequence[Template], T]] = ()) -> None:
         self._items: list[T] = []
         self._keys: list[Sequence[Template]] = []
-        self._columns: dict[tuple[int, Place], _Column] = {}
+        self._columns: dict[tuple[int, Place], _Column] = defaultdict(_Column)
         self._starts: dict[tuple[int, Segments], int] = {}
         self._delimiter = ""
         for templates, item in entries:
@@ -163,7 +162,7 @@ class KeyTrie(Generic[T]):
         return found
 
     def _column(self, position: int, place: Place) -> _Column:
-        column = self._columns.get((position, place)) or self._columns.setdefault((position, place), _Column())
+        column = self._columns[position, place]
         for key in self._keys[column.filled :]:
             column.add(segments_of(key[position], self._delimiter, False).at(place) if position < len(key) else None)
         return column

@@ -11,6 +11,7 @@ Chars = tuple[int, ...]
 
 _END = 0x110000
 EVERY: Chars = (0, _END)
+ASCII: Chars = (0, 128)
 ENCODABLE: Chars = (0, 0xD800, 0xE000, _END)
 """All but the surrogates, which UTF-8 cannot hold."""
 _ALPHABETS: Chars = (0, 0x3000, 0xA400, 0xAC00, 0xFB00, 0x12000, 0x16800, 0x17000, 0x1D400, 0x1F000)
@@ -79,7 +80,7 @@ def cased_letters() -> str:
 
 def in_either_case(chars: Chars) -> Chars:
     """Adds each letter's other case. An ASCII letter pairs only with an ASCII one, so `k` is not the Kelvin sign."""
-    letters = members(common(chars, (0, 128) if not chars or chars[-1] <= 128 else _cased()))
+    letters = members(common(chars, ASCII if not chars or chars[-1] <= 128 else cased_chars()))
     others = (
         other
         for letter in letters
@@ -90,7 +91,7 @@ def in_either_case(chars: Chars) -> Chars:
 
 
 @cache
-def _cased() -> Chars:
+def cased_chars() -> Chars:
     return chars_of(cased_letters())
 
 
