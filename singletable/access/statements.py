@@ -1,7 +1,7 @@
 """A policy's statements, and their spelling in IAM's language."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from singletable.analysis.wildcards import TENANT, Partition
@@ -44,7 +44,7 @@ class Grant(NamedTuple):
     def place(self) -> str:
         return "the table" if self.index == TABLE else self.index
 
-    def statement(self, tag: str | None, tag_conditions: Mapping[str, dict[str, Any]]) -> Statement:
+    def statement(self, tag: str | None, tag_conditions: Conditions) -> Statement:
         width = len(self.allowed[0])
         keys = ["LeadingKeys"] if width == 1 else [f"{ordinal}PartitionKeyValues" for ordinal in _ORDINALS[:width]]
         like = {f"dynamodb:{key}": _texts((one[at] for one in self.allowed), tag) for at, key in enumerate(keys)}
@@ -52,13 +52,11 @@ class Grant(NamedTuple):
         # ForAllValues passes a request that has no such key.
         conditions: Conditions = {"ForAllValues:StringLike": like, "Null": dict.fromkeys(like, "false")} if like else {}
         if self.excluded:
-            conditions["ForAllValues:StringNotLike"] = {
-                next(iter(like)): _texts((one[0] for one in self.excluded), tag)
-            }
+            excluded = _texts((one[0] for one in self.excluded), tag)
+            conditions["ForAllValues:StringNotLike"] = {next(iter(like)): excluded}
         actions = tuple(f"dynamodb:{action}" for action in sorted(self.actions))
-        return Statement(
-            actions, "" if self.index == TABLE else f"/index/{self.index}", {**conditions, **tag_conditions}
-        )
+        suffix = "" if self.index == TABLE else f"/index/{self.index}"
+        return Statement(actions, suffix, conditions | tag_conditions)
 
 
 def literal(text: str) -> str:

@@ -1,17 +1,18 @@
 """Lambda's filters for the changes to some entities. They look only at a record's keys, which a removal has too."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
 from singletable.access.needs import known_names, layouts_of
+from singletable.analysis.membership import retired_table_keys
 from singletable.analysis.wildcards import ANYTHING
 from singletable.base.errors import InputError
 from singletable.base.findings import Finding
 from singletable.base.wording import listed
 from singletable.compiler import Plan
-from singletable.model.layout import Key, KeyPart, StoredEntity
+from singletable.model.layout import Key, KeyPart
 from singletable.model.table import Table
 from singletable.model.template import Slot, Template, fold
 from singletable.proof import overlap
@@ -65,7 +66,7 @@ def stream_filters(plan: Plan, entities: str | Iterable[str]) -> StreamFilters:
     if not names:
         raise InputError("stream filters need at least one entity")
     stored = [layout.entities[name] for layout in layouts for name in names if name in layout.entities]
-    keys = dict.fromkeys(key for entity in stored for key in _table_keys(entity))
+    keys = dict.fromkeys(key for entity in stored for key in (entity.key, *retired_table_keys(entity)))
     others = {name: entity.key for name, entity in plan.layout.entities.items() if name not in names}
     exact = [tuple(frozenset([_test_of(part, others.values())]) for part in key.parts) for key in keys]
     for length in _TEXT_LENGTHS:
@@ -82,10 +83,6 @@ def stream_filters(plan: Plan, entities: str | Iterable[str]) -> StreamFilters:
     )
     message = f"to fit Lambda's {MAX_FILTERS} filters of {MAX_FILTER_LENGTH:,} characters, they are widened to {what}"
     return StreamFilters(patterns, (widened_grant.RULE.finding(message, help="`db.decode` says whose a record is"),))
-
-
-def _table_keys(entity: StoredEntity) -> Iterator[Key]:
-    return (key for key in (entity.key, *entity.retired) if key.fields == entity.key.fields)
 
 
 def _test_of(part: KeyPart, others: Iterable[Key]) -> _Test:

@@ -1,6 +1,6 @@
 """An item is in every index whose key fields it carries, whether or not its entity says so."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from singletable.analysis.item_sets import Attributes, held_by, in_clause_order, item_set
@@ -82,6 +82,10 @@ def stored_fields(entity: StoredEntity, delimiter: str) -> StoredFields:
     return StoredFields(entity.attributes, entity.key, entity.keys, delimiter)
 
 
+def retired_table_keys(entity: StoredEntity) -> Iterator[Key]:
+    return (key for key in entity.retired if key.fields == entity.key.fields)
+
+
 def index_members(layout: Layout) -> dict[str, list[IndexMember]]:
     """The members of each index, with the table itself under TABLE."""
     indexes = [
@@ -91,9 +95,7 @@ def index_members(layout: Layout) -> dict[str, list[IndexMember]]:
     found: dict[str, list[IndexMember]] = {TABLE: [], **{name: [] for name, _, _ in indexes}}
     for entity in layout.entities.values():
         found[TABLE].append(IndexMember(entity.name, entity.key, entity.removed))
-        found[TABLE] += [
-            IndexMember(entity.name, key, True) for key in entity.retired if key.fields == entity.key.fields
-        ]
+        found[TABLE] += [IndexMember(entity.name, key, True) for key in retired_table_keys(entity)]
         versions = _versions(entity, layout.settings.delimiter)
         for name, partition, sort in indexes:
             seen: list[Key] = []
@@ -110,7 +112,7 @@ def _versions(entity: StoredEntity, delimiter: str) -> list[tuple[bool, StoredFi
     versions = [(False, stored_fields(entity, delimiter))]
     if entity.retired or entity.former:
         former = {f"former {one.name}": one._replace(name=f"former {one.name}") for one in entity.former}
-        table_key = next((key for key in entity.retired if key.fields == entity.key.fields), entity.key)
+        table_key = next(retired_table_keys(entity), entity.key)
         lingering = {key.fields for key in entity.retired}
         keys = [*entity.retired, *(key for key in entity.keys if key.fields not in lingering)]
         versions.append((True, StoredFields({**former, **entity.attributes}, table_key, keys, delimiter)))

@@ -8,7 +8,7 @@ from singletable.model.access_pattern import TABLE, AccessPattern
 from singletable.model.attribute import Condition
 from singletable.model.key_condition import bucketed, member_names, optional_names, rendering
 from singletable.model.layout import AccessPath, Key, names_in
-from singletable.model.template import Template
+from singletable.model.template import Slot, Template
 
 
 class Misfit(NamedTuple):
@@ -53,17 +53,13 @@ def misfit(key: Key, pattern: AccessPattern, attributes: Attributes) -> Misfit:
     by, order, names = given(pattern, attributes), ordering(pattern, attributes), key.names
     partition, named = names_in(key.partition), (*by, *order)
     buckets, optional = bucketed(key, by), optional_names(key)
-    sort = list(
-        dict.fromkeys(
-            (
-                slot.name,
-                slot.name in by and (slot.name not in buckets or (slot.is_partial and slot.name not in partition)),
-            )
-            for part in key.sort
-            for slot in part.template.slots
-            if slot.name in names and (slot.name not in partition or slot.name in buckets)
-        )
-    )
+
+    def is_sent(slot: Slot) -> bool:
+        return slot.name in by and (slot.name not in buckets or (slot.is_partial and slot.name not in partition))
+
+    slots = [slot for part in key.sort for slot in part.template.slots if slot.name in names]
+    varying = [slot for slot in slots if slot.name not in partition or slot.name in buckets]
+    sort = list(dict.fromkeys((slot.name, is_sent(slot)) for slot in varying))
     reach = next((at for at, (_, is_given) in enumerate(sort) if not is_given), len(sort))
     free = tuple(name for name, is_given in sort if not is_given)
     held, asked = held_by(key, attributes), asked_by(pattern, attributes)
@@ -100,10 +96,7 @@ def fits(key: Key, pattern: AccessPattern, attributes: Attributes) -> bool:
 
 def is_exact(key: Key, pattern: AccessPattern, attributes: Attributes) -> bool:
     """Whether a key that fits is proved to return only the values asked for, and in order."""
-    verdicts = (
-        matches_other_values(key, pattern.by),
-        breaks_order(key, pattern.by, ordering(pattern, attributes)),
-    )
+    verdicts = matches_other_values(key, pattern.by), breaks_order(key, pattern.by, ordering(pattern, attributes))
     return all(verdict is None or verdict.safe for verdict in verdicts)
 
 
