@@ -3,9 +3,10 @@
 from singletable.analysis.item_sets import Attributes
 from singletable.analysis.membership import attribute_part
 from singletable.analysis.serving import stored_form
-from singletable.model.access_pattern import Settings, WrittenPart
+from singletable.model.access_pattern import WrittenPart
 from singletable.model.declaration import DeclaredEntity
 from singletable.model.layout import Key, KeyPart
+from singletable.model.settings import Settings
 from singletable.model.template import SHARD, Slot
 
 

@@ -10,9 +10,9 @@ from singletable.importers.checks import check_models
 from singletable.importers.models import Models
 from singletable.importers.refining import Refiner
 from singletable.importers.source import read_source, source_of
-from singletable.model.access_pattern import DeclaredField, DeclaredIndex, Settings
 from singletable.model.declaration import Declaration, DeclaredEntity, SchemaPath
 from singletable.model.libraries import LIBRARIES
+from singletable.model.settings import DeclaredField, DeclaredIndex, Settings
 from singletable.schema import Entity, Schema, TableOptions
 from singletable.schema.declaring import assemble
 from singletable.schema.errors import ErrorCollector, dotted, quoted

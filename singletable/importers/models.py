@@ -10,9 +10,10 @@ from pydantic import BaseModel, ValidationError
 from singletable.base.errors import InputError
 from singletable.base.findings import Finding, Severity
 from singletable.base.rule import Rule
-from singletable.model.access_pattern import AccessPattern, DeclaredField, DeclaredIndex, WrittenKey, WrittenPart
+from singletable.model.access_pattern import AccessPattern, WrittenKey, WrittenPart
 from singletable.model.attribute import Attribute
 from singletable.model.declaration import Declaration, SchemaPath
+from singletable.model.settings import DeclaredField, DeclaredIndex
 from singletable.schema.written_keys import names_in
 
 _Json = TypeVar("_Json", bound=BaseModel)

@@ -4,10 +4,11 @@ from collections.abc import Collection
 
 from singletable.importers.importer import importer_for
 from singletable.importers.models import Model, Models
-from singletable.model.access_pattern import TABLE, AccessPattern, Settings, WrittenKey, WrittenPart
+from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey, WrittenPart
 from singletable.model.attribute import Attribute, Condition
 from singletable.model.declaration import DeclaredEntity, SchemaPath
 from singletable.model.libraries import LIBRARIES
+from singletable.model.settings import Settings
 from singletable.model.template import Slot
 from singletable.schema import Attribute as StatedAttribute
 from singletable.schema import Entity, Pattern

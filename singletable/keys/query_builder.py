@@ -46,9 +46,9 @@ class QueryBuilder:
         selection = self._select(access, values)
 
         def keeps(row: Row, entity: str | None) -> bool:
-            return (
-                not pattern.drops_mates or (entity or self._catalogue.recognizer.entity_of(row)) == pattern.entity
-            ) and selection.passes_checks(row)
+            if pattern.drops_other_members and (entity or self._catalogue.recognizer.entity_of(row)) != pattern.entity:
+                return False
+            return selection.passes_checks(row)
 
         return self._query([selection], selection.condition, selection.key_range, selection.filters, keeps)
 

@@ -278,7 +278,7 @@ PATTERN = Record(
     shards=_SHARDS,
     pin=Member(str, field="index"),
     dedicated=bool,
-    drops_mates=bool,
+    drops_mates=Member(bool, field="drops_other_members"),
     query=bool,
     collection_prefixes=list_of(_pair("a collection prefix", {"collection": str, "prefix": str})),
     written=Member(WRITTEN_KEY, field="key"),

@@ -22,10 +22,10 @@ from singletable.lock.codec import (
     one_or_list_of,
     texts,
 )
-from singletable.model.access_pattern import DeclaredField, DeclaredIndex, Settings
 from singletable.model.layout import Layout
 from singletable.model.libraries import LIBRARIES
 from singletable.model.lock import Lock, Migration, Step
+from singletable.model.settings import DeclaredField, DeclaredIndex, Settings
 from singletable.model.table import ALL, KEYS_ONLY, Index, KeyField, Projection, Table
 
 T = TypeVar("T")

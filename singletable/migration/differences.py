@@ -14,7 +14,7 @@ from singletable.model.declaration import pattern_path
 from singletable.model.layout import AccessPath
 
 _RISK_ORDER = ("breaking", "needs-backfill", "several-deployments", "safe")
-_SCHEMA_NAMES = {"collections": "collection", "drops_mates": "collection", "collection_prefixes": "collection"}
+_SCHEMA_NAMES = {"collections": "collection", "drops_other_members": "collection", "collection_prefixes": "collection"}
 
 
 def list_changes(

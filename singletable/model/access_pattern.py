@@ -1,9 +1,8 @@
-"""A schema's access patterns and table settings, in the form that the lock stores."""
+"""A schema's access patterns and written keys, in the form that the lock stores."""
 
 from typing import Literal, NamedTuple
 
 from singletable.model.attribute import Condition, KeyType
-from singletable.model.table import Projection
 from singletable.model.template import Template
 
 TABLE = "table"
@@ -46,8 +45,8 @@ class AccessPattern(NamedTuple):
     `returns` (where it is a list), `when`, `filter` and `collections` are sorted.
     Without `query`, it only states a key, which is scanned or read through a collection.
 
-    Two fields describe a library's own queries. `drops_mates`: it filters the rows of its collections' other members
-    out of this query. `collection_prefixes`: the (collection, literal sort prefix) pairs that it sends.
+    Two fields describe a library's own queries. `drops_other_members`: it filters out the rows of its collections'
+    other entities. `collection_prefixes`: the (collection, literal sort prefix) pairs that it sends.
     """
 
     name: str
@@ -62,7 +61,7 @@ class AccessPattern(NamedTuple):
     collections: tuple[str, ...] = ()
     shards: int = 1
     dedicated: bool = False
-    drops_mates: bool = False
+    drops_other_members: bool = False
     collection_prefixes: tuple[tuple[str, str], ...] = ()
     query: bool = True
 
@@ -75,45 +74,3 @@ class AccessPattern(NamedTuple):
     def filtered(self) -> tuple[str, ...]:
         """The attributes that it filters on. Pinned to the table, its `when` is a filter too."""
         return (*self.filter, *(clause.attribute for clause in self.when if self.index == TABLE))
-
-
-class DeclaredField(NamedTuple):
-    """A key field as the schema declares it. `type` is None where the entities decide it."""
-
-    name: str
-    type: KeyType | None = None
-
-
-class DeclaredIndex(NamedTuple):
-    """An entry of `table.indexes`, with default fields filled in. `projection` names stored fields; None plans it."""
-
-    name: str
-    partition: tuple[DeclaredField, ...]
-    sort: tuple[DeclaredField, ...]
-    projection: Projection | None = None
-    local: bool = False
-
-
-class Settings(NamedTuple):
-    """The schema's `table` settings.
-
-    `ttl` is a stored field. `indexes` is sorted by name. `library`, a key of LIBRARIES, writes the items.
-    `record` has the text of each field of the record's key, where that is declared.
-    `tenant` is an attribute. `across_tenants` names the entities and patterns that say `tenant: false`, sorted.
-    """
-
-    partition_key: DeclaredField = DeclaredField("pk")
-    sort_key: DeclaredField | None = DeclaredField("sk")
-    delimiter: str = "#"
-    overload: bool = True
-    isolation: Literal["partition", "prefix"] = "partition"
-    ttl: str | None = None
-    indexes: tuple[DeclaredIndex, ...] = ()
-    library: str | None = None
-    record: tuple[str, ...] = ()
-    tenant: str | None = None
-    across_tenants: tuple[str, ...] = ()
-
-    def tenant_of(self, entity: str, pattern: str | None = None) -> str | None:
-        """The attribute that must part the tenants of an entity, or of one of its patterns."""
-        return None if entity in self.across_tenants or pattern in self.across_tenants else self.tenant

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from singletable.base.findings import Finding, Location
-from singletable.model.access_pattern import AccessPattern, Settings, WrittenKey
+from singletable.model.access_pattern import AccessPattern, WrittenKey
 from singletable.model.attribute import Attribute
 from singletable.model.limits import DEFAULT_GLOBAL_INDEXES
+from singletable.model.settings import Settings
 
 SchemaPath = tuple[str | int, ...]
 """A place in the schema document: ("entities", "Order", "patterns", "recent", "key", "sort")."""

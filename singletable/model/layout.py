@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from singletable.base.caching import cached
-from singletable.model.access_pattern import AccessPattern, Settings
+from singletable.model.access_pattern import AccessPattern
 from singletable.model.attribute import Attribute, Condition, KeyType
+from singletable.model.settings import Settings
 from singletable.model.table import Table
 from singletable.model.template import SHARD, Slot, Template
 

@@ -8,9 +8,10 @@ from singletable.analysis.membership import StoredFields
 from singletable.analysis.serving import fits_exactly, given, stored_form
 from singletable.analysis.stored_keys import table_key
 from singletable.analysis.wildcards import partition_of, parts_tenants
-from singletable.model.access_pattern import AccessPattern, Settings
+from singletable.model.access_pattern import AccessPattern
 from singletable.model.declaration import DeclaredEntity
 from singletable.model.layout import AccessPath, Key
+from singletable.model.settings import Settings
 from singletable.planner.indexes import PlannedIndex
 
 

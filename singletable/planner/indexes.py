@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple
 
-from singletable.model.access_pattern import TABLE, DeclaredField
+from singletable.model.access_pattern import TABLE
 from singletable.model.attribute import KeyType
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Key, KeyPart, Layout
+from singletable.model.settings import DeclaredField
 from singletable.model.table import KeyField, Projection
 
 _KEY_LIKE = re.compile(r"^gsi|[ps]k\d*$", re.IGNORECASE)

@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable, Mapping
 from singletable.analysis.overlaps import KeySet, forms, matches, narrowed, partition_overlap
 from singletable.analysis.projections import unprojected
 from singletable.analysis.serving import fits, is_exact
-from singletable.model.access_pattern import AccessPattern, Settings
+from singletable.model.access_pattern import AccessPattern
 from singletable.model.key_condition import KeyCondition, key_condition
 from singletable.model.layout import Key
+from singletable.model.settings import Settings
 from singletable.planner.entity_keys import CandidateKey, EntityKeys
 from singletable.planner.indexes import PlannedIndex
 from singletable.planner.locked_paths import LockedPaths

@@ -5,9 +5,9 @@ from functools import cache
 from itertools import count
 
 from singletable.analysis.item_sets import Attributes
-from singletable.model.access_pattern import Settings
 from singletable.model.attribute import ValueType
 from singletable.model.layout import Key
+from singletable.model.settings import Settings
 from singletable.model.template import Slot, Template, shard_slot
 from singletable.proof import KeyTrie, fixed_width, may_hold, misorder
 

@@ -6,10 +6,10 @@ from decimal import Decimal
 from functools import lru_cache
 
 from singletable.keys.values import converter, typed
-from singletable.model.access_pattern import Settings
 from singletable.model.attribute import Attribute, ValueType
 from singletable.model.attribute_types import TYPES
 from singletable.model.declaration import SchemaPath
+from singletable.model.settings import Settings
 from singletable.model.template import SHARD
 from singletable.proof import is_empty, slow_text
 from singletable.regex import check_pattern

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from singletable.model.access_pattern import Settings
 from singletable.model.declaration import Declaration, DeclaredEntity, Waiver
 from singletable.model.libraries import LIBRARIES
+from singletable.model.settings import Settings
 from singletable.schema.across_entities import check_collections, check_names, check_unique_values
 from singletable.schema.entities import declare_entity
 from singletable.schema.errors import ErrorCollector, quoted

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from singletable.model.access_pattern import TABLE, AccessPattern, Settings, WrittenKey
+from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey
 from singletable.model.attribute import Attribute, ValueType
 from singletable.model.declaration import DeclaredEntity, Update, Usage, Workload
+from singletable.model.settings import Settings
 from singletable.schema import limits, models
 from singletable.schema.attributes import declare_attributes
 from singletable.schema.errors import ErrorCollector, quoted

@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
-from singletable.model.access_pattern import TABLE, AccessPattern, DeclaredIndex, WrittenKey
+from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey
 from singletable.model.attribute import Attribute, Condition
 from singletable.model.declaration import SchemaPath
+from singletable.model.settings import DeclaredIndex
 from singletable.schema.attributes import checked_value
 from singletable.schema.errors import quoted
 from singletable.schema.models import Exists, Key, Pattern

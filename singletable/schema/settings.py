@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from singletable.model.access_pattern import TABLE, DeclaredField, DeclaredIndex, Settings
+from singletable.model.access_pattern import TABLE
 from singletable.model.attribute import Attribute, KeyType, ValueType
 from singletable.model.declaration import DeclaredEntity
 from singletable.model.limits import PARTITION_KEY_BYTES, SORT_KEY_BYTES
+from singletable.model.settings import DeclaredField, DeclaredIndex, Settings
 from singletable.model.table import ALL, KEYS_ONLY, Projection
 from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.models import Entity, Index, KeyField, RecordKey, TableOptions

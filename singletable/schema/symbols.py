@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
-from singletable.model.access_pattern import Settings
 from singletable.model.attribute import Attribute
 from singletable.model.declaration import SchemaPath
+from singletable.model.settings import Settings
 from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.scalars import as_tuple
 

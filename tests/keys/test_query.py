@@ -200,7 +200,7 @@ def test_a_pattern_that_drops_its_mates(dynamodb):
     read = keys.layout.access_paths["A.all"]
     keys = with_entity(keys, "B", keys=(read.key,))
     table = filled(dynamodb, keys, A=[{}], B=[{}])
-    keys = with_read(keys, "A.all", pattern=read.pattern._replace(drops_mates=True))
+    keys = with_read(keys, "A.all", pattern=read.pattern._replace(drops_other_members=True))
     assert column(keys.query("A.all").run(table), "pk") == ["A#0"]
 
 

@@ -1,16 +1,10 @@
 """Locks that between them use every member of the format. The files in fixtures/ pin how they are written."""
 
-from singletable.model.access_pattern import (
-    AccessPattern,
-    DeclaredField,
-    DeclaredIndex,
-    Settings,
-    WrittenKey,
-    WrittenPart,
-)
+from singletable.model.access_pattern import AccessPattern, WrittenKey, WrittenPart
 from singletable.model.attribute import Attribute, Condition, ValueType
 from singletable.model.layout import AccessPath, Key, KeyPart, Layout, StoredEntity
 from singletable.model.lock import Lock, Migration, Step
+from singletable.model.settings import DeclaredField, DeclaredIndex, Settings
 from singletable.model.table import ALL, KEYS_ONLY, Index, KeyField, Projection, Table
 from singletable.model.template import SHARD, Slot, Template, parse_template, shard_slot
 
@@ -100,7 +94,7 @@ def imported():
         ("id",),
         key=WrittenKey(None, WrittenPart(padded), opaque=True, blank=True),
         collections=("work",),
-        drops_mates=True,
+        drops_other_members=True,
         collection_prefixes=(("work", "$work"),),
     )
     reads = [

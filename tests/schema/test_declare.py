@@ -2,9 +2,10 @@
 
 import pytest
 
-from singletable.model.access_pattern import AccessPattern, DeclaredField, DeclaredIndex, Settings
+from singletable.model.access_pattern import AccessPattern
 from singletable.model.attribute import Attribute, Condition, ValueType
 from singletable.model.declaration import Update, Usage, Waiver, Workload
+from singletable.model.settings import DeclaredField, DeclaredIndex, Settings
 from singletable.model.table import ALL, KEYS_ONLY, Projection
 from tests.schema.reading import declared, order
 

@@ -38,7 +38,7 @@ def read_model(name: str, spec: ModelJson, path: SchemaPath, collections: Mappin
             key=keys.get(pattern),
             index=index.index or TABLE,
             collections=tuple(sorted({collections[each] for each in index.collection})),
-            drops_mates=True,
+            drops_other_members=True,
             collection_prefixes=tuple(
                 sorted((collections[each], prefix) for each, prefix in writer.collection_prefixes(index).items())
             ),

@@ -9,7 +9,7 @@ from singletable.importers.electrodb.entity import primary_index, read_model
 from singletable.importers.electrodb.json_models import KeyJson, ModelJson, models_in
 from singletable.importers.electrodb.keys import composites
 from singletable.importers.models import Model, Models
-from singletable.model.access_pattern import DeclaredField, DeclaredIndex
+from singletable.model.settings import DeclaredField, DeclaredIndex
 
 _Collection = tuple[str, str, str]
 """A collection's name, its service and its index."""

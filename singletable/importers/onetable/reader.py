@@ -8,9 +8,10 @@ from singletable.base.errors import InputError
 from singletable.importers.models import Model, Models, Uncertainty, validated
 from singletable.importers.onetable.fields import Fields, describe_it
 from singletable.importers.onetable.json_models import IndexJson, SchemaJson
-from singletable.model.access_pattern import TABLE, AccessPattern, DeclaredField, DeclaredIndex, WrittenKey
+from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey
 from singletable.model.attribute import Attribute
 from singletable.model.declaration import SchemaPath
+from singletable.model.settings import DeclaredField, DeclaredIndex
 from singletable.model.table import ALL, KEYS_ONLY, Projection
 
 _PRIMARY = "primary"
@@ -70,7 +71,7 @@ def _model(fields: Fields, spec: SchemaJson, indexes: Mapping[str, DeclaredIndex
             returns="keys" if spec.indexes[name].follow else _returns(indexes[name], attributes),
             key=key,
             index=TABLE if name == _PRIMARY else name,
-            drops_mates=True,
+            drops_other_members=True,
         )
         for name, key in keys.items()
     }

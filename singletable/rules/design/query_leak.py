@@ -60,7 +60,7 @@ def check(context: DesignContext) -> Findings:
             continue
         pattern = access.pattern
         members = {pattern.entity}
-        if pattern.drops_mates:
+        if pattern.drops_other_members:
             members |= {member.pattern.entity for one in pattern.collections for member in collections[one]}
         condition = key_condition(narrowed(access.key), pattern.by)
         query = _Query(name, access.index or TABLE, condition, members, pattern_path(pattern), (name, pattern.entity))
