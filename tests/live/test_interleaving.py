@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import pytest
 
-from singletable.client import claims, steps, writes
+from singletable.client import claims, steps, wire, writes
 from singletable.generator.module import python_module
 from singletable.live.run import run_migration
 from singletable.project import Project
@@ -180,7 +180,7 @@ def test_a_seed_gives_the_same_order_again(releases):
 
 
 def unconditional(kind, key, owners, **arguments):
-    return writes.Action(kind, claims.wire_request(arguments))
+    return writes.Action(kind, wire.wire_request(arguments))
 
 
 BREAKS = {
