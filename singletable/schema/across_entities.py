@@ -74,14 +74,17 @@ def check_unique_values(declaration: Declaration, errors: ErrorCollector) -> Non
                     ("entities", entity.name, "unique", name),
                     f"{entity.name} and {first.name} cannot share the unique value {quoted(name)}: "
                     f"it is [{', '.join(own)}] in one, and [{', '.join(other)}] in the other",
-                    "list attributes of the same types and `case` in the same order, or use two names",
+                    "list attributes of the same types, `case` and `format` in the same order, or use two names",
                     also=("entities", first.name, "unique", name),
                 )
 
 
 def _form(value_type: ValueType) -> str:
-    """Types of one kind are spelt alike in a claim's key, except for times."""
-    return _described(value_type, value_type.type if value_type.definition.time else value_type.kind)
+    """Types of one kind are spelt alike in a claim's key, except for times: each format has a spelling of its own."""
+    time = value_type.definition.time
+    if time == "instant":
+        return _described(value_type, f"{value_type.type} in the format {value_type.format or 'millis'}")
+    return _described(value_type, value_type.type if time else value_type.kind)
 
 
 def _described(value_type: ValueType, name: str | None = None) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.schema.reading import errors, marked, only_error, order
+from tests.schema.reading import declared, errors, marked, only_error, order
 
 INDEX = "table: {indexes: {by-email: {partition_key: email}}}"
 BACKTRACKING = "'" + "()?" * 12 + "[a-z]+" + "".join(f"\\{n}" for n in range(1, 13)) + "\\B'"
@@ -252,3 +252,35 @@ def test_a_broken_attribute_is_not_reported_again_where_it_is_used(tmp_path):
 def test_an_attribute_with_an_error_of_its_own_is_still_suggested(tmp_path):
     found = errors(tmp_path, order(attributes="email: text", pattern="{by: emial}"))
     assert {finding.help for finding in found} == {'did you mean "email"?', 'did you mean "string"?'}
+
+
+def unique_times(first, second):
+    return f"""
+entities:
+  Booking:
+    attributes: {{id: ulid, at: {first}}}
+    key: {{partition: "BOOKING#{{id}}", sort: BOOKING}}
+    unique: {{slot: [at]}}
+  Hold:
+    attributes: {{id: ulid, at: {second}}}
+    key: {{partition: "HOLD#{{id}}", sort: HOLD}}
+    unique: {{slot: [at]}}
+"""
+
+
+@pytest.mark.parametrize(("first", "second"), [("seconds", "epoch"), ("epoch", "epoch_millis"), ("millis", "micros")])
+def test_entities_that_share_a_unique_time_must_agree_on_its_format(tmp_path, first, second):
+    text = unique_times(f"{{type: timestamp, format: {first}}}", f"{{type: timestamp, format: {second}}}")
+    finding = only_error(tmp_path, text)
+    assert finding.message == (
+        'Hold and Booking cannot share the unique value "slot": '
+        f"it is [timestamp in the format {second}] in one, and [timestamp in the format {first}] in the other"
+    )
+    assert "`format`" in finding.help
+    assert [at.path for at in finding.locations] == ["entities.Hold.unique.slot", "entities.Booking.unique.slot"]
+
+
+@pytest.mark.parametrize(("first", "format"), [("timestamp", "millis"), ("{type: timestamp, format: epoch}", "epoch")])
+def test_times_of_one_format_may_share_a_unique_name(tmp_path, first, format):
+    declaration = declared(tmp_path, unique_times(first, f"{{type: timestamp, format: {format}}}"))
+    assert [entity.unique for entity in declaration.entities.values()] == [{"slot": ("at",)}] * 2
