@@ -14,6 +14,9 @@ from singletable.model.declaration import Declaration
 from singletable.rules.data import duplicate_value, retired_key, stale_key
 from singletable.rules.data.faulty_items import FaultyItems, item_checks
 
+BACKFILL = "singletable backfill"
+MIGRATE_RUN = "singletable migrate run"
+
 
 def faults_of(inspection: Inspection) -> list[Fault]:
     if (
@@ -52,11 +55,14 @@ def comparison(item: Item, keys: Keys, fields: tuple[str, ...]) -> str:
 
 
 def findings_of(
-    tally: Tally, table: str, declaration: Declaration, scope: BackfillScope
+    tally: Tally, table: str, declaration: Declaration, scope: BackfillScope, command: str = BACKFILL
 ) -> Iterator[tuple[Fault, Finding]]:
+    """`command` is the one that the findings advise for a repair."""
     unsettled = {fault.entity for fault in tally.faults if scope.needs_rewrite(fault)}
     for fault, items in tally.faults.items():
-        faulty = FaultyItems(table, fault.entity, fault.cause, items, tally.examples[fault], declaration.locate)
+        is_new_claim = fault.rule == duplicate_value.RULE.id and fault.entity in scope.claiming
+        repair = MIGRATE_RUN if is_new_claim else command
+        faulty = FaultyItems(table, fault.entity, fault.cause, items, tally.examples[fault], declaration.locate, repair)
         finding = item_checks()[fault.rule].describe(faulty)
         if scope.expects(fault):
             finding = replace(finding, severity="note", help="nothing yet: a later step of the migration deals with it")
@@ -64,13 +70,11 @@ def findings_of(
             when = f" at the step that backfills {fault.entity}" if scope.defers(fault) else ""
             finding = replace(finding, help=stale_key.either_may_be_wrong(fault.entity) + when)
         elif scope.defers(fault):
-            finding = replace(finding, help=f"run `singletable migrate run` at the step that backfills {fault.entity}")
+            finding = replace(finding, help=f"run `{MIGRATE_RUN}` at the step that backfills {fault.entity}")
         elif scope.is_migrating(fault):
-            finding = replace(finding, help="run `singletable migrate run`")
-        elif fault.rule == duplicate_value.RULE.id and fault.entity in scope.claiming:
-            finding = replace(finding, help=(finding.help or "").replace("backfill", "migrate run"))
+            finding = replace(finding, help=f"run `{MIGRATE_RUN}`")
         elif fault.rule == retired_key.RULE.id and fault.entity in unsettled:
-            advice = f"run `singletable backfill`; if they stay, first settle the other keys of {fault.entity}"
+            advice = f"run `{command}`; if they stay, first settle the other keys of {fault.entity}"
             finding = replace(finding, help=advice)
         yield fault, finding
 

@@ -1,6 +1,6 @@
 """Checks a migration's current step on one table."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass, replace
 
 from singletable.base.errors import InputError
@@ -8,7 +8,7 @@ from singletable.base.findings import Finding, errors_in
 from singletable.base.wording import counted, listed
 from singletable.compiler import Plan
 from singletable.live.audit import audit
-from singletable.live.faults import findings_of
+from singletable.live.faults import BACKFILL, findings_of
 from singletable.live.preconditions import decided_by_library
 from singletable.live.run import DRAIN_SECONDS
 from singletable.live.scan import SEGMENTS
@@ -125,14 +125,14 @@ class Gates:
             )
         scope = scope_of(self.lock)
         tally = audit(table, scope, segments=self.segments, progress=progress).tally
-        return self.judge(tally, table, scope, backfills, cleans), tally.totals["read"]
+        return self.judge(tally, table, scope, backfills, cleans, BACKFILL), tally.totals["read"]
 
     def judge(
-        self, tally: Tally, table: LiveTable, scope: BackfillScope, backfills: Collection[str], cleans: Collection[str]
+        self, tally: Tally, table: LiveTable, scope: BackfillScope, backfills: Set[str], cleans: Set[str], command: str
     ) -> list[Finding]:
         """Waivers do not count here: one written for old items would hide every later unfinished backfill."""
         findings = []
-        for fault, finding in findings_of(tally, table.own_name, self.plan.declaration, scope):
+        for fault, finding in findings_of(tally, table.own_name, self.plan.declaration, scope, command):
             holds_back = _holds_back(fault, scope, backfills, cleans)
             if holds_back and fault.entity not in self.assume_migrated:
                 way_through = f"to go on with them as they are, pass --assume-migrated {fault.entity}"

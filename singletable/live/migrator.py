@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
 
@@ -16,6 +16,7 @@ from singletable.keys import Keys
 from singletable.live.backfill import Backfill
 from singletable.live.checkpoint import Checkpoint, digest, starting_point
 from singletable.live.claims import claims_summary
+from singletable.live.faults import MIGRATE_RUN
 from singletable.live.gates import Gates
 from singletable.live.preconditions import (
     decided_by_library,
@@ -155,9 +156,8 @@ class Migrator:
         self.totals.totals.update(tally.totals + Counter(passes=1))
         read = counted(tally.totals["read"], "item")
         self.say(f"Read {read} and repaired {tally.totals['written']:,}.{claims_summary(tally)}")
-        found = self.gates.judge(tally, self.table, scope, backfills.keys(), cleans)
-        self.findings["items"] = [replace(one, help=_naming_run(one.help)) for one in found]
-        if errors_in(found):
+        self.findings["items"] = self.gates.judge(tally, self.table, scope, backfills.keys(), cleans, MIGRATE_RUN)
+        if errors_in(self.findings["items"]):
             return "blocked"
         # An item that changed under its repair was wrong when it was read, whoever then put it right.
         was_wrong = any(tally.totals[name] for name in ("written", "changed", "deleted", "claimed"))
@@ -179,7 +179,3 @@ class Migrator:
     def _with_unknown_keys(self) -> list[str]:
         layout = self.lock.layout
         return list(layout.entities) if has_unread_models(self.gates.plan) else decided_by_library(layout)
-
-
-def _naming_run(help: str | None) -> str | None:
-    return help and help.replace("`singletable backfill`", "`singletable migrate run`")

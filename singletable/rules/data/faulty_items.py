@@ -28,7 +28,7 @@ class FaultyItems(NamedTuple):
     total: int
     examples: list[str]
     locate: Callable[[SchemaPath], Location]
-    command: str = "singletable backfill"
+    command: str
 
     def finding(self, rule: Rule, fault: str, help: str, *, attribute: str | None = None) -> Finding:
         path: SchemaPath = ("entities", self.entity, *(("attributes", attribute) if attribute else ()))
