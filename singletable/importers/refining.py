@@ -1,6 +1,7 @@
 """Applies what a schema says about an imported entity. The library writes the keys, so none of it may change one."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from singletable.importers.importer import importer_for
 from singletable.importers.models import Model, Models
@@ -13,7 +14,7 @@ from singletable.model.template import Slot
 from singletable.schema import Attribute as StatedAttribute
 from singletable.schema import Entity, Pattern
 from singletable.schema.attributes import declare_attributes
-from singletable.schema.entities import declare_workload, sizes_of, usage_of
+from singletable.schema.entities import assemble_entity
 from singletable.schema.errors import ErrorCollector, quoted
 from singletable.schema.models import stated_fields
 from singletable.schema.patterns import PatternResolver
@@ -45,18 +46,8 @@ class Refiner:
             self._refuse((*self._path, "key"), model.name)
         self._report_unknown("patterns", given.patterns, model.patterns)
         key = self._rebound(model.key)
-        stated = {name: given.patterns.get(name) or Pattern() for name in model.patterns}
-        return DeclaredEntity(
-            name=model.name,
-            attributes=self._symbols.attributes,
-            key=key,
-            patterns=tuple(self._pattern(name, each, key) for name, each in stated.items()),
-            owner=given.owner,
-            generated=model.generated,
-            usage={model.patterns[name].name: usage_of(each) for name, each in stated.items()},
-            sizes=sizes_of(given),
-            workload=declare_workload(given.workload, self._symbols),
-        )
+        patterns = tuple(self._pattern(name, given.patterns.get(name) or Pattern(), key) for name in model.patterns)
+        return replace(assemble_entity(given, self._symbols, key, patterns), generated=model.generated)
 
     def _refined_symbols(self) -> SymbolTable:
         imported, given = self._model.attributes, self._given.attributes

@@ -1,6 +1,7 @@
 """Resolves one entity, with its `version` and `unique`, which the client enforces."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from singletable.model.access_pattern import TABLE, AccessPattern, WrittenKey
 from singletable.model.attribute import Attribute, ValueType
@@ -21,33 +22,37 @@ def declare_entity(name: str, given: models.Entity, settings: Settings, errors: 
     if len(given.patterns) > limits.PATTERNS_PER_ENTITY:
         message = f"{name} has more than the limit of {limits.PATTERNS_PER_ENTITY} patterns"
         errors.add((*symbols.path, "patterns"), message)
-    patterns = sorted(given.patterns.items())
-    resolved = tuple(PatternResolver(own, stated, symbols, key).resolve() for own, stated in patterns)
-    _check_unstored(symbols, key, resolved)
+    patterns = tuple(PatternResolver(*entry, symbols, key).resolve() for entry in sorted(given.patterns.items()))
+    _check_unstored(symbols, key, patterns)
     unique = _unique_values(given, symbols, key)
     if given.version is not None:
         keyed = set(names_in(key)).union(*unique.values())
-        for each in resolved:
+        for each in patterns:
             keyed.update(each.by, each.order, names_in(each.key), (clause.attribute for clause in each.when))
         _check_version(given.version, symbols, keyed)
+    return replace(assemble_entity(given, symbols, key, patterns), unique=unique)
+
+
+def assemble_entity(
+    given: models.Entity, symbols: SymbolTable, key: WrittenKey, patterns: tuple[AccessPattern, ...]
+) -> DeclaredEntity:
+    """Joins the keys and patterns, whether the schema's own or a library's, to the rest of the entity."""
+    sizes = {name: stated.size for name, stated in given.attributes.items() if not isinstance(stated, str)}
     return DeclaredEntity(
-        name=name,
+        name=symbols.entity,
         attributes=symbols.attributes,
         key=key,
-        patterns=resolved,
+        patterns=patterns,
         owner=given.owner,
         version=given.version,
-        unique=unique,
         model=given.model,
-        usage={f"{name}.{own}": usage_of(stated) for own, stated in patterns},
-        sizes=sizes_of(given),
-        workload=declare_workload(given.workload, symbols),
+        usage={pattern.name: _usage(given.patterns.get(pattern.short_name)) for pattern in patterns},
+        sizes={name: size for name, size in sizes.items() if size is not None},
+        workload=_workload(given.workload, symbols) if given.workload else None,
     )
 
 
-def declare_workload(given: models.Workload | None, symbols: SymbolTable) -> Workload | None:
-    if given is None:
-        return None
+def _workload(given: models.Workload, symbols: SymbolTable) -> Workload:
     at = (*symbols.path, "workload", "updates")
     updates = tuple(
         Update(symbols.sorted_names(update.attributes, (*at, position, "attributes")), update.count)
@@ -56,13 +61,8 @@ def declare_workload(given: models.Workload | None, symbols: SymbolTable) -> Wor
     return Workload(given.items, given.item_size, given.creates, given.deletes, updates, given.peak_writes)
 
 
-def usage_of(given: models.Pattern) -> Usage:
-    return Usage(given.description, given.max_items, given.reads, given.page, given.share)
-
-
-def sizes_of(given: models.Entity) -> dict[str, float]:
-    attributes = given.attributes.items()
-    return {name: stated.size for name, stated in attributes if not isinstance(stated, str) and stated.size is not None}
+def _usage(given: models.Pattern | None) -> Usage:
+    return Usage(given.description, given.max_items, given.reads, given.page, given.share) if given else Usage()
 
 
 def _check_unstored(symbols: SymbolTable, key: WrittenKey, patterns: Sequence[AccessPattern]) -> None:
