@@ -66,9 +66,9 @@ def _unread_files(models: Models, source: Document) -> Iterator[Finding]:
 
 
 def _ttl_mismatches(declaration: Declaration, model: Model) -> Iterator[Finding]:
+    ttl = declaration.settings.ttl
     for name, attribute in model.attributes.items():
-        is_ttl = declaration.settings.ttl is not None and attribute.field == declaration.settings.ttl
-        if is_ttl and attribute.value_type.kind != "any" and not attribute.value_type.is_number:
+        if ttl and attribute.field == ttl and attribute.value_type.kind not in ("any", "number"):
             yield TTL_MISMATCH.finding(
                 f"{model.name}.{name} is the table's ttl, but is no number, so DynamoDB never expires these items",
                 at=[declaration.locate(("entities", model.name, "attributes", name))],

@@ -47,8 +47,9 @@ def declare_settings(given: TableOptions, errors: ErrorCollector) -> Settings:
 
 def with_stored_fields(settings: Settings, entities: Mapping[str, DeclaredEntity], errors: ErrorCollector) -> Settings:
     """Turns attribute names in `ttl` and in projections into the fields that store them."""
-    for entity in list(entities.values())[:1]:
-        fields = zip((settings.partition_key, settings.sort_key), entity.key.parts, strict=False)
+    if first := next(iter(entities.values()), None):
+        # The entities decide the type of a key field that the table leaves open.
+        fields = zip((settings.partition_key, settings.sort_key), first.key.parts, strict=False)
         _check_record_numbers(settings, [part.type if one and not one.type else None for one, part in fields], errors)
     if settings.ttl is None and not any(index.projection and index.projection.fields for index in settings.indexes):
         return settings

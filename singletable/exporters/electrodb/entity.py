@@ -43,17 +43,14 @@ class EntityModel:
         self._entity = entity = plan.layout.entities[name]
         self._by_field = {attribute.field: attribute for attribute in entity.attributes.values() if attribute.field}
         self._stored_anyway = {*entity.key.fields, *self._by_field}
-        self.identifiers = tuple(
-            self._by_field[f].value_type.const if f in self._by_field else None for f in IDENTIFIERS
-        )
+        self._markers = [self._by_field.get(field) for field in IDENTIFIERS]
+        self.identifiers = tuple(marker and marker.value_type.const for marker in self._markers)
         self.accesses = list(self._accesses())
         self._in_text = self._types_in_text()
 
     def findings(self) -> Iterator[Finding]:
         path: SchemaPath = ("entities", self.name)
-        if not all(self.identifiers) or any(
-            self._by_field[field].value_type.stored_type != "S" for field in IDENTIFIERS
-        ):
+        if not all(marker and marker.value_type.const and marker.value_type.is_text for marker in self._markers):
             wanted = f'`__edb_e__: {{const: {quoted(self.name)}}}` and `__edb_v__: {{const: "1"}}`'
             message = f"{self.name} lacks ElectroDB's identifiers, __edb_e__ and __edb_v__, so it would hide its items"
             yield self._finding(message, (*path, "attributes"), f"add the attributes {wanted}")
@@ -66,12 +63,11 @@ class EntityModel:
                 yield self._finding(message, (*path, "attributes", name), "remove `field: null`")
         for access in self.accesses:
             names = [read.pattern.name for read in access.reads]
-            subject = (
-                listed(names) if access.index else f"{self.name}'s table key" + (f" ({listed(names)})" * bool(names))
-            )
+            table_key = f"{self.name}'s table key" + (f" ({listed(names)})" if names else "")
+            subject = (listed(names) or self.name) if access.index else table_key
             at = (*path, "patterns", access.name) if access.index and names else (*path, "key")
             for cause, way_round in self._unsupported(access):
-                yield self._finding(f"ElectroDB cannot keep {subject or self.name} right: {cause}", at, way_round)
+                yield self._finding(f"ElectroDB cannot keep {subject} right: {cause}", at, way_round)
 
     def model(self, collections: Mapping[str, str]) -> dict[str, object]:
         """`collections` gives the collection of each key that can have one, by its first pattern."""
@@ -191,8 +187,7 @@ class EntityModel:
     def _projection(self, index: Index) -> object:
         if not index.projection.fields:
             return "keys_only"
-        fields = {*index.projection.fields, *index.field_names, *self._entity.key.fields}
-        projected = (field for field in sorted(fields) if field in self._by_field)
+        projected = sorted(self._plan.layout.table.projected_fields(index) & self._by_field.keys())
         return [field if field in IDENTIFIERS else self._by_field[field].name for field in projected]
 
     def _finding(self, message: str, path: SchemaPath, help: str) -> Finding:

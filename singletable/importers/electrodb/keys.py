@@ -64,19 +64,17 @@ class KeyWriter:
     def _part(self, key: KeyJson, prefix: str, postfix: str, *, in_sort: bool) -> WrittenPart:
         if not key.field:
             raise InputError("a key has no field")
-        template = template_of(self._spec, key)
         names = composites(self._spec, key)
         affixes = self._affixes.setdefault(key.field, _Affixes(prefix, postfix, self._is_numeric(key)))
         if affixes.numeric and names:
             value_type = self._value_types[names[0]]
             slot = Slot(names[0], _BIT if value_type.kind == "boolean" else value_type)
             return WrittenPart(Template.of([slot]), "N", key.field)
-        pieces: list[str | Slot] = []
-        if template:
-            pieces += [self._slot(text) if odd % 2 else text for odd, text in enumerate(_PLACEHOLDER.split(template))]
+        if template := template_of(self._spec, key):
+            pieces = [self._slot(text) if odd % 2 else text for odd, text in enumerate(_PLACEHOLDER.split(template))]
         else:
             labelled = [piece for name in names for piece in (f"#{self._label(name, in_sort)}_", self._slot(name))]
-            pieces += [affixes.prefix, *labelled, affixes.postfix]
+            pieces = [affixes.prefix, *labelled, affixes.postfix]
         # Literals are folded here as well, so that plans and findings show them as they are stored.
         case = case_of(key)
         folded = [fold(piece, case) if isinstance(piece, str) and piece.isascii() else piece for piece in pieces]

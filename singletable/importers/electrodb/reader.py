@@ -60,12 +60,12 @@ def _collection_names(specs: Sequence[ModelJson]) -> dict[_Collection, str]:
     known = {collection for spec in specs for collection in _collections(spec)}
     uses = Counter(name for name, _, _ in known)
     in_service = Counter((name, service) for name, service, _ in known)
-    return {
-        (name, service, index): (f"{service}_" if uses[name] > in_service[name, service] else "")
-        + name
-        + (f"_{index}" if in_service[name, service] > 1 else "")
-        for name, service, index in known
-    }
+    names = {}
+    for name, service, index in known:
+        prefix = f"{service}_" if uses[name] > in_service[name, service] else ""
+        suffix = f"_{index}" if in_service[name, service] > 1 else ""
+        names[name, service, index] = prefix + name + suffix
+    return names
 
 
 def _special_indexes(spec: ModelJson) -> Iterator[DeclaredIndex]:

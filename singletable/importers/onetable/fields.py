@@ -89,8 +89,8 @@ class Fields:
         field = self._fields[name]
         pieces: list[str | Slot] = []
         for position, text in enumerate(_PLACEHOLDER.split(str(field.value))):
-            used, pad = _placeholder(text) if position % 2 else ("", None)
-            if not position % 2:
+            used, pad = _placeholder(text) if position % 2 else (None, None)
+            if used is None:
                 pieces.append(text)
             elif used in self._fields and self.is_template(used) and pad is None:
                 self.nesting.add(field.map or name)
@@ -129,8 +129,8 @@ class Fields:
 
     def _uncertainty(self, name: str, field: FieldJson, key_field: FieldJson) -> Uncertainty | None:
         subject = f"{self.model}.{name}"
-        if field.kind == "date" and self._date_format(field) != self._date_format(key_field):
-            stored, keyed = self._date_format(field), self._date_format(key_field)
+        stored, keyed = self._date_format(field), self._date_format(key_field)
+        if field.kind == "date" and stored != keyed:
             message = f"{subject} is stored as {stored}, but a key holds it as {keyed}, which the proofs cannot follow"
             return Uncertainty("attributes", name, message, "give the key's field the same `isoDates` and `ttl`")
         if field.value:

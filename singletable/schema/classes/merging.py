@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from singletable.base.application import failure_text, fresh_imports
+from singletable.base.grouping import grouped
 from singletable.keys.values import text_of
 from singletable.model.attribute import ValueType
 from singletable.model.attribute_types import TIME_FORMATS, TYPES
@@ -58,7 +59,7 @@ def _read_classes(schema: models.Schema, errors: ErrorCollector) -> dict[str, tu
 
     for name, entity in schema.entities.items():
         if isinstance(cls := entity.model, type):
-            is_script = cls.__module__ in ("__main__", "<run_path>") and file
+            is_script = cls.__module__ in ("__main__", "<run_path>")
             module = module_name(file.resolve(), folder)[1] if file and is_script else cls.__module__
             read(name, Reference(module, cls.__qualname__), cls)
         elif entity.model is not None:
@@ -66,11 +67,10 @@ def _read_classes(schema: models.Schema, errors: ErrorCollector) -> dict[str, tu
                 references[name] = reference_to(str(entity.model), folder)
             except ValueError as error:
                 refuse(name, str(error))
-    for folders in dict.fromkeys(reference.folders for reference in references.values()):
-        together = {name: reference for name, reference in references.items() if reference.folders == folders}
-        with fresh_imports(folders, {reference.module.partition(".")[0] for reference in together.values()}):
-            for name, reference in together.items():
-                read(name, reference)
+    for folders, names in grouped(references, lambda name: references[name].folders).items():
+        with fresh_imports(folders, {references[name].module.partition(".")[0] for name in names}):
+            for name in names:
+                read(name, references[name])
     return dict(sorted(found.items()))
 
 
