@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from singletable.analysis.item_sets import Attributes
 from singletable.analysis.overlaps import KeySet, forms, matches, narrowed, partition_overlap
+from singletable.base.grouping import grouped
 from singletable.model.access_pattern import AccessPattern
 from singletable.model.key_condition import KeyCondition, collection_condition, key_condition
 from singletable.model.layout import AccessPath, Key
@@ -67,9 +68,7 @@ def _clashes(queried_keys: Sequence[QueriedKey], isolation: str) -> set[tuple[in
 
 def pairs_of_one_entity(queried_keys: Sequence[QueriedKey]) -> list[tuple[int, int]]:
     """Pairs of positions, lower first. An item has only one key in a GSI, so these cannot share one either."""
-    positions: dict[str, list[int]] = {}
-    for at, queried in enumerate(queried_keys):
-        positions.setdefault(queried.entity, []).append(at)
+    positions = grouped(range(len(queried_keys)), lambda at: queried_keys[at].entity)
     return [pair for same in positions.values() for pair in combinations(same, 2)]
 
 

@@ -88,6 +88,7 @@ def retired_table_keys(entity: StoredEntity) -> Iterator[Key]:
 
 def index_members(layout: Layout) -> dict[str, list[IndexMember]]:
     """The members of each index, with the table itself under TABLE."""
+    delimiter = layout.settings.delimiter
     indexes = [
         (index.name, [field.name for field in index.partition], [field.name for field in index.sort])
         for index in layout.table.indexes
@@ -96,24 +97,22 @@ def index_members(layout: Layout) -> dict[str, list[IndexMember]]:
     for entity in layout.entities.values():
         found[TABLE].append(IndexMember(entity.name, entity.key, entity.removed))
         found[TABLE] += [IndexMember(entity.name, key, True) for key in retired_table_keys(entity)]
-        versions = _versions(entity, layout.settings.delimiter)
+        current, older = stored_fields(entity, delimiter), _older_fields(entity, delimiter)
         for name, partition, sort in indexes:
-            seen: list[Key] = []
-            for retired, fields in versions:
-                key = fields.key_on(partition, sort)
-                if key and key not in seen:
-                    seen.append(key)
-                    found[name].append(IndexMember(entity.name, key, retired or entity.removed))
+            key = current.key_on(partition, sort)
+            if key:
+                found[name].append(IndexMember(entity.name, key, entity.removed))
+            if older and (old_key := older.key_on(partition, sort)) and old_key != key:
+                found[name].append(IndexMember(entity.name, old_key, True))
     return found
 
 
-def _versions(entity: StoredEntity, delimiter: str) -> list[tuple[bool, StoredFields]]:
-    """The entity as it is written now, and as older items may still be."""
-    versions = [(False, stored_fields(entity, delimiter))]
-    if entity.retired or entity.former:
-        former = {f"former {one.name}": one._replace(name=f"former {one.name}") for one in entity.former}
-        table_key = next(retired_table_keys(entity), entity.key)
-        lingering = {key.fields for key in entity.retired}
-        keys = [*entity.retired, *(key for key in entity.keys if key.fields not in lingering)]
-        versions.append((True, StoredFields({**former, **entity.attributes}, table_key, keys, delimiter)))
-    return versions
+def _older_fields(entity: StoredEntity, delimiter: str) -> StoredFields | None:
+    """What older items may still carry, where that is not what the entity writes now."""
+    if not entity.retired and not entity.former:
+        return None
+    former = {f"former {one.name}": one._replace(name=f"former {one.name}") for one in entity.former}
+    table_key = next(retired_table_keys(entity), entity.key)
+    lingering = {key.fields for key in entity.retired}
+    keys = [*entity.retired, *(key for key in entity.keys if key.fields not in lingering)]
+    return StoredFields({**former, **entity.attributes}, table_key, keys, delimiter)

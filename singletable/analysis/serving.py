@@ -62,10 +62,9 @@ def misfit(key: Key, pattern: AccessPattern, attributes: Attributes) -> Misfit:
     sort = list(dict.fromkeys((slot.name, is_sent(slot)) for slot in varying))
     reach = next((at for at, (_, is_given) in enumerate(sort) if not is_given), len(sort))
     free = tuple(name for name, is_given in sort if not is_given)
-    held, asked = held_by(key, attributes), asked_by(pattern, attributes)
-    if pattern.index == TABLE:
-        held = item_set(attributes, pattern.when, set(names) - optional)
-    asked -= {Condition(name) for name in optional}.difference(pattern.when)
+    # On the table, the pattern's `when` is a filter.
+    held = item_set(attributes, pattern.when if pattern.index == TABLE else key.when, set(names) - optional)
+    asked = asked_by(pattern, attributes) - {Condition(name) for name in optional}.difference(pattern.when)
     return Misfit(
         ungiven=tuple(name for name in partition if name not in by),
         absent=tuple(name for name in named if name not in names),
@@ -107,9 +106,8 @@ def fits_exactly(key: Key, pattern: AccessPattern, attributes: Attributes) -> bo
 def share_partition(first: AccessPath, member: AccessPath) -> bool:
     """Whether two members of a collection build the same partition value from the same `by` values."""
     names = member_names(first, member)
-    return [rendering(part.template, {}) for part in first.key.partition] == [
-        rendering(part.template, names) for part in member.key.partition
-    ]
+    ours = [rendering(part.template, {}) for part in first.key.partition]
+    return ours == [rendering(part.template, names) for part in member.key.partition]
 
 
 def stored_form(key: Key, attributes: Attributes) -> tuple[object, ...]:
