@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from singletable.access.needs import Need
 from singletable.access.statements import Grant
 from singletable.analysis.wildcards import RECORD, Partition, PartitionOwner, partition_owners, with_wildcards
+from singletable.base.grouping import grouped
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Layout
 from singletable.proof import overlap
@@ -44,9 +45,7 @@ def excludes(grant: Grant, owner: PartitionOwner) -> bool:
 
 def least_grants(needs: Sequence[Need], owners: Owners, *, for_tenant: bool) -> Iterator[Grant]:
     """One grant for each index and set of actions, and for each partition of a multi-attribute key."""
-    places: dict[tuple[str, Partition], list[Need]] = {}
-    for need in needs:
-        places.setdefault((need.index, with_wildcards(need.partition, keep_tenant=for_tenant)), []).append(need)
+    places = grouped(needs, lambda need: (need.index, with_wildcards(need.partition, keep_tenant=for_tenant)))
     groups: dict[tuple[str, frozenset[str], Partition | None], list[Partition]] = {}
     for (index, condition), own in places.items():
         actions = frozenset(action for need in own for action in need.actions)

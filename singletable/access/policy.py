@@ -97,13 +97,13 @@ def _leak(message: str, help: str) -> SchemaError:
 
 
 def _proved_tag_values(needs: Sequence[Need], grants: Iterable[Grant], owners: Owners) -> TagValues:
-    partitions = [need.partition for need in needs]
-    if spellings := two_spellings(tenant_forms(partitions)):
+    forms = tenant_forms(need.partition for need in needs)
+    if spellings := two_spellings(forms):
         raise InputError(
             f"no one tag serves these keys, since they spell a tenant as {listed(list(map(quoted, spellings)))}: "
             "give the tenant one type, `width` and `case` in all of them, and the table a `delimiter` that it lacks"
         )
-    values = TagValues.of(partitions)
+    values = TagValues.of(forms)
     for grant in grants:
         narrowed = values.isolating(grant, owners)
         if isinstance(narrowed, PartitionOwner):

@@ -90,20 +90,21 @@ def _test_of(part: KeyPart, others: Iterable[Key]) -> _Test:
     template = part.template
     if not template.slots and part.type != "B":
         return _Test("equals", template.render({}))
-    last = template.parts[-1]
-    prefix, suffix = (
-        _steady(text, template) for text in (template.leading_literal, last if isinstance(last, str) else "")
-    )
-    if part.type != "S" or not suffix:
-        return _Test("prefix", prefix) if part.type == "S" else _ANY
+    if part.type != "S":
+        return _ANY
+    prefix = _Test("prefix", _steady(template.parts[0], template))
+    suffix = _Test("suffix", _steady(template.parts[-1], template))
+    if not suffix.text:
+        return prefix
     rivals = [theirs.template for key in others for theirs in key.parts if theirs.field == part.field]
-    tests = (_Test("prefix", prefix), _Test("suffix", suffix))
-    return min(tests, key=lambda test: (sum(map(test.may_pass, rivals)), not test.text))
+    return min(prefix, suffix, key=lambda test: (sum(map(test.may_pass, rivals)), not test.text))
 
 
-def _steady(text: str, template: Template) -> str:
+def _steady(part: str | Slot, template: Template) -> str:
     """A literal as it is stored. How a capital sigma is lower-cased depends on its neighbours, so that gives none."""
-    return "" if template.case == "lower" and "\N{GREEK CAPITAL LETTER SIGMA}" in text else fold(text, template.case)
+    if isinstance(part, Slot) or (template.case == "lower" and "\N{GREEK CAPITAL LETTER SIGMA}" in part):
+        return ""
+    return fold(part, template.case)
 
 
 def _merged(filters: Sequence[_Filter], table: Table) -> tuple[list[_Filter], bool]:

@@ -23,8 +23,7 @@ class TagValues(NamedTuple):
     listed: tuple[str, ...] | None
 
     @staticmethod
-    def of(partitions: Iterable[Partition]) -> "TagValues":
-        forms = tenant_forms(partitions)
+    def of(forms: Sequence[SlotForm]) -> "TagValues":
         refused = {form.delimiter for form in forms if not form.may_hold(form.delimiter)}
         # A tag with a percent sign would be one tenant where the key is escaped, and another where it is not.
         refused.update("%" for form in forms if form.slot.escaped or form.slot.modifier == "quoted")
@@ -83,10 +82,8 @@ class TagValues(NamedTuple):
 
 def tenant_forms(partitions: Iterable[Partition]) -> list[SlotForm]:
     templates = (template for partition in partitions for template in partition)
-    found = (
-        form_of(slot._replace(optional=False), one) for one in templates for slot in one.slots if slot.name == TENANT
-    )
-    return list(dict.fromkeys(found))
+    uses = ((slot, template) for template in templates for slot in template.slots if slot.name == TENANT)
+    return list(dict.fromkeys(form_of(slot._replace(optional=False), template) for slot, template in uses))
 
 
 def two_spellings(forms: Sequence[SlotForm]) -> tuple[str, str] | None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 from singletable.access.grants import Owners
@@ -34,13 +35,15 @@ class Draft(NamedTuple):
 
 def fitted(exact: Draft, owners: Owners, limit: int, arn_length: int) -> tuple[Draft, list[Finding]]:
     """Widens the largest grants first, and only as far as it must. Raises InputError if that is not enough."""
-    draft = exact
-    for length in (None,) if exact.tag else (None, *_PREFIX_LENGTHS):
-        for position in sorted(range(len(exact.grants)), key=lambda at: -len(exact.grants[at].allowed)):
-            if (size := draft.length(arn_length)) > limit:
-                wider = _widened(draft, position, length, owners)
-                draft = wider if wider.length(arn_length) < size else draft
-    if (size := draft.length(arn_length)) > limit:
+    draft, size = exact, exact.length(arn_length)
+    largest_first = sorted(range(len(exact.grants)), key=lambda at: -len(exact.grants[at].allowed))
+    for length, position in product((None,) if exact.tag else (None, *_PREFIX_LENGTHS), largest_first):
+        if size <= limit:
+            break
+        wider = _widened(draft, position, length, owners)
+        if (wider_size := wider.length(arn_length)) < size:
+            draft, size = wider, wider_size
+    if size > limit:
         how = "without crossing tenants" if exact.tag else "in any way"
         raise InputError(
             f"the policy has {size:,} characters, and cannot be widened {how} to fit the limit of {limit:,}: "
