@@ -5,6 +5,7 @@ from enum import Enum, auto
 from os.path import commonprefix
 from typing import NamedTuple
 
+from singletable.base.grouping import grouped
 from singletable.base.rule import Findings
 from singletable.base.wording import listed, quoted
 from singletable.keys.values import text_of
@@ -50,18 +51,25 @@ class QueryChecker:
         for name, paths in layout.collections().items():
             if members := [path for path in paths if path.ready]:
                 self._planned.append(_Planned(name, collection_condition(name, members), members))
+        self._on_index = grouped(self._planned, lambda planned: planned.members[0].index)
 
     @property
     def unsent(self) -> list[str]:
         return [planned.name for planned in self._planned if planned.name not in self.sent]
 
     def query(self, index: str | None, asked: Comparisons) -> Findings:
-        fits = self._fits(index, asked)
-        if fits[_Fit.WITHIN] or (index is None and self._is_one_item(asked)):
+        on_index = self._on_index.get(index, [])
+        fits = grouped(on_index, lambda planned: self._fit(planned, asked))
+        if within := fits.get(_Fit.WITHIN):
+            # A narrow query also lies within the wider ones, but it is no test of them.
+            most = max(map(_narrowness, within))
+            self.sent.update(planned.name for planned in within if _narrowness(planned) == most)
+            return
+        if index is None and self._is_one_item(asked):
             return
         example, where = _shown(asked), index or "table"
-        if fits[_Fit.WIDER]:
-            nearest = max(fits[_Fit.WIDER], key=lambda planned: self._nearness(planned, asked))
+        if wider := fits.get(_Fit.WIDER):
+            nearest = max(wider, key=lambda planned: _nearness(planned, asked))
             yield QUERY_LEAK.finding(
                 f"a query can match more than {nearest.name}",
                 example=example,
@@ -69,20 +77,19 @@ class QueryChecker:
                 parties=[(nearest.name, *(member.pattern.entity for member in nearest.members), where)],
             )
             return
-        known = [f"{one.name}: {one.condition}" for one in self._planned if one.members[0].index == index]
+        known = "".join(f"\n      {one.name}: {one.condition}" for one in on_index[:8])
         yield UNPLANNED_QUERY.finding(
             f"a query of {index or 'the table'} matches no pattern or collection",
             example=example,
-            help="correct it, or declare its pattern" + "".join(f"\n      {line}" for line in known[:8]),
+            help=f"correct it, or declare its pattern{known}",
             parties=[(where,)],
         )
 
     def get(self, key: Mapping[str, object]) -> None:
         """A get counts for a pattern that gives the whole table key."""
-        for planned in self._planned:
-            is_whole = planned.members[0].index is None and planned.condition.open is None
-            if is_whole and all(spells(part, key.get(part.field)) for part in planned.condition.equal):
-                self.sent.add(planned.name)
+        for name, condition, _ in self._on_index.get(None, []):
+            if condition.open is None and all(spells(part, key.get(part.field)) for part in condition.equal):
+                self.sent.add(name)
 
     def projection(self, name: str | None, fields: set[str], wants_all: bool) -> Findings:
         table = self._layout.table
@@ -97,16 +104,6 @@ class QueryChecker:
                 help="add what it reads to the pattern's `returns` or `filter`",
                 parties=[(index.name,)],
             )
-
-    def _fits(self, index: str | None, asked: Comparisons) -> dict[_Fit, list[_Planned]]:
-        fits: dict[_Fit, list[_Planned]] = {fit: [] for fit in _Fit}
-        for planned in self._planned:
-            if planned.members[0].index == index:
-                fits[self._fit(planned, asked)].append(planned)
-        # A narrow query also lies within the wider ones, but it is no test of them.
-        most = max(map(_narrowness, fits[_Fit.WITHIN]), default=None)
-        self.sent.update(planned.name for planned in fits[_Fit.WITHIN] if _narrowness(planned) == most)
-        return fits
 
     def _fit(self, planned: _Planned, asked: Comparisons) -> _Fit:
         condition, key = planned.condition, planned.members[0].key
@@ -173,9 +170,10 @@ class QueryChecker:
         keys = (entity.key for entity in self._layout.entities.values())
         return any(all(spells(part, asked[part.field].values[0]) for part in key.parts) for key in keys)
 
-    def _nearness(self, planned: _Planned, asked: Comparisons) -> int:
-        last = planned.condition.parts[-1]
-        return len(commonprefix([leading_text(last.template), _shared_start(asked.get(last.field))]))  # noqa: RUF071
+
+def _nearness(planned: _Planned, asked: Comparisons) -> int:
+    last = planned.condition.parts[-1]
+    return len(commonprefix([leading_text(last.template), _shared_start(asked.get(last.field))]))  # noqa: RUF071
 
 
 def _narrowness(planned: _Planned) -> tuple[int, int]:
@@ -185,9 +183,8 @@ def _narrowness(planned: _Planned) -> tuple[int, int]:
 
 def _parts_in(entity: StoredEntity, field: str) -> Iterator[KeyPart]:
     """What the entity can have in a field: a key, or a plain attribute."""
-    yield from (
-        part for key in (entity.key, *entity.keys, *entity.retired) for part in key.parts if part.field == field
-    )
+    for key in (entity.key, *entity.keys, *entity.retired):
+        yield from (part for part in key.parts if part.field == field)
     for one in (*entity.attributes.values(), *entity.former):
         if one.field == field and (stored_type := one.value_type.stored_type):
             yield KeyPart(field, stored_type, Template.of([Slot(one.name, one.value_type._replace(width=None))]))

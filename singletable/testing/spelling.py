@@ -7,7 +7,7 @@ from itertools import combinations
 from singletable.keys.matching import Matcher
 from singletable.keys.values import text_of
 from singletable.model.layout import KeyPart
-from singletable.model.template import Template
+from singletable.model.template import Template, fold
 
 _matcher = lru_cache(maxsize=4096)(Matcher)
 _MOST_EMPTY_VALUES = 4
@@ -25,12 +25,12 @@ def spells(part: KeyPart, value: object, known: Mapping[str, str] = {}) -> bool:
 def starts_with(template: Template, text: str) -> bool:
     """Whether the text starts with something that the template spells."""
     last = template.parts[-1] if template.parts else ""
-    ending = template._replace(parts=(last,)).render({}) if isinstance(last, str) else ""
+    ending = fold(last, template.case) if isinstance(last, str) else ""
     return any(_matches(template, text[:end], {}) for end in range(len(text) + 1) if text.endswith(ending, 0, end))
 
 
 def leading_text(template: Template) -> str:
-    return template._replace(parts=(template.leading_literal,)).render({})
+    return fold(template.leading_literal, template.case)
 
 
 def _matches(template: Template, text: str, known: Mapping[str, str]) -> bool:

@@ -46,36 +46,29 @@ class WriteChecker:
     def update(self, key: Row, expressions: Expressions, claims: Sequence[Row]) -> Findings:
         if self._layout.is_record(key):
             return
-        faults = {
-            reader.entity.name: list(_Update(reader, self._layout, key, expressions).faults())
-            for reader in self._catalogue.recognizer.owners(key)
-        }
-        if not faults:
+        owners = self._catalogue.recognizer.owners(key)
+        faults = {reader: list(_Update(reader, self._layout, key, expressions).faults()) for reader in owners}
+        if not owners:
             yield self.unknown("updates", key)
-        elif all(faults.values()):
-            name = min(faults, key=lambda name: len(faults[name]))
+        elif faultless := [reader for reader in owners if not faults[reader]]:
+            written = {**expressions.changed_fields, **key}
+            unclaimed = [list(self._unclaimed(one, "an update", written, expressions, claims)) for one in faultless]
+            yield from min(unclaimed, key=len)
+        else:
+            nearest = min(owners, key=lambda reader: len(faults[reader]))
             yield UNPLANNED_WRITE.finding(
-                f"an update of {name} {'; it '.join(dict.fromkeys(faults[name]))}",
+                f"an update of {nearest.entity.name} {'; it '.join(dict.fromkeys(faults[nearest]))}",
                 example=self._shown(key),
                 help="write those keys in the same update, as `Keys.update` does",
-                parties=[(name,)],
+                parties=[(nearest.entity.name,)],
             )
-        else:
-            written = {**expressions.changed_fields, **key}
-            unclaimed = [
-                list(self._unclaimed(self._catalogue.reader(name), "an update", written, expressions, claims))
-                for name in faults
-                if not faults[name]
-            ]
-            yield from min(unclaimed, key=len)
 
     def knows(self, key: Row) -> bool:
         """Whether a get or a delete may use the key. Its values may be made up, as in a test for a missing item."""
         if self._layout.is_record(key) or self._is_claim(key):
             return True
-        return any(
-            self._catalogue.reader(name).table_key(key, {}, loose=True) is not None for name in self._layout.entities
-        )
+        readers = map(self._catalogue.reader, self._layout.entities)
+        return any(reader.table_key(key, {}, loose=True) is not None for reader in readers)
 
     def unknown(self, verb: str, key: Row, rule: Rule = UNPLANNED_WRITE) -> Finding:
         message = f"a request {verb} an item whose table key matches no entity"
@@ -135,13 +128,13 @@ class _Update:
         self._may_remove = bool(layout.settings.library and markers) and markers.items() <= self._fields.items()
 
     def faults(self) -> Iterator[str]:
+        entity = self._entity
         yield from self._read_attributes()
-        for key in self._entity.keys:
+        for key in entity.keys:
             yield from self._left_behind(key)
-        for field in self._entity.index_fields:
+        for field in entity.index_fields:
             if field in self._fields:
                 yield from self._miswritten(field, self._fields[field])
-        entity = self._entity
         written = {field for field, value in self._fields.items() if value is not None}
         if self._creates():
             due = (field for key in entity.keys if self._is_on_every_item(key) for field in key.key.fields)
