@@ -82,6 +82,8 @@ class Refiner:
         pads = {slot.pad for part in parts for slot in part.template.slots if slot.name == old.name}
         if was.kind not in ("any", now.kind):
             problem = f"stores it as {'text' if was.stored_type == 'S' else f'a {was.type}'}, which {now.type} is not"
+        elif was.definition.time and now.definition is not was.definition and not now.definition.is_open_ended:
+            problem = f"writes a time as {was.definition.sample(0)}"
         elif new.field != old.field:
             problem = "sets its `field`"
         elif was.const is not None and now.const != was.const:

@@ -3,6 +3,7 @@ from random import Random
 import pytest
 
 from singletable.base.errors import InputError
+from singletable.base.findings import SchemaError
 from singletable.importers.javascript import javascript_text
 from singletable.loader import declare, read
 from singletable.model.key_condition import key_condition
@@ -164,3 +165,20 @@ def test_what_cannot_be_read_is_unproven_until_it_has_a_type(tmp_path, fields, n
 def test_a_schema_that_cannot_be_used_is_refused(tmp_path, document, cause):
     with pytest.raises(InputError, match=cause):
         checked(tmp_path, document, "onetable")
+
+
+def dated(tmp_path, refinement):
+    fields = {"pk": text("A#${id}"), "sk": text("A#${at}"), "id": {"type": "string"}, "at": {"type": "date"}}
+    entities = {"A": {"attributes": {"at": refinement}}}
+    return checked(tmp_path, schema({"A": fields}, {"isoDates": True}), "onetable", entities=entities)
+
+
+@pytest.mark.parametrize("refinement", [{"format": "seconds"}, {"format": "epoch"}, "date", "ulid"])
+def test_a_refinement_cannot_respell_a_date(tmp_path, refinement):
+    with pytest.raises(SchemaError, match=r"cannot refine A\.at this way"):
+        dated(tmp_path, refinement)
+
+
+@pytest.mark.parametrize("refinement", [{"format": "millis"}, "timestamp", "string"])
+def test_a_refinement_may_restate_a_date(tmp_path, refinement):
+    assert rules(dated(tmp_path, refinement)) == rules(dated(tmp_path, {"optional": False}))
