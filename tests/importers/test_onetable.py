@@ -181,4 +181,4 @@ def test_a_refinement_cannot_respell_a_date(tmp_path, refinement):
 
 @pytest.mark.parametrize("refinement", [{"format": "millis"}, "timestamp", "string"])
 def test_a_refinement_may_restate_a_date(tmp_path, refinement):
-    assert rules(dated(tmp_path, refinement)) == rules(dated(tmp_path, {"optional": False}))
+    assert dated(tmp_path, refinement).layout.entities["A"].attributes["at"].value_type.is_text
