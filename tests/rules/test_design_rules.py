@@ -295,3 +295,13 @@ def test_a_suggestion_replaces_a_separator_that_is_not_the_delimiter():
 
 def test_a_waiver_for_a_rule_that_did_not_run_is_not_stale():
     assert rules_of(sound(ORDER + "waivers: [{rule: unused-index, at: old, reason: read by a script}]")) == []
+
+
+@pytest.mark.parametrize(
+    "options", ["indexes: {main: {partition_key: sk, sort_key: pk}}", "tenant: id"], ids=["inverted GSI", "tenant"]
+)
+def test_claims_on_other_fields_than_the_tables_leave_only_the_index_conflict(options):
+    partition, sort = {"template": "A#{id}", "field": "aa"}, {"template": "A", "field": "bb"}
+    astray = entity("A", "id: id, e: id", partition, sort, extra="unique: {e: [id, e]}")
+    schema = f"table: {{partition_key: pk, sort_key: sk, {options}}}\n" + astray + entity("B", "id: id", "B#{id}", "B")
+    assert rules_of(planned(schema), "error") == ["index-conflict"]

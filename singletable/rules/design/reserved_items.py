@@ -56,8 +56,9 @@ def key_in(table: Table, index_name: str, table_key: Key) -> Key | None:
     """The key that such an item has in an index, or in TABLE."""
     if (index := table.index_named(index_name)) is None:
         return table_key
-    if not set(index.field_names) <= set(table.field_names):
+    # A claim is on its entity's key fields. Where those are not the table's, index-conflict says so.
+    part_of = {part.field: part for part in table_key.parts if part.field in table.field_names}
+    if not part_of.keys() >= set(index.field_names):
         return None
-    part_of = {part.field: part for part in table_key.parts}
     partition, sort = (tuple(part_of[field.name] for field in fields) for fields in (index.partition, index.sort))
     return Key(partition, sort)
