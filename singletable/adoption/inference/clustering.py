@@ -231,8 +231,7 @@ def _literals(column: dict[str, list[_Row]], place: _Place, earlier: _Labels) ->
     doubtful = [text for text in found if place.after_label or len(text) < 3 or not is_conspicuous(text)]
     if not values:
         is_open = len(doubtful) > 2 and place.position > 0
-        everything = [row for rows in column.values() for row in rows]
-        return found - set(doubtful) if is_open and not _has_kinds(column, everything) else found
+        return found - set(doubtful) if is_open and not _has_kinds(column) else found
     usual, seen = _common(values), _seen(values)
     markers = {row.marker for row in values}
     # `v0` beside `v1` and `v2` is one of them, whatever more its items hold.
@@ -245,15 +244,12 @@ def _literals(column: dict[str, list[_Row]], place: _Place, earlier: _Labels) ->
     }
 
 
-def _has_kinds(column: dict[str, list[_Row]], everything: list[_Row]) -> bool:
+def _has_kinds(column: dict[str, list[_Row]]) -> bool:
     """Whether some text has a marker or an attribute to itself."""
-    if len({row.marker for row in everything}) > 1:
+    if len({row.marker for rows in column.values() for row in rows}) > 1:
         return True
-    users: dict[str, set[str]] = defaultdict(set)
-    for text, rows in column.items():
-        for field in _seen(rows):
-            users[field].add(text)
-    return any(len(users[field]) == 1 for rows in column.values() for field in _common(rows))
+    texts_with = Counter(field for rows in column.values() for field in _seen(rows))
+    return any(texts_with[field] == 1 for rows in column.values() for field in _common(rows))
 
 
 def _is_literal(text: str, rows: list[_Row], place: _Place, rivals: set[str], is_followed: bool, is_only: bool) -> bool:

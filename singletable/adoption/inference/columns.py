@@ -53,6 +53,11 @@ class Column:
     label: str = ""
     styles: set[tuple[Case | None, int | None]] | None = None
 
+    @property
+    def field(self) -> str | None:
+        """The field that stores it, unless it lies inside a map or only in keys."""
+        return self.path[0] if len(self.path) == 1 else None
+
     @cached_property
     def texts(self) -> list[str | None]:
         return [text_of(value) if isinstance(value, str | int | Decimal) else None for value in self.values]

@@ -173,7 +173,7 @@ class EntityInference:
         if not own:
             return None
         slots = self._slots(own)
-        plain = [column for column in self._columns.values() if column.path in [(f,) for f in index.field_names]]
+        plain = [column for column in self._columns.values() if column.field in index.field_names]
         optional = {slot.column for slot in slots if slot.column.is_optional} | {c for c in plain if c.is_optional}
         # A value that only this key holds can be read back only if nothing else makes the key sparse.
         for field in own:
@@ -208,7 +208,7 @@ class EntityInference:
     def _names_in(self, field: str) -> list[str]:
         if found := self._templates.get(field):
             return [slot.column.name for slot in found.slots]
-        return [column.name for column in self._columns.values() if column.path == (field,)]
+        return [column.name for column in self._columns.values() if column.field == field]
 
     def _pattern(self, index: Index | None) -> dict[str, Any]:
         by, order = by_and_order(index or self._table, self._names_in)
@@ -220,12 +220,12 @@ class EntityInference:
                 pattern["key"] = key_spec(map(self._template_spec, index.field_names))
             if index in self._when:
                 pattern["when"] = self._when[index]
-            stored = {column.path[0]: column.name for column in self._columns.values() if len(column.path) == 1}
+            stored = {column.field: column.name for column in self._columns.values() if column.field is not None}
             pattern |= returns_of(index, stored)
         return pattern
 
     def _attribute(self, column: Column, in_key: bool) -> str | dict[str, Any]:
-        field = column.path[0] if len(column.path) == 1 else None
+        field = column.field
         spec: dict[str, Any]
         if field in self._cluster.markers:
             spec = {"const": self._cluster.markers[field]}
@@ -289,9 +289,9 @@ class EntityInference:
     def _guess(self, column: Column) -> str | None:
         if not column.path:
             return "only keys hold this value, so its name is made up"
-        if len(column.path) == 1 and (found := self._unexplained.get(column.path[0])):
+        if column.field is not None and (found := self._unexplained.get(column.field)):
             outline = "".join(part if isinstance(part, str) else "..." for part in found.parts)
-            indexes = listed([index.name for index in self._indexes_on(column.path[0])])
+            indexes = listed([index.name for index in self._indexes_on(column.field)])
             return f'no template and `when` explain "{outline}" in {indexes}, so it is a plain attribute'
         return None
 
