@@ -12,7 +12,7 @@ from singletable.model.lock import Migration
 def headline(plan: Plan) -> str:
     counts = (
         counted(len(plan.declaration.entities), "entity", "entities"),
-        counted(sum(len(entity.patterns) for entity in plan.declaration.entities.values()), "pattern"),
+        counted(len(plan.declaration.patterns), "pattern"),
         counted(len(plan.table.global_indexes), "GSI"),
     )
     return f"{plan.name}: {', '.join(counts)}"

@@ -137,7 +137,7 @@ def _keys_as_of(plan: Plan) -> str:
 def _section(plan: Plan, index: Index | None, items: dict[str, list[SampleItem]], marks: Marks) -> Section:
     layout, name = plan.layout, index.name if index else None
     on_table = [(entity.name, entity.key) for entity in layout.entities.values()]
-    members: Sequence[tuple[str, Key]] = plan.members.get(index.name, ()) if index else on_table
+    members: Sequence[tuple[str, Key]] = plan.members[index.name] if index else on_table
     sample = IndexSample(members, items, index.projection if index else ALL)
     reads = [access for access in layout.access_paths.values() if access.index == name]
     readers = {access.pattern.entity for access in reads}

@@ -58,7 +58,7 @@ def waived(plan: Plan) -> list[Waived]:
     def hidden_by(waiver: Waiver) -> Sequence[Finding]:
         near = dict.fromkeys(finding for name in waiver.at for finding in naming.get((waiver.rule, name), ()))
         left = set(apply_waivers(near, [waiver])[0])
-        return in_order(summarized(finding for finding in near if finding not in left))
+        return in_order(summarized([finding for finding in near if finding not in left]))
 
     return [Waived(f"waiver-{number}", one, hidden_by(one)) for number, one in enumerate(declaration.waivers, 1)]
 

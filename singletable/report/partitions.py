@@ -119,5 +119,4 @@ def _fields(item: SampleItem, key: Key, projection: Projection) -> tuple[tuple[s
         and name not in shown
         and (projection == ALL or attribute.field in projection.fields)
     }
-    own = key.fields
-    return tuple([(field, text) for field, text in (always | projected).items() if field not in own])
+    return tuple([(field, text) for field, text in (always | projected).items() if field not in key.fields])

@@ -101,7 +101,7 @@ def _candidates(entity: StoredEntity, keys: list[Key], values: _Values) -> Itera
 
     They share a partition wherever a sort key would tell them apart.
     """
-    ordered = [key for key in keys if any(part.template.names for part in key.sort)]
+    ordered = [key for key in keys if names_in(key.sort)]
     shared = {name for key in ordered for name in names_in(key.partition)}
     identity = entity.key.names
     own = [name for name in identity if name not in shared] or identity[-1:]

@@ -1,10 +1,11 @@
 """Runs the design rules over a layout, and sums up a mistake that gives a finding for each of many pairs."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from singletable.base.findings import Finding, Party
+from singletable.base.grouping import grouped
 from singletable.base.wording import counted, listed
 from singletable.rules.catalogue import rules_of
 from singletable.rules.design import stale_waiver
@@ -30,16 +31,11 @@ def review_step(context: DesignContext) -> list[Finding]:
     return [finding for check in DESIGN.checks() if check.guards_steps for finding in check.run(context)]
 
 
-def summarized(findings: Iterable[Finding]) -> list[Finding]:
+def summarized(findings: Sequence[Finding]) -> list[Finding]:
     """Waivers come first, so that a summary holds only pairs that stand."""
-    shown: list[Finding] = []
-    pairs: dict[tuple[str, str], list[Finding]] = {}
-    for finding in findings:
-        if len(finding.parties) == 2:
-            pairs.setdefault((finding.rule, finding.severity), []).append(finding)
-        else:
-            shown.append(finding)
-    for of_one_rule in pairs.values():
+    shown = [finding for finding in findings if len(finding.parties) != 2]
+    pairs = (finding for finding in findings if len(finding.parties) == 2)
+    for of_one_rule in grouped(pairs, lambda pair: (pair.rule, pair.severity)).values():
         for linked in _linked(of_one_rule):
             shown += [_summary(linked)] if len(linked) > MOST_PAIRS else linked
     return shown

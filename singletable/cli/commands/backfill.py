@@ -84,10 +84,8 @@ def run(
 def _admitted(live: LiveTable, lock: Lock) -> list[Finding]:
     observed = live.observe()
     require_same_key(lock.layout.table, observed)
-    if refusals := [
-        *step_not_deployed.check_tag(lock, observed),
-        *step_not_deployed.check_earlier_steps(lock, observed),
-    ]:
+    refusals = [*step_not_deployed.check_tag(lock, observed), *step_not_deployed.check_earlier_steps(lock, observed)]
+    if refusals:
         raise SchemaError(refusals)
     return list(unchecked_gate.check_tag(lock, observed))
 

@@ -126,9 +126,8 @@ def _blocker(context: DesignContext, pattern: AccessPattern, place: str, key: Ke
         members = _on_table(context, name)
         if members[0].pattern is not pattern:
             continue
-        if found := _matched_non_member(
-            context, TABLE, collection_condition(name, members), {one.pattern.entity for one in members}
-        ):
+        entities = {member.pattern.entity for member in members}
+        if found := _matched_non_member(context, TABLE, collection_condition(name, members), entities):
             other, _ = found
             help = f"add {other} to the collection, or start only its members' sort keys with one common prefix"
             return _Blocker(other, f"on the table the collection {name} would also return {other} items", help)
@@ -201,14 +200,14 @@ def _gsis_needed(queried_keys: Sequence[QueriedKey], overlapping: Sequence[tuple
 
 def _kept_apart(context: DesignContext, culprit: Readers, other: Readers, saved: int) -> Finding:
     ours, theirs = culprit[0], other[0]
-    verdict = partition_overlap(ours.key, theirs.key)
+    example = None
+    if (verdict := partition_overlap(ours.key, theirs.key)).unsafe:
+        example = f"both can have the partition {part_text(ours.key.partition[0], verdict.left)}"
     return RULE.finding(
         f"{ours.pattern.name} and {theirs.pattern.name} are on separate GSIs, since their partitions could overlap; "
         f"distinct prefixes would save {counted(saved, 'GSI')}",
         at=[context.at_key(access.pattern.entity, access.index or TABLE, "partition") for access in (ours, theirs)],
-        example=f"both can have the partition {part_text(ours.key.partition[0], verdict.left)}"
-        if verdict.unsafe
-        else None,
+        example=example,
         help=own_prefix(
             ours.pattern.entity, ours.key, ("partition",), lambda new: partition_overlap(new, theirs.key).safe
         ),

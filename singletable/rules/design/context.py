@@ -75,9 +75,9 @@ class DesignContext:
 
     @cached_property
     def misfits(self) -> dict[str, Misfit]:
-        reads = self.layout.access_paths.items()
         return {
-            name: misfit(access.key, access.pattern, self.attributes(access.pattern.entity)) for name, access in reads
+            name: misfit(access.key, access.pattern, self.attributes(access.pattern.entity))
+            for name, access in self.layout.access_paths.items()
         }
 
     @cached_property
@@ -166,6 +166,10 @@ class DesignContext:
 
 
 DESIGN: RuleSet[[DesignContext]] = RuleSet("design")
+
+
+def last_role(key: Key) -> Role:
+    return "sort" if key.sort else "partition"
 
 
 def place_name(index: str | None) -> str:

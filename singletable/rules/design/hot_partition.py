@@ -116,17 +116,17 @@ def check(context: DesignContext) -> Findings:
             use = KeyUse(context, member.entity, index, narrowed(member.key))
             is_local = index is not None and index.local
             if not states_writes(entity) and not is_local:
-                yield from _few_values(context, use)
+                yield from _few_values(use)
             if has_numbers(entity):
                 # An LSI lies in the table's partitions.
                 sharing.setdefault((TABLE if is_local else use.place, partition_shape(use.key)), []).append(use)
     for uses in sharing.values():
-        yield from _over_limit(context, uses)
+        yield from _over_limit(uses)
 
 
-def _few_values(context: DesignContext, use: KeyUse) -> Findings:
+def _few_values(use: KeyUse) -> Findings:
     values = count_keys(partition_templates(use.key), FEW_VALUES) if use.key.shards == 1 else None
-    if values and count_keys(context.layout.entities[use.entity].key.templates, 1) != 1:
+    if values and count_keys(use.context.layout.entities[use.entity].key.templates, 1) != 1:
         yield RULE.finding(
             f"{use.party[0]} puts its items in {use.spread(values)}, which limits {use.entity} to"
             f" {values * PARTITION_WRITE_UNITS:,} write units a second",
@@ -137,7 +137,7 @@ def _few_values(context: DesignContext, use: KeyUse) -> Findings:
         )
 
 
-def _over_limit(context: DesignContext, uses: list[KeyUse]) -> Findings:
+def _over_limit(uses: list[KeyUse]) -> Findings:
     loads = {use: use.load() for use in uses}
     load, periods = total(loads.values()), current_periods(uses[0].key)
     busy = [use for use in uses if loads[use].write_rate or loads[use].read_units]
@@ -158,6 +158,9 @@ def _over_limit(context: DesignContext, uses: list[KeyUse]) -> Findings:
         most = min(needed - 1, MOST_COUNTED)
         values = most > 0 and (count_keys(partition, most) if partition else ceil(sum(items)))
         if values and values <= most:
+            remedy = f"spread the load over at least {needed} items"
+            if partition:
+                remedy = _sharding(busy, values, needed, demand_of)
             yield RULE.finding(
                 (f"if {assumption}, " if assumption else "")
                 + f"{listed(list(dict.fromkeys(use.party[0] for use in busy)))} would be throttled:"
@@ -165,12 +168,7 @@ def _over_limit(context: DesignContext, uses: list[KeyUse]) -> Findings:
                 f" and a partition takes {demand.limit:,}",
                 severity="warning" if assumption else "error",
                 at=[use.at for use in busy],
-                help=(
-                    _remedy(context, busy, values, needed, demand_of)
-                    if partition
-                    else f"spread the load over at least {needed} items"
-                )
-                + ("; or waive this, if that assumption is wrong" if assumption else ""),
+                help=f"{remedy}; or waive this, if that assumption is wrong" if assumption else remedy,
                 parties=[use.party for use in busy],
             )
             return
@@ -181,9 +179,8 @@ def current_periods(key: Key) -> list[Slot]:
     return [slot for part in key.partition for slot in part.template.slots if is_current_period(slot)]
 
 
-def _remedy(
-    context: DesignContext, uses: list[KeyUse], values: int, needed: int, demand_of: Callable[[Load], Throughput]
-) -> str:
+def _sharding(uses: list[KeyUse], values: int, needed: int, demand_of: Callable[[Load], Throughput]) -> str:
+    """Advice that spreads the load from `values` partitions over the `needed` ones."""
     parts = ceil(needed / values)
     if not all(use.takes_shards for use in uses):
         return f"it needs at least {parts} shards: put an attribute with that many evenly used values in the partition"
@@ -192,7 +189,7 @@ def _remedy(
     for shards in range(ceil(needed * now / values), SHARDS + 1):
         load = total(replace(use, key=use.key._replace(shards=shards)).load() for use in uses)
         if demand_of(load).partitions <= values // now * shards:
-            return f"it needs at least {shards} shards: set `shards: {shards}` on {listed(_readers(context, uses))}"
+            return f"it needs at least {shards} shards: set `shards: {shards}` on {listed(_readers(uses))}"
     return (
         f"no number of shards up to {SHARDS:,} is enough, and every query reads them all: add to `by` an attribute"
         f" with at least {parts:,} evenly used values"
@@ -209,10 +206,11 @@ def _demand(load: Load) -> Throughput:
     return reads if reads.partitions > writes.partitions else writes
 
 
-def _readers(context: DesignContext, uses: list[KeyUse]) -> list[str]:
+def _readers(uses: list[KeyUse]) -> list[str]:
     """Patterns keep sharing a key or a collection only while they agree on `shards`."""
-    reads = [access for use in uses for access in context.reads_of(use.entity, use.place)]
-    members = [
-        member for access in reads for name in access.pattern.collections for member in context.collections[name]
-    ]
-    return sorted({access.pattern.name for access in (*reads, *members)})
+    names = set()
+    for use in uses:
+        for pattern in use.context.patterns_of(use.entity, use.place):
+            names.add(pattern.name)
+            names |= {member.pattern.name for one in pattern.collections for member in use.context.collections[one]}
+    return sorted(names)

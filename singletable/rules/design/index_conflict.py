@@ -9,6 +9,7 @@ from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed, quoted
 from singletable.model.access_pattern import TABLE
 from singletable.model.attribute import Attribute, KeyType
+from singletable.model.declaration import pattern_path
 from singletable.model.layout import AccessPath, Key, KeyPart, StoredEntity
 from singletable.model.table import Index
 from singletable.rules.design.context import DESIGN, DesignContext
@@ -129,14 +130,12 @@ def _two_values(context: DesignContext, entity: StoredEntity) -> Findings:
                 continue
             reported.add(part.field)
             readers = _readers(context, entity, key) if key is not entity.key else []
-            at = (
-                context.at_pattern(readers[0].pattern, "key") if readers else context.at("entities", entity.name, "key")
-            )
+            owner = pattern_path(readers[0].pattern) if readers else ("entities", entity.name)
             held = f"the attribute {plain[part.field].name}" if part.field in plain else quoted(first.template.text)
             yield RULE.finding(
                 f"{entity.name}'s field {part.field} would have to hold both {held} and the key "
                 f"{quoted(part.template.text)}",
-                at=[at],
+                at=[context.at(*owner, "key")],
                 help="store one of them under another `field`",
                 parties=_if_imported(context, [(entity.name,)]),
             )
@@ -157,11 +156,8 @@ def _wrong_types(context: DesignContext, entity: StoredEntity, types: dict[str, 
         value_type = attribute.value_type
         if attribute.field in types and value_type.kind != "any" and value_type.stored_type != types[attribute.field]:
             at = context.at("entities", entity.name, "attributes", attribute.name)
-            written[attribute.field] = (
-                f"of type {value_type.type}",
-                at,
-                _retyping(context, attribute, types[attribute.field]),
-            )
+            help = _retyping(context, attribute, types[attribute.field])
+            written[attribute.field] = (f"of type {value_type.type}", at, help)
     plain = {attribute.field for attribute in entity.attributes.values()}
     for key in (entity.key, *entity.keys):
         for part in key.parts:

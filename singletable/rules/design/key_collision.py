@@ -5,7 +5,7 @@ from singletable.base.wording import an
 from singletable.model.access_pattern import TABLE
 from singletable.model.key_condition import KeyCondition
 from singletable.model.layout import Key
-from singletable.rules.design.context import DESIGN, DesignContext, Role
+from singletable.rules.design.context import DESIGN, DesignContext, last_role
 from singletable.rules.design.counterexamples import fields_text, item_text, values_text
 from singletable.rules.design.reserved_items import MOVE_THE_RECORD, can_match_record, record_key
 from singletable.rules.design.suggestions import easier_first, own_prefix
@@ -83,7 +83,7 @@ def _with_the_record(context: DesignContext, record: Key) -> Findings:
 
 def _finding(context: DesignContext, culprit: tuple[str, Key], victim: tuple[str, Key]) -> Finding:
     (entity, key), (other, other_key) = culprit, victim
-    role: Role = "sort" if key.sort else "partition"
+    role = last_role(key)
     at = [
         context.at_key(entity, TABLE, role, "can have the same value"),
         context.at_key(other, TABLE, role, f"{other}'s {role} key"),

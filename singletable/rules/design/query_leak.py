@@ -11,7 +11,7 @@ from singletable.model.key_condition import KeyCondition, collection_condition, 
 from singletable.model.layout import AccessPath, Key
 from singletable.model.libraries import library_named
 from singletable.proof import Verdict, sample
-from singletable.rules.design.context import DESIGN, DesignContext
+from singletable.rules.design.context import DESIGN, DesignContext, last_role
 from singletable.rules.design.counterexamples import Values, condition_text, fields_text, item_text, values_text
 from singletable.rules.design.reserved_items import MOVE_THE_RECORD, can_match_record
 from singletable.rules.design.suggestions import own_prefix, separation
@@ -118,10 +118,7 @@ def _other_entities(context: DesignContext, query: _Query) -> Findings:
         if other in query.members or other in reported or (verdict := matches(query.condition, key)).safe:
             continue
         reported.add(other)
-        at = [
-            context.at(*query.path),
-            context.at_key(other, query.index, "sort" if key.sort else "partition", "also matches"),
-        ]
+        at = [context.at(*query.path), context.at_key(other, query.index, last_role(key), "also matches")]
         parties = [query.party, context.party(other, query.index)]
         # ElectroDB filters other entities' rows out, but only after DynamoDB has read them and counted them in a page.
         verb = "read, and pay for," if library_named(context.layout.settings.library).filters_rows else "return"
@@ -167,7 +164,7 @@ def _other_values(context: DesignContext, access: AccessPath, condition: KeyCond
     verdict = matches_other_values(key, pattern.by)
     if not unreached and _is_safe(verdict):
         return
-    at = [context.at_key(pattern.entity, access.index or TABLE, "sort" if key.sort else "partition")]
+    at = [context.at_key(pattern.entity, access.index or TABLE, last_role(key))]
     if not pattern.key:
         at.append(context.at_pattern(pattern, "by"))
     message, parties = f"{pattern.name} can return {pattern.entity} items with other `by` values", [(pattern.name,)]

@@ -77,7 +77,7 @@ def _check_key(context: DesignContext, index: Index, source: KeyLoad, parents: d
     tariff = Tariff(list_prices())
     writing = tariff.dollars(Load(write_units=source.on_index(index.projection).write_units))
     reading = tariff.dollars(Load(read_units=sum(read.read_units for read in parent_reads)))
-    if parent_reads and writing >= reading + LEAST_SAVING:
+    if writing >= reading + LEAST_SAVING:
         names = [pattern.name for pattern in source.patterns]
         yield RULE.finding(
             f"the key for {listed(names)} costs {money(writing)} a month to write, and reading its parent and"

@@ -1,5 +1,7 @@
 """More checks of `limit-exceeded`: stated sizes and counts. A size is an average, so some items are larger still."""
 
+from itertools import islice
+
 from singletable.analysis.overlaps import current_partition, narrowed, partition_shape, partition_templates
 from singletable.analysis.times import is_surely_current, period_seconds
 from singletable.base.rule import Findings
@@ -20,7 +22,7 @@ _SPLIT = "split the item, or keep its large attribute in S3"
 @DESIGN.register(RULE)
 def check(context: DesignContext) -> Findings:
     for entity in context.declaration.entities.values():
-        yield from list(_large_item(context, entity))[:1]
+        yield from islice(_large_item(context, entity), 1)
     if context.layout.table.local_indexes:
         yield from _large_collections(context)
 

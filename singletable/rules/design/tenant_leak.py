@@ -66,8 +66,12 @@ def check(context: DesignContext) -> Findings:
         if (partition := (use.entity, use.index, use.key.partition)) in seen:
             continue
         seen.add(partition)
-        finding = _missing(context, use, tenant) or _folded(context, use, tenant)
-        if finding := finding or _crossing(context, use, tenant, owners[use.index]):
+        finding = (
+            _missing(context, use, tenant)
+            or _folded(context, use, tenant)
+            or _crossing(context, use, tenant, owners[use.index])
+        )
+        if finding:
             yield finding
 
 

@@ -24,9 +24,8 @@ def check(context: DesignContext) -> Findings:
     for written in context.written:
         if written.role != "sort" or written.part.type != "S":
             continue
-        if names := [
-            slot.name for slot in written.part.template.slots if slot.value_type.is_unpadded_number and not slot.pad
-        ]:
+        slots = written.part.template.slots
+        if names := [slot.name for slot in slots if slot.value_type.is_unpadded_number and not slot.pad]:
             yield RULE.finding(
                 f"{written.owner}'s sort key orders {listed(names)} as text, where 10 comes before 9",
                 at=[context.at(*written.path)],

@@ -24,10 +24,9 @@ def check(context: TableContext) -> Findings:
         lost = "; ".join(f"{access.pattern.name} {verb} {', '.join(names)}" for access, names in losses)
         lacking = wanted.without(seen.projection.fields)
         readers = [context.at_pattern(access, f"needs {listed(names, most=4)}", "returns") for access, names in losses]
+        consequence = f"so {lost}" if losses else f"but the plan has {planned.projection}"
         yield RULE.finding(
-            f"{seen.name} projects {seen.projection}, so {lost}"
-            if losses
-            else f"{seen.name} projects {seen.projection}, but the plan has {planned.projection}",
+            f"{seen.name} projects {seen.projection}, {consequence}",
             at=[
                 labelled(seen.projection_at, f"lacks {', '.join(lacking.fields) or 'the other attributes'}"),
                 *(readers or context.at_index(seen.name, f"is planned with {planned.projection}")),

@@ -15,13 +15,11 @@ RULE = Rule(
 @DRIFT.register(RULE)
 def check(context: TableContext) -> Findings:
     for index in context.extra:
-        declare = f"declare {index.name} in `table.indexes`"
+        removal = "an LSI cannot be removed:" if index.local else "remove it if nothing reads it, or"
         yield RULE.finding(
             f"the table has the {index.kind} {index.name}, which the schema knows nothing of",
             at=[labelled(index.at, "is not in the plan")],
-            help=f"an LSI cannot be removed: {declare}"
-            if index.local
-            else f"remove it if nothing reads it, or {declare}",
+            help=f"{removal} declare {index.name} in `table.indexes`",
             parties=[(index.name,)],
             severity="warning" if index.local else None,
         )

@@ -36,7 +36,7 @@ def preflight(
 
 
 def judge_live(
-    plan: LockedSchema, observed: ObservedTable, client: Any, name: str, force_revision: str | None = None
+    plan: LockedSchema, observed: ObservedTable, client: Any, name: str, force_revision: str | None
 ) -> Verdict:
     if observed.unresolved_in("step"):
         return Verdict()  # It is reported as unproven.

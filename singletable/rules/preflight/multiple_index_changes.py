@@ -17,9 +17,6 @@ def check(context: PreflightContext) -> Findings:
     if len(changes) > 1:
         yield RULE.finding(
             f"deploying would make {len(changes)} GSI changes, where one update takes one: {', '.join(changes)}",
-            at=[
-                context.observed.at,
-                *(at for name in context.created for at in context.at_index(name, "is new")),
-            ],
+            at=[context.observed.at, *(at for name in context.created for at in context.at_index(name, "is new"))],
             help="deploy the earlier steps of the lock to this environment first, one at a time",
         )
