@@ -1,13 +1,12 @@
 """What an entity's claims on unique values add to its load. Every item is taken to have each value."""
 
-from collections.abc import Sequence
 from math import ceil
 
 from singletable.model.claims import OWNER
 from singletable.model.layout import Claim, Layout
 from singletable.model.limits import READ_UNIT_BYTES, WRITE_UNIT_BYTES
 from singletable.model.table import Index
-from singletable.pricing.load import SECONDS_A_MONTH, STORAGE_OVERHEAD_BYTES, KeyLoad, Load, total, writes_a_month
+from singletable.pricing.load import STORAGE_OVERHEAD_BYTES, KeyLoad, Load, total
 
 _TRANSACTIONAL = 2
 
@@ -21,23 +20,18 @@ def claims_load(source: KeyLoad, layout: Layout, index: Index | None) -> Load:
     if index is None:
         # The client reads an item before it changes or deletes a claim, and writes it in the claim's transaction.
         ttl = [one.name for one in source.entity.attributes.values() if one.field and one.field == layout.table.ttl]
-        read_first = (workload.deletes or 0) + _updates(source, [*ttl, *(n for one in claims for n in one.attributes)])
+        read_first = (workload.deletes or 0) + source.updates_of([*ttl, *(n for one in claims for n in one.attributes)])
         writes = ((workload.creates or 0) + read_first) * ceil(source.sizes.item / WRITE_UNIT_BYTES)
         load = total([load, Load(writes, read_first * ceil(source.sizes.item / READ_UNIT_BYTES))])
-    requests = writes_a_month(workload)
-    rate = max(workload.peak_writes or 0, requests / SECONDS_A_MONTH)
     units_a_create = 1 + _TRANSACTIONAL * len(claims) if index is None else len(claims)
-    return load._replace(write_rate=rate * (load.write_units / requests if requests else units_a_create))
+    units_a_request = load.write_units / source.requests if source.requests else units_a_create
+    return load._replace(write_rate=source.request_rate * units_a_request)
 
 
 def _of_claim(source: KeyLoad, claim: Claim, index: Index | None) -> Load:
     workload, size = source.workload, sum(source.sizes.parts_of(claim.key).values())
     if index is None or index.projection.type == "ALL":
         size += len(OWNER) + sum(source.sizes.table_key.values())
-    writes = (workload.creates or 0) + (workload.deletes or 0) + 2 * _updates(source, claim.attributes)
+    writes = (workload.creates or 0) + (workload.deletes or 0) + 2 * source.updates_of(claim.attributes)
     units = ceil(size / WRITE_UNIT_BYTES) * (1 if index else _TRANSACTIONAL)
     return Load(writes * units, stored_bytes=(workload.items or 0) * (size + STORAGE_OVERHEAD_BYTES))
-
-
-def _updates(source: KeyLoad, names: Sequence[str]) -> float:
-    return sum(update.count for update in source.workload.updates if not set(names).isdisjoint(update.attributes))

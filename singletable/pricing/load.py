@@ -67,7 +67,10 @@ def query_units(size: float, shards: int = 1) -> float:
 
 
 class KeyLoad:
-    """One entity's items under one key, and the patterns that read them there."""
+    """One entity's items under one key, and the patterns that read them there.
+
+    `requests` are the entity's writes a month, and `request_rate` those a second, at the peak if one is stated.
+    """
 
     def __init__(self, declaration: Declaration, entity: str, key: Key, patterns: Sequence[AccessPattern]) -> None:
         self.entity = declaration.entities[entity]
@@ -86,13 +89,18 @@ class KeyLoad:
         self.share = self.stated_share if self.is_sparse and self.stated_share is not None else 1
         self._keys = self.sizes.keys_of(key)
         self._identity = table_key_names(self.entity)
-        self._requests = writes_a_month(self.workload)
+        self.requests = writes_a_month(self.workload)
+        self.request_rate = max(self.workload.peak_writes or 0, self.requests / SECONDS_A_MONTH)
         self._queries = [(usage[one.name].reads or 0, items_a_read(self.entity, one)) for one in self.patterns]
+
+    def updates_of(self, names: Iterable[str]) -> float:
+        """How many updates a month change any of these attributes."""
+        changed = set(names)
+        return sum(update.count for update in self.workload.updates if not changed.isdisjoint(update.attributes))
 
     def on_table(self) -> Load:
         # A table key cannot be updated: the item is deleted, and put again.
-        moves = sum(update.count for update in self.workload.updates if self._identity & set(update.attributes))
-        return self._load(self._requests + moves, self.sizes.item, share=1)
+        return self._load(self.requests + self.updates_of(self._identity), self.sizes.item, share=1)
 
     def on_index(self, projection: Projection, *, local: bool = False) -> Load:
         workload = self.workload
@@ -106,14 +114,12 @@ class KeyLoad:
         return self.sizes.entry(self._keys, projection)
 
     def _load(self, writes: float, size: float, share: float) -> Load:
-        workload = self.workload
-        units, requests = ceil(size / WRITE_UNIT_BYTES), self._requests
+        units = ceil(size / WRITE_UNIT_BYTES)
         # The peak has the month's mix of writes. Without a mix, it is all creates.
-        rate = max(workload.peak_writes or 0, requests / SECONDS_A_MONTH) * (writes / requests if requests else share)
+        rate = self.request_rate * (writes / self.requests if self.requests else share)
         reads = sum([count * query_units(items * size, self.key.shards) for count, items in self._queries])
-        return Load(
-            writes * units, reads, (workload.items or 0) * share * (size + STORAGE_OVERHEAD_BYTES), rate * units
-        )
+        stored = (self.workload.items or 0) * share * (size + STORAGE_OVERHEAD_BYTES)
+        return Load(writes * units, reads, stored, rate * units)
 
     def _writes_an_update(self, attributes: Sequence[str], projection: Projection) -> float:
         changed = set(attributes)
