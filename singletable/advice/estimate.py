@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from singletable.advice.alternatives import Alternative, alternatives_for
-from singletable.analysis.membership import index_members
 from singletable.base.wording import listed
 from singletable.compiler import Plan
 from singletable.model.limits import INCLUDED_PER_TABLE
@@ -81,13 +80,10 @@ class Estimate(NamedTuple):
 
 def estimate(plan: Plan, tariff: Tariff, *, brief: bool = False) -> Estimate:
     declaration, fresh = plan.declaration, plan.fresh
-    bill = bill_for(declaration, plan.layout, plan.members, tariff)
-    fresh_bill = bill
-    if fresh.layout != plan.layout:
-        members = {name: [(one.entity, one.key) for one in on] for name, on in index_members(fresh.layout).items()}
-        fresh_bill = bill_for(declaration, fresh.layout, members, tariff)
+    bill = bill_for(declaration, plan.layout, tariff)
+    fresh_bill = bill if fresh.layout == plan.layout else bill_for(declaration, fresh.layout, tariff)
     alternatives = alternatives_for(declaration, fresh, fresh_bill.dollars, tariff, brief=brief)
-    assumptions = list(_assumptions(bill))
+    assumptions = [*_terms(bill), *_missing_numbers(bill)]
     if plan.lock.migration:
         assumptions.append("The bill is for the migration's current step, and leaves backfills out.")
     returned = (pattern.returns for pattern in declaration.patterns)
@@ -109,13 +105,13 @@ def _dollars(amount: float) -> float:
     return round(amount, 6)
 
 
-def _assumptions(bill: Bill) -> tuple[str, ...]:
+def _missing_numbers(bill: Bill) -> list[str]:
     lines = [line for index in bill.indexes for line in index.lines]
     missing: dict[str, set[str]] = {}
     for line in lines:
         for assumption, name in (*_of_entity(line, bill), *_of_key(line), *_of_reads(line)):
             missing.setdefault(assumption, set()).add(name)
-    return (*_terms(bill), *(f"{assumption}: {listed(sorted(names))}." for assumption, names in missing.items()))
+    return [f"{assumption}: {listed(sorted(names))}." for assumption, names in missing.items()]
 
 
 def _terms(bill: Bill) -> Iterator[str]:

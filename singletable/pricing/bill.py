@@ -1,9 +1,10 @@
 """A month's bill for a layout: a line for each entity on the table and in each index."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from singletable.analysis.membership import index_members
 from singletable.base.grouping import grouped
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Key, Layout
@@ -11,8 +12,6 @@ from singletable.model.table import Index
 from singletable.pricing.claims import claims_load
 from singletable.pricing.load import KeyLoad, Load, total
 from singletable.pricing.tariff import Tariff
-
-IndexMembers = Mapping[str, Sequence[tuple[str, Key]]]
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class Bill(NamedTuple):
         return total(index.load for index in self.indexes)
 
 
-def _lines(declaration: Declaration, layout: Layout, members: IndexMembers) -> Iterator[Line]:
+def _lines(declaration: Declaration, layout: Layout) -> Iterator[Line]:
     """Incidental members of an index are billed like any other. Entities that the schema has dropped are not."""
     paths = grouped(layout.access_paths.values(), lambda access: (access.pattern.entity, access.index))
 
@@ -84,17 +83,18 @@ def _lines(declaration: Declaration, layout: Layout, members: IndexMembers) -> I
         if name in declaration.entities:
             source = key_load(name, entity.key, None)
             yield Line(None, source, total([source.on_table(), claims_load(source, layout, None)]))
+    members = index_members(layout)
     for index in layout.table.indexes:
-        # An item is in an index once, even where a migration leaves it two forms of its key.
-        for name, key in dict(reversed(members.get(index.name, ()))).items():
-            if name in declaration.entities:
-                source = key_load(name, key, index.name)
+        # An item is in an index once, so a retired form of its key is not billed beside the present one.
+        for member in members[index.name]:
+            if member.entity in declaration.entities and not member.retired:
+                source = key_load(member.entity, member.key, index.name)
                 own = source.on_index(index.projection, local=index.local)
                 yield Line(index, source, total([own, claims_load(source, layout, index)]))
 
 
-def bill_for(declaration: Declaration, layout: Layout, members: IndexMembers, tariff: Tariff) -> Bill:
-    lines = sorted(_lines(declaration, layout, members), key=lambda line: line.entity)
+def bill_for(declaration: Declaration, layout: Layout, tariff: Tariff) -> Bill:
+    lines = sorted(_lines(declaration, layout), key=lambda line: line.entity)
     on_index, of_entity = grouped(lines, lambda line: line.index), grouped(lines, lambda line: line.entity)
     local = _sum(line for index in layout.table.local_indexes for line in on_index.get(index, ()))
     loads = {name: _sum(own) for name, own in of_entity.items()}
