@@ -88,13 +88,11 @@ class _PackingPricer:
         return changes | {0: min(0, changes.get(0, 0))}
 
     def _dollars(self, packing: Packing) -> float:
-        bins = self._packed.problem.bins
-        members: dict[int, list[KeyGroup]] = {number: [] for number in range(len(bins))}
+        fixed = dict(enumerate(self._packed.problem.bins))
+        members: dict[int, list[KeyGroup]] = {number: [] for number in fixed}
         for group, number in zip(self._packed.groups, packing.bin_of, strict=True):
             members.setdefault(number, []).append(group)
-        return sum(
-            self._billed(groups, bins[number] if number < len(bins) else None) for number, groups in members.items()
-        )
+        return sum(self._billed(groups, fixed.get(number)) for number, groups in members.items())
 
     def _billed(self, groups: Sequence[KeyGroup], fixed: Projection | None) -> float:
         projection = fixed or projection_for(groups)

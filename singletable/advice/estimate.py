@@ -7,7 +7,6 @@ from singletable.advice.alternatives import Alternative, alternatives_for
 from singletable.base.wording import listed
 from singletable.compiler import Plan
 from singletable.model.limits import INCLUDED_PER_TABLE
-from singletable.model.table import ALL
 from singletable.pricing.bill import Bill, Line, bill_for
 from singletable.pricing.load import HOURS_A_MONTH, USUAL_PAGE, Load, has_numbers, items_a_read, total, writes_a_month
 from singletable.pricing.tariff import Tariff
@@ -150,16 +149,16 @@ def _of_key(line: Line) -> Iterator[tuple[str, str]]:
     source, entity = line.source, line.source.entity
     if line.index is None or entity.workload is None:
         return
+    place = f"{entity.name} on {line.index.name}"
     if source.stated_share is None and source.is_sparse:
-        yield "No share, so every item is taken to be in the sparse key", f"{entity.name} on {line.index.name}"
+        yield "No share, so every item is taken to be in the sparse key", place
     elif source.stated_share not in (None, source.share):
-        yield "The key is not sparse, so share is ignored", f"{entity.name} on {line.index.name}"
+        yield "The key is not sparse, so share is ignored", place
     elif source.share < 1:
-        yield "Writes reach a sparse key in proportion to its share", f"{entity.name} on {line.index.name}"
-    if line.index.projection != ALL:
-        for name, attribute in entity.attributes.items():
-            if attribute.field in line.index.projection.fields and not source.sizes.is_known(name):
-                yield "No size, so a projected attribute has the usual size of its type", f"{entity.name}.{name}"
+        yield "Writes reach a sparse key in proportion to its share", place
+    for name, attribute in entity.attributes.items():
+        if attribute.field in line.index.projection.fields and not source.sizes.is_known(name):
+            yield "No size, so a projected attribute has the usual size of its type", f"{entity.name}.{name}"
 
 
 def _of_reads(line: Line) -> Iterator[tuple[str, str]]:

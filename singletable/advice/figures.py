@@ -8,6 +8,8 @@ from singletable.advice.estimate import Estimate
 from singletable.pricing.load import Load
 from singletable.pricing.tariff import money
 
+_LOAD = ("Write units", "Read units", "Stored")
+
 
 class Figures(NamedTuple):
     """A table of text. The first `labels` columns are words, and the rest numbers."""
@@ -66,9 +68,6 @@ def _counts(estimate: Estimate) -> Iterator[tuple[str, ...]]:
             yield f"{first.indexes} to {rest[-1].indexes}", ", ".join(remarks), dollars, f"from {charged}"
         else:
             yield str(first.indexes), ", ".join(remarks), dollars, charged
-
-
-_LOAD = ("Write units", "Read units", "Stored")
 
 
 def _load(load: Load) -> tuple[str, str, str]:

@@ -21,17 +21,17 @@ class Move:
     """The move of a pattern to another index."""
 
     library: str
-    entity: str
-    pattern: str
+    pattern: AccessPattern
     source: Index
     target: Index
 
     def __str__(self) -> str:
-        return importer_for(self.library).describe_move(self.entity, self.pattern, self.source, self.target)
+        importer = importer_for(self.library)
+        return importer.describe_move(self.pattern.entity, self.pattern.short_name, self.source, self.target)
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "pattern": f"{self.entity}.{self.pattern}",
+            "pattern": self.pattern.name,
             "from": self.source.name,
             "index": self.target.name,
             "fields": list(self.target.field_names),
@@ -88,15 +88,14 @@ def advise(plan: Plan) -> Advice | None:
 def _movable(layout: Layout) -> dict[str, Index]:
     """The GSIs whose fields hold nothing but their keys."""
     taken = {attribute.field for entity in layout.entities.values() for attribute in entity.attributes.values()}
-    taken.update(layout.table.field_names)
-    taken |= {field.name for index in layout.table.local_indexes for field in index.key_fields}
+    taken.update(layout.table.field_names, *(index.field_names for index in layout.table.local_indexes))
     uses = Counter(
         (access.pattern.entity, field) for access in layout.access_paths.values() for field in access.key.fields
     )
     taken |= {field for (_, field), count in uses.items() if count > 1}
     indexes = layout.table.global_indexes
-    while fixed := [index for index in indexes if any(field.name in taken for field in index.key_fields)]:
-        taken |= {field.name for index in fixed for field in index.key_fields}
+    while fixed := [index for index in indexes if not taken.isdisjoint(index.field_names)]:
+        taken.update(*(index.field_names for index in fixed))
         indexes = tuple(index for index in indexes if index not in fixed)
     return {index.name: index for index in indexes}
 
@@ -128,9 +127,9 @@ def _advice(declaration: Declaration, current: Layout, movable: Mapping[str, Ind
         if not target.projection.covers(planned.projection):
             widened[target.name] = target.projection.union(planned.projection)
         leaving = (pattern for pattern in patterns if pattern.index != target.name)
-        moves += [Move(str(settings.library), q.entity, q.short_name, movable[str(q.index)], target) for q in leaving]
+        moves += [Move(str(settings.library), one, movable[str(one.index)], target) for one in leaving]
     now, dropped = len(current.table.global_indexes), tuple(sorted(movable.keys() - used))
-    moves.sort(key=lambda move: (move.entity, move.pattern))
+    moves.sort(key=lambda move: (move.pattern.entity, move.pattern.short_name))
     return Advice(now, now - len(dropped), tuple(moves), widened, dropped)
 
 

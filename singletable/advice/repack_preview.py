@@ -21,8 +21,8 @@ class RepackPreview:
     monthly_saving: float | None
 
     def __str__(self) -> str:
-        effects = [f"use {counted(self.indexes_after, 'GSI')} instead of {self.indexes_now}"]
-        effects = effects if self.indexes_after != self.indexes_now else ["move keys between the GSIs"]
+        recount = f"use {counted(self.indexes_after, 'GSI')} instead of {self.indexes_now}"
+        effects = ["move keys between the GSIs" if self.indexes_after == self.indexes_now else recount]
         effects += [f"write {counted(self.keys_saved, 'key')} fewer"] if self.keys_saved > 0 else []
         effects += [f"widen what is projected for {listed(self.widened)}"] if self.widened else []
         if self.monthly_saving is not None and abs(self.monthly_saving) >= 0.005:

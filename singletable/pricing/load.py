@@ -74,7 +74,8 @@ class KeyLoad:
 
     def __init__(self, declaration: Declaration, entity: str, key: Key, patterns: Sequence[AccessPattern]) -> None:
         self.entity = declaration.entities[entity]
-        self.key, usage = key, self.entity.usage
+        self.key = key
+        usage = self.entity.usage
         self.workload = self.entity.workload or Workload()
         self.patterns = [pattern for pattern in patterns if pattern.name in usage]
         self.sizes = sizes_of(declaration, entity)
