@@ -19,7 +19,7 @@ def new_limits(transition: Transition, access: AccessPath) -> Iterator[str]:
     for part in access.key.parts:
         literal = sum(len(text.encode()) for text in part.template.parts if isinstance(text, str))
         room = limits.get(part.field, PARTITION_KEY_BYTES) - literal
-        for name in dict.fromkeys(part.template.names):
+        for name in part.template.names:
             if name in attributes and name in change.old.attributes:
                 takes_empty = access.pattern.key is None and literal > 0
                 yield from _refused(transition.old, change.new.name, attributes[name], room, takes_empty)
@@ -49,10 +49,9 @@ def _refused(old: Layout, entity: str, attribute: Attribute, room: int, takes_em
     was_limited = any(limits.get(field, PARTITION_KEY_BYTES) < 1.5 * room for field in holders)
     is_short = value_type.max_length is not None and value_type.max_length * MOST_CHARACTER_BYTES <= room
     was_refused = attribute.name in stored.key.names or attribute.field in limits
-    kinds = [
-        *(["empty"] if not (takes_empty or was_refused) and _may_be_empty(attribute) else []),
-        *([] if was_limited or is_short else [f"longer than about {room:,} bytes"]),
-    ]
+    kinds = ["empty"] if not (takes_empty or was_refused) and _may_be_empty(attribute) else []
+    if not (was_limited or is_short):
+        kinds.append(f"longer than about {room:,} bytes")
     if kinds:
         yield f"{entity}.{attribute.name} can then no longer be {' or '.join(kinds)}"
 

@@ -17,8 +17,7 @@ def rebased(layout: Layout, edit: Transition, left: Sequence[Step]) -> Layout:
         for name, access in layout.access_paths.items()
         if access.ready and _is_kept(access, layout, edit, left)
     }
-    entities = {name: entity for name, entity in layout.entities.items() if name not in old.entities}
-    entities |= {name: entity for name, entity in new.entities.items() if name not in old.entities}
+    entities = {name: one for name, one in {**layout.entities, **new.entities}.items() if name not in old.entities}
     reads: dict[str, AccessPath] = {}
     for name, change in edit.entities.items():
         if name in layout.entities:
@@ -86,7 +85,7 @@ def _entity(
     old, new = change.old, change.new
     own_keys = [key for key in stored.keys if key not in old.keys]
     own_keys += [claim.key for claim in stored.claims if claim.unsettled]
-    needed = {*_used_by((*own_keys, *stored.retired), lingering)}
+    needed = set(_used_by((*own_keys, *stored.retired), lingering))
     attributes = dict(stored.attributes)
     for name in old.attributes.keys() | new.attributes.keys():
         was, now, here = old.attributes.get(name), new.attributes.get(name), stored.attributes.get(name)

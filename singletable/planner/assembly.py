@@ -23,7 +23,8 @@ def assemble(
     secondary = [key for group, index in placed.index_of.items() for key in group.moved_to(index).keys]
     secondary.sort(key=lambda key: key.position)
     of_entity = grouped(secondary, lambda key: key.entity.name)
-    delimiter, entities, stored = declaration.settings.delimiter, {}, {}
+    delimiter = declaration.settings.delimiter
+    entities, stored = {}, {}
     for table_key in table_keys:
         name = table_key.entity.name
         keys = dict.fromkeys(key.key for key in of_entity.get(name, ()))

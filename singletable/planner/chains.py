@@ -43,7 +43,7 @@ class KeyRequirement:
     ends_key: bool
     number_key: bool
     barred: frozenset[PlannedIndex]
-    tenant: str | None = None
+    tenant: str | None
 
     @cached
     def prefixes(self) -> list[frozenset[str]]:

@@ -25,8 +25,8 @@ def derive_keys(
     for chain in fewest_chains([one for one in found if isinstance(one, KeyRequirement)]):
         constraints = next((one.constraints for one in chain if one.constraints), None)
         spare = None if constraints else _spare_locked_key(chain, keys)
-        constraints = constraints or KeyConstraints()
-        derived.append(spare or keys.add(_key(chain, constraints, keys, templates), constraints.index))
+        fixed = constraints or KeyConstraints()
+        derived.append(spare or keys.add(_key(chain, fixed, keys, templates), fixed.index))
         for requirement in chain:
             keys.assign(requirement.pattern, derived[-1])
     return derived

@@ -50,8 +50,10 @@ def design(
     rederive: Collection[str] = (),
     repack: bool = False,
 ) -> Design:
-    """Keeps what `locked` holds, except the derived keys of the entities in `rederive` and, with `repack`, the GSI
-    that each key is on. No new GSI gets a name that is in `dropped`."""
+    """Keeps what `locked` holds, and gives no new GSI a name that is in `dropped`.
+
+    It gives up the derived keys of the entities in `rederive` and, with `repack`, the GSI that each key is on.
+    """
     indexes = initial_indexes(declaration, locked, dropped)
     assigned = assign_keys(declaration, indexes, locked, rederive)
     groups = group_keys(declaration, assigned.secondary_keys)

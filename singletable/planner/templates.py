@@ -19,14 +19,10 @@ class TemplateBuilder:
 
     def __init__(self, settings: Settings, entities: Iterable[str], taken: Iterable[Key]) -> None:
         self._delimiter, self._tenant = settings.delimiter, settings.tenant
-        self._tokens: set[str] = set()
-        self._open_heads: KeyTrie[Template] = KeyTrie()
         partitions = dict.fromkeys(part.template for key in taken for part in key.partition[:1])
-        for head in dict.fromkeys(map(_head, partitions)):
-            if head.slots:
-                self._open_heads.add([head], head)
-            else:
-                self._tokens.add(head.leading_literal.upper())
+        heads = dict.fromkeys(map(_head, partitions))
+        self._tokens = {head.leading_literal.upper() for head in heads if not head.slots}
+        self._open_heads = KeyTrie(([head], head) for head in heads if head.slots)
         self._entity_tokens: dict[str, str] = {}
         used: set[str] = set()
         for entity in entities:
