@@ -10,7 +10,6 @@ from constructs_singletable.access import ApplicationAccess
 from constructs_singletable.lazy import is_retained, lazy
 from constructs_singletable.props import IndexOptionsV1, TableV1Props
 from constructs_singletable.table_setup import TableKind, TableSetup
-from singletable.compiler import Plan
 from singletable.model.lock_summary import table_tags
 from singletable.project import LockChoice, SchemaSource
 
@@ -23,8 +22,6 @@ class SingleTableV1(ApplicationAccess, dynamodb.Table):
     It takes every prop of `Table` but its keys and indexes. Unlike `Table`, it is billed on demand unless it is given a
     capacity or a `billing_mode`.
     """
-
-    plan: Plan
 
     def __init__(
         self,

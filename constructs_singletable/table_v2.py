@@ -13,7 +13,6 @@ from constructs_singletable.lazy import is_retained, lazy
 from constructs_singletable.many_indexes import ACCEPTED_BY_CDK, add_indexes
 from constructs_singletable.props import IndexOptionsV2, TableV2Props
 from constructs_singletable.table_setup import TableKind, TableSetup
-from singletable.compiler import Plan
 from singletable.model.lock_summary import table_tags
 from singletable.project import LockChoice, SchemaSource
 
@@ -32,8 +31,6 @@ class SingleTable(ApplicationAccess, dynamodb.TableV2):
     :param force_revision: the lock's `revision`, to deploy it once whatever the guard finds.
     :param index_options: capacity for single GSIs, by name. The others have the table's.
     """
-
-    plan: Plan
 
     def __init__(
         self,

@@ -156,11 +156,11 @@ def _decoded_checkpoint(body: dict[str, Any]) -> Checkpoint:
 
 def _encoded(key: Item) -> dict[str, list[str]]:
     """Each field as its type and its text."""
-    return {
-        name: [kind, base64.b64encode(content).decode() if kind == "B" else content]
-        for name, value in key.items()
-        for kind, content in to_wire(value).items()
-    }
+    encoded = {}
+    for name, value in key.items():
+        [(kind, content)] = to_wire(value).items()
+        encoded[name] = [kind, base64.b64encode(content).decode() if kind == "B" else content]
+    return encoded
 
 
 def _decoded(key: dict[str, list[str]]) -> Item:

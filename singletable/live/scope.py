@@ -136,6 +136,7 @@ def scope_of(lock: Lock, rewrite: Iterable[str] = ()) -> BackfillScope:
     current, later = lock.migration.current, lock.migration.steps[lock.migration.position :]
     waiting = frozenset(name for step in later for name in step.backfills)
     lingering = frozenset(name for name, entity in layout.entities.items() if entity.retired or entity.removed)
+    unsettled = frozenset(name for name, entity in layout.entities.items() for one in entity.claims if one.unsettled)
     in_use = frozenset(
         (read.pattern.entity, field) for read in layout.access_paths.values() if read.ready for field in read.key.fields
     )
@@ -145,7 +146,7 @@ def scope_of(lock: Lock, rewrite: Iterable[str] = ()) -> BackfillScope:
         in_use=in_use,
         migrating=frozenset(_migrating(lock, lock.migration, in_use)),
         adopts=lock.migration.adopts,
-        claiming=frozenset(name for name in current.backfills if _has_unsettled_claims(layout.entities.get(name))),
+        claiming=unsettled.intersection(current.backfills),
         releasing=frozenset(current.cleans),
     )
 
@@ -174,10 +175,6 @@ def scope_for_keys(lock: Lock, backfills: Mapping[str, Collection[str]], cleans:
         ),
         releasing=frozenset(cleans),
     )
-
-
-def _has_unsettled_claims(entity: StoredEntity | None) -> bool:
-    return entity is not None and any(claim.unsettled for claim in entity.claims)
 
 
 def _migrating(lock: Lock, migration: Migration, in_use: Fields) -> Iterator[tuple[str, str]]:

@@ -51,12 +51,11 @@ class LiveTable:
     """A deployed table. `name` may be an ARN, whose Region then applies. `connections` counts its threads."""
 
     def __init__(self, name: str, connection: Connection, *, rate: float | None = None, connections: int = 16) -> None:
-        connection = connection.for_table(name)
         self.name = name
-        self.connection = connection
+        self.connection = connection.for_table(name)
         self.pace = Pace(rate)
         # The requests are ours and well formed, and the processor's time is what limits a backfill.
-        self.client = connection.client(
+        self.client = self.connection.client(
             "dynamodb", max_pool_connections=connections, parameter_validation=False, retries=_ONE_ATTEMPT
         )
         self.client.meta.events.register_first("needs-retry.dynamodb", Retries(self.pace).after_attempt)

@@ -49,8 +49,7 @@ def from_description(table: Cursor, *, request: bool = False) -> ObservedTable:
     if request:
         check_request(builder, table)
     specified, described, tags = table["TimeToLiveSpecification"], table["TimeToLiveDescription"], table["Tags"]
-    ttl_source = specified if described.surely_absent else described
-    read_ttl = specified_ttl if ttl_source is specified else _described_ttl
+    ttl_source, read_ttl = (specified, specified_ttl) if described.surely_absent else (described, _described_ttl)
     ttl = None if ttl_source.surely_absent else builder.attempt("TTL", lambda: read_ttl(ttl_source))
     return replace(
         keyed,

@@ -70,8 +70,8 @@ class TemplateEvaluator(Evaluator):
         declared = self.template["Parameters"][name]
         if declared.absent and not name.startswith("AWS::"):
             raise Unresolvable(f"it refers to {name}, which only a deployment resolves", where.at)
-        text, type = self._parameter(name, declared, where), declared["Type"].text()
-        is_list = "List" in type
+        text = self._parameter(name, declared, where)
+        is_list = "List" in declared["Type"].text()
         return computed(where, [entry.strip() for entry in text.split(",")] if is_list else text)
 
     def _parameter(self, name: str, declared: Cursor, where: Located) -> str:

@@ -99,7 +99,7 @@ def _predecessors(
 ) -> Iterator[Loss]:
     """A resource that is renamed without `moved` or an alias is one deletion and one creation."""
     for gone, old in deleted:
-        if any(differ(resource, gone, name) for name in ("region", "arn") if exists or name == "region"):
+        if differ(resource, gone, "region") or (exists and differ(resource, gone, "arn")):
             continue
         label = old.label.split("::", 3)[-1]
         if table.name and table.name == old.name:

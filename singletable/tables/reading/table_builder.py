@@ -65,6 +65,7 @@ class TableBuilder:
         self._used.update(names)
 
     def check_search_attribute(self, name: Cursor) -> None:
+        """An attribute that a vector index searches needs a definition, as a key's does."""
         self._used.add(name.required())
         known(lambda: self._type_of(name))
 
