@@ -8,7 +8,6 @@ from typing import Any
 from singletable.keys.catalogue import Catalogue
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.folding import Folding
-from singletable.keys.identity import check_identity, identity_tests
 from singletable.keys.item_reader import ItemReader, ValueInKey
 from singletable.keys.rendering import Item, Texts
 from singletable.keys.undeclared import StoredName, check_name, check_storable_name, undeclared_value
@@ -112,6 +111,8 @@ def item_of(catalogue: Catalogue, name: str, values: Mapping[str, Any]) -> Item:
         if not entity.limits.keys().isdisjoint(extras):
             entity.check_index_values(item, extras)
         if not catalogue.attribute_fields.isdisjoint(extras):
+            from singletable.keys.identity import check_identity, identity_tests  # Seldom needed, and slow to load.
+
             check_identity(entity, identity_tests(catalogue, entity, item), extras)
         entity.size_limit.check(item)
     return item
