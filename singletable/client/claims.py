@@ -139,7 +139,7 @@ def _taken(write: Write, name: str) -> Exception:
 def _if_owned(kind: str, key: Item, owners: list[Item], **arguments: Any) -> Action:
     expression = Expression()
     condition = " OR ".join([expression.absent(key), *(expression.equals(OWNER, owner) for owner in owners)])
-    return Action.of(kind, expression, [condition], **arguments)
+    return Action(kind, wire_request(expression.request(ConditionExpression=condition, **arguments)))
 
 
 def _unless_owned(key: Item, owners: list[Item]) -> Action:

@@ -1,6 +1,7 @@
 """Sends writes, alone or as a transaction, and plans them again from what a failed condition shows."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from singletable.client.claims import Claims
@@ -22,7 +23,7 @@ class Refusal(NamedTuple):
     """The actions whose conditions failed, by position, each with its item if DynamoDB sent that back."""
 
     failed: dict[int, Wire | None]
-    was_resent: bool = False
+    was_resent: bool
 
 
 def write(table: str, operation: Write) -> Steps[Any]:
@@ -53,7 +54,10 @@ class _Commit:
         """Whether the SDK has sent a request twice, and nothing has yet shown what the first one did."""
         self._may_be_in_flight = False
         """Whether the first of such a pair may still arrive, so that the writes must keep their receipts."""
-        self._claims = Claims(table, writes)
+
+    @cached_property
+    def _claims(self) -> Claims:
+        return Claims(self._table, self._writes)
 
     def steps(self) -> Steps[Mapping[str, Any]]:
         for attempt in range(ATTEMPTS):
@@ -147,16 +151,17 @@ def _refusal(error: Exception) -> Refusal | None:
     response = getattr(error, "response", None)
     if not isinstance(response, dict):
         return None
-    code, was_resent = response.get("Error", {}).get("Code"), response.get("ResponseMetadata", {}).get("RetryAttempts")
+    code = response.get("Error", {}).get("Code")
+    was_resent = bool(response.get("ResponseMetadata", {}).get("RetryAttempts"))
     if code == "TransactionConflictException":
-        return Refusal({}, bool(was_resent))
+        return Refusal({}, was_resent)
     if code == f"{_FAILED}Exception":
-        return Refusal({0: response.get("Item")}, bool(was_resent))
+        return Refusal({0: response.get("Item")}, was_resent)
     reasons = response.get("CancellationReasons") if code == "TransactionCanceledException" else None
     if not reasons:
         return None
     failed = {position: reason.get("Item") for position, reason in enumerate(reasons) if reason.get("Code") == _FAILED}
-    return Refusal(failed, bool(was_resent)) if failed or all(one.get("Code") in _PASSING for one in reasons) else None
+    return Refusal(failed, was_resent) if failed or all(one.get("Code") in _PASSING for one in reasons) else None
 
 
 def _check_size(actions: int) -> None:

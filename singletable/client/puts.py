@@ -36,20 +36,17 @@ class Create(Write):
         return 1 + (int.from_bytes(os.urandom(8)) >> 64 - _VERSION_BITS)
 
     def plan(self) -> PlannedWrite | None:
-        name, ttl = self.entity.name, self.entity.prepared.ttl
-        if self.is_foreign:
-            raise AlreadyExistsError(f"another entity's item has this {name}'s key", name, self._key_names)
-        if self._live is not None:
-            by = f"this {' and '.join(self._key_names)}" if self._key_names else "its key"
-            raise AlreadyExistsError(f"{name} already has an item with {by}", name, self._key_names)
-        expression = Expression()
+        if self.has_read:
+            name, key_names = self.entity.name, self.entity.prepared.stored.key.names
+            if self.is_foreign:
+                raise AlreadyExistsError(f"another entity's item has this {name}'s key", name, key_names)
+            if self._live is not None:
+                by = f"this {' and '.join(key_names)}" if key_names else "its key"
+                raise AlreadyExistsError(f"{name} already has an item with {by}", name, key_names)
+        expression, ttl = Expression(), self.entity.prepared.ttl
         conditions = self._as_seen(expression, self._claim_fields or ([ttl] if ttl else []))
         after = plain_item(self._item) if self._claim_fields else None
         return self._planned("Put", expression, conditions, after, Item=self._item)
-
-    @property
-    def _key_names(self) -> tuple[str, ...]:
-        return self.entity.prepared.stored.key.names
 
     def result(self, response: Mapping[str, Any]) -> Any:
         return self.entity.decode(self._item)

@@ -18,10 +18,6 @@ class Action(NamedTuple):
     kind: str
     arguments: dict[str, Any]
 
-    @staticmethod
-    def of(kind: str, expression: Expression, conditions: Iterable[str], **arguments: Any) -> "Action":
-        return Action(kind, wire_request(expression.request(ConditionExpression=" AND ".join(conditions), **arguments)))
-
 
 class PlannedWrite(NamedTuple):
     """A write's request, if it needs one, and the claims that go with it, by name."""
@@ -118,7 +114,8 @@ class Write:
         self, kind: str, expression: Expression, conditions: list[str], after: Item | None, **arguments: Any
     ) -> PlannedWrite:
         """`after` is the item as it will be, or None where its claims stay as they are."""
-        action = Action.of(kind, expression, conditions, **arguments)
+        request = expression.request(ConditionExpression=" AND ".join(conditions), **arguments)
+        action = Action(kind, wire_request(request))
         if after is None or not self._claim_fields:
             return PlannedWrite(action)
         reader, ttl, before = self.entity.reader, self.entity.prepared.ttl or "", self.seen or {}

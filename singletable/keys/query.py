@@ -11,7 +11,7 @@ from singletable.keys.rendering import Item
 from singletable.keys.values import text_of, typed, unwrapped
 from singletable.model.attribute import ValueType
 from singletable.model.attribute_types import WIDEST_TYPES
-from singletable.model.table import Index, Table
+from singletable.model.table import Index, KeyField, Table
 
 MAX_LIMIT = 1_000_000
 
@@ -74,11 +74,9 @@ class Query:
 
         `fingerprint` is plain data that stands for `keeps`, so that a cursor can be bound to the whole query.
         """
-        self.requests, self.index = requests, index
+        self.requests, self._table, self.index = requests, table, index
         self.descending, self.keeps, self._fingerprint = descending, keeps, fingerprint
         self._sort_fields = index.sort if index else table.key_fields[1:]
-        self._key_fields = tuple(dict.fromkeys(table.key_fields + (index.key_fields if index else ())))
-        """The fields of a LastEvaluatedKey."""
 
     def run(
         self, table: Queryable, *, limit: int | None = None, cursor: str | None = None, consistent: bool = False
@@ -118,7 +116,7 @@ class Query:
     def cursor_at(self, places: Sequence[Place]) -> str | None:
         if all(place is False for place in places):
             return None
-        fields = self._key_fields
+        fields = self._key_fields()
         return self._encoded([place and [text_of(place[field.name]) for field in fields] for place in places])
 
     def places(self, cursor: str | None) -> list[Place]:
@@ -133,6 +131,10 @@ class Query:
             return [self._start_key(place) if place else False if place is False else None for place in places]
         except (ValueError, TypeError, RecursionError):
             raise ValueError("the cursor is not one that this query gave: start again without it") from None
+
+    def _key_fields(self) -> list[KeyField]:
+        """The fields of a LastEvaluatedKey."""
+        return list(dict.fromkeys(self._table.key_fields + (self.index.key_fields if self.index else ())))
 
     def _shards(self, table: Queryable, limit: int | None, cursor: str | None, consistent: bool) -> list[_Shard]:
         if limit is not None and (type(limit) is not int or limit < 0):
@@ -164,7 +166,7 @@ class Query:
     def _start_key(self, texts: list[object]) -> Row:
         if not all(isinstance(text, str) and text for text in texts):
             raise ValueError
-        pairs = zip(self._key_fields, texts, strict=True)
+        pairs = zip(self._key_fields(), texts, strict=True)
         return {field.name: typed(str(text), ValueType(WIDEST_TYPES[field.type])) for field, text in pairs}
 
 

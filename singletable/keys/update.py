@@ -46,13 +46,12 @@ def update_arguments(catalogue: Catalogue, name: str, item: Mapping[str, Any], e
 
 
 def check_edit(entity: PreparedEntity, edit: Edit) -> None:
-    """Raises what is wrong with the edit whatever the item holds."""
+    """Raises what is wrong with the edit's changes, whatever the item holds."""
     if entity.stored.version in (*edit.set, *edit.add, *edit.remove):
         raise _edits_the_version(entity)
     sets = {name: value for name, value in edit.set.items() if name not in entity.members}
     stored = _changes(entity, sets, [name for name in edit.remove if name not in entity.members], ())[0]
     _amounts(entity, edit.add, stored)
-    expected_values(entity, edit.expect)
 
 
 def plan_update(catalogue: Catalogue, name: str, item: Mapping[str, Any], edit: Edit) -> PlannedUpdate:
@@ -74,8 +73,7 @@ def plan_update(catalogue: Catalogue, name: str, item: Mapping[str, Any], edit: 
     increments, added_to = _additions(entity, _amounts(entity, edit.add, stored), given, stored, texts)
     check_identity(entity, tests, stored)
     row = _keys_implied(entity, given, key) | given.row | key
-    assumed = UpdateConditions(reader, row, texts)
-    assumed.require(edited_maps)
+    assumed = UpdateConditions(reader, row, texts, edited_maps)
     _check_table_key_stays(entity, key, texts, assumed)
     fields = stored | _KeyChanges(entity, key, texts, assumed).fields()
     known = given.undeclared | row | fields

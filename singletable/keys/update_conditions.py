@@ -31,10 +31,11 @@ def _settles(condition: Condition | FoldedCondition, folding: Folding, text: str
 class UpdateConditions:
     """The conditions that guard each value taken from a row, which may be partial or stale. Its table key is safe."""
 
-    def __init__(self, reader: ItemReader, row: Row, changes: Mapping[str, str | None]) -> None:
+    def __init__(self, reader: ItemReader, row: Row, changes: Mapping[str, str | None], required: Row) -> None:
         self._reader, self._entity, self._row, self._changes = reader, reader.entity, row, changes
         self.parsed = reader.read(row, reader.entity.key_inputs)
-        self._equal: dict[str, Any] = {}
+        self._equal = dict(required)
+        """The value that each of these fields must have."""
         self._clauses: dict[Clause, bool] = {}
         self._equal_or_keyed: dict[tuple[str, str], Any] = {}
 
@@ -42,13 +43,8 @@ class UpdateConditions:
         """A text that gives the right key in `template`. Without one, it tells only whether there is a value."""
         assumed = self._assume(name, lambda folding, _: template is None or folding.suffices_for(name, template))
         field = self._entity.field_of.get(name)
-        if (
-            template
-            and field
-            and name in self.parsed.stored
-            and assumed.depends_on
-            and (folded := self._folded_key(name, template))
-        ):
+        rests_on_stored = name in self.parsed.stored and assumed.depends_on
+        if template and field and rests_on_stored and (folded := self._folded_key(name, template)):
             self._equal_or_keyed[field, folded[0]] = folded[1]
         else:
             self._equal.update(assumed.depends_on)
@@ -65,9 +61,6 @@ class UpdateConditions:
                     with suppress(InvalidValueError):
                         return part.field, part.value(key.with_shard(texts, self._row))
         return None
-
-    def require(self, fields: Mapping[str, Any]) -> None:
-        self._equal.update(fields)
 
     def all_hold(self, conditions: list[Condition | FoldedCondition]) -> bool:
         """Whether all hold. If not, the update relies on one that fails: if possible, one that no writer can change."""
