@@ -58,10 +58,10 @@ def compile_decoder(reader: ItemReader, cls: type, *, is_row: bool = False) -> C
     attributes += [
         Attribute(name, ValueType("any"), field, True) for name, field in held.items() if name not in members
     ]
-    checked = partial(_decode_checked, reader, attributes, build, entity.key_inputs if is_row else {*entity.key_only})
+    in_keys = entity.key_inputs if is_row else frozenset(entity.key_only)
+    checked = partial(_decode_checked, reader, attributes, build, in_keys)
     namespace: dict[str, Any] = {**_GLOBALS, "cls": cls, "build": build, "checked": checked, "FAULTS": _FAULTS}
     lines = ["instance = new(cls)" if is_ours else "values = {}"]
-    in_keys = entity.key_inputs if is_row else ()
     for number, attribute in enumerate(attributes):
         name, field, value_type = (f"{what}{number}" for what in ("name", "field", "value_type"))
         namespace |= {name: attribute.name, field: attribute.field, value_type: attribute.value_type}

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -132,9 +132,7 @@ class Entity:
     def owns(self, row: Row) -> bool:
         """Whether a whole item at one of this entity's keys is not another's."""
         tests = self._identity_tests(row)
-        return self.prepared.fits_markers(row) and all(
-            not test.is_failed_by(row) and (test.denied_type or test.clause.holds(row) == test.holds) for test in tests
-        )
+        return self.prepared.fits_markers(row) and (not tests or all(test.is_passed_by(row) for test in tests))
 
     def marker_conditions(self, expression: Expression) -> list[str]:
         return [
@@ -147,7 +145,7 @@ class Entity:
         tests = self._identity_tests(key)
         return self.marker_conditions(expression) + [test.condition(expression) for test in tests]
 
-    def _identity_tests(self, key: Row) -> Iterable[IdentityTest]:
+    def _identity_tests(self, key: Row) -> Collection[IdentityTest]:
         return identity_tests(self.entities.catalogue, self.prepared, key) if self._may_share_keys else ()
 
     @cached_property

@@ -142,8 +142,7 @@ class Table(_Member, _Erased, Generic[T, K]):
         return self._session.run(self._session.operations.get_many(self._entity, keys, consistent))
 
     def _get(self, key: Values, consistent: bool) -> T | None:
-        item: T | None = self._session.run(self._session.operations.get(self._entity, key, consistent))
-        return item
+        return self._session.run(self._session.operations.get(self._entity, key, consistent))
 
     def _write(self, verb: str, *arguments: Any) -> T:
         item: T = self._session.run(self._session.operations.write(self._entity, verb, *arguments))
@@ -166,8 +165,7 @@ class AsyncTable(_Member, _Erased, Generic[T, K]):
         return await self._session.run_async(self._session.operations.get_many(self._entity, keys, consistent))
 
     async def _get(self, key: Values, consistent: bool) -> T | None:
-        item: T | None = await self._session.run_async(self._session.operations.get(self._entity, key, consistent))
-        return item
+        return await self._session.run_async(self._session.operations.get(self._entity, key, consistent))
 
     async def _write(self, verb: str, *arguments: Any) -> T:
         item: T = await self._session.run_async(self._session.operations.write(self._entity, verb, *arguments))
@@ -193,8 +191,7 @@ class Query(Generic[T]):
 
     def first(self) -> T | None:
         """The first result, or None."""
-        item: T | None = self._session.run(self._planned.first())
-        return item
+        return self._session.run(self._planned.first())
 
     def count(self) -> int:
         """The number of results, which takes reading them all."""
@@ -219,8 +216,7 @@ class AsyncQuery(Generic[T]):
         return await self._session.run_async(self._planned.page(limit, cursor))
 
     async def first(self) -> T | None:
-        item: T | None = await self._session.run_async(self._planned.first())
-        return item
+        return await self._session.run_async(self._planned.first())
 
     async def count(self) -> int:
         return await self._session.run_async(self._planned.count())

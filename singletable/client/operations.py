@@ -23,7 +23,7 @@ class Operations:
     def __init__(self, entities: Entities, table: str) -> None:
         self._entities, self._table = entities, table
 
-    def get(self, name: str, key: Mapping[str, Any], consistent: bool) -> Steps[Any]:
+    def get(self, name: str, key: Mapping[str, Any], consistent: bool) -> Steps[Any | None]:
         entity = self._entities[name]
         item = yield from read_item(self._table, entity.key(key), consistent)
         return entity.decode(item) if item and entity.is_live(item) else None

@@ -119,7 +119,7 @@ class PlannedQuery:
                 break
         return Page(items, pager.cursor)
 
-    def first(self) -> Steps[Any]:
+    def first(self) -> Steps[Any | None]:
         pager = self.pager()
         while not pager.is_done:
             if items := (yield from pager.take(1)):

@@ -60,7 +60,6 @@ class _Module:
             *(definition for own in entities for definition in own.definitions),
             for_checkers.replace(":\n    class", ":\n\n    class", 1) + f"\n{at_run_time}",
             *self._facades,
-            bracketed(f"{schema} = {runtime}.Schema(", [lock, classes], ")"),
         ]
         standard, own_modules = namespace.imports(self._models)
         head = [
@@ -71,8 +70,8 @@ class _Module:
             "\n".join(f"{error} = {runtime}.{error}" for error in ERRORS),
             "\n".join(self._types.aliases),
         ]
-        code = "\n\n\n".join(["\n\n".join(filter(None, head)), *body[:-1]])
-        end = "\n\n\n".join([body[-1], *clients])
+        code = "\n\n\n".join(["\n\n".join(filter(None, head)), *body])
+        end = "\n\n\n".join([bracketed(f"{schema} = {runtime}.Schema(", [lock, classes], ")"), *clients])
         held = f"{lock} = {lock_literal(encode_lock(self._lock))}"
         return f"{_HEADER}\n\n{_exemptions(code + end)}{code}\n\n\n{held}\n{end}\n"
 

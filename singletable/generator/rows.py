@@ -15,12 +15,10 @@ def row_attributes(access: AccessPath, entity: StoredEntity) -> set[str] | None:
     # A member is projected with its whole map.
     fields = {attribute.holding_field for attribute in wanted} - {None}
     names = {name for name, attribute in entity.attributes.items() if attribute in wanted or attribute.field in fields}
+    # A value without a field has no other spelling than the key's.
+    unstored = {name for name, attribute in entity.attributes.items() if not attribute.field}
     for template in (*entity.key.templates, *access.key.templates):
         if _is_unambiguous(template):
-            # A value without a field has no other spelling than the key's.
-            unstored = {
-                name for name in template.names if name in entity.attributes and not entity.attributes[name].field
-            }
             names.update(
                 slot.name
                 for slot in template.slots

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from singletable.model.attribute import Case, Condition, ValueType
-from singletable.model.layout import Key, StoredEntity
+from singletable.model.layout import StoredEntity
 from singletable.model.template import Slot, Template, fold
 
 
@@ -79,11 +79,8 @@ def effective_condition(condition: Condition, entity: StoredEntity) -> Condition
     name = condition.attribute
     if condition.values is None or name not in entity.attributes or entity.attributes[name].holding_field:
         return condition
-    holders: Iterable[Key] = (
-        [entity.key]
-        if any(name in one.whole_names for one in entity.key.templates)
-        else (*entity.keys, *entity.retired)
-    )
+    is_in_table_key = any(name in template.whole_names for template in entity.key.templates)
+    holders = (entity.key,) if is_in_table_key else (*entity.keys, *entity.retired)
     foldings = [
         foldings_in(template)[name] for key in holders for template in key.templates if name in template.whole_names
     ]

@@ -22,13 +22,14 @@ class IdentityTest(NamedTuple):
     holds: bool
     denied_type: str | None = None
 
+    def is_passed_by(self, item: Row) -> bool:
+        if self.denied_type:
+            return _PYTHON_TYPES.get(type(unwrapped(item.get(self.clause.field)))) != self.denied_type
+        return self.clause.holds(item) == self.holds
+
     def is_failed_by(self, row: Row) -> bool:
         """Whether a value in the row fails it. An absence proves nothing, since the row may be partial."""
-        if (value := row.get(self.clause.field)) is None:
-            return False
-        if self.denied_type:
-            return _PYTHON_TYPES.get(type(unwrapped(value))) == self.denied_type
-        return self.clause.holds(row) != self.holds
+        return row.get(self.clause.field) is not None and not self.is_passed_by(row)
 
     def condition(self, expression: Expression) -> str:
         if self.denied_type:
@@ -81,10 +82,8 @@ def _by_value(entity: PreparedEntity, other: PreparedEntity) -> Iterator[tuple[I
                 is_enough = only_theirs == theirs if theirs else field in entity.markers
                 yield IdentityTest(Clause(field, values=own), True), is_enough
         elif only_theirs and (own or field in other.markers):
-            yield (
-                IdentityTest(Clause(field, values=only_theirs), False),
-                only_theirs == theirs and field in their_fields,
-            )
+            is_enough = only_theirs == theirs and field in their_fields
+            yield IdentityTest(Clause(field, values=only_theirs), False), is_enough
 
 
 def _by_presence(entity: PreparedEntity, other: PreparedEntity) -> Iterator[IdentityTest]:
@@ -112,5 +111,4 @@ def _choices(entity: PreparedEntity, field: str) -> tuple[Any, ...]:
 def _stored_type(entity: PreparedEntity, field: str) -> str | None:
     if field not in entity.name_of:
         return None
-    value_type = entity.attributes[entity.name_of[field]].value_type
-    return _STORED_TYPES.get(value_type.kind)
+    return _STORED_TYPES.get(entity.attributes[entity.name_of[field]].value_type.kind)

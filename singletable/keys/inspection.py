@@ -88,7 +88,7 @@ class Inspector:
             is_leftover, self.changes = self._could_have_been_written(), {}
             self.inspection = Inspection(self._entity.name, removed=True) if is_leftover else Inspection(None)
 
-    def repair(self, keep_retired: bool, leave: Collection[str] = ()) -> dict[str, Any] | None:
+    def repair(self, keep_retired: bool, leave: Collection[str]) -> dict[str, Any] | None:
         """Conditional on every field that the new keys were made from, and on every field that it changes."""
         entity, row = self._entity, self._row
         kept = {*leave, *(entity.retired_fields if keep_retired else ())}
@@ -250,11 +250,7 @@ class Inspector:
 
     def _stray_keys(self) -> tuple[str, ...]:
         entity = self._entity
-        fields = [
-            field.name
-            for index in entity.layout.table.indexes
-            if all(field.name in self._row for field in index.key_fields)
-            for field in index.key_fields
-        ]
-        strays = [field for field in dict.fromkeys(fields) if field not in entity.key_fields | entity.name_of.keys()]
+        own = entity.key_fields.union(entity.name_of)
+        joined = [index for index in entity.layout.table.indexes if self._row.keys() >= set(index.field_names)]
+        strays = dict.fromkeys(field for index in joined for field in index.field_names if field not in own)
         return (*strays, *self._foreign_in_retired_fields())

@@ -59,13 +59,12 @@ class Recognizer:
 
     def owners(self, key: Row, *, ignoring: Container[str] = ()) -> list[ItemReader]:
         """The entities that can have this table key: several only where a collision was waived."""
-        readers = [self._reader_of(name) for name in self._candidates(key) if name not in ignoring]
-        return [reader for reader in readers if reader.table_key(key, {}) is not None]
+        return [reader for reader in self._candidates(key, ignoring) if reader.table_key(key, {}) is not None]
 
     def recognize(self, row: Row, *, loosely: bool = False, ignoring: Container[str] = ()) -> ItemReader | None:
         """None if no entity fits, or two fit equally well. Only `loosely` may a row contradict the entity's consts."""
         least = MatchQuality.LOOSE if loosely else MatchQuality.BY_ATTRIBUTES
-        readers = [self._reader_of(name) for name in self._candidates(row) if name not in ignoring]
+        readers = self._candidates(row, ignoring)
         # With no rival, it does not matter how well the key fits, and building it is far cheaper than parsing it.
         if len(readers) == 1 and _attributes_give_key(readers[0], row) and readers[0].entity.fits_markers(row):
             return readers[0]
@@ -82,7 +81,7 @@ class Recognizer:
         winners = [reader for rank, reader in ranks if rank == best]
         return winners[0] if len(winners) == 1 else None
 
-    def _candidates(self, row: Row) -> list[str]:
+    def _candidates(self, row: Row, ignoring: Container[str]) -> list[ItemReader]:
         if OWNER in row or self.is_record(row):
             return []
         names = list(self._by_word.get(None, ()))
@@ -90,7 +89,7 @@ class Recognizer:
             if isinstance(key := row.get(field), str):
                 for word in dict.fromkeys(key.split(self._delimiter)):
                     names += self._by_word.get((field, word), ())
-        return names
+        return [self._reader_of(name) for name in names if name not in ignoring]
 
 
 def _words(entity: StoredEntity, delimiter: str) -> list[_Word]:

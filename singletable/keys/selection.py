@@ -123,9 +123,8 @@ class Selection:
             if field := self._filtered_field(name):
                 self.filters.append(Clause(field, values=(stored[name],)))
             else:
-                self._checks.append(
-                    effective_condition(Condition(name, values=(self.texts[name],)), self.entity.stored)
-                )
+                equality = Condition(name, values=(self.texts[name],))
+                self._checks.append(effective_condition(equality, self.entity.stored))
 
     def _folding_in_key(self, name: str) -> Folding | None:
         """What the key condition loses of the attribute, if anything."""
