@@ -76,7 +76,7 @@ def breaks_order(key: Key, by: Sequence[str], order: Sequence[str]) -> Verdict |
     names = bucketed(key, by)
     sent = key_condition(key, by).parts if names else ()
     buckets = [slot for part in sent for slot in part.template.slots if slot.name in names]
-    return misorder(template, [name for name in by if name in template.names and name not in names], order, buckets)
+    return misorder(template, [name for name in template.names if name in by and name not in names], order, buckets)
 
 
 class KeySet(Generic[T]):

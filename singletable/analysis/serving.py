@@ -39,14 +39,14 @@ def given(pattern: AccessPattern, attributes: Attributes) -> tuple[str, ...]:
 
 def ordering(pattern: AccessPattern, attributes: Attributes) -> tuple[str, ...]:
     """`order` without the attributes that all results share."""
+    varying = [name for name in pattern.order if name not in pattern.by or _is_by_bucket(name, pattern, attributes)]
+    return tuple([name for name in varying if attributes[name].value_type.const is None])
+
+
+def _is_by_bucket(name: str, pattern: AccessPattern, attributes: Attributes) -> bool:
+    """A time is in both `by` and `order` where `by` gives only its bucket."""
     exact = pattern.key.partition.template.whole_names if pattern.key and pattern.key.partition else ()
-    # A time is in both where `by` gives only its bucket.
-    shared = [
-        name
-        for name in pattern.by
-        if name in exact or name not in pattern.order or not attributes[name].value_type.definition.time
-    ]
-    return tuple(n for n in pattern.order if n not in shared and attributes[n].value_type.const is None)
+    return name not in exact and bool(attributes[name].value_type.definition.time)
 
 
 def misfit(key: Key, pattern: AccessPattern, attributes: Attributes) -> Misfit:
