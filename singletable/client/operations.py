@@ -11,7 +11,6 @@ from singletable.client.queries import PlannedQuery
 from singletable.client.reads import read_item, read_items
 from singletable.client.records import Change
 from singletable.client.steps import Steps
-from singletable.client.streams import decode_record
 from singletable.client.writes import Write
 
 _WRITES = {kind.verb: kind for kind in (Create, Put, Update, Delete, Check)}
@@ -49,4 +48,23 @@ class Operations:
         return PlannedQuery(self._table, self._entities, name, classes, values, budget, **options)
 
     def decode(self, record: Mapping[str, Any]) -> Change[Any] | None:
-        return decode_record(self._entities, record)
+        """Reads a record of the table's stream, as Lambda or the Streams API gives it."""
+        body = record.get("dynamodb")
+        if not isinstance(body, Mapping):
+            raise ValueError('decode takes one record of a stream, such as event["Records"][0]')
+        images = body.get("OldImage"), body.get("NewImage")
+        # With one image missing, an update would pass for a create or a delete.
+        if not (all if record.get("eventName") == "MODIFY" else any)(images):
+            if self._entities.of(images[0] or images[1] or body.get("Keys", {})) is None:
+                return None
+            raise ValueError(
+                "the record lacks the old or the new item: the stream's view type must be NEW_AND_OLD_IMAGES"
+            )
+        before, after = (self._entities.of(image) if image else None for image in images)
+        old, new = (
+            entity.decode(image) if entity and image else None
+            for entity, image in zip((before, after), images, strict=True)
+        )
+        # A backfill changes only keys. An application's class may hold those, or have no `==`.
+        is_same = before is after and (before is None or before.values_of(old) == before.values_of(new))
+        return None if is_same else Change(old, new)
