@@ -146,7 +146,10 @@ def _default_lock_path(schema: Schema, name: str) -> Path:
 
 def plan(schema: SchemaSource, *, lock: LockChoice = None) -> Plan:
     """Proves and plans a schema, under its lock if it has one. Writes nothing; raises SchemaError on any error."""
-    result = Project.open(schema, lock).check()
-    if result.errors:
-        raise SchemaError(result.findings)
-    return result
+    return without_errors(Project.open(schema, lock).check())
+
+
+def without_errors(plan: Plan) -> Plan:
+    if plan.errors:
+        raise SchemaError(plan.findings)
+    return plan

@@ -10,7 +10,7 @@ from singletable.base.errors import InputError
 from singletable.base.findings import Finding, SchemaError
 from singletable.base.wording import listed
 from singletable.compiler import Plan
-from singletable.project import LockChoice, Project, SchemaSource
+from singletable.project import LockChoice, Project, SchemaSource, without_errors
 from singletable.rules.change.missing_lock import missing
 from singletable.rules.drift import ttl_mismatch
 from singletable.rules.table_checks import drift
@@ -26,8 +26,8 @@ def plan_for_synthesis(schema: SchemaSource, lock: LockChoice = None) -> tuple[P
     """The plan of a table that is built from the schema. Where this wrote the first lock, also a notice to show."""
     project = _open(schema, lock)
     if project.lock_path is None or project.lock:
-        return _without_errors(project.check_with_outputs()), None
-    return _without_errors(project.accept()), (
+        return without_errors(project.check_with_outputs()), None
+    return without_errors(project.accept()), (
         f"singletable wrote {project.lock_path}, taking the table to be new. Commit that file. If the table exists "
         "already, delete the file and run `singletable lock SCHEMA --adopt SOURCE` instead."
     )
@@ -45,7 +45,7 @@ def differences(plan: Plan, observed: ObservedTable, *, own_ttl: bool) -> tuple[
 def plan_for_enforcement(schema: SchemaSource, lock: LockChoice = None) -> Plan:
     """The plan that a team's own table is held to. That table may be full of items, so no first lock is written."""
     project = _open(schema, lock)
-    plan = _without_errors(project.check_with_outputs())
+    plan = without_errors(project.check_with_outputs())
     if project.lock_path is None or project.lock:
         return plan
     unlocked = replace(
@@ -68,8 +68,7 @@ def refuse_planned(given: Mapping[str, Any], planned: Iterable[str]) -> None:
 
 def check_index_options(plan: Plan, options: Mapping[str, Mapping[str, Any]], allowed: Collection[str]) -> None:
     """A GSI that a later step of the migration creates may have its options already."""
-    layouts = (plan.layout, *(plan.lock.migration.ahead if plan.lock.migration else ()))
-    names = sorted({index.name for layout in layouts for index in layout.table.global_indexes})
+    names = sorted({index.name for layout in plan.lock.layouts for index in layout.table.global_indexes})
     for name, settings in options.items():
         if name not in names:
             raise InputError(
@@ -110,9 +109,3 @@ def _open(schema: SchemaSource, lock: LockChoice) -> Project:
     if project.lock_path and project.lock is None and any(map(os.environ.get, PIPELINE_VARIABLES)):
         raise SchemaError((*project.check().findings, missing(project.lock_path)))
     return project
-
-
-def _without_errors(plan: Plan) -> Plan:
-    if plan.errors:
-        raise SchemaError(plan.findings)
-    return plan

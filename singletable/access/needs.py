@@ -31,7 +31,7 @@ class Need(NamedTuple):
 
 def layouts_of(lock: Lock) -> list[Layout]:
     """Those of the step before, this step and the later ones, whose names a grant may use."""
-    return [*filter(None, [lock.previous]), lock.layout, *(lock.migration.ahead if lock.migration else ())]
+    return [*filter(None, [lock.previous]), *lock.layouts]
 
 
 def known_names(names: str | Iterable[str], known: Collection[str], role: str, kinds: str) -> list[str]:

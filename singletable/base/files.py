@@ -1,4 +1,4 @@
-"""Writes a file so that a crash or a full disk leaves the old one or the new one, and so that writers take turns."""
+"""Reads files within a limit, and writes them so that a crash leaves the old or the new one and writers take turns."""
 
 import os
 import sys
@@ -6,7 +6,21 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from singletable.base.errors import InputError
+
 _WINDOWS_ATTEMPTS = 600
+
+
+def read_limited(path: str | os.PathLike[str], most_bytes: int, what: str) -> bytes:
+    """`what` names the file in an InputError."""
+    try:
+        with open(path, "rb") as file:
+            content = file.read(most_bytes + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {what}: {error.strerror}") from error
+    if len(content) > most_bytes:
+        raise InputError(f"{what} is larger than the limit of {most_bytes // 2**20} MB")
+    return content
 
 
 def write_atomically(path: str | os.PathLike[str], text: str, *, private: bool = False) -> None:

@@ -1,7 +1,7 @@
 """The one record of a finding, which every output renders, and the errors that carry it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Severity = Literal["error", "warning", "note"]
@@ -21,6 +21,9 @@ class Location:
     column: int | None = None
     length: int | None = None
     label: str | None = None
+
+    def labelled(self, label: str | None) -> "Location":
+        return replace(self, label=label)
 
     def __str__(self) -> str:
         if self.file is None:

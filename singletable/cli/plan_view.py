@@ -29,7 +29,7 @@ def plan_text(plan: Plan, advice: "Advice | None") -> str:
     _keys(out, layout, table.key_fields[:1], table.key_fields[1:], on_table)
     _patterns(out, plan, reads.get(None, ()))
     for index in table.indexes:
-        _heading(out, f"{'LSI' if index.local else 'GSI'} {index.name}", f"projects {index.projection}")
+        _heading(out, f"{index.kind} {index.name}", f"projects {index.projection}")
         _keys(out, layout, index.partition, index.sort, plan.members[index.name])
         _patterns(out, plan, reads.get(index.name, ()))
     _collections(out, plan)
@@ -50,7 +50,7 @@ def _keys(
     members: Sequence[tuple[str, Key]],
 ) -> None:
     """Entity, partition and sort side by side where they fit, and else stacked, so that templates stay whole."""
-    headings = ["Entity", *(", ".join(map(_field, fields)) for fields in (partition, sort) if fields)]
+    headings = ["Entity", *(", ".join(map(str, fields)) for fields in (partition, sort) if fields)]
     if not members:
         out.add(line(f"Keyed on {' / '.join(headings[1:])}. No entity is in it.", "dim"), 2)
         return
@@ -66,10 +66,6 @@ def _keys(
     out.add_table([*headings[:last], " / ".join(headings[last:])], cells, ruled=last < len(headings) - 1)
     if shared:
         out.add(line(f"all: {'; '.join(shared)}", "dim"), 2)
-
-
-def _field(field: KeyField) -> str:
-    return field.name if field.type == "S" else f"{field.name} ({field.type})"
 
 
 def _templates(parts: Sequence[KeyPart]) -> Line:

@@ -7,8 +7,8 @@ from singletable.client.entities import KeyId
 from singletable.client.errors import UniqueError
 from singletable.client.reads import read_item
 from singletable.client.steps import Steps
-from singletable.client.wire import PlainView, Wire, plain_item, wire_item, wire_request
-from singletable.client.writes import Action, PlannedWrite, Write
+from singletable.client.wire import Action, PlainView, Wire, plain_item, wire_item, wire_request
+from singletable.client.writes import PlannedWrite, Write
 from singletable.keys.claims import claim_item, claim_keys, deciding_fields
 from singletable.keys.expression import Expression
 from singletable.keys.rendering import Item

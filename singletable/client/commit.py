@@ -10,8 +10,8 @@ from singletable.client.errors import ConflictError, Error, UnknownOutcomeError
 from singletable.client.reads import read_item
 from singletable.client.receipts import Receipt
 from singletable.client.steps import ATTEMPTS, Call, Pause, Steps
-from singletable.client.wire import Wire
-from singletable.client.writes import Action, PlannedWrite, Write
+from singletable.client.wire import Action, Wire
+from singletable.client.writes import PlannedWrite, Write
 
 _MAX_ACTIONS = 100
 _METHODS = {"Put": "put_item", "Update": "update_item", "Delete": "delete_item"}

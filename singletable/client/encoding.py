@@ -89,7 +89,7 @@ class _EncoderSource(FunctionSource):
         names = sum(map(len, [*entity.name_of, *entity.key_fields])) + LARGEST_SCALAR * len(entity.name_of)
         room = _SURELY_FITS - names - sum(entity.limits.get(field, 0) for field in entity.key_fields) // 4
         field, value = map(self.bind, next(iter(layout.record_key.items())))
-        has_joint_keys = any(len(index.partition) > 1 or len(index.sort) > 1 for index in layout.table.indexes)
+        has_joint_keys = any(index.is_multi_attribute for index in layout.table.indexes)
         needs_check = has_joint_keys or not entity.limits.keys().isdisjoint(entity.name_of)
         return [
             "if type(instance) is not cls: return checked(instance)"

@@ -6,12 +6,19 @@ boto3's own converters are slow, and raise on numbers that DynamoDB stores, such
 from binascii import a2b_base64
 from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 Wire = dict[str, Any]
 """An item or a key as the low-level client takes it."""
 
 _TYPED_ARGUMENTS = ("Key", "ExpressionAttributeValues")
+
+
+class Action(NamedTuple):
+    """A request on one item, as a transaction takes it, but without the table's name."""
+
+    kind: str
+    arguments: dict[str, Any]
 
 
 def to_wire(value: Any) -> Wire:

@@ -6,17 +6,10 @@ from typing import Any, ClassVar, NamedTuple
 from singletable.client.entities import Entity
 from singletable.client.errors import Error, VersionError
 from singletable.client.receipts import Receipt
-from singletable.client.wire import Wire, plain_item, wire_request
+from singletable.client.wire import Action, Wire, plain_item, wire_request
 from singletable.keys.claims import claim_keys
 from singletable.keys.expression import Expression, Increment
 from singletable.keys.rendering import Item
-
-
-class Action(NamedTuple):
-    """A request on one item, as a transaction takes it, but without the table's name."""
-
-    kind: str
-    arguments: dict[str, Any]
 
 
 class PlannedWrite(NamedTuple):

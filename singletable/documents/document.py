@@ -17,6 +17,7 @@ import yaml
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from singletable.base.errors import InputError
+from singletable.base.files import read_limited
 from singletable.base.findings import Location
 from singletable.documents.json_nodes import compose_json, scan_json
 from singletable.documents.nodes import FILE_BYTES, NodeError, entries, function_of
@@ -33,13 +34,7 @@ class DocumentError(InputError):
 
 
 def read_text(path: Path, most_bytes: int = FILE_BYTES) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(most_bytes + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > most_bytes:
-        raise InputError(f"{path} is larger than the limit of {most_bytes // 2**20} MB")
+    data = read_limited(path, most_bytes, str(path))
     try:
         # As `json.loads` reads bytes, which covers YAML's encodings too. Findings need the text, to quote its lines.
         return TextIOWrapper(BytesIO(data), detect_encoding(data)).read()

@@ -74,14 +74,10 @@ def _start_alike(one: Template, other: Template) -> bool:
 
 def _may_meet(ours: Template, theirs: Template) -> bool:
     """Empty text leaves a delimiter at the end of our key, or two in a row. Can a key of another form have that?"""
-    if not _start_alike(ours, theirs) or _literals(ours) == _literals(theirs):
+    if not _start_alike(ours, theirs) or ours.outline == theirs.outline:
         return False
-    outline = "".join(part.replace(theirs.delimiter, "#") if isinstance(part, str) else "\0" for part in theirs.parts)
+    text = "".join("\0" if part is None else part.replace(theirs.delimiter, "#") for part in theirs.outline)
     is_loose = any(
         slot.optional or (slot.value_type.may_be_empty and not slot.value_type.enum) for slot in theirs.slots
     )
-    return is_loose or outline.endswith("#") or "##" in outline
-
-
-def _literals(template: Template) -> list[str | None]:
-    return [part if isinstance(part, str) else None for part in template.parts]
+    return is_loose or text.endswith("#") or "##" in text

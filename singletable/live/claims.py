@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from singletable.base.wording import counted
+from singletable.client.wire import Action
 from singletable.keys import Keys
 from singletable.keys.claims import claim_item, claim_keys, deciding_fields
 from singletable.keys.errors import InvalidValueError
@@ -12,7 +13,6 @@ from singletable.keys.item_reader import ItemReader
 from singletable.keys.rendering import Item
 from singletable.keys.ttl import has_expired
 from singletable.live.item_text import key_text
-from singletable.live.table import Action
 from singletable.live.tally import Fault, Tally
 from singletable.model.claims import OWNER
 from singletable.rules.data import broken_promise, duplicate_value, missing_claim, orphaned_claim

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from singletable.base.aws import Connection, error_code, reporting_errors
 from singletable.base.errors import InputError
-from singletable.client.wire import plain_item, wire_item
+from singletable.client.wire import Action, plain_item, wire_item
 from singletable.guard.record import Record, RecordError, read_record, table_identity, write_record
 from singletable.guard.table_changes import index_states
 from singletable.keys.rendering import Item
@@ -30,13 +30,6 @@ class Page(NamedTuple):
     items: list[Item]
     last_key: Item | None
     read_units: float
-
-
-class Action(NamedTuple):
-    """One action of a transaction, with plain values and without the table's name."""
-
-    kind: str
-    arguments: dict[str, Any]
 
 
 class ItemChanged(Exception):
@@ -158,7 +151,7 @@ class LiveTable:
         self._call("update_item", **self._request(arguments))
 
     def transact(self, actions: Iterable[Action]) -> None:
-        """Raises ItemChanged, also where the transaction met another or was throttled, or ItemRefused."""
+        """Takes plain values. Raises ItemChanged, also where it met another or was throttled, or ItemRefused."""
         self._call("transact_write_items", TransactItems=[{kind: self._request(own)} for kind, own in actions])
 
     def _request(self, arguments: dict[str, Any]) -> dict[str, Any]:

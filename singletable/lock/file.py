@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from singletable.base.errors import InputError
-from singletable.base.files import exclusively, write_atomically
+from singletable.base.files import exclusively, read_limited, write_atomically
 from singletable.lock.codec import Document, FormatError, damaged
 from singletable.lock.lock_format import decode_layout, decode_lock, encode_lock
 from singletable.model.layout import Layout
@@ -20,7 +20,8 @@ class EditedLockError(InputError):
 
 def read_lock(path: str | os.PathLike[str], *, verify: bool = True) -> Lock:
     """The whole lock, checked. Raises InputError; with `verify`, also for one that was edited or merged."""
-    return parse_lock(_read(os.fspath(path)), os.fspath(path), verify=verify)
+    source = os.fspath(path)
+    return parse_lock(read_limited(path, MAX_BYTES, f"the lock {source}"), source, verify=verify)
 
 
 def parse_lock(text: str | bytes, source: str = "text", *, verify: bool = True) -> Lock:
@@ -41,7 +42,7 @@ def parse_lock(text: str | bytes, source: str = "text", *, verify: bool = True) 
 def read_layout(path: str | os.PathLike[str]) -> Layout:
     """The layout in force. Each entity and pattern is decoded, and may raise InputError, when it is first used."""
     source = os.fspath(path)
-    return decode_layout(_document(_read(source), source), source)
+    return decode_layout(_document(read_limited(path, MAX_BYTES, f"the lock {source}"), source), source)
 
 
 def lock_text(lock: Lock) -> str:
@@ -96,17 +97,6 @@ def _document(text: str | bytes, path: str) -> Document:
             "upgrade singletable"
         )
     return dict(document)
-
-
-def _read(path: str) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read the lock {path}: {error.strerror}") from error
-    if len(content) > MAX_BYTES:
-        raise InputError(f"the lock {path} is larger than the limit of {MAX_BYTES // 2**20} MB")
-    return content
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:

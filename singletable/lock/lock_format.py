@@ -150,7 +150,7 @@ def encode_lock(lock: Lock) -> Any:
     from singletable.lock.history import checksum, encode_earlier
     from singletable.lock.patch import difference
 
-    layouts = [_encode_layout(layout) for layout in (lock.layout, *(lock.migration.ahead if lock.migration else ()))]
+    layouts = [_encode_layout(layout) for layout in lock.layouts]
     patches = [difference(before, after) for before, after in pairwise(layouts)]
     origin = lock.migration and lock.migration.origin and difference(layouts[0], _encode_layout(lock.migration.origin))
     migration = lock.migration and MIGRATION.encode(lock.migration, ahead=patches, origin=origin)

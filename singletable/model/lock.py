@@ -90,9 +90,14 @@ class Lock(_LockFields):
         return revision_of(self.layout, self.added, self.moves)
 
     @property
+    def layouts(self) -> tuple[Layout, ...]:
+        """The one in force, and those that a migration has ahead."""
+        return (self.layout, *self.migration.ahead) if self.migration else (self.layout,)
+
+    @property
     def target(self) -> Layout:
         """The layout that the schema asks for."""
-        return self.migration.ahead[-1] if self.migration else self.layout
+        return self.layouts[-1]
 
     def advanced(self) -> "Lock":
         """The lock at the migration's next step, or with the migration finished."""
@@ -150,4 +155,4 @@ def looks_up_ttl(layout: Layout, access: AccessPath) -> bool:
 
 
 def _literals(key: Key) -> object:
-    return tuple(tuple(one if isinstance(one, str) else None for one in part.template.parts) for part in key.partition)
+    return tuple(part.template.outline for part in key.partition)

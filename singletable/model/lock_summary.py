@@ -1,4 +1,6 @@
-"""What a deployment takes from its lock: the table's tags, and the summary that the guard judges."""
+"""What a deployment takes from its lock: the table with its tags, and the summary that the guard judges."""
+
+from typing import Any
 
 from singletable.model.lock import Lock
 from singletable.model.revision import REVISION_TAG, STEP_TAG, LockSummary
@@ -6,6 +8,12 @@ from singletable.model.revision import REVISION_TAG, STEP_TAG, LockSummary
 
 def table_tags(lock: Lock) -> dict[str, str]:
     return {REVISION_TAG: lock.revision.id, **({STEP_TAG: str(lock.step)} if lock.step else {})}
+
+
+def create_table_input(lock: Lock, name: str) -> dict[str, Any]:
+    """On demand, and without TTL, which CreateTable cannot set."""
+    tags = [{"Key": key, "Value": value} for key, value in table_tags(lock).items()]
+    return {"TableName": name, "BillingMode": "PAY_PER_REQUEST", **lock.layout.table.to_create_table(), "Tags": tags}
 
 
 def summarize(lock: Lock) -> LockSummary:

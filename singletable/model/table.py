@@ -12,6 +12,9 @@ class KeyField(NamedTuple):
     name: str
     type: KeyType = "S"
 
+    def __str__(self) -> str:
+        return self.name if self.type == "S" else f"{self.name} ({self.type})"
+
 
 class Projection(NamedTuple):
     """An index's projection. `fields` is sorted, and empty unless the type is INCLUDE."""
@@ -53,6 +56,14 @@ class Index(NamedTuple):
     @property
     def key_fields(self) -> tuple[KeyField, ...]:
         return self.partition + self.sort
+
+    @property
+    def kind(self) -> str:
+        return "LSI" if self.local else "GSI"
+
+    @property
+    def is_multi_attribute(self) -> bool:
+        return len(self.partition) > 1 or len(self.sort) > 1
 
     @property
     def field_names(self) -> tuple[str, ...]:

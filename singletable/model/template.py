@@ -117,6 +117,11 @@ class Template(NamedTuple):
         return tuple({slot.name: None for slot in self.slots if slot.name != SHARD and not slot.is_partial})
 
     @property
+    def outline(self) -> tuple[str | None, ...]:
+        """Its literals, with None for each slot."""
+        return tuple([part if isinstance(part, str) else None for part in self.parts])
+
+    @property
     def leading_literal(self) -> str:
         return self.parts[0] if self.parts and isinstance(self.parts[0], str) else ""
 

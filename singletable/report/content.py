@@ -13,7 +13,7 @@ from singletable.base.wording import counted
 from singletable.compiler import Plan
 from singletable.model.key_condition import collection_condition, key_condition
 from singletable.model.layout import AccessPath, Key, KeyPart, Layout
-from singletable.model.table import ALL, Index, KeyField
+from singletable.model.table import ALL, Index
 from singletable.output.terminal import tally
 from singletable.pricing.load import has_numbers
 from singletable.pricing.tariff import Tariff, money
@@ -149,9 +149,9 @@ def _section(plan: Plan, index: Index | None, items: dict[str, list[SampleItem]]
         cells.setdefault(entity, []).append(Cell(key, notes, marks.get((entity, name), ())))
     return Section(
         name=name or "Table",
-        kind="" if index is None else "LSI" if index.local else "GSI",
-        partition_fields=_fields(index.partition if index else layout.table.key_fields[:1]),
-        sort_fields=_fields(index.sort if index else layout.table.key_fields[1:]),
+        kind=index.kind if index else "",
+        partition_fields=", ".join(map(str, index.partition if index else layout.table.key_fields[:1])),
+        sort_fields=", ".join(map(str, index.sort if index else layout.table.key_fields[1:])),
         projects=str(index.projection) if index else "",
         cells=cells,
         queries=[
@@ -160,10 +160,6 @@ def _section(plan: Plan, index: Index | None, items: dict[str, list[SampleItem]]
         ],
         partitions=sample.partitions,
     )
-
-
-def _fields(fields: Sequence[KeyField]) -> str:
-    return ", ".join(field.name if field.type == "S" else f"{field.name} ({field.type})" for field in fields)
 
 
 def _pattern(plan: Plan, access: AccessPath, sample: IndexSample, marks: Marks) -> Query:

@@ -1,7 +1,7 @@
 """What the drift, preflight and policy rules look at: a physical table, beside a schema and its lock."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
@@ -91,7 +91,7 @@ class TableContext:
         return self.in_schema(label, "entities", next(iter(self.plan.declaration.entities), ""), "key")
 
     def in_schema(self, label: str, *path: str | int) -> Location:
-        return labelled(self.plan.declaration.locate(path), label)
+        return self.plan.declaration.locate(path).labelled(label)
 
 
 DRIFT: RuleSet[[TableContext]] = RuleSet("drift")
@@ -108,11 +108,3 @@ def unproven(unresolved: Iterable[Unresolved]) -> Findings:
             help=value.help or "write the value out, or check the deployed table with --table",
             parties=[] if value.malformed else [(value.index,) if value.index else WHOLE_TABLE],
         )
-
-
-def labelled(at: Location, label: str) -> Location:
-    return replace(at, label=label)
-
-
-def kind_of(index: Index) -> str:
-    return "LSI" if index.local else "GSI"

@@ -1,7 +1,6 @@
 """Turns a schema file's nodes into plain data. Every scalar stays the text that was typed, until a model reads it."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 from yaml.nodes import MappingNode, Node, ScalarNode
@@ -84,7 +83,7 @@ class _Reader:
 
     def _report_duplicate(self, first: Node, again: Node, path: SchemaPath) -> None:
         places = [
-            replace(self.document.span(node, dotted(path)), label=label)
+            self.document.span(node, dotted(path)).labelled(label)
             for node, label in ((again, "given again"), (first, "first given here"))
         ]
         message = f"duplicate key {quoted(again.value)} in {spoken(path[:-1]) or 'the schema'}: one would be lost"

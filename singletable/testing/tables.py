@@ -3,7 +3,7 @@
 from typing import Any
 
 from singletable.compiler import Plan
-from singletable.model.lock_summary import table_tags
+from singletable.model.lock_summary import create_table_input
 from singletable.project import LockChoice, SchemaSource, plan
 
 
@@ -14,8 +14,7 @@ def create_table(schema: SchemaSource | Plan, client: Any, name: str, *, lock: L
     """
     planned = schema if isinstance(schema, Plan) else plan(schema, lock=lock)
     resource, client = (client, client.meta.client) if hasattr(client, "Table") else (None, client)
-    tags = [{"Key": key, "Value": value} for key, value in table_tags(planned.lock).items()]
-    client.create_table(TableName=name, BillingMode="PAY_PER_REQUEST", Tags=tags, **planned.table.to_create_table())
+    client.create_table(**create_table_input(planned.lock, name))
     client.get_waiter("table_exists").wait(TableName=name, WaiterConfig={"Delay": 1, "MaxAttempts": 300})
     if ttl := planned.table.ttl:
         client.update_time_to_live(TableName=name, TimeToLiveSpecification={"Enabled": True, "AttributeName": ttl})

@@ -89,7 +89,7 @@ class EntityInference:
             return False
         if field not in self._table.field_names:
             covered = set().union(*(self._members[index] for index in indexes))
-            if not indexes or covered != self._holders[field] or any(map(_is_multi_attribute, indexes)):
+            if not indexes or covered != self._holders[field] or any(one.is_multi_attribute for one in indexes):
                 return False
         if GENERIC_FIELD.fullmatch(field) or self._cluster.labels.get(field):
             return True
@@ -216,7 +216,7 @@ class EntityInference:
         if order:
             pattern["order"] = order
         if index:
-            if not _is_multi_attribute(index) and not self._templates.keys().isdisjoint(index.field_names):
+            if not index.is_multi_attribute and not self._templates.keys().isdisjoint(index.field_names):
                 pattern["key"] = key_spec(map(self._template_spec, index.field_names))
             if index in self._when:
                 pattern["when"] = self._when[index]
@@ -303,10 +303,6 @@ class EntityInference:
             if column.kind == "text" and not column.fixed_type and not self._ending(column):
                 found[name] = [start for start in (r"\d.*", "[^A-Z].*") if column.all_match(start)]
         return found
-
-
-def _is_multi_attribute(index: Index) -> bool:
-    return len(index.partition) > 1 or len(index.sort) > 1
 
 
 def _is_name(field: str) -> bool:

@@ -101,8 +101,7 @@ def _with_shared_partitions(entities: Mapping[str, Model], table_fields: set[str
         for index, pattern in model.patterns.items():
             parts = (pattern.key or model.key).parts
             if index != _PRIMARY and all(part.field in stored for part in parts):
-                literals = tuple(piece if isinstance(piece, str) else None for piece in parts[0].template.parts)
-                groups.setdefault((index, literals), []).append(model.name)
+                groups.setdefault((index, parts[0].template.outline), []).append(model.name)
     patterns = {name: dict(model.patterns) for name, model in entities.items()}
     for (index, _), members in groups.items():
         for name in members if len(members) > 1 else ():

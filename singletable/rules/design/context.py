@@ -1,7 +1,7 @@
 """What the design rules look at: a layout, the schema that it came from, and the members of each index."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -131,7 +131,7 @@ class DesignContext:
     def at(self, *path: str | int, label: str | None = None) -> Location:
         if (path, label) not in self._places:
             at = self.declaration.locate(path)
-            self._places[path, label] = at if at.label == label else replace(at, label=label)
+            self._places[path, label] = at if at.label == label else at.labelled(label)
         return self._places[path, label]
 
     def at_pattern(self, pattern: AccessPattern, *inner: str, label: str | None = None) -> Location:

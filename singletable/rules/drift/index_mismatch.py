@@ -1,5 +1,5 @@
 from singletable.base.rule import Findings, Rule
-from singletable.rules.table_context import DRIFT, TableContext, kind_of, labelled
+from singletable.rules.table_context import DRIFT, TableContext
 from singletable.tables.observed import ObservedKey
 
 RULE = Rule(
@@ -22,12 +22,12 @@ def check(context: TableContext) -> Findings:
             consequence = f"writes with {', '.join(retyped)} are refused" if retyped else "its queries fail"
             message = f"{seen.name} is keyed on {seen.key}, but the plan has {wanted}, so {consequence}"
         elif seen.local != planned.local:
-            message = f"{seen.name} is the table's {seen.kind}, but the plan's {kind_of(planned)}"
+            message = f"{seen.name} is the table's {seen.kind}, but the plan's {planned.kind}"
         else:
             continue
         yield RULE.finding(
             message,
-            at=[labelled(seen.key_at, f"the key of {seen.name}"), *context.at_index(seen.name, f"needs {wanted}")],
+            at=[seen.key_at.labelled(f"the key of {seen.name}"), *context.at_index(seen.name, f"needs {wanted}")],
             help=f"correct the table, or if it is deployed, describe {seen.name} as it is in `table.indexes`",
             parties=[] if retyped else [(seen.name,)],
         )

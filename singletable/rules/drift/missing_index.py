@@ -1,7 +1,7 @@
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model.table import Index
-from singletable.rules.table_context import DRIFT, TableContext, kind_of, labelled
+from singletable.rules.table_context import DRIFT, TableContext
 from singletable.tables.observed import ObservedKey
 
 RULE = Rule(
@@ -20,9 +20,9 @@ def check(context: TableContext) -> Findings:
         readers = listed([access.pattern.name for access in context.readers(index.name)])
         consequence = f", so queries fail for {readers}" if readers else ", which the plan has"
         yield RULE.finding(
-            f"the table has no {kind_of(index)} {index.name}{consequence}",
+            f"the table has no {index.kind} {index.name}{consequence}",
             at=[
-                labelled(context.observed.at, f"has no {index.name}"),
+                context.observed.at.labelled(f"has no {index.name}"),
                 *context.at_index(index.name, f"needs {index.name}"),
             ],
             help=_help(context, index),

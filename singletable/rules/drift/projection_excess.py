@@ -1,7 +1,7 @@
 from singletable.analysis.projections import needed_projection
 from singletable.base.rule import Findings, Rule
 from singletable.model.table import Index, Projection
-from singletable.rules.table_context import DRIFT, TableContext, labelled
+from singletable.rules.table_context import DRIFT, TableContext
 
 RULE = Rule(
     "projection-excess",
@@ -25,7 +25,7 @@ def check(context: TableContext) -> Findings:
             yield RULE.finding(
                 f"{seen.name} pays to store and update {excess}, where {wanted} would do",
                 at=[
-                    labelled(seen.projection_at, f"projects {seen.projection}"),
+                    seen.projection_at.labelled(f"projects {seen.projection}"),
                     *context.at_index(seen.name, f"needs {wanted}"),
                 ],
                 help=f"project {wanted}, or to keep a deployed index, state its `projection` in `table.indexes`",

@@ -6,7 +6,7 @@ from singletable.base.wording import listed
 from singletable.model.layout import AccessPath
 from singletable.model.table import Index, Projection
 from singletable.rules.design.projection_gap import RULE
-from singletable.rules.table_context import DRIFT, TableContext, labelled
+from singletable.rules.table_context import DRIFT, TableContext
 
 
 @DRIFT.register(RULE)
@@ -28,7 +28,7 @@ def check(context: TableContext) -> Findings:
         yield RULE.finding(
             f"{seen.name} projects {seen.projection}, {consequence}",
             at=[
-                labelled(seen.projection_at, f"lacks {', '.join(lacking.fields) or 'the other attributes'}"),
+                seen.projection_at.labelled(f"lacks {', '.join(lacking.fields) or 'the other attributes'}"),
                 *(readers or context.at_index(seen.name, f"is planned with {planned.projection}")),
             ],
             help=f"project {planned.projection}; if the index is deployed, which fixes its projection, narrow "

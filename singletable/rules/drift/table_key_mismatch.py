@@ -2,7 +2,7 @@
 
 from singletable.base.rule import Findings
 from singletable.base.shared_rules import TABLE_KEY_MISMATCH as RULE
-from singletable.rules.table_context import DRIFT, TableContext, labelled
+from singletable.rules.table_context import DRIFT, TableContext
 from singletable.tables.observed import ObservedKey
 
 
@@ -14,7 +14,7 @@ def check(context: TableContext) -> Findings:
         settings = f"table: {{partition_key: {partition}, sort_key: {sort[0] if sort else 'null'}}}"
         yield RULE.finding(
             f"the table is keyed on {observed.key}, but the entities write {planned}",
-            at=[labelled(observed.key_at, "the table's key"), context.at_table_key(f"is written as {planned}")],
+            at=[observed.key_at.labelled("the table's key"), context.at_table_key(f"is written as {planned}")],
             help="a lone number in a template is a Number key, and any other template is text: make the types agree"
             if observed.key.names == planned.names
             else f"if the table holds data, give the schema its fields: `{settings}`; otherwise correct the table",

@@ -3,7 +3,7 @@
 from singletable.base.findings import Finding
 from singletable.base.rule import Findings
 from singletable.base.shared_rules import TTL_MISMATCH
-from singletable.rules.table_context import DRIFT, WHOLE_TABLE, TableContext, labelled
+from singletable.rules.table_context import DRIFT, WHOLE_TABLE, TableContext
 
 RULE = TTL_MISMATCH
 
@@ -32,6 +32,6 @@ def _turn_off(attribute: str) -> str:
 
 def _finding(context: TableContext, message: str, label: str, help: str) -> Finding:
     observed = context.observed
-    at = [labelled(observed.ttl_at or observed.at, label)]
+    at = [(observed.ttl_at or observed.at).labelled(label)]
     at += [context.in_schema("the schema's TTL", "table", "ttl")] if context.plan.table.ttl else []
     return RULE.finding(message, at=at, help=help, parties=[WHOLE_TABLE])

@@ -1,5 +1,5 @@
 from singletable.base.rule import Findings, Rule
-from singletable.rules.table_context import DRIFT, TableContext, labelled
+from singletable.rules.table_context import DRIFT, TableContext
 
 RULE = Rule(
     "unused-index",
@@ -18,7 +18,7 @@ def check(context: TableContext) -> Findings:
         removal = "an LSI cannot be removed:" if index.local else "remove it if nothing reads it, or"
         yield RULE.finding(
             f"the table has the {index.kind} {index.name}, which the schema knows nothing of",
-            at=[labelled(index.at, "is not in the plan")],
+            at=[index.at.labelled("is not in the plan")],
             help=f"{removal} declare {index.name} in `table.indexes`",
             parties=[(index.name,)],
             severity="warning" if index.local else None,

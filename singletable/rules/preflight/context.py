@@ -7,7 +7,7 @@ from singletable.base.findings import Location
 from singletable.base.rule import Findings, Rule
 from singletable.guard.verdict import Refusal, Verdict
 from singletable.rules.catalogue import RuleSet
-from singletable.rules.table_context import WHOLE_TABLE, TableContext, kind_of, labelled
+from singletable.rules.table_context import WHOLE_TABLE, TableContext
 from singletable.tables.observed import Loss, ObservedKey, ObservedTable
 
 
@@ -42,13 +42,13 @@ class PreflightContext(TableContext):
         for planned, seen in self.matched:
             edits = []
             if planned.local != seen.local:
-                edits.append(f"from {seen.kind} to {kind_of(planned)}")
+                edits.append(f"from {seen.kind} to {planned.kind}")
             if seen.key and seen.key.differs(ObservedKey.of(planned)):
                 edits.append(f"from {seen.key} to {ObservedKey.of(planned)}")
             if seen.projection not in (None, planned.projection):
                 edits.append(f"from {seen.projection} to {planned.projection}")
             if edits and local == (planned.local or seen.local):
-                at = [*self.at_index(seen.name, "the planned index"), labelled(seen.at, "the deployed index")]
+                at = [*self.at_index(seen.name, "the planned index"), seen.at.labelled("the deployed index")]
                 yield seen.name, " and ".join(edits), at
 
     def losses(self, kind: str) -> list[Loss]:
@@ -71,7 +71,7 @@ def decided_by_guard(rule: Rule, *, can_be_waived: bool = False) -> None:
             party = (refusal.index_name,) if refusal.index_name else WHOLE_TABLE
             yield rule.finding(
                 refusal.message,
-                at=[*_in_schema(context, refusal), labelled(context.observed.at, "the deployed table")],
+                at=[*_in_schema(context, refusal), context.observed.at.labelled("the deployed table")],
                 help=refusal.help,
                 parties=[party] if can_be_waived or not is_error else [],
                 severity="note" if context.is_forced else "error" if is_error else "warning",

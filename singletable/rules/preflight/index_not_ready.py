@@ -2,7 +2,6 @@ from singletable.base.findings import Finding
 from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed
 from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
-from singletable.rules.table_context import labelled
 from singletable.tables.observed import ObservedIndex
 
 RULE = Rule(
@@ -23,7 +22,7 @@ def check(context: PreflightContext) -> Findings:
         if not index.ready and (consequence := _consequence(context, index)):
             yield RULE.finding(
                 f"{index.name} is {index.state}, so {consequence}",
-                at=[labelled(index.at, f"is {index.state}"), *context.at_index(index.name, "the planned index")],
+                at=[index.at.labelled(f"is {index.state}"), *context.at_index(index.name, "the planned index")],
                 help=f"wait until {index.name} is {'gone' if index.state == 'DELETING' else 'ACTIVE'}",
                 parties=[] if context.created or context.dropped else [(index.name,)],
             )
@@ -47,7 +46,7 @@ def _read_at_once(context: PreflightContext, name: str, readers: str) -> Finding
     staged = context.plan.lock.step > 0
     return RULE.finding(
         f"this deployment only starts to build {name}, so until it is ACTIVE queries fail for {readers}",
-        at=[*context.at_index(name, f"needs {name}"), labelled(context.observed.at, f"has no {name} yet")],
+        at=[*context.at_index(name, f"needs {name}"), context.observed.at.labelled(f"has no {name} yet")],
         help=f"deploy the step that creates {name} first"
         if staged
         else "release its readers once it is ACTIVE and stored items have its keys; a migration keeps that order",

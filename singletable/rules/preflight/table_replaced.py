@@ -3,7 +3,6 @@ from collections.abc import Iterator
 from singletable.base.findings import Location
 from singletable.base.rule import Findings, Rule
 from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
-from singletable.rules.table_context import labelled
 from singletable.tables.observed import ObservedKey
 
 RULE = Rule(
@@ -47,7 +46,7 @@ def check(context: PreflightContext) -> Findings:
     if deployed and coming and deployed != coming:
         yield RULE.finding(
             f"deploying could delete the table, as its resource type changes from {deployed} to {coming}",
-            at=[labelled(context.observed.at, f"is deployed as {deployed}")],
+            at=[context.observed.at.labelled(f"is deployed as {deployed}")],
             help="keep the type: SingleTableV1 is a Table, and SingleTable a GlobalTable",
         )
 
@@ -56,7 +55,7 @@ def _keys(context: PreflightContext) -> Iterator[tuple[str, list[Location]]]:
     observed, table = context.observed, context.plan.table
     planned = ObservedKey.of(table)
     if observed.key and observed.key.differs(planned):
-        at = [context.at_table_key(f"is written as {planned}"), labelled(observed.key_at, "the deployed key")]
+        at = [context.at_table_key(f"is written as {planned}"), observed.key_at.labelled("the deployed key")]
         yield f"its key changes from {observed.key} to {planned}", at
     types = dict(table.attribute_definitions)
     reported = {field.name for field in observed.key.fields} if observed.key else set()
@@ -66,7 +65,7 @@ def _keys(context: PreflightContext) -> Iterator[tuple[str, list[Location]]]:
             name, type = field.name, field.type
             if type and types.get(name, type) != type and name not in reported:
                 reported.add(name)
-                at = [*context.at_index(index.name, f"makes it {types[name]}"), labelled(index.key_at, f"has {type}")]
+                at = [*context.at_index(index.name, f"makes it {types[name]}"), index.key_at.labelled(f"has {type}")]
                 yield f"the type of {name} changes from {type} to {types[name]}", at
 
 
@@ -76,6 +75,6 @@ def _local_indexes(context: PreflightContext) -> Iterator[tuple[str, list[Locati
             yield f"it lacks the LSI {index.name}", [*context.at_index(index.name, "is new"), context.observed.at]
     for seen in context.extra:
         if seen.local:
-            yield f"the plan lacks the LSI {seen.name}", [labelled(seen.at, "is not in the plan")]
+            yield f"the plan lacks the LSI {seen.name}", [seen.at.labelled("is not in the plan")]
     for name, edits, at in context.edited(local=True):
         yield f"an LSI cannot change: {name} would go {edits}", at

@@ -1,6 +1,5 @@
 from singletable.base.rule import Findings, Rule
 from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
-from singletable.rules.table_context import labelled
 
 RULE = Rule(
     "ttl-moved",
@@ -21,7 +20,7 @@ def check(context: PreflightContext) -> Findings:
     if observed.ttl and named and named != observed.ttl:
         yield RULE.finding(
             f"deploying would fail: TTL is on {observed.ttl}, and DynamoDB refuses {named} until that is off",
-            at=[labelled(observed.ttl_at or observed.at, f"TTL is on {observed.ttl}")],
+            at=[(observed.ttl_at or observed.at).labelled(f"TTL is on {observed.ttl}")],
             help=help,
         )
         return

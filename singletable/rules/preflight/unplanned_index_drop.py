@@ -1,7 +1,6 @@
 from singletable.base.rule import Findings, Rule
 from singletable.model.lock_summary import summarize
 from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
-from singletable.rules.table_context import labelled
 
 RULE = Rule(
     "unplanned-index-drop",
@@ -24,7 +23,7 @@ def check(context: PreflightContext) -> Findings:
         if name not in judged and name not in known.retired:
             yield RULE.finding(
                 f"deploying would drop {name}, which no migration has retired",
-                at=[labelled(context.present[name].at, "is not in the plan")],
+                at=[context.present[name].at.labelled("is not in the plan")],
                 help=f"declare {name} in `table.indexes` to keep it, delete it if a rollback left it behind, or waive "
                 "this if nothing reads it",
                 parties=[(name,)],
@@ -33,6 +32,6 @@ def check(context: PreflightContext) -> Findings:
         if (index := loss.subject) and context.plan.table.index_named(index):
             yield RULE.finding(
                 f"deploying would {loss.action}, which the schema still needs",
-                at=[labelled(loss.at, "is dropped"), *context.at_index(index, f"needs {index}")],
+                at=[loss.at.labelled("is dropped"), *context.at_index(index, f"needs {index}")],
                 help=f"keep {index} in the table's definition",
             )

@@ -5,7 +5,7 @@ from singletable.base.errors import InputError
 from singletable.cli.options import ExportFormatOption, ExportTableOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome, json_text
 from singletable.model.limits import INDEX_NAME
-from singletable.model.lock_summary import table_tags
+from singletable.model.lock_summary import create_table_input
 
 
 def run(
@@ -18,9 +18,7 @@ def run(
     plan = project.plan(schema, lock=lock)
     if table is not None and not re.fullmatch(INDEX_NAME, table):
         raise InputError(f'"{table}" cannot name a table: DynamoDB wants 3 to 255 of a-z, A-Z, 0-9, "_", "." and "-"')
-    name = table or _table_name(plan.name)
-    request = {"TableName": name, "BillingMode": "PAY_PER_REQUEST", **plan.table.to_create_table()}
-    request["Tags"] = [{"Key": key, "Value": value} for key, value in table_tags(plan.lock).items()]
+    request = create_table_input(plan.lock, table or _table_name(plan.name))
     return Outcome(plan.findings, document=json_text(request))
 
 
