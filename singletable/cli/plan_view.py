@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from singletable.advice.repack_preview import repack_preview
 from singletable.analysis.key_notes import all_of, key_notes
 from singletable.base.grouping import grouped
-from singletable.cli.listing import Line, Listing, line, width_of
+from singletable.cli.console import Line, Listing, line, width_of
 from singletable.cli.summaries import headline
 from singletable.compiler import Plan
 from singletable.model.key_condition import KeyCondition, collection_condition, key_condition

@@ -12,7 +12,7 @@ from singletable.client.writes import PlannedWrite, Write
 from singletable.keys.claims import claim_item, claim_keys, deciding_fields
 from singletable.keys.expression import Expression
 from singletable.keys.rendering import Item
-from singletable.model.claims import OWNER
+from singletable.model.bookkeeping import OWNER
 from singletable.model.layout import Claim
 
 

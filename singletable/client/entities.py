@@ -21,7 +21,7 @@ from singletable.keys.item_reader import Row
 from singletable.keys.rendering import Item
 from singletable.keys.ttl import EARLIEST, has_expired
 from singletable.lock.lock_format import decode_layout
-from singletable.model.claims import OWNER
+from singletable.model.bookkeeping import OWNER
 
 KeyId = tuple[Any, ...]
 """An item's table key, as a value that can be hashed."""

@@ -115,7 +115,7 @@ class Keys:
     def inspect(self, item: Mapping[str, Any]) -> "Inspection":
         """How a whole stored item differs from what the layout says."""
         from singletable.keys.inspection import Inspection
-        from singletable.model.claims import OWNER
+        from singletable.model.bookkeeping import OWNER
 
         inspector = self._inspector(item)
         if inspector:

@@ -6,7 +6,7 @@ from typing import Any
 from singletable.keys.entity import PreparedEntity
 from singletable.keys.item_reader import ItemReader, Row
 from singletable.keys.rendering import Item, PreparedKey
-from singletable.model.claims import OWNER
+from singletable.model.bookkeeping import OWNER
 
 
 def claim_keys(reader: ItemReader, row: Row) -> dict[str, Item]:

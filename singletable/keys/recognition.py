@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from singletable.keys.item_reader import ItemReader, Row
 from singletable.keys.values import text_of
-from singletable.model.claims import OWNER
+from singletable.model.bookkeeping import OWNER
 from singletable.model.layout import Layout, StoredEntity
 from singletable.model.template import Slot, fold
 

@@ -19,7 +19,7 @@ from singletable.live.scope import BackfillScope
 from singletable.live.table import ItemChanged, ItemRefused, LiveTable, Page
 from singletable.live.tally import Fault, Progress, Tally
 from singletable.live.write_units import write_units
-from singletable.model.claims import OWNER
+from singletable.model.bookkeeping import OWNER
 from singletable.rules.data import failed_repair, missing_claim
 
 WORKERS = 32

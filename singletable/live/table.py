@@ -12,8 +12,7 @@ from singletable.client.wire import Action, plain_item, wire_item
 from singletable.guard.record import Record, RecordError, read_record, table_identity, write_record
 from singletable.guard.table_changes import index_states
 from singletable.keys.rendering import Item
-from singletable.live.pace import Pace
-from singletable.live.retries import Retries
+from singletable.live.pace import Pace, Retries
 from singletable.model.layout import Layout
 from singletable.tables.live import describe_live
 from singletable.tables.observed import ObservedTable

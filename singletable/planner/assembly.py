@@ -6,7 +6,7 @@ from singletable.analysis.membership import StoredFields
 from singletable.analysis.projections import markers
 from singletable.base.grouping import grouped
 from singletable.base.wording import natural_order
-from singletable.model.claims import claim_of
+from singletable.model.bookkeeping import claim_of
 from singletable.model.declaration import Declaration
 from singletable.model.layout import AccessPath, Key, Layout, StoredEntity
 from singletable.model.limits import INCLUDED_PER_TABLE

@@ -9,8 +9,7 @@ from singletable.base.grouping import grouped
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Key, Layout
 from singletable.model.table import Index
-from singletable.pricing.claims import claims_load
-from singletable.pricing.load import KeyLoad, Load, total
+from singletable.pricing.load import KeyLoad, Load, claims_load, total
 from singletable.pricing.tariff import Tariff
 
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from singletable.analysis.item_sets import asked_by, held_by
 from singletable.model.access_pattern import AccessPattern
+from singletable.model.bookkeeping import OWNER
 from singletable.model.declaration import Declaration, DeclaredEntity, Workload
-from singletable.model.layout import Key
+from singletable.model.layout import Claim, Key, Layout
 from singletable.model.limits import READ_UNIT_BYTES, WRITE_UNIT_BYTES
-from singletable.model.table import ALL, Projection
+from singletable.model.table import ALL, Index, Projection
 from singletable.pricing.sizes import sizes_of
 
 EVENTUALLY_CONSISTENT = 0.5
@@ -17,6 +18,7 @@ STORAGE_OVERHEAD_BYTES = 100
 HOURS_A_MONTH = 730
 SECONDS_A_MONTH = HOURS_A_MONTH * 3600
 USUAL_PAGE = 20
+_TRANSACTIONAL = 2
 
 
 class Load(NamedTuple):
@@ -149,3 +151,30 @@ class KeyLoad:
     def _fields_of(self, names: Iterable[str]) -> set[str]:
         attributes = self.entity.attributes
         return {field for name in names if name in attributes and (field := attributes[name].field)}
+
+
+def claims_load(source: KeyLoad, layout: Layout, index: Index | None) -> Load:
+    """What an entity's claims add to its load on the table or an index, if every item has each unique value."""
+    claims, workload = layout.entities[source.entity.name].claims, source.workload
+    if not claims or (index and not set(index.field_names) <= set(layout.table.field_names)):
+        return Load()
+    load = total(_of_claim(source, claim, index) for claim in claims)
+    if index is None:
+        # The client reads an item before it changes or deletes a claim, and writes it in the claim's transaction.
+        ttl = [one.name for one in source.entity.attributes.values() if one.field and one.field == layout.table.ttl]
+        read_first = (workload.deletes or 0) + source.updates_of([*ttl, *(n for one in claims for n in one.attributes)])
+        writes = ((workload.creates or 0) + read_first) * ceil(source.sizes.item / WRITE_UNIT_BYTES)
+        load = total([load, Load(writes, read_first * ceil(source.sizes.item / READ_UNIT_BYTES))])
+    units_a_create = 1 + _TRANSACTIONAL * len(claims) if index is None else len(claims)
+    units_a_request = load.write_units / source.requests if source.requests else units_a_create
+    return load._replace(write_rate=source.request_rate * units_a_request)
+
+
+def _of_claim(source: KeyLoad, claim: Claim, index: Index | None) -> Load:
+    workload, size = source.workload, sum(source.sizes.parts_of(claim.key).values())
+    if index is None or index.projection.type == "ALL":
+        size += len(OWNER) + sum(source.sizes.table_key.values())
+    writes = (workload.creates or 0) + (workload.deletes or 0) + 2 * source.updates_of(claim.attributes)
+    # DynamoDB bills an index's writes once, also in a transaction.
+    units = ceil(size / WRITE_UNIT_BYTES) * (1 if index else _TRANSACTIONAL)
+    return Load(writes * units, stored_bytes=(workload.items or 0) * (size + STORAGE_OVERHEAD_BYTES))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from zipfile import is_zipfile
 
 from singletable.base.errors import InputError
 from singletable.tables.cloudformation.assembly import MANIFEST, from_assembly
@@ -12,7 +13,6 @@ from singletable.tables.cloudformation.resource import TABLE_TYPES
 from singletable.tables.cloudformation.serverless import serverless_stack
 from singletable.tables.cloudformation.template import Stack, check_parameters, local_template
 from singletable.tables.description import from_description
-from singletable.tables.file_hints import advice_for
 from singletable.tables.observed import ObservedTable
 from singletable.tables.provider import pulumi, terraform
 from singletable.tables.reading.cursor import Evaluator, Located, Unresolvable
@@ -20,6 +20,10 @@ from singletable.tables.reading.parsing import parse_document, read_document
 
 _RESPONSES = ("Table", "TableDescription")
 _KINDS = "a template, a Terraform state or JSON plan, a Pulumi export or preview, or a table's description"
+_SHOW = "give what `terraform show -json` prints for the state, or for a plan saved with `terraform plan -out`"
+_PREVIEW = "`pulumi preview --json --show-sames` or `pulumi stack export`"
+_TERRAFORM = (".tf", ".tf.json", ".tofu", ".tofu.json", ".tfvars", ".hcl")
+_PROGRAMS = (".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs", ".py", ".go", ".java", ".kt", ".cs", ".rb")
 
 
 def read_tables(source: Path, parameters: Mapping[str, str] | None = None) -> list[ObservedTable]:
@@ -28,7 +32,7 @@ def read_tables(source: Path, parameters: Mapping[str, str] | None = None) -> li
         return _tables_in(Path(source), parameters or {})
     except InputError:
         with suppress(OSError):
-            if advice := advice_for(Path(source)):
+            if advice := _advice_for(Path(source)):
                 raise InputError(f"{source} {advice}") from None
         raise
 
@@ -140,3 +144,32 @@ def _descriptions(branch: Located) -> Iterator[Located]:
     elif isinstance(value, dict | list):
         for key in value if isinstance(value, dict) else range(len(value)):
             yield from _descriptions(branch.child(key))
+
+
+def _advice_for(source: Path) -> str | None:
+    """What to give instead of a source that only leads to a table's definition. It reads after the source's name."""
+    name = source.name.lower()
+    if source.is_dir():
+        if any(source.glob("*.tf")):
+            return f"holds Terraform configuration, which is not evaluated; {_SHOW}"
+        return f"is a Pulumi project; give the output of {_PREVIEW}" if (source / "Pulumi.yaml").exists() else None
+    if not source.is_file():
+        return None
+    if name.endswith(_TERRAFORM):
+        return f"is Terraform configuration, which is not evaluated; {_SHOW}"
+    if name.endswith(_PROGRAMS) and name.startswith("serverless."):
+        return "is a program, which is not run; give the output of `serverless print`"
+    if name.endswith(_PROGRAMS) or name == "cdk.json":
+        return (
+            f"is part of a program, which is not run; give the cdk.out of `cdk synth`, the output of {_PREVIEW}, "
+            "the table's CreateTable input as JSON, or --table NAME"
+        )
+    if name.startswith("pulumi.") and name.endswith((".yaml", ".yml")):
+        return f"is a Pulumi project's settings; give the output of {_PREVIEW}"
+    if is_zipfile(source) or name.endswith(("tfplan", ".plan")):
+        return f"is an archive or a saved Terraform plan; for a plan, give what `terraform show -json {source}` prints"
+    with source.open("rb") as file:
+        start = file.read(65536).replace(b"\0", b"")
+    if b'"@module":"terraform.ui"' in start or b"Terraform will perform" in start:
+        return f"is the log of `terraform plan`; {_SHOW}"
+    return None

@@ -9,7 +9,7 @@ from typing import Any
 from singletable.base.findings import Finding
 from singletable.base.rule import Findings
 from singletable.client.wire import plain_item
-from singletable.model.claims import OWNER
+from singletable.model.bookkeeping import OWNER
 from singletable.model.layout import Layout
 from singletable.model.table import Table
 from singletable.rules.request import UNPROVEN

@@ -16,7 +16,7 @@ from singletable.live.checkpoint import Checkpoint
 from singletable.live.pace import Pace
 from singletable.live.scope import scope_for_keys
 from singletable.live.table import LiveTable
-from singletable.model.claims import OWNER
+from singletable.model.bookkeeping import OWNER
 from tests.live.memory_table import MemoryTable, refusal
 
 IDS, TEAMS = "1234", "ab"

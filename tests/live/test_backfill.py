@@ -18,7 +18,7 @@ from botocore.exceptions import ReadTimeoutError
 from singletable.cli import scanning
 from singletable.live import backfill, checkpoint, pace
 from singletable.live.checkpoint import read_checkpoint
-from singletable.live.retries import Retries
+from singletable.live.pace import Retries
 from singletable.live.scope import next_drop
 from tests.cli.running import singletable
 from tests.live.shop import BY_COURIER, Shop, backfills, cleans, key_of, order

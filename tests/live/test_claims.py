@@ -4,7 +4,7 @@ import boto3
 import pytest
 
 from singletable.generator.module import python_module
-from singletable.model.claims import OWNER
+from singletable.model.bookkeeping import OWNER
 from singletable.project import Project
 from tests.cli.running import singletable
 from tests.client.modules import module_of
