@@ -1,8 +1,8 @@
-"""The one record of a finding, which every output renders, and the errors that carry it."""
+"""Diagnostics: a rule, the one record of its findings, which every output renders, and the error that carries them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Severity = Literal["error", "warning", "note"]
 Party = tuple[str, ...]
@@ -67,6 +67,10 @@ class Finding:
         return "\n".join(lines)
 
 
+Findings = Iterator[Finding]
+"""What a check yields."""
+
+
 def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Each finding once, errors first, in an order that does not depend on where things stand in a file."""
     return tuple(
@@ -93,3 +97,44 @@ class SchemaError(Exception):
 
     def __str__(self) -> str:
         return "\n\n".join(str(finding) for finding in errors_in(self.findings) or self.findings)
+
+
+class Rule(NamedTuple):
+    """What a rule says of itself, for `explain` and SARIF. `when` is one line. `why` and `remedy` are Markdown.
+
+    `example` is a schema written as a diff: it fails with the lines marked `-`, and passes with those marked `+`.
+    """
+
+    id: str
+    severity: Severity
+    when: str
+    why: str
+    remedy: str
+    example: str = ""
+
+    @property
+    def diff(self) -> str:
+        return "".join(f"{line.removeprefix('    ')}\n" for line in self.example.splitlines() if line.strip())
+
+    @property
+    def failing(self) -> str:
+        return self._example_without("+")
+
+    @property
+    def passing(self) -> str:
+        return self._example_without("-")
+
+    def _example_without(self, mark: str) -> str:
+        return "".join(f"{line[2:]}\n" for line in self.diff.splitlines() if not line.startswith(mark))
+
+    def finding(
+        self,
+        message: str,
+        *,
+        at: Iterable[Location] = (),
+        example: str | None = None,
+        help: str | None = None,
+        parties: Iterable[Party] = (),
+        severity: Severity | None = None,
+    ) -> Finding:
+        return Finding(self.id, severity or self.severity, message, tuple(at), example, help, tuple(parties))

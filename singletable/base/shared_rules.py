@@ -3,37 +3,29 @@
 Where one also has a check, that is in `rules/`, in the file of its name.
 """
 
-from singletable.base.rule import Rule
+from singletable.base.findings import Rule
 
 INVALID_SCHEMA = Rule(
     id="invalid-schema",
     severity="error",
     when="the schema has an unknown field or attribute, a malformed template, or parts that contradict each other.",
-    why=(
-        "Every proof rests on what the schema says, so nothing is planned from one that could be read in two ways. "
-        "A misspelt field is never ignored: `wen` for `when` would otherwise index every item."
-    ),
-    remedy=(
-        "Mend each place that the findings name; they are all reported at once. In YAML, put every template that "
-        'holds `{` or `#` in quotes: `sort: "ORDER#{order_id}"`. `singletable export json-schema` writes a JSON '
-        "Schema with which an editor shows most of these errors as you type. This rule cannot be waived."
-    ),
+    why="Every proof rests on what the schema says, so nothing is planned from one that could be read in two ways. "
+    "A misspelt field is never ignored: `wen` for `when` would otherwise index every item.",
+    remedy="Mend each place that the findings name; they are all reported at once. In YAML, put every template that "
+    'holds `{` or `#` in quotes: `sort: "ORDER#{order_id}"`. `singletable export json-schema` writes a JSON '
+    "Schema with which an editor shows most of these errors as you type. This rule cannot be waived.",
 )
 
 BLANK_KEY = Rule(
     "blank-key",
     "warning",
     when="ElectroDB would index an item under an empty value",
-    why=(
-        "An optional attribute does not make an ElectroDB index sparse. While the other half of the key has its values,"
-        " the library writes this half too, cut off where the value is missing. Every such item costs an index write"
-        " and comes back from queries, and when the cut half is the partition, they all share one."
-    ),
-    remedy=(
-        "Make the attribute required, or give it a default. If your application always sets it, say so with"
-        " `{optional: false}` under the entity's attributes. For a sparse index, make the key's template the bare"
-        " attribute, as in `${paidAt}`: ElectroDB leaves out an empty key."
-    ),
+    why="An optional attribute does not make an ElectroDB index sparse. While the other half of the key has its values,"
+    " the library writes this half too, cut off where the value is missing. Every such item costs an index write"
+    " and comes back from queries, and when the cut half is the partition, they all share one.",
+    remedy="Make the attribute required, or give it a default. If your application always sets it, say so with"
+    " `{optional: false}` under the entity's attributes. For a sparse index, make the key's template the bare"
+    " attribute, as in `${paidAt}`: ElectroDB leaves out an empty key.",
 )
 
 AMBIGUOUS_KEY = Rule(

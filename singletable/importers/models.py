@@ -8,8 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from singletable.base.errors import InputError
-from singletable.base.findings import Finding, Severity
-from singletable.base.rule import Rule
+from singletable.base.findings import Finding, Rule, Severity
 from singletable.model.access_pattern import AccessPattern, WrittenKey, WrittenPart
 from singletable.model.attribute import Attribute
 from singletable.model.declaration import Declaration, SchemaPath

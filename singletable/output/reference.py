@@ -4,7 +4,7 @@ import importlib
 import re
 import textwrap
 
-from singletable.base.rule import Rule
+from singletable.base.findings import Rule
 from singletable.rules.catalogue import folders, rules_of
 
 _FIRST = ("input", "design", "change", "drift", "preflight", "table")

@@ -7,8 +7,7 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from singletable.base.findings import Finding, Location
-from singletable.base.rule import Rule
+from singletable.base.findings import Finding, Location, Rule
 from singletable.output.github import full_message, in_repository
 from singletable.rules.catalogue import all_rules
 

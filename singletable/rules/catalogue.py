@@ -8,8 +8,7 @@ from functools import cache
 from typing import Generic, ParamSpec
 
 from singletable import rules
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.findings import Finding, Rule
 
 Context = ParamSpec("Context")
 Finder = Callable[Context, Iterable[Finding]]

@@ -1,7 +1,6 @@
 """Runs the rules that look at a physical table. A plan's own findings are not repeated here."""
 
-from singletable.base.findings import Finding, in_order
-from singletable.base.rule import Findings
+from singletable.base.findings import Finding, Findings, in_order
 from singletable.base.shared_rules import TTL_MISMATCH
 from singletable.rules.catalogue import rules_of
 from singletable.rules.design.stale_waiver import RULE as STALE

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
-from singletable.base.findings import Location, Party
-from singletable.base.rule import Findings
+from singletable.base.findings import Findings, Location, Party
 from singletable.base.shared_rules import UNPROVEN
 from singletable.model.access_pattern import TABLE
 from singletable.model.declaration import Declaration, pattern_path

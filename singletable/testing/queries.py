@@ -5,8 +5,8 @@ from enum import Enum, auto
 from os.path import commonprefix
 from typing import NamedTuple
 
+from singletable.base.findings import Findings
 from singletable.base.grouping import grouped
-from singletable.base.rule import Findings
 from singletable.base.wording import listed, quoted
 from singletable.keys.values import text_of
 from singletable.model.key_condition import KeyCondition, collection_condition, key_condition

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
-from singletable.base.findings import Finding
-from singletable.base.rule import Findings
+from singletable.base.findings import Finding, Findings
 from singletable.client.wire import plain_item
 from singletable.model.bookkeeping import OWNER
 from singletable.model.layout import Layout

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from singletable.base.errors import InputError
-from singletable.base.rule import Rule
+from singletable.base.findings import Rule
 from singletable.cli.options import FormatOption
 from singletable.cli.outcome import Outcome
 from singletable.output.reference import rule_page

@@ -1,4 +1,4 @@
-from singletable.base.rule import Rule
+from singletable.base.findings import Rule
 
 RULE = Rule(
     "empty-grant",

@@ -1,7 +1,6 @@
 from collections.abc import Sequence
 
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.findings import Finding, Rule
 from singletable.base.wording import listed
 from singletable.model.access_pattern import AccessPattern
 from singletable.model.declaration import Declaration, pattern_path

@@ -1,8 +1,7 @@
 import shlex
 from pathlib import Path
 
-from singletable.base.findings import Finding, Location
-from singletable.base.rule import Rule
+from singletable.base.findings import Finding, Location, Rule
 
 RULE = Rule(
     id="edited-lock",

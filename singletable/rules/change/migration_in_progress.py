@@ -1,5 +1,4 @@
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.findings import Finding, Rule
 from singletable.model.declaration import Declaration
 from singletable.model.lock import Migration
 

@@ -1,7 +1,6 @@
 from pathlib import Path
 
-from singletable.base.findings import Finding, Location
-from singletable.base.rule import Rule
+from singletable.base.findings import Finding, Location, Rule
 
 RULE = Rule(
     id="missing-lock",

@@ -1,7 +1,6 @@
 from collections.abc import Sequence
 
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.findings import Finding, Rule
 from singletable.migration.change import Change
 from singletable.model.declaration import Declaration
 

@@ -1,5 +1,4 @@
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.findings import Finding, Rule
 from singletable.base.wording import listed
 from singletable.rules.data.faulty_items import FaultyItems, register
 

@@ -1,7 +1,6 @@
 """An item whose repair was sent and did not succeed. Only a backfill can find this, so there is no `causes`."""
 
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.findings import Finding, Rule
 from singletable.rules.data.faulty_items import FaultyItems, register
 
 RULE = Rule(

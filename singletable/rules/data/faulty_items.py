@@ -4,8 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from singletable.base.findings import Finding, Location
-from singletable.base.rule import Rule
+from singletable.base.findings import Finding, Location, Rule
 from singletable.base.wording import counted
 from singletable.keys import Inspection
 from singletable.model.access_pattern import TABLE

@@ -1,4 +1,4 @@
-from singletable.base.rule import Findings
+from singletable.base.findings import Findings
 from singletable.base.shared_rules import AMBIGUOUS_KEY as RULE
 from singletable.base.wording import listed
 from singletable.model.access_pattern import TABLE

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from singletable.analysis.clashes import QueriedKey, clashes, pairs_of_one_entity
 from singletable.analysis.overlaps import matches, partition_overlap
 from singletable.analysis.serving import fits, is_exact, share_partition
-from singletable.base.findings import Finding
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Finding, Findings, Rule
 from singletable.base.wording import counted, listed
 from singletable.model.access_pattern import TABLE, AccessPattern
 from singletable.model.key_condition import KeyCondition, collection_condition, key_condition

@@ -1,4 +1,4 @@
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Rule
 from singletable.base.wording import quoted
 from singletable.rules.design.context import DESIGN, DesignContext
 

@@ -1,5 +1,5 @@
 from singletable.analysis.times import is_instant
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Rule
 from singletable.base.wording import listed, quoted, words
 from singletable.keys.folding import FoldedCondition, effective_condition
 from singletable.model.libraries import library_named

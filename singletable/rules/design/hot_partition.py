@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from singletable.analysis.overlaps import current_partition, narrowed, partition_shape, partition_templates
 from singletable.analysis.times import is_current_period, is_surely_current
-from singletable.base.findings import Location, Party
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Location, Party, Rule
 from singletable.base.wording import counted, listed
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key

@@ -3,9 +3,8 @@ from itertools import combinations
 
 from singletable.analysis.membership import attribute_part
 from singletable.analysis.serving import stored_form
-from singletable.base.findings import Finding, Location, Party
+from singletable.base.findings import Finding, Findings, Location, Party, Rule
 from singletable.base.grouping import grouped
-from singletable.base.rule import Findings, Rule
 from singletable.base.wording import listed, quoted
 from singletable.model.access_pattern import TABLE
 from singletable.model.attribute import Attribute, KeyType

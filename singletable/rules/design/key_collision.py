@@ -1,6 +1,5 @@
 from singletable.analysis.overlaps import key_overlap
-from singletable.base.findings import Finding
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Finding, Findings, Rule
 from singletable.base.wording import an
 from singletable.model.access_pattern import TABLE
 from singletable.model.key_condition import KeyCondition

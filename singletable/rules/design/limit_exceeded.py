@@ -2,7 +2,7 @@ from itertools import product
 
 from singletable.analysis.membership import IndexMember
 from singletable.analysis.table_limits import table_breaches
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model import limits
 from singletable.model.declaration import DeclaredEntity

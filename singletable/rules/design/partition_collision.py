@@ -1,6 +1,5 @@
 from singletable.analysis.overlaps import partition_overlap
-from singletable.base.findings import Finding
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Finding, Findings, Rule
 from singletable.base.wording import listed
 from singletable.model.layout import Key
 from singletable.rules.design.context import DESIGN, DesignContext

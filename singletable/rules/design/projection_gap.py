@@ -1,5 +1,5 @@
 from singletable.analysis.projections import lost_by
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model.libraries import library_named
 from singletable.rules.design.context import DESIGN, DesignContext

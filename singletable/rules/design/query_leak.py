@@ -2,8 +2,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from singletable.analysis.overlaps import matches, matches_other_values, narrowed
-from singletable.base.findings import Party
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Party, Rule
 from singletable.base.wording import listed
 from singletable.model.access_pattern import TABLE
 from singletable.model.declaration import SchemaPath, pattern_path

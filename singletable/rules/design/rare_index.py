@@ -4,7 +4,7 @@ from typing import NamedTuple
 from singletable.analysis.item_sets import asked_by, held_by, item_set
 from singletable.analysis.projections import unprojected
 from singletable.analysis.serving import misfit
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model.access_pattern import TABLE, AccessPattern
 from singletable.model.attribute import Attribute

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 from singletable.analysis.overlaps import breaks_order
 from singletable.analysis.serving import ordering
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Rule
 from singletable.base.wording import listed, quoted
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import AccessPath

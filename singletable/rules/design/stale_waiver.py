@@ -1,7 +1,6 @@
 from collections.abc import Collection, Sequence
 
-from singletable.base.findings import Finding
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Finding, Findings, Rule
 from singletable.model.declaration import Waiver
 from singletable.rules.design.context import DesignContext
 from singletable.rules.waivers import REQUESTS

@@ -4,7 +4,7 @@ from itertools import islice
 
 from singletable.analysis.overlaps import current_partition, narrowed, partition_shape, partition_templates
 from singletable.analysis.times import is_surely_current, period_seconds
-from singletable.base.rule import Findings
+from singletable.base.findings import Findings
 from singletable.base.wording import listed
 from singletable.model import limits
 from singletable.model.declaration import DeclaredEntity

@@ -13,8 +13,7 @@ from singletable.analysis.wildcards import (
     tenant_slot,
     with_wildcards,
 )
-from singletable.base.findings import Finding, Location, Party
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Finding, Findings, Location, Party, Rule
 from singletable.base.wording import quoted
 from singletable.model.access_pattern import TABLE
 from singletable.model.attribute import ValueType

@@ -3,8 +3,7 @@ from collections.abc import Collection
 from itertools import pairwise
 
 from singletable.analysis.times import is_current_period, is_instant
-from singletable.base.findings import Finding
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Finding, Findings, Rule
 from singletable.base.wording import listed, quoted, words
 from singletable.model.access_pattern import TABLE
 from singletable.model.layout import Key, StoredEntity, names_in

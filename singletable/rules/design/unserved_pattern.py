@@ -3,7 +3,7 @@ from collections.abc import Iterator, Sequence
 from singletable.analysis.item_sets import describe
 from singletable.analysis.membership import stored_fields
 from singletable.analysis.serving import share_partition
-from singletable.base.rule import Findings
+from singletable.base.findings import Findings
 from singletable.base.shared_rules import UNSERVED_PATTERN as RULE
 from singletable.base.wording import listed
 from singletable.model.attribute import Condition

@@ -1,5 +1,5 @@
 from singletable.analysis.projections import markers, needed_projection
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Rule
 from singletable.base.wording import listed
 from singletable.model.table import Index, Projection
 from singletable.planner.packing.problem import covering_projection

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Rule
 from singletable.rules.table_context import DRIFT, WHOLE_TABLE, TableContext
 from singletable.tables.observed import KEYS_AND_INDEXES, Defect, ObservedTable
 

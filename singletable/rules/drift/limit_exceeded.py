@@ -1,7 +1,7 @@
 """A definition that passes one of DynamoDB's limits. A table that exists is within its own."""
 
 from singletable.analysis.table_limits import table_breaches
-from singletable.base.rule import Findings
+from singletable.base.findings import Findings
 from singletable.model.table import KEYS_ONLY, Index, KeyField, Table
 from singletable.rules.design.limit_exceeded import RULE
 from singletable.rules.table_context import DRIFT, TableContext

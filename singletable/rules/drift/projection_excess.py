@@ -1,5 +1,5 @@
 from singletable.analysis.projections import needed_projection
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Rule
 from singletable.model.table import Index, Projection
 from singletable.rules.table_context import DRIFT, TableContext
 

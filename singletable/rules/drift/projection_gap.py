@@ -1,7 +1,7 @@
 """An index that projects less than the plan's."""
 
 from singletable.analysis.projections import lost_by
-from singletable.base.rule import Findings
+from singletable.base.findings import Findings
 from singletable.base.wording import listed
 from singletable.model.layout import AccessPath
 from singletable.model.table import Index, Projection

@@ -1,6 +1,6 @@
 """The table's own key."""
 
-from singletable.base.rule import Findings
+from singletable.base.findings import Findings
 from singletable.base.shared_rules import TABLE_KEY_MISMATCH as RULE
 from singletable.rules.table_context import DRIFT, TableContext
 from singletable.tables.observed import ObservedKey

@@ -1,7 +1,6 @@
 """The attribute by which items expire."""
 
-from singletable.base.findings import Finding
-from singletable.base.rule import Findings
+from singletable.base.findings import Finding, Findings
 from singletable.base.shared_rules import TTL_MISMATCH
 from singletable.rules.table_context import DRIFT, WHOLE_TABLE, TableContext
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from singletable.base.rule import Findings
+from singletable.base.findings import Findings
 from singletable.base.shared_rules import UNPROVEN as RULE
 from singletable.rules.table_context import DRIFT, TableContext, unproven
 from singletable.tables.observed import CFN_GLOBAL_TABLE, CFN_TABLE

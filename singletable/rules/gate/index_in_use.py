@@ -1,8 +1,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from singletable.base.findings import Finding
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Finding, Findings, Rule
 from singletable.base.wording import counted
 
 RULE = Rule(

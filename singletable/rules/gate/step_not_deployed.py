@@ -1,5 +1,4 @@
-from singletable.base.findings import Finding
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Finding, Findings, Rule
 from singletable.guard.record import Record
 from singletable.model.lock import Lock
 from singletable.model.revision import REVISION_TAG, STEP_TAG

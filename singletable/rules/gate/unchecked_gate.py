@@ -1,4 +1,4 @@
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Rule
 from singletable.model.lock import Lock
 from singletable.model.revision import REVISION_TAG
 from singletable.tables.observed import ObservedTable

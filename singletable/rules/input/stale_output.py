@@ -1,7 +1,6 @@
 from pathlib import Path
 
-from singletable.base.findings import Finding
-from singletable.base.rule import Rule
+from singletable.base.findings import Finding, Rule
 from singletable.model.declaration import Declaration
 
 RULE = Rule(

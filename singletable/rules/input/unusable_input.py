@@ -1,6 +1,6 @@
 """How an InputError appears in the formats that hold only findings."""
 
-from singletable.base.rule import Rule
+from singletable.base.findings import Rule
 
 RULE = Rule(
     id="unusable-input",

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from singletable.base.findings import Location
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Location, Rule
 from singletable.guard.verdict import Refusal, Verdict
 from singletable.rules.catalogue import RuleSet
 from singletable.rules.table_context import WHOLE_TABLE, TableContext

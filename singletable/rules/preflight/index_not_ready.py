@@ -1,5 +1,4 @@
-from singletable.base.findings import Finding
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Finding, Findings, Rule
 from singletable.base.wording import listed
 from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
 from singletable.tables.observed import ObservedIndex

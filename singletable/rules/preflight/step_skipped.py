@@ -1,4 +1,4 @@
-from singletable.base.rule import Rule
+from singletable.base.findings import Rule
 from singletable.rules.preflight.context import decided_by_guard
 
 RULE = Rule(

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
-from singletable.base.findings import Location
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Location, Rule
 from singletable.rules.preflight.context import PREFLIGHT, PreflightContext
 from singletable.tables.observed import ObservedKey
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from singletable.base.rule import Findings
+from singletable.base.findings import Findings
 from singletable.base.shared_rules import TTL_MISMATCH
 from singletable.rules.drift import ttl_mismatch
 from singletable.rules.preflight import ttl_moved

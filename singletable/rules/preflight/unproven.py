@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from singletable.base.rule import Findings
+from singletable.base.findings import Findings
 from singletable.base.shared_rules import UNPROVEN as RULE
 from singletable.rules.preflight.context import PREFLIGHT, PreflightContext, decided_by_guard
 from singletable.rules.table_context import WHOLE_TABLE, unproven

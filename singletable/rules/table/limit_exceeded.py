@@ -1,6 +1,6 @@
 """What DynamoDB would refuse. CDK, cfn-lint and the emulators all let the INCLUDE limits through."""
 
-from singletable.base.rule import Findings
+from singletable.base.findings import Findings
 from singletable.rules.design.limit_exceeded import RULE
 from singletable.rules.drift.invalid_definition import refusals
 from singletable.rules.drift.limit_exceeded import breaches_in

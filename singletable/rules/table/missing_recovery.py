@@ -1,4 +1,4 @@
-from singletable.base.rule import Findings, Rule
+from singletable.base.findings import Findings, Rule
 from singletable.rules.table_context import POLICY, unproven
 from singletable.tables.observed import ObservedTable
 
