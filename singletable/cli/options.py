@@ -6,8 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import typer
 
-from singletable.pricing.prices import list_prices, read_prices
-from singletable.pricing.tariff import Tariff
+from singletable.pricing.tariff import Tariff, list_prices, read_prices
 
 
 class OptionGroup(NamedTuple):

@@ -14,8 +14,7 @@ from singletable.model.table import Projection
 from singletable.planner.indexes import KeyTypes, PlannedIndex, key_types
 from singletable.planner.packing.problem import covering_projection
 from singletable.pricing.load import KeyLoad, has_numbers
-from singletable.pricing.prices import list_prices
-from singletable.pricing.tariff import Tariff
+from singletable.pricing.tariff import Tariff, list_prices
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,7 @@ import pytest
 
 import singletable
 from singletable.keys import Keys
-from singletable.pricing.prices import list_prices
-from singletable.pricing.tariff import Tariff
+from singletable.pricing.tariff import Tariff, list_prices
 from singletable.report.content import report_of
 from tests.cost.schemas import save
 

@@ -23,7 +23,7 @@ from singletable.live.table import LiveTable
 from singletable.live.tally import Tally
 from singletable.lock import lock_text
 from singletable.model.lock import Lock
-from singletable.pricing.prices import Prices, list_prices, read_prices
+from singletable.pricing.tariff import Prices, list_prices, read_prices
 from singletable.project import Project
 from singletable.rules.data import missing_claim, missing_key, retired_key, stale_key
 from singletable.rules.gate import step_not_deployed, unchecked_gate

@@ -12,8 +12,7 @@ from singletable.model.key_condition import key_condition
 from singletable.model.layout import Key, names_in
 from singletable.model.table import ALL, Index
 from singletable.pricing.load import KeyLoad, Load, items_a_read, query_units, writes_a_month
-from singletable.pricing.prices import list_prices
-from singletable.pricing.tariff import Tariff, money
+from singletable.pricing.tariff import Tariff, list_prices, money
 from singletable.rules.design.context import DESIGN, DesignContext
 
 LEAST_SAVING = 0.01
