@@ -14,7 +14,7 @@ from singletable.base.wording import counted, listed
 from singletable.cli.options import FormatOption, OutputOption
 from singletable.cli.outcome import Outcome
 from singletable.cli.table_options import ParameterOption, ResourceOption, TableChoice
-from singletable.live.faults import key_text
+from singletable.live.item_text import key_text
 from singletable.output.terminal import visible
 from singletable.project import Project
 from singletable.tables.observed import ObservedTable

@@ -12,7 +12,7 @@ from singletable.keys.expression import Expression
 from singletable.keys.item_reader import ItemReader
 from singletable.keys.rendering import Item
 from singletable.keys.ttl import has_expired
-from singletable.live.faults import key_text
+from singletable.live.item_text import key_text
 from singletable.live.tally import Fault, Tally
 from singletable.model.bookkeeping import OWNER
 from singletable.rules.data import broken_promise, duplicate_value, missing_claim, orphaned_claim

@@ -1,14 +1,13 @@
-"""From an item's inspection to faults with their examples, and from counted faults to findings."""
+"""From an item's inspection to faults, and from counted faults to findings."""
 
-import base64
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from singletable.base.findings import Finding
-from singletable.base.wording import quoted
 from singletable.keys import Inspection, Keys
 from singletable.keys.rendering import Item
+from singletable.live.item_text import contrast_text, key_text
 from singletable.live.scope import KEY_FAULTS, BackfillScope
 from singletable.live.tally import Fault, Tally
 from singletable.model.declaration import Declaration
@@ -85,23 +84,3 @@ def groups_json(tally: Tally) -> list[dict[str, Any]]:
         {**fault._asdict(), "entity": fault.entity or None, "items": items, "examples": tally.examples[fault]}
         for fault, items in sorted(tally.faults.items())
     ]
-
-
-def key_text(item: Item, fields: Iterable[str]) -> str:
-    """As in `pk="USER#1", sk=7`."""
-    return ", ".join(f"{field}={_shown(item[field])}" for field in fields)
-
-
-def contrast_text(item: Item, expected: Item, fields: Iterable[str]) -> str:
-    """As in `gsi1sk: stored "Jo#", expected nothing`."""
-
-    def side(value: Any) -> str:
-        return "nothing" if value is None else _shown(value)
-
-    return "; ".join(f"{field}: stored {side(item.get(field))}, expected {side(expected[field])}" for field in fields)
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, bytes):
-        return f"base64:{base64.b64encode(value).decode()}"
-    return quoted(value) if isinstance(value, str) else str(value)

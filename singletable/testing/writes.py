@@ -10,7 +10,7 @@ from singletable.keys.claims import claim_keys
 from singletable.keys.errors import InvalidValueError
 from singletable.keys.item_reader import ItemReader, Row
 from singletable.keys.rendering import PreparedKey
-from singletable.live.faults import contrast_text, key_text
+from singletable.live.item_text import contrast_text, key_text
 from singletable.model.bookkeeping import OWNER
 from singletable.model.layout import Layout
 from singletable.rules.request.unplanned_write import UNPLANNED_WRITE
