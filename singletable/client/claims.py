@@ -53,7 +53,7 @@ class Claims:
                 releases.setdefault(key_of(key), _ChangedClaim(name, key, [])).writes.append(write)
             for name, key in plan.takes.items():
                 if takes.setdefault(key_of(key), _ChangedClaim(name, key, [write])).writes[0] is not write:
-                    raise _taken(write, name)
+                    raise _taken(write, name) from None
         checked = set()
         for claim, taken in takes.items():
             name, key, write = taken.name, taken.key, taken.writes[0]
@@ -62,7 +62,7 @@ class Claims:
                 owner, check = self._lapsed[claim]
                 owners.append(owner)
                 if check is None and self._still_has(owner, key, plans):
-                    raise _taken(write, name)
+                    raise _taken(write, name) from None
                 if check and key_of(owner) not in checked:
                     checked.add(key_of(owner))
                     yield ClaimAction(check, name, key, write, is_on_claim=False)
@@ -94,12 +94,12 @@ class Claims:
             return
         owner = PlainView(item).get(OWNER)
         if not isinstance(owner, dict) or owner.keys() != failed.key.keys():
-            raise _taken(failed.taker, failed.name)
+            raise _taken(failed.taker, failed.name) from None
         stored = yield from read_item(self._table, owner)
         if owner == failed.taker.key:
             return
         if (fields := self._proof_of_lapse(stored, failed.key)) is None:
-            raise _taken(failed.taker, failed.name)
+            raise _taken(failed.taker, failed.name) from None
         if write := next((write for write in self._writes if write.key == owner), None):
             write.see(stored)
             write.guards_claims = True
