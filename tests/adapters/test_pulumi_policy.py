@@ -86,7 +86,7 @@ def test_warnings_are_advisory(pack):
 
 @pytest.mark.parametrize(("name", "rule"), [("colliding", "key-collision"), ("invalid", "invalid-schema")])
 def test_a_schemas_own_errors_are_mandatory(pack, name, rule):
-    assert analyze(pack, name, inputs_of(NO_GSI, **SAFE)) >= mandatory(rule)
+    assert analyze(pack, name, inputs_of(NO_GSI, **SAFE)) == mandatory(rule)
 
 
 @pytest.mark.parametrize(

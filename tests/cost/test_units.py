@@ -94,6 +94,18 @@ def test_an_optional_attribute_makes_a_key_sparse_and_nothing_else_does(tmp_path
     assert "The key is not sparse, so share is ignored: A on gsi1." in dense["assumptions"]
 
 
+def test_a_unique_value_is_a_claim_written_in_a_transaction(tmp_path):
+    updates = [{"attributes": ["email"], "count": 5}, {"attributes": ["title"], "count": 7}]
+    entities = entity("A", {}, {"email": "email"}, items=1000, creates=100, deletes=10, updates=updates, item_size=1500)
+    entities["A"]["unique"] = {"email": ["email"]}
+    bill = cost(tmp_path, entities)
+    # An item is 2 units and a claim 1, doubled in a transaction. A new email deletes one claim and puts another.
+    assert bill["write_units"] == {"table": (100 + 10 + 5) * 4 + (100 + 10 + 2 * 5) * 2 + 7 * 2, "indexes": 0}
+    assert bill["read_units"] == {"table": 10 + 5, "indexes": 0}
+    # Each key field is 2 + 13 + 25 bytes; the owner is a name of 17 and the table key of 33.
+    assert bill["stored_bytes"] == {"table": 1000 * (1500 + 100) + 1000 * (2 * 40 + 17 + 33 + 100), "indexes": 0}
+
+
 def test_storage(tmp_path):
     bill = cost(tmp_path, entity("A", items=2**20, item_size=924))
     assert bill["stored_bytes"] == {"table": 2**30, "indexes": 2**30}
