@@ -20,9 +20,9 @@ _PROFILE = "/tmp/singletable-aws-config"
 
 
 class PreflightStep(pipelines.CodeBuildStep):
-    """`singletable preflight`, for a Stage's `pre`. The table must have a `table_name`, and be deployed already.
+    """A step that runs `singletable preflight`, for a Stage's `pre`.
 
-    It takes the arguments of `MigrateStep`.
+    The table must have a `table_name`, and be deployed already. It takes the arguments of `MigrateStep`.
     """
 
     def __init__(
@@ -43,7 +43,7 @@ class PreflightStep(pipelines.CodeBuildStep):
 
 
 class MigrateStep(pipelines.CodeBuildStep):
-    """`singletable migrate run`, for the `post` of the Stage or wave that has the last of the table's writers.
+    """A step that runs `singletable migrate run`, for the `post` of the Stage or wave with the table's last writers.
 
     Other props go to `CodeBuildStep`: give it the source as `input`, and `install_commands` that install singletable.
 

@@ -17,7 +17,7 @@ _KIND = TableKind(dynamodb.Table, TableV1Props, dynamodb.GlobalSecondaryIndexPro
 
 
 class SingleTableV1(ApplicationAccess, dynamodb.Table):
-    """`SingleTable` for an `AWS::DynamoDB::Table`. Turning a deployed one into a `TableV2` may delete it.
+    """A `SingleTable` that is an `AWS::DynamoDB::Table`. Turning a deployed one into a `TableV2` may delete it.
 
     It takes every prop of `Table` but its keys and indexes. Unlike `Table`, it is billed on demand unless it is given a
     capacity or a `billing_mode`.

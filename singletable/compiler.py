@@ -36,7 +36,7 @@ Adoption = Callable[["Plan"], tuple[Table, Iterable[Finding]]]
 
 @dataclass(frozen=True)
 class Plan:
-    """What a schema compiles to: its `table`, its keys, and the `findings` of the rules.
+    """A compiled schema: its `table`, its keys, and the `findings` of the rules.
 
     `lock` is the one in force or, where the schema has `changes` or no lock yet, the one that accepting it would write.
     `start` is the lock that it started from, or else the planner's design.

@@ -33,7 +33,7 @@ _RESERVED = frozenset({"singletable:record", "singletable:owner"})
 
 @dataclass
 class Coverage:
-    """How many items each entity explains, and how many have each problem, with some of those."""
+    """The counts of items that each entity explains and that have each problem, with some of the latter."""
 
     total: int = 0
     explained: Counter[str] = field(default_factory=Counter)

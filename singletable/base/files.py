@@ -24,7 +24,7 @@ def read_limited(path: str | os.PathLike[str], most_bytes: int, what: str) -> by
 
 
 def write_atomically(path: str | os.PathLike[str], text: str, *, private: bool = False) -> None:
-    """Writes UTF-8 with the text's own line ends, through a symlink. Raises OSError.
+    """Writes UTF-8 with the text's own line ends, through a symlink. Raises OSError; a full disk leaves the old file.
 
     A file that exists keeps its permissions, unless `private` leaves it to its owner alone.
     """

@@ -100,7 +100,7 @@ class SchemaError(Exception):
 
 
 class Rule(NamedTuple):
-    """What a rule says of itself, for `explain` and SARIF. `when` is one line. `why` and `remedy` are Markdown.
+    """A rule's id, severity and text, for `explain` and SARIF. `when` is one line. `why` and `remedy` are Markdown.
 
     `example` is a schema written as a diff: it fails with the lines marked `-`, and passes with those marked `+`.
     """

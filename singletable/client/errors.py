@@ -14,31 +14,31 @@ class Error(Exception):
 
 
 class AlreadyExistsError(Error):
-    """There is an item with that key."""
+    """A create whose key an item has already."""
 
 
 class NotFoundError(Error):
-    """There is no item of the entity with that key."""
+    """A call that needs an item, where the entity has none with that key."""
 
 
 class UniqueError(Error):
-    """Another item has that unique value."""
+    """A write of a unique value that another item has."""
 
 
 class ConditionError(Error):
-    """The item is not as `expect` says."""
+    """A write to an item that is not as `expect` says."""
 
 
 class VersionError(ConditionError):
-    """Another writer has changed or deleted the item since it was read."""
+    """A write to an item that another writer has changed or deleted since it was read."""
 
 
 class ConflictError(Error):
-    """Other writers or DynamoDB's limits stood in the way of every attempt. It is safe to try again."""
+    """A call whose every attempt met other writers or DynamoDB's limits. It is safe to try again."""
 
 
 class UnknownOutcomeError(Error):
-    """A write's response was lost, and later writes have hidden what it did. It is not safe to try again.
+    """A write whose response was lost, and whose effect later writes have hidden. It is not safe to try again.
 
     `was_applied` is True if only its result is unknown, and None if it may or may not have been applied.
     """
@@ -47,8 +47,8 @@ class UnknownOutcomeError(Error):
 
 
 class DecodeError(Error):
-    """A stored item is not as the schema declares it."""
+    """A stored item that is not as the schema declares it."""
 
 
 class MaxItemsError(Error):
-    """A query reached its pattern's `max_items` before it had the answer."""
+    """A query that reached its pattern's `max_items` before it had the answer."""

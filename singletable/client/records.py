@@ -25,7 +25,7 @@ class Change(NamedTuple, Generic[T]):
 
 
 class Options(TypedDict, total=False):
-    """What every query takes."""
+    """The options that every query takes."""
 
     descending: bool
     consistent: bool
@@ -34,7 +34,7 @@ class Options(TypedDict, total=False):
 
 
 class Range(Options, Generic[T], total=False):
-    """What a query with an order takes. `start` and `end` are inclusive bounds, `after` and `before` exclusive."""
+    """The options of an ordered query. `start` and `end` are inclusive bounds, `after` and `before` exclusive."""
 
     start: T | None
     end: T | None
@@ -43,13 +43,13 @@ class Range(Options, Generic[T], total=False):
 
 
 class TextRange(Range[T], Generic[T], total=False):
-    """What a query takes that is ordered by text."""
+    """The options of a query that is ordered by text."""
 
     prefix: T | str | None
 
 
 class Schema:
-    """What a generated module knows: its lock, which is read on first use, and each entity's class."""
+    """A generated module's schema: its lock, which is read on first use, and each entity's class."""
 
     def __init__(self, lock: str, classes: Mapping[str, type]) -> None:
         self._lock, self._classes = lock, classes

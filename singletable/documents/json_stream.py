@@ -15,7 +15,7 @@ _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 
 
 class TooLong(InputError):
-    """A value does not end within the characters that were allowed for it."""
+    """A value that does not end within the characters that were allowed for it."""
 
 
 class JsonStream:

@@ -15,7 +15,7 @@ from singletable.model.bookkeeping import is_bookkeeping
 
 
 class Inspection(NamedTuple):
-    """What is wrong with a stored item. `entity` is None for an unknown item, the record or a claim.
+    """The faults of a stored item. `entity` is None for an unknown item, the record or a claim.
 
     `removed` is true only of an item that a removed entity could have written, since such items are to be deleted.
 

@@ -15,7 +15,7 @@ _Word = tuple[str, str]
 
 
 class MatchQuality(IntEnum):
-    """How well a row's table key matches an entity."""
+    """A grade of the match between a row's table key and an entity."""
 
     LOOSE = 1
     """The key has the entity's literals, around values that do not match their types."""

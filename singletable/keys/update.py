@@ -22,7 +22,7 @@ from singletable.model.template import Template
 
 
 class Edit(NamedTuple):
-    """What an update asks for, by attribute name."""
+    """The changes and conditions of an update, by attribute name."""
 
     set: Mapping[str, Any]
     remove: Iterable[str]

@@ -28,7 +28,7 @@ _FIRST_SILENCES = 3
 
 
 class Stopped(Exception):
-    """Raised in a worker when the run is ending, so that it leaves its page unrecorded."""
+    """The signal to a worker that the run is ending, so that it leaves its page unrecorded."""
 
 
 class Pace:

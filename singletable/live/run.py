@@ -59,7 +59,7 @@ class MigratingTable(Protocol):
 
 
 class RunResult(NamedTuple):
-    """What a run set out to do, and the result of its last pass. Only a `clean` one is recorded."""
+    """The work that a run set out to do, and the result of its last pass. Only a `clean` one is recorded."""
 
     work: Work
     last_pass: PassResult

@@ -32,11 +32,11 @@ class Page(NamedTuple):
 
 
 class ItemChanged(Exception):
-    """The item is no longer as it was read."""
+    """A write to an item that is no longer as it was read."""
 
 
 class ItemRefused(Exception):
-    """DynamoDB will not take this item's update, however often it is sent."""
+    """An item's update that DynamoDB will not take, however often it is sent."""
 
 
 class LiveTable:

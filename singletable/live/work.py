@@ -11,7 +11,7 @@ from singletable.model.revision import fingerprint_of
 
 
 class Work(NamedTuple):
-    """What a table's record lacks of a lock, by entity.
+    """The work that brings a table's record up to a lock, by entity.
 
     `incomplete_keys` has the fingerprints of the written keys that are not complete. `backfill_tasks` has a task id for
     each entity whose defaults and types the step is about, and `cleans` for each whose retired keys or items are to go.

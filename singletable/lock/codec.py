@@ -17,7 +17,7 @@ _TEXTS = "a list of texts"
 
 
 class FormatError(ValueError):
-    """Part of a lock is not as the format says. The message does not name the file."""
+    """A part of a lock that is not as the format says. The message does not name the file."""
 
 
 def damaged(source: str, cause: str) -> InputError:

@@ -15,7 +15,7 @@ MAX_BYTES = 64 * 1024 * 1024
 
 
 class EditedLockError(InputError):
-    """A lock's content is not what its checksum says."""
+    """A lock whose content is not what its checksum says."""
 
 
 def read_lock(path: str | os.PathLike[str], *, verify: bool = True) -> Lock:

@@ -14,7 +14,7 @@ ANY_TEXT = r"(?s).+"
 
 
 class AttributeType(NamedTuple):
-    """What a type's name stands for. Callables and patterns deal in canonical text, as in `ValueType`."""
+    """The definition of a type. Callables and patterns deal in canonical text, as in `ValueType`."""
 
     kind: Kind
     annotation: str  # Of a value in Python, with names qualified by their modules.

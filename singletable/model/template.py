@@ -15,7 +15,7 @@ _TOKEN = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]|[^{}]+")
 
 
 class TemplateError(ValueError):
-    """A template's text is malformed."""
+    """The error for a malformed template."""
 
 
 class Slot(NamedTuple):

@@ -48,7 +48,7 @@ class PlannedKey:
 
 
 class KeyKind(NamedTuple):
-    """What keys must have in common to share a GSI. `alone` names a group that shares with none."""
+    """The traits that keys must have in common to share a GSI. `alone` names a group that shares with none."""
 
     types: KeyTypes
     owner: str | None

@@ -47,7 +47,7 @@ class Equation(NamedTuple):
 
 
 class Contradiction(Exception):
-    """The equations have no solution."""
+    """The signal that the equations have no solution."""
 
 
 class EquationSystem:

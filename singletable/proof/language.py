@@ -15,7 +15,7 @@ STEPS = 300_000
 
 
 class OutOfSteps(Exception):
-    """A proof has used up its budget."""
+    """The signal that a proof has used up its budget."""
 
 
 class Budget:

@@ -20,7 +20,7 @@ _Pairs = Iterator[tuple[Chars, Chars, int]]
 
 
 class Goal(Protocol):
-    """What a search looks for in two keys."""
+    """The relation between two keys that a search looks for."""
 
     def pairs(self, phase: int, terms: tuple[int, int], left: Chars, right: Chars) -> _Pairs:
         """What the keys may read at once, in these terms and with these characters on offer, and the next phase."""

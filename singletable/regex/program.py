@@ -41,7 +41,7 @@ class Instruction(NamedTuple):
 
 
 class Closure(NamedTuple):
-    """What can be reached without reading, and how many instructions were visited to find that."""
+    """The instructions that can be reached without reading, and how many were visited to find them."""
 
     reads: tuple[Instruction, ...]
     accepts: bool

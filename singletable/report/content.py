@@ -85,7 +85,7 @@ class Costs(NamedTuple):
 
 
 class Report(NamedTuple):
-    """What a page shows besides the plan's own members."""
+    """The content of a page, besides the plan's own members."""
 
     plan: Plan
     entities: dict[str, Entity]

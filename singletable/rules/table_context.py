@@ -19,7 +19,7 @@ WHOLE_TABLE: Party = (TABLE,)
 
 
 class LockedSchema(Protocol):
-    """What these rules need of the compiler's `Plan`, which lies in a higher layer."""
+    """The part of the compiler's `Plan` that these rules need. `Plan` lies in a higher layer."""
 
     @property
     def declaration(self) -> Declaration: ...

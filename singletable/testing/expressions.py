@@ -28,7 +28,7 @@ Path = tuple[str, ...]
 
 
 class Comparison(NamedTuple):
-    """What a key condition asks of one field."""
+    """A key condition's test of one field."""
 
     operator: str
     values: tuple[Any, ...]
