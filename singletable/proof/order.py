@@ -10,6 +10,7 @@ from singletable.model.template import Slot, Template
 from singletable.proof.language import OutOfSteps
 from singletable.proof.monotonicity import probes, sigma_hazard
 from singletable.proof.order_search import OrderProblem, greatest_start, is_plain, misorder_by, rank_of
+from singletable.proof.reduction import needs_reduction
 from singletable.proof.slot_form import form_of
 from singletable.proof.values import fits_bucket, nearby_times, sample, samples
 from singletable.proof.verdict import SAFE, UNPROVEN, Verdict, unproven, worst
@@ -26,7 +27,7 @@ def misorder(template: Template, given: Collection[str], order: Sequence[str], b
     The items also agree on `buckets`. A `reversed` value is ordered from the greatest, an `epoch` to the second, and
     an absent value, which is "", first.
     """
-    is_reduced = buckets or any(slot.optional or slot.units for slot in template.slots)
+    is_reduced = buckets or needs_reduction([template])
     names = [name for name in dict.fromkeys(order) if name not in given]
     # Each attribute decides only between items that agree on those before it.
     problems = (OrderProblem(template, frozenset([*given, *names[:at]]), name) for at, name in enumerate(names))

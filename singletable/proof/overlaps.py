@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from singletable.model.template import Slot, Template, fold
 from singletable.proof.overlap_problem import OverlapProblem
-from singletable.proof.reduction import Reduction
+from singletable.proof.reduction import Reduction, needs_reduction
 from singletable.proof.slot_form import form_of
 from singletable.proof.solver import decide
 from singletable.proof.spelling import blurred
@@ -30,7 +30,7 @@ def overlap(
     if any(map(_start_differently, left, right)):
         return SAFE
     problem = OverlapProblem(tuple(left), tuple(right), prefix, tuple(differ))
-    if any(slot.optional or slot.units for template in problem.templates for slot in template.slots):
+    if needs_reduction(problem.templates):
         return Reduction(problem, by_bucket).decide(overlap)
     if differ:
         open_names = set(differ)
@@ -76,7 +76,8 @@ def _in_step(template: Template, ours: _Parts, theirs: _Parts, edge: int, prefix
         if isinstance(part, Slot):
             form = form_of(part, template, blur=template.case == "lower")
             if form.bounds.width is None:
-                stop, other_stop = (_stop(template, parts[position : position + 1], edge) for parts in (ours, theirs))
+                stop = _stop(template, ours[position : position + 1], edge)
+                other_stop = _stop(template, theirs[position : position + 1], edge)
                 if stop is None or stop != other_stop or (form.may_hold(stop) if stop else prefix):
                     return
             yield part

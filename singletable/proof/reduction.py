@@ -4,7 +4,7 @@ Each optional value is absent or present, and every combination is proved. A buc
 which allows more items than there are: so "safe" carries over, and an example counts only once real values show it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice, product
 
@@ -20,6 +20,15 @@ from singletable.proof.verdict import SAFE, Verdict, unproven
 
 _OPTIONAL_VALUES = 10
 _COMBINATIONS = 512
+
+
+def needs_reduction(templates: Iterable[Template]) -> bool:
+    """Whether a slot is optional or a bucket. Every proof asks, so this builds no tuple of slots."""
+    for template in templates:
+        for part in template.parts:
+            if isinstance(part, Slot) and (part.optional or (part.modifier and part.units)):
+                return True
+    return False
 
 
 class Reduction:
