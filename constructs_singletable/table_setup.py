@@ -46,10 +46,8 @@ class TableSetup:
         require_props(kind.index, {name for options in index_options.values() for name in options})
         table = self.plan.table
         self.props = _table_props(table, given)
-        self.global_indexes = [
-            {**_global_index_props(index), **index_options.get(index.name, {})} for index in table.global_indexes
-        ]
-        self.local_indexes = [_local_index_props(index) for index in table.local_indexes]
+        self.global_indexes = [{**_index_props(one), **index_options.get(one.name, {})} for one in table.global_indexes]
+        self.local_indexes = [_index_props(index) for index in table.local_indexes]
         self._locked = lock is not False
         self._own_ttl = "time_to_live_attribute" in given
 
@@ -80,27 +78,20 @@ def _table_props(table: Table, props: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _global_index_props(index: Index) -> dict[str, Any]:
-    props = _name_and_projection(index)
-    for name, fields in (("partition_key", index.partition), ("sort_key", index.sort)):
+def _index_props(index: Index) -> dict[str, Any]:
+    props: dict[str, Any] = {
+        "index_name": index.name,
+        "projection_type": dynamodb.ProjectionType[index.projection.type],
+        "non_key_attributes": list(index.projection.fields) or None,
+    }
+    # An LSI takes its partition key from the table.
+    for name, fields in (("partition_key", () if index.local else index.partition), ("sort_key", index.sort)):
         if len(fields) == 1:
             props[name] = _attribute(fields[0])
         elif fields:
             require_multi_attribute_keys(index.name)
             props[f"{name}s"] = [_attribute(field) for field in fields]
     return props
-
-
-def _local_index_props(index: Index) -> dict[str, Any]:
-    return {**_name_and_projection(index), "sort_key": _attribute(index.sort[0])}
-
-
-def _name_and_projection(index: Index) -> dict[str, Any]:
-    return {
-        "index_name": index.name,
-        "projection_type": dynamodb.ProjectionType[index.projection.type],
-        "non_key_attributes": list(index.projection.fields) or None,
-    }
 
 
 def _attribute(field: KeyField) -> dynamodb.Attribute:

@@ -30,8 +30,7 @@ def table_args(
         **_keys(plan.table),
         **chosen,
         "global_secondary_indexes": [
-            {**_global_index(index), **capacity, **index_options.get(index.name, {})}
-            for index in plan.table.global_indexes
+            {**_index(index), **capacity, **index_options.get(index.name, {})} for index in plan.table.global_indexes
         ],
     }
     args["tags"] = _once_known(args.get("tags"), lambda tags: {**(tags or {}), **table_tags(plan.lock)})
@@ -46,26 +45,19 @@ def _keys(table: Table) -> dict[str, Any]:
         "hash_key": table.partition.name,
         "range_key": table.sort.name if table.sort else None,
         "attributes": [{"name": field.name, "type": field.type} for field in table.attribute_definitions],
-        "local_secondary_indexes": [_local_index(index) for index in table.local_indexes] or None,
+        "local_secondary_indexes": [_index(index) for index in table.local_indexes] or None,
         "ttl": {"attribute_name": ttl, "enabled": bool(table.ttl)} if ttl else None,
     }
 
 
-def _global_index(index: Index) -> dict[str, Any]:
+def _index(index: Index) -> dict[str, Any]:
     roles = (("HASH", index.partition), ("RANGE", index.sort))
     keys = [{"attribute_name": field.name, "key_type": role} for role, fields in roles for field in fields]
-    return {**_name_and_projection(index), "key_schemas": keys}
-
-
-def _local_index(index: Index) -> dict[str, Any]:
-    return {**_name_and_projection(index), "range_key": index.sort[0].name}
-
-
-def _name_and_projection(index: Index) -> dict[str, Any]:
     return {
         "name": index.name,
         "projection_type": index.projection.type,
         "non_key_attributes": list(index.projection.fields) or None,
+        **({"range_key": index.sort[0].name} if index.local else {"key_schemas": keys}),
     }
 
 

@@ -1,6 +1,7 @@
 from singletable import project
 from singletable.cli.options import ExportFormatOption, ExportTableOption, LockOption, SchemaArgument
 from singletable.cli.outcome import Outcome
+from singletable.exporters.electrodb.module import typescript
 
 
 def run(
@@ -10,7 +11,5 @@ def run(
     format: ExportFormatOption = "raw",
 ) -> Outcome:
     """Typed ElectroDB entities, in TypeScript, that write the planned keys."""
-    from singletable.exporters.electrodb.module import typescript
-
     plan = project.plan(schema, lock=lock)
     return Outcome(plan.findings, document=typescript(plan, table or plan.name))
