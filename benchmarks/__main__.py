@@ -1,7 +1,8 @@
 """`python -m benchmarks [NAME ...]` runs the named benchmarks, or all of them."""
 
 import argparse
-import importlib
+import subprocess
+import sys
 from pathlib import Path
 
 
@@ -22,7 +23,8 @@ def run() -> None:
         parser.error(f"there is no benchmark {unknown[0]}; choose from {', '.join(known)}")
     for name in names:
         print(f"\n== {name} ==", flush=True)
-        importlib.import_module(f"benchmarks.{name}").main()
+        # A process of its own: a child's peak memory counts its parent's, which earlier benchmarks would have raised.
+        subprocess.run([sys.executable, "-c", f"from benchmarks.{name} import main; main()"], check=True)
 
 
 if __name__ == "__main__":
