@@ -127,7 +127,9 @@ def partition_owners(layout: Layout, *, retired: bool = True) -> dict[str, KeyTr
             fields = [field.name for field in (index.partition if index else [layout.table.partition])]
             for label, parts in reserved:
                 key = Key(tuple(part for field in fields for part in parts if part.field == field))
-                owners.append(PartitionOwner(label, None, partition_of(key, tenant)))
+                # A claim is on its entity's key fields. Where those are not the table's, index-conflict says so.
+                if len(key.partition) >= len(fields):
+                    owners.append(PartitionOwner(label, None, partition_of(key, tenant)))
         found[name] = KeyTrie((owner.partition, owner) for owner in dict.fromkeys(owners))
     return found
 

@@ -143,9 +143,6 @@ def _folded(context: DesignContext, use: _GrantedKey, tenant: str) -> Finding | 
 def _crossing(context: DesignContext, use: _GrantedKey, tenant: str, owners: KeyTrie[PartitionOwner]) -> Finding | None:
     condition = with_wildcards(partition_of(use.key, tenant), keep_tenant=True)
     for owner in sorted(owners.candidates(condition), key=lambda one: (one.entity != use.entity, one.label)):
-        # A claim that lacks a field of this partition is not in the index, and index-conflict reports its entity.
-        if len(owner.partition) < len(condition):
-            continue
         # A tenant's entity that lacks the tenant is reported itself.
         is_reported = owner.entity and not owner.tenant and use.index == TABLE
         if owner.label == RECORD or (is_reported and context.layout.settings.tenant_of(owner.label)):
