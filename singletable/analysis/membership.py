@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from singletable.analysis.item_sets import Attributes, held_by, in_clause_order, item_set
+from singletable.base.grouping import grouped
 from singletable.model.access_pattern import TABLE
 from singletable.model.attribute import Attribute, Condition, ValueType
-from singletable.model.layout import Key, KeyPart, Layout, StoredEntity
+from singletable.model.layout import AccessPath, Key, KeyPart, Layout, StoredEntity
 from singletable.model.template import Slot, Template
 
 
@@ -80,6 +81,10 @@ def attribute_part(attribute: Attribute, delimiter: str) -> KeyPart:
 
 def stored_fields(entity: StoredEntity, delimiter: str) -> StoredFields:
     return StoredFields(entity.attributes, entity.key, entity.keys, delimiter)
+
+
+def paths_by_entity_and_index(layout: Layout) -> dict[tuple[str, str | None], list[AccessPath]]:
+    return grouped(layout.access_paths.values(), lambda access: (access.pattern.entity, access.index))
 
 
 def retired_table_keys(entity: StoredEntity) -> Iterator[Key]:

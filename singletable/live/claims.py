@@ -141,7 +141,7 @@ class ClaimCheck:
     def _action(self, kind: str, seen: Item | None, key: Item, fields: Iterable[str], **arguments: Any) -> Action:
         """On the condition that the item is as it was seen, in these fields."""
         expression = Expression()
-        conditions = [f"attribute_{'exists' if seen else 'not_exists'}({expression.name(next(iter(key)))})"]
+        conditions = [expression.exists(key) if seen else expression.absent(key)]
         conditions += [expression.equals(field, seen.get(field)) for field in fields] if seen else []
         return Action(kind, expression.request(ConditionExpression=" AND ".join(conditions), **arguments))
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from singletable.analysis.membership import stored_fields
-from singletable.base.grouping import grouped
+from singletable.analysis.membership import paths_by_entity_and_index, stored_fields
 from singletable.migration.transition import Transition
 from singletable.model.layout import AccessPath, Key, Layout
 from singletable.model.table import Table
@@ -27,7 +26,7 @@ def servable(planned: Layout, existing: Table) -> Layout:
 
 def _as_found(planned: Layout, existing: Table) -> Layout:
     """The plan without its derived keys, their patterns, and the GSIs that the table lacks and only they need."""
-    sharing = grouped(planned.access_paths.values(), lambda access: (access.pattern.entity, access.index))
+    sharing = paths_by_entity_and_index(planned)
     derived = {one.pattern.name: one for paths in sharing.values() for one in _with_derived_key(planned, paths)}
     reads = {name: access for name, access in planned.access_paths.items() if name not in derived}
     unwritten = _keys_of(derived.values()) - _keys_of(reads.values())

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from singletable.analysis.clashes import QueriedKey
+from singletable.analysis.membership import paths_by_entity_and_index
 from singletable.base.grouping import grouped
 from singletable.model.layout import Layout
 from singletable.planner.indexes import Indexes, PlannedIndex
@@ -68,7 +69,7 @@ def is_outgrown(index: PlannedIndex, groups: Sequence[KeyGroup], *, or_dearer: b
 
 def _stored_keys(locked: Layout, indexes: Indexes) -> dict[PlannedIndex, list[QueriedKey]]:
     stored: dict[PlannedIndex, list[QueriedKey]] = {}
-    for (name, entity), paths in grouped(locked.access_paths.values(), lambda p: (p.index, p.pattern.entity)).items():
+    for (entity, name), paths in paths_by_entity_and_index(locked).items():
         if index := indexes.named(name):
             key = QueriedKey(entity, locked.entities[entity].attributes, paths[0].key, [one.pattern for one in paths])
             stored.setdefault(index, []).append(key)

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from singletable.analysis.membership import stored_fields
-from singletable.base.grouping import grouped
+from singletable.analysis.membership import paths_by_entity_and_index, stored_fields
 from singletable.base.wording import counted, listed
 from singletable.model.layout import AccessPath, Layout
 
@@ -16,7 +15,7 @@ _TYPE_WORDS = {"S": "text", "N": "Number", "B": "Binary"}
 
 
 def pattern_reasons(layout: Layout) -> dict[str, str]:
-    sharing = grouped(layout.access_paths.values(), lambda access: (access.pattern.entity, access.index))
+    sharing = paths_by_entity_and_index(layout)
     return {
         name: _pattern_reason(access, sharing[access.pattern.entity, access.index], layout)
         for name, access in layout.access_paths.items()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from singletable.analysis.membership import index_members
+from singletable.analysis.membership import index_members, paths_by_entity_and_index
 from singletable.base.grouping import grouped
 from singletable.model.declaration import Declaration
 from singletable.model.layout import Key, Layout
@@ -73,7 +73,7 @@ class Bill(NamedTuple):
 
 def _lines(declaration: Declaration, layout: Layout) -> Iterator[Line]:
     """Incidental members of an index are billed like any other. Entities that the schema has dropped are not."""
-    paths = grouped(layout.access_paths.values(), lambda access: (access.pattern.entity, access.index))
+    paths = paths_by_entity_and_index(layout)
 
     def key_load(entity: str, key: Key, index: str | None) -> KeyLoad:
         return KeyLoad(declaration, entity, key, [access.pattern for access in paths.get((entity, index), ())])
